@@ -1,0 +1,3 @@
+"""What a prior on a joint model's association coefficient says about hazard ratios."""
+
+__version__ = "0.1.0"

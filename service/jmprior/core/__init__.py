@@ -1,0 +1,1 @@
+"""The mathematics: numpy and scipy only, immutable objects, no JSON or HTTP."""

@@ -1,0 +1,45 @@
+"""The one way to say that a question cannot be answered rightly."""
+
+from types import TracebackType
+from typing import Literal
+
+RefusalCode = Literal[
+    "invalid_request",
+    "outside_domain",
+    "start_required",
+    "incompatible_units",
+    "ambiguous_unit",
+    "not_equivalent",
+    "zero_contrast",
+    "infeasible_beliefs",
+    "not_expressible",
+    "limit_exceeded",
+    "accuracy_not_reached",
+]
+
+
+class Refusal(Exception):
+    """`message` names the cause and says what to send; `path` is the field at fault, such as `terms[0].unit`."""
+
+    def __init__(self, code: RefusalCode, message: str, path: str = "") -> None:
+        super().__init__(code, message, path)
+        self.code = code
+        self.message = message
+        self.path = path
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message}" if self.path else self.message
+
+
+class within:
+    """Prefix the path of any refusal raised inside, so that inner code need not know where its input came from."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        if isinstance(error, Refusal):
+            error.path = ".".join(part for part in (self.path, error.path) if part)

@@ -1,0 +1,1 @@
+"""One plain function per operation, from request to response."""

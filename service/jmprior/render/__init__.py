@@ -1,0 +1,1 @@
+"""Results as fitter code, figures and the report."""

@@ -1,0 +1,1 @@
+"""The wire contract. Each request model builds its core object."""
