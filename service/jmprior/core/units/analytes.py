@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import Enum, auto
+from functools import lru_cache
 
 from jmprior.core.errors import Refusal
 from jmprior.core.units.text import MAX_LENGTH
@@ -117,13 +118,13 @@ def _key(name: str) -> str:
     return name[:MAX_LENGTH].strip().lower().translate(_SEPARATORS)
 
 
-_KNOWN = {
-    specimen + _key(name): Substance(analyte.name, analyte.molar_mass, analyte.valence, assay)
+_NAMED = {
+    _key(name): Substance(analyte.name, analyte.molar_mass, analyte.valence, assay)
     for assay, group in _BY_ASSAY.items()
     for analyte in group
     for name in (analyte.name, *analyte.synonyms)
-    for specimen in ("", "serum", "plasma", "blood")
 }
+_KNOWN = {specimen + key: found for key, found in _NAMED.items() for specimen in ("", "serum", "plasma", "blood")}
 _UNKNOWN = Substance()
 
 
@@ -140,5 +141,6 @@ def substance_of(marker: str, analyte: str | None, molar_mass: float | None) -> 
     return Substance(found.analyte, molar_mass, found.valence, found.assay or Assay.CHEMICAL, found.unknown_name)
 
 
+@lru_cache(maxsize=128)
 def nearest_analyte(name: str) -> str | None:
-    return _KNOWN[get_close_matches(_key(name)[:40], _KNOWN, n=1, cutoff=0)[0]].analyte
+    return _NAMED[get_close_matches(_key(name)[:40], _NAMED, n=1, cutoff=0)[0]].analyte

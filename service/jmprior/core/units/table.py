@@ -90,7 +90,7 @@ UNITS: tuple[Unit, ...] = (
     _unit(Kind.FRACTION, "0.001", "‰ permille"),
     *_prefixed(Kind.VOLUME, "L", "liter litre", "dcmunpf"),
     # Lengths are in meters and areas in square meters, but volumes in liters.
-    *_prefixed(Kind.LENGTH, "m", "meter metre", "kdcmun"),
+    *_prefixed(Kind.LENGTH, "m", "meter metre", "kdcmunpf"),
     _unit(Kind.LENGTH, "0.0254", "in inch inches"),
     _unit(Kind.LENGTH, "0.3048", "ft foot feet"),
     _unit(Kind.AREA, "1.73", "1.73m2"),
@@ -113,7 +113,7 @@ _COUNT_WORDS = {3: "thousand thou thous K", 6: "million mill mil mio", 9: "giga 
 COUNT_WORDS = {word.lower(): Fraction(10**power) for power, words in _COUNT_WORDS.items() for word in words.split()}
 
 # Spellings outside the grammar, by what they stand for. Each replaces whole words, in any letter case.
-IDIOMS: dict[str, tuple[Kind | str, tuple[str, ...]]] = {
+IDIOMS: dict[str, tuple[str, tuple[str, ...]]] = {
     "g/dL": ("mass/volume", ("g%", "g %", "gm%", "gm %")),
     "mg/dL": ("mass/volume", ("mg%", "mg %")),
     "ug/dL": ("mass/volume", ("ug%", "ug %", "mcg%", "mcg %")),

@@ -17,7 +17,7 @@ def unit_of(word: str, assay: Assay | None, *, has_power: bool = False) -> Unit:
             return MOLARITIES[word]
         if word == "M":
             raise Ambiguous("M may be meters, mol/L or a million. Send m, mol/L or 10^6.")
-        if folded in ("mm", "um", "nm") and word != folded:
+        if folded in ("mm", "um", "nm", "pm", "fm") and word != folded:
             raise Ambiguous(f"{word} may be a length or a molarity. Send {folded} or {folded}ol/L.")
     if folded in ("mu", "miu") and word[0] == "M" and assay is not Assay.HORMONE:
         base = folded[1:].upper()
