@@ -1,0 +1,1 @@
+"""Checks jmprior's answers against an independent oracle and against R. See docs/validation.md."""
