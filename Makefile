@@ -1,0 +1,47 @@
+# `make run` and `make test` need only Python 3.11 to 3.13 and make.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test test-all check openapi validate bench lock
+
+run: $(VENV)/run.installed
+	$(BIN)/jmprior serve $(ARGS)
+
+test: $(VENV)/test.installed
+	$(BIN)/pytest -q -n 2
+
+# Adds the tests that need R, JAGS, Chromium and nginx. system-packages.txt lists them.
+test-all: $(VENV)/all.installed
+	$(BIN)/pytest -q -n 2 -m "$(MARKS)"
+
+check: $(VENV)/test.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+openapi: $(VENV)/run.installed
+	$(BIN)/jmprior openapi > openapi/openapi.json
+
+validate: $(VENV)/test.installed
+	$(BIN)/python -m validation $(ARGS)
+
+bench: $(VENV)/test.installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Needs uv. The pins hold for every supported Python and platform.
+COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+lock:
+	$(COMPILE) --group test --group system -o requirements/all.txt
+	$(COMPILE) --group test -c requirements/all.txt -o requirements/test.txt
+	$(COMPILE) -c requirements/all.txt -o requirements/run.txt
+
+$(BIN)/python:
+	$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info[:2] <= (3, 13) else "jmprior needs Python 3.11 to 3.13: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --requirement $<
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@

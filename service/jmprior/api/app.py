@@ -1,0 +1,104 @@
+"""The FastAPI application."""
+
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.telemetry import TelemetryConfig
+from fastapi_offline import FastAPIOffline
+from pydantic import TypeAdapter
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+
+from jmprior import __version__
+from jmprior.api.dispatch import Dispatcher
+from jmprior.api.gateway import Gateway
+from jmprior.api.keys import SECURITY_SCHEMES, Keys
+from jmprior.api.routes import add_operation
+from jmprior.api.settings import Settings
+from jmprior.operations.catalog import catalog
+from jmprior.operations.registry import OPERATIONS, Reply
+from jmprior.schemas.answers import INTERPRETATION
+from jmprior.schemas.catalog import Catalog, Health
+from jmprior.schemas.problems import Problem, problem
+from jmprior.schemas.versions import versions
+
+_HTTP_ERRORS = {
+    404: ("not_found", "There is nothing at this path. /docs lists the operations."),
+    405: ("method_not_allowed", "This path does not take this method. Operations take POST, with a JSON body."),
+}
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    settings = settings or Settings()
+    # Traces and telemetry logs can quote a request, and automatic configuration would open a connection.
+    telemetry = TelemetryConfig(tracing=False, logs=False, metrics=settings.metrics, auto_configure=False)
+    if settings.metrics:
+        from jmprior.api import metrics  # Its libraries are loaded only where they are wanted.
+
+        exposition = metrics.Exposition()
+        telemetry["meter_provider"] = exposition.provider
+    app = FastAPIOffline(
+        title="jmprior",
+        version=__version__,
+        summary="What a prior on a joint model's association coefficient says about hazard ratios.",
+        description=INTERPRETATION,
+        redoc_url=None,
+        redirect_slashes=False,
+        separate_input_output_schemas=False,
+        swagger_ui_parameters={"validatorUrl": None},
+        telemetry=telemetry,
+        exception_handlers={HTTPException: _http_error},
+    )
+    documentation = list(app.router.routes)
+    app.router.routes.clear()
+
+    dispatcher, keys = Dispatcher(settings), Keys(settings.keys)
+    for operation in OPERATIONS.values():
+        add_operation(app, operation, dispatcher, keys)
+
+    @app.get("/v1/catalog", operation_id="catalog", summary="The names that requests can use")
+    async def get_catalog() -> Catalog:
+        """Families, features, transforms, units, analytes and codes, from the tables that the service itself uses."""
+        return catalog()
+
+    @app.get("/healthz", operation_id="health", summary="Whether the service is up, and its versions")
+    async def get_health() -> Health:
+        """Needs no key, and does not wait for heavy requests."""
+        return {"status": "ok", "versions": versions()}
+
+    if settings.metrics:
+        app.add_route("/metrics", exposition.scrape, include_in_schema=False)
+    # Routes are tried in order, so the operations come first.
+    app.router.routes.extend(documentation)
+
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Content-Type", "Authorization", "X-API-Key", "X-Request-ID"],
+            expose_headers=["Retry-After", "X-Request-ID"],
+        )
+    app.add_middleware(Gateway, log_level=settings.log_level)
+    _complete_spec(app)
+    return app
+
+
+async def _http_error(request: Request, error: HTTPException) -> Response:
+    code, message = _HTTP_ERRORS.get(error.status_code, ("invalid_request", "The request cannot be read."))
+    reply = Reply.of(problem(error.status_code, code, message))
+    return Response(reply.body, reply.status, error.headers, reply.media_type)
+
+
+def _complete_spec(app: FastAPI) -> None:
+    """Add what the routes refer to but FastAPI cannot see: the problem document and the API key."""
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        spec = generate()
+        schema = TypeAdapter(Problem).json_schema(ref_template="#/components/schemas/{model}")
+        spec["components"]["schemas"].update(schema.pop("$defs"), Problem=schema)
+        spec["components"]["securitySchemes"] = SECURITY_SCHEMES
+        return spec
+
+    app.openapi = openapi  # type: ignore[method-assign]

@@ -1,0 +1,76 @@
+"""What every request passes through: a request id, security headers, and a line in the log."""
+
+import os
+import re
+from time import perf_counter
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from jmprior.api import logs
+from jmprior.operations.registry import Reply, internal_error
+
+# Where a handler leaves its `Reply` for the log.
+REPLY = "jmprior.reply"
+
+_ID = re.compile(rb"[A-Za-z0-9._-]{1,64}")
+_ALWAYS = [(b"x-content-type-options", b"nosniff"), (b"referrer-policy", b"no-referrer")]
+_NOT_FRAMED = b"; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+# Answers are inert documents. The report and the figures carry their own styles and images.
+_ANSWER = [
+    *_ALWAYS,
+    (b"content-security-policy", b"default-src 'none'; style-src 'unsafe-inline'; img-src data:" + _NOT_FRAMED),
+    (b"cache-control", b"no-store"),
+]
+_PAGE_POLICY = b"default-src 'self'; img-src 'self' blob: data:" + _NOT_FRAMED
+_PAGE = [*_ALWAYS, (b"content-security-policy", _PAGE_POLICY), (b"cache-control", b"no-cache")]
+# FastAPI starts Swagger UI from an inline script.
+_DOCS = [*_ALWAYS, (b"content-security-policy", _PAGE_POLICY.replace(b"'self';", b"'self' 'unsafe-inline';", 1))]
+
+
+async def send_reply(reply: Reply, scope: Scope, send: Send, *headers: tuple[bytes, bytes]) -> None:
+    scope[REPLY] = reply
+    described = [(b"content-type", reply.media_type.encode()), (b"content-length", b"%d" % len(reply.body)), *headers]
+    await send({"type": "http.response.start", "status": reply.status, "headers": described})
+    await send({"type": "http.response.body", "body": reply.body})
+
+
+class Gateway:
+    def __init__(self, app: ASGIApp, log_level: str) -> None:
+        self.app = app
+        self.least_logged_status = {"debug": 0, "info": 0, "warning": 400, "error": 500}[log_level]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        began, status = perf_counter(), 0
+        request_id = dict(scope["headers"]).get(b"x-request-id")
+        if request_id is None or not _ID.fullmatch(request_id):
+            request_id = os.urandom(8).hex().encode()
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                policy = _ANSWER if scope["method"] == "POST" else _DOCS if scope["path"].endswith("/docs") else _PAGE
+                message["headers"] = [*message["headers"], *policy, (b"x-request-id", request_id)]
+            await send(message)
+
+        try:
+            await self.app(scope, receive, send_with_headers)
+        except Exception as error:
+            scope[REPLY] = failure = internal_error(error)
+            if not status:
+                await send_reply(failure, scope, send_with_headers)
+        if status >= self.least_logged_status:
+            reply: Reply | None = scope.get(REPLY)
+            logs.write(
+                "error" if status >= 500 else "warning" if status >= 400 else "info",
+                "request",
+                request_id=request_id.decode(),
+                method=scope["method"],
+                route=getattr(scope.get("route"), "path", None),
+                status=status,
+                ms=round(1000 * (perf_counter() - began), 2),
+                **({"code": reply.code, "fault": reply.fault} if reply and reply.code else {}),
+            )
+        return None

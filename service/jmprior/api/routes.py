@@ -1,0 +1,122 @@
+"""A route for each operation. FastAPI documents it from the operation's types; the body goes to it as bytes."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import anyio
+from fastapi import Body, FastAPI, Response
+from fastapi.routing import APIRoute
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
+
+from jmprior.api.dispatch import BUSY, SMALL_BODY, Dispatcher, Overloaded
+from jmprior.api.gateway import send_reply
+from jmprior.api.keys import CHALLENGE, SECURITY_SCHEMES, UNAUTHORIZED, Keys
+from jmprior.operations.examples import EXAMPLES
+from jmprior.operations.registry import Operation, Reply
+from jmprior.schemas.problems import MEDIA_TYPE, problem
+
+_PROBLEMS = {
+    401: "The service has API keys, and none of them was sent.",
+    408: "The body did not arrive in time.",
+    413: "The body is larger than the limit.",
+    422: "The request cannot be answered rightly. The problem names the field and says what to send.",
+    503: "The service is busy. Retry after the seconds in Retry-After.",
+}
+_RETRY_AFTER = (b"retry-after", b"1")
+_CLOSE = (b"connection", b"close")
+_UPLOAD_SECONDS = 30
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class OperationEndpoint:
+    """The ASGI application behind one operation's route."""
+
+    def __init__(self, name: str, dispatcher: Dispatcher, keys: Keys) -> None:
+        self.name, self.dispatcher, self.keys = name, dispatcher, keys
+        self.largest = dispatcher.settings.max_body_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = dict(scope["headers"])
+        if not self.keys.admit(headers):
+            return await send_reply(UNAUTHORIZED, scope, send, CHALLENGE)
+        try:
+            reply = await self._answer(int(headers.get(b"content-length", -1)), receive)
+        except Overloaded:
+            return await send_reply(BUSY, scope, send, _RETRY_AFTER)
+        except _TooLarge:
+            message = f"The body is larger than the limit of {self.largest:,} bytes. Split the request."
+            reply = Reply.of(problem(413, "limit_exceeded", message))
+        except (TimeoutError, ClientDisconnect):
+            late = problem(408, "request_timeout", f"The body did not arrive within {_UPLOAD_SECONDS} seconds.")
+            return await send_reply(Reply.of(late), scope, send, _CLOSE)
+        return await send_reply(reply, scope, send)
+
+    async def _answer(self, declared: int, receive: Receive) -> Reply:
+        if declared > self.largest:
+            raise _TooLarge
+        body = bytearray()
+        # A body of unknown length is read as a small one until it proves otherwise.
+        complete = declared <= SMALL_BODY and await self._read(receive, body, SMALL_BODY)
+        if complete and len(body) <= SMALL_BODY and (reply := self.dispatcher.try_at_once(self.name, bytes(body))):
+            return reply
+        with self.dispatcher.place_in_queue(len(body) if complete else declared if declared >= 0 else self.largest):
+            if not complete:
+                with anyio.fail_after(_UPLOAD_SECONDS):
+                    await self._read(receive, body, self.largest)
+            return await self.dispatcher.run_apart(self.name, bytes(body))
+
+    async def _read(self, receive: Receive, body: bytearray, enough: int) -> bool:
+        """Read on until the body ends, which gives True, or is longer than `enough`."""
+        while len(body) <= enough:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                raise ClientDisconnect
+            body += message.get("body", b"")
+            if len(body) > self.largest:
+                raise _TooLarge
+            if not message.get("more_body"):
+                return True
+        return False
+
+
+def add_operation(app: FastAPI, operation: Operation, dispatcher: Dispatcher, keys: Keys) -> None:
+    summary, _, description = (inspect.getdoc(inspect.getmodule(operation.run)) or "").partition("\n")
+    responses: dict[int | str, dict[str, Any]] = {
+        status: {"description": text, "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
+        for status, text in _PROBLEMS.items()
+    }
+    shape: dict[str, Any] = {"response_model": operation.response}
+    if operation.media_types:
+        content = {
+            media_type: {"schema": {"type": "string", "format": "binary"}} for media_type in operation.media_types
+        }
+        responses[200] = {"description": "The document.", "content": content}
+        shape = {"response_model": None, "response_class": Response}
+    app.add_api_route(
+        f"/v1/{operation.name}",
+        _signature_of(operation),
+        methods=["POST"],
+        operation_id=operation.name.replace("-", "_"),
+        summary=summary.rstrip("."),
+        description=description.strip() or summary,
+        responses=responses,
+        openapi_extra={"security": [{}, *({scheme: []} for scheme in SECURITY_SCHEMES)]},
+        **shape,
+    )
+    route = app.routes[-1]
+    assert isinstance(route, APIRoute)
+    route.app = OperationEndpoint(operation.name, dispatcher, keys)
+
+
+def _signature_of(operation: Operation) -> Callable[..., None]:
+    def documented(request: Any) -> None:
+        """Never called."""
+
+    example = Body(openapi_examples={"example": {"summary": "A worked example", "value": EXAMPLES[operation.name]}})
+    documented.__annotations__ = {"request": Annotated[operation.request, example]}
+    return documented

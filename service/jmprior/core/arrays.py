@@ -1,0 +1,17 @@
+"""Array types and the rounding constants that the numerical code shares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Index = NDArray[np.intp]
+
+EPS = float(np.finfo(float).eps)
+
+
+def without_residue(total: Array, magnitude: Array | float) -> Array:
+    """Zero a sum that is only the rounding left by summands of this total magnitude, as in 3 × 0.1 − 0.3."""
+    return np.where(np.abs(total) <= 4 * EPS * magnitude, 0.0, total)

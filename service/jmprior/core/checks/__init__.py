@@ -1,0 +1,1 @@
+"""The checks behind every finding. Each operation runs those that apply to it."""

@@ -1,0 +1,210 @@
+"""Findings about a link, judged against where its marker lies."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from jmprior.core.contrasts import Contrasts
+from jmprior.core.domains import Span, as_levels, contains, domain, poles, stated_spans
+from jmprior.core.errors import Refusal
+from jmprior.core.findings import Finding
+from jmprior.core.priors import Priors
+from jmprior.core.sweeps import Sweep, address_of, grid_over
+from jmprior.core.terms import Model, Term
+from jmprior.core.transforms import Abs, Log, Power, Standardize, critical_points, evaluate
+from jmprior.core.wording import counted, listed, number
+from jmprior.core.work import OverBudget
+
+# A range is near a log's edge if its near end is this share of its far end's distance, or less.
+NEAR_EDGE_OF_RANGE = 0.002
+# A link is as good as straight if a line explains this share of its variance over the range.
+STRAIGHT = 0.995
+
+
+def link_findings(model: Model, priors: Priors, spans: Mapping[int, Span] | None = None) -> Iterator[Finding]:
+    """`spans` default to the terms' stated ranges."""
+    spans = stated_spans(model) if spans is None else spans
+    for index, term in enumerate(model.terms):
+        if term.shift or term.transform:
+            yield from _shifted_log(model, index)
+        if (span := spans.get(index)) and not is_linear(term):
+            if contains(term.transform, span[:2]):
+                yield from _near_edge(model, index, span)
+                yield from _straightness(model, index, span)
+            elif span.path.endswith("range"):
+                yield _outside(model, index, span)
+            yield from _symmetry(model, index, span)
+    for readers in model.readers.values() if spans else ():
+        yield from _turns_within_span(model, priors, readers, spans)
+
+
+def is_linear(term: Term) -> bool:
+    return all(isinstance(step, Standardize) for step in term.transform)
+
+
+def domain_text(term: Term) -> str:
+    """Such as "bilirubin above 0 mg/dL"."""
+    pieces = []
+    for interval in domain(term.transform):
+        lower, upper = as_levels(term, np.array(interval))
+        bounded = [
+            f"{word} {level:.6g}"
+            for word, end, level in zip(("above", "below"), interval, (lower, upper), strict=True)
+            if math.isfinite(end)
+        ]
+        pieces.append(" and ".join(bounded))
+    return f"{term.read(term.marker)} {' or '.join(pieces)} {term.level_unit}".rstrip() if pieces else "no value at all"
+
+
+DOMAIN_ADVICE = (
+    "Model the marker on the log scale (modeled_as: log), which keeps it positive, or use a link that is defined "
+    "there. Adding a constant is another model, not a repair."
+)
+
+
+def _outside(model: Model, index: int, span: Span) -> Finding:
+    term = model.terms[index]
+    message = f"{term.formula} is defined only for {domain_text(term)}, and {span.text(term)} goes outside that."
+    return Finding("outside_domain", "error", span.path, f"{message} {DOMAIN_ADVICE}")
+
+
+def _shifted_log(model: Model, index: int) -> Iterator[Finding]:
+    term = model.terms[index]
+    steps = (
+        term.onto_scale + term.transform if term.feature.keeps_offset else (*term.onto_scale, Abs(), *term.transform)
+    )
+    added, scale = 0.0, 1.0
+    for place, step in enumerate(steps):
+        if isinstance(step, Standardize):
+            added, scale = added - step.center * scale, scale * step.scale
+            continue
+        if isinstance(step, Log) and added:
+            in_link = place >= len(term.onto_scale)
+            yield Finding(
+                "shifted_log",
+                "warning" if in_link else "info",
+                f"{model.path}[{index}].{'transform' if in_link else 'modeled_shift'}",
+                f"{term.formula} adds {number(added)} before its log. A doubling then has no one hazard ratio, and "
+                "results depend on that constant and on the unit. Justify it, and check another value.",
+            )
+        added, scale = 0.0, 1.0
+
+
+def _near_edge(model: Model, index: int, span: Span) -> Iterator[Finding]:
+    for pole in poles(model.terms[index].transform) if span.path.endswith("range") else ():
+        near, far = sorted(abs(end - pole) for end in span[:2])
+        if near <= NEAR_EDGE_OF_RANGE * far < math.inf:
+            yield near_edge(model.terms[index], pole, f"{span.text(model.terms[index])} comes", span.path)
+
+
+def near_edge(term: Term, pole: float, what: str, path: str) -> Finding:
+    level = as_levels(term, np.array([pole]))[0]
+    return Finding(
+        "near_domain_edge",
+        "warning",
+        path,
+        f"{term.formula} is infinite at {level:.6g}, and {what} close to that. Small errors in the trajectory there "
+        "move the hazard greatly. Check those subjects, or model the marker on the log scale.",
+    )
+
+
+def _symmetry(model: Model, index: int, span: Span) -> Iterator[Finding]:
+    term = model.terms[index]
+    if len(model.readers[term.quantity]) > 1:
+        return  # Another term, such as a quadratic's linear one, frees the center.
+    for step, center in critical_points(term.transform):
+        if (isinstance(step, Abs) or (isinstance(step, Power) and step.even)) and span.lower < center < span.upper:
+            either_side = evaluate(
+                term.transform,
+                center + np.array([-1, 1]) * min(center - span.lower, span.upper - center, 1 + abs(center)),
+            )
+            if math.isclose(either_side[0], either_side[1], rel_tol=1e-6):
+                yield Finding(
+                    "symmetric_link",
+                    "warning",
+                    f"{model.path}[{index}].transform",
+                    f"{term.formula} gives the same hazard at equal distances above and below "
+                    f"{as_levels(term, np.array([center]))[0]:.6g}, which lies within {span.text(term)}. "
+                    "If that is not meant, add a linear term or move the center.",
+                )
+
+
+def _straightness(model: Model, index: int, span: Span) -> Iterator[Finding]:
+    if not 0 < span.upper - span.lower < math.inf:
+        return
+    term, place = model.terms[index], np.linspace(0, 1, 101)
+    values = evaluate(term.transform, span.lower + (span.upper - span.lower) * place)
+    explained = np.corrcoef(place, (values - values[0]) / np.ptp(values))[0, 1] ** 2 if np.ptp(values) else 1.0
+    if explained > STRAIGHT:
+        yield Finding(
+            "weakly_identified",
+            "warning",
+            f"{model.path}[{index}].transform",
+            f"Over {span.text(term)}, a straight line explains {explained:.2%} of {term.formula}, so data can hardly "
+            "tell the two apart. Use a linear term, or rest the choice of link on outside knowledge.",
+        )
+
+
+def _turns_within_span(
+    model: Model, priors: Priors, readers: list[int], spans: Mapping[int, Span]
+) -> Iterator[Finding]:
+    owner = next((index for index in readers if index in spans), None)
+    if owner is None or (len(readers) == 1 and is_linear(model.terms[owner])):
+        return
+    term, span = model.terms[owner], spans[owner]
+    lower, upper = as_levels(term, np.array(span[:2]))
+    if not 0 < upper - lower < math.inf:
+        return
+    inset = 1e-9 * (upper - lower)
+    try:
+        points = Sweep(model, address_of(term), [], lambda *_: "").turning_points(
+            priors, grid_over(lower + inset, upper - inset)
+        )
+    except OverBudget:
+        raise
+    except Refusal:
+        return  # The range leaves the domain, which has its own finding, or the direction rests on an interaction.
+    yield from direction_changes(term, points, term.level_unit, f"{model.path}[{owner}]")
+
+
+def direction_changes(term: Term, points: list[float], unit: str, path: str) -> Iterator[Finding]:
+    if points:
+        where = f"{listed(f'{point:.6g}' for point in points)} {unit}".rstrip()
+        yield Finding(
+            "direction_changes",
+            "warning",
+            path,
+            f"With the coefficients at their prior medians, the association with {term.read(term.marker)} changes "
+            f"direction at {where}: a rise raises the hazard on one side and lowers it on the other. No coefficient's "
+            "sign describes it; report contrasts on each side.",
+        )
+
+
+def extrapolation(
+    model: Model, contrasts: Contrasts, spans: Mapping[int, Span] | None = None, path: str = "contrasts"
+) -> Iterator[Finding]:
+    spans = stated_spans(model) if spans is None else spans
+    for readers in model.readers.values() if spans else ():
+        if (index := next((index for index in readers if index in spans), None)) is None:
+            continue
+        span = spans[index]
+        slack = 1e-12 * max((abs(end) for end in span[:2] if math.isfinite(end)), default=0.0)
+        beyond = np.zeros(len(contrasts.differences), dtype=bool)
+        for term, rows, move in contrasts.levels:
+            if term == index and move.start is not None and move.end is not None:
+                lowest, highest = np.minimum(move.start, move.end), np.maximum(move.start, move.end)
+                beyond[rows] |= (lowest < span.lower - slack) | (highest > span.upper + slack)
+            elif term == index and move.delta is not None:
+                beyond[rows] |= np.abs(move.delta) > span.upper - span.lower + slack
+        if beyond.any():
+            first = int(beyond.argmax())
+            which = f", first {contrasts.labels[first]!r}," if contrasts.labels[first] and path == "contrasts" else ""
+            yield Finding(
+                "extrapolation",
+                "warning",
+                f"{path}[{contrasts.first_rows[first]}]",
+                f"{counted(int(beyond.sum()), 'contrast')}{which} cannot lie within {span.text(model.terms[index])} of "
+                f"{model.terms[index].marker}, so the hazard ratio rests on the link's shape alone. Choose levels "
+                "that subjects reach, or correct the range.",
+            )

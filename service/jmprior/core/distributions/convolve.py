@@ -1,0 +1,140 @@
+"""The convolution integral: the distribution of (everything so far) + (one more piece), at given points.
+
+P(G + X ≤ z) = ∫ G(z − x) f(x) dx needs only the cdf of what came before and the density of the new piece.
+"""
+
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from jmprior.core.arrays import Array, Mask
+from jmprior.core.distributions.expectations import mass_on_pole
+from jmprior.core.distributions.landmarks import TINY, Landmarks, distinct
+from jmprior.core.distributions.mixture import Mixture, Piece
+from jmprior.core.distributions.quadrature import Panels, first_panels, integrate
+from jmprior.core.distributions.symmetric import POINT
+
+_LANDMARK_PAIRS_AT_ONCE = 50_000
+
+
+class Head(Protocol):
+    """The sum so far: one prior, or a table of several."""
+
+    @property
+    def landmarks(self) -> Landmarks: ...
+
+    @property
+    def support(self) -> tuple[float, float]: ...
+
+    @property
+    def median(self) -> float: ...
+
+    def tail(self, x: Array, upper: Mask) -> Array: ...
+
+    def pdf(self, x: Array) -> Array: ...
+
+
+class Convolver:
+    """head + ratio × piece, where `ratio` is positive and is given point by point.
+
+    The piece's tails are left out beyond `cut`, and integrals are held to `rtol` or `atol`, whichever is looser.
+    """
+
+    def __init__(self, head: Head, piece: Piece, cut: float, rtol: float, atol: float) -> None:
+        self.head, self.piece, self.rtol, self.atol = head, piece, rtol, atol
+        self._median = piece.shift + piece.scale * float(piece.base.ppf(np.array([0.5]))[0])
+        self._on_pole = mass_on_pole(piece.base)
+        lower, upper = Mixture.of(piece.base).extent(cut)
+        self._left_out = cut + sum(
+            float(tail(np.array([end]))[0])
+            for tail, end in [(piece.base.cdf, lower), (piece.base.sf, upper)]
+            if abs(end) >= 1e250
+        )
+        # A pole's innermost mass is counted on its own, so quadrature must not enter it.
+        lower, upper = lower if abs(lower) > TINY else 0.0, upper if abs(upper) > TINY else 0.0
+        own, others = distinct(piece.base.landmarks), distinct(head.landmarks)
+        self._own_at = np.array([lower, upper, *(mark.at for mark in own)])
+        self._own_reach = np.array([np.inf, np.inf, *(mark.reach for mark in own)])
+        self._head_at = np.array([mark.at for mark in others])
+        self._head_reach = np.array([mark.reach for mark in others])
+        self._rough = np.array([False, False, *(mark.rough for mark in own + others)])
+
+    def tails(self, z: Array, ratio: Array, with_density: bool = False) -> tuple[Array, Array, Array, Array]:
+        """P(sum ≤ z), P(sum > z), the absolute error of the smaller, and if asked a density good for Newton steps."""
+        # Only the tail on z's side of the medians is integrated. It is at most 3/4, so its complement is safe.
+        upper = z > self.head.median + ratio * self._median
+        y, scale = z - ratio * self.piece.shift, ratio * self.piece.scale
+        if self.piece.base is POINT:
+            tail, error, density = self.head.tail(y, upper), np.zeros(z.shape), self.head.pdf(y)
+        else:
+            totals, error = self._integrate(y, scale, upper, with_density)
+            tail = totals[0]
+            density = totals[1] + self._lumped_density(y, scale) if with_density else tail
+            for side, mass in zip((-1, 1), self._on_pole, strict=True):
+                if mass:
+                    tail = tail + mass * self.head.tail(y - side * TINY * scale, upper)
+            error += self._left_out
+        (head_lower, head_upper), (own_lower, own_upper) = self.head.support, self.piece.support
+        outside = np.where(upper, z >= head_upper + ratio * own_upper, z < head_lower + ratio * own_lower)
+        tail, error = np.where(outside, 0.0, np.minimum(tail, 1.0)), np.where(outside, 0.0, error + self.rtol * tail)
+        return np.where(upper, 1 - tail, tail), np.where(upper, tail, 1 - tail), error, density
+
+    def density(self, z: Array, ratio: Array) -> tuple[Array, Array]:
+        """The density of the sum, and its absolute error."""
+        y, scale = z - ratio * self.piece.shift, ratio * self.piece.scale
+        if self.piece.base is POINT:
+            return self.head.pdf(y), np.zeros(z.shape)
+        totals, error = self._integrate(y, scale, None, True)
+        return totals[0] + self._lumped_density(y, scale), error
+
+    @cached_property
+    def _head_lumps(self) -> list[tuple[float, float]]:
+        """The head's atoms and the innermost mass of its poles, neither of which is in its density."""
+        marks = {mark.at: mark for mark in self.head.landmarks if mark.rough or not (mark.width or mark.order)}
+        lumps = []
+        for at, mark in marks.items():
+            upper = np.full(2, at > self.head.median)
+            before, after = self.head.tail(np.array([at - mark.resolution, at + mark.resolution]), upper)
+            lumps.append((at, abs(after - before)))
+        return lumps
+
+    def _lumped_density(self, y: Array, scale: Array) -> Array:
+        density = np.zeros(y.shape)
+        for at, mass in self._head_lumps:
+            if mass > 1e-100:
+                density += mass * self.piece.base.pdf((y - at) / scale) / scale
+        if (mass := sum(self._on_pole)) > 1e-100:
+            density += mass * self.head.pdf(y)
+        return density
+
+    def _integrate(self, y: Array, scale: Array, upper: Mask | None, with_density: bool) -> tuple[Array, Array]:
+        step = max(1, _LANDMARK_PAIRS_AT_ONCE // self._rough.size**2)
+        parts = [slice(first, first + step) for first in range(0, y.size, step)]
+        totals, errors = zip(
+            *(
+                self._integrate_some(y[part], scale[part], None if upper is None else upper[part], with_density)
+                for part in parts
+            ),
+            strict=True,
+        )
+        return np.concatenate(totals, axis=1), np.concatenate(errors)
+
+    def _integrate_some(self, y: Array, scale: Array, upper: Mask | None, with_density: bool) -> tuple[Array, Array]:
+        """Integrate over the piece's standard variable x, with the head read at y − scale × x."""
+        own = self._own_at.size
+        # Every landmark is placed on both axes, exactly on its own, so that neither pole is lost to rounding.
+        on_x = np.hstack([np.tile(self._own_at, (y.size, 1)), (y[:, None] - self._head_at) / scale[:, None]])
+        on_y = np.hstack([y[:, None] - scale[:, None] * self._own_at, np.tile(self._head_at, (y.size, 1))])
+        apart = on_x[:, :, None] - on_x[:, None, :]
+        apart[:, own:, own:] = (self._head_at - self._head_at[:, None]) / scale[:, None, None]
+        reach = np.hstack([np.tile(self._own_reach, (y.size, 1)), self._head_reach / scale[:, None]])
+
+        def integrand(panels: Panels, step: Array) -> list[Array]:
+            problem, anchor = panels.problem, panels.anchor
+            weight = self.piece.base.pdf(on_x[problem, anchor, None] + step)
+            at = on_y[problem, anchor, None] - scale[problem, None] * step
+            functions = [] if upper is None else [weight * self.head.tail(at, upper[problem])]
+            return [*functions, weight * self.head.pdf(at)] if with_density else functions
+
+        return integrate(integrand, first_panels(apart, reach, self._rough), y.size, self.rtol, self.atol)

@@ -1,0 +1,197 @@
+"""Every prior on one coefficient is a mixture of shifted and scaled families, most often of just one."""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.core.arrays import EPS, Array, Mask
+from jmprior.core.distributions.base import Distribution
+from jmprior.core.distributions.blend import QUARTILES, Blend, Block, standard_quantiles
+from jmprior.core.distributions.landmarks import Landmarks, distinct
+from jmprior.core.distributions.log import Log
+from jmprior.core.distributions.positive import LogNormal
+from jmprior.core.distributions.solver import Probabilities
+from jmprior.core.distributions.symmetric import NORMAL, POINT
+from jmprior.core.distributions.truncated import Truncated, truncate
+from jmprior.core.errors import Refusal
+
+# Past this, the logs of tail masses no longer hold nine decimals. For a normal it is about 2,000 SD.
+_LEAST_LOG_MASS = -2.1e6
+
+
+class Piece(NamedTuple):
+    """shift + scale × base, with a positive scale."""
+
+    base: Distribution
+    shift: float = 0.0
+    scale: float = 1.0
+    weight: float = 1.0
+
+    def standard(self, x: Array) -> Array:
+        return (x - self.shift) / self.scale
+
+    @property
+    def support(self) -> tuple[float, float]:
+        # A bound at zero must come back as zero, since the coefficient's sign rests on it.
+        lower, upper = (self.shift + self.scale * end for end in self.base.support)
+        residue = 4 * EPS * abs(self.shift)
+        return lower if abs(lower) > residue else 0.0, upper if abs(upper) > residue else 0.0
+
+    def moved(self, shift: float, factor: float) -> "Piece":
+        base = self.base if factor > 0 else self.base.mirrored
+        return Piece(base, shift + factor * self.shift, abs(factor) * self.scale, self.weight)
+
+    def logged(self) -> "Piece":
+        base, log_scale = self.base, math.log(self.scale)
+        if base is POINT:
+            return self._replace(shift=math.log(self.shift))
+        whole = base.base if isinstance(base, Truncated) else base
+        if isinstance(whole, LogNormal):
+            lower, upper = np.log(base.support) / whole.sigma
+            return Piece(truncate(NORMAL, lower, upper)[0], log_scale, whole.sigma, self.weight)
+        return Piece(Log(base, self.shift / self.scale, self.support[0] == 0), log_scale, 1.0, self.weight)
+
+
+class Mixture:
+    def __init__(self, pieces: Iterable[Piece]) -> None:
+        self.pieces = tuple(pieces)
+
+    @staticmethod
+    def of(base: Distribution, shift: float = 0.0, scale: float = 1.0) -> "Mixture":
+        return Mixture([Piece(base, shift, scale)])
+
+    @staticmethod
+    def mixing(components: Iterable[tuple[float, "Mixture"]]) -> "Mixture":
+        pieces = [
+            piece._replace(weight=weight * piece.weight) for weight, prior in components for piece in prior.pieces
+        ]
+        total = math.fsum(piece.weight for piece in pieces)
+        return Mixture(piece._replace(weight=piece.weight / total) for piece in pieces if piece.weight > 0)
+
+    def moved(self, shift: float, factor: float) -> "Mixture":
+        """The distribution of shift + factor × X, for a factor that is not zero."""
+        return Mixture(piece.moved(shift, factor) for piece in self.pieces)
+
+    @cached_property
+    def mirrored(self) -> "Mixture":
+        return self.moved(0.0, -1.0)
+
+    def truncated(self, lower: float, upper: float) -> "Mixture":
+        results = [
+            truncate(piece.base, (lower - piece.shift) / piece.scale, (upper - piece.shift) / piece.scale)
+            for piece in self.pieces
+        ]
+        largest = max(log_mass for _, log_mass in results)
+        if not largest > _LEAST_LOG_MASS:
+            raise Refusal(
+                "invalid_request",
+                f"The prior has no mass that can be computed between {lower:g} and {upper:g}. The bounds apply to the "
+                "signed coefficient, or to the hazard ratio under hazard_ratio_for: check their sign and units.",
+                "lower" if lower > -math.inf else "upper",
+            )
+        return Mixture.mixing(
+            (math.exp(log_mass - largest), Mixture([piece._replace(base=base)]))
+            for piece, (base, log_mass) in zip(self.pieces, results, strict=True)
+        )
+
+    def logged(self) -> "Mixture":
+        if any(piece.support[0] < 0 or piece.support[1] <= 0 for piece in self.pieces):
+            raise Refusal(
+                "invalid_request",
+                "A prior on a hazard ratio must be positive throughout. Use a family such as lognormal or gamma, or "
+                "set lower to 0 or more.",
+                "hazard_ratio_for",
+            )
+        return Mixture(piece.logged() for piece in self.pieces)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        lowers, uppers = zip(*(piece.support for piece in self.pieces), strict=True)
+        return min(lowers), max(uppers)
+
+    @property
+    def symmetric(self) -> bool:
+        """Unimodal, and symmetric about zero."""
+        return all(piece.base.symmetric and piece.shift == 0 for piece in self.pieces)
+
+    @property
+    def has_atoms(self) -> bool:
+        return any(piece.base is POINT for piece in self.pieces)
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        marks = (mark.moved(piece.shift, piece.scale) for piece in self.pieces for mark in piece.base.landmarks)
+        return distinct(marks, keep_orders=True)
+
+    def cdf(self, x: Array) -> Array:
+        return _total(piece.weight * piece.base.cdf(piece.standard(x)) for piece in self.pieces)
+
+    def sf(self, x: Array) -> Array:
+        return _total(piece.weight * piece.base.sf(piece.standard(x)) for piece in self.pieces)
+
+    def pdf(self, x: Array) -> Array:
+        """The density of the continuous part."""
+        return _total(piece.weight / piece.scale * piece.base.pdf(piece.standard(x)) for piece in self.pieces)
+
+    def tail(self, x: Array, upper: Mask) -> Array:
+        """P(X > x) in the rows of x where `upper` holds, and P(X ≤ x) in the others."""
+        if not upper.any():
+            return self.cdf(x)
+        result = np.empty(x.shape)
+        result[upper], result[~upper] = self.sf(x[upper]), self.cdf(x[~upper])
+        return result
+
+    def quantiles(self, target: Probabilities) -> Array:
+        if len(self.pieces) == 1:
+            base, shift, scale, _ = self.pieces[0]
+            quantiles = shift + scale * standard_quantiles(base, target)
+            return quantiles if base.symmetric else np.clip(quantiles, *self.support)
+        blocks = [
+            Block(base, np.array([weight]), np.array([[shift]]), np.array([[scale]]))
+            for base, shift, scale, weight in self.pieces
+        ]
+        return Blend.merging(blocks).quantiles(target)[0]  # type: ignore[no-any-return]
+
+    @cached_property
+    def quartiles(self) -> Array:
+        return self.quantiles(QUARTILES)
+
+    @property
+    def median(self) -> float:
+        return float(self.quartiles[1])
+
+    def extent(self, tail: float) -> tuple[float, float]:
+        """An interval, within the range of doubles, beyond each end of which lies no more than `tail`."""
+        target = Probabilities(np.array([tail, tail]), np.array([False, True]))
+        ends = np.array([piece.shift + piece.scale * standard_quantiles(piece.base, target) for piece in self.pieces])
+        return max(float(ends.min()), -1e250), min(float(ends.max()), 1e250)
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        """The mean and SD: nan where one does not exist."""
+        each = [
+            (piece.weight, piece.shift + piece.scale * piece.base.moments[0], piece.scale * piece.base.moments[1])
+            for piece in self.pieces
+        ]
+        if len(each) == 1:
+            return each[0][1:]
+        mean = sum(weight * own_mean for weight, own_mean, _ in each)
+        if any(math.isnan(sd) for *_, sd in each):
+            return mean, math.nan
+        return mean, math.hypot(*(math.sqrt(weight) * math.hypot(sd, own - mean) for weight, own, sd in each))
+
+    def log_mgf(self, t: Array) -> Array:
+        """log E[exp(tX)] for t > 0: nan where it is infinite."""
+        each = [piece.shift * t + piece.base.log_mgf(piece.scale * t) for piece in self.pieces]
+        if len(each) == 1:
+            return each[0]
+        log_weights = np.log([[piece.weight] for piece in self.pieces])
+        return np.logaddexp.reduce(np.array(each) + log_weights, axis=0)  # type: ignore[no-any-return]
+
+
+def _total(parts: Iterable[Array]) -> Array:
+    iterator = iter(parts)
+    return sum(iterator, next(iterator))

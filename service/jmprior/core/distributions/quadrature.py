@@ -1,0 +1,134 @@
+"""Adaptive Gauss-Kronrod quadrature of many integrals at once.
+
+The range of each integral is cut at its landmarks. Around each landmark the variable is x = origin + width sinh(t),
+which is linear across the feature and logarithmic beyond it, so a peak a trillion times narrower than its neighbor,
+a pole and a polynomial tail all become smooth functions of t.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.core import work
+from jmprior.core.arrays import Array, Index, Mask
+
+# The 21-point Kronrod rule and the 10-point Gauss rule inside it (Piessens and others, QUADPACK, 1983).
+_HALF_NODES = [
+    0.995657163025808080735527280689003, 0.973906528517171720077964012084452, 0.930157491355708226001207180059508,
+    0.865063366688984510732096688423493, 0.780817726586416897063717578345042, 0.679409568299024406234327365114874,
+    0.562757134668604683339000099272694, 0.433395394129247190799265943165784, 0.294392862701460198131126603103866,
+    0.148874338981631210884826001129720,
+]  # fmt: skip
+NODES = np.array([-x for x in _HALF_NODES] + [0.0] + _HALF_NODES[::-1])
+KRONROD = np.linalg.solve(np.polynomial.legendre.legvander(NODES, 20).T, 2.0 * np.eye(21)[0])
+_GAUSS = np.zeros(21)
+_GAUSS[1::2] = np.polynomial.legendre.leggauss(10)[1]
+_RULES = np.stack([KRONROD, KRONROD - _GAUSS], axis=1)
+
+# First cuts in t, counted from the end where the integrand has its detail.
+_CUTS = np.array([0.0, 2.5, 6.0, 13.0, 28.0, 60.0, 130.0, 300.0, np.inf])
+_MAX_ROUNDS = 24
+# Rounding noise never converges; this many open panels in one integral is taken as the sign of it.
+_MAX_OPEN_PANELS = 200
+_PANELS_IN_CACHE = 1024
+_WORK_PER_ROUND = 1500
+
+
+class Panels(NamedTuple):
+    """Intervals of t, in which x = (the position of landmark `anchor`) + width sinh(t)."""
+
+    problem: Index
+    anchor: Index
+    width: Array
+    middle: Array
+    half: Array
+
+    def take(self, which: Index | Mask | slice) -> "Panels":
+        return Panels(self.problem[which], self.anchor[which], self.width[which], self.middle[which], self.half[which])
+
+    def bisected(self) -> "Panels":
+        twice = self.take(np.arange(2 * self.half.size) // 2)
+        half = twice.half / 2
+        return twice._replace(middle=twice.middle + half * np.tile([-1.0, 1.0], self.half.size), half=half)
+
+    def at(self, nodes: Array) -> Array:
+        """t at each of `nodes` in [−1, 1], one row per panel."""
+        return self.middle[:, None] + self.half[:, None] * nodes
+
+
+def first_panels(apart: Array, reach: Array, rough: Mask, cuts: Array = _CUTS) -> Panels:
+    """Cover each problem's range, from its landmark 0 to its landmark 1.
+
+    `apart[problem, i, j]` is landmark i's position minus landmark j's; `reach[problem, j]` and `rough[j]` are as in
+    `Landmark`. Distances are passed, not positions, because a caller may know them to more digits.
+    """
+    spacing = np.abs(apart) + reach[:, None, :]
+    width = spacing.min(axis=2)
+    order = np.argsort((apart > 0).sum(axis=2), axis=1, kind="stable")
+    problem = np.repeat(np.arange(len(apart)), order.shape[1] - 1)
+    left, right = order[:, :-1].ravel(), order[:, 1:].ravel()
+    gap = apart[problem, right, left]
+    inside = (gap > 0) & (apart[problem, left, 0] >= 0) & (apart[problem, right, 1] <= 0)
+    problem, left, right, gap = problem[inside], left[inside], right[inside], gap[inside]
+
+    # Two neighbors share the gap between them, unless one is so dull that it needs no nodes of its own.
+    left_width, right_width = width[problem, left], width[problem, right]
+    shared = np.maximum(left_width, right_width) < 0.99 * gap
+    left_share = np.where(shared, 0.5, left_width <= right_width)
+    length = np.concatenate([gap * left_share, gap * (1 - left_share)])
+    problem, anchor = np.tile(problem, 2), np.concatenate([left, right])
+    signed_width = np.concatenate([left_width, -right_width])
+    start, end = np.zeros(length.shape), np.arcsinh(length / np.abs(signed_width))
+    from_outside = np.zeros(length.shape, dtype=bool)
+    if rough.any():
+        from_outside = rough[spacing.argmin(axis=2)[problem, anchor]]
+        # The sliver within one width of a singular point is left out: callers account for its mass.
+        start[((apart == 0) & rough).any(axis=2)[problem, anchor]] = np.arcsinh(1.0)
+
+    extent = (end - start)[:, None]
+    # A cut that would leave a short last panel is skipped.
+    edges = np.where(cuts * 1.2 < extent, cuts, extent)
+    edges[:, 0] = 0.0
+    stretch, step = np.nonzero(edges[:, 1:] > edges[:, :-1])
+    half = (edges[stretch, step + 1] - edges[stretch, step]) / 2
+    middle = edges[stretch, step] + half
+    middle = np.where(from_outside[stretch], end[stretch] - middle, start[stretch] + middle)
+    return Panels(problem[stretch], anchor[stretch], signed_width[stretch], middle, half)
+
+
+# Takes panels and each node's distance from its panel's landmark; gives one or more functions' values there.
+Integrand = Callable[[Panels, Array], list[Array]]
+
+
+def integrate(integrand: Integrand, panels: Panels, problems: int, rtol: float, atol: float) -> tuple[Array, Array]:
+    """Each function's integral in each problem, and an error estimate for the first, which drives the refinement."""
+    totals, error = np.zeros((1, problems)), np.zeros(problems)
+    for rounds_left in range(_MAX_ROUNDS, -1, -1):
+        values, errors = _apply_rule(integrand, panels)
+        estimate = totals[0] + np.bincount(panels.problem, values[0], problems)
+        unsettled = errors > np.maximum(rtol * np.abs(estimate), atol)[panels.problem] / 4
+        unsettled &= (np.bincount(panels.problem, unsettled, problems) <= _MAX_OPEN_PANELS)[panels.problem]
+        settled = ~unsettled if rounds_left else np.ones_like(unsettled)
+        problem = panels.problem[settled]
+        totals = totals + np.array([np.bincount(problem, row[settled], problems) for row in values])
+        error += np.bincount(problem, errors[settled], problems)
+        if settled.all():
+            break
+        panels = panels.take(unsettled).bisected()
+    return totals, error
+
+
+def _apply_rule(integrand: Integrand, panels: Panels) -> tuple[Array, Array]:
+    work.spend(panels.half.size * NODES.size + _WORK_PER_ROUND)
+    chunks = []
+    for first in range(0, max(panels.half.size, 1), _PANELS_IN_CACHE):
+        chunk = panels.take(slice(first, first + _PANELS_IN_CACHE))
+        t = chunk.at(NODES)
+        stretching = np.cosh(t) * np.abs(chunk.width)[:, None]
+        functions = integrand(chunk, chunk.width[:, None] * np.sinh(t))
+        chunks.append(np.array([(values * stretching) @ _RULES for values in functions]))
+    sums = np.concatenate(chunks, axis=1) * panels.half[:, None]
+    value, difference = np.abs(sums[0, :, 0]), np.abs(sums[0, :, 1])
+    # The difference is the Gauss rule's error. Once that is small, the Kronrod rule's is near its 1.5th power.
+    return sums[:, :, 0], difference * np.fmin(1.0, 100 * np.sqrt(difference / value))

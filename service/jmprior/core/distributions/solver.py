@@ -1,0 +1,134 @@
+"""Quantiles of many mixtures at once, by safeguarded Newton steps."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.core.arrays import EPS, Array, Index, Mask
+
+_MAX_STEPS = 200
+
+
+class Probabilities(NamedTuple):
+    """Cumulative probabilities, each given by its nearer tail so that 1 − 1e-20 keeps its digits."""
+
+    tail: Array
+    upper: Mask
+
+    @staticmethod
+    def of(p: Array) -> "Probabilities":
+        return Probabilities(np.minimum(p, 1 - p), p > 0.5)
+
+
+class Parts(NamedTuple):
+    """Each mixture component (rows) at each point (columns). `error` is absolute, in the smaller tail."""
+
+    log_below: Array
+    log_above: Array
+    log_density: Array
+    error: Array | None = None
+
+
+class Search(NamedTuple):
+    """One quantile in each position. It is known to lie in [lower, upper]."""
+
+    row: Index
+    target: Probabilities
+    guess: Array
+    lower: Array
+    upper: Array
+    # Steps are taken in asinh((x − center) / spread), in which heavy tails are straight lines.
+    center: Array
+    spread: Array
+    # Accuracy is relative to the larger of `spread` and the distance from `origin`.
+    origin: Array
+
+
+class Balance(NamedTuple):
+    """F(x) − p, as a surplus less a deficit: two sums of positive terms, which lose nothing to cancellation.
+
+    This is what places a median rightly between two far components of equal weight, where F is flat to many digits.
+    """
+
+    log_surplus: Array
+    log_deficit: Array
+    # The derivative of log_surplus − log_deficit.
+    slope: Array
+    error: Array
+
+    @property
+    def excess(self) -> Array:
+        return np.exp(self.log_surplus) - np.exp(self.log_deficit)
+
+
+def balance(parts: Parts, weights: Array, target: Probabilities) -> Balance:
+    passed = parts.log_below > parts.log_above
+    whole = weights @ (passed != target.upper)
+    constant = np.where(target.upper, target.tail - whole, whole - target.tail)
+    # A weight of 0.025 and a level of 0.95 are meant to meet, though their doubles do not.
+    constant[(whole > 0) & (np.abs(constant) < 4 * EPS)] = 0.0
+    log_weights = np.log(weights)[:, None]
+
+    def total(logs: Array, which: Mask) -> Array:
+        return np.logaddexp.reduce(np.where(which, logs + log_weights, -np.inf), axis=0)  # type: ignore[no-any-return]
+
+    log_surplus = np.logaddexp(total(parts.log_below, ~passed), np.log(np.maximum(constant, 0.0)))
+    log_deficit = np.logaddexp(total(parts.log_above, passed), np.log(np.maximum(-constant, 0.0)))
+    slope = np.exp(total(parts.log_density, ~passed) - log_surplus) + np.exp(
+        total(parts.log_density, passed) - log_deficit
+    )
+    error = np.zeros(slope.shape) if parts.error is None else weights @ parts.error
+    return Balance(log_surplus, log_deficit, slope, error)
+
+
+def solve(
+    evaluate: Callable[[Index, Array], Parts], weights: Array, search: Search, rtol: float
+) -> tuple[Array, Array]:
+    """The least x with F(x) ≥ p for each position, and an estimate of its error."""
+    lower = search.lower - 1e-9 * np.abs(search.lower) - 1e-300
+    upper = search.upper + 1e-9 * np.abs(search.upper)
+    x = np.clip(search.guess, lower, upper)
+    root, error = np.full(x.shape, np.nan), np.full(x.shape, np.inf)
+    open_, last_miss, halvings = np.arange(x.size), np.full(x.shape, np.inf), np.zeros(x.shape, dtype=int)
+
+    for _ in range(_MAX_STEPS):
+        center, spread = search.center[open_], search.spread[open_]
+        target = Probabilities(search.target.tail[open_], search.target.upper[open_])
+        at_x = balance(evaluate(search.row[open_], x), weights, target)
+        reached = at_x.log_surplus >= at_x.log_deficit
+        lower, upper = np.where(reached, lower, x), np.where(reached, x, upper)
+        miss = at_x.log_surplus - at_x.log_deficit
+        step = -miss / at_x.slope
+        tolerance = np.maximum(rtol * np.maximum(np.abs(x - search.origin[open_]), spread), 4 * EPS * np.abs(x))
+
+        # Beside a pole every step is small, so the miss must be small too.
+        converged = (np.abs(step) <= tolerance) & (np.abs(miss) < 1e-5)
+        done = converged | (upper - lower <= tolerance)
+        noise = np.where(at_x.error > 0, at_x.error / np.exp(at_x.log_deficit) / at_x.slope, 0.0)
+        root[open_[done]] = np.where(converged, x + step, upper)[done]
+        error[open_[done]] = np.where(converged, np.abs(step) + 2 * noise, upper - lower)[done]
+        if done.all():
+            break
+
+        bent_step = step / np.hypot(x - center, spread)
+        bent = center + spread * np.sinh(np.arcsinh((x - center) / spread) + bent_step)
+        x = np.where(np.abs(bent_step) < 1e-6, x + step, bent)
+        stray = ~((x > lower) & (x < upper) & (np.abs(miss) < 0.9 * last_miss))
+        if stray.any():
+            x = np.where(stray, _split(lower, upper, center, spread, halvings), x)
+        last_miss, halvings = np.where(stray, np.inf, np.abs(miss)), halvings + stray
+        going = ~done
+        open_, halvings = open_[going], halvings[going]
+        x, lower, upper, last_miss = x[going], lower[going], upper[going], last_miss[going]
+    return root, error
+
+
+def _split(lower: Array, upper: Array, center: Array, spread: Array, halvings: Index) -> Array:
+    """A point inside each bracket. Stubborn brackets also try zero and the geometric mean, for atoms and poles."""
+    bent = center + spread * np.sinh(
+        (np.arcsinh((lower - center) / spread) + np.arcsinh((upper - center) / spread)) / 2
+    )
+    geometric = np.sign(lower + upper) * np.sqrt(np.abs(lower) + 1e-305) * np.sqrt(np.abs(upper) + 1e-305)
+    point = np.where(halvings % 3 == 2, np.where((lower < 0) & (upper > 0), 0.0, geometric), bent)
+    return np.where((point > lower) & (point < upper), point, lower / 2 + upper / 2)

@@ -1,0 +1,221 @@
+"""The distribution of a weighted sum of independent priors, for many rows of weights at once."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from jmprior.core import work
+from jmprior.core.arrays import Array, Index, Mask, without_residue
+from jmprior.core.distributions.blend import Blend, Block
+from jmprior.core.distributions.mixture import Mixture
+from jmprior.core.distributions.numerical import NumericalSum
+from jmprior.core.distributions.solver import Probabilities
+from jmprior.core.distributions.symmetric import CAUCHY, NORMAL, POINT
+
+_MAX_CLOSED_FORM_COMPONENTS = 4096
+_CONSTANT = Mixture.of(POINT)
+# Low estimates, used to refuse a hopeless request before starting on it.
+_WORK_PER_ROW, _WORK_PER_TABLE, _WORK_PER_GROUP = 500, 25_000, 1000
+
+Rows = Index | slice
+
+
+class Summand(NamedTuple):
+    """weight × prior, with a weight of any sign for each row."""
+
+    prior: Mixture
+    weight: Array
+
+
+class Route(Protocol):
+    """A way to compute some rows. Arguments and results have one row for each of them."""
+
+    def tails(self, x: Array) -> tuple[Array, Array]: ...
+
+    def density(self, x: Array) -> Array: ...
+
+    def quantiles(self, target: Probabilities) -> tuple[Array, Array]: ...
+
+
+class _Scaled:
+    """One moving term: its quantiles are found once and scaled for every row."""
+
+    def __init__(self, prior: Mixture, shift: Array, scale: Array) -> None:
+        self.prior, self.shift, self.scale = prior, shift[:, None], scale[:, None]
+
+    def tails(self, x: Array) -> tuple[Array, Array]:
+        work.spend(len(self.prior.pieces) * x.size)
+        standard = (x - self.shift) / self.scale
+        below, above = self.prior.cdf(standard), self.prior.sf(standard)
+        if len(self.prior.pieces) == 1:
+            return below, above
+        return np.where(below > above, 1 - above, below), np.where(below > above, above, 1 - below)
+
+    def density(self, x: Array) -> Array:
+        return self.prior.pdf((x - self.shift) / self.scale) / self.scale
+
+    def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
+        quantiles = self.shift + self.scale * self.prior.quantiles(target)
+        return quantiles, np.zeros(quantiles.shape)
+
+
+class _Blended(Blend):
+    def quantiles(self, target: Probabilities) -> tuple[Array, Array]:  # type: ignore[override]
+        quantiles = super().quantiles(target)
+        return quantiles, np.zeros(quantiles.shape)
+
+
+class WeightedSums:
+    """shift + Σ summands. Rows are grouped by which summands move, and which way, and each group takes one route."""
+
+    def __init__(self, shift: Array, summands: Sequence[Summand]) -> None:
+        self.shift, self.summands = shift, summands
+        self.size = shift.size
+        self._groups = list(_by_sign(summands, self.size))
+        self._routes = [
+            (_nested(rows, some), route)
+            for rows, moving in self._groups
+            for some, route in _routes(shift[rows], moving)
+        ]
+
+    def _gather(self, compute: Callable[[Rows, Route], tuple[Array, ...]]) -> tuple[Array, ...]:
+        results = [compute(rows, route) for rows, route in self._routes]
+        if isinstance(self._routes[0][0], slice):
+            return results[0]
+        gathered = np.empty((len(results[0]), self.size, results[0][0].shape[1]))
+        for (rows, _), result in zip(self._routes, results, strict=True):
+            gathered[:, rows] = result
+        return tuple(gathered)
+
+    def tails(self, x: Array) -> tuple[Array, Array]:
+        """P(sum ≤ x) and P(sum > x), where x has a row per sum."""
+        below, above = self._gather(lambda rows, route: route.tails(x[rows]))
+        return below, above
+
+    def density(self, x: Array) -> Array:
+        """The density of each sum's continuous part at its row of x."""
+        return self._gather(lambda rows, route: (route.density(x[rows]),))[0]
+
+    def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
+        """Quantiles with a row per sum and a column per probability, and their absolute errors."""
+        quantiles, errors = self._gather(lambda _, route: route.quantiles(target))
+        return quantiles, errors
+
+    def moments(self) -> tuple[Array, Array, Array]:
+        """Each sum's mean, SD and log E[exp(sum)]: nan where one does not exist."""
+        results = np.zeros((3, self.size))
+        for rows, moving in self._groups:
+            mean = log_mgf = self.shift[rows]
+            sd: Array | float = 0.0
+            exists = True
+            for prior, weight in moving:
+                own_mean, own_sd = prior.moments
+                mean, sd = mean + own_mean * weight, np.hypot(sd, own_sd * weight)
+                log_mgf = log_mgf + prior.log_mgf(weight)
+                exists &= own_sd == own_sd
+            results[0, rows], results[1, rows], results[2, rows] = mean, sd if exists else np.nan, log_mgf
+        return results[0], results[1], results[2]
+
+    @property
+    def numerical(self) -> Mask:
+        result = np.zeros(self.size, dtype=bool)
+        for rows, route in self._routes:
+            result[rows] = isinstance(route, NumericalSum)
+        return result
+
+    @property
+    def has_atoms(self) -> Mask:
+        """Whether each sum puts mass on single points, so that it has no density."""
+        result = np.zeros(self.size, dtype=bool)
+        for rows, moving in self._groups:
+            result[rows] = all(summand.prior.has_atoms for summand in moving)
+        return result
+
+
+def _nested(outer: Rows, inner: Rows) -> Rows:
+    return inner if isinstance(outer, slice) else outer[inner]
+
+
+def _alike(keys: Array) -> list[Rows]:
+    """The columns of `keys`, gathered into groups of equal ones."""
+    if keys.shape[1] == 1 or (keys == keys[:, :1]).all():
+        return [slice(None)]
+    order = np.lexsort(keys)
+    return list(np.split(order, 1 + np.flatnonzero((keys[:, order[1:]] != keys[:, order[:-1]]).any(axis=0))))
+
+
+def _by_sign(summands: Sequence[Summand], size: int) -> Iterator[tuple[Rows, list[Summand]]]:
+    """Groups of rows, each with the summands that move in it, mirrored so that every weight is positive."""
+    groups: list[Rows] = [slice(None)]
+    if size > 1 and summands:
+        groups = _alike(np.sign([summand.weight for summand in summands]))
+        work.spend(_WORK_PER_GROUP * len(groups) * len(summands))
+    for rows in groups:
+        moving = []
+        for prior, weights in summands:
+            weight = weights[rows]
+            if weight[0]:
+                moving.append(Summand(prior, weight) if weight[0] > 0 else Summand(prior.mirrored, -weight))
+        yield rows, moving
+
+
+def _routes(shift: Array, moving: list[Summand]) -> Iterator[tuple[Rows, Route]]:
+    if len(moving) <= 1:
+        prior, weight = moving[0] if moving else (_CONSTANT, np.ones(shift.size))
+        yield slice(None), _Scaled(prior, shift, weight)
+    elif _has_closed_form(moving):
+        yield slice(None), _expanded(shift, moving)
+    else:
+        yield from _numerical_routes(shift, moving)
+
+
+def _has_closed_form(moving: Sequence[Summand]) -> bool:
+    """Whether, in every choice of one piece from each prior, the pieces add up within a family."""
+    if np.prod([float(len(summand.prior.pieces)) for summand in moving]) > _MAX_CLOSED_FORM_COMPONENTS:
+        return False
+    families = [bases for summand in moving if (bases := {piece.base for piece in summand.prior.pieces} - {POINT})]
+    return len(families) <= 1 or set().union(*families) in ({NORMAL}, {CAUCHY})
+
+
+def _expanded(shift: Array, moving: Sequence[Summand]) -> Route:
+    work.spend(shift.size * np.prod([float(len(summand.prior.pieces)) for summand in moving]) * 20)
+    blocks: Sequence[Block] = [Block(POINT, np.ones(1), shift[None], np.ones((1, shift.size)))]
+    for prior, weight in moving:
+        grown = []
+        for base, weights, shifts, scales in blocks:
+            for piece in prior.pieces:
+                own_shift, own_scale = piece.shift * weight, piece.scale * weight
+                total = without_residue(shifts + own_shift, np.abs(own_shift))
+                if piece.base is POINT:
+                    grown.append(Block(base, weights * piece.weight, total, scales))
+                else:
+                    others = 0 * scales if base is POINT else scales
+                    spread = np.hypot(others, own_scale) if piece.base is NORMAL else others + own_scale
+                    grown.append(Block(piece.base, weights * piece.weight, total, spread))
+        blocks = Blend.merging(grown).blocks
+    return _Blended(blocks)
+
+
+def _numerical_routes(shift: Array, moving: Sequence[Summand]) -> Iterator[tuple[Rows, Route]]:
+    terms = []
+    for prior, weight in moving:
+        # Centering a peak keeps its digits when it is far narrower than its distance from zero.
+        center = prior.pieces[0].shift if all(piece.base.symmetric for piece in prior.pieces) else 0.0
+        size = (
+            max(max(piece.scale * (piece.base is not POINT), abs(piece.shift - center)) for piece in prior.pieces)
+            or 1.0
+        )
+        shift = shift + center * weight
+        terms.append(Summand(prior.moved(-center, 1.0).moved(0.0, 1 / size), weight * size))
+    # The last term is integrated piece by piece, which resolves gaps between its components: so the most mixed.
+    *head, (last, last_weight) = sorted(terms, key=lambda term: len(term.prior.pieces))
+    scale = np.max([term.weight for term in head], axis=0)
+    proportions = np.array([term.weight for term in head]) / scale
+    # Rows in the same proportions, to within rounding, share their tables.
+    mantissa, exponent = np.frexp(proportions)
+    groups = _alike(np.ldexp(np.round(mantissa * 2.0**48), exponent))
+    work.expect(_WORK_PER_ROW * shift.size + _WORK_PER_TABLE * (len(head) - 1) * len(groups))
+    for rows in groups:
+        scaled = [term.prior.moved(0.0, float(own[rows][0])) for term, own in zip(head, proportions, strict=True)]
+        yield rows, NumericalSum(scaled, last, last_weight[rows] / scale[rows], shift[rows], scale[rows])

@@ -1,0 +1,35 @@
+"""What an answer says beside its numbers."""
+
+from typing import Literal, NamedTuple
+
+Severity = Literal["info", "warning", "error"]
+
+FINDINGS: dict[str, str] = {
+    "sign_restricted": "The prior rules out one direction of association.",
+    "prior_too_wide": "The prior gives real weight to implausibly extreme hazard ratios for a contrast.",
+    "prior_too_narrow": "The prior holds a contrast's hazard ratio implausibly close to 1.",
+    "moment_undefined": "A mean or a standard deviation does not exist, and is null.",
+    "overflow": "A figure is beyond the range of a double, and is null.",
+    "undefined_figure": "Another figure is infinite or undefined, and is null.",
+    "outside_domain": "The marker reaches values at which the link is undefined.",
+    "near_domain_edge": "The marker comes close to a value at which the link is infinite.",
+    "shifted_log": "A constant is added before a log, which makes another model.",
+    "symmetric_link": "The link gives the same hazard on both sides of a point within the marker's range.",
+    "direction_changes": "A rise in the marker raises the hazard in one part of its range and lowers it in another.",
+    "extrapolation": "A contrast reaches beyond the marker's range.",
+    "few_subjects": "An extreme of a contrast or a range rests on few subjects.",
+    "weakly_identified": "The range is too narrow to tell the link from a straight line.",
+    "observed_values": "The values are measurements, not fitted latent values.",
+    "undocumented_scale": "A fact that is needed to interpret or check the prior is not stated.",
+    "baseline_changes": "The baseline hazard absorbs a function of time, not a constant.",
+    "poor_fit": "The elicited prior misses some beliefs.",
+    "prior_moved": "The exported prior is stated for the package's own term, which is scaled differently.",
+    "package_caveat": "The fitting package does something that its users should know.",
+}
+
+
+class Finding(NamedTuple):
+    code: str
+    severity: Severity
+    path: str
+    message: str

@@ -1,0 +1,272 @@
+"""How the numbers of a contrast row are read: which quantity they move, in what unit, and on what scale."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.core.arrays import Array, without_residue
+from jmprior.core.errors import Refusal, within
+from jmprior.core.terms import Model, Term, in_days
+from jmprior.core.transforms import Move, Standardize, Step, carry
+from jmprior.core.units import DAYS_PER, Conversion, convert
+from jmprior.core.wording import listed, suggestion
+
+SD, MODELED = "sd", "modeled"
+_SAME = Conversion(1.0)
+
+
+class Address(NamedTuple):
+    """The fields of a row that name a quantity and its units. Any of them may be left out."""
+
+    marker: str | None = None
+    feature: str | None = None
+    lag: float | None = None
+    window: float | None = None
+    unit: str | None = None
+    time_unit: str | None = None
+
+    @property
+    def scale_word(self) -> str | None:
+        """`sd` or `modeled`, where the unit is one of those two."""
+        return word if self.unit and (word := self.unit.lower()) in (SD, MODELED) else None
+
+
+class Numbers(NamedTuple):
+    """Columns of rows that all give the same fields."""
+
+    start: Array | None = None
+    to: Array | None = None
+    by: Array | None = None
+    ratio: Array | None = None
+
+    def move(self) -> Move:
+        start, to, by, ratio = self
+        if (to is not None) + (by is not None) + (ratio is not None) != 1:
+            raise Refusal("invalid_request", 'A row needs exactly one of by, ratio and to, such as {"by": 10}.')
+        if start is None:
+            if to is not None:
+                raise Refusal("start_required", "A move to a level needs the level that it starts from.", "from")
+            return Move(delta=by, log_ratio=None if ratio is None else np.log(ratio))
+        if to is not None:
+            return Move.between(start, to)
+        if ratio is not None:
+            return Move(start, start * ratio, start * (ratio - 1))
+        assert by is not None
+        return Move(start, without_residue(start + by, np.abs(start)), by)
+
+
+class Converted(NamedTuple):
+    """A conversion that was applied: a number in `target` is `factor` × the number in `source`, + `offset`."""
+
+    term: int
+    source: str
+    target: str
+    factor: float
+    offset: float
+
+
+def marker_named(model: Model, marker: str) -> str:
+    markers = {term.marker.casefold(): term.marker for term in model.terms}
+    if marker.casefold() not in markers:
+        message = f"No term reads a marker named {marker!r}. {suggestion(marker, markers.values())}"
+        raise Refusal("invalid_request", message, "marker")
+    return markers[marker.casefold()]
+
+
+def readers_of(model: Model, address: Address) -> list[int]:
+    """The terms that read the one quantity that `address` names."""
+    choices = model.readers
+    if address.marker is not None:
+        marker = marker_named(model, address.marker)
+        choices = {quantity: terms for quantity, terms in choices.items() if quantity.marker == marker}
+    for field, wanted in (("feature", address.feature), ("lag", address.lag), ("window", address.window)):
+        if wanted is None:
+            continue
+        matching = {
+            quantity: terms
+            for quantity, terms in choices.items()
+            if any(getattr(quantity, field) == _in_key_form(wanted, address, model.terms[term]) for term in terms)
+        }
+        if not matching:
+            message = f"No term has this {field}. The terms read: {_described(model, list(choices.values()))}."
+            raise Refusal("invalid_request", message, field)
+        choices = matching
+    if len(choices) > 1:
+        # Leaving the window out is the only way to name a quantity that has none.
+        if len({quantity[:3] for quantity in choices}) == 1 and address.window is None:
+            choices = {quantity: terms for quantity, terms in choices.items() if quantity.window is None} or choices
+        for place, field in enumerate(("marker", "feature", "lag", "window")):
+            if len({quantity[place] for quantity in choices}) > 1:
+                fix = "time_unit" if getattr(address, field) is not None else field
+                message = f"Give {fix}, since this could mean any of: {_described(model, list(choices.values()))}."
+                raise Refusal("invalid_request", message, fix)
+    return next(iter(choices.values()))
+
+
+def _in_key_form(wanted: str | float, address: Address, term: Term) -> str | float:
+    return wanted if isinstance(wanted, str) else in_days(wanted, address.time_unit or term.time_unit or "day")
+
+
+def _described(model: Model, readers: Sequence[Sequence[int]]) -> str:
+    terms = [model.terms[indices[0]] for indices in readers]
+    return listed(
+        term.read(term.marker) if term.lag or term.feature.name != "value" else f"value({term.marker})"
+        for term in terms
+    )
+
+
+class Reading:
+    """Rows with one address. `paths()` gives, for each term that reads it, the move and the steps onto its scale."""
+
+    def __init__(self, model: Model, address: Address, numbers: Numbers) -> None:
+        self.address, self.numbers = address, numbers
+        self.readers = readers_of(model, address)
+        self.terms = [model.terms[index] for index in self.readers]
+        self.home = self.terms[0]
+        self.conversions: list[Converted] = []
+        self.move = numbers.move()
+        self.time_unit = address.time_unit or self.home.time_unit
+        if address.time_unit is None and self.home.feature.time_power:
+            self._require_alike([term.time_unit for term in self.terms], "time_unit")
+        self.unit = address.scale_word or address.unit or self.home.unit
+
+    def _require_alike(self, units: Sequence[str | None], field: str) -> None:
+        if len(set(units)) > 1:
+            message = (
+                f"The terms that read this quantity differ in {field} ({listed(map(str, units))}): state the row's."
+            )
+            raise Refusal("ambiguous_unit", message, field)
+
+    def paths(self) -> list[tuple[Move, tuple[Step, ...]]]:
+        feature = self.home.feature
+        if self.numbers.ratio is not None and (not feature.natural or self.address.scale_word):
+            return self._growth_ratio()
+        if self.address.scale_word:
+            return self._on_modeled_scale()
+        if not feature.natural and any(term.scale.onto for term in self.terms):
+            raise self._needs_scale_word()
+        if self.address.unit is None and len(self.terms) > 1:
+            offset_free_ratio = self.move.delta is None and not any(
+                self._conversion(term).offset for term in self.terms
+            )
+            if not offset_free_ratio:
+                self._require_alike([term.unit for term in self.terms], "unit")
+        return [
+            (self.move, self._converting(index, term, self._conversion(term)) + term.level_steps)
+            for index, term in zip(self.readers, self.terms, strict=True)
+        ]
+
+    def _needs_scale_word(self) -> Refusal:
+        term = next(term for term in self.terms if term.scale.onto)
+        message = (
+            f"The {term.feature.name} of {term.marker} is modeled in {term.feature_unit}, so a number in the marker's "
+            'own unit cannot describe it. Say "unit": "modeled" or "sd"'
+        )
+        by_ratio = term.scale.log_base and not term.shift and term.feature.name in ("slope", "change")
+        return Refusal("ambiguous_unit", message + (", or give a ratio." if by_ratio else "."), "unit")
+
+    def _conversion(self, term: Term, source: str | None = None) -> Conversion:
+        source = source or self.unit
+        if source == term.unit:
+            return _SAME
+        with within("unit"):
+            if source is None or term.unit is None:
+                raise Refusal("incompatible_units", f"{term.marker} has a unit in one place and none in another.")
+            return convert(source, term.unit, term.substance)
+
+    def _time_factor(self, term: Term) -> float:
+        if not term.feature.time_power or self.time_unit == term.time_unit:
+            return 1.0
+        assert self.time_unit is not None
+        assert term.time_unit is not None
+        return (DAYS_PER[self.time_unit] / DAYS_PER[term.time_unit]) ** term.feature.time_power
+
+    def _converting(self, index: int, term: Term, conversion: Conversion) -> tuple[Step, ...]:
+        """The step into the term's units, if one is needed."""
+        if conversion.offset and term.feature.name == "area" and self.move.start is not None:
+            message = (
+                f"An area in {self.unit} has no one level in {term.unit}, since their zeros differ. Use {term.unit}."
+            )
+            raise Refusal("incompatible_units", message, "unit")
+        factor = conversion.factor * self._time_factor(term)
+        offset = conversion.offset if term.feature.keeps_offset else 0.0
+        if factor == 1 and not offset:
+            return ()
+        units = (
+            (self.unit, term.unit) if conversion is not _SAME else (term.unit if not term.scale.onto else MODELED,) * 2
+        )
+        source, target = term.with_time(str(units[0]), self.time_unit), term.with_time(str(units[1]), term.time_unit)
+        self.conversions.append(Converted(index, source, target, factor, offset))
+        return (Standardize(-offset / factor, 1 / factor),)
+
+    def _growth_ratio(self) -> list[tuple[Move, tuple[Step, ...]]]:
+        """A ratio on the slope or change of a log marker is a difference of log r."""
+        ratio, start = self.numbers.ratio, self.numbers.start
+        assert ratio is not None
+        allowed = all(term.scale.log_base and not term.shift for term in self.terms)
+        if not allowed or self.home.feature.name not in ("slope", "change") or self.address.scale_word == SD:
+            message = (
+                "A ratio multiplies the natural level of a value or an average, or the growth (slope or change) of a "
+                "marker modeled as an unshifted log. Here use by, or from and to."
+            )
+            raise Refusal("invalid_request", message, "ratio")
+        if start is not None:
+            if self.address.scale_word != MODELED:
+                raise self._needs_scale_word()
+            self._require_one_scale()
+        paths = []
+        for index, term in zip(self.readers, self.terms, strict=True):
+            if self.address.unit and not self.address.scale_word and self._conversion(term).offset:
+                raise Refusal("incompatible_units", f"A ratio in {self.unit} is another in {term.unit}.", "unit")
+            move = Numbers(start, by=np.log(ratio) / math.log(term.scale.log_base or math.e)).move()
+            paths.append((move, self._converting(index, term, _SAME)))
+        return paths
+
+    def _require_one_scale(self) -> None:
+        if len({(term.scale.name, term.shift, term.unit) for term in self.terms}) > 1:
+            message = f"The terms that read this quantity differ in their scale or unit, so {self.unit!r} is ambiguous."
+            raise Refusal("ambiguous_unit", message, "unit")
+
+    def _on_modeled_scale(self) -> list[tuple[Move, tuple[Step, ...]]]:
+        if self.address.scale_word == MODELED:
+            self._require_one_scale()
+            pairs = zip(self.readers, self.terms, strict=True)
+            return [(self.move, self._converting(index, term, _SAME)) for index, term in pairs]
+
+        home, move = self._move_in_sds()
+        paths: list[tuple[Move, tuple[Step, ...]]] = []
+        self.time_unit = home.time_unit
+        for index, term in zip(self.readers, self.terms, strict=True):
+            if (term.scale, term.shift, term.unit) == (home.scale, home.shift, home.unit):
+                paths.append((move, self._converting(index, term, _SAME)))
+                continue
+            if not home.feature.natural and (home.scale.onto or term.scale.onto):
+                self._require_one_scale()
+            back = home.off_scale if home.level_steps else ()
+            paths.append(
+                (move, back + self._converting(index, term, self._conversion(term, home.unit)) + term.level_steps)
+            )
+        return paths
+
+    def _move_in_sds(self) -> tuple[Term, Move]:
+        """The term whose `reference_sd` is meant, and the move on that term's modeled scale."""
+        start, by = self.numbers.start, self.numbers.by
+        if by is None:
+            raise Refusal("invalid_request", 'A move in "sd" is given with by.', "unit")
+        stating = [term for term in self.terms if term.reference_sd is not None]
+        if not stating:
+            raise Refusal(
+                "invalid_request", f'A move in "sd" needs a reference_sd on a term of {self.home.marker}.', "unit"
+            )
+        if len({(term.reference_sd, term.feature_unit, term.shift) for term in stating}) > 1:
+            message = 'Several terms give this quantity different reference_sd, so "sd" is ambiguous. Keep one.'
+            raise Refusal("ambiguous_unit", message, "unit")
+        home = stating[0]
+        assert home.reference_sd is not None
+        if start is not None:
+            self._require_alike([term.unit for term in self.terms], "unit")
+            level = Move.between(*[start * self._time_factor(home)] * 2)
+            start = carry(home.level_steps, level).start
+        return home, Numbers(start, by=by * home.reference_sd).move()

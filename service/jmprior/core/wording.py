@@ -1,0 +1,25 @@
+"""Numbers and lists as they appear in formulas and messages."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def number(value: float) -> str:
+    """Enough digits to show what was understood, without the noise of binary fractions."""
+    return f"{value:.12g}"
+
+
+def listed(items: Iterable[str], most: int = 6) -> str:
+    names = list(items)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def suggestion(text: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else all of them."""
+    names = {name.casefold(): name for name in known}
+    nearest = get_close_matches(text[:100].casefold(), names, n=1)
+    return f"Did you mean {names[nearest[0]]!r}?" if nearest else f"Use one of: {listed(names.values(), 20)}."

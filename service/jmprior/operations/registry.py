@@ -1,0 +1,102 @@
+"""Every operation, and the one path from a request's bytes to its answer's, whoever is calling."""
+
+import json
+import traceback
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+from pydantic import BaseModel, ValidationError
+
+from jmprior.core.errors import Refusal
+from jmprior.core.work import Budget, OverBudget
+from jmprior.operations.hazard_ratios import hazard_ratios
+from jmprior.schemas import limits, problems
+from jmprior.schemas.documents import Document
+
+
+class Operation(NamedTuple):
+    """`run` is annotated with its request model and its response type, and its module's docstring describes it."""
+
+    name: str
+    run: Callable[[Any], Any]
+    # The media types of an operation that answers with a `Document`, not with JSON.
+    media_types: tuple[str, ...] = ()
+
+    @property
+    def request(self) -> type[BaseModel]:
+        return self.run.__annotations__["request"]  # type: ignore[no-any-return]
+
+    @property
+    def response(self) -> Any:
+        return self.run.__annotations__["return"]
+
+
+OPERATIONS = {
+    operation.name: operation
+    for operation in [
+        Operation("hazard-ratios", hazard_ratios),
+    ]
+}
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytes
+    media_type: str = "application/json"
+    # For the caller's log: a problem's code, and where an internal error arose. Never the request's content.
+    code: str = ""
+    fault: str = ""
+
+    @staticmethod
+    def of(problem: problems.Problem, fault: str = "") -> "Reply":
+        return Reply(problem["status"], to_json(problem), problems.MEDIA_TYPE, problem["code"], fault)
+
+
+# The `fault` of a refusal that a larger budget might lift.
+OVER_BUDGET = "over_budget"
+
+
+def to_json(value: object) -> bytes:
+    """Figures that are not finite are written as null."""
+    return orjson.dumps(value, default=BaseModel.model_dump, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def execute(name: str, body: bytes, work: float = limits.WORK) -> Reply:
+    operation = OPERATIONS[name]
+    try:
+        with np.errstate(all="ignore"), Budget(work):
+            answer = operation.run(operation.request.model_validate(_parsed(body)))
+        if isinstance(answer, Document):
+            return Reply(200, answer.content, answer.media_type)
+        return Reply(200, to_json(answer))
+    except ValidationError as error:
+        return Reply.of(problems.from_validation(error))
+    except Refusal as refusal:
+        return Reply.of(problems.from_refusal(refusal), OVER_BUDGET if isinstance(refusal, OverBudget) else "")
+    except Exception as error:
+        return internal_error(error)
+
+
+def internal_error(error: BaseException) -> Reply:
+    """An exception's text may quote the request, so only its type and its place are kept, and those for the log."""
+    places = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)[-4:]]
+    message = "The service failed on this request. Its log has the place, under this answer's X-Request-ID."
+    return Reply.of(problems.problem(500, "internal_error", message), f"{type(error).__name__} at {' > '.join(places)}")
+
+
+def _parsed(body: bytes) -> object:
+    if len(body) > limits.JSON_VALUES and sum(map(body.count, (b",", b"[", b"{"))) > limits.JSON_VALUES:
+        raise Refusal("limit_exceeded", f"The limit is {limits.JSON_VALUES:,} JSON values in one request.")
+    try:
+        return json.loads(body)
+    except RecursionError:
+        raise Refusal("limit_exceeded", "The JSON is nested far deeper than any request can be.") from None
+    except json.JSONDecodeError as error:
+        message = f"The body is not JSON: {error.msg.lower()} at line {error.lineno}, column {error.colno}."
+        raise Refusal("invalid_request", message) from None
+    except ValueError:
+        raise Refusal(
+            "invalid_request", "The body is not JSON in UTF-8, or holds a number of thousands of digits."
+        ) from None

@@ -1,0 +1,100 @@
+"""Results as the rows of an answer."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from jmprior.core.arrays import Array
+from jmprior.core.findings import Finding
+from jmprior.core.readings import Converted
+from jmprior.core.summaries import Summaries
+from jmprior.core.terms import Model
+from jmprior.schemas import answers
+from jmprior.schemas.terms import Built, Specification
+
+
+def rows_of(**columns: Iterable[Any]) -> list[Any]:
+    """A table from its columns. Figures that are not finite become null when the answer is written."""
+    lists = [column.ravel().tolist() if isinstance(column, np.ndarray) else column for column in columns.values()]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
+
+
+def each_repeated(values: Sequence[Any], times: int) -> Sequence[Any]:
+    return values if times == 1 else [value for value in values for _ in range(times)]
+
+
+def summary_rows(key: str, keys: Sequence[Any], summaries: Summaries) -> list[Any]:
+    """A row per contrast and level, each led by its entry of `keys` under the name `key`."""
+    per_contrast = len(summaries.levels)
+    methods = ["numerical" if numerical else "closed_form" for numerical in summaries.numerical.tolist()]
+    rows = zip(
+        each_repeated(keys, per_contrast),
+        summaries.levels * len(keys),
+        each_repeated(methods, per_contrast),
+        *summaries.columns.reshape(len(summaries.columns), -1).tolist(),
+        strict=True,
+    )
+    # A dict display is twice as fast as dict(zip()), and this is the largest table that most users ask for.
+    return [
+        {
+            key: name,
+            "level": level,
+            "lower": low,
+            "median": mid,
+            "upper": high,
+            "mean": mean,
+            "p_above_one": above,
+            "log_lower": log_low,
+            "log_median": log_mid,
+            "log_upper": log_high,
+            "log_mean": log_mean,
+            "log_sd": log_sd,
+            "method": how,
+            "error_estimate": error,
+        }
+        for name, level, how, low, mid, high, mean, log_low, log_mid, log_high, log_mean, log_sd, above, error in rows
+    ]
+
+
+def probability_rows(labels: Sequence[str], thresholds: list[float], below: Array, above: Array) -> list[Any]:
+    return rows_of(
+        label=each_repeated(labels, len(thresholds)), threshold=thresholds * len(labels), p_below=below, p_above=above
+    )
+
+
+def coefficient_rows(specification: Specification, built: Built) -> list[answers.CoefficientRow]:
+    model = built.model
+    return [
+        {
+            "name": name,
+            "formula": model.formula(index),
+            "unit": model.coefficient_unit(index),
+            "prior": specification.prior_text(built, index),
+        }
+        for index, name in enumerate(model.names)
+    ]
+
+
+def conversion_rows(model: Model, conversions: Iterable[Converted]) -> list[answers.ConversionRow]:
+    return [
+        {"term": model.names[term], "source": source, "target": target, "factor": factor, "offset": offset}
+        for term, source, target, factor, offset in conversions
+    ]
+
+
+def finding_rows(*found: Iterable[Finding]) -> list[answers.Finding]:
+    """Each finding once, the gravest first."""
+    distinct = dict.fromkeys(finding for findings in found for finding in findings)
+    return [
+        {"code": code, "severity": severity, "path": path, "message": message}
+        for code, severity, path, message in sorted(distinct, key=lambda finding: _GRAVITY[finding.severity])
+    ]
+
+
+_GRAVITY = {"error": 0, "warning": 1, "info": 2}
+
+
+def finite_or_none(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None

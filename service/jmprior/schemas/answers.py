@@ -1,0 +1,84 @@
+"""The rows that several answers share. Answers are plain typed dicts, so a table goes straight into a data frame."""
+
+from typing import Annotated, Literal
+
+from typing_extensions import TypedDict
+
+from jmprior.schemas.base import about
+
+RATIO, LOG_RATIO, PROBABILITY = "hazard ratio", "log hazard ratio", "probability"
+
+INTERPRETATION = (
+    "Prior implications for a conditional hazard ratio: subject B over subject A at the same time, given their random "
+    "effects, with all else held fixed. They are not marginal, not causal, and not evidence from data."
+)
+
+
+class Finding(TypedDict):
+    """Something to know about the answer, said once per cause."""
+
+    code: Annotated[str, about("A stable code; GET /v1/catalog lists them.")]
+    severity: Annotated[Literal["info", "warning", "error"], about("How much it matters.")]
+    path: Annotated[str, about("The part of the request that it concerns.")]
+    message: Annotated[str, about("What was found, and what to do.")]
+
+
+Findings = Annotated[list[Finding], about("What to know about this answer.")]
+Interpretation = Annotated[str, about("What kind of quantity the hazard ratios are.")]
+ContrastLabel = Annotated[str, about("The contrast's label.")]
+
+
+class Summary(TypedDict):
+    """A hazard ratio's prior distribution. A figure that is infinite, undefined or beyond a double is null."""
+
+    level: Annotated[float, about("The central interval's level.", PROBABILITY)]
+    lower: Annotated[float | None, about("The interval's lower end.", RATIO)]
+    median: Annotated[float | None, about("The median.", RATIO)]
+    upper: Annotated[float | None, about("The interval's upper end.", RATIO)]
+    mean: Annotated[float | None, about("The mean.", RATIO)]
+    p_above_one: Annotated[float, about("P(hazard ratio > 1).", PROBABILITY)]
+    log_lower: Annotated[float | None, about("The interval's lower end.", LOG_RATIO)]
+    log_median: Annotated[float | None, about("The median.", LOG_RATIO)]
+    log_upper: Annotated[float | None, about("The interval's upper end.", LOG_RATIO)]
+    log_mean: Annotated[float | None, about("The mean of the log hazard ratio.", LOG_RATIO)]
+    log_sd: Annotated[float | None, about("The standard deviation of the log hazard ratio.", LOG_RATIO)]
+    method: Annotated[Literal["closed_form", "numerical"], about("How the quantiles were found.")]
+    error_estimate: Annotated[float, about("The quantiles' absolute error; 0 for a closed form.", LOG_RATIO)]
+
+
+class HazardRatioRow(Summary):
+    """One contrast at one level."""
+
+    label: ContrastLabel
+
+
+class ProbabilityRow(TypedDict):
+    """One contrast at one threshold."""
+
+    label: ContrastLabel
+    threshold: Annotated[float, about("The threshold.", RATIO)]
+    p_below: Annotated[float, about("P(hazard ratio ≤ threshold).", PROBABILITY)]
+    p_above: Annotated[float, about("P(hazard ratio > threshold).", PROBABILITY)]
+
+
+class CoefficientRow(TypedDict):
+    """How one term was understood."""
+
+    name: Annotated[str, about("The term's name.")]
+    formula: Annotated[str, about("What the coefficient multiplies.")]
+    unit: Annotated[str, about("The coefficient's unit: it is a log hazard ratio per this.")]
+    prior: Annotated[str, about("The prior, with its numbers as they arrived.")]
+
+
+class ConversionRow(TypedDict):
+    """A unit conversion that was applied: target = factor × source + offset. Differences take no offset."""
+
+    term: Annotated[str, about("The name of the term whose unit is the target.")]
+    source: Annotated[str, about("The unit that was sent.")]
+    target: Annotated[str, about("The term's unit.")]
+    factor: Annotated[float, about("The factor.", "target per source")]
+    offset: Annotated[float, about("The offset, applied to levels only.", "target")]
+
+
+Coefficients = Annotated[list[CoefficientRow], about("How each term was understood.")]
+Conversions = Annotated[list[ConversionRow], about("The unit conversions that were applied.")]

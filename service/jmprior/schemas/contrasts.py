@@ -1,0 +1,81 @@
+"""The tidy table of moves from subject A to subject B."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, with_config
+from typing_extensions import TypedDict
+
+from jmprior.core.contrasts import Contrasts, PathOf, RowGroup, in_table, read_contrasts
+from jmprior.core.readings import Address, Numbers
+from jmprior.core.terms import Model
+from jmprior.schemas import limits
+from jmprior.schemas.base import ROW, FeatureName, Label, NonNegative, Number, Positive, Text, TimeUnit, about, as_table
+
+_ROW_UNIT = "the row's unit, with its time_unit for a slope, an acceleration or an area"
+
+Marker = Annotated[Text, about("Which marker. May be left out where the terms leave one choice.")]
+WhichFeature = Annotated[FeatureName, about("Which feature of it. May be left out where the terms leave one choice.")]
+WhichLag = Annotated[NonNegative, about("Which lag, where the terms have several.", "time_unit")]
+WhichWindow = Annotated[Positive, about("Which window, where the terms have several.", "time_unit")]
+StatedUnit = Annotated[
+    Text, about('The unit of the numbers: a marker unit, "sd" (reference SDs) or "modeled". Defaults to the term\'s.')
+]
+StatedTimeUnit = Annotated[TimeUnit, about("The time unit of the numbers. Defaults to the term's.")]
+
+ContrastRow = TypedDict(
+    "ContrastRow",
+    {
+        "label": Annotated[Label, about("Rows that share a label form one contrast. Generated if left out.")],
+        "marker": Marker,
+        "feature": WhichFeature,
+        "lag": WhichLag,
+        "window": WhichWindow,
+        "from": Annotated[Number, about("Subject A's level. Needed with to, and with a nonlinear link.", _ROW_UNIT)],
+        "to": Annotated[Number, about("Subject B's level.", _ROW_UNIT)],
+        "by": Annotated[Number, about("Subject B's level minus subject A's.", _ROW_UNIT)],
+        "ratio": Annotated[Positive, about("Subject B's level, or growth, over subject A's.", "none")],
+        "unit": StatedUnit,
+        "time_unit": StatedTimeUnit,
+    },
+    total=False,
+)
+ContrastRow.__doc__ = "A move of one quantity from subject A to subject B, by exactly one of by, ratio and to."
+with_config(ROW)(ContrastRow)
+
+ContrastTable = Annotated[
+    list[ContrastRow],
+    Field(fail_fast=True, max_length=limits.ROWS_IN),
+    as_table(ContrastRow),
+    about("The contrasts, as a tidy table. The hazard ratio is B over A; what no row moves is held fixed."),
+]
+
+_NUMBER_FIELDS = ("from", "to", "by", "ratio")
+_IN_CONTRASTS = in_table("contrasts")
+
+
+def build_contrasts(model: Model, rows: Sequence[Mapping[str, Any]], path_of: PathOf = _IN_CONTRASTS) -> Contrasts:
+    used = set().union(*rows)
+    labels = [row.get("label") for row in rows] if "label" in used else None
+    return read_contrasts(model, row_groups(rows, used), labels, path_of)
+
+
+def row_groups(rows: Sequence[Mapping[str, Any]], used: set[str]) -> list[RowGroup]:
+    """Gather rows by address and by which numbers they give, so that each group is read in one vectorized pass."""
+    members: dict[object, list[int]] = {}
+    if len(rows) > 1:
+        keys = [[row.get(field) for row in rows] for field in Address._fields if field in used]
+        keys += [[field in row for row in rows] for field in _NUMBER_FIELDS if field in used]
+        if varying := [column for column in keys if column.count(column[0]) < len(rows)]:
+            for index, key in enumerate(zip(*varying, strict=True)):
+                members.setdefault(key, []).append(index)
+    if not members:
+        return [_group(np.arange(len(rows)), rows)]
+    return [_group(np.array(indices), [rows[index] for index in indices]) for indices in members.values()]
+
+
+def _group(indices: Any, rows: Sequence[Mapping[str, Any]]) -> RowGroup:
+    first = rows[0]
+    columns = [np.array([row[field] for row in rows]) if field in first else None for field in _NUMBER_FIELDS]
+    return RowGroup(indices, Address._make(map(first.get, Address._fields)), Numbers._make(columns))

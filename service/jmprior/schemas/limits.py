@@ -1,0 +1,24 @@
+"""The limits on one request. Each lies well above real use, and each is checked before the work that it bounds."""
+
+BODY_BYTES = 32 * 2**20
+# Objects, arrays and their members. Parsed, each takes far more memory than its few bytes of JSON.
+JSON_VALUES = 3_000_000
+TEXT = 200
+PROSE = 10_000
+TERMS = 64
+TRANSFORM_STEPS = 8
+MIXTURE_COMPONENTS = 64
+MIXTURE_DEPTH = 3
+ROWS_IN = 250_000
+ROWS_OUT = 500_000
+LEVELS = 100
+THRESHOLDS = 10_000
+POINTS = 100_000
+# Numbers beyond this size, or positive parameters below its inverse, are mistakes in any unit.
+MAGNITUDE = 1e100
+HIGHEST_LEVEL = 1 - 1e-9
+# Outside these, doubles no longer carry a family's quantiles or its density to the promised accuracy.
+LEAST_DF = 0.1
+SHAPES = (1e-3, 1e6)
+SDLOGS = (1e-6, 50.0)
+WORK = 500_000_000

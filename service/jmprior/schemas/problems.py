@@ -1,0 +1,112 @@
+"""Errors as RFC 9457 problem documents, in words that say what to send."""
+
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import Annotated, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from typing_extensions import TypedDict
+
+from jmprior.core.errors import Refusal, RefusalCode
+from jmprior.schemas import limits
+from jmprior.schemas.base import about
+from jmprior.schemas.joint_priors import JOINT_FAMILIES
+from jmprior.schemas.priors import FAMILIES
+from jmprior.schemas.transforms import KINDS
+
+MEDIA_TYPE = "application/problem+json"
+_MOST_ERRORS = 10
+_UNION_TAGS = {*FAMILIES, *JOINT_FAMILIES, *KINDS}
+
+
+class ErrorRow(TypedDict):
+    """One fault in the request."""
+
+    path: Annotated[str, about("The field, such as terms[0].prior.sd. Empty for the request as a whole.")]
+    code: Annotated[str, about("A stable code.")]
+    message: Annotated[str, about("What is wrong, and what to send.")]
+
+
+class Problem(TypedDict):
+    """Why a request was not answered (RFC 9457)."""
+
+    type: Annotated[str, about("Always about:blank; code tells problems apart.")]
+    title: Annotated[str, about("The HTTP status in words.")]
+    status: Annotated[int, about("The HTTP status.", "none")]
+    detail: Annotated[str, about("The cause, for a person to read.")]
+    code: Annotated[str, about("A stable code: that of the first error.")]
+    errors: Annotated[list[ErrorRow], about("Each fault that was found.")]
+
+
+def problem(status: int, code: str, message: str, path: str = "") -> Problem:
+    return _problem(status, [ErrorRow(path=path, code=code, message=message)])
+
+
+def _problem(status: int, errors: list[ErrorRow]) -> Problem:
+    detail = " ".join(f"{row['path']}: {row['message']}" if row["path"] else row["message"] for row in errors[:3])
+    # Python versions disagree on the names of 413 and 422.
+    title = {413: "Content Too Large", 422: "Unprocessable Content"}.get(status) or HTTPStatus(status).phrase
+    return Problem(type="about:blank", title=title, status=status, detail=detail, code=errors[0]["code"], errors=errors)
+
+
+def from_refusal(refusal: Refusal) -> Problem:
+    return problem(422, refusal.code, refusal.message, refusal.path)
+
+
+def from_validation(error: ValidationError) -> Problem:
+    details = error.errors(include_url=False)[:_MOST_ERRORS]
+    return _problem(422, [ErrorRow(path=_path(row["loc"]), code=_code(row), message=_message(row)) for row in details])
+
+
+def _path(location: Sequence[str | int]) -> str:
+    path, holder = "", ""
+    for part in location:
+        if isinstance(part, int):
+            path += f"[{part}]"
+        elif part in _UNION_TAGS and holder in ("prior", "joint_prior", "components", "transform", "vague"):
+            holder = ""  # Pydantic names the member of a union, which is no field of the request.
+        else:
+            path, holder = f"{path}.{part}" if path else part, part
+    return path
+
+
+def _code(error: ErrorDetails) -> str:
+    if error["type"] in get_args(RefusalCode):
+        return error["type"]
+    too_many = error["type"] == "less_than_equal" and error["loc"][-1] in ("points", "n")
+    return "limit_exceeded" if error["type"] in ("too_long", "string_too_long") or too_many else "invalid_request"
+
+
+def _message(error: ErrorDetails) -> str:
+    kind, sent, context = error["type"], error.get("input"), error.get("ctx", {})
+    if kind in get_args(RefusalCode):
+        return error["msg"]
+    if kind == "missing":
+        return "This field is required."
+    if kind in ("too_long", "string_too_long"):
+        return f"The limit is {context['max_length']:,} {'items' if kind == 'too_long' else 'characters'}."
+    if kind == "too_short":
+        return f"This needs at least {context['min_length']} {'item' if context['min_length'] == 1 else 'items'}."
+    if sent in ("NA", "NaN") or kind == "finite_number":
+        return "This must be a finite number, not NA, NaN or Inf. Send a number, or leave out a field that is optional."
+    if kind in ("model_type", "model_attributes_type", "dict_type"):
+        hint = (
+            " In R, a named vector loses its names: use list(), not c()."
+            if isinstance(sent, list | float | int)
+            else ""
+        )
+        return f"This must be an object with named fields.{hint}"
+    if kind == "float_type":
+        if isinstance(sent, list):
+            return "This must be one number, not several. In R, send a table as a data frame, a row for each move."
+        return "This must be a number" + (", without quotes." if isinstance(sent, str) else ".")
+    if context.get("ge") == 1 / limits.MAGNITUDE:
+        rounded = " If R rounded it to 0, send all digits: toJSON(digits = NA)." if sent == 0 else ""
+        return f"This must be positive, and at least {1 / limits.MAGNITUDE:g}.{rounded}"
+    if context.get("le") == limits.HIGHEST_LEVEL:
+        return f"A level is a probability such as 0.95, and at most {limits.HIGHEST_LEVEL}."
+    for bound, words in (("ge", "at least"), ("le", "at most"), ("gt", "more than"), ("lt", "less than")):
+        if bound in context:
+            return f"This must be {words} {context[bound]:g}."
+    return error["msg"].replace("Input should", "This must") + "."
