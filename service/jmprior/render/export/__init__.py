@@ -1,0 +1,3 @@
+"""A specification as code for the software that will fit it."""
+
+TARGETS: dict[str, object] = {}
