@@ -8,7 +8,7 @@ import numpy as np
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index
 from jmprior.core.errors import Refusal, within
-from jmprior.core.readings import MODELED, SD, Address, Converted, Numbers, Reading
+from jmprior.core.readings import SD, Address, Converted, Numbers, Reading
 from jmprior.core.terms import Model
 from jmprior.core.transforms import Move, OutsideDomain, carry
 from jmprior.core.wording import number
@@ -185,12 +185,8 @@ def require_usable(model: Model, differences: Array, path_of: Callable[[int], st
 def _labels(reading: Reading) -> list[str]:
     term, (start, to, by, ratio) = reading.home, reading.numbers
     what = term.read(term.marker)
-    unit = {SD: "SD", MODELED: term.feature_unit.split(" per ")[0].split(" × ")[0], None: ""}.get(
-        reading.unit, reading.unit
-    )
-    if reading.unit != SD and unit:
-        unit = term.with_time(f"× {unit}" if unit[0].isdigit() else unit, reading.time_unit)
-    unit = f" {unit}" if unit else ""
+    unit = reading.unit_text
+    unit = f" × {unit}" if unit[:1].isdigit() else f" {unit}".rstrip()
     if start is not None and to is not None:
         return [f"{what} {a:.10g} to {b:.10g}{unit}" for a, b in zip(start.tolist(), to.tolist(), strict=True)]
     if by is not None:

@@ -11,6 +11,7 @@ FINDINGS: dict[str, str] = {
     "moment_undefined": "A mean or a standard deviation does not exist, and is null.",
     "overflow": "A figure is beyond the range of a double, and is null.",
     "undefined_figure": "Another figure is infinite or undefined, and is null.",
+    "point_mass": "The prior puts mass on a single point, which has no density.",
     "outside_domain": "The marker reaches values at which the link is undefined.",
     "near_domain_edge": "The marker comes close to a value at which the link is infinite.",
     "shifted_log": "A constant is added before a log, which makes another model.",

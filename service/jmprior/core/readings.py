@@ -75,6 +75,14 @@ def marker_named(model: Model, marker: str) -> str:
     return markers[marker.casefold()]
 
 
+def terms_of_marker(model: Model, marker: str | None) -> list[int]:
+    markers = list(dict.fromkeys(term.marker for term in model.terms))
+    if marker is None and len(markers) > 1:
+        raise Refusal("invalid_request", f"Give marker, since this could mean any of: {listed(markers)}.", "marker")
+    name = markers[0] if marker is None else marker_named(model, marker)
+    return [index for index, term in enumerate(model.terms) if term.marker == name]
+
+
 def readers_of(model: Model, address: Address) -> list[int]:
     """The terms that read the one quantity that `address` names."""
     choices = model.readers
@@ -131,6 +139,14 @@ class Reading:
         if address.time_unit is None and self.home.feature.time_power:
             self._require_alike([term.time_unit for term in self.terms], "time_unit")
         self.unit = address.scale_word or address.unit or self.home.unit
+
+    @property
+    def unit_text(self) -> str:
+        """The unit of the rows' numbers, with its time unit."""
+        if self.unit == SD:
+            return "SD"
+        unit = self.home.modeled_unit if self.unit == MODELED else self.unit
+        return self.home.with_time(unit, self.time_unit) if unit else ""
 
     def _require_alike(self, units: Sequence[str | None], field: str) -> None:
         if len(set(units)) > 1:

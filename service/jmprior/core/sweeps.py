@@ -1,18 +1,23 @@
 """One quantity swept across its range: the rows behind a curve, its local slope, and its turning points."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.core.arrays import Array
-from jmprior.core.contrasts import Contrasts, PathOf, RowGroup, read_contrasts
+from jmprior.core.arrays import Array, Mask, without_residue
+from jmprior.core.contrasts import Contrasts, RowGroup, read_contrasts
+from jmprior.core.domains import Interval
+from jmprior.core.errors import Refusal
 from jmprior.core.priors import Priors
-from jmprior.core.readings import MODELED, Address, Numbers, readers_of
+from jmprior.core.readings import MODELED, SD, Address, Numbers, Reading
 from jmprior.core.terms import Model, Term
+from jmprior.core.transforms import critical_points, evaluate, inputs_giving
 
-_GRID = 257
-_ZOOMS, _ZOOM_GRID = 9, 65
+_SCAN_POINTS = 257
+_ZOOMS, _ZOOM_POINTS = 9, 65
+_MOST_TURNS = 20
 
 
 class Held(NamedTuple):
@@ -29,10 +34,61 @@ def address_of(term: Term) -> Address:
 
 
 class Sweep:
-    def __init__(self, model: Model, address: Address, held: Sequence[Held], path_of: PathOf) -> None:
-        """`path_of` sees the swept points first, then a block of as many rows for each held quantity."""
+    """Levels are in the units of `address`. `path_of(block, point, field)` has block 0 for them, and 1 up for `held`."""
+
+    def __init__(
+        self, model: Model, address: Address, held: Sequence[Held], path_of: Callable[[int, int, str], str]
+    ) -> None:
+        if address.scale_word == SD:
+            raise Refusal("invalid_request", 'A curve runs over levels, and "sd" measures only differences.', "unit")
         self.model, self.address, self.held, self.path_of = model, address, held, path_of
-        self.readers = readers_of(model, address)
+        reading = Reading(model, address, Numbers(np.zeros(1), np.zeros(1)))
+        self.term, self.unit = reading.home, reading.unit_text
+        self._paths = [(term, steps) for term, (_, steps) in zip(reading.terms, reading.paths(), strict=True)]
+        self._chains = [steps + term.transform for term, steps in self._paths]
+
+    @property
+    def stated_range(self) -> Interval | None:
+        for term, steps in self._paths:
+            if term.range is not None:
+                if self.address.scale_word and term.level_steps:
+                    lower, upper = evaluate(term.level_steps, np.array(term.range)).tolist()
+                    return lower, upper
+                conversion = steps[: len(steps) - len(term.level_steps)]
+                ends = [inputs_giving(conversion, end) for end in term.range]
+                return (ends[0][0], ends[1][0]) if all(ends) else None
+        return None
+
+    def _defined(self, at: Array) -> Mask:
+        return ~np.isnan([evaluate(chain, at) for chain in self._chains]).any(axis=0)
+
+    def _stretches(self, span: Interval) -> list[tuple[float, float, bool]]:
+        """The span, cut wherever a link's domain may end, with whether each part lies inside it."""
+        cuts = {
+            x for chain in self._chains for step, x in critical_points(chain) if step.needs and span[0] < x < span[1]
+        }
+        edges = np.array([span[0], *sorted(cuts), span[1]])
+        inside = self._defined(edges[:-1] / 2 + edges[1:] / 2).tolist()
+        return [(lower, upper, valid) for (lower, upper), valid in zip(pairwise(edges.tolist()), inside, strict=True)]
+
+    def gaps(self, span: Interval) -> list[Interval]:
+        """The parts of the span, single points included, where a link is undefined."""
+        stretches = self._stretches(span)
+        gaps = [(lower, upper) for lower, upper, valid in stretches if not valid]
+        ends = {end for stretch in stretches for end in stretch[:2]} - {end for gap in gaps for end in gap}
+        return sorted(gaps + [(end, end) for end in ends if not self._defined(np.array([end]))[0]])
+
+    def grid(self, span: Interval, points: int) -> Array:
+        """Even steps, or even ratios where levels span orders of magnitude, over the defined part of the span."""
+        valid = [stretch for stretch in self._stretches(span) if stretch[2]]
+        if not valid:
+            raise Refusal("outside_domain", "The link is undefined throughout this range.", "range")
+        ends = np.array([valid[0][0], valid[-1][1]])
+        lower, upper = ends + np.array([1, -1]) * np.ptp(ends) / 500 * ~self._defined(ends)
+        grid = np.geomspace(lower, upper, points) if 0 < 50 * lower < upper else np.linspace(lower, upper, points)
+        if not (defined := self._defined(grid)).any():
+            return np.array([valid[0][0] / 2 + valid[0][1] / 2])
+        return grid[defined]
 
     def _read(self, numbers: Numbers, size: int) -> Contrasts:
         groups = [RowGroup(np.arange(size), self.address, numbers)]
@@ -40,7 +96,16 @@ class Sweep:
             levels = np.full(size, level)
             groups.append(RowGroup(block * size + np.arange(size), address, Numbers(levels, levels)))
         labels = list(map(str, range(size))) * len(groups) if self.held else None
-        return read_contrasts(self.model, groups, labels, self.path_of, internal=True)
+        try:
+            return read_contrasts(
+                self.model, groups, labels, lambda row, field: self.path_of(*divmod(row, size), field), internal=True
+            )
+        except Refusal as refusal:
+            if refusal.code == "start_required":
+                refusal.message = (
+                    "An interaction makes this curve depend on another quantity. Give its level in holding."
+                )
+            raise
 
     def against(self, reference: float, at: Array) -> Contrasts:
         return self._read(Numbers(np.full(at.size, reference), to=at), at.size)
@@ -51,45 +116,36 @@ class Sweep:
         A move carries its difference exactly, so a step far below rounding gives the derivative to full precision.
         A second, smaller step shows where the quotient is still falling to zero or growing without bound.
         """
-        step = np.where(at == 0, 1.0, np.abs(at)) * 2.0**-80
-        coarse, fine = (
-            self._read(Numbers(at, by=by), at.size).differences / by[:, None] for by in (step, step * 2.0**-80)
-        )
-        steady = (np.abs(fine - coarse) <= 1e-9 * np.abs(coarse)) | ((fine == 0) & (at != 0)[:, None])
+        step = np.where(at == 0, 1.0, np.abs(at)) * 2.0**-70
+        coarse, fine = (self._read(Numbers(at, by=by), at.size).differences / by[:, None] for by in (step, step / 1024))
+        steady = np.abs(fine - coarse) <= 1e-9 * np.abs(coarse)
         return np.where(steady, coarse, np.where(np.abs(fine) < np.abs(coarse), 0.0, np.nan))
 
-    def turning_points(self, priors: Priors, grid: Array) -> list[float]:
-        """Where the log hazard changes direction, with coefficients at their prior medians.
+    def turning_points(self, priors: Priors, span: Interval) -> list[float]:
+        """Where the log hazard changes direction, with the coefficients at their prior medians."""
+        stretches = [stretch[:2] for stretch in self._stretches(span) if stretch[2] and stretch[0] < stretch[1]]
+        return [point for stretch in stretches for point in self._turns(priors, self.grid(stretch, _SCAN_POINTS))]
 
-        A lone term turns where its link does, whatever its coefficient.
-        """
+    def _turns(self, priors: Priors, grid: Array) -> list[float]:
         slopes = self.slopes(grid)
-        moving = np.flatnonzero(np.nan_to_num(slopes).any(axis=0))
-        weights = (
-            np.array([priors.marginal(term).median for term in moving.tolist()])
-            if moving.size > 1
-            else np.ones(moving.size)
-        )
+        moving = np.flatnonzero(np.nan_to_num(slopes).any(axis=0)).tolist()
+        # A lone term turns where its link does, whatever its coefficient.
+        weights = np.array([priors.marginal(term).median if len(moving) > 1 else 1.0 for term in moving])
 
         def direction(slopes: Array) -> Array:
-            return np.nan_to_num(np.sign(slopes[:, moving] @ weights))
+            return np.nan_to_num(
+                np.sign(without_residue(slopes[:, moving] @ weights, np.abs(slopes[:, moving]) @ np.abs(weights)))
+            )
 
         signs = direction(slopes)
         sloping = np.flatnonzero(signs)
         points = []
-        for before, after in zip(
-            sloping[:-1][changes := np.diff(signs[sloping]) != 0], sloping[1:][changes], strict=True
-        ):
-            lower, upper = grid[before], grid[after]
+        for change in np.flatnonzero(np.diff(signs[sloping]))[:_MOST_TURNS]:
+            lower, upper = grid[sloping[change : change + 2]]
             scale = max(abs(lower), abs(upper))
             for _ in range(_ZOOMS):
-                finer = np.linspace(lower, upper, _ZOOM_GRID)
-                turned = max(int((direction(self.slopes(finer)) != signs[before]).argmax()), 1)
-                lower, upper = finer[turned - 1], finer[turned]
-            points.append(float(upper) if abs(upper) > 1e-13 * scale else 0.0)
+                finer = np.linspace(lower, upper, _ZOOM_POINTS)
+                turned = max(int((direction(self.slopes(finer)) != signs[sloping[change]]).argmax()), 1)
+                lower, upper = finer[turned - 1 : turned + 1]
+            points.append(float(f"{upper:.13g}") if abs(upper) > 1e-13 * scale else 0.0)
         return points
-
-
-def grid_over(lower: float, upper: float, points: int = _GRID) -> Array:
-    """Even steps, or even ratios where the levels span orders of magnitude."""
-    return np.geomspace(lower, upper, points) if 0 < 50 * lower < upper else np.linspace(lower, upper, points)

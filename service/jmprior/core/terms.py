@@ -136,12 +136,16 @@ class Term(NamedTuple):
         return self.level_steps + self.transform
 
     @property
-    def feature_unit(self) -> str:
-        """The unit of the feature on the modeled scale."""
+    def modeled_unit(self) -> str:
         unit = self.unit or "unit"
         for step in self.scale.onto:
             unit = step.unit(unit).removeprefix("unit of ")
-        return self.with_time(unit, self.time_unit)
+        return unit
+
+    @property
+    def feature_unit(self) -> str:
+        """The unit of the feature on the modeled scale."""
+        return self.with_time(self.modeled_unit, self.time_unit)
 
     @property
     def level_unit(self) -> str:

@@ -176,7 +176,7 @@ class Power(Step):
         return x**self.exponent
 
     def defined(self, x: Array) -> Mask:
-        return ((x >= 0) | self.whole) & ((x != 0) | (self.exponent > 0))
+        return np.logical_and((x >= 0) | self.whole, (x != 0) | (self.exponent > 0))  # type: ignore[no-any-return]
 
     def preimage(self, y: float) -> list[float]:
         root = float(np.power(abs(y), 1 / self.exponent))
@@ -248,7 +248,7 @@ class Expit(Step):
 
     def _difference(self, start: Array, end: Array, delta: Array) -> Array:
         outer = self(np.maximum(start, end)) * self(-np.minimum(start, end))
-        return -np.sign(delta) * outer * np.expm1(-np.abs(delta))  # type: ignore[no-any-return]
+        return -np.sign(delta) * outer * np.expm1(-np.abs(delta))
 
 
 @dataclass(frozen=True)

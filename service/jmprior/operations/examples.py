@@ -4,6 +4,34 @@ from typing import Any
 
 _GLUCOSE = {"marker": "glucose", "unit": "mg/dL", "prior": {"family": "normal", "mean": 0, "sd": 0.02}}
 
+_BILIRUBIN = {"marker": "bilirubin", "unit": "mg/dL"}
+_LOG_LINK = {
+    **_BILIRUBIN,
+    "transform": [{"kind": "log"}],
+    "range": {"lower": 0.3, "upper": 30},
+    "prior": {"family": "normal", "mean": 1, "sd": 0.5},
+}
+_VALUE_AND_SLOPE = [
+    {**_BILIRUBIN, "prior": {"family": "normal", "mean": 0, "sd": 0.25}},
+    {**_BILIRUBIN, "feature": "slope", "time_unit": "year", "prior": {"family": "normal", "mean": 0, "sd": 0.15}},
+]
+
 EXAMPLES: dict[str, dict[str, Any]] = {
     "hazard-ratios": {"terms": [_GLUCOSE], "contrasts": [{"by": 10}], "thresholds": [1.5]},
+    "rescale": {"terms": [_GLUCOSE], "to": [{"marker": "glucose", "unit": "mmol/L"}], "contrasts": [{"by": 10}]},
+    "densities": {"terms": [_GLUCOSE], "contrasts": [{"by": 10}], "at": [0.8, 1, 1.25]},
+    "curves": {"terms": [_LOG_LINK], "reference": 1, "at": [0.5, 2, 8]},
+    "trajectories": {
+        "terms": _VALUE_AND_SLOPE,
+        "trajectories": [{"subject": "A", "coefficients": [1, 0]}, {"subject": "B", "coefficients": [1, 0.5]}],
+        "time_unit": "year",
+        "at": [0, 2, 5],
+    },
+    "diagnostics": {
+        "terms": [_LOG_LINK],
+        "contrasts": [{"ratio": 2}],
+        "populations": [
+            {"mean": [2.83, 1.21], "covariance": [[14.8, 4.45], [4.45, 2.53]], "follow_up": 10, "time_unit": "year"}
+        ],
+    },
 }

@@ -11,7 +11,12 @@ from pydantic import BaseModel, ValidationError
 
 from jmprior.core.errors import Refusal
 from jmprior.core.work import Budget, OverBudget
+from jmprior.operations.curves import curves
+from jmprior.operations.densities import densities
+from jmprior.operations.diagnostics import diagnostics
 from jmprior.operations.hazard_ratios import hazard_ratios
+from jmprior.operations.rescale import rescale
+from jmprior.operations.trajectories import trajectories
 from jmprior.schemas import limits, problems
 from jmprior.schemas.documents import Document
 
@@ -37,6 +42,11 @@ OPERATIONS = {
     operation.name: operation
     for operation in [
         Operation("hazard-ratios", hazard_ratios),
+        Operation("rescale", rescale),
+        Operation("densities", densities),
+        Operation("curves", curves),
+        Operation("trajectories", trajectories),
+        Operation("diagnostics", diagnostics),
     ]
 }
 

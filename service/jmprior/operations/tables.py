@@ -1,6 +1,5 @@
 """Results as the rows of an answer."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -94,7 +93,3 @@ def finding_rows(*found: Iterable[Finding]) -> list[answers.Finding]:
 
 
 _GRAVITY = {"error": 0, "warning": 1, "info": 2}
-
-
-def finite_or_none(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None

@@ -211,3 +211,8 @@ def require_rows_out(count: int, path: str) -> None:
     if count > limits.ROWS_OUT:
         message = f"The answer would have {count:,} rows; the limit is {limits.ROWS_OUT:,}. Split the request."
         raise Refusal("limit_exceeded", message, path)
+
+
+def require_one_of_at_and_points(at: object, points: object) -> None:
+    if at is not None and points is not None:
+        raise Refusal("invalid_request", "Give at, or let the service choose the points, but not both.", "points")

@@ -23,7 +23,7 @@ from jmprior.schemas.base import (
     about,
 )
 from jmprior.schemas.contrasts import ContrastRow, build_contrasts
-from jmprior.schemas.joint_priors import JointPriorSchema
+from jmprior.schemas.joint_priors import AnyJointPrior, JointPriorSchema
 from jmprior.schemas.priors import DifferenceFor, Prior
 from jmprior.schemas.transforms import TransformStep
 
@@ -200,3 +200,10 @@ class Specification(Wire):
             )
         ]
         return f"{text}, correlation {listed(correlations)}" if correlations else text
+
+
+def completed(terms: Sequence[Term], joint_prior: AnyJointPrior | None) -> tuple[Specification, Built]:
+    """Terms that the service wrote, passed through the checks that they will meet when they are posted back."""
+    body = {"terms": [term.model_dump() for term in terms], "joint_prior": joint_prior and joint_prior.model_dump()}
+    specification = Specification.model_validate(body)
+    return specification, specification.build()

@@ -10,7 +10,7 @@ from jmprior.core.domains import Span, as_levels, contains, domain, poles, state
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.priors import Priors
-from jmprior.core.sweeps import Sweep, address_of, grid_over
+from jmprior.core.sweeps import Sweep, address_of
 from jmprior.core.terms import Model, Term
 from jmprior.core.transforms import Abs, Log, Power, Standardize, critical_points, evaluate
 from jmprior.core.wording import counted, listed, number
@@ -45,6 +45,8 @@ def is_linear(term: Term) -> bool:
 
 def domain_text(term: Term) -> str:
     """Such as "bilirubin above 0 mg/dL"."""
+    if not any(step.needs for step in term.transform):
+        return "any value"
     pieces = []
     for interval in domain(term.transform):
         lower, upper = as_levels(term, np.array(interval))
@@ -156,15 +158,12 @@ def _turns_within_span(
     lower, upper = as_levels(term, np.array(span[:2]))
     if not 0 < upper - lower < math.inf:
         return
-    inset = 1e-9 * (upper - lower)
     try:
-        points = Sweep(model, address_of(term), [], lambda *_: "").turning_points(
-            priors, grid_over(lower + inset, upper - inset)
-        )
+        points = Sweep(model, address_of(term), [], lambda *_: "").turning_points(priors, (lower, upper))
     except OverBudget:
         raise
     except Refusal:
-        return  # The range leaves the domain, which has its own finding, or the direction rests on an interaction.
+        return  # The direction rests on an interaction with a quantity whose level is not known.
     yield from direction_changes(term, points, term.level_unit, f"{model.path}[{owner}]")
 
 
@@ -199,12 +198,12 @@ def extrapolation(
                 beyond[rows] |= np.abs(move.delta) > span.upper - span.lower + slack
         if beyond.any():
             first = int(beyond.argmax())
-            which = f", first {contrasts.labels[first]!r}," if contrasts.labels[first] and path == "contrasts" else ""
+            which = f", first {contrasts.labels[first]!r}," if path == "contrasts" else ""
             yield Finding(
                 "extrapolation",
                 "warning",
                 f"{path}[{contrasts.first_rows[first]}]",
-                f"{counted(int(beyond.sum()), 'contrast')}{which} cannot lie within {span.text(model.terms[index])} of "
+                f"{counted(int(beyond.sum()), 'contrast' if which else 'point')}{which} cannot lie within {span.text(model.terms[index])} of "
                 f"{model.terms[index].marker}, so the hazard ratio rests on the link's shape alone. Choose levels "
                 "that subjects reach, or correct the range.",
             )

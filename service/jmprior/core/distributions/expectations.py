@@ -58,7 +58,7 @@ def mean_and_sd(distribution: "Distribution") -> tuple[float, float]:
         """E[(X − center) ** power], with each side of the center integrated on its own."""
 
         def function(x: Array) -> Array:
-            return np.abs(x - center) ** power * distribution.pdf(x)
+            return np.abs(x - center) ** power * distribution.pdf(x)  # type: ignore[no-any-return]
 
         total = on_pole * (-center) ** power
         for side, ends, tail in zip((-1, 1), [(lower, center), (center, upper)], distribution.tail_powers, strict=True):

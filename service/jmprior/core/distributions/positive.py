@@ -16,7 +16,7 @@ class Gamma(Distribution):
     tail_rates = (math.inf, 1.0)
 
     def __init__(self, shape: float) -> None:
-        self.shape = self.edge_power = shape
+        self.shape, self.edge_power = np.float64(shape), shape
         self.landmarks = (
             Landmark(max(shape - 1, 0.0), math.sqrt(max(shape, 1.0))),
             Landmark(0.0, 0.0, order=shape, rough=shape < 8 and shape != round(shape)),

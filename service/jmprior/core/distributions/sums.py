@@ -126,10 +126,26 @@ class WeightedSums:
 
     @property
     def has_atoms(self) -> Mask:
-        """Whether each sum puts mass on single points, so that it has no density."""
+        """Whether each sum puts mass on single points, which have no density."""
         result = np.zeros(self.size, dtype=bool)
         for rows, moving in self._groups:
             result[rows] = all(summand.prior.has_atoms for summand in moving)
+        return result
+
+    @property
+    def discrete(self) -> Mask:
+        """Whether each sum puts all of its mass on single points."""
+        result = np.zeros(self.size, dtype=bool)
+        for rows, moving in self._groups:
+            result[rows] = all(piece.base is POINT for summand in moving for piece in summand.prior.pieces)
+        return result
+
+    def supports(self) -> Array:
+        """Each sum's lowest and highest value, as two rows."""
+        result = np.tile(self.shift, (2, 1))
+        for rows, moving in self._groups:
+            for prior, weight in moving:
+                result[:, rows] += np.array(prior.support)[:, None] * weight
         return result
 
 

@@ -63,7 +63,7 @@ class StudentT(Symmetric):
         return self._log_peak - (self.df + 1) / 2 * log_kernel
 
     def cdf(self, x: Array) -> Array:
-        p: Array = special.stdtr(self.df, x)
+        p: Array = special.stdtr(np.float64(self.df), x)
         if (far := x < -self._far).any():
             p[far] = np.exp(self._log_far_tail(x[far]))
         return p
@@ -129,7 +129,7 @@ class Logistic(Symmetric):
     smooth = True
 
     def logpdf(self, x: Array) -> Array:
-        return -np.abs(x) - 2 * np.log1p(np.exp(-np.abs(x)))
+        return -np.abs(x) - 2 * np.log1p(np.exp(-np.abs(x)))  # type: ignore[no-any-return]
 
     def cdf(self, x: Array) -> Array:
         return special.expit(x)
@@ -165,7 +165,7 @@ class Uniform(Symmetric):
         return 2 * p - 1
 
     def finite_log_mgf(self, t: Array) -> Array:
-        return np.abs(t) + np.log(special.exprel(-2 * np.abs(t)))
+        return np.abs(t) + np.log(special.exprel(-2 * np.abs(t)))  # type: ignore[no-any-return]
 
 
 class PointMass(Distribution):

@@ -106,13 +106,13 @@ class Table:
     def tail(self, x: Array, upper: Mask) -> Array:
         """P(X > x) in the rows of x where `upper` holds, and P(X ≤ x) in the others."""
         sign = np.where(upper, 1.0, -1.0).reshape(-1, *[1] * (x.ndim - 1))
-        return 1 / (1 + np.exp(sign * self._log_odds(x)))
+        return 1 / (1 + np.exp(sign * self._log_odds(x)))  # type: ignore[no-any-return]
 
     def pdf(self, x: Array) -> Array:
         panel, distance, place = self._locate(x)
         slope = _horner(self._powers[:-1] * np.arange(_TERMS - 1.0, 0, -1)[:, None], panel, place)
         slope *= self._per_half.take(panel) * self._per_width.take(panel) / np.hypot(1.0, distance)
-        return np.maximum(slope, 0.0) / (2 + 2 * np.cosh(_horner(self._powers, panel, place)))
+        return np.maximum(slope, 0.0) / (2 + 2 * np.cosh(_horner(self._powers, panel, place)))  # type: ignore[no-any-return]
 
 
 def _horner(powers: Array, panel: Index, place: Array) -> Array:
