@@ -231,9 +231,25 @@ def test_a_median_between_distant_components_is_decided_by_their_tails():
     assert 45 <= locate(distribution, 50, mp.mpf(0.5), False, 1e-9, 1e-15).least <= 50
 
 
-def test_the_oracle_says_when_it_has_no_method():
+@pytest.mark.parametrize(
+    "summands", [[(gamma(0.01), factor) for factor in (1, 2, 3)], [(NORMAL | {"lower": 40}, 1), (T3, 1)]]
+)
+def test_the_oracle_says_when_it_has_no_method(summands):
     with pytest.raises(CannotJudgeError):
-        Distribution(laws(*[(gamma(0.01), factor) for factor in (1, 2, 3)]))
+        Distribution(laws(*summands))
+
+
+def test_a_truncated_summand_leaks_nothing_past_its_bounds():
+    sliver = T3 | {"lower": 7, "upper": 7.001}
+    (found,) = Distribution(laws((sliver, 1), (CAUCHY, 1e-6))).tail([mp.mpf(-1e4)], False)
+    assert float(found.value) == pytest.approx(1e-6 / math.pi / 10007.0005, rel=1e-9, abs=0)
+
+
+def test_mass_below_the_smallest_double_is_owned_as_error():
+    variance = moments_of(laws((gamma(0.001), 1))).variance
+    assert abs(variance.value - 0.001) <= variance.error
+    (found,) = Distribution(laws((gamma(0.01) | ON_RATIO, 1), (UNIFORM, 1e-6))).tail([mp.mpf(-800)], False)
+    assert abs(found.value - mp.exp(-8) / mp.gamma(1.01)) <= found.error
 
 
 def test_specifications_are_repeatable_and_cover_every_family():

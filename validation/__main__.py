@@ -16,7 +16,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="python -m validation", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    parser.add_argument("--count", type=int, default=2000, help="how many requests")
+    parser.add_argument("--count", type=int, default=4000, help="how many requests")
     parser.add_argument("--seed", type=int, default=1, help="which requests")
     parser.add_argument("--url", help="a running service to ask, instead of the installed package")
     parser.add_argument("--r-count", type=int, default=400, help="how many contrasts R checks too; 0 needs no R")

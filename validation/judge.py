@@ -77,8 +77,9 @@ class Contrast:
         size = "one term" if len(uncertain) < 2 else "two terms" if sum(uncertain) == 2 else "more terms"
         self.route = Route(row["method"], size)
         # The service's own quartiles serve as the yardstick. They are judged too, so a wrong range cannot hide.
-        quartiles = next(row for _, level, row in self.rows if level == 0.5)
-        self.spread = (quartiles["log_upper"] or 0) - (quartiles["log_lower"] or 0)
+        # A spike can hold both of them, and then a vanishing share of the widest interval stands in.
+        widths = {level: (row["log_upper"] or 0) - (row["log_lower"] or 0) for _, level, row in self.rows}
+        self.spread = max(widths[0.5], 1e-20 * max(widths.values()))
 
     def claims(self) -> Iterator[Claim]:
         seen = set()

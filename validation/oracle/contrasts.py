@@ -76,10 +76,17 @@ def _summands(request: Json, rows: list[Json]) -> list[Summand]:
             joint.append(moved)
         elif moved:
             stated_for = term["prior"].get("hazard_ratio_for")
-            summands.append(Summand(term["prior"], moved / difference(term, stated_for) if stated_for else moved))
+            summands.append(
+                Summand(term["prior"], _settled(moved / difference(term, stated_for) if stated_for else moved))
+            )
     if any(joint):
         summands.append(Summand(_projected(request["joint_prior"], joint), mp.one, sum(map(bool, joint))))
     return summands
+
+
+def _settled(factor: Exact) -> Exact:
+    """Drop the last digits' rounding: whether a moment exists can turn on a factor being exactly −1."""
+    return mp.fadd(factor, 0, dps=45)
 
 
 def _projected(prior: Json, moves: list[Exact]) -> Json:

@@ -43,7 +43,7 @@ class Fourier:
         reference = np.exp(-self.width * t)
         alive = np.abs([*products, reference]).max(axis=0) > 1e-18
         if alive[-1] or not np.isfinite(products).all():
-            raise CannotJudgeError("the characteristic function decays too slowly")
+            raise CannotJudgeError("the characteristic function overflows or decays too slowly")
         count = np.flatnonzero(alive)[-1] + 1
         self.t = t[:count]
         self.kernels = [(product - reference)[:count] * STEP / np.pi for product in products]

@@ -143,9 +143,10 @@ def _integrated(piece: Piece, nodes: Array, weights: Array) -> tuple[Estimate, E
         # Rounding in the exponent, and a generous multiple of the last panels for what lies beyond them.
         return float(np.nansum(shares * (4 * EPS * (16 + np.abs(exponent)) + 1e3 * cut)))
 
+    norm, variance = error(mass, kernel), float(squares.sum())
     base = piece.factor * (mp.log(y_origin) if piece.logged else y_origin)
     return (
-        Estimate(base + mean, error(mass * np.abs(x), kernel)),
-        Estimate(mp.mpf(float(squares.sum())), error(squares, kernel)),
-        Estimate(base + log_ratio, error(tilted, np.abs(kernel) + np.abs(x))),
+        Estimate(base + mean, error(mass * np.abs(x), kernel) + norm * abs(mean)),
+        Estimate(mp.mpf(variance), error(squares, kernel) + norm * (variance + mean**2)),
+        Estimate(base + log_ratio, error(tilted, np.abs(kernel) + np.abs(x)) + norm),
     )

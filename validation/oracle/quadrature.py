@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from validation.oracle.pieces import Piece
-from validation.oracle.precision import EPS, Array, mp
+from validation.oracle.precision import EPS, Array, CannotJudgeError, mp
 
 LEAST_PROBABILITY = 1e-30
 # What scipy's distribution functions may lose, relative to a tail's size; the tests hold them to it.
@@ -35,20 +35,25 @@ class Doubles:
     """A piece in double precision. Its location is kept apart, in `offset`, so that it costs no digits."""
 
     def __init__(self, piece: Piece) -> None:
+        if piece.mass < 1e-250:
+            raise CannotJudgeError("a summand is truncated too far out for doubles")
         self.piece, self.family = piece, piece.family
         self.offset = mp.zero if piece.logged else piece.factor * piece.location
         self.factor, self.location, self.scale = float(piece.factor), float(piece.location), float(piece.scale)
         self.bounds = [float(z) for z in piece.z_bounds]
-        self.cut_off = {side: [float(p) for p in ends] for side, ends in piece.cut_off.items()}
-        self.mass = float(piece.mass)
+        # From the same rounded function as every other tail, so that outside the bounds a tail is exactly 0 or 1.
+        self.cut_off = {side: self.family.tail(np.array(self.bounds), side) for side in (False, True)}
+        self.mass = {side: np.ptp(ends) for side, ends in self.cut_off.items()}
         corners = self._value(np.array([*self.bounds, *self.family.kinks]).clip(self.bounds[0], self.bounds[1]))
         if piece.logged and piece.low == 0:
             corners = corners[1:]
         self.corners = sorted({float(x) for x in corners if np.isfinite(x)})
         first, self.middle, third = self.quantile(np.array([0.25, 0.5, 0.75]), False).tolist()
         self.spread = third - first
-        # The log magnifies the rounding of a truncation at zero into a floor under the tail's error.
-        self.floor = 8 * EPS if piece.logged and piece.low == 0 else LEAST_PROBABILITY
+        self.floor = LEAST_PROBABILITY
+        if piece.logged and piece.low == 0:
+            # The log magnifies what happens next to zero: a truncation's rounding, and the mass that underflows.
+            self.floor = 8 * EPS + float(piece.exact_tail(piece.factor * mp.log(1e-290), piece.factor < 0))
 
     def _value(self, z: Array) -> Array:
         if self.piece.logged:
@@ -64,13 +69,13 @@ class Doubles:
         y = np.exp(x / self.factor) - self.location if self.piece.logged else x / self.factor
         from_top = self._from_top(above)
         tail = self.family.tail(np.clip(y / self.scale, self.bounds[0], self.bounds[1]), from_top)
-        p = np.abs(tail - self.cut_off[from_top][above]) / self.mass
+        p = np.abs(tail - self.cut_off[from_top][above]) / self.mass[from_top]
         return p, TAIL_ROUNDING * p + self.floor
 
     def quantile(self, p: Array, upper: bool) -> Array:
         above = upper == (self.factor > 0)
         from_top = self._from_top(above)
-        inward = np.maximum(p, LEAST_PROBABILITY) * (self.mass if from_top == above else -self.mass)
+        inward = np.maximum(p, LEAST_PROBABILITY) * self.mass[from_top] * (1 if from_top == above else -1)
         z = self.family.inverse(self.cut_off[from_top][above] + inward, from_top)
         return self._value(np.clip(z, self.bounds[0], self.bounds[1]))
 
@@ -124,7 +129,7 @@ def _tanh_sinh(
     integrand: Callable[[Array, Array], tuple[Array, Array]], starts: Array, ends: Array, rows: Array, tolerance: float
 ) -> tuple[Array, Array]:
     """Each row's integral over its segments. The error is the last halving's whole change, plus the integrand's."""
-    values, inherited, change = np.zeros((3, len(rows)))
+    values, inherited, change, previous = np.zeros((4, len(rows)))
     active = np.arange(len(rows))
     for level in range(1, 9):
         step = 0.5**level
@@ -136,9 +141,10 @@ def _tanh_sinh(
         p, error = integrand(active, u)
         refined = values[active] / 2 + (weights * p).sum(axis=1)
         inherited[active] = inherited[active] / 2 + (weights * error).sum(axis=1)
-        # Two coarse rules can agree by chance, so a change counts as no less than the square of the one before.
+        # Two coarse rules can agree by chance, so a change counts as no less than a share of the one before.
         total = np.bincount(rows, values)[rows[active]] + np.abs(refined) + 1e-300
-        change[active] = np.maximum(np.abs(refined - values[active]), (change[active] / total) ** 2 * total / 10)
+        change[active] = np.maximum(np.abs(refined - values[active]), previous[active] / 30)
+        previous[active] = np.abs(refined - values[active])
         values[active] = refined
         if level > 1:
             active = active[change[active] > tolerance * total + inherited[active] + 1e-25]

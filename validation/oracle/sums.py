@@ -87,7 +87,7 @@ class _Branch:
 def _numerical(parts: list[Doubles]) -> tuple[str, Tails]:
     """`parts` come narrowest first: integrating over the narrow ones keeps the integrand smooth."""
     if len(parts) == 2:
-        return "quadrature", Convolution(parts[0], parts[1], 1e-13)
+        return "quadrature", Convolution(parts[0], parts[1], 1e-12)
     others = [part for part in parts if not has_characteristic(part.piece)]
     if not others:
         return "inversion", Fourier(parts)
@@ -95,15 +95,15 @@ def _numerical(parts: list[Doubles]) -> tuple[str, Tails]:
         rest = Fourier([part for part in parts if part is not others[0]])
         return "inversion + quadrature", Convolution(others[0], rest, 1e-10)
     if len(parts) == 3:
-        return "nested quadrature", Convolution(parts[0], Convolution(parts[1], parts[2], 1e-11), 1e-11)
+        return "nested quadrature", Convolution(parts[0], Convolution(parts[1], parts[2], 1e-10), 1e-10)
     return "tabulated quadrature", chained(parts)
 
 
 def chained(parts: list[Doubles]) -> Tails:
     """Add the parts one at a time from the widest down, tabulating each partial sum."""
-    total = Convolution(parts[-2], parts[-1], 1e-12)
+    total = Convolution(parts[-2], parts[-1], 1e-11)
     for part in reversed(parts[:-2]):
-        total = Convolution(part, Tabulated(total, parts[-1].spread), 1e-12)
+        total = Convolution(part, Tabulated(total, parts[-1].spread), 1e-11)
     return total
 
 

@@ -10,7 +10,7 @@ from validation.oracle.quadrature import Tails
 NODES = chebyshev.chebpts2(17)
 TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(NODES, len(NODES) - 1))
 LEBESGUE_CONSTANT = 3
-TOLERANCE = 1e-11
+TOLERANCE = 1e-10
 FARTHEST = 128
 MOST_PANELS = 2000
 
@@ -47,7 +47,9 @@ class Tabulated:
         inherited = LEBESGUE_CONSTANT * errors.max(axis=1)
         # Halving cannot help once the rounding of x itself is what shows.
         grain = 16 * EPS * (np.abs(x).max(axis=1) + self.spread) / np.ptp(x, axis=1).clip(1e-300)
-        allowed = TOLERANCE * values.min(axis=1) + inherited / 10 + grain * np.ptp(values, axis=1) + 1e-18
+        # The source's errors are mostly overstated, so aim below them until many panels show that they are real.
+        noise = inherited * (0.1 if len(starts) < MOST_PANELS / 10 else 4)
+        allowed = TOLERANCE * values.min(axis=1) + noise + grain * np.ptp(values, axis=1) + 1e-18
         return coefficients, misfit + inherited, (misfit <= allowed) | (grain > 0.01)
 
     def tail(self, x: Array, upper: bool) -> tuple[Array, Array]:
