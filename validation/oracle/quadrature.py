@@ -42,7 +42,7 @@ class Doubles:
         self.factor, self.location, self.scale = float(piece.factor), float(piece.location), float(piece.scale)
         self.bounds = [float(z) for z in piece.z_bounds]
         # From the same rounded function as every other tail, so that outside the bounds a tail is exactly 0 or 1.
-        self.cut_off = {side: self.family.tail(np.array(self.bounds), side) for side in (False, True)}
+        self.cut_off = {side: self.family.tail(np.array(self.bounds), side).tolist() for side in (False, True)}
         self.mass = {side: np.ptp(ends) for side, ends in self.cut_off.items()}
         corners = self._value(np.array([*self.bounds, *self.family.kinks]).clip(self.bounds[0], self.bounds[1]))
         if piece.logged and piece.low == 0:
