@@ -1,8 +1,11 @@
 """The FastAPI application."""
 
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
 from fastapi.telemetry import TelemetryConfig
 from fastapi_offline import FastAPIOffline
 from pydantic import TypeAdapter
@@ -22,6 +25,7 @@ from jmprior.schemas.catalog import Catalog, Health
 from jmprior.schemas.problems import Problem, problem
 from jmprior.schemas.versions import versions
 
+_WORKBENCH = Path(__file__).parent / "workbench"
 _HTTP_ERRORS = {
     404: ("not_found", "There is nothing at this path. /docs lists the operations."),
     405: ("method_not_allowed", "This path does not take this method. Operations take POST, with a JSON body."),
@@ -68,6 +72,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     if settings.metrics:
         app.add_route("/metrics", exposition.scrape, include_in_schema=False)
+    app.add_route("/", _workbench, include_in_schema=False)
+    app.mount("/workbench", StaticFiles(directory=_WORKBENCH))
     # Routes are tried in order, so the operations come first.
     app.router.routes.extend(documentation)
 
@@ -82,6 +88,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.add_middleware(Gateway, log_level=settings.log_level)
     _complete_spec(app)
     return app
+
+
+async def _workbench(request: Request) -> Response:
+    return FileResponse(_WORKBENCH / "index.html")
 
 
 async def _http_error(request: Request, error: HTTPException) -> Response:

@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Any
 
 import anyio
-from fastapi import Body, FastAPI, Response
+from fastapi import FastAPI, Response
 from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
@@ -85,6 +85,8 @@ class OperationEndpoint:
 
 
 def add_operation(app: FastAPI, operation: Operation, dispatcher: Dispatcher, keys: Keys) -> None:
+    # Models are built on first use, which spares the processes for heavy requests most of them. Here all are needed.
+    operation.request.model_rebuild()
     summary, _, description = (inspect.getdoc(inspect.getmodule(operation.run)) or "").partition("\n")
     responses: dict[int | str, dict[str, Any]] = {
         status: {"description": text, "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
@@ -105,7 +107,10 @@ def add_operation(app: FastAPI, operation: Operation, dispatcher: Dispatcher, ke
         summary=summary.rstrip("."),
         description=description.strip() or summary,
         responses=responses,
-        openapi_extra={"security": [{}, *({scheme: []} for scheme in SECURITY_SCHEMES)]},
+        openapi_extra={
+            "security": [{}, *({scheme: []} for scheme in SECURITY_SCHEMES)],
+            "requestBody": {"content": {"application/json": {"example": EXAMPLES[operation.name]}}},
+        },
         **shape,
     )
     route = app.routes[-1]
@@ -117,6 +122,5 @@ def _signature_of(operation: Operation) -> Callable[..., None]:
     def documented(request: Any) -> None:
         """Never called."""
 
-    example = Body(openapi_examples={"example": {"summary": "A worked example", "value": EXAMPLES[operation.name]}})
-    documented.__annotations__ = {"request": Annotated[operation.request, example]}
+    documented.__annotations__ = {"request": operation.request}
     return documented

@@ -62,7 +62,7 @@ def read_contrasts(
 
     `internal` rows are the service's own: they get no generated labels, and may be as small as they like.
     """
-    size = sum(group.rows.size for group in groups)
+    size = len(labels) if labels else sum(group.rows.size for group in groups)
     contrast_of, first_rows = _grouped_by_label(labels, size)
     work.spend(_WORK_PER_GROUP * len(groups) * len(model.terms) + size * (4 + len(model.terms)))
     shape = (first_rows.size, len(model.terms))

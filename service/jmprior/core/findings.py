@@ -23,6 +23,7 @@ FINDINGS: dict[str, str] = {
     "observed_values": "The values are measurements, not fitted latent values.",
     "undocumented_scale": "A fact that is needed to interpret or check the prior is not stated.",
     "baseline_changes": "The baseline hazard absorbs a function of time, not a constant.",
+    "quantity_unread": "An alternative does not read a quantity that a contrast moves.",
     "poor_fit": "The elicited prior misses some beliefs.",
     "prior_moved": "The exported prior is stated for the package's own term, which is scaled differently.",
     "package_caveat": "The fitting package does something that its users should know.",

@@ -54,7 +54,8 @@ def matrix_root(matrix: Array) -> Array:
             f"This matrix is impossible: it gives one combination of coefficients a negative variance (an eigenvalue "
             f"of its correlations is {values[0]:.3g}). If it came from R, send all its digits: toJSON(digits = NA).",
         )
-    return sd[:, None] * vectors * np.sqrt(np.where(values > 8 * EPS * len(sd), values, 0.0))  # type: ignore[no-any-return]
+    # The symmetric root is unique, whatever signs a machine gives its eigenvectors, so draws are reproducible.
+    return sd[:, None] * (vectors * np.sqrt(np.where(values > 8 * EPS * len(sd), values, 0.0)) @ vectors.T)  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def address_of(term: Term) -> Address:
 
 
 class Sweep:
-    """Levels are in the units of `address`. `path_of(block, point, field)` has block 0 for them, and 1 up for `held`."""
+    """Levels are in the units of `address`. In `path_of(block, point, field)` they are block 0, and `held` follow."""
 
     def __init__(
         self, model: Model, address: Address, held: Sequence[Held], path_of: Callable[[int, int, str], str]
@@ -60,7 +60,7 @@ class Sweep:
         return None
 
     def _defined(self, at: Array) -> Mask:
-        return ~np.isnan([evaluate(chain, at) for chain in self._chains]).any(axis=0)
+        return np.logical_and.reduce([~np.isnan(evaluate(chain, at)) for chain in self._chains])  # type: ignore[no-any-return]
 
     def _stretches(self, span: Interval) -> list[tuple[float, float, bool]]:
         """The span, cut wherever a link's domain may end, with whether each part lies inside it."""

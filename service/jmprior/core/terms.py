@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
+from operator import truediv
 from typing import NamedTuple
 
 from jmprior.core.arrays import Array, without_residue
 from jmprior.core.errors import Refusal, within
 from jmprior.core.transforms import Exp, Expit, Log, Logit, Sqrt, Square, Standardize, Step
 from jmprior.core.units import DAYS_PER, Substance
-from jmprior.core.wording import number, suggestion
+from jmprior.core.wording import listed, number, suggestion
 
 
 class Feature(NamedTuple):
@@ -225,7 +227,12 @@ class Model:
                 raise Refusal("invalid_request", message, f"{self.path}[{index}].name")
         return taken  # type: ignore[return-value]
 
-    def named(self, name: str) -> int:
+    def named(self, name: str | None) -> int:
+        """The term of this name, which may be left out where there is only one."""
+        if name is None:
+            if len(self.names) > 1:
+                raise Refusal("invalid_request", f"Say which term is meant: {listed(self.names)}.")
+            return 0
         if name not in self.names:
             raise Refusal("invalid_request", f"No term is named {name!r}. {suggestion(name, self.names)}")
         return self.names.index(name)
@@ -248,6 +255,21 @@ class Model:
     def coefficient_unit(self, index: int) -> str:
         own = self.terms[index].term_unit
         return f"per {own} × {self.terms[self.partners[index]].term_unit}" if index in self.partners else f"per {own}"
+
+    def term_sd(self, index: int) -> float:
+        """The SD of what the coefficient multiplies, where `reference_sd` determines it."""
+        term = self.terms[index]
+        scales = [step.scale for step in term.transform if isinstance(step, Standardize)]
+        if term.times or len(scales) < len(term.transform):
+            message = (
+                f"Give the SD of {self.formula(index)} itself: it is not linear, so the marker's SD does not fix it."
+            )
+            raise Refusal("invalid_request", message)
+        if term.reference_sd is None:
+            raise Refusal("invalid_request", f"Give the SD of {self.formula(index)}, or give its term a reference_sd.")
+        if not -100 <= math.log10(term.reference_sd) - sum(map(math.log10, scales)) <= 100:
+            raise Refusal("limit_exceeded", f"The SD of {self.formula(index)} is beyond 1e±100.")
+        return reduce(truediv, scales, term.reference_sd)
 
     def with_interactions(self, start: Array, delta: Array) -> Array:
         """Each term's difference, from the start and the difference of each transformed feature (nan if unknown)."""

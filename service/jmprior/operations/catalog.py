@@ -6,9 +6,11 @@ from pydantic import BaseModel
 
 from jmprior.core.errors import RefusalCode
 from jmprior.core.findings import FINDINGS
+from jmprior.core.package_defaults import PACKAGE_DEFAULTS
 from jmprior.core.terms import FEATURES, SCALES
 from jmprior.core.units import ANALYTES, DAYS_PER, unit_catalog
 from jmprior.operations import tables
+from jmprior.render.export import TARGETS
 from jmprior.schemas import limits
 from jmprior.schemas.catalog import Catalog
 from jmprior.schemas.joint_priors import JOINT_FAMILIES
@@ -62,6 +64,8 @@ def catalog() -> Catalog:
             {"name": each.name, "molar_mass": each.molar_mass, "valence": each.valence, "synonyms": list(each.synonyms)}
             for each in ANALYTES
         ],
+        "export_targets": list(TARGETS),
+        "package_defaults": list(PACKAGE_DEFAULTS),
         "finding_codes": tables.rows_of(code=FINDINGS, meaning=FINDINGS.values()),
         "error_codes": list(get_args(RefusalCode)),
         "limits": tables.rows_of(name=stated_limits, value=stated_limits.values()),

@@ -34,4 +34,25 @@ EXAMPLES: dict[str, dict[str, Any]] = {
             {"mean": [2.83, 1.21], "covariance": [[14.8, 4.45], [4.45, 2.53]], "follow_up": 10, "time_unit": "year"}
         ],
     },
+    "elicit": {
+        "terms": [{**_BILIRUBIN, "modeled_as": "log", "prior": {"family": "normal"}}],
+        "contrasts": [{"ratio": 2}],
+        "beliefs": [{"lower": 1, "upper": 4, "level": 0.95}],
+    },
+    "compare": {
+        "terms": [{**_GLUCOSE, "reference_sd": 12}],
+        "contrasts": [{"by": 10}],
+        "alternatives": [
+            {"name": "heavier tails", "priors": [{"family": "student_t", "df": 3, "location": 0, "scale": 0.02}]},
+            {"default_of": "jmbayes2"},
+        ],
+    },
+    "export": {"terms": _VALUE_AND_SLOPE, "target": "jmbayes2"},
+    "design": {
+        "terms": [{**_GLUCOSE, "reference_sd": 12}],
+        "events": [100, 400],
+        "power": 0.9,
+        "effect_coefficient": 0.02,
+    },
+    "draws": {"terms": [_GLUCOSE], "contrasts": [{"by": 10}], "n": 3, "seed": 1},
 }

@@ -11,9 +11,14 @@ from pydantic import BaseModel, ValidationError
 
 from jmprior.core.errors import Refusal
 from jmprior.core.work import Budget, OverBudget
+from jmprior.operations.compare import compare
 from jmprior.operations.curves import curves
 from jmprior.operations.densities import densities
+from jmprior.operations.design import design
 from jmprior.operations.diagnostics import diagnostics
+from jmprior.operations.draws import draws
+from jmprior.operations.elicit import elicit
+from jmprior.operations.export import export
 from jmprior.operations.hazard_ratios import hazard_ratios
 from jmprior.operations.rescale import rescale
 from jmprior.operations.trajectories import trajectories
@@ -47,6 +52,11 @@ OPERATIONS = {
         Operation("curves", curves),
         Operation("trajectories", trajectories),
         Operation("diagnostics", diagnostics),
+        Operation("elicit", elicit),
+        Operation("compare", compare),
+        Operation("export", export),
+        Operation("design", design),
+        Operation("draws", draws),
     ]
 }
 

@@ -85,6 +85,8 @@ class Catalog(TypedDict):
     units: Annotated[list[UnitRow], about("The units that convert. Any other is a label that equals only itself.")]
     time_units: Annotated[list[TimeUnitRow], about("The values of time_unit.")]
     analytes: Annotated[list[AnalyteRow], about("The values of analyte.")]
+    export_targets: Annotated[list[str], about("The values of export's target.")]
+    package_defaults: Annotated[list[str], about("The values of an alternative's default_of.")]
     finding_codes: Annotated[list[FindingCodeRow], about("The codes of findings.")]
     error_codes: Annotated[list[str], about("The codes of a 422 answer.")]
     limits: Annotated[list[LimitRow], about("The limits on one request.")]

@@ -13,6 +13,8 @@ ROWS_IN = 250_000
 ROWS_OUT = 500_000
 LEVELS = 100
 THRESHOLDS = 10_000
+BELIEFS = 200
+ALTERNATIVES = 32
 POINTS = 100_000
 # Numbers beyond this size, or positive parameters below its inverse, are mistakes in any unit.
 MAGNITUDE = 1e100

@@ -64,7 +64,7 @@ def _path(location: Sequence[str | int]) -> str:
     for part in location:
         if isinstance(part, int):
             path += f"[{part}]"
-        elif part in _UNION_TAGS and holder in ("prior", "joint_prior", "components", "transform", "vague"):
+        elif part in _UNION_TAGS and holder in ("prior", "joint_prior", "components", "transform", "vague", "priors"):
             holder = ""  # Pydantic names the member of a union, which is no field of the request.
         else:
             path, holder = f"{path}.{part}" if path else part, part

@@ -198,12 +198,12 @@ def extrapolation(
                 beyond[rows] |= np.abs(move.delta) > span.upper - span.lower + slack
         if beyond.any():
             first = int(beyond.argmax())
-            which = f", first {contrasts.labels[first]!r}," if path == "contrasts" else ""
+            what = counted(int(beyond.sum()), "contrast" if path == "contrasts" else "point")
+            what += f", first {contrasts.labels[first]!r}," if path == "contrasts" else ""
             yield Finding(
                 "extrapolation",
                 "warning",
                 f"{path}[{contrasts.first_rows[first]}]",
-                f"{counted(int(beyond.sum()), 'contrast' if which else 'point')}{which} cannot lie within {span.text(model.terms[index])} of "
-                f"{model.terms[index].marker}, so the hazard ratio rests on the link's shape alone. Choose levels "
-                "that subjects reach, or correct the range.",
+                f"{what} cannot lie within {span.text(model.terms[index])} of {model.terms[index].marker}, so the "
+                "hazard ratio rests on the link's shape alone. Choose levels that subjects reach, or fix the range.",
             )

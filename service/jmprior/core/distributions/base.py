@@ -13,6 +13,8 @@ from jmprior.core.distributions.landmarks import Landmarks
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
 # An interval that holds less than this share of its nearer tail is integrated: subtraction would lose its digits.
 NARROW_SHARE = 1e-3
+# Past this, the logs of tail masses no longer hold nine decimals. For a normal it is about 2,000 SD.
+DEEP_LOG_MASS = -2.1e6
 
 
 class Distribution(ABC):
@@ -30,6 +32,8 @@ class Distribution(ABC):
     tail_rates: tuple[float, float] = (math.inf, math.inf)
     # The cdf rises like distance ** edge_power from a finite lower end.
     edge_power = 1.0
+    # The log of the least tail mass that can be conditioned on. Without log tails, what is left would underflow.
+    least_log_mass = -500.0
     # The density's slope is continuous everywhere, and its Fisher information for location is finite.
     smooth = False
 
@@ -68,6 +72,11 @@ class Distribution(ABC):
     def score(self, x: Array) -> Array:
         """The slope of the log density. Only a smooth family has one."""
         raise NotImplementedError
+
+    @cached_property
+    def information(self) -> float:
+        """The mean of the squared score, for a smooth family."""
+        return expectations.integral(lambda x: self.pdf(x) * self.score(x) ** 2, self.landmarks, self.support)
 
     @cached_property
     def mirrored(self) -> "Distribution":
@@ -140,7 +149,7 @@ class Mirrored(Distribution):
         self.landmarks = tuple(mark.moved(0.0, -1.0) for mark in base.landmarks)
         self.tail_powers = base.tail_powers[::-1]
         self.tail_rates = base.tail_rates[::-1]
-        self.smooth = base.smooth
+        self.smooth, self.least_log_mass = base.smooth, base.least_log_mass
 
     def logpdf(self, x: Array) -> Array:
         return self.base.logpdf(-x)
@@ -176,6 +185,10 @@ class Mirrored(Distribution):
     def moments(self) -> tuple[float, float]:
         mean, sd = self.base.moments
         return -mean, sd
+
+    @cached_property
+    def information(self) -> float:
+        return self.base.information
 
     def finite_log_mgf(self, t: Array) -> Array:
         return self.base.finite_log_mgf(-t)

@@ -30,11 +30,15 @@ def cover(landmarks: Landmarks, lower: float, upper: float, end_reach: Array) ->
     return at, first_panels(apart, reach, np.array([False, False, *(mark.rough for mark in landmarks)]))
 
 
-def integral(function: Callable[[Array], Array], landmarks: Landmarks, support: tuple[float, float]) -> float:
+def integral(
+    function: Callable[[Array], Array], landmarks: Landmarks, support: tuple[float, float], negligible: float = 0.0
+) -> float:
     """The integral of a function that keeps one sign and has its features at these landmarks."""
     at, panels = cover(landmarks, max(support[0], -_FAR), min(support[1], _FAR), np.array([np.inf]))
-    totals, error = integrate(lambda panels, step: [function(at[panels.anchor, None] + step)], panels, 1, _RTOL, 0.0)
-    _require_accuracy(totals[0], error)
+    totals, error = integrate(
+        lambda panels, step: [function(at[panels.anchor, None] + step)], panels, 1, _RTOL, negligible
+    )
+    _require_accuracy(totals[0], error - 100 * negligible)
     return float(totals[0, 0])
 
 

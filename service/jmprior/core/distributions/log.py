@@ -20,9 +20,10 @@ class Log(Distribution):
         lower, upper = (offset + end for end in base.support)
         self.support = (-math.inf if starts_at_zero else math.log(lower), math.log(upper))
         self.tail_rates = (base.edge_power if starts_at_zero else math.inf, base.tail_powers[1])
-        self.smooth = base.support == (0.0, math.inf) and offset == 0
+        self._whole = base.base if isinstance(base, Truncated) else base
+        self.smooth = starts_at_zero and upper == math.inf and (self._whole.smooth or not offset)
         # Power laws of X are straight lines here. They take over where exp(x) would underflow or be lost in the offset.
-        self._floor = (min(self.support[1], 0.0) - (18.0 if offset else _FAR)) if starts_at_zero else -math.inf
+        self._floor = (min(self.support[1], 0.0) - (12.0 if offset else _FAR)) if starts_at_zero else -math.inf
         self._log_below_floor = float(base.logcdf(self._unlogged(np.array([self._floor])))[0])
         marks = []
         for mark in base.landmarks:
@@ -41,8 +42,15 @@ class Log(Distribution):
         inside = self.base.logpdf(self._unlogged(near)) + near - decay
         return np.where((x >= self.support[0]) & (x <= self.support[1]) & (x < np.inf), inside, -np.inf)
 
+    def _bend(self, x: Array) -> Array:
+        """What the density's slope at zero adds to the straight line below the floor, by the midpoint rule."""
+        if not self.offset or self._floor == -math.inf:
+            return np.zeros(x.shape)
+        here, at_floor = (self.base.logpdf(self._unlogged(at - math.log(2))) for at in (x, np.array([self._floor])))
+        return here - at_floor
+
     def logcdf(self, x: Array) -> Array:
-        below_floor = self._log_below_floor + self.base.edge_power * (x - self._floor)
+        below_floor = self._log_below_floor + self.base.edge_power * (x - self._floor) + self._bend(x)
         return np.where(x < self._floor, below_floor, self.base.logcdf(self._unlogged(x)))
 
     def cdf(self, x: Array) -> Array:
@@ -62,11 +70,10 @@ class Log(Distribution):
 
     def _logged(self, quantile: Array, log_below: Array) -> Array:
         below_floor = self._floor + (log_below - self._log_below_floor) / self.base.edge_power
+        below_floor -= self._bend(below_floor)
         x = np.where(log_below < self._log_below_floor, below_floor, np.log(np.maximum(quantile + self.offset, 0.0)))
         return np.clip(x, *self.support)
 
     def score(self, x: Array) -> Array:
-        # Only a gamma or a half of a smooth family reaches here, and each has the slope of its whole.
-        whole = self.base.base if isinstance(self.base, Truncated) else self.base
         level = np.exp(np.clip(x, -_FAR, _FAR))
-        return 1 + level * whole.score(level)
+        return 1 + level * self._whole.score(level - self.offset)

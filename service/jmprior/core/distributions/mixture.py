@@ -18,9 +18,6 @@ from jmprior.core.distributions.symmetric import NORMAL, POINT
 from jmprior.core.distributions.truncated import Truncated, truncate
 from jmprior.core.errors import Refusal
 
-# Past this, the logs of tail masses no longer hold nine decimals. For a normal it is about 2,000 SD.
-_LEAST_LOG_MASS = -2.1e6
-
 
 class Piece(NamedTuple):
     """shift + scale × base, with a positive scale."""
@@ -85,7 +82,7 @@ class Mixture:
             for piece in self.pieces
         ]
         largest = max(log_mass for _, log_mass in results)
-        if not largest > _LEAST_LOG_MASS:
+        if not largest > max(piece.base.least_log_mass for piece in self.pieces):
             raise Refusal(
                 "invalid_request",
                 f"The prior has no mass that can be computed between {lower:g} and {upper:g}. The bounds apply to the "

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from jmprior.core.arrays import Array
-from jmprior.core.distributions.base import Distribution
+from jmprior.core.distributions.base import DEEP_LOG_MASS, Distribution
 from jmprior.core.distributions.landmarks import Landmark
 from jmprior.core.distributions.symmetric import NORMAL
 
@@ -16,29 +16,30 @@ class Gamma(Distribution):
     tail_rates = (math.inf, 1.0)
 
     def __init__(self, shape: float) -> None:
-        self.shape, self.edge_power = np.float64(shape), shape
+        self.shape = self.edge_power = shape
         self.landmarks = (
             Landmark(max(shape - 1, 0.0), math.sqrt(max(shape, 1.0))),
             Landmark(0.0, 0.0, order=shape, rough=shape < 8 and shape != round(shape)),
         )
         self.moments = (shape, math.sqrt(shape))
         self.smooth = shape > 2
+        self.information = 1 / (shape - 2) if self.smooth else math.inf
 
     def logpdf(self, x: Array) -> Array:
         inside = special.xlogy(self.shape - 1, x) - x - special.gammaln(self.shape)
         return np.where((x >= 0) & (x < np.inf), inside, -np.inf)
 
     def cdf(self, x: Array) -> Array:
-        return special.gammainc(self.shape, np.maximum(x, 0.0))
+        return np.asarray(special.gammainc(self.shape, np.maximum(x, 0.0)), dtype=float)
 
     def sf(self, x: Array) -> Array:
-        return special.gammaincc(self.shape, np.maximum(x, 0.0))
+        return np.asarray(special.gammaincc(self.shape, np.maximum(x, 0.0)), dtype=float)
 
     def ppf(self, p: Array) -> Array:
-        return special.gammaincinv(self.shape, p)
+        return np.asarray(special.gammaincinv(self.shape, p), dtype=float)
 
     def isf(self, p: Array) -> Array:
-        return special.gammainccinv(self.shape, p)
+        return np.asarray(special.gammainccinv(self.shape, p), dtype=float)
 
     def score(self, x: Array) -> Array:
         return (self.shape - 1) / x - 1
@@ -48,6 +49,8 @@ class Gamma(Distribution):
 
 
 class Exponential(Gamma):
+    least_log_mass = DEEP_LOG_MASS
+
     def __init__(self) -> None:
         super().__init__(1.0)
 
@@ -65,6 +68,7 @@ class Exponential(Gamma):
 
 
 class LogNormal(Distribution):
+    least_log_mass = DEEP_LOG_MASS
     support = (0.0, math.inf)
     # Every power has a mean, yet no exponential has.
     tail_rates = (math.inf, 0.0)
@@ -74,6 +78,7 @@ class LogNormal(Distribution):
         self.sigma = sigma
         # A wide lognormal piles up beside zero as a pole does.
         self.landmarks = (Landmark(1.0, min(sigma, 1.0)), Landmark(0.0, 0.0, order=1.0, rough=True))
+        self.information = float((1 + sigma**-2) * np.exp(2 * sigma * sigma))
         mean = np.exp(sigma * sigma / 2)
         self.moments = (float(mean), float(mean * np.sqrt(np.expm1(sigma * sigma))))
 

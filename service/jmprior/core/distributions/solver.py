@@ -104,10 +104,12 @@ def solve(
 
         # Beside a pole every step is small, so the miss must be small too.
         converged = (np.abs(step) <= tolerance) & (np.abs(miss) < 1e-5)
-        done = converged | (upper - lower <= tolerance)
+        failed = np.isnan(at_x.excess + at_x.error)
+        done = converged | failed | (upper - lower <= tolerance)
         noise = np.where(at_x.error > 0, at_x.error / np.exp(at_x.log_deficit) / at_x.slope, 0.0)
         root[open_[done]] = np.where(converged, x + step, upper)[done]
         error[open_[done]] = np.where(converged, np.abs(step) + 2 * noise, upper - lower)[done]
+        root[open_[failed]], error[open_[failed]] = np.nan, np.inf
         if done.all():
             break
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from jmprior.core.arrays import Array
-from jmprior.core.distributions.base import Distribution, Symmetric
+from jmprior.core.distributions.base import DEEP_LOG_MASS, Distribution, Symmetric
 from jmprior.core.distributions.landmarks import Landmark, edge
 
 _LOG_2 = math.log(2)
@@ -14,9 +14,11 @@ _UNIT_PEAK = Landmark(0.0, 1.0)
 
 
 class Normal(Symmetric):
+    least_log_mass = DEEP_LOG_MASS
     landmarks = (_UNIT_PEAK,)
     moments = (0.0, 1.0)
     smooth = True
+    information = 1.0
 
     def logpdf(self, x: Array) -> Array:
         return -0.5 * (x * x + math.log(2 * math.pi))
@@ -50,6 +52,7 @@ class StudentT(Symmetric):
         self.df = df
         self.landmarks = (Landmark(0.0, min(math.sqrt(df), 2.0)),)
         self.tail_powers = (df, df)
+        self.information = (df + 1) / (df + 3)
         self.moments = (0.0 if df > 1 else math.nan, math.sqrt(df / (df - 2)) if df > 2 else math.nan)
         self._log_peak = math.log(special.poch(df / 2, 0.5) / math.sqrt(df * math.pi))
         # Beyond `_far` the tail is a power law to the last digit, and scipy's functions overflow on the way there.
@@ -63,7 +66,7 @@ class StudentT(Symmetric):
         return self._log_peak - (self.df + 1) / 2 * log_kernel
 
     def cdf(self, x: Array) -> Array:
-        p: Array = special.stdtr(np.float64(self.df), x)
+        p = np.asarray(special.stdtr(self.df, x), dtype=float)
         if (far := x < -self._far).any():
             p[far] = np.exp(self._log_far_tail(x[far]))
         return p
@@ -98,6 +101,7 @@ class Cauchy(StudentT):
 
 
 class Laplace(Symmetric):
+    least_log_mass = DEEP_LOG_MASS
     landmarks = (_UNIT_PEAK, Landmark(0.0, 0.0, order=2.0))
     moments = (0.0, math.sqrt(2))
     tail_rates = (1.0, 1.0)
@@ -118,15 +122,20 @@ class Laplace(Symmetric):
     def ppf_of_log(self, log_p: Array) -> Array:
         return np.where(log_p < -_LOG_2, log_p + _LOG_2, -np.log(-2 * np.expm1(log_p)))
 
+    def score(self, x: Array) -> Array:
+        return -np.sign(x)
+
     def finite_log_mgf(self, t: Array) -> Array:
         return -np.log1p(-t) - np.log1p(t)
 
 
 class Logistic(Symmetric):
+    least_log_mass = DEEP_LOG_MASS
     landmarks = (Landmark(0.0, 2.0),)
     moments = (0.0, math.pi / math.sqrt(3))
     tail_rates = (1.0, 1.0)
     smooth = True
+    information = 1 / 3
 
     def logpdf(self, x: Array) -> Array:
         return -np.abs(x) - 2 * np.log1p(np.exp(-np.abs(x)))  # type: ignore[no-any-return]
@@ -171,6 +180,7 @@ class Uniform(Symmetric):
 class PointMass(Distribution):
     """All mass at zero."""
 
+    least_log_mass = DEEP_LOG_MASS
     symmetric = True
     support = (0.0, 0.0)
     landmarks = (Landmark(0.0, 0.0),)

@@ -25,6 +25,7 @@ class Truncated(Distribution):
         self._narrow = self.log_total < min(self._log_below, self._log_above) + math.log(NARROW_SHARE)
         self.tail_powers = self._where_unbounded(base.tail_powers)
         self.tail_rates = self._where_unbounded(base.tail_rates)
+        self.least_log_mass = base.least_log_mass - self.log_total
         self.edge_power = base.edge_power if lower == base.support[0] else 1.0
 
     def _where_unbounded(self, tails: tuple[float, float]) -> tuple[float, float]:

@@ -1,0 +1,191 @@
+"""The specifications of a comparison, each built and set against the same contrasts."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.core.contrasts import Contrasts, RowGroup, in_table, read_contrasts
+from jmprior.core.errors import Refusal, within
+from jmprior.core.findings import Finding
+from jmprior.core.package_defaults import PACKAGE_DEFAULTS
+from jmprior.core.readings import MODELED, SD, Address, Reading
+from jmprior.core.terms import Model
+from jmprior.core.transforms import evaluate
+from jmprior.core.units import DAYS_PER
+from jmprior.core.wording import counted
+from jmprior.render.export import TARGETS
+from jmprior.render.export.columns import Columns
+from jmprior.render.export.study import Study
+from jmprior.schemas.compare import Alternative, CompareRequest
+from jmprior.schemas.contrasts import build_contrasts, row_groups
+from jmprior.schemas.priors import NormalPrior
+from jmprior.schemas.terms import Built, Specification, Term, build_model
+
+
+class Compared(NamedTuple):
+    name: str
+    # Where the request holds it; empty for the request's own specification.
+    path: str
+    specification: Specification
+    built: Built
+    contrasts: Contrasts
+    findings: list[Finding]
+
+
+def compared(request: CompareRequest) -> Iterator[Compared]:
+    model = build_model(request.terms)
+    contrasts = build_contrasts(model, request.contrasts)
+    names = []
+    if (
+        request.joint_prior
+        or not request.alternatives
+        or any(term.prior and term.feature != "covariate" for term in request.terms)
+    ):
+        names.append(request.name)
+        yield Compared(request.name, "", request, request.build(), contrasts, [])
+    readings = [
+        (group, Reading(model, group.address, group.numbers))
+        for group in row_groups(request.contrasts, set().union(*request.contrasts))
+    ]
+    for place, alternative in enumerate(request.alternatives):
+        with within(path := f"alternatives[{place}]"):
+            default = f"{PACKAGE_DEFAULTS[alternative.default_of].title} default" if alternative.default_of else None
+            if (name := alternative.name or default or f"alternative {place + 1}") in names:
+                raise Refusal("invalid_request", f"Another specification is named {name!r} too.", "name")
+            names.append(name)
+            specification = _specification(request.terms, alternative)
+            try:
+                built = specification.build()
+            except Refusal as refusal:
+                if alternative.priors:
+                    refusal.path = refusal.path.replace("terms[", "priors[").replace("].prior", "]", 1)
+                raise
+            own, found = (
+                (contrasts, [])
+                if alternative.terms is None
+                else _same_contrasts(built.model, request, readings, contrasts)
+            )
+        yield Compared(name, path, specification, built, own, found)
+
+
+def _specification(stated: list[Term], alternative: Alternative) -> Specification:
+    given = [field for field in ("priors", "joint_prior", "default_of") if getattr(alternative, field) is not None]
+    if len(given) > 1 or not (given or alternative.terms):
+        raise Refusal("invalid_request", "Give terms with their priors, or one of priors, joint_prior and default_of.")
+    terms = alternative.terms or stated
+    for field in ("priors", "term_sds"):
+        if (values := getattr(alternative, field)) is not None and len(values) != len(terms):
+            raise Refusal("invalid_request", f"Give one for each term, in order: {counted(len(terms), 'term')}.", field)
+    if alternative.default_of:
+        return _package_default(terms, alternative.default_of, alternative.term_sds)
+    if alternative.priors or alternative.terms is None:
+        terms = _with_priors(terms, alternative.priors or [None] * len(terms))
+    return Specification.model_construct(terms=terms, joint_prior=alternative.joint_prior)
+
+
+def _with_priors(terms: Sequence[Term], priors: Sequence[object]) -> list[Term]:
+    return [term.model_copy(update={"prior": prior}) for term, prior in zip(terms, priors, strict=True)]
+
+
+def _package_default(terms: list[Term], package: str, term_sds: list[float] | None) -> Specification:
+    """Covariates keep their priors: a package treats them apart from the association."""
+    default = PACKAGE_DEFAULTS[package]
+
+    def specification(sds: Sequence[float]) -> Specification:
+        normals = [NormalPrior.model_construct(mean=0.0, sd=sd) for sd in sds]
+        priors = [
+            term.prior if term.feature == "covariate" else normal for term, normal in zip(terms, normals, strict=True)
+        ]
+        return Specification.model_construct(terms=_with_priors(terms, priors), joint_prior=None)
+
+    def study(sds: Sequence[float]) -> Study:
+        return Study(*specification(sds).build(), [""] * len(terms), None)
+
+    unit = study([1.0] * len(terms))
+    sds = [1.0] * len(terms)
+    for column in Columns(unit, default.title).all:
+        index, feature = column.term, terms[column.term].feature
+        if column.factor is None:
+            message = (
+                f"{default.title} puts its default on uncentered, distinct terms. Give the alternative such terms."
+            )
+            raise Refusal("not_expressible", message, "default_of")
+        if feature == "covariate":
+            continue
+        if default.per_term_sd:
+            with within("term_sds"):
+                sds[index] = default.sd / (term_sds[index] if term_sds else unit.model.term_sd(index))
+        else:
+            random_effect = default.random_effect_sd if feature.startswith("random_") else None
+            sds[index] = (random_effect or default.sd) / abs(column.factor)
+    # A package has a default only for terms that it can fit, which is what writing its code checks.
+    own = specification(sds)
+    partners = {term.times for term in terms}
+    fitted = [
+        term
+        for term, name in zip(own.terms, unit.model.names, strict=True)
+        if term.feature != "covariate" or name in partners
+    ]
+    checked = [
+        term.model_copy(update={"prior": NormalPrior.model_construct(mean=0.0, sd=1.0)})
+        if term.feature == "covariate"
+        else term
+        for term in fitted
+    ]
+    TARGETS[package].write(
+        Study(*Specification.model_construct(terms=checked, joint_prior=None).build(), [""] * len(checked), None)
+    )
+    return own
+
+
+def _same_contrasts(
+    model: Model, request: CompareRequest, readings: Sequence[tuple[RowGroup, Reading]], stated: Contrasts
+) -> tuple[Contrasts, list[Finding]]:
+    """The request's contrasts under other terms. A row's units are settled by the request's own terms first."""
+    groups, found = [], []
+    for group, reading in readings:
+        home = reading.home
+        if home.marker.casefold() not in {term.marker.casefold() for term in model.terms}:
+            raise Refusal(
+                "invalid_request", f"The contrasts move {home.marker}, which none of these terms reads.", "terms"
+            )
+        others = [
+            term
+            for term in model.terms
+            if (term.marker.casefold(), *term.quantity[1:]) == (home.marker.casefold(), *home.quantity[1:])
+        ]
+        if not others:
+            message = (
+                f"These terms do not read that {home.feature.name} of {home.marker}, so moving it changes nothing."
+            )
+            found.append(Finding("quantity_unread", "warning", "terms", message))
+            continue
+        unit, numbers = reading.unit, group.numbers
+        if numbers.ratio is not None and not home.feature.natural:
+            unit = group.address.unit
+        elif unit == SD and numbers.by is not None:
+            home = next(term for term in reading.terms if term.reference_sd is not None)
+            start = (
+                numbers.start
+                if numbers.start is None or not home.scale.onto
+                else evaluate(home.level_steps, numbers.start)
+            )
+            numbers = numbers._replace(start=start, by=numbers.by * (home.reference_sd or np.nan))
+            unit = MODELED if home.scale.onto else home.unit
+        if unit == MODELED and any(
+            (term.scale, term.shift, term.unit) != (home.scale, home.shift, home.unit) for term in others
+        ):
+            message = f"A contrast is in {home.modeled_unit}, which these terms do not share. Use levels or a ratio."
+            raise Refusal("ambiguous_unit", message, "terms")
+        time_unit = (home.time_unit if reading.unit == SD else reading.time_unit) or others[0].time_unit
+        lag, window = (span and span / DAYS_PER[time_unit or "day"] for span in home.quantity[2:])
+        groups.append(
+            RowGroup(group.rows, Address(home.marker, home.feature.name, lag, window, unit, time_unit), numbers)
+        )
+    labels = [row.get("label") for row in request.contrasts]
+    try:
+        own = read_contrasts(model, groups, labels, in_table("contrasts"), internal=True)
+    except Refusal as refusal:
+        raise Refusal(refusal.code, f"Under these terms, {refusal}", "terms") from None
+    return own._replace(labels=stated.labels), found

@@ -1,0 +1,83 @@
+"""POST /v1/compare."""
+
+from typing import Annotated
+
+from typing_extensions import TypedDict
+
+from jmprior.core.package_defaults import PACKAGE_DEFAULTS
+from jmprior.schemas import limits
+from jmprior.schemas.answers import CoefficientRow, Findings, HazardRatioRow, Interpretation, ProbabilityRow
+from jmprior.schemas.base import Label, OneOf, Positive, Wire, about
+from jmprior.schemas.hazard_ratios import Levels, PlausibilityField, SomeContrasts, Thresholds
+from jmprior.schemas.joint_priors import JointPriorSchema
+from jmprior.schemas.priors import Prior
+from jmprior.schemas.terms import Specification, Terms
+
+Name = Annotated[str, about("The specification's name.")]
+
+
+class Alternative(Wire):
+    """Another specification: other priors, other terms, or a fitting package's default."""
+
+    name: Annotated[Label | None, about("Its name in the table. Generated if left out.")] = None
+    terms: Annotated[Terms | None, about("Its own terms. Defaults to the request's, without their priors.")] = None
+    priors: Annotated[
+        list[Prior] | None, about("A prior for each term, in order.", min_length=1, max_length=limits.TERMS)
+    ] = None
+    joint_prior: Annotated[JointPriorSchema | None, about("The prior of its terms that have none.")] = None
+    default_of: Annotated[
+        Annotated[str, OneOf(PACKAGE_DEFAULTS)] | None, about("The package whose default prior is wanted.")
+    ] = None
+    term_sds: Annotated[
+        list[Positive] | None,
+        about(
+            "Each term's SD, for a default that scales by it. Else from reference_sd.",
+            "each term's",
+            max_length=limits.TERMS,
+        ),
+    ] = None
+
+
+Alternatives = Annotated[
+    list[Alternative],
+    about("The specifications to compare with.", max_length=limits.ALTERNATIVES, default_factory=list),
+]
+
+
+class CompareRequest(Specification):
+    """A specification, its alternatives, and contrasts. With no priors of its own, only the alternatives are shown."""
+
+    name: Annotated[Label, about("This specification's name in the table.")] = "stated"
+    alternatives: Alternatives
+    contrasts: Annotated[SomeContrasts, about("The contrasts. For every alternative, units default to these terms'.")]
+    levels: Levels
+    thresholds: Thresholds
+    plausibility: PlausibilityField = None
+
+
+class ComparedRow(HazardRatioRow):
+    """One specification and contrast, at one level."""
+
+    specification: Name
+
+
+class ComparedProbabilityRow(ProbabilityRow):
+    """One specification and contrast, at one threshold."""
+
+    specification: Name
+
+
+class ComparedCoefficientRow(CoefficientRow):
+    """How one term of one specification was understood."""
+
+    specification: Name
+
+
+class CompareResponse(TypedDict):
+    """The same contrasts under each specification."""
+
+    hazard_ratios: Annotated[list[ComparedRow], about("A row per specification, contrast and level.")]
+    probabilities: Annotated[list[ComparedProbabilityRow], about("A row per specification, contrast and threshold.")]
+    coefficients: Annotated[list[ComparedCoefficientRow], about("A row per specification and term.")]
+    findings: Findings
+    interpretation: Interpretation

@@ -1,0 +1,59 @@
+"""POST /v1/densities."""
+
+from typing import Annotated
+
+from typing_extensions import TypedDict
+
+from jmprior.schemas import limits
+from jmprior.schemas.answers import (
+    LOG_RATIO,
+    PROBABILITY,
+    RATIO,
+    Coefficients,
+    ContrastLabel,
+    Conversions,
+    Findings,
+    Interpretation,
+)
+from jmprior.schemas.base import Count, HazardRatio, about
+from jmprior.schemas.hazard_ratios import SomeContrasts
+from jmprior.schemas.terms import Specification
+
+Points = Annotated[Count | None, about("How many points to choose, in place of at.", "count", ge=2, le=limits.POINTS)]
+
+
+class DensitiesRequest(Specification):
+    """Terms, contrasts, and where to evaluate. With neither at nor points, 200 points are chosen."""
+
+    contrasts: SomeContrasts
+    at: Annotated[
+        list[HazardRatio] | None,
+        about("The hazard ratios at which to evaluate.", RATIO, min_length=1, max_length=limits.POINTS, fail_fast=True),
+    ] = None
+    points: Points = None
+
+
+class DensityRow(TypedDict):
+    """One contrast at one point. The coefficient's columns and the Jacobian are null where several terms move."""
+
+    label: ContrastLabel
+    hazard_ratio: Annotated[float | None, about("The point, as a hazard ratio.", RATIO)]
+    log_hazard_ratio: Annotated[float, about("The point, as a log hazard ratio.", LOG_RATIO)]
+    coefficient: Annotated[float | None, about("The point, as a coefficient.", "the coefficient's")]
+    density_hazard_ratio: Annotated[float | None, about("The hazard ratio's density.", f"per {RATIO}")]
+    density_log_hazard_ratio: Annotated[float | None, about("The log hazard ratio's density.", f"per {LOG_RATIO}")]
+    density_coefficient: Annotated[float | None, about("The coefficient's density.", "per the coefficient's")]
+    jacobian: Annotated[
+        float | None, about("density_hazard_ratio over density_coefficient.", f"the coefficient's per {RATIO}")
+    ]
+    cdf: Annotated[float, about("P(hazard ratio ≤ the point).", PROBABILITY)]
+
+
+class DensitiesResponse(TypedDict):
+    """The prior's density on three scales."""
+
+    densities: Annotated[list[DensityRow], about("A row per contrast and point, points varying fastest.")]
+    coefficients: Coefficients
+    conversions: Conversions
+    findings: Findings
+    interpretation: Interpretation

@@ -1,0 +1,113 @@
+"""POST /v1/diagnostics."""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import BeforeValidator, Field, with_config
+from typing_extensions import TypedDict
+
+from jmprior.core import populations as core
+from jmprior.core.errors import within
+from jmprior.core.priors import matrix_root
+from jmprior.schemas import limits
+from jmprior.schemas.answers import PROBABILITY, Coefficients, Conversions, Findings, HazardRatioRow, Interpretation
+from jmprior.schemas.base import (
+    ROW,
+    FeatureName,
+    Label,
+    Number,
+    Positive,
+    Text,
+    TimeUnit,
+    Wire,
+    about,
+    as_table,
+    fixed_name,
+)
+from jmprior.schemas.contrasts import ContrastTable, Marker
+from jmprior.schemas.hazard_ratios import PlausibilityField
+from jmprior.schemas.joint_priors import Matrix, Vector, checked_array
+from jmprior.schemas.terms import Specification
+
+
+@with_config(ROW)
+class ValueRow(TypedDict):
+    """A fitted latent value, from a time at which the subject was at risk."""
+
+    marker: NotRequired[Marker]
+    feature: NotRequired[Annotated[FeatureName, about("What the value is of, if not of the marker itself.")]]
+    subject: NotRequired[Annotated[Label, about("Whose it is.")]]
+    time: NotRequired[Annotated[Number, about("When.", "any; first_time is in the same")]]
+    value: Annotated[Number, about("The fitted value.", "the marker's, on the modeled scale")]
+
+
+class Population(Wire):
+    """A linear mixed model with a random intercept and a random slope."""
+
+    marker: Annotated[Text | None, about("Which marker. May be left out where the terms have one.")] = None
+    mean: Annotated[Vector, about("The mean intercept and slope.", "the modeled scale's, and that per time_unit")]
+    covariance: Annotated[Matrix, about("The random effects' covariance.", "products of the units of mean")]
+    follow_up: Annotated[Positive, about("How long subjects are followed.", "time_unit")]
+    time_unit: Annotated[TimeUnit, about("The unit of follow_up and of the slope.")]
+
+    def build(self) -> core.Population:
+        mean = checked_array(self.mean, "mean", (2,), "an intercept and a slope")
+        covariance = checked_array(self.covariance, "covariance", (2, 2), "an intercept and a slope")
+        with within("covariance"):
+            return core.Population(mean, matrix_root(covariance), self.follow_up, self.time_unit)
+
+
+class Evidence(Wire):
+    """What a longitudinal fit says about where the markers lie."""
+
+    values: Annotated[
+        Annotated[list[ValueRow], Field(fail_fast=True, max_length=limits.ROWS_IN), as_table(ValueRow)] | None,
+        about("Fitted latent values."),
+    ] = None
+    values_are: Annotated[
+        Literal["latent", "observed"], BeforeValidator(fixed_name), about("Say observed if they are measurements.")
+    ] = "latent"
+    populations: Annotated[
+        list[Population], about("A mixed model for each marker.", max_length=limits.TERMS, default_factory=list)
+    ]
+    plausibility: PlausibilityField = None
+
+
+class DiagnosticsRequest(Evidence, Specification):
+    """Terms, and whatever is known before the joint model is fitted."""
+
+    contrasts: Annotated[ContrastTable | None, about("Meaningful contrasts, by which the priors are judged.")] = None
+
+
+class DomainRow(TypedDict):
+    """One term's link, against the values and the population."""
+
+    name: Annotated[str, about("The term's name.")]
+    domain: Annotated[str, about("Where the link is defined.")]
+    n_values: Annotated[int, about("How many values were checked.", "count")]
+    n_outside: Annotated[int, about("How many lie outside the domain.", "count")]
+    n_subjects_outside: Annotated[int | None, about("How many subjects have one; null if none are named.", "count")]
+    first_time: Annotated[float | None, about("The earliest time of one; null if there is none.", "that of time")]
+    p_outside: Annotated[
+        float | None, about("The share of subjects who leave the domain; null without a population.", PROBABILITY)
+    ]
+
+
+class SubjectRow(TypedDict):
+    """A subject with values outside one term's domain."""
+
+    name: Annotated[str, about("The term's name.")]
+    subject: Annotated[str, about("The subject.")]
+    n_outside: Annotated[int, about("How many of their values lie outside.", "count")]
+    first_time: Annotated[float | None, about("The earliest time of one.", "that of time")]
+
+
+class DiagnosticsResponse(TypedDict):
+    """What can be checked before fitting. A sound specification has no warning and no error."""
+
+    domain: Annotated[list[DomainRow], about("A row per term.")]
+    subjects_outside: Annotated[list[SubjectRow], about("A row per term and affected subject, earliest first.")]
+    hazard_ratios: Annotated[list[HazardRatioRow], about("The 95% intervals by which the priors were judged.")]
+    coefficients: Coefficients
+    conversions: Conversions
+    findings: Findings
+    interpretation: Interpretation

@@ -1,0 +1,48 @@
+"""POST /v1/draws."""
+
+from typing import Annotated
+
+from typing_extensions import TypedDict
+
+from jmprior.schemas import limits
+from jmprior.schemas.answers import LOG_RATIO, Coefficients, ContrastLabel, Conversions, Findings, Interpretation
+from jmprior.schemas.base import Count, about
+from jmprior.schemas.contrasts import ContrastTable
+from jmprior.schemas.terms import Specification
+
+Draw = Annotated[int, about("The draw's number, from 1.", "count")]
+
+
+class DrawsRequest(Specification):
+    """Terms, and how many draws to make of them."""
+
+    n: Annotated[Count, about("How many draws.", "count", ge=1, le=limits.ROWS_OUT)]
+    seed: Annotated[Count, about("The same seed gives the same draws.", "none", ge=0, le=2**53)]
+    contrasts: Annotated[ContrastTable | None, about("Contrasts whose log hazard ratios are wanted too.")] = None
+
+
+class CoefficientDrawRow(TypedDict):
+    """One coefficient in one draw."""
+
+    draw: Draw
+    name: Annotated[str, about("The term's name.")]
+    coefficient: Annotated[float | None, about("The value.", "the coefficient's")]
+
+
+class ContrastDrawRow(TypedDict):
+    """One contrast, under the coefficients of the same draw."""
+
+    draw: Draw
+    label: ContrastLabel
+    log_hazard_ratio: Annotated[float | None, about("The value.", LOG_RATIO)]
+
+
+class DrawsResponse(TypedDict):
+    """Draws from the prior, for a trial simulator."""
+
+    coefficient_draws: Annotated[list[CoefficientDrawRow], about("A row per draw and term, terms varying fastest.")]
+    contrast_draws: Annotated[list[ContrastDrawRow], about("A row per draw and contrast, contrasts varying fastest.")]
+    coefficients: Coefficients
+    conversions: Conversions
+    findings: Findings
+    interpretation: Interpretation

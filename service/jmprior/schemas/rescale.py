@@ -1,0 +1,48 @@
+"""POST /v1/rescale."""
+
+from typing import Annotated
+
+from typing_extensions import TypedDict
+
+from jmprior.schemas.answers import Coefficients, Conversions, Findings, HazardRatioRow, Interpretation
+from jmprior.schemas.base import about
+from jmprior.schemas.contrasts import ContrastTable
+from jmprior.schemas.hazard_ratios import Levels
+from jmprior.schemas.joint_priors import JointPriorSchema
+from jmprior.schemas.terms import Specification, Term, Terms
+
+
+class RescaleRequest(Specification):
+    """Terms with their priors, and the same terms described anew."""
+
+    to: Annotated[Terms, about("Each term described anew, in order, without a prior.")]
+    contrasts: Annotated[ContrastTable | None, about("Contrasts to compare on, in the old terms' units.")] = None
+    levels: Levels
+
+
+class ChangeRow(TypedDict):
+    """old term = factor × new term + offset. Both are null where coefficients mix."""
+
+    name: Annotated[str, about("The new term's name.")]
+    factor: Annotated[float | None, about("The new coefficient is this times the old.", "old term per new term")]
+    offset: Annotated[float | None, about("The old coefficient times this goes into the baseline.", "the old term's")]
+    new_coefficient: Annotated[str, about("The new coefficient, as a sum of the old ones.")]
+
+
+class CompleteTerms(TypedDict):
+    """A specification that can be posted to any operation as it is."""
+
+    terms: Annotated[list[Term], about("The terms, with their priors.")]
+    joint_prior: Annotated[JointPriorSchema | None, about("The prior of the terms that have none.")]
+    coefficients: Coefficients
+
+
+class RescaleResponse(CompleteTerms):
+    """The new terms, with priors that mean what the old ones did."""
+
+    changes: Annotated[list[ChangeRow], about("How each term changed.")]
+    hazard_ratios: Annotated[list[HazardRatioRow], about("The hazard ratios, which both descriptions share.")]
+    if_unchanged: Annotated[list[HazardRatioRow], about("The hazard ratios that keeping the old numbers would imply.")]
+    conversions: Conversions
+    findings: Findings
+    interpretation: Interpretation

@@ -1,0 +1,119 @@
+"""POST /v1/trajectories."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BeforeValidator
+from typing_extensions import TypedDict
+
+from jmprior.core import trajectories as core
+from jmprior.core.errors import Refusal
+from jmprior.core.transforms import Chain, Standardize, evaluate
+from jmprior.schemas import limits
+from jmprior.schemas.answers import Coefficients, Conversions, Findings, Interpretation, Summary
+from jmprior.schemas.base import NonNegative, Number, Positive, Text, TimeUnit, Wire, about
+from jmprior.schemas.densities import Points
+from jmprior.schemas.hazard_ratios import Levels
+from jmprior.schemas.terms import Specification
+
+Times = Annotated[
+    list[NonNegative] | None, about("Times.", "time_unit", min_length=1, max_length=limits.POINTS, fail_fast=True)
+]
+
+
+class Trajectory(Wire):
+    """One subject's latent course of one marker: polynomial coefficients, or points that are joined by lines."""
+
+    subject: Annotated[
+        Literal["A", "B"],
+        BeforeValidator(lambda value: value.strip().upper() if isinstance(value, str) else value),
+        about("Whose it is. The hazard ratio is B over A."),
+    ]
+    marker: Annotated[Text | None, about("Which marker. May be left out where the terms have one.")] = None
+    unit: Annotated[
+        Text | None, about('A marker unit, or "modeled". Required where modeled_as is not identity; else the term\'s.')
+    ] = None
+    coefficients: Annotated[
+        list[Number] | None,
+        about(
+            "Intercept, slope, and so on up.",
+            "unit per time_unit to each power",
+            min_length=1,
+            max_length=core.MAX_DEGREE + 1,
+        ),
+    ] = None
+    times: Annotated[Times, about("The points' times, ascending.", "time_unit")] = None
+    values: Annotated[
+        list[Number] | None, about("The points' values.", "unit", max_length=limits.POINTS, fail_fast=True)
+    ] = None
+
+    def build(self, onto_scale: Chain) -> core.Trajectory:
+        if (self.coefficients is None) == (self.times is None) or (self.times is None) != (self.values is None):
+            raise Refusal("invalid_request", "Give either coefficients, or times with values.", "coefficients")
+        if self.coefficients is not None:
+            coefficients = np.array(self.coefficients)
+            for step in onto_scale:
+                if not isinstance(step, Standardize) and coefficients[1:].any():
+                    message = 'A polynomial belongs on the scale of the longitudinal model. Say "unit": "modeled".'
+                    raise Refusal("ambiguous_unit", message, "unit")
+                coefficients[:1] = self._on_scale([step], coefficients[:1].tolist(), "coefficients")
+                coefficients[1:] /= step.scale if isinstance(step, Standardize) else 1.0
+            return core.Polynomial(coefficients)
+        times, values = np.array(self.times), self.values or []
+        if times.size < 2 or len(values) != times.size or (np.diff(times) <= 0).any():
+            raise Refusal("invalid_request", "Give two or more ascending times, and a value for each.", "times")
+        return core.JoinedPoints(times, self._on_scale(onto_scale, values, "values"))
+
+    @staticmethod
+    def _on_scale(steps: Chain, values: list[float], field: str) -> np.ndarray:
+        if np.isnan(modeled := evaluate(steps, np.array(values))).any():
+            place = int(np.isnan(modeled).argmax())
+            message = f"{values[place]:g} lies outside the scale on which this marker is modeled."
+            raise Refusal("outside_domain", message, f"{field}[{place}]")
+        return modeled
+
+
+class TrajectorySettings(Wire):
+    """Two subjects' trajectories, and the times at which to compare them. Without at, 101 points cover follow_up."""
+
+    trajectories: Annotated[
+        list[Trajectory],
+        about("Subject A's and subject B's, for each marker that differs.", min_length=2, max_length=2 * limits.TERMS),
+    ]
+    time_unit: Annotated[TimeUnit, about("The unit of every time here, and of the coefficients.")]
+    at: Annotated[Times, about("The times at which to compare.", "time_unit")] = None
+    follow_up: Annotated[Positive | None, about("The last time that points cover.", "time_unit")] = None
+    points: Points = None
+
+
+class TrajectoriesRequest(TrajectorySettings, Specification):
+    """Terms, and two subjects' latent trajectories. Without at, 101 points cover follow_up."""
+
+    levels: Levels
+
+
+class TimeRow(Summary):
+    """One time, at one interval level."""
+
+    time: Annotated[float, about("The time.", "time_unit")]
+
+
+class FeatureRowOverTime(TypedDict):
+    """What one term reads at one time."""
+
+    time: Annotated[float, about("The time.", "time_unit")]
+    term: Annotated[str, about("The term's name.")]
+    a: Annotated[float | None, about("Subject A's feature; null for a random effect.", "the feature's, as modeled")]
+    b: Annotated[float | None, about("Subject B's feature; null for a random effect.", "the feature's, as modeled")]
+    difference: Annotated[float, about("B's term minus A's, which the coefficient multiplies.", "the term's")]
+
+
+class TrajectoriesResponse(TypedDict):
+    """Subject B's hazard over subject A's, as time goes on."""
+
+    hazard_ratios: Annotated[list[TimeRow], about("A row per time and level, levels varying fastest.")]
+    features: Annotated[list[FeatureRowOverTime], about("A row per term and time, times varying fastest.")]
+    coefficients: Coefficients
+    conversions: Conversions
+    findings: Findings
+    interpretation: Interpretation
