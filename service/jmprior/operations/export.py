@@ -5,10 +5,26 @@ coefficients. Where the package's term differs only in scale, the prior is moved
 the package cannot express is refused as `not_expressible`, with what it would accept.
 """
 
-from jmprior.core.errors import Refusal
+from jmprior.core.checks.links import link_findings
+from jmprior.core.checks.priors import sign_restrictions
+from jmprior.operations import tables
+from jmprior.render.export import TARGETS
+from jmprior.render.export.study import Study
 from jmprior.schemas.export import ExportRequest, ExportResponse
 
 
 def export(request: ExportRequest) -> ExportResponse:
-    request.build()
-    raise Refusal("not_expressible", f"No code is written for {request.target} yet.", "target")
+    model, priors = built = request.build()
+    coefficients = tables.coefficient_rows(request, built)
+    target = TARGETS[request.target]
+    script = target.write(Study(model, priors, [row["prior"] for row in coefficients], request.time_unit))
+    return {
+        "target": request.target,
+        "language": target.language,
+        "code": "\n".join(script.lines) + "\n",
+        "coefficients": coefficients,
+        "exported": script.rows,
+        "findings": tables.finding_rows(
+            script.findings, sign_restrictions(model, priors), link_findings(model, priors)
+        ),
+    }

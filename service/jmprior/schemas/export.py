@@ -28,7 +28,8 @@ class ExportedRow(TypedDict):
     formula: Annotated[str, about("What the fitted coefficient multiplies.")]
     unit: Annotated[str, about("The fitted coefficient's unit: it is a log hazard ratio per this.")]
     factor: Annotated[
-        float, about("The fitted coefficient is this times the term's.", "the fitted coefficient's per the term's")
+        float | None,
+        about("The fitted coefficient over the term's; null where coefficients mix.", "the ratio of their units"),
     ]
 
 
@@ -39,5 +40,5 @@ class ExportResponse(TypedDict):
     language: Annotated[str, about("The code's language: r, stan, jags or python.")]
     code: Annotated[str, about("The code. Its comments say what it expects of the rest of the model.")]
     coefficients: Coefficients
-    exported: Annotated[list[ExportedRow], about("A row per term, in the order of the code.")]
+    exported: Annotated[list[ExportedRow], about("A row per fitted coefficient, in the order of the code.")]
     findings: Findings

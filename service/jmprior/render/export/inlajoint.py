@@ -1,0 +1,96 @@
+"""INLAjoint: one normal prior for all shared trajectories, and one for all shared random effects."""
+
+import math
+from collections.abc import Sequence
+
+from jmprior.render.export.columns import Column, Columns
+from jmprior.render.export.r import Frame, combined
+from jmprior.render.export.study import Script, Study
+from jmprior.render.export.text import call, literal
+
+_RANDOM_EFFECTS = {"random_intercept": "1", "random_slope": "time"}
+_LABELS = {
+    "value": "CV",
+    "slope": "CS",
+    "acceleration": "CS2",
+    "random_intercept": "SRE_Intercept",
+    "random_slope": "SRE_time",
+}
+_STRUCTURES = {
+    ("value",): "CV",
+    ("slope",): "CS",
+    ("acceleration",): "CS2",
+    ("value", "slope"): "CV_CS",
+    ("random_intercept",): "SRE_ind",
+    ("random_slope",): "SRE_ind",
+    ("random_intercept", "random_slope"): "SRE_ind",
+}
+_TERMS = (
+    "For each marker it takes the value, the slope, both, the acceleration, or the random effects, with no lag, "
+    "interaction or nonlinear transform."
+)
+
+
+def write(study: Study) -> Script:
+    columns = Columns(study, "INLAjoint")
+    frame = Frame(columns)
+    for column in columns.all:
+        read, steps = column.product[0]
+        if not column.markers:
+            columns.refuse_term(
+                column, "Covariates share priorFixed with the longitudinal models' fixed effects. Leave this term out."
+            )
+        if len(column.product) > 1 or steps or read.lag or read.feature not in _LABELS:
+            columns.refuse_term(column, _TERMS)
+    structures, needs, labeled = [], [], []
+    for number, marker in enumerate(study.markers, 1):
+        own = {_feature(column): column for column in columns.all if column.product[0].read.variable == marker}
+        features = tuple(feature for feature in _LABELS if feature in own)
+        if features not in _STRUCTURES:
+            columns.refuse_term(own[features[-1]], _TERMS)
+        structures.append(_STRUCTURES[features])
+        labeled += [(own[feature], f"{_LABELS[feature]}_L{number}_S1") for feature in features]
+        needs.append(f"formula_{frame.names[marker]}: the mixed model of {frame.response(marker)}")
+        if structures[-1] == "SRE_ind":
+            effects = " + ".join(_RANDOM_EFFECTS[feature] for feature in features)
+            effects = effects if "random_intercept" in own else f"-1 + {effects}"
+            needs[-1] += f". Every random effect is shared, so they must be exactly ({effects} | id)"
+    columns.require_independent()
+    blocks = {
+        "priorAssoc": [column for column in columns.all if _feature(column) not in _RANDOM_EFFECTS],
+        "priorSRE_ind": [column for column in columns.all if _feature(column) in _RANDOM_EFFECTS],
+    }
+    priors = [f"{name} = {_shared_normal(columns, block)}" for name, block in blocks.items() if block]
+    needs += [
+        "event_formula: such as inla.surv(time, status) ~ 1",
+        "long_data, event_data: the data",
+        "time_var, id_var: the names of the time and subject columns",
+    ]
+    formulas = ", ".join(f"formula_{frame.names[marker]}" for marker in study.markers)
+    quoted = [f'"{structure}"' for structure in structures]
+    arguments = [
+        f"formLong = list({formulas}), dataLong = long_data",
+        "formSurv = event_formula, dataSurv = event_data",
+        f'timeVar = time_var, id = id_var, family = rep("gaussian", {len(structures)})',
+        f"assoc = {combined(quoted)}",
+        f"control = list({', '.join(priors)})",
+    ]
+    return frame.script(needs, labeled, call("fit <- joint(", arguments))
+
+
+def _feature(column: Column) -> str:
+    return column.product[0].read.feature
+
+
+def _shared_normal(columns: Columns, block: Sequence[Column]) -> str:
+    accepted = "It takes an untruncated normal prior, which a lognormal on a hazard ratio also gives."
+    first, *others = [columns.component(column, ["normal"], accepted) for column in block]
+    for column, other in zip(block[1:], others, strict=True):
+        if not all(math.isclose(a, b, rel_tol=1e-12) for a, b in zip(first[1:3], other[1:3], strict=True)):
+            columns.refuse_prior(
+                column,
+                "It has one normal prior for all values and slopes, and one for all random effects. Per raw unit, "
+                f"these terms have mean {literal(first.location)} with sd {literal(first.scale)}, and mean "
+                f"{literal(other.location)} with sd {literal(other.scale)}. jmbayes2 and rstanarm take one for each.",
+            )
+    return f"list(mean = {literal(first.location)}, prec = {literal(first.precision)})"

@@ -1,0 +1,155 @@
+"""JMbayes2: correlated normal priors, which it applies to terms that it has divided by their SDs."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from jmprior.core.transforms import Abs, Exp, Expit, Log, Power, Step
+from jmprior.render.export.columns import Column, Columns, Factor
+from jmprior.render.export.r import Frame, deparsed, vector
+from jmprior.render.export.study import Script, Study
+from jmprior.render.export.text import call, comment, literal
+
+_FORMS = {"value": "value", "slope": "slope", "acceleration": "acceleration", "average": "area", "change": "Delta"}
+_WRAPPERS: dict[tuple[Step, ...], str] = {
+    (): "{}",
+    (Log(),): "vlog({})",
+    (Exp(),): "vexp({})",
+    (Expit(),): "vexpit({})",
+    (Abs(),): "vabs({})",
+    (Power(0.5),): "vsqrt({})",
+    **{(Power(exponent),): f"poly{exponent}({{}})" for exponent in (2, 3, 4)},
+}
+_MODEL = "event_model, long_models, time_var = time_var, functional_forms = forms"
+
+
+def write(study: Study) -> Script:
+    columns = Columns(study, "JMbayes2")
+    frame = Frame(columns, _without_form_names)
+    for column in columns.all:
+        _check_term(columns, column)
+    # R puts a formula's interactions after its main effects.
+    by_marker = [
+        sorted(
+            (c for c in columns.all if c.markers and c.markers[0].read.variable == marker), key=lambda c: len(c.product)
+        )
+        for marker in study.markers
+    ]
+    alphas = [column for own in by_marker for column in own]
+    gammas = [column for column in columns.all if not column.markers]
+    if columns.correlation(alphas, gammas).any():
+        columns.refuse_dependence(columns.all, "It keeps the priors of covariates and of markers independent.")
+    labels = {column: _label(frame, column) for column in [*alphas, *gammas]}
+    models = [f"long_{frame.names[marker]}" for marker in study.markers]
+    body = [
+        *call("long_models <- list(", models),
+        *call("forms <- list(", ("~ " + " + ".join(labels[column] for column in own) for own in by_marker)),
+        f"names(forms) <- {deparsed(map(frame.response, study.markers))}",
+        "",
+        *comment(
+            "JMbayes2 reports coefficients per unit, but applies priors to terms divided by their SDs. A short pilot "
+            "fit gives those SDs. Give both calls of jm() the same data and model arguments."
+        ),
+        *call("pilot <- jm(", [_MODEL, "n_chains = 1L, n_iter = 200L, n_burnin = 100L"]),
+        "s <- unlist(pilot$Wlong_sds)",
+        f"stopifnot(length(s) == {len(alphas)})",
+    ]
+    parameters, precision = _normal(columns, alphas, "alpha")
+    body += [
+        *parameters,
+        *call("priors <- list(", ["mean_alphas = list(alpha_mean * s)", f"Tau_alphas = list({precision})"]),
+    ]
+    event = "event_model: the coxph() fit of the event"
+    if gammas:
+        event += f", with {' + '.join(labels[column] for column in gammas)} among its covariates"
+        parameters, precision = _normal(columns, gammas, "gamma")
+        body += [
+            "",
+            *comment("Covariates are scaled in the same way. Those not named here keep their default priors."),
+            f"named <- match({deparsed(labels[column] for column in gammas)}, colnames(pilot$mcmc$gammas[[1]]))",
+            "stopifnot(!anyNA(named))",
+            "s <- pilot$W_sds[named]",
+            *parameters,
+            "priors$mean_gammas <- replace(pilot$priors$mean_gammas, named, gamma_mean * s)",
+            "priors$Tau_gammas <- pilot$priors$Tau_gammas",
+            f"priors$Tau_gammas[named, named] <- {precision}",
+        ]
+    body += ["", *call("fit <- jm(", [_MODEL, "priors = priors"])]
+    needs = [
+        *(
+            f"{name}: the lme() or mixed_model() fit of {frame.response(marker)}"
+            for name, marker in zip(models, study.markers, strict=True)
+        ),
+        event,
+        "time_var: the name of the time column",
+    ]
+    return frame.script(needs, list(labels.items()), body)
+
+
+def _without_form_names(name: str) -> str:
+    """JMbayes2 searches a response's text for the names of its forms, and fits the wrong one if it finds any."""
+    return re.sub("value|slope|area|velocity|acceleration|coefs|Delta", lambda found: found[0].upper(), name)
+
+
+def _check_term(columns: Columns, column: Column) -> None:
+    for read, steps in column.markers:
+        if read.feature == "area":
+            columns.refuse_term(column, "Its area() is a running mean, which is the feature average, not an integral.")
+        if read.feature not in _FORMS or read.lag:
+            columns.refuse_term(column, f"It takes {', '.join(_FORMS)}, without a lag.")
+        if steps not in _WRAPPERS:
+            columns.refuse_term(
+                column,
+                "It takes one of log, sqrt, abs, exp, expit and the powers 2 to 4. Only a power or exp may follow "
+                "centering, and neither exp nor expit may follow scaling.",
+            )
+        if steps and read.window:
+            columns.refuse_term(column, "It drops the window of a transformed feature. Leave out one or the other.")
+        windows = {
+            other.window
+            for other in columns.study.inputs
+            if other.variable == read.variable and other.feature in ("average", "change")
+        }
+        if read.window and len(windows) > 1:
+            columns.refuse_term(column, "It uses one window for all of a marker's average and change terms.")
+    if len(column.markers) == 2:
+        first, second = (factor.read for factor in column.markers)
+        if first.variable != second.variable or first == second:
+            columns.refuse_term(column, "It multiplies a feature by a covariate or by another feature of that marker.")
+
+
+def _label(frame: Frame, column: Column) -> str:
+    covariates = [frame.covariate(column.covariates)] if column.covariates else []
+    return ":".join([*(_form(frame, factor) for factor in column.markers), *covariates])
+
+
+def _form(frame: Frame, factor: Factor) -> str:
+    read = factor.read
+    arguments = [frame.response(read.variable)]
+    if read.window:
+        arguments.append(f"time_window = {literal(read.window)}")
+    if read.feature == "change":
+        arguments.append("standardise = FALSE")
+    return _WRAPPERS[factor.steps].format(f"{_FORMS[read.feature]}({', '.join(arguments)})")
+
+
+def _normal(columns: Columns, block: Sequence[Column], name: str) -> tuple[list[str], str]:
+    """Lines that state the prior per unit, and the expression for its precision per `s`."""
+    accepted = "It takes normal priors, untruncated, which a lognormal on a hazard ratio also gives."
+    normals = [columns.component(column, ["normal"], accepted) for column in block]
+    lines = [
+        f"{name}_mean <- {vector(normal.location for normal in normals)}",
+        f"{name}_sd <- {vector(normal.scale for normal in normals)}",
+    ]
+    correlation = columns.correlation(block, block)
+    if np.count_nonzero(correlation) == len(block):
+        return lines, f"diag(1 / ({name}_sd * s)^2, nrow = {len(block)})"
+    if np.linalg.eigvalsh(correlation)[0] < 1e-10:
+        columns.refuse_dependence(
+            block,
+            "It needs a precision matrix, and this prior is singular or nearly so. A centered power needs a term "
+            "for each lower power.",
+        )
+    lines += call(f"{name}_correlation <- rbind(", map(vector, correlation))
+    return lines, f"solve({name}_correlation) / outer({name}_sd * s, {name}_sd * s)"

@@ -1,0 +1,106 @@
+"""PyMC."""
+
+import math
+from collections.abc import Iterator
+
+from jmprior.render.export.components import Component
+from jmprior.render.export.expressions import Dialect
+from jmprior.render.export.graph import Chosen, Constant, Derived, Graph, Mixed, Node, Note, Random
+from jmprior.render.export.study import Script, Study
+from jmprior.render.export.text import call, comment, comments, indented, literal
+
+_DISTRIBUTIONS = {
+    "normal": ("Normal", "mu", "sigma"),
+    "student_t": ("StudentT", "nu", "mu", "sigma"),
+    "cauchy": ("Cauchy", "alpha", "beta"),
+    "laplace": ("Laplace", "mu", "b"),
+    "logistic": ("Logistic", "mu", "s"),
+    "uniform": ("Uniform", "lower", "upper"),
+    "exponential": ("Exponential", "lam"),
+    "gamma": ("Gamma", "alpha", "beta"),
+    "lognormal": ("LogNormal", "mu", "sigma"),
+}
+_HALVES = {"normal": "HalfNormal", "student_t": "HalfStudentT", "cauchy": "HalfCauchy"}
+
+
+def _float(value: float) -> str:
+    """PyTensor stores a small integer in eight bits, where sums overflow."""
+    return repr(float(literal(value)))
+
+
+_PYTHON = Dialect(
+    {name: f"pt.{name}({{}})" for name in ("log", "log2", "log10", "exp", "sqrt", "abs", "expit")}
+    | {"power": "{} ** {}", "logit": "pm.math.logit({})", "hinge": "pt.maximum({}, 0)"},
+    _float,
+)
+
+
+def write(study: Study) -> Script:
+    graph = Graph(study, _PYTHON, _smooth)
+    graph.warn_of_far_bounds("PyMC")
+    first, *others = graph.summands()
+    total = ["return (", *indented([first, *(f"+ {other}" for other in others)], 4), ")"]
+    body = [
+        "import pymc as pm",
+        "import pytensor.tensor as pt",
+        "",
+        "with pm.Model() as model:",
+        *indented((line for node in graph.nodes for line in _lines(graph, node)), 4),
+        "",
+        "",
+        *comments(["Add this to the log hazard.", *graph.input_notes()]),
+        *call("def association(", graph.inputs.values(), "):", 4),
+        *indented(total if others else [f"return {first}"], 4),
+    ]
+    return graph.script("PyMC", body)
+
+
+def _smooth(parts: list[Component]) -> bool:
+    return all(part.plain and part.support == (-math.inf, math.inf) for part in parts)
+
+
+def _lines(graph: Graph, node: Node) -> Iterator[str]:
+    def assign(name: str, function: str, *arguments: str) -> list[str]:
+        return call(f"{name} = pm.{function}(", [f'"{name}"', *arguments], indent=4)
+
+    match node:
+        case Note(text):
+            yield from comment(text)
+        case Random(name, part):
+            yield from assign(name, *_random(part))
+        case Constant(name, value):
+            yield from assign(name, "Deterministic", f'pt.constant({_float(value)}, dtype="float64")')
+        case Derived(name, expression):
+            yield from assign(name, "Deterministic", expression)
+        case Mixed(name, parts):
+            weights = ", ".join(_float(part.weight) for part in parts)
+            yield from assign(name, "Mixture", f"w=[{weights}]", f"comp_dists=[{', '.join(map(_unnamed, parts))}]")
+        case Chosen(name, options, shares):
+            pick = graph.names.new(name, "_component")
+            yield from assign(pick, "Categorical", f"p=[{', '.join(map(_float, shares))}]")
+            yield from assign(name, "Deterministic", f"pt.stack([{', '.join(options)}])[{pick}]")
+
+
+def _untruncated(part: Component) -> list[str]:
+    """The distribution's class, and then its arguments."""
+    function, *keywords = _DISTRIBUTIONS[part.family]
+    pairs = zip(keywords, part.parameters().values(), strict=True)
+    return [function, *(f"{keyword}={_float(value)}" for keyword, value in pairs)]
+
+
+def _unnamed(part: Component) -> str:
+    function, *arguments = _untruncated(part)
+    return f"pm.{function}.dist({', '.join(arguments)})"
+
+
+def _random(part: Component) -> list[str]:
+    whole = _untruncated(part)
+    if not part.truncated:
+        return whole
+    if part.family in _HALVES and (part.location, part.lower, part.upper) == (0, 0, math.inf):
+        return [_HALVES[part.family], *whole[1:-2], whole[-1]]
+    ends = {"lower": part.lower, "upper": part.upper}
+    bounds = [f"{side}={_float(end)}" for side, end in ends.items() if math.isfinite(end)]
+    return (
+        ["TruncatedNormal", *whole[1:], *bounds] if part.family == "normal" else ["Truncated", _unnamed(part), *bounds]
+    )

@@ -1,0 +1,117 @@
+"""What the R packages share: the names of the data's columns, and formulas in them."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from jmprior.core.findings import Finding
+from jmprior.render.export.columns import Column, Columns, Product
+from jmprior.render.export.expressions import Dialect, grouped
+from jmprior.render.export.study import Script, Variable, caveat
+from jmprior.render.export.text import Names, comments, literal
+
+R = Dialect(
+    {
+        "power": "{}^{}",
+        "expit": "plogis({})",
+        "logit": "qlogis({})",
+        "hinge": "pmax({}, 0)",
+        "log2": "log2({})",
+        "log10": "log10({})",
+    }
+)
+_RESERVED = {
+    *("if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf"),
+    *("NaN", "NA", "NA_integer_", "NA_real_", "NA_character_", "NA_complex_"),
+}
+
+
+def vector(values: Iterable[float]) -> str:
+    return combined(map(literal, values))
+
+
+def combined(items: Iterable[str]) -> str:
+    texts = list(items)
+    return texts[0] if len(texts) == 1 else f"c({', '.join(texts)})"
+
+
+def deparsed(expressions: Iterable[str]) -> str:
+    """The labels that R gives to these terms of a formula. Only R knows how it will print their numbers."""
+    texts = list(expressions)
+    if all(re.fullmatch(r"[\w.()]+", text) for text in texts):
+        return combined(f'"{text}"' for text in texts)
+    return f"as.character(expression({', '.join(texts)}))"
+
+
+class Frame:
+    """The user's data. A column keeps its marker's name, if R and `respell` let it."""
+
+    def __init__(self, columns: Columns, respell: Callable[[str], str] = str) -> None:
+        self.columns, self.study = columns, columns.study
+        kept: dict[str, Variable] = {}
+        for variable in [*self.study.markers, *self.study.variables]:
+            name = variable.marker
+            valid = re.fullmatch(r"[A-Za-z][A-Za-z0-9._]*", name) and name not in _RESERVED
+            if valid and (variable.covariate or respell(name) == name):
+                kept.setdefault(name, variable)
+        names = Names({*_RESERVED, *kept})
+        self.names = {
+            variable: variable.marker
+            if kept.get(variable.marker) == variable
+            else names.new(respell(Names().new(variable.marker)))
+            for variable in self.study.variables
+        }
+
+        seen = set()
+        for column in columns.all:
+            if (spelling := (column.markers, column.covariates and self.covariate(column.covariates))) in seen:
+                columns.refuse_term(column, "It repeats another term, and an R formula would drop it.")
+            seen.add(spelling)
+
+    def response(self, marker: Variable) -> str:
+        return R.expression(self.study.variables[marker].onto_scale, self.names[marker])
+
+    def covariate(self, product: Product) -> str:
+        """A product of covariates as one term of a formula."""
+        texts = [R.expression(steps, self.names[read.variable]) for read, steps in product]
+        if len(texts) == 1 and not product[0].steps:
+            return texts[0]
+        return f"I({texts[0] if len(texts) == 1 else ' * '.join(map(grouped, texts))})"
+
+    def script(self, needs: Sequence[str], labeled: Sequence[tuple[Column, str]], body: Sequence[str]) -> Script:
+        """`needs` are the objects that the user supplies; `labeled` has the coefficients in the package's order."""
+        columns = self.columns
+        lines = [
+            *comments([*self.study.preamble(columns.package), *self._data_notes()]),
+            "#",
+            *comments(["Define these first:", *(f"- {need}" for need in needs)]),
+            "#",
+            *comments(["The coefficients, in order:"]),
+            *comments(f"- {note}" for column, label in labeled for note in columns.notes(column, label)),
+            "",
+            f"library({columns.package})",
+            "",
+            *body,
+        ]
+        rows = [columns.row(column, label) for column, label in labeled]
+        return Script(lines, rows, [*columns.moves(), *self._renamings()])
+
+    def _data_notes(self) -> Iterator[str]:
+        for variable, term in self.study.variables.items():
+            name = self.names[variable]
+            what = "a numeric covariate" if variable.covariate else "a marker"
+            note = f"{name} is {what if name == term.marker else f'{term.marker}, {what}'}"
+            note += f" in {term.unit}." if term.unit else "."
+            if not variable.covariate:
+                note += f" The response of its longitudinal model must be {self.response(variable)}."
+                if term.scale.name in ("log", "logit") and not term.shift:
+                    note += f" For a GLMM with a {term.scale.name} link, replace that by {name} in all this code."
+            yield note
+
+    def _renamings(self) -> Iterator[Finding]:
+        for variable, term in self.study.variables.items():
+            if (name := self.names[variable]) != term.marker:
+                yield caveat(
+                    f"The code calls {term.marker!r} {name}, since {self.columns.package} cannot use that name here. "
+                    "Give the column that name, or send the column's own name as marker.",
+                    f"terms[{list(self.study.model.terms).index(term)}].marker",
+                )

@@ -1,0 +1,158 @@
+"""rstanarm's stan_jm: independent priors of one family, on coefficients in an order that it fixes."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.core.distributions.symmetric import NORMAL, student_t
+from jmprior.core.findings import Finding
+from jmprior.core.transforms import Power
+from jmprior.render.export.columns import Column, Columns, Factor
+from jmprior.render.export.r import Frame, combined, deparsed, vector
+from jmprior.render.export.study import Script, Study, caveat
+from jmprior.render.export.text import call, comment
+
+# In the order of stan_jm's coefficients within a marker.
+_KINDS = ("etavalue", "etavalue_data", "etavalue_etavalue", "etaslope", "etaslope_data", "etaauc")
+_FEATURES = {"value": "etavalue", "slope": "etaslope", "area": "etaauc"}
+_FAMILIES = {"normal": "normal", "laplace": "laplace", "student_t": "student_t", "cauchy": "student_t"}
+
+
+class _Slot(NamedTuple):
+    """Sorts as stan_jm orders its coefficients. `partner` is a covariate's name or a marker's number."""
+
+    marker: int
+    kind: int
+    rank: int = 0
+    partner: str = ""
+
+
+def write(study: Study) -> Script:
+    columns = Columns(study, "rstanarm", bare_partners=True)
+    frame = Frame(columns)
+    slots = dict(sorted((_slot(frame, column), column) for column in columns.all if column.markers))
+    lags = [_lag(columns, marker) for marker in range(len(study.markers))]
+    covariates = {frame.covariate(column.product): column for column in columns.all if not column.markers}
+    columns.require_independent()
+    formulas = [f"formula_{frame.names[marker]}" for marker in study.markers]
+    needs = [
+        *(
+            f"{name}: a mixed model, such as {frame.response(marker)} ~ time + (time | id)"
+            for name, marker in zip(formulas, study.markers, strict=True)
+        ),
+        f"event_formula: such as survival::Surv(time, status) ~ {' + '.join(covariates) or 1}",
+        "long_data, event_data: the data. A covariate that multiplies a marker must be in long_data too",
+        "time_var, id_var: the names of the time and subject columns",
+    ]
+    arguments = [
+        f"formulaLong = list({', '.join(formulas)}), dataLong = long_data",
+        "formulaEvent = event_formula, dataEvent = event_data",
+        "time_var = time_var, id_var = id_var",
+        f"assoc = list({', '.join(_assoc(list(slots), marker) for marker in range(len(formulas)))})",
+        *([f"lag_assoc = {vector(lags)}"] if any(lags) else []),
+        f"priorEvent_assoc = {_prior(columns, list(slots.values()))}",
+    ]
+    body = []
+    if covariates:
+        arguments.append(f"priorEvent = {_prior(columns, list(covariates.values()))}")
+        body += [
+            *comment("priorEvent goes by position. Add any other covariate both here and there."),
+            f"stopifnot(identical(labels(terms(event_formula)), {deparsed(covariates)}))",
+            "",
+        ]
+    approximations = list(_approximations(columns))
+    for finding in approximations:
+        body += comment(finding.message)
+    body += [*call("fit <- stan_jm(", arguments), "prior_summary(fit)"]
+    labeled = [(column, f"Long{slot.marker + 1}|{_typed(slot.kind, [slot.partner])}") for slot, column in slots.items()]
+    script = frame.script(needs, labeled + [(column, label) for label, column in covariates.items()], body)
+    return script._replace(findings=script.findings + approximations)
+
+
+def _slot(frame: Frame, column: Column) -> _Slot:
+    markers, factors = frame.study.markers, column.product
+    if len(factors) == 1 and factors[0].steps == (Power(2),):
+        factors = (Factor(factors[0].read),) * 2
+    if not any(steps or read.window for read, steps in factors) and factors[0].read.feature in _FEATURES:
+        own, other = factors[0].read, factors[-1].read
+        marker, kind = markers.index(own.variable), _FEATURES[own.feature]
+        if len(factors) == 1:
+            return _Slot(marker, _KINDS.index(kind))
+        if other.variable.covariate and f"{kind}_data" in _KINDS:
+            return _Slot(marker, _KINDS.index(f"{kind}_data"), column.position, frame.names[other.variable])
+        if own.feature == other.feature == "value":
+            first, second = sorted([marker, markers.index(other.variable)])
+            return _Slot(first, _KINDS.index("etavalue_etavalue"), second, str(second + 1))
+    return frame.columns.refuse_term(
+        column,
+        "It takes a value, a slope, an area from time 0, the square of a value, a product of two values, and a value "
+        "or slope times an untransformed covariate. It has no log of a latent value: modeled_as log is another model.",
+    )
+
+
+def _lag(columns: Columns, marker: int) -> float:
+    study = columns.study
+    lags = [(term, read.lag) for term, read in enumerate(study.inputs) if read.variable == study.markers[marker]]
+    for term, lag in lags:
+        if lag != lags[0][1]:
+            columns.refuse("takes one lag for all of a marker's terms.", f"terms[{term}].lag")
+    return lags[0][1]
+
+
+def _typed(kind: int, partners: Sequence[str]) -> str:
+    name = _KINDS[kind]
+    if name.endswith("_data"):
+        return f"{name}(~ {' + '.join(partners)})"
+    return f"{name}({','.join(partners)})" if "_" in name else name
+
+
+def _assoc(slots: Sequence[_Slot], marker: int) -> str:
+    partners: dict[int, list[str]] = {}
+    for slot in slots:
+        if slot.marker == marker:
+            partners.setdefault(slot.kind, []).append(slot.partner)
+    if not partners:
+        # The marker only multiplies earlier ones. Said from both sides, each product is still fitted once.
+        product = _KINDS.index("etavalue_etavalue")
+        partners[product] = [str(slot.marker + 1) for slot in slots if (slot.kind, slot.rank) == (product, marker)]
+    return combined(f'"{_typed(kind, names)}"' for kind, names in partners.items())
+
+
+def _prior(columns: Columns, block: Sequence[Column]) -> str:
+    accepted = (
+        "It takes untruncated priors that are all normal, all Laplace, or all t and Cauchy: one family for the "
+        "markers' terms, and one for covariates."
+    )
+    family = _FAMILIES[columns.component(block[0], list(_FAMILIES), accepted).family]
+    alike = [name for name, group in _FAMILIES.items() if group == family]
+    parts = [columns.component(column, alike, accepted) for column in block]
+    arguments = f"location = {vector(p.location for p in parts)}, scale = {vector(p.scale for p in parts)}"
+    if all(part.family == "cauchy" for part in parts):
+        family = "cauchy"
+    elif family == "student_t":
+        arguments = f"df = {vector(part.shape for part in parts)}, {arguments}"
+    return f"{family}({arguments}, autoscale = FALSE)"
+
+
+def _approximations(columns: Columns) -> Iterator[Finding]:
+    """rstanarm makes a t from a normal by the Cornish-Fisher series (Abramowitz and Stegun, 26.7.5)."""
+    levels = np.array([0.975, 0.9995])
+    z = NORMAL.ppf(levels)
+    series = np.array(
+        [
+            z,
+            (z**3 + z) / 4,
+            (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+            (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+            (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+        ]
+    )
+    parts = [columns.component(column, list(_FAMILIES), "") for column in columns.all]
+    for df in dict.fromkeys(part.shape for part in parts if _FAMILIES[part.family] == "student_t"):
+        used, exact = df ** -np.arange(5.0) @ series, student_t(df).ppf(levels)
+        yield caveat(
+            f"rstanarm only approximates a t prior. With {df:g} df, its 97.5% point is {used[0]:.4g} scales from the "
+            f"center (exactly, {exact[0]:.4g}) and its 99.95% point {used[1]:.4g} (exactly, {exact[1]:.4g}). The "
+            "target stan gives the exact prior."
+        )

@@ -1,0 +1,97 @@
+"""Stan. It has no discrete parameters, so a mixture is one density on the coefficient."""
+
+import math
+from itertools import accumulate
+
+from jmprior.core.errors import Refusal
+from jmprior.render.export.components import Component
+from jmprior.render.export.expressions import Dialect
+from jmprior.render.export.graph import Constant, Derived, Graph, Mixed, Note, Random
+from jmprior.render.export.study import Script, Study
+from jmprior.render.export.text import call, comment, comments, indented, literal, plus
+
+_STAN = Dialect(
+    {
+        "power": "pow({}, {})",
+        "expit": "inv_logit({})",
+        "hinge": "fmax({}, 0)",
+        "log2": "log2({})",
+        "log10": "log10({})",
+    }
+)
+
+
+def write(study: Study) -> Script:
+    graph = Graph(study, _STAN, lambda parts: True)
+    parameters: list[str] = []
+    derived: list[str] = []
+    model: list[str] = []
+    for node in graph.nodes:
+        match node:
+            case Note(text):
+                model += comment(text, "//")
+            case Random(name, part):
+                parameters.append(f"real{_constraint(part.lower, part.upper, part)} {name};")
+                truncation = "  // The declared bounds truncate it." if part.truncated else ""
+                model.append(f"{name} ~ {_family(part)}({_arguments(part)});{truncation}")
+            case Constant(name, value):
+                derived.append(f"real {name} = {literal(value)};")
+            case Derived(name, expression):
+                derived.append(f"real {name} = {expression};")
+            case Mixed(name, parts, term):
+                support = _support(parts, f"terms[{term}].prior")
+                parameters.append(f"real{_constraint(*support, max(parts, key=lambda part: part.weight))} {name};")
+                model += call("target += log_sum_exp({", (_log_density(part, name, support) for part in parts), "});")
+    first, *others = graph.summands()
+    function = [
+        *comments(["Add this to the log hazard.", *graph.input_notes()], "//"),
+        *call("real association(", (f"real {name}" for name in [*graph.coefficients, *graph.inputs.values()]), ") {"),
+        *indented(("\n  + ".join([f"return {first}", *others]) + ";").splitlines()),
+        "}",
+    ]
+    blocks = {"functions": function, "parameters": parameters, "transformed parameters": derived, "model": model}
+    body = [line for title, lines in blocks.items() if lines for line in (f"{title} {{", *indented(lines), "}")]
+    return graph.script("Stan", body, "//")
+
+
+def _family(part: Component) -> str:
+    return "double_exponential" if part.family == "laplace" else part.family
+
+
+def _arguments(part: Component) -> str:
+    return ", ".join(map(literal, part.parameters().values()))
+
+
+def _constraint(lower: float, upper: float, typical: Component) -> str:
+    """An unbounded coefficient is sampled on its prior's scale, so that one of 1e-9 starts and adapts like any."""
+    items = [f"{side}={literal(end)}" for side, end in (("lower", lower), ("upper", upper)) if math.isfinite(end)]
+    if not items and typical.direct and (typical.location, typical.scale) != (0, 1):
+        items = [f"offset={literal(typical.location)}", f"multiplier={literal(typical.scale)}"]
+    return f"<{', '.join(items)}>" if items else ""
+
+
+def _support(parts: list[Component], path: str) -> tuple[float, float]:
+    lowers, uppers = zip(*sorted(part.support for part in parts), strict=True)
+    reaches = list(accumulate(uppers, max))
+    gap = any(start > reach for start, reach in zip(lowers[1:], reaches, strict=False))
+    if gap or any(part.family == "fixed" for part in parts):
+        raise Refusal(
+            "not_expressible",
+            "Stan cannot sample a mixture with a fixed component, or with a gap between its components. Use a narrow "
+            "normal for a spike and let the components overlap, or use the target jags, nimble or pymc.",
+            path,
+        )
+    return lowers[0], reaches[-1]
+
+
+def _log_density(part: Component, name: str, declared: tuple[float, float]) -> str:
+    """A component's weighted density of the coefficient. That of a hazard ratio takes its Jacobian."""
+    variable, jacobian = f"-{name}" if part.negated else name, ""
+    if part.difference:
+        log_ratio = f"{literal(part.difference)} * {name}"
+        variable, jacobian = f"exp({log_ratio})", f" + log({literal(abs(part.difference))}) + {log_ratio}"
+    text = f"log({literal(part.weight)}) + {_family(part)}_lpdf({variable} | {_arguments(part)})"
+    text += (jacobian + plus(-part.log_mass)).replace("+ -", "- ")
+    sides = zip((">", "<"), part.support, declared, strict=True)
+    inside = " && ".join(f"{name} {sign} {literal(end)}" for sign, end, bound in sides if end != bound)
+    return f"{inside} ? {text} : negative_infinity()" if inside else text

@@ -1,0 +1,107 @@
+"""A specification as it meets one data set, and what a target makes of it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from jmprior.core.errors import Refusal, within
+from jmprior.core.findings import Finding
+from jmprior.core.priors import Priors
+from jmprior.core.terms import Model, Quantity, Term
+from jmprior.core.transforms import Standardize, Step
+from jmprior.core.units import DAYS_PER, Conversion, convert
+from jmprior.core.wording import listed
+from jmprior.schemas.export import ExportedRow
+
+
+class Variable(NamedTuple):
+    """A column of the data."""
+
+    marker: str
+    covariate: bool
+
+
+class Input(NamedTuple):
+    """What a term reads: a covariate's column, or a feature of a modeled trajectory, in the data's unit of time."""
+
+    variable: Variable
+    feature: str
+    lag: float
+    window: float | None
+
+
+class Script(NamedTuple):
+    lines: list[str]
+    rows: list[ExportedRow]
+    findings: list[Finding]
+
+
+class Study:
+    """Term k is `steps[k]` applied to `inputs[k]`. `variables` holds the first term to read each column."""
+
+    def __init__(self, model: Model, priors: Priors, prior_texts: Sequence[str], time_unit: str | None) -> None:
+        self.model, self.priors, self.prior_texts = model, priors, prior_texts
+        self.time_unit = time_unit or _shared_time_unit(model)
+        self.variables: dict[Variable, Term] = {}
+        self.inputs: list[Input] = []
+        self.steps: list[tuple[Step, ...]] = []
+        known: dict[Quantity, Input] = {}
+        for index, term in enumerate(model.terms):
+            variable = Variable(term.marker, term.feature.name == "covariate")
+            with within(f"terms[{index}]"):
+                _require_same_column(self.variables.setdefault(variable, term), term, variable.covariate)
+            ratio = DAYS_PER[term.time_unit] / DAYS_PER[self.time_unit] if term.time_unit and self.time_unit else 1.0
+            read = Input(variable, term.feature.name, term.lag * ratio, term.window and term.window * ratio)
+            self.inputs.append(known.setdefault(term.quantity, read))
+            per_term_unit = ratio**term.feature.time_power
+            retimed = (Standardize(0.0, per_term_unit),) if per_term_unit != 1 else ()
+            self.steps.append((*(term.onto_scale if variable.covariate else retimed), *term.transform))
+
+    @property
+    def markers(self) -> list[Variable]:
+        return [variable for variable in self.variables if not variable.covariate]
+
+    def as_term(self, read: Input, steps: tuple[Step, ...] = ()) -> Term:
+        """For its formula and its unit."""
+        term = self.model.terms[self.inputs.index(read)]
+        if read.variable.covariate:
+            return Term(term.marker, term.unit, term.substance, term.feature, transform=steps)
+        return term._replace(time_unit=self.time_unit, lag=read.lag, window=read.window, transform=steps)
+
+    def preamble(self, software: str) -> list[str]:
+        """Python reads an encoding from a comment in the first two lines, so these hold no text of the user's."""
+        return [
+            f"The association structure and its prior for {software}, written by jmprior.",
+            "Each coefficient is a conditional log hazard ratio.",
+            *([f"Time in the data must be in {self.time_unit}s."] if self.time_unit else []),
+        ]
+
+
+def caveat(message: str, path: str = "target") -> Finding:
+    return Finding("package_caveat", "warning", path, message)
+
+
+def _shared_time_unit(model: Model) -> str | None:
+    timed = [term for term in model.terms if term.feature.time_power or term.lag or term.window]
+    units = list(dict.fromkeys(term.time_unit or "" for term in timed))
+    if len(units) > 1:
+        message = f"The terms count time in several units ({listed(units)}). Send the data's unit as time_unit."
+        raise Refusal("ambiguous_unit", message, "time_unit")
+    return units[0] if units else None
+
+
+def _require_same_column(first: Term, term: Term, covariate: bool) -> None:
+    if first.unit and term.unit:
+        with within("unit"):
+            if convert(term.unit, first.unit, term.substance) != Conversion(1.0):
+                raise Refusal(
+                    "ambiguous_unit",
+                    f"The terms measure {term.marker} in both {first.unit} and {term.unit}, and the data hold one of "
+                    "them. Use rescale to state every term in the data's unit.",
+                )
+    if not covariate and first.onto_scale != term.onto_scale:
+        raise Refusal(
+            "not_expressible",
+            f"{term.marker} has one longitudinal model, so its terms must agree in modeled_as and modeled_shift. For "
+            "a function of the latent value, use transform.",
+            "modeled_as" if first.scale != term.scale else "modeled_shift",
+        )
