@@ -55,13 +55,13 @@ class Column(NamedTuple):
 
 
 class Columns:
-    """With `bare_partners`, a covariate that multiplies a marker cannot be transformed either."""
+    """A covariate keeps its transform, which an R formula can state, unless the package needs `bare_covariates`."""
 
-    def __init__(self, study: Study, package: str, bare_partners: bool = False) -> None:
+    def __init__(self, study: Study, package: str, bare_covariates: bool = False) -> None:
         self.study, self.package = study, package
         if not study.markers:
             self.refuse("fits joint models, so it needs a term that is not a covariate.", "terms")
-        self._terms = [_term(study, index, bare_partners) for index in range(len(study.inputs))]
+        self._terms = [_term(study, index, bare_covariates) for index in range(len(study.inputs))]
         products = list(dict.fromkeys(product for term in self._terms for product in term if product))
         matrix = np.array([[term.get(product, 0.0) for term in self._terms] for product in products])
         if not (np.isfinite(matrix).all() and matrix.any(axis=0).all() and matrix.any(axis=1).all()):
@@ -178,18 +178,16 @@ class Columns:
             "is moved to match"
         )
         return (
-            f"{self.package} fits {fitted['formula']} in place of {self.study.model.formula(column.term)}"
-            f"{'' if column.markers else ' as a covariate'}. {outcome}"
+            f"{self.package} fits {fitted['formula']} in place of {self.study.model.formula(column.term)}. {outcome}"
             f"{'; the baseline hazard absorbs a constant' if offset else ''}. Leave the data as they are."
         )
 
 
-def _term(study: Study, index: int, bare_partners: bool) -> Polynomial:
+def _term(study: Study, index: int, bare_covariates: bool) -> Polynomial:
     parts = [index, study.model.partners[index]] if index in study.model.partners else [index]
     factors = [Factor(study.inputs[part], study.steps[part]) for part in parts]
-    bare = bare_partners and not all(factor.read.variable.covariate for factor in factors)
     expanded: list[Polynomial] = [
-        {(factor,): 1.0} if factor.read.variable.covariate and not bare else _multiplied_out(factor)
+        {(factor,): 1.0} if factor.read.variable.covariate and not bare_covariates else _multiplied_out(factor)
         for factor in factors
     ]
     first, *rest = expanded

@@ -16,7 +16,7 @@ from jmprior.core.terms import FEATURES
 from jmprior.render.export.components import Component, components
 from jmprior.render.export.expressions import Dialect, grouped
 from jmprior.render.export.study import Input, Script, Study, caveat
-from jmprior.render.export.text import Names, comments, literal
+from jmprior.render.export.text import Names, comments
 
 # Software that truncates by subtracting two cdfs has lost half its digits by here.
 _FAR_TAIL = math.log(1e-8)

@@ -66,6 +66,13 @@ def _lines(graph: Graph, node: Node) -> Iterator[str]:
     match node:
         case Note(text):
             yield from comment(text)
+        case Random(name, part) if _one_sided_t(part):
+            yield from comment("pm.Truncated cannot draw from a t with one bound, so this inverts a tail probability.")
+            tail = graph.names.new(name, "_tail")
+            yield from assign(tail, "Uniform", "lower=0.0", f"upper={_float(math.exp(part.log_mass))}")
+            standard = _unnamed(part._replace(location=0.0, scale=1.0))
+            spread = f"{'-' if part.upper == math.inf else '+'} {_float(part.scale)} * pm.icdf({standard}, {tail})"
+            yield from assign(name, "Deterministic", f"{_float(part.location)} {spread}")
         case Random(name, part):
             yield from assign(name, *_random(part))
         case Constant(name, value):
@@ -79,6 +86,14 @@ def _lines(graph: Graph, node: Node) -> Iterator[str]:
             pick = graph.names.new(name, "_component")
             yield from assign(pick, "Categorical", f"p=[{', '.join(map(_float, shares))}]")
             yield from assign(name, "Deterministic", f"pt.stack([{', '.join(options)}])[{pick}]")
+
+
+def _half(part: Component) -> bool:
+    return part.family in _HALVES and (part.location, part.lower, part.upper) == (0, 0, math.inf)
+
+
+def _one_sided_t(part: Component) -> bool:
+    return part.family == "student_t" and part.truncated and math.isinf(part.upper - part.lower) and not _half(part)
 
 
 def _untruncated(part: Component) -> list[str]:
@@ -97,7 +112,7 @@ def _random(part: Component) -> list[str]:
     whole = _untruncated(part)
     if not part.truncated:
         return whole
-    if part.family in _HALVES and (part.location, part.lower, part.upper) == (0, 0, math.inf):
+    if _half(part):
         return [_HALVES[part.family], *whole[1:-2], whole[-1]]
     ends = {"lower": part.lower, "upper": part.upper}
     bounds = [f"{side}={_float(end)}" for side, end in ends.items() if math.isfinite(end)]

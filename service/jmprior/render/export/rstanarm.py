@@ -29,11 +29,14 @@ class _Slot(NamedTuple):
 
 
 def write(study: Study) -> Script:
-    columns = Columns(study, "rstanarm", bare_partners=True)
+    columns = Columns(study, "rstanarm", bare_covariates=True)
     frame = Frame(columns)
     slots = dict(sorted((_slot(frame, column), column) for column in columns.all if column.markers))
     lags = [_lag(columns, marker) for marker in range(len(study.markers))]
     covariates = {frame.covariate(column.product): column for column in columns.all if not column.markers}
+    for column in covariates.values():
+        if len(column.product) > 1 or column.product[0].steps:
+            columns.refuse_term(column, "It takes covariates as they are. Send the column that holds this one.")
     columns.require_independent()
     formulas = [f"formula_{frame.names[marker]}" for marker in study.markers]
     needs = [

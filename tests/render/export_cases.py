@@ -1,0 +1,189 @@
+"""Specifications to export, each with what it means according to scipy or a closed form."""
+
+import math
+
+import numpy as np
+from scipy import special, stats
+
+from tests.support import fixed, normal, standardize, term
+
+
+def prior(family, **parameters):
+    return {"family": family, **parameters}
+
+
+def mixture(*parts, **more):
+    return prior("mixture", components=[{**part, "weight": weight} for weight, part in parts], **more)
+
+
+def cut(cdf, lower=-math.inf, upper=math.inf):
+    return lambda x: np.clip((cdf(x) - cdf(lower)) / (cdf(upper) - cdf(lower)), 0, 1)
+
+
+def negated(cdf):
+    return lambda x: 1 - cdf(-x)
+
+
+def of_ratio(cdf, by):
+    """The coefficient's cdf, from that of the hazard ratio for a change of `by`."""
+    return lambda x: cdf(np.exp(by * x)) if by > 0 else 1 - cdf(np.exp(by * x))
+
+
+def blend(*parts):
+    return lambda x: sum(weight * cdf(x) for weight, cdf in parts)
+
+
+T3 = prior("student_t", df=3, location=0.1, scale=0.02)
+GAMMA = prior("gamma", shape=4, rate=3)
+gamma_cdf, t3_cdf = stats.gamma(4, scale=1 / 3).cdf, stats.t(3, 0.1, 0.02).cdf
+
+# Each prior, with its coefficient's cdf.
+PRIORS = {
+    "normal": (normal(0.1, 0.02), stats.norm(0.1, 0.02).cdf),
+    "tiny": (normal(1e-9, 3e-9), stats.norm(1e-9, 3e-9).cdf),
+    "huge": (normal(-3e9, 1e10), stats.norm(-3e9, 1e10).cdf),
+    "t": (T3, t3_cdf),
+    "cauchy": (prior("cauchy", location=-1, scale=0.3), stats.cauchy(-1, 0.3).cdf),
+    "laplace": (prior("laplace", location=0.2, scale=0.05), stats.laplace(0.2, 0.05).cdf),
+    "logistic": (prior("logistic", location=0.2, scale=3), stats.logistic(0.2, 3).cdf),
+    "uniform": (prior("uniform", lower=-100, upper=120), stats.uniform(-100, 220).cdf),
+    "exponential": (prior("exponential", rate=40), stats.expon(scale=1 / 40).cdf),
+    "gamma": (GAMMA, gamma_cdf),
+    "lognormal": (prior("lognormal", meanlog=-2, sdlog=0.4), stats.lognorm(0.4, scale=math.exp(-2)).cdf),
+    "half_normal": (prior("half_normal", scale=0.3), stats.halfnorm(scale=0.3).cdf),
+    "half_cauchy": (prior("half_cauchy", scale=0.3), stats.halfcauchy(scale=0.3).cdf),
+    "half_t": (prior("half_student_t", df=4, scale=0.3), cut(stats.t(4, scale=0.3).cdf, 0)),
+    "negative_half": (prior("half_normal", scale=2, direction="negative"), negated(stats.halfnorm(scale=2).cdf)),
+    "negative_gamma": (GAMMA | {"direction": "negative"}, negated(gamma_cdf)),
+    "cut_negative_gamma": (GAMMA | {"direction": "negative", "lower": -1.5}, cut(negated(gamma_cdf), -1.5)),
+    "cut_normal": (normal(1, 2, lower=0.1, upper=2.5), cut(stats.norm(1, 2).cdf, 0.1, 2.5)),
+    "cut_t": (T3 | {"upper": 0.11}, cut(t3_cdf, upper=0.11)),
+    "raised_t": (T3 | {"lower": 0.09}, cut(t3_cdf, 0.09)),
+    "boxed_t": (T3 | {"lower": 0.09, "upper": 0.15}, cut(t3_cdf, 0.09, 0.15)),
+    "cut_laplace": (prior("laplace", location=1, scale=2, lower=0), cut(stats.laplace(1, 2).cdf, 0)),
+    "lognormal_ratio": (
+        prior("lognormal", meanlog=0.2, sdlog=0.5, hazard_ratio_for={"by": -10}),
+        stats.norm(-0.02, 0.05).cdf,
+    ),
+    "gamma_ratio": (GAMMA | {"hazard_ratio_for": {"by": 10}}, of_ratio(gamma_cdf, 10)),
+    "uniform_ratio": (
+        prior("uniform", lower=0.5, upper=3, hazard_ratio_for={"by": -4}),
+        of_ratio(stats.uniform(0.5, 2.5).cdf, -4),
+    ),
+    "cut_normal_ratio": (
+        normal(1.2, 0.8, lower=0, hazard_ratio_for={"by": 2}),
+        of_ratio(cut(stats.norm(1.2, 0.8).cdf, 0), 2),
+    ),
+    "robust": (
+        mixture((0.8, normal(0.3, 0.2)), (0.2, normal(0, 1))),
+        blend((0.8, stats.norm(0.3, 0.2).cdf), (0.2, stats.norm(0, 1).cdf)),
+    ),
+    "two_families": (
+        mixture((0.3, T3), (0.7, normal(0.05, 0.05))),
+        blend((0.3, t3_cdf), (0.7, stats.norm(0.05, 0.05).cdf)),
+    ),
+    "cut_mixture": (
+        mixture((0.5, GAMMA | {"hazard_ratio_for": {"by": -2}}), (0.3, normal(0, 1)), (0.2, GAMMA), lower=-0.2),
+        cut(blend((0.5, of_ratio(gamma_cdf, -2)), (0.3, stats.norm.cdf), (0.2, gamma_cdf)), -0.2),
+    ),
+    "spike": (
+        mixture((0.4, fixed(0)), (0.6, normal(0.5, 1))),
+        blend((0.4, lambda x: x >= 0), (0.6, stats.norm(0.5, 1).cdf)),
+    ),
+    "fixed": (fixed(0.25), lambda x: 1.0 * (x >= 0.25)),
+}
+
+
+def every_prior(without=()):
+    return [term(stated, marker=name) for name, (stated, _) in PRIORS.items() if name not in without]
+
+
+# The third coefficient is the first minus twice the second, plus a constant; the fourth is known.
+CENTER = np.array([0.5, -0.2, 1.0, 3.0])
+MATRIX = np.array([[4, 0.6, 2.8, 0], [0.6, 0.25, 0.1, 0], [2.8, 0.1, 2.6, 0], [0, 0, 0, 0]])
+JOINT_TERMS = [term(marker=f"j{position}") for position in range(4)]
+JOINT_PRIORS = {
+    math.inf: prior("multivariate_normal", mean=CENTER.tolist(), covariance=MATRIX.tolist()),
+    3: prior("multivariate_student_t", df=3, location=CENTER.tolist(), scale_matrix=MATRIX.tolist()),
+}
+
+
+def assert_follows(draws, cdf, name, size=None):
+    """By the Dvoretzky-Kiefer-Wolfowitz inequality, independent draws fail this less than once in 100,000."""
+    ordered = np.sort(draws)
+    points = ordered[np.linspace(0, len(ordered) - 1, 200).astype(int)]
+    distance = np.abs(np.searchsorted(ordered, points, side="right") / len(ordered) - cdf(points)).max()
+    assert distance < 2.5 / math.sqrt(size or len(ordered)), (name, distance)
+
+
+def assert_priors(draws, df, without=(), size=None):
+    """`draws` maps each coefficient's name to its draws, under `every_prior` and `JOINT_PRIORS[df]`."""
+    for name, (_, cdf) in PRIORS.items():
+        if name not in without:
+            assert_follows(draws[f"alpha_{name}"], cdf, name, size)
+    joint = np.column_stack([draws[f"alpha_j{position}"] for position in range(4)])
+    for weights in np.array([[1, 0, 0, 0], [0, 1, 0, 0], [1, -4, 0, 0], [1, 3, -2, 1]]):
+        expected = stats.t(df, weights @ CENTER, math.sqrt(weights @ MATRIX @ weights))
+        assert_follows(joint @ weights, expected.cdf, weights, size)
+    np.testing.assert_allclose(joint @ [1, -2, -1, 0], -0.1, atol=1e-6)
+    assert (joint[:, 3] == 3).all()
+
+
+# Every kind of step, with known coefficients. The data count time in days.
+LINKED_TERMS = [
+    term(fixed(0.5), standardize(-1, 2), "square"),
+    term(fixed(-0.3), {"kind": "log", "reference": 2, "base": 2}),
+    term(fixed(0.2), {"kind": "log", "base": 3}, {"kind": "power", "exponent": -3}),
+    term(fixed(0.7), {"kind": "hinge", "knot": 2}, "sqrt"),
+    term(fixed(1.1), "abs", "exp", feature="slope", time_unit="week", name="slope"),
+    term(fixed(0.9), "expit", feature="area", time_unit="year"),
+    term(
+        fixed(0.4), marker="age", unit="years", feature="covariate", modeled_as="log10", modeled_shift=1, times="slope"
+    ),
+    term(fixed(-2), marker="share", unit="1", feature="covariate", modeled_as="logit"),
+]
+INPUTS = {
+    "m_value": [0.5, 3.5],
+    "m_slope": [-0.1, 0.05],
+    "m_area": [400.0, -90.0],
+    "age_covariate": [40.0, 71.0],
+    "share_covariate": [0.2, 0.9],
+}
+
+
+def expected_association():
+    value, slope, area, age, share = map(np.array, INPUTS.values())
+    return (
+        0.5 * ((value + 1) / 2) ** 2
+        - 0.3 * np.log2(value / 2)
+        + 0.2 * (np.log(value) / np.log(3)) ** -3.0
+        + 0.7 * np.sqrt(np.maximum(value - 2, 0))
+        + (1.1 + 0.4 * np.log10(age + 1)) * np.exp(np.abs(7 * slope))
+        + 0.9 * special.expit(area / 365.25)
+        - 2 * special.logit(share)
+    )
+
+
+AWKWARD_NAMES = [
+    'a"\nstop("out")',
+    "b\r\n}\u2028x <- 1\u2029\x85\x0c\x00y",
+    "c */ d /* e",
+    "`f`'g'\\",
+    "coding: utf-7",
+    "if",
+    "lambda",
+    "target",
+    "a b",
+    "a-b",
+    "a_b",
+    "2nd",
+    "肌酐",
+    "β₂",
+    "x_lupdf",
+    "x__",
+    "\u202ez",
+]
+
+
+def awkward_terms():
+    return [term(normal(place, 1), marker=text, unit=text, name=text) for place, text in enumerate(AWKWARD_NAMES)]

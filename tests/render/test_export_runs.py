@@ -1,0 +1,185 @@
+"""The exported code, run by the software that it was written for."""
+
+import json
+import math
+import re
+import subprocess
+import warnings
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.render import export_cases as cases
+from tests.support import answer, normal, standardize, term
+
+pytestmark = pytest.mark.system
+DRAWS = 40_000
+
+
+def run_r(script, folder):
+    """The script's `result`."""
+    ending = '\njsonlite::write_json(result, "result.json", digits = NA)\n'
+    (folder / "script.R").write_text(script + ending, encoding="utf-8")
+    done = subprocess.run(["Rscript", "script.R"], cwd=folder, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr[-2000:]
+    return json.loads((folder / "result.json").read_text())
+
+
+def jags_draws(code, names, folder, size, data=None):
+    (folder / "data.json").write_text(json.dumps({"data": data or {}, "names": names}))
+    # Inside an R string, as JAGS models are often kept.
+    script = f"""
+        given <- jsonlite::read_json("data.json", simplifyVector = TRUE)
+        seed <- list(.RNG.name = "base::Mersenne-Twister", .RNG.seed = 1)
+        model <- rjags::jags.model(textConnection("{code}"), given$data, seed, quiet = TRUE)
+        result <- lapply(rjags::jags.samples(model, given$names, {size}, progress.bar = "none"), as.vector)
+    """
+    return {name: np.array(values) for name, values in run_r(script, folder).items()}
+
+
+def pymc_namespace(**request):
+    namespace = {}
+    with warnings.catch_warnings(action="ignore"):
+        exec(answer("export", target="pymc", **request)["code"].encode(), namespace)
+    return namespace
+
+
+def pymc_values(namespace, variables, size=1):
+    with warnings.catch_warnings(action="ignore"):
+        return namespace["pm"].draw(variables, size, random_seed=1, mode="FAST_COMPILE")
+
+
+def parameters(exported):
+    return [row["parameter"] for row in exported["exported"]]
+
+
+@pytest.mark.parametrize("df", cases.JOINT_PRIORS)
+def test_jags_samples_the_stated_priors(df, tmp_path):
+    terms = cases.every_prior() + cases.JOINT_TERMS
+    exported = answer("export", target="jags", terms=terms, joint_prior=cases.JOINT_PRIORS[df])
+    cases.assert_priors(jags_draws(exported["code"], parameters(exported), tmp_path, DRAWS), df)
+
+
+def test_jags_computes_the_stated_association(tmp_path):
+    code = answer("export", target="jags", terms=cases.LINKED_TERMS, time_unit="day")["code"]
+    code = re.sub(
+        r"# (association.*)\}", lambda found: f"for (i in 1:2) {{{found[1].replace('#', '')}}}}}", code, flags=re.S
+    )
+    values = jags_draws(code, ["association"], tmp_path, 1, cases.INPUTS)["association"]
+    np.testing.assert_allclose(values, cases.expected_association(), rtol=1e-13)
+
+
+def test_jags_reads_awkward_names_as_text(tmp_path):
+    exported = answer("export", target="jags", terms=cases.awkward_terms())
+    draws = jags_draws(exported["code"], parameters(exported), tmp_path, 400)
+    assert [round(draws[name].mean()) for name in parameters(exported)] == list(range(len(cases.AWKWARD_NAMES)))
+
+
+@pytest.mark.parametrize(("df", "without"), [(3, ()), (math.inf, tuple(cases.PRIORS))], ids=["all", "joint normal"])
+def test_pymc_samples_the_stated_priors(df, without):
+    namespace = pymc_namespace(terms=cases.every_prior(without) + cases.JOINT_TERMS, joint_prior=cases.JOINT_PRIORS[df])
+    names = [name for name in namespace if name.startswith("alpha_")]
+    draws = pymc_values(namespace, [namespace[name] for name in names], 6_000)
+    cases.assert_priors(dict(zip(names, draws, strict=True)), df, without)
+
+
+def test_pymc_has_the_stated_densities():
+    """A sampler reads the density, not the draws."""
+    direct = ["normal", "t", "cauchy", "laplace", "logistic", "uniform", "gamma", "lognormal", "half_cauchy"]
+    direct += ["half_t", "cut_normal", "boxed_t", "cut_laplace", "robust", "two_families"]
+    namespace = pymc_namespace(terms=cases.every_prior(set(cases.PRIORS) - set(direct)))
+    with warnings.catch_warnings(action="ignore"):
+        logs = [namespace["pm"].logp(namespace[f"alpha_{name}"], 0.105) for name in direct]
+    slopes = [np.diff(cases.PRIORS[name][1](0.105 + np.array([-1e-6, 1e-6])))[0] / 2e-6 for name in direct]
+    np.testing.assert_allclose(np.exp(pymc_values(namespace, logs)), slopes, rtol=1e-5)
+
+
+def test_pymc_computes_the_stated_association():
+    namespace = pymc_namespace(terms=cases.LINKED_TERMS, time_unit="day")
+    association = namespace["association"](**{name: np.array(values) for name, values in cases.INPUTS.items()})
+    np.testing.assert_allclose(pymc_values(namespace, association), cases.expected_association(), rtol=1e-13)
+
+
+@pytest.mark.parametrize("target", ["jmbayes2", "rstanarm", "inlajoint", "jmpost", "nimble"])
+def test_r_parses_awkward_names_as_text(target, tmp_path):
+    def code(text):
+        terms = [term(normal(), marker=text, unit=text, name=text, modeled_as="log")]
+        return answer("export", target=target, terms=terms)["code"]
+
+    (tmp_path / "codes.json").write_text(json.dumps([code(text) for text in ["plain", *cases.AWKWARD_NAMES]]))
+    script = """
+        tokens <- function(code) with(getParseData(parse(text = code, keep.source = TRUE)),
+                                      token[terminal & token != "COMMENT"])
+        result <- lapply(jsonlite::read_json("codes.json"), tokens)
+    """
+    plain, *awkward = run_r(script, tmp_path)
+    assert len(plain) > 10
+    assert awkward == [plain] * len(cases.AWKWARD_NAMES)
+
+
+PBC = """
+    long_data <- transform(rstanarm::pbcLong, bili = exp(logBili))
+    event_data <- rstanarm::pbcSurv
+    time_var <- "year"
+    id_var <- "id"
+    formula_bili <- log(bili) ~ year + (year | id)
+    formula_albumin <- albumin ~ year + (1 | id)
+    event_formula <- survival::Surv(futimeYears, death) ~ {covariates}
+    stan_jm <- function(...) rstanarm::stan_jm(..., chains = 1, iter = 4, max_treedepth = 2, refresh = 0, seed = 1)
+"""
+BILI = {"marker": "bili", "modeled_as": "log"}
+ALBUMIN = {"marker": "albumin", "unit": "g/dL"}
+
+
+def rstanarm_fit(folder, covariates, **request):
+    exported = answer("export", target="rstanarm", **request)
+    ending = """
+        result <- list(priors = prior_summary(fit)[c("priorEvent_assoc", "priorEvent")],
+                       estimates = as.list(fixef(fit)$Event))
+    """
+    return run_r(PBC.format(covariates=covariates) + exported["code"] + ending, folder)
+
+
+def test_rstanarm_gives_each_coefficient_its_own_prior(tmp_path):
+    """The priors are so tight that each estimate is its prior's mean, which shows where each prior went."""
+    terms = [
+        term(normal(0.024, 1.2e-5), feature="slope", time_unit="month", **BILI),
+        term(normal(0.02, 2e-6), times="bili", **ALBUMIN),
+        term(normal(0.03, 3e-6), feature="area", time_unit="year", **BILI),
+        term(normal(0.16, 4e-6), standardize(0, 2), "square", **BILI),
+        term(normal(0.05, 5e-6), times="trt", **BILI),
+        term(normal(0.6, 6e-6), **BILI),
+        term(normal(0.07, 7e-6), marker="trt", unit=None, feature="covariate"),
+        term(normal(0.08, 8e-6), standardize(50, 10), marker="age", unit="years", feature="covariate"),
+    ]
+    fit = rstanarm_fit(tmp_path, "trt + age", terms=terms, time_unit="year")
+    expected = {
+        "Long1|etavalue": 0.6,
+        "Long1|etavalue:trt": 0.05,
+        "Long1|etavalue:Long1|etavalue": 0.04,
+        "Long1|etavalue:Long2|etavalue": 0.02,
+        "Long1|etaslope": 0.002,
+        "Long1|etaauc": 0.03,
+        "trt": 0.07,
+        "age": 0.008,
+    }
+    assert {name: value[0] for name, value in fit["estimates"].items() if name != "(Intercept)"} == pytest.approx(
+        expected, abs=1e-4
+    )
+    used = fit["priors"]["priorEvent_assoc"]
+    assert (used["dist"], used["adjusted_scale"]) == (["normal"], {})
+    assert used["scale"] == pytest.approx([6e-6, 5e-6, 1e-6, 2e-6, 1e-6, 3e-6], rel=1e-12)
+    assert fit["priors"]["priorEvent"]["scale"] == pytest.approx([7e-6, 8e-7], rel=1e-12)
+
+
+def test_rstanarm_takes_a_t_prior_moved_off_a_standardized_lagged_term(tmp_path):
+    terms = [term(cases.T3, standardize(1, 0.5), lag=6, time_unit="month", **BILI)]
+    used = rstanarm_fit(tmp_path, "1", terms=terms, time_unit="year")["priors"]["priorEvent_assoc"]
+    assert used == {"dist": ["student_t"], "df": [3], "location": [0.2], "scale": [0.04], "adjusted_scale": {}}
+
+
+def test_the_check_of_draws_notices_a_scale_that_is_a_tenth_off():
+    draws = stats.norm(0, 1.1).rvs(DRAWS, random_state=1)
+    with pytest.raises(AssertionError):
+        cases.assert_follows(draws, stats.norm.cdf, "normal")
