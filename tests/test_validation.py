@@ -146,11 +146,12 @@ def test_inversion_and_quadrature_agree(prior, others):
 
 
 @pytest.mark.parametrize(
-    "family", [Normal(), Laplace(), Logistic(), Lognormal(2), Gamma(0.1), Gamma(40), *map(StudentT, (0.4, 1, 2.5, 30))]
+    "family",
+    [Normal(), Laplace(), Logistic(), Lognormal(2), Gamma(0.1), Gamma(40), *map(StudentT, (0.4, 1, 2.5, 4, 30))],
 )
 @pytest.mark.parametrize("upper", [False, True])
 def test_doubles_agree_with_mpmath(family, upper):
-    p = np.array([1e-25, 1e-12, 5e-7, 0.01, 0.3, 0.5])
+    p = np.array([1e-25, 1e-12, 5e-7, 0.01, 0.3, 0.495, 0.4999999, 0.5])
     z = family.inverse(p, upper)
     exact = [float(family.exact_tail(mp.mpf(value), upper)) for value in z]
     assert exact == pytest.approx(p, rel=TAIL_ROUNDING, abs=0)

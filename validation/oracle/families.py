@@ -113,7 +113,12 @@ class StudentT(Symmetric):
         return np.arctan2(1, -z) / np.pi if self.df == 1 else special.stdtr(self.df, z)
 
     def ppf(self, p: Array) -> Array:
-        return -1 / np.tan(np.pi * p) if self.df == 1 else special.stdtrit(self.df, p)
+        z = -1 / np.tan(np.pi * p) if self.df == 1 else special.stdtrit(self.df, p)
+        # With 4 df, stdtrit keeps only half its digits next to the median.
+        central = np.abs(p - 0.5) < 0.01
+        share = special.betaincinv(0.5, self.df / 2, np.abs(2 * p[central] - 1))
+        z[central] = np.sign(p[central] - 0.5) * np.sqrt(self.df * share / (1 - share))
+        return z
 
     def log_kernel(self, z: Array) -> Array:
         return np.asarray(-(self.df + 1) / 2 * np.log1p(z * z / self.df))

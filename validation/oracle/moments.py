@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from validation.oracle.families import Normal
+from validation.oracle.families import Normal, StudentT
 from validation.oracle.pieces import Law, Piece
 from validation.oracle.precision import EPS, Array, Exact, mp
 from validation.oracle.sums import Estimate
@@ -66,6 +66,8 @@ def _of_part(part: Piece | Exact) -> Moments:
         return Moments(Estimate(part, 0), Estimate(0, 0), Estimate(part, 0))
     if part.family == Normal() and not part.logged:
         return _of_normal(part)
+    if isinstance(part.family, StudentT) and part.is_plain:
+        return _of_student_t(part, part.family.df)
     exists = _existence(part)
     fine, coarse = (_integrated(part, *rule) for rule in RULES)
     return Moments(
@@ -84,6 +86,12 @@ def _of_normal(piece: Piece) -> Moments:
     tilted = Piece(Normal(), slope, mp.one, low, high, mp.one)
     log_ratio = center + slope**2 / 2 + mp.log(tilted.mass / piece.mass)
     return Moments(Estimate(center + slope * mean, 0), Estimate(slope**2 * variance, 0), Estimate(log_ratio, 0))
+
+
+def _of_student_t(piece: Piece, df: float) -> Moments:
+    mean = Estimate(piece.factor * piece.location, 0) if df > 1 else None
+    variance = Estimate((piece.factor * piece.scale) ** 2 * df / (mp.mpf(df) - 2), 0) if df > 2 else None
+    return Moments(mean, variance, None)
 
 
 def _existence(piece: Piece) -> tuple[bool, bool, bool]:
