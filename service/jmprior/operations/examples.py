@@ -55,4 +55,10 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "effect_coefficient": 0.02,
     },
     "draws": {"terms": [_GLUCOSE], "contrasts": [{"by": 10}], "n": 3, "seed": 1},
+    "figures": {"terms": [_GLUCOSE], "contrasts": [{"by": 10}], "figure": "density"},
+    "report": {
+        "terms": [{**_GLUCOSE, "reference_sd": 12}],
+        "contrasts": [{"by": 10}],
+        "rationale": "A difference of 10 mg/dL is unlikely to change the hazard by more than half.",
+    },
 }

@@ -19,11 +19,14 @@ from jmprior.operations.diagnostics import diagnostics
 from jmprior.operations.draws import draws
 from jmprior.operations.elicit import elicit
 from jmprior.operations.export import export
+from jmprior.operations.figures import figures
 from jmprior.operations.hazard_ratios import hazard_ratios
+from jmprior.operations.report import report
 from jmprior.operations.rescale import rescale
 from jmprior.operations.trajectories import trajectories
 from jmprior.schemas import limits, problems
 from jmprior.schemas.documents import Document
+from jmprior.schemas.figures import MEDIA_TYPES as IMAGE_TYPES
 
 
 class Operation(NamedTuple):
@@ -57,6 +60,8 @@ OPERATIONS = {
         Operation("export", export),
         Operation("design", design),
         Operation("draws", draws),
+        Operation("figures", figures, media_types=tuple(IMAGE_TYPES.values())),
+        Operation("report", report, media_types=("text/html",)),
     ]
 }
 

@@ -1,0 +1,94 @@
+"""Which part of each density to show, and its values there."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from jmprior.core.density_grids import chosen_profile
+from jmprior.core.distributions.sums import WeightedSums
+from jmprior.core.distributions.symmetric import POINT
+from jmprior.core.errors import Refusal
+from jmprior.core.summaries import central
+from jmprior.operations.figures.cases import Case, cautions
+from jmprior.render.figures.plots import Densities, Density, Panel
+
+_EVEN_POINTS, _CHOSEN_POINTS = 160, 80
+# The view runs past the interval by this share of its width, which shows a normal's tails and a Cauchy's peak.
+_BEYOND = 0.35
+# Alternatives may widen the first prior's view by this share of it on each side.
+_WIDER = 0.75
+_FARTHEST = 1e290
+_MOST_ATOMS = 256
+
+
+def density_plot(cases: Sequence[Case], most_contrasts: int | None = None) -> Densities:
+    rows = cases[0].rows[:most_contrasts]
+    panels = []
+    for contrast, row in enumerate(rows):
+        view = _view([_own_view(case, contrast) for case in cases])
+        panels.append(Panel(row["label"], view, [_density(case, contrast, view) for case in cases]))
+    return Densities(rows[0]["level"], panels, cautions(cases))
+
+
+def _sums(case: Case, contrast: int, unit: float = 1.0) -> WeightedSums:
+    return case.compared.built.priors.log_hazard_ratios(case.compared.contrasts.differences[contrast, None] / unit)
+
+
+def _own_view(case: Case, contrast: int) -> tuple[float, float]:
+    sums, level = _sums(case, contrast), case.rows[contrast]["level"]
+    lower, _, upper = case.estimate(contrast)
+    if level < 0.95 or lower == upper:
+        lower, _, upper = sums.quantiles(central([0.95 if lower < upper else 0.999]))[0][0]
+    lower, upper = np.clip([lower, upper], -_FARTHEST, _FARTHEST).tolist()
+    least, most = sums.supports()[:, 0].tolist()
+    beyond = _BEYOND * (upper - lower)
+    return min(max(lower - beyond, least), 0.0), max(min(upper + beyond, most), 0.0)
+
+
+def _view(views: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    lower, upper = views[0]
+    lowest, highest = min(view[0] for view in views), max(view[1] for view in views)
+    room = _WIDER * (upper - lower) or np.inf
+    return max(lowest, lower - room), min(highest, upper + room)
+
+
+def _density(case: Case, contrast: int, view: tuple[float, float]) -> Density:
+    sums, estimate = _sums(case, contrast), case.estimate(contrast)
+    x = density = np.zeros(0)
+    if not sums.discrete[0]:
+        # In units of the view, since the chosen points stop where a hazard ratio would overflow.
+        unit = view[1] - view[0] or 1.0
+        scaled = _sums(case, contrast, unit)
+        chosen = chosen_profile(scaled, _CHOSEN_POINTS)
+        lower, upper = view[0] / unit - 0.03, view[1] / unit + 0.03
+        bounds = scaled.supports()[:, 0]
+        # The chosen points find narrow peaks. Even ones fill the view, and those beside a bound make its edge upright.
+        more = np.concatenate(
+            [np.linspace(lower, upper, _EVEN_POINTS), np.divide(estimate, unit), bounds - 1e-6, bounds + 1e-6]
+        )
+        more = more[(lower <= more) & (more <= upper)]
+        kept = (lower <= chosen.x) & (chosen.x <= upper)
+        x, first = np.unique(np.append(chosen.x[kept], more), return_index=True)
+        density = np.append(chosen.density[kept], scaled.density(more[None])[0])[first] / unit
+        x = x * unit
+    return Density(case.name, estimate, x, density, _atoms(sums, case) if sums.has_atoms[0] else {})
+
+
+def _atoms(sums: WeightedSums, case: Case) -> dict[float, float]:
+    """A single sum's point masses: one for each choice of a point from every prior that moves."""
+    atoms = {float(sums.shift[0]): 1.0}
+    for prior, (weight,) in sums.summands:
+        if not weight:
+            continue
+        grown: dict[float, float] = defaultdict(float)
+        for place, mass in atoms.items():
+            for piece in prior.pieces:
+                if piece.base is POINT:
+                    step = float(weight * piece.shift)
+                    total = place + step if abs(place + step) > 1e-12 * abs(step) else 0.0
+                    grown[float(f"{total:.12g}")] += mass * piece.weight
+        if len(atoms := grown) > _MOST_ATOMS:
+            message = f"A density figure holds up to {_MOST_ATOMS} point masses. Use a forest figure."
+            raise Refusal("limit_exceeded", message, case.compared.path or "terms")
+    return dict(atoms)

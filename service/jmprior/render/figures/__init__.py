@@ -1,0 +1,14 @@
+"""Results as SVG or PNG.
+
+`plots` says what a figure shows, and a module for each kind draws it on a `canvas`. Ratios stay on the log scale until
+they are written as text, so one beyond a double is drawn like any other.
+"""
+
+from jmprior.render.figures.plots import Page, Plot
+
+
+def draw(plot: Plot, page: Page) -> bytes:
+    # matplotlib takes longer to import than all the rest of the service, and most processes never draw.
+    from jmprior.render.figures.drawing import drawn
+
+    return drawn(plot, page)

@@ -1,0 +1,118 @@
+"""A page that is filled from the top down. Lengths are in points, from its top left corner."""
+
+import math
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.transforms import Affine2D
+
+from jmprior.core.errors import Refusal
+from jmprior.render.figures.lettering import LEADING, SIZE, SMALL, TITLE, emphasis, width_of, wrapped
+from jmprior.render.figures.plots import Page
+from jmprior.render.figures.ticks import Ticks, log_ticks
+from jmprior.schemas.figures import PIXELS
+
+INK, MUTED, RULE = "#1c2530", "#55606c", "#aab2bb"
+PALE, TINT = "#d3e4f1", "#9cc3e0"
+MARGIN = 8.0
+LINE = SIZE * LEADING
+# The room under an axis for its ticks and their labels.
+TICK_ROOM = 18.0
+RATIO_AXIS = "Hazard ratio (log scale)"
+
+
+class Pen(NamedTuple):
+    color: str
+    dashes: Any
+    marker: str
+
+
+# Okabe and Ito's colors, which the color-blind can tell apart. Dashes and markers say the same in gray.
+PENS = (
+    Pen("#0b5c94", "solid", "s"),
+    Pen("#d55e00", (0, (5, 2)), "o"),
+    Pen("#009e73", (0, (1, 1.3)), "^"),
+    Pen("#b8609a", (0, (6, 1.5, 1, 1.5)), "D"),
+    Pen("#333333", (0, (2.5, 2.5)), "v"),
+    Pen("#b87f00", (0, (8, 1.5, 1, 1.5, 1, 1.5)), "P"),
+)
+
+
+class Canvas:
+    """`top` is where the free part of the page begins. Call `reserve` once, before drawing on it."""
+
+    def __init__(self, page: Page, notes: Sequence[str] = ()) -> None:
+        self.page, self.width = page, 72 * page.width
+        self.room = self.width - 2 * MARGIN
+        self._title = wrapped(page.title, self.room, TITLE, bold=True, most=4) if page.title else []
+        self._notes = [line for note in notes for line in wrapped(note, self.room, SMALL, most=4)]
+        self.top = MARGIN + (len(self._title) * TITLE * LEADING + 6 if self._title else 0)
+
+    def reserve(self, fixed: float, usual: float, least: float) -> float:
+        """Size the page for content of which one part can stretch, and give that part's height."""
+        page = self.page
+        fixed += self.top + MARGIN + (len(self._notes) * SMALL * LEADING + 4 if self._notes else 0)
+        self.height = 72 * page.height if page.height else math.ceil(fixed + usual)
+        if self.height < fixed + least:
+            needed = math.ceil((fixed + least) / 7.2) / 10
+            message = f"This figure needs a height of {needed:g} inches or more. Leave height out to have it fitted."
+            raise Refusal("invalid_request", message, "height")
+        if page.format == "png" and (pixels := self.width * self.height * (page.dpi / 72) ** 2) > PIXELS:
+            message = f"This image would have {pixels:,.0f} pixels; the limit is {PIXELS:,}. Lower dpi, or use svg."
+            raise Refusal("limit_exceeded", message, "dpi")
+        self.figure = Figure((page.width, self.height / 72), page.dpi if page.format == "png" else 72)
+        self.points = Affine2D().scale(1 / self.width, -1 / self.height).translate(0, 1) + self.figure.transFigure
+        self.write(MARGIN, MARGIN, self._title, TITLE, **emphasis(self._title))
+        self.write(MARGIN, self.height - MARGIN - len(self._notes) * SMALL * LEADING, self._notes, SMALL, color=MUTED)
+        return self.height - fixed
+
+    def write(self, x: float, top: float, lines: Sequence[str], size: float = SIZE, **style: Any) -> None:
+        for place, line in enumerate(lines):
+            self.figure.text(x, top + size * (1 + place * LEADING), line, size=size, transform=self.points, **style)
+
+    def line(self, x: Sequence[float], y: Sequence[float], **style: Any) -> None:
+        self.figure.add_artist(Line2D(x, y, transform=self.points, **style))
+
+    def axes(self, left: float, top: float, width: float, height: float) -> Axes:
+        """Without ticks until they are set."""
+        box = (left / self.width, 1 - (top + height) / self.height, width / self.width, height / self.height)
+        axes = self.figure.add_axes(box, xticks=[], yticks=[], autoscale_on=False)
+        # Placed by hand, or each draw would measure every tick label to place them.
+        axes.xaxis.set_label_coords(0, 0)
+        axes.yaxis.set_label_coords(0, 0)
+        return axes
+
+    def saved(self) -> bytes:
+        file = BytesIO()
+        # Without a date, the same request gives the same bytes.
+        keys = ("Date", "Creator", "Format", "Type") if self.page.format == "svg" else ("Software",)
+        self.figure.savefig(file, format=self.page.format, metadata=dict.fromkeys(keys))
+        return file.getvalue()
+
+
+def across(label: str) -> float:
+    """The room that a tick's label takes along a horizontal axis."""
+    return width_of(label, SMALL) + 12
+
+
+def set_ticks(axis: Any, ticks: Ticks) -> None:
+    axis.set_ticks([position for position, _ in ticks], [label for _, label in ticks])
+
+
+def ratio_axis(axes: Axes, view: tuple[float, float], length: float) -> None:
+    """Hazard ratios along the bottom, and a line at 1."""
+    set_ticks(axes.xaxis, log_ticks(*view, length, across))
+    axes.set_xlim(view)
+    axes.spines["left"].set_visible(False)
+    axes.axvline(0, color=MUTED, linewidth=0.7, zorder=1.5)
+
+
+def padded(lower: float, upper: float, share: float = 0.05) -> tuple[float, float]:
+    """A view of log ratios that holds these two and the line at 1."""
+    lower, upper = max(min(lower, 0.0), -1e300), min(max(upper, 0.0), 1e300)
+    margin = share * (upper - lower) if upper - lower > 1e-280 else math.log(2.2)
+    return lower - margin, upper + margin

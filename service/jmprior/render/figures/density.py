@@ -1,0 +1,124 @@
+"""A panel for each contrast, with the density of its log hazard ratio under each prior."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from jmprior.render.figures.canvas import (
+    LINE,
+    MARGIN,
+    PALE,
+    PENS,
+    RATIO_AXIS,
+    TICK_ROOM,
+    Canvas,
+    Pen,
+    padded,
+    ratio_axis,
+)
+from jmprior.render.figures.lettering import LEADING, SMALL, emphasis, wrapped
+from jmprior.render.figures.plots import Densities, Density, Page, Panel
+from jmprior.render.figures.wording import estimate_text, estimate_texts, level_text, percent
+
+_GUTTER, _SWATCH, _INSET = 18.0, 28.0, 10.0
+_LABELED_ATOMS = 6
+
+
+def draw_densities(plot: Densities, page: Page) -> Canvas:
+    panels, level = plot.panels, level_text(plot.level)
+    ceilings = [_ceiling(panel) for panel in panels]
+    canvas = Canvas(page, [_explanation(plot, ceilings), *plot.notes])
+    columns = 2 if len(panels) > 1 and page.width >= 6 else 1
+    width = (canvas.room - _GUTTER * (columns - 1)) / columns
+    titles = [wrapped(panel.contrast, width, bold=True) for panel in panels]
+    keys = [[_key(density, panel, level, width) for density in panel.densities] for panel in panels]
+    heads = [
+        LINE * len(title) + SMALL * LEADING * sum(map(len, key)) + 5 for title, key in zip(titles, keys, strict=True)
+    ]
+    row_heads = [max(heads[start : start + columns]) for start in range(0, len(panels), columns)]
+    rows, foot = len(row_heads), TICK_ROOM + LINE
+    usual = min(0.36 * width, 300.0) if len(panels) == 1 else 88.0
+    height = canvas.reserve(sum(row_heads) + rows * foot + (rows - 1) * 10, usual * rows, 24.0 * rows) / rows
+
+    for place, panel in enumerate(panels):
+        row, column = divmod(place, columns)
+        left, top = MARGIN + column * (width + _GUTTER), canvas.top + sum(row_heads[:row]) + row * (height + foot + 10)
+        canvas.write(left, top, titles[place], **emphasis(titles[place]))
+        y = top + LINE * len(titles[place]) + 1
+        for pen, lines in zip(PENS, keys[place], strict=False):
+            if indent := _SWATCH * (len(panel.densities) > 1):
+                canvas.line([left, left + indent - 5], [y + 5, y + 5], color=pen.color, ls=pen.dashes, lw=1.5)
+            canvas.write(left + indent, y, lines, SMALL)
+            y += SMALL * LEADING * len(lines)
+        top += row_heads[row]
+        axes = canvas.axes(left + _INSET, top, width - 2 * _INSET, height)
+        ratio_axis(axes, view := padded(*panel.view, 0.03), width - 2 * _INSET)
+        axes.set_ylim(0, 1.06)
+        _shade(axes, panel.densities[0], ceilings[place])
+        for pen, density in zip(PENS, panel.densities, strict=False):
+            heights = np.minimum(density.density / ceilings[place], 2)
+            axes.plot(density.x, heights, color=pen.color, linestyle=pen.dashes, linewidth=1.5)
+            _stems(axes, density, pen, view, 1 - 14 / height)
+        canvas.write(left + width / 2, top + height + TICK_ROOM, [RATIO_AXIS], ha="center")
+    return canvas
+
+
+def _key(density: Density, panel: Panel, level: str, width: float) -> list[str]:
+    if len(panel.densities) > 1:
+        name = wrapped(density.prior, width - _SWATCH - SMALL, SMALL, most=1)[0]
+        return wrapped(f"{name}: {estimate_text(density.estimate)}", width - _SWATCH, SMALL, most=4)
+    lower, median, upper = estimate_texts(density.estimate)
+    return wrapped(f"Median {median}; {level} prior interval {lower} to {upper}", width, SMALL, most=4)
+
+
+def _explanation(plot: Densities, ceilings: list[float]) -> str:
+    level, first = level_text(plot.level), plot.panels[0].densities
+    densities = [(each, top) for panel, top in zip(plot.panels, ceilings, strict=True) for each in panel.densities]
+    sentences = []
+    if any(each.x.size for each, _ in densities):
+        sentences.append("Height is the prior density of the log hazard ratio.")
+        sentences.append(f"Shaded: the {'first prior’s ' * (len(first) > 1)}central {level} interval.")
+    if len(first) > 1:
+        sentences.append(f"Numbers are medians with {level} intervals.")
+    if any(each.atoms for each, _ in densities):
+        sentences.append("A stem is a point mass, with its probability.")
+    if any((each.density > 1.06 * top).any() for each, top in densities):
+        sentences.append("A peak runs past the top.")
+    return " ".join(sentences)
+
+
+def _ceiling(panel: Panel) -> float:
+    """The highest density to show. A pole, or one very narrow alternative, must not flatten all the rest."""
+    peaks = []
+    for each in panel.densities:
+        if (heights := np.nan_to_num(each.density, posinf=0.0)).any():
+            order = np.argsort(heights)
+            # The lower end of each step, since the upper may be next to a pole.
+            area = np.cumsum(np.append(np.diff(each.x) * np.minimum(heights[1:], heights[:-1]), 0.0)[order])
+            typical = heights[order][np.searchsorted(area, 0.6 * area[-1])]
+            peaks.append(float(min(heights.max(), 4 * typical or math.inf)))
+    return min(max(peaks), 4 * peaks[0]) if peaks else 1.0
+
+
+def _shade(axes: Axes, each: Density, ceiling: float) -> None:
+    lower, median, upper = each.estimate
+    if (inside := (lower <= each.x) & (each.x <= upper)).any():
+        heights = np.minimum(each.density / ceiling, 2)
+        axes.fill_between(each.x[inside], heights[inside], color=PALE, linewidth=0)
+        if median:
+            axes.plot([median] * 2, [0, np.interp(median, each.x, heights)], color=PENS[0].color, linewidth=0.8)
+
+
+def _stems(axes: Axes, each: Density, pen: Pen, view: tuple[float, float], full: float) -> None:
+    atoms = sorted(((mass, x) for x, mass in each.atoms.items() if view[0] <= x <= view[1]), reverse=True)
+    if not atoms:
+        return
+    masses, places = np.array(atoms).T
+    axes.vlines(places, 0, full * masses, color=pen.color, linewidth=2, zorder=3)
+    axes.plot(places, full * masses, linestyle="", marker=pen.marker, markersize=5, color=pen.color, zorder=3)
+    # The priors' stems often stand at the same point, so only the first prior's are labeled.
+    for mass, x in atoms[:_LABELED_ATOMS] if pen is PENS[0] else ():
+        side = -1 if x > (view[0] + 4 * view[1]) / 5 else 1
+        place = {"xytext": (5 * side, 2), "textcoords": "offset points", "ha": "left" if side > 0 else "right"}
+        axes.annotate(percent(mass), (x, full * mass), size=SMALL, **place)  # type: ignore[arg-type]

@@ -1,0 +1,116 @@
+"""A row for each contrast, or for each prior under each contrast: its name, its interval, and its numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from jmprior.render.figures.canvas import (
+    LINE,
+    MARGIN,
+    MUTED,
+    PENS,
+    RATIO_AXIS,
+    RULE,
+    TICK_ROOM,
+    Canvas,
+    padded,
+    ratio_axis,
+)
+from jmprior.render.figures.lettering import LEADING, SMALL, emphasis, width_of, wrapped
+from jmprior.render.figures.plots import Estimate, Forest, Page
+from jmprior.render.figures.wording import estimate_text, level_text, visible
+
+_GAP, _INDENT = 10.0, 9.0
+_USUAL_PADDING, _LEAST_PADDING = 6.0, 0.5
+# An alternative may reach this many times as far as the first prior before it is cut off.
+_REACH = 4.0
+# A long heading crosses the line at 1.
+_CLEARED = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
+
+
+class _Row(NamedTuple):
+    """Without an estimate, it is the heading of a contrast."""
+
+    label: list[str]
+    estimate: Estimate | None = None
+    numbers: tuple[str, ...] = ()
+    prior: int = 0
+
+    @property
+    def height(self) -> float:
+        return LINE * max(len(self.label), len(self.numbers))
+
+
+def draw_forest(plot: Forest, page: Page) -> Canvas:
+    logs = np.array(plot.estimates)
+    view = _view(logs)
+    cut = ["An arrow marks an interval that runs past the axis."] * bool(logs.min() < view[0] or logs.max() > view[1])
+    canvas = Canvas(page, [*cut, *plot.notes])
+
+    compared = len(plot.priors) > 1
+    indent = _INDENT * compared
+    names = plot.priors if compared else plot.contrasts
+    heading = f"Median ({level_text(plot.level)} interval)"
+    texts = [heading, *(estimate_text(estimate) for estimates in plot.estimates for estimate in estimates)]
+    left = min(indent + max(width_of(visible(name)) for name in names), 0.33 * canvas.room)
+    right = min(max(width_of(text, SMALL) for text in texts), 0.33 * canvas.room)
+    rows = []
+    for contrast, estimates in zip(plot.contrasts, plot.estimates, strict=True):
+        if compared:
+            rows.append(_Row(wrapped(contrast, canvas.room, bold=True, most=2)))
+        for prior, estimate in enumerate(estimates):
+            label = wrapped(plot.priors[prior] if compared else contrast, left - indent)
+            rows.append(_Row(label, estimate, tuple(wrapped(estimate_text(estimate), right, SMALL, most=6)), prior))
+
+    headings = wrapped(heading, right, SMALL)
+    head, text = len(headings) * SMALL * LEADING + 4, sum(row.height for row in rows)
+    usual = max(_USUAL_PADDING * len(rows), 28.0 if len(rows) < 5 else 0.0)
+    padding = canvas.reserve(head + text + TICK_ROOM + LINE, usual, _LEAST_PADDING * len(rows)) / len(rows)
+    top, end = canvas.top + head, canvas.width - MARGIN
+    bottom = top + text + padding * len(rows)
+    canvas.write(MARGIN, canvas.top, ["Contrast and prior" if compared else "Contrast"], SMALL, color=MUTED)
+    canvas.write(end, canvas.top, headings, SMALL, color=MUTED, ha="right")
+    canvas.line([MARGIN, end], [top, top], color=RULE, linewidth=0.7)
+    start, length = MARGIN + left + _GAP, canvas.room - left - right - 2 * _GAP
+    axes = canvas.axes(start, top, length, bottom - top)
+    axes.set_ylim(bottom, top)
+    ratio_axis(axes, view, length)
+    canvas.write(start + length / 2, bottom + TICK_ROOM, [RATIO_AXIS], ha="center")
+
+    places: dict[int, list[tuple[float, float, float, float]]] = {}
+    for row in rows:
+        middle = top + (row.height + padding) / 2
+        top += row.height + padding
+        label_top = middle - LINE * len(row.label) / 2
+        if row.estimate is None:
+            canvas.write(MARGIN, label_top, row.label, bbox=_CLEARED, **emphasis(row.label))
+            continue
+        canvas.write(MARGIN + indent, label_top, row.label)
+        canvas.write(end, middle - SMALL * LEADING * len(row.numbers) / 2, row.numbers, SMALL, ha="right")
+        places.setdefault(row.prior, []).append((middle, *row.estimate))
+    for prior, own in places.items():
+        _intervals(axes, np.array(own), view, prior)
+    return canvas
+
+
+def _view(logs: np.ndarray) -> tuple[float, float]:
+    """One very wide alternative must not shrink every other interval to a dot."""
+    finite = np.nan_to_num(logs, posinf=0.0, neginf=0.0)
+    reach = _REACH * float(np.abs(finite[:, 0]).max()) or np.inf
+    return padded(max(float(finite.min()), -reach), min(float(finite.max()), reach))
+
+
+def _intervals(axes: Axes, rows: np.ndarray, view: tuple[float, float], prior: int) -> None:
+    pen = PENS[prior and 1 + (prior - 1) % (len(PENS) - 1)]
+    y, lower, median, upper = rows.T
+    ends = np.clip([lower, upper, lower * np.nan], *view)
+    axes.plot(ends.T.ravel(), np.repeat(y, 3), color=pen.color, linewidth=1.3 if prior else 2.0)
+    inside = (view[0] <= median) & (median <= view[1])
+    for shown, x, marker in (
+        (inside, median, pen.marker),
+        (lower < view[0], ends[0], "<"),
+        (upper > view[1], ends[1], ">"),
+    ):
+        if shown.any():
+            axes.plot(x[shown], y[shown], linestyle="", marker=marker, markersize=5, color=pen.color, clip_on=False)

@@ -1,0 +1,76 @@
+"""Fills the template. Every value is escaped, and a figure is an image, which can run and load nothing."""
+
+import hashlib
+import re
+from base64 import b64encode
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from jmprior.core.wording import counted, number
+from jmprior.render.figures import draw, wording
+from jmprior.render.figures.plots import Page, Plot
+from jmprior.render.report import prose
+from jmprior.render.report.content import Content
+from jmprior.render.report.request_text import as_json, request_fields
+from jmprior.schemas.versions import versions
+
+_TITLES = {
+    "jmbayes2": "JMbayes2",
+    "inlajoint": "INLAjoint",
+    "stan": "Stan",
+    "jags": "JAGS",
+    "nimble": "NIMBLE",
+    "pymc": "PyMC",
+}
+_MOST_PRINTED_VALUES = 20
+
+
+def _image(plot: Plot) -> str:
+    return "data:image/svg+xml;base64," + b64encode(draw(plot, Page(width=7.0))).decode()
+
+
+def _shown(value: object) -> object:
+    return wording.visible(value, keep="\n") if type(value) is str else value
+
+
+_ENVIRONMENT = Environment(
+    loader=PackageLoader(__package__, "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_shown,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_ENVIRONMENT.filters.update(
+    image=_image,
+    number=number,
+    level=wording.level_text,
+    shortened=prose.shortened,
+    counted=counted,
+    rounded=wording.rounded,
+    percent=wording.percent,
+    estimate=wording.estimate_text,
+    ends=wording.estimate_texts,
+    software=lambda target: _TITLES.get(target, target),
+)
+_VERSIONS = {**versions(), "matplotlib": version("matplotlib")}
+
+
+def page(content: Content) -> str:
+    request, fields = content.request, request_fields(content.request)
+    whole = as_json(fields)
+    long = len(request.values or ()) > _MOST_PRINTED_VALUES
+    return _ENVIRONMENT.get_template("report.html").render(
+        content._asdict(),
+        content=content,
+        model=content.built.model,
+        prose=prose,
+        level=wording.level_text(request.level),
+        rationale=[part for part in re.split(r"\n\s*\n", (request.rationale or "").replace("\r\n", "\n")) if part],
+        versions=_VERSIONS,
+        request_json=whole,
+        printed_json=as_json({key: value for key, value in fields.items() if key != "values"}) if long else None,
+        fingerprint=hashlib.sha256(whole.encode()).hexdigest(),
+    )

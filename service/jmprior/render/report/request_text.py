@@ -1,0 +1,43 @@
+"""The request as JSON that is short to read, and that gives the same report when it is posted again."""
+
+import json
+from typing import Any
+
+from jmprior.schemas.report import ReportRequest
+
+_WIDTH = 104
+# These have defaults in their own schemas, but are what picks the schema.
+_TAGS = ("family", "kind")
+
+
+def request_fields(request: ReportRequest) -> dict[str, Any]:
+    """Without the fields that have their default."""
+    fields = _with_tags(request.model_dump(exclude_defaults=True), request.model_dump())
+    return {key: fields[key] for key in sorted(fields, key=lambda key: key in ("rationale", "values"))}
+
+
+def _with_tags(lean: Any, full: Any) -> Any:
+    if isinstance(lean, list):
+        return [_with_tags(*pair) for pair in zip(lean, full, strict=True)]
+    if isinstance(lean, dict) and lean != full:
+        return {key: _with_tags(lean.get(key, own), own) for key, own in full.items() if key in lean or key in _TAGS}
+    return lean
+
+
+def as_json(value: Any, indent: int = 0, taken: int = 0) -> str:
+    """Whatever fits on a line stays on one."""
+    # A list of rows is not tried on one line: that would write a long table twice.
+    rows = isinstance(value, list) and len(value) > _WIDTH
+    if not rows:
+        line = json.dumps(value, ensure_ascii=False)
+        if not line.isprintable():
+            line = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in line)
+        if not isinstance(value, dict | list) or indent + taken + len(line) <= _WIDTH:
+            return line
+    inner = indent + 2
+    if isinstance(value, dict):
+        items = [f'"{key}": {as_json(item, inner, len(key) + 4)}' for key, item in value.items()]
+    else:
+        items = [as_json(item, inner) for item in value]
+    opening, closing = "{}" if isinstance(value, dict) else "[]"
+    return f"{opening}\n{' ' * inner}" + f",\n{' ' * inner}".join(items) + f"\n{' ' * indent}{closing}"

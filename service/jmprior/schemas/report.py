@@ -1,0 +1,60 @@
+"""POST /v1/report."""
+
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from jmprior.schemas import limits
+from jmprior.schemas.base import Label, OneOf, Text, TimeUnit, about
+from jmprior.schemas.compare import Alternative
+from jmprior.schemas.curves import CurveSettings
+from jmprior.schemas.design import DesignSettings
+from jmprior.schemas.diagnostics import Evidence
+from jmprior.schemas.export import TARGET_NAMES
+from jmprior.schemas.figures import IntervalLevel, OwnName
+from jmprior.schemas.hazard_ratios import SomeContrasts
+from jmprior.schemas.terms import Specification
+from jmprior.schemas.trajectories import TrajectorySettings
+
+MEDIA_TYPE = "text/html; charset=utf-8"
+
+# A report is for reading. Larger tables come from the operations themselves.
+CONTRASTS = 40
+DESIGN_ROWS = 40
+
+Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.PROSE)]
+
+
+class ReportDesign(DesignSettings):
+    """The claim about one term, and the trial that is to show it."""
+
+    contrast: Annotated[
+        Label | None, about("The label of the contrast that effect_hazard_ratio is for, where several could be meant.")
+    ] = None
+
+
+class ReportRequest(Evidence, Specification):
+    """Terms, their priors and meaningful contrasts. All else is optional, and adds to the report."""
+
+    contrasts: Annotated[SomeContrasts, about(f"The contrasts by which the prior is judged, up to {CONTRASTS}.")]
+    title: Annotated[Text | None, about("The report's title.")] = None
+    rationale: Annotated[Prose | None, about("Why this prior, as plain text. A blank line starts a paragraph.")] = None
+    level: IntervalLevel = 0.95
+    name: OwnName = "stated"
+    alternatives: Annotated[
+        list[Alternative] | None,
+        about("The priors to compare with. Left out, a standard set; empty, none.", max_length=limits.ALTERNATIVES),
+    ] = None
+    curve: Annotated[CurveSettings | None, about("Adds the hazard ratio across a marker's range.")] = None
+    trajectory: Annotated[TrajectorySettings | None, about("Adds the hazard ratio over time.")] = None
+    design: Annotated[ReportDesign | None, about(f"Adds assurance and power, for up to {DESIGN_ROWS} events.")] = None
+    targets: Annotated[
+        list[Annotated[str, OneOf(TARGET_NAMES)]] | None,
+        about(
+            "The software to write code for. Left out, JMbayes2 and rstanarm, and Stan if neither can; empty, none.",
+            max_length=len(TARGET_NAMES),
+        ),
+    ] = None
+    time_unit: Annotated[
+        TimeUnit | None, about("The unit of time in the data, for the code. Defaults to the terms'.")
+    ] = None
