@@ -1,0 +1,34 @@
+# Figures and the report. The service draws and writes them; R only saves or shows its bytes.
+
+jm_figure <- function(terms, contrasts = NULL, figure = "density", ..., file = NULL, format = NULL,
+                      joint_prior = NULL, service = jm_service()) {
+  format <- tolower(format %||% if (is.null(file)) "png" else tools::file_ext(file))
+  if (identical(format, "")) refuse("file", "End the name in .png or .svg, or give format.")
+  fields <- list(contrasts = contrasts, figure = figure, format = format, ...)
+  bytes <- fetch_document("figures", service, terms, joint_prior, fields, file)
+  image <- structure(list(bytes = bytes, format = format), class = "jmprior_figure")
+  if (is.null(file)) image else invisible(image)
+}
+
+jm_report <- function(terms, contrasts, ..., file = NULL, joint_prior = NULL, service = jm_service()) {
+  bytes <- fetch_document("report", service, terms, joint_prior, list(contrasts = contrasts, ...), file)
+  report <- structure(list(html = utf8_text(bytes)), class = "jmprior_report")
+  if (is.null(file)) report else invisible(report)
+}
+
+fetch_document <- function(operation, service, terms, joint_prior, fields, file) {
+  if (is.list(fields[["curve"]])) fields$curve$range <- as_range(fields$curve[["range"]])
+  bytes <- exchange(service, paste0("/v1/", operation), request_fields(terms, joint_prior, fields))
+  if (!is.null(file)) writeBin(bytes, file)
+  bytes
+}
+
+print.jmprior_figure <- function(x, ...) {
+  cat(sprintf("A jmprior figure (%s, %d bytes). plot() shows a png; file = saves it.\n", x$format, length(x$bytes)))
+  invisible(x)
+}
+
+print.jmprior_report <- function(x, ...) {
+  cat(sprintf("A jmprior report (HTML, %d bytes). It is in $html; file = saves it.\n", nchar(x$html, "bytes")))
+  invisible(x)
+}

@@ -1,0 +1,73 @@
+# A function for each operation. Further fields pass through `...` under the service's own names.
+
+request_fields <- function(terms, joint_prior, fields) {
+  fields <- c(list(terms = several(terms), joint_prior = joint_prior), fields)
+  lists <- names(fields) %in% c("alternatives", "populations", "trajectories", "to")
+  fields[lists] <- lapply(fields[lists], several)
+  without_nulls(fields)
+}
+
+run <- function(operation, service, terms, joint_prior, fields) {
+  request <- request_fields(terms, joint_prior, fields)
+  answer <- as_answer(from_json(exchange(service, paste0("/v1/", operation), request)), TABLES[[operation]])
+  warn_of(answer$findings)
+  new_result(answer, operation, request, service)
+}
+
+jm_hazard_ratios <- function(terms, contrasts, levels = 0.95, ..., joint_prior = NULL, service = jm_service()) {
+  run("hazard-ratios", service, terms, joint_prior, list(contrasts = contrasts, levels = levels, ...))
+}
+
+jm_rescale <- function(terms, to, contrasts = NULL, ..., joint_prior = NULL, service = jm_service()) {
+  run("rescale", service, terms, joint_prior, list(to = to, contrasts = contrasts, ...))
+}
+
+jm_densities <- function(terms, contrasts, at = NULL, ..., joint_prior = NULL, service = jm_service()) {
+  run("densities", service, terms, joint_prior, list(contrasts = contrasts, at = at, ...))
+}
+
+jm_curves <- function(terms, reference, at = NULL, ..., range = NULL, joint_prior = NULL, service = jm_service()) {
+  run("curves", service, terms, joint_prior, list(reference = reference, at = at, range = as_range(range), ...))
+}
+
+jm_trajectories <- function(terms, trajectories, time_unit, at = NULL, ..., joint_prior = NULL,
+                            service = jm_service()) {
+  fields <- list(trajectories = trajectories, time_unit = time_unit, at = at, ...)
+  run("trajectories", service, terms, joint_prior, fields)
+}
+
+jm_diagnostics <- function(terms, contrasts = NULL, values = NULL, populations = NULL, ..., joint_prior = NULL,
+                           service = jm_service()) {
+  fields <- list(contrasts = contrasts, values = values, populations = populations, ...)
+  run("diagnostics", service, terms, joint_prior, fields)
+}
+
+jm_elicit <- function(terms, contrasts = NULL, beliefs = NULL, ..., joint_prior = NULL, service = jm_service()) {
+  run("elicit", service, terms, joint_prior, list(contrasts = contrasts, beliefs = beliefs, ...))
+}
+
+jm_compare <- function(terms, contrasts, alternatives, levels = 0.95, ..., joint_prior = NULL,
+                       service = jm_service()) {
+  fields <- list(contrasts = contrasts, alternatives = alternatives, levels = levels, ...)
+  run("compare", service, terms, joint_prior, fields)
+}
+
+jm_design <- function(terms, events = NULL, ..., term = NULL, joint_prior = NULL, service = jm_service()) {
+  run("design", service, terms, joint_prior, list(events = events, term = term, ...))
+}
+
+jm_draws <- function(terms, n, seed, contrasts = NULL, ..., joint_prior = NULL, service = jm_service()) {
+  run("draws", service, terms, joint_prior, list(n = n, seed = seed, contrasts = contrasts, ...))
+}
+
+jm_export <- function(terms, target, ..., joint_prior = NULL, service = jm_service()) {
+  run("export", service, terms, joint_prior, list(target = target, ...))
+}
+
+jm_catalog <- function(service = jm_service()) {
+  from_json(exchange(service, "/v1/catalog"), simplifyVector = TRUE, simplifyMatrix = FALSE)
+}
+
+jm_health <- function(service = jm_service()) {
+  from_json(exchange(service, "/healthz"))
+}

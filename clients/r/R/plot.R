@@ -1,0 +1,45 @@
+# plot() puts the service's own figure on the current device.
+
+plot.jmprior_figure <- function(x, ...) {
+  if (x$format != "png") refuse("format", "plot() shows png figures only.")
+  rlang::check_installed("png", "to show a figure. jm_figure(file = ) saves one without it.")
+  image <- png::readPNG(x$bytes, native = TRUE)
+  margins <- graphics::par(mar = c(0, 0, 0, 0))
+  on.exit(graphics::par(margins))
+  graphics::plot.new()
+  graphics::plot.window(c(0, ncol(image)), c(0, nrow(image)), asp = 1, xaxs = "i", yaxs = "i")
+  graphics::rasterImage(image, 0, 0, ncol(image), nrow(image))
+  invisible(x)
+}
+
+plot.jmprior_result <- function(x, ..., service = NULL) {
+  arguments <- figure_arguments(x)
+  given <- list(...)
+  arguments <- c(arguments[!names(arguments) %in% names(given)], given, list(service = service %||% service_of(x)))
+  plot(rlang::exec(jm_figure, !!!arguments))
+}
+
+# The arguments of jm_figure() that show what a result holds.
+figure_arguments <- function(result) {
+  operation <- attr(result, "operation")
+  request <- attr(result, "request")
+  # Rescaling keeps its old terms, because its contrasts are in their units.
+  model <- if (operation == "elicit") result else request
+  common <- list(terms = model[["terms"]], joint_prior = model[["joint_prior"]], level = request[["levels"]][[1]])
+  settings <- request[!names(request) %in% c("terms", "joint_prior", "levels")]
+  if (operation == "curves") {
+    return(c(common, list(figure = "curve", curve = settings)))
+  }
+  if (operation == "trajectories") {
+    return(c(common, list(figure = "trajectory", trajectory = settings)))
+  }
+  if (is.null(request[["contrasts"]])) {
+    refuse("contrasts", "This result has no contrasts to plot. Use jm_figure() with its terms and a contrast.")
+  }
+  in_rows <- operation == "compare" || length(unique(result[["hazard_ratios"]]$label)) > 1
+  c(common, list(
+    figure = if (in_rows) "forest" else "density",
+    contrasts = request[["contrasts"]],
+    alternatives = request[["alternatives"]]
+  ))
+}

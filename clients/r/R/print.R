@@ -1,0 +1,64 @@
+# Printing rounds and abridges. The objects keep every digit and column.
+
+DETAIL_COLUMNS <- "^(log_(lower|median|upper|mean|sd)|mean|method|error_estimate|formula|local_.*|first_order_.*)$"
+
+print.jmprior_result <- function(x, digits = 4, rows = 10, ...) {
+  for (field in setdiff(names(x), c("terms", "joint_prior", "findings", "interpretation", "approximation"))) {
+    value <- x[[field]]
+    if (is.data.frame(value)) {
+      print_table(value, field, digits, rows)
+    } else if (field == "code") {
+      cat("$code\n", value, "\n", sep = "")
+    } else if (!all(is.na(value))) {
+      shown <- vapply(value, format, "", digits = digits)
+      cat("$", field, ": ", toString(if (is.list(value)) paste(names(value), shown) else shown), "\n", sep = "")
+    }
+  }
+  notes <- c(
+    sprintf("%s (%s): %s", x$findings$severity, x$findings$code, x$findings$message),
+    if (!is.null(x[["joint_prior"]])) "Pass $joint_prior along with $terms.",
+    x[["interpretation"]],
+    x[["approximation"]]
+  )
+  writeLines(strwrap(notes, exdent = 2))
+  invisible(x)
+}
+
+print_table <- function(table, field, digits, rows) {
+  if (!nrow(table)) {
+    return()
+  }
+  cat("$", field, "\n", sep = "")
+  shown <- utils::head(table[!grepl(DETAIL_COLUMNS, names(table))], rows)
+  print(shown, digits = digits, row.names = FALSE, right = FALSE)
+  if (nrow(table) > rows) cat(" and", format(nrow(table) - rows, big.mark = ","), "more rows\n")
+  cat("\n")
+}
+
+format.jmprior_part <- function(x, ...) {
+  fields <- unclass(x)
+  tag <- names(fields) %in% c("family", "kind")
+  title <- if (any(tag)) fields[tag][[1]] else sub("jmprior_", "", class(x)[1])
+  paste0(title, "(", format_fields(fields[!tag]), ")")
+}
+
+format_fields <- function(fields) {
+  shown <- vapply(fields, function(value) {
+    if (inherits(value, "jmprior_part")) {
+      format(value)
+    } else if (is.list(value)) {
+      paste0("[", format_fields(value), "]")
+    } else if (is.matrix(value)) {
+      paste0("[", format_fields(unname(split(value, row(value)))), "]")
+    } else {
+      text <- toString(vapply(value, format, ""))
+      if (length(value) == 1) text else paste0("[", text, "]")
+    }
+  }, "")
+  paste0(names(fields), if (length(names(fields))) " = ", shown, collapse = ", ")
+}
+
+print.jmprior_part <- function(x, ...) {
+  writeLines(strwrap(format(x), exdent = 2))
+  invisible(x)
+}

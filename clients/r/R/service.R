@@ -1,0 +1,102 @@
+# Where the service is, and one HTTP exchange with it.
+
+jm_service <- function(url = Sys.getenv("JMPRIOR_URL", "http://127.0.0.1:8000"),
+                       api_key = Sys.getenv("JMPRIOR_API_KEY"),
+                       timeout = 90,
+                       retries = 3) {
+  if (!rlang::is_string(url) || !grepl("^https?://[^/?#@[:space:]]+(/[^?#[:space:]]*)?$", url)) {
+    refuse("url", "This must be an address such as http://127.0.0.1:8000, with no password or query.")
+  }
+  api_key <- api_key %||% ""
+  if (!rlang::is_string(api_key) || grepl("[[:cntrl:]]", api_key <- trimws(api_key))) {
+    refuse("api_key", "This must be one line of text.")
+  }
+  if (!is_number(timeout) || timeout < 0.001) {
+    refuse("timeout", "This must be a positive, finite number of seconds.")
+  }
+  if (!is_number(retries) || retries < 0 || retries != round(retries)) {
+    refuse("retries", "This must be a whole number, 0 or more.")
+  }
+  # Inside a function, the key stays out of str(), dput() and the like.
+  key <- if (nzchar(api_key)) function() api_key
+  structure(list(url = sub("/+$", "", url), key = key, timeout = timeout, retries = retries), class = "jmprior_service")
+}
+
+is_number <- function(x) is.numeric(x) && length(x) == 1 && is.finite(x)
+
+print.jmprior_service <- function(x, ...) {
+  key <- if (is.null(x$key)) "no API key" else "with an API key"
+  cat(sprintf("jmprior service at %s (%s, timeout %g s, retries %d)\n", x$url, key, x$timeout, x$retries))
+  invisible(x)
+}
+
+# The bytes of the answer: to a POST of `fields`, or without them to a GET.
+exchange <- function(service, path, fields = NULL) {
+  if (!inherits(service, "jmprior_service")) {
+    refuse("service", "This must come from jm_service().")
+  }
+  request <- new_request(service, path)
+  if (!is.null(fields)) {
+    request <- httr2::req_body_raw(request, charToRaw(to_json(fields)), "application/json")
+  }
+  response <- perform(request, service)
+  for (retry in seq_len(service$retries)) {
+    if (httr2::resp_status(response) != 503 || (wait <- seconds_to_wait(response, retry)) > service$timeout) break
+    Sys.sleep(wait)
+    response <- perform(request, service)
+  }
+  if (httr2::resp_status(response) != 200) {
+    fail_with(response, service)
+  }
+  response$body
+}
+
+new_request <- function(service, path) {
+  request <- httr2::request(paste0(service$url, path)) |>
+    httr2::req_user_agent("jmprior-r") |>
+    httr2::req_timeout(service$timeout) |>
+    # A redirect would carry the key to another host, and turn the POST into a GET.
+    httr2::req_options(followlocation = FALSE) |>
+    httr2::req_error(is_error = function(response) FALSE) |>
+    # exchange() retries instead: httr2 0.2 also repeats a request that timed out, and sleeps after its last try.
+    httr2::req_retry(max_tries = 1, is_transient = function(response) FALSE, backoff = function(tries) 0)
+  if (is.null(service$key)) {
+    request
+  } else if (".redact" %in% names(formals(httr2::req_headers))) {
+    httr2::req_headers(request, `X-API-Key` = service$key(), .redact = "X-API-Key")
+  } else {
+    httr2::req_headers(request, `X-API-Key` = service$key())
+  }
+}
+
+perform <- function(request, service) {
+  # Only the text of httr2's error is kept, because the condition holds the request and so the key.
+  tryCatch(httr2::req_perform(request), error = function(error) {
+    cause <- conditionMessage(error$parent %||% error)
+    if (grepl("Timeout was reached|timed out", cause)) {
+      fail("timeout", sprintf("The service at %s did not answer within %g seconds.", service$url, service$timeout))
+    }
+    advice <- "Start it with `jmprior serve`, or set JMPRIOR_URL."
+    fail("unreachable", sprintf("The service at %s could not be reached. %s\n%s", service$url, advice, cause))
+  })
+}
+
+seconds_to_wait <- function(response, retry) {
+  # A proxy's 503 may have no Retry-After, or one that cannot be read.
+  asked <- tryCatch(httr2::resp_retry_after(response), condition = function(unreadable) NA)
+  if (is.na(asked)) min(2^(retry - 2), 8) else max(asked, 0)
+}
+
+fail_with <- function(response, service) {
+  status <- httr2::resp_status(response)
+  request_id <- httr2::resp_header(response, "X-Request-ID")
+  problem <- tryCatch(from_json(response$body), jmprior_error = function(error) NULL)
+  if (!rlang::is_string(problem[["code"]]) || !rlang::is_string(problem[["detail"]])) {
+    message <- sprintf("%s answered with HTTP status %d, and not as the jmprior service does.", service$url, status)
+    fail("unexpected_answer", message, status, request_id = request_id)
+  }
+  errors <- as_table(problem[["errors"]], c("path", "code", "message"))
+  lines <- if (nrow(errors)) with_path(errors) else problem[["detail"]]
+  hint <- if (status == 401) "In R, set JMPRIOR_API_KEY or use jm_service(api_key = )."
+  fail(problem[["code"]], paste(c(lines, hint), collapse = "\n"), status, errors, request_id)
+}

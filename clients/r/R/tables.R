@@ -1,0 +1,65 @@
+# The columns of each answer's tables. JSON cannot say what an empty table or an all-null column would have held.
+# A test compares these with the service's OpenAPI document.
+
+TEXT_COLUMNS <- c(
+  "code", "domain", "formula", "label", "message", "method", "name", "new_coefficient", "parameter", "path", "prior",
+  "severity", "source", "specification", "subject", "target", "term", "unit"
+)
+COUNT_COLUMNS <- c("draw", "n_outside", "n_subjects_outside", "n_values")
+
+TABLES <- local({
+  summary <- c(
+    "level", "lower", "median", "upper", "mean", "p_above_one",
+    "log_lower", "log_median", "log_upper", "log_mean", "log_sd", "method", "error_estimate"
+  )
+  hazard_ratios <- c("label", summary)
+  probabilities <- c("label", "threshold", "p_below", "p_above")
+  coefficients <- c("name", "formula", "unit", "prior")
+  always <- list(coefficients = coefficients, findings = c("code", "severity", "path", "message"))
+  usual <- c(always, list(conversions = c("term", "source", "target", "factor", "offset")))
+
+  # An operation's first table is the one that as.data.frame() gives.
+  list(
+    `hazard-ratios` = c(list(hazard_ratios = hazard_ratios, probabilities = probabilities), usual),
+    rescale = c(list(
+      changes = c("name", "factor", "offset", "new_coefficient"),
+      hazard_ratios = hazard_ratios,
+      if_unchanged = hazard_ratios
+    ), usual),
+    densities = c(list(densities = c(
+      "label", "hazard_ratio", "log_hazard_ratio", "coefficient",
+      "density_hazard_ratio", "density_log_hazard_ratio", "density_coefficient", "jacobian", "cdf"
+    )), usual),
+    curves = c(list(
+      curve = c(
+        "at", summary, "local_lower", "local_median", "local_upper", "first_order_log_median", "first_order_error"
+      ),
+      turning_points = "at",
+      undefined = c("lower", "upper")
+    ), usual),
+    trajectories = c(list(
+      hazard_ratios = c("time", summary),
+      features = c("time", "term", "a", "b", "difference")
+    ), usual),
+    diagnostics = c(list(
+      domain = c("name", "domain", "n_values", "n_outside", "n_subjects_outside", "first_time", "p_outside"),
+      subjects_outside = c("name", "subject", "n_outside", "first_time"),
+      hazard_ratios = hazard_ratios
+    ), usual),
+    elicit = c(list(
+      fit = c("path", "label", "hazard_ratio", "achieved_hazard_ratio", "p_below", "achieved_p_below")
+    ), usual),
+    compare = list(
+      hazard_ratios = c("specification", hazard_ratios),
+      probabilities = c("specification", probabilities),
+      coefficients = c("specification", coefficients),
+      findings = always$findings
+    ),
+    design = c(list(design = c("events", "standard_error", "assurance", "power")), always),
+    draws = c(list(
+      coefficient_draws = c("draw", "name", "coefficient"),
+      contrast_draws = c("draw", "label", "log_hazard_ratio")
+    ), usual),
+    export = c(list(exported = c("name", "parameter", "formula", "unit", "factor")), always)
+  )
+})

@@ -1,0 +1,165 @@
+# From a belief or a prior to hazard ratios, a figure, fitter code and a report.
+# Copy this folder and edit it. It finds the service through JMPRIOR_URL and JMPRIOR_API_KEY.
+library(shiny)
+library(jmprior)
+
+service <- jm_service(timeout = 20, retries = 1)
+TARGETS <- c(
+  JMbayes2 = "jmbayes2", rstanarm = "rstanarm", INLAjoint = "inlajoint", jmpost = "jmpost",
+  Stan = "stan", JAGS = "jags", NIMBLE = "nimble", PyMC = "pymc"
+)
+
+card <- function(title, ...) tags$section(class = "card", h2(title), ...)
+pair <- function(...) div(class = "pair", ...)
+choice <- function(id, label, choices) selectInput(id, label, choices, selectize = FALSE)
+number <- function(id, label, value) numericInput(id, label, value, step = "any")
+
+ui <- fluidPage(
+  title = "What does this prior imply?",
+  lang = "en",
+  tags$head(tags$link(rel = "stylesheet", href = "app.css")),
+  tags$header(
+    h1("What does this prior imply?"),
+    p("The hazard ratios behind a prior on a joint model's association coefficient.")
+  ),
+  tags$main(
+    div(
+      card(
+        "Marker",
+        pair(textInput("marker", "Name", "bilirubin"), textInput("unit", "Unit", "mg/dL")),
+        choice("link", "The log hazard is linear in", c(
+          "the log marker, modeled as such" = "modeled_log",
+          "the marker" = "identity",
+          "the log of the untransformed fit" = "log_link",
+          "the marker's slope per year" = "slope"
+        )),
+        pair(
+          choice("move", "Compare subjects by", c("a ratio" = "ratio", "a difference" = "by")),
+          number("size", "Of", 2)
+        ),
+        number("from", "Starting from (where it matters)", NA)
+      ),
+      card(
+        "Prior",
+        radioButtons("source", NULL, c("State a belief" = "belief", "Enter a prior" = "prior"), inline = TRUE),
+        conditionalPanel(
+          "input.source == 'belief'",
+          p(class = "note", "I am 95% sure that the hazard ratio lies between"),
+          pair(number("lower", "Lower", 1.2), number("upper", "Upper", 4))
+        ),
+        conditionalPanel(
+          "input.source == 'prior'",
+          p(class = "note", "The coefficient, as a log hazard ratio per unit, has"),
+          pair(number("center", "Center", 0), number("scale", "Scale (a normal's SD)", 0.5))
+        ),
+        choice("family", "Tails", c("Normal" = "normal", "Heavier: t with 4 df" = "student_t"))
+      ),
+      card(
+        "Report",
+        textAreaInput("rationale", "Why this prior?", rows = 3, resize = "vertical"),
+        uiOutput("download")
+      )
+    ),
+    div(
+      card("Hazard ratio", div(`aria-live` = "polite", uiOutput("summary"), uiOutput("findings")), uiOutput("figure")),
+      card("Fitter code", choice("target", "For", TARGETS), uiOutput("code"))
+    )
+  )
+)
+
+# The service's refusals become a quiet message in place of the output. Its findings are shown from the result.
+calmly <- function(call) {
+  tryCatch(
+    suppressWarnings(call, classes = "jmprior_warning"),
+    jmprior_error = function(error) validate(paste(error$errors$message, collapse = " "))
+  )
+}
+
+# Where another output already shows the message, this one stays blank.
+quietly <- function(value) tryCatch(value, validation = function(message) req(FALSE))
+
+finding_notes <- function(findings) {
+  unname(Map(function(severity, message) {
+    p(class = paste("finding", severity), strong(tools::toTitleCase(severity)), message)
+  }, findings$severity, findings$message))
+}
+
+statistic <- function(label, value, id) div(span(class = "note", label), strong(id = id, value))
+rounded <- function(x) if (is.na(x)) "out of range" else format(signif(x, 3))
+
+server <- function(input, output) {
+  fields <- c("marker", "unit", "link", "move", "size", "from", "source", "lower", "upper", "center", "scale", "family")
+  form <- debounce(reactive(sapply(fields, function(id) input[[id]], simplify = FALSE)), 250)
+
+  # The terms and the contrast, which every other call takes.
+  model <- reactive({
+    f <- form()
+    needed <- c("marker", "unit", "size", if (f$source == "belief") c("lower", "upper") else c("center", "scale"))
+    validate(need(all(vapply(f[needed], isTruthy, NA)), "Fill in the marker, the comparison and the prior."))
+    prior <- if (f$family == "normal") jm_normal else function(...) jm_student_t(4, ...)
+    term <- jm_term(
+      f$marker, f$unit,
+      prior = if (f$source == "belief") prior() else prior(f$center, f$scale),
+      modeled_as = if (f$link == "modeled_log") "log",
+      transform = if (f$link == "log_link") "log",
+      feature = if (f$link == "slope") "slope",
+      time_unit = if (f$link == "slope") "year"
+    )
+    contrast <- data.frame(from = f$from)
+    contrast[[f$move]] <- f$size
+    if (f$source == "prior") {
+      return(list(terms = term, contrast = contrast))
+    }
+    belief <- list(lower = f$lower, upper = f$upper, level = 0.95)
+    list(terms = calmly(jm_elicit(term, contrast, belief, service = service))$terms, contrast = contrast)
+  })
+
+  result <- reactive(calmly(jm_diagnostics(model()$terms, model()$contrast, service = service)))
+
+  output$summary <- renderUI({
+    row <- result()$hazard_ratios
+    coefficient <- result()$coefficients
+    tagList(
+      p(class = "contrast", row$label),
+      div(
+        class = "statistics",
+        statistic("95% prior interval", paste(rounded(row$lower), "to", rounded(row$upper)), "interval"),
+        statistic("Median", rounded(row$median), "median"),
+        statistic("Chance above 1", sprintf("%.1f%%", 100 * row$p_above_one), "above")
+      ),
+      p(id = "prior", "Prior on the coefficient, ", coefficient$unit, code(coefficient$prior))
+    )
+  })
+
+  output$findings <- renderUI(finding_notes(quietly(result())$findings))
+
+  output$figure <- renderUI({
+    interpretation <- quietly(result())$interpretation
+    figure <- calmly(jm_figure(model()$terms, model()$contrast, format = "svg", service = service))
+    address <- paste0("data:image/svg+xml;base64,", gsub("\n", "", jsonlite::base64_enc(figure$bytes)))
+    tagList(img(src = address, alt = "The prior density of the hazard ratio"), p(class = "note", interpretation))
+  })
+
+  output$code <- renderUI({
+    quietly(result())
+    exported <- calmly(jm_export(model()$terms, input$target, service = service))
+    tagList(finding_notes(exported$findings), pre(tabindex = 0, exported$code))
+  })
+
+  output$download <- renderUI({
+    quietly(result())
+    downloadButton("report", "Download the report", class = "btn-primary", icon = NULL)
+  })
+
+  output$report <- downloadHandler("prior-report.html", function(file) {
+    withCallingHandlers(
+      jm_report(
+        model()$terms, model()$contrast,
+        rationale = input$rationale, targets = input$target, file = file, service = service
+      ),
+      jmprior_error = function(error) showNotification(conditionMessage(error), type = "warning")
+    )
+  })
+}
+
+shinyApp(ui, server)

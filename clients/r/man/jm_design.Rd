@@ -1,0 +1,29 @@
+\name{jm_design}
+\alias{jm_design}
+\title{What a prior means for a trial}
+\description{
+The prior's worth in events, assurance, and the events needed. These are large-sample figures for a marker
+known without error.
+}
+\usage{
+jm_design(terms, events = NULL, ..., term = NULL, joint_prior = NULL,
+          service = jm_service())
+}
+\arguments{
+\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{events}{Numbers of events.}
+\item{...}{\code{term_sd}, \code{r_squared}, \code{one_sided_level} and \code{direction}; \code{power} with \code{effect_coefficient}, or
+  with \code{effect_hazard_ratio} and \code{contrasts}.}
+\item{term}{The term's name, where there are several.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{service}{From \code{\link{jm_service}}.}
+}
+\value{
+A \link[=jmprior-results]{result} with \code{design}, \code{prior_events}, \code{p_claim} and \code{events_needed}.
+}
+\examples{
+\dontrun{
+glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
+jm_design(glucose, c(100, 400), power = 0.9, effect_coefficient = 0.02)
+}
+}

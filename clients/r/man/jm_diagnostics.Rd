@@ -1,0 +1,38 @@
+\name{jm_diagnostics}
+\alias{jm_diagnostics}
+\alias{jm_population}
+\title{Check a link and a prior before fitting}
+\description{
+Checks each link's domain against a longitudinal fit, and each prior against meaningful contrasts.
+\code{jm_population()} describes a linear mixed model with a random intercept and slope.
+}
+\usage{
+jm_diagnostics(terms, contrasts = NULL, values = NULL, populations = NULL, ...,
+               joint_prior = NULL, service = jm_service())
+jm_population(mean, covariance, follow_up, time_unit, marker = NULL)
+}
+\arguments{
+\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
+\item{values}{A table of fitted values on the modeled scale: \code{value}, and optionally \code{subject}, \code{time},
+  \code{marker} and \code{feature}.}
+\item{populations}{A population, or a list of them.}
+\item{...}{\code{values_are = "observed"}; \code{plausibility}.}
+\item{mean}{The mean intercept and slope, in that order.}
+\item{covariance}{The random effects' covariance matrix.}
+\item{follow_up}{How long subjects are followed.}
+\item{time_unit}{The unit of \code{follow_up} and of the slope.}
+\item{marker}{Which marker, where the terms have several.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{service}{From \code{\link{jm_service}}.}
+}
+\value{
+A \link[=jmprior-results]{result} with \code{domain}, \code{subjects_outside} and \code{hazard_ratios}.
+}
+\examples{
+\dontrun{
+bilirubin <- jm_term("bilirubin", "mg/dL", jm_normal(1, 0.5), transform = "log")
+population <- jm_population(c(2.8, 1.2), matrix(c(14.8, 4.5, 4.5, 2.5), 2), 10, "year")
+jm_diagnostics(bilirubin, list(ratio = 2), populations = population)
+}
+}

@@ -1,0 +1,29 @@
+\name{jm_elicit}
+\alias{jm_elicit}
+\title{Turn a belief into a prior}
+\description{
+Solves for the parameters that the priors leave out. Those that are given stay fixed.
+}
+\usage{
+jm_elicit(terms, contrasts = NULL, beliefs = NULL, ..., joint_prior = NULL,
+          service = jm_service())
+}
+\arguments{
+\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
+\item{beliefs}{A table of \code{label} and either \code{lower}, \code{upper} and \code{level}, or \code{hazard_ratio} and \code{p_below}.}
+\item{...}{\code{stances}: a table of \code{stance}, \code{hazard_ratio} and \code{tail}. \code{studies}: a table of earlier results,
+  each a \code{hazard_ratio} with \code{lower}, \code{upper} and \code{level}, an \code{estimate} with \code{se}, or \code{draws}.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{service}{From \code{\link{jm_service}}.}
+}
+\value{
+A \link[=jmprior-results]{result} with complete \code{terms} and \code{joint_prior}, and \code{fit}: each belief, asked
+beside achieved.
+}
+\examples{
+\dontrun{
+unknown <- jm_term("glucose", "mg/dL", jm_normal())
+jm_elicit(unknown, list(by = 10), list(lower = 0.8, upper = 1.6, level = 0.95))
+}
+}

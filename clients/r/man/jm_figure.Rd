@@ -1,0 +1,39 @@
+\name{jm_figure}
+\alias{jm_figure}
+\alias{jm_report}
+\title{Figures and the report}
+\description{
+A figure drawn by the service, and one self-contained HTML document that supports a prior's justification.
+Neither raises findings as warnings; \code{\link{jm_diagnostics}} does.
+}
+\usage{
+jm_figure(terms, contrasts = NULL, figure = "density", ..., file = NULL,
+          format = NULL, joint_prior = NULL, service = jm_service())
+jm_report(terms, contrasts, ..., file = NULL, joint_prior = NULL,
+          service = jm_service())
+}
+\arguments{
+\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
+\item{figure}{\code{"density"}, \code{"forest"}, \code{"curve"} or \code{"trajectory"}.}
+\item{...}{For both: \code{title}; \code{level}; \code{alternatives}, as for \code{\link{jm_compare}}; \code{curve} and
+  \code{trajectory}, lists of the arguments of \code{\link{jm_curves}} and \code{\link{jm_trajectories}}. For a
+  figure: \code{width} and \code{height} in inches, and \code{dpi}. For the report: \code{rationale}; \code{targets}, for fitter code;
+  \code{design}, a list of the arguments of \code{\link{jm_design}}; \code{values} and \code{populations}, as for
+  \code{\link{jm_diagnostics}}.}
+\item{file}{Where to save it, if anywhere.}
+\item{format}{\code{"png"} or \code{"svg"}. By default the extension of \code{file}, or else \code{"png"}.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{service}{From \code{\link{jm_service}}.}
+}
+\value{
+A list of the figure's \code{bytes} and \code{format}, which \code{plot()} shows if it is a png; a list of the report's
+\code{html}. Both are invisible when saved.
+}
+\examples{
+\dontrun{
+glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
+jm_figure(glucose, list(by = 10), file = "prior.svg")
+jm_report(glucose, list(by = 10), rationale = "No earlier study.", file = "prior.html")
+}
+}

@@ -1,0 +1,33 @@
+\name{jm_hazard_ratios}
+\alias{jm_hazard_ratios}
+\title{Hazard ratios that a prior implies}
+\description{
+The prior distribution of the hazard ratio of subject B over subject A. It is conditional on the random
+effects, and neither marginal nor causal.
+}
+\usage{
+jm_hazard_ratios(terms, contrasts, levels = 0.95, ..., joint_prior = NULL,
+                 service = jm_service())
+}
+\arguments{
+\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{contrasts}{A \link[=jmprior-package]{table} whose rows each move one quantity: \code{by} a difference, by a
+  \code{ratio}, or \code{from} one level \code{to} another. \code{marker}, \code{feature}, \code{lag} and \code{window} say which quantity, where
+  there are several. \code{unit} and \code{time_unit} default to the term's. Rows that share a \code{label} form one
+  contrast.}
+\item{levels}{The levels of the central intervals.}
+\item{...}{\code{thresholds}: hazard ratios whose tail probabilities are wanted. \code{plausibility}: a list of \code{widest}
+  and \code{narrowest}, which set when a prior draws a warning.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{service}{From \code{\link{jm_service}}.}
+}
+\value{
+A \link[=jmprior-results]{result} with \code{hazard_ratios} (a row per contrast and level) and \code{probabilities} (a
+row per contrast and threshold).
+}
+\examples{
+\dontrun{
+glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
+jm_hazard_ratios(glucose, data.frame(by = c(10, 20)), thresholds = 1.5)
+}
+}

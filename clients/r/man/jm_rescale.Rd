@@ -1,0 +1,29 @@
+\name{jm_rescale}
+\alias{jm_rescale}
+\title{Carry a prior to other units or scales}
+\description{
+The priors that mean the same for terms described anew.
+}
+\usage{
+jm_rescale(terms, to, contrasts = NULL, ..., joint_prior = NULL,
+           service = jm_service())
+}
+\arguments{
+\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{to}{Each term described anew, in order, without a prior.}
+\item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}. Its numbers
+  are in the old terms' units.}
+\item{...}{\code{levels}.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{service}{From \code{\link{jm_service}}.}
+}
+\value{
+A \link[=jmprior-results]{result} with \code{terms} and \code{joint_prior}, which any operation takes as they are;
+\code{changes}; \code{hazard_ratios}; and \code{if_unchanged}, the hazard ratios that keeping the old numbers would imply.
+}
+\examples{
+\dontrun{
+glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
+jm_rescale(glucose, jm_term("glucose", "mmol/L"))$terms
+}
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(jmprior)
+
+test_check("jmprior")

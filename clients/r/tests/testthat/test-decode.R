@@ -1,0 +1,20 @@
+test_that("columns keep their types when null, empty or spelled like a number", {
+  columns <- c("label", "mean", "n_values")
+  empty <- data.frame(label = character(), mean = double(), n_values = integer())
+  expect_identical(as_table(list(), columns), empty)
+  rows <- jsonlite::parse_json('[{"label":"NA","mean":null,"n_values":null},{"n_values":2,"mean":null,"label":"1"}]')
+  expect_identical(as_table(rows, columns), data.frame(label = c("NA", "1"), mean = NA_real_, n_values = c(NA, 2L)))
+})
+
+test_that("a column that a newer service adds is kept", {
+  rows <- jsonlite::parse_json('[{"at":1.5,"note":"a"}]')
+  expect_identical(as_table(rows, "at"), data.frame(at = 1.5, note = "a"))
+})
+
+test_that("a term comes back as it was built", {
+  prior <- jm_mixture(list(jm_student_t(Inf, 0.1, 0.2), jm_normal(0.5, 1.5, lower = -Inf)), c(0.25, 0.75))
+  term <- jm_term("a", "u", prior, transform = list(jm_standardize(0.5, 1.5), "square"), range = c(0.5, Inf))
+  expect_identical(as_term(jsonlite::parse_json(to_json(term))), term)
+  joint <- jm_multivariate_normal(c(0.5, 1.5), matrix(c(1.5, 0.1, 0.2, 2.5), 2))
+  expect_identical(as_prior(jsonlite::parse_json(to_json(joint))), joint)
+})
