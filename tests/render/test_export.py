@@ -142,6 +142,8 @@ def test_a_prior_is_moved_to_the_natural_log():
     exported = export("jmbayes2", term(normal(1, 2), {"kind": "log", "base": 0.5, "reference": 3}))
     assert r_value(exported, "alpha_mean") == pytest.approx([-1 / math.log(2)], rel=1e-15)
     assert r_value(exported, "alpha_sd") == pytest.approx([2 / math.log(2)], rel=1e-15)
+    assert codes(exported, "warning") == {"package_caveat"}
+    assert "Caution: JMbayes2 takes vlog" in prose(exported)
 
 
 @settings(max_examples=40)
@@ -228,6 +230,12 @@ CENTERED = standardize(5, 2)
         ("rstanarm", [term(N), term(N, lag=1, **SLOPE)], "terms[1].lag", "one lag"),
         ("rstanarm", [term(N, CENTERED), term(N, CENTERED, "square")], "terms[1].transform", "jmbayes2"),
         ("rstanarm", [term(N), term(N, "log", **AGE)], "terms[1]", "as they are"),
+        (
+            "rstanarm",
+            [term(N, **AGE), term(N, marker="k", feature="covariate"), term(N, times="age"), term(N, times="k")],
+            "terms[3]",
+            "one covariate at most",
+        ),
         ("inlajoint", [term(N), term(normal(0, 1), **SLOPE)], "terms[1].prior", "one normal prior"),
         ("inlajoint", [term(N), term(N, standardize(0, 2), **SLOPE)], "terms[1].prior", "sd 0.01"),
         ("inlajoint", [term(N), term(N, feature="random_intercept")], "terms[1]", "For each marker"),

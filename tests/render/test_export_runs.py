@@ -126,7 +126,8 @@ PBC = """
     formula_bili <- log(bili) ~ year + (year | id)
     formula_albumin <- albumin ~ year + (1 | id)
     event_formula <- survival::Surv(futimeYears, death) ~ {covariates}
-    stan_jm <- function(...) rstanarm::stan_jm(..., chains = 1, iter = 4, max_treedepth = 2, refresh = 0, seed = 1)
+    # Starting at 0 puts each coefficient at the center of its prior.
+    stan_jm <- function(...) rstanarm::stan_jm(..., chains = 1, iter = 4, max_treedepth = 2, init = "0", seed = 1)
 """
 BILI = {"marker": "bili", "modeled_as": "log"}
 ALBUMIN = {"marker": "albumin", "unit": "g/dL"}
@@ -155,12 +156,12 @@ def test_rstanarm_gives_each_coefficient_its_own_prior(tmp_path):
     ]
     fit = rstanarm_fit(tmp_path, "trt + age", terms=terms, time_unit="year")
     expected = {
-        "Long1|etavalue": 0.6,
-        "Long1|etavalue:trt": 0.05,
-        "Long1|etavalue:Long1|etavalue": 0.04,
-        "Long1|etavalue:Long2|etavalue": 0.02,
-        "Long1|etaslope": 0.002,
-        "Long1|etaauc": 0.03,
+        "Assoc|Long1|etavalue:Long2|etavalue": 0.02,
+        "Assoc|Long2|etavalue": 0.6,
+        "Assoc|Long2|etavalue:trt": 0.05,
+        "Assoc|Long2|etavalue:Long2|etavalue": 0.04,
+        "Assoc|Long2|etaslope": 0.002,
+        "Assoc|Long2|etaauc": 0.03,
         "trt": 0.07,
         "age": 0.008,
     }
@@ -169,7 +170,7 @@ def test_rstanarm_gives_each_coefficient_its_own_prior(tmp_path):
     )
     used = fit["priors"]["priorEvent_assoc"]
     assert (used["dist"], used["adjusted_scale"]) == (["normal"], {})
-    assert used["scale"] == pytest.approx([6e-6, 5e-6, 1e-6, 2e-6, 1e-6, 3e-6], rel=1e-12)
+    assert used["scale"] == pytest.approx([2e-6, 6e-6, 5e-6, 1e-6, 1e-6, 3e-6], rel=1e-12)
     assert fit["priors"]["priorEvent"]["scale"] == pytest.approx([7e-6, 8e-7], rel=1e-12)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from jmprior.core.transforms import Abs, Exp, Expit, Log, Power, Step
 from jmprior.render.export.columns import Column, Columns, Factor
 from jmprior.render.export.r import Frame, deparsed, vector
-from jmprior.render.export.study import Script, Study
+from jmprior.render.export.study import Script, Study, caveat
 from jmprior.render.export.text import call, comment, literal
 
 _FORMS = {"value": "value", "slope": "slope", "acceleration": "acceleration", "average": "area", "change": "Delta"}
@@ -21,6 +21,11 @@ _WRAPPERS: dict[tuple[Step, ...], str] = {
     (Power(0.5),): "vsqrt({})",
     **{(Power(exponent),): f"poly{exponent}({{}})" for exponent in (2, 3, 4)},
 }
+_LOG_OF_NEGATIVE = (
+    "JMbayes2 takes vlog of a latent value at or below 0 to be about -708. With a negative coefficient, the sampler can "
+    "trap subjects there at their event times and pull the estimate far from even a tight prior. Check that no fitted "
+    "trajectory comes near 0, or model the marker's log instead."
+)
 _MODEL = "event_model, long_models, time_var = time_var, functional_forms = forms"
 
 
@@ -84,7 +89,9 @@ def write(study: Study) -> Script:
         event,
         "time_var: the name of the time column",
     ]
-    return frame.script(needs, list(labels.items()), body)
+    logged = [column.term for column in alphas if any(factor.steps == (Log(),) for factor in column.markers)]
+    caveats = [caveat(_LOG_OF_NEGATIVE, f"terms[{term}].transform") for term in logged[:1]]
+    return frame.script(needs, list(labels.items()), body, caveats)
 
 
 def _without_form_names(name: str) -> str:

@@ -7,7 +7,7 @@ from jmprior.core.findings import Finding
 from jmprior.render.export.columns import Column, Columns, Product
 from jmprior.render.export.expressions import Dialect, grouped
 from jmprior.render.export.study import Script, Variable, caveat
-from jmprior.render.export.text import Names, comments, literal
+from jmprior.render.export.text import Names, comment, comments, literal
 
 R = Dialect(
     {
@@ -77,7 +77,13 @@ class Frame:
             return texts[0]
         return f"I({texts[0] if len(texts) == 1 else ' * '.join(map(grouped, texts))})"
 
-    def script(self, needs: Sequence[str], labeled: Sequence[tuple[Column, str]], body: Sequence[str]) -> Script:
+    def script(
+        self,
+        needs: Sequence[str],
+        labeled: Sequence[tuple[Column, str]],
+        body: Sequence[str],
+        caveats: Sequence[Finding] = (),
+    ) -> Script:
         """`needs` are the objects that the user supplies; `labeled` has the coefficients in the package's order."""
         columns = self.columns
         lines = [
@@ -87,13 +93,14 @@ class Frame:
             "#",
             *comments(["The coefficients, in order:"]),
             *comments(f"- {note}" for column, label in labeled for note in columns.notes(column, label)),
+            *(line for finding in caveats for line in ["#", *comment(f"Caution: {finding.message}")]),
             "",
             f"library({columns.package})",
             "",
             *body,
         ]
         rows = [columns.row(column, label) for column, label in labeled]
-        return Script(lines, rows, [*columns.moves(), *self._renamings()])
+        return Script(lines, rows, [*caveats, *columns.moves(), *self._renamings()])
 
     def _data_notes(self) -> Iterator[str]:
         for variable, term in self.study.variables.items():

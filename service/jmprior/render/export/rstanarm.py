@@ -1,6 +1,7 @@
 """rstanarm's stan_jm: independent priors of one family, on coefficients in an order that it fixes."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from jmprior.core.findings import Finding
 from jmprior.core.transforms import Power
 from jmprior.render.export.columns import Column, Columns, Factor
 from jmprior.render.export.r import Frame, combined, deparsed, vector
-from jmprior.render.export.study import Script, Study, caveat
+from jmprior.render.export.study import Script, Study, Variable, caveat
 from jmprior.render.export.text import call, comment
 
 # In the order of stan_jm's coefficients within a marker.
@@ -31,18 +32,22 @@ class _Slot(NamedTuple):
 def write(study: Study) -> Script:
     columns = Columns(study, "rstanarm", bare_covariates=True)
     frame = Frame(columns)
-    slots = dict(sorted((_slot(frame, column), column) for column in columns.all if column.markers))
-    lags = [_lag(columns, marker) for marker in range(len(study.markers))]
+    markers = _in_order(columns)
+    slots = dict(sorted((_slot(frame, markers, column), column) for column in columns.all if column.markers))
+    for earlier, slot in pairwise(slots):
+        if slot[:2] == earlier[:2] and _KINDS[slot.kind].endswith("_data"):
+            columns.refuse_term(slots[slot], "It multiplies a value or a slope by one covariate at most.")
+    lags = [_lag(columns, marker) for marker in markers]
     covariates = {frame.covariate(column.product): column for column in columns.all if not column.markers}
     for column in covariates.values():
         if len(column.product) > 1 or column.product[0].steps:
             columns.refuse_term(column, "It takes covariates as they are. Send the column that holds this one.")
     columns.require_independent()
-    formulas = [f"formula_{frame.names[marker]}" for marker in study.markers]
+    formulas = [f"formula_{frame.names[marker]}" for marker in markers]
     needs = [
         *(
             f"{name}: a mixed model, such as {frame.response(marker)} ~ time + (time | id)"
-            for name, marker in zip(formulas, study.markers, strict=True)
+            for name, marker in zip(formulas, markers, strict=True)
         ),
         f"event_formula: such as survival::Surv(time, status) ~ {' + '.join(covariates) or 1}",
         "long_data, event_data: the data. A covariate that multiplies a marker must be in long_data too",
@@ -64,17 +69,27 @@ def write(study: Study) -> Script:
             f"stopifnot(identical(labels(terms(event_formula)), {deparsed(covariates)}))",
             "",
         ]
-    approximations = list(_approximations(columns))
-    for finding in approximations:
-        body += comment(finding.message)
     body += [*call("fit <- stan_jm(", arguments), "prior_summary(fit)"]
     labeled = [(column, f"Long{slot.marker + 1}|{_typed(slot.kind, [slot.partner])}") for slot, column in slots.items()]
-    script = frame.script(needs, labeled + [(column, label) for label, column in covariates.items()], body)
-    return script._replace(findings=script.findings + approximations)
+    labeled += [(column, label) for label, column in covariates.items()]
+    return frame.script(needs, labeled, body, list(_approximations(columns)))
 
 
-def _slot(frame: Frame, column: Column) -> _Slot:
-    markers, factors = frame.study.markers, column.product
+def _in_order(columns: Columns) -> list[Variable]:
+    """stan_jm fails unless the later marker of a product has its value as a term, so any that has not goes first."""
+    products = {column.product for column in columns.all}
+    first = {
+        factor.read.variable
+        for column in columns.all
+        if len(column.markers) == 2
+        for factor in column.markers
+        if (factor,) not in products
+    }
+    return sorted(columns.study.markers, key=lambda marker: marker not in first)
+
+
+def _slot(frame: Frame, markers: list[Variable], column: Column) -> _Slot:
+    factors = column.product
     if len(factors) == 1 and factors[0].steps == (Power(2),):
         factors = (Factor(factors[0].read),) * 2
     if not any(steps or read.window for read, steps in factors) and factors[0].read.feature in _FEATURES:
@@ -94,9 +109,9 @@ def _slot(frame: Frame, column: Column) -> _Slot:
     )
 
 
-def _lag(columns: Columns, marker: int) -> float:
+def _lag(columns: Columns, marker: Variable) -> float:
     study = columns.study
-    lags = [(term, read.lag) for term, read in enumerate(study.inputs) if read.variable == study.markers[marker]]
+    lags = [(term, read.lag) for term, read in enumerate(study.inputs) if read.variable == marker]
     for term, lag in lags:
         if lag != lags[0][1]:
             columns.refuse("takes one lag for all of a marker's terms.", f"terms[{term}].lag")
@@ -106,7 +121,7 @@ def _lag(columns: Columns, marker: int) -> float:
 def _typed(kind: int, partners: Sequence[str]) -> str:
     name = _KINDS[kind]
     if name.endswith("_data"):
-        return f"{name}(~ {' + '.join(partners)})"
+        return f"{name}(~ {partners[0]})"
     return f"{name}({','.join(partners)})" if "_" in name else name
 
 
@@ -115,10 +130,6 @@ def _assoc(slots: Sequence[_Slot], marker: int) -> str:
     for slot in slots:
         if slot.marker == marker:
             partners.setdefault(slot.kind, []).append(slot.partner)
-    if not partners:
-        # The marker only multiplies earlier ones. Said from both sides, each product is still fitted once.
-        product = _KINDS.index("etavalue_etavalue")
-        partners[product] = [str(slot.marker + 1) for slot in slots if (slot.kind, slot.rank) == (product, marker)]
     return combined(f'"{_typed(kind, names)}"' for kind, names in partners.items())
 
 
