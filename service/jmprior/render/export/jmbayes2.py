@@ -22,9 +22,9 @@ _WRAPPERS: dict[tuple[Step, ...], str] = {
     **{(Power(exponent),): f"poly{exponent}({{}})" for exponent in (2, 3, 4)},
 }
 _LOG_OF_NEGATIVE = (
-    "JMbayes2 takes vlog of a latent value at or below 0 to be about -708. With a negative coefficient, the sampler can "
-    "trap subjects there at their event times and pull the estimate far from even a tight prior. Check that no fitted "
-    "trajectory comes near 0, or model the marker's log instead."
+    "JMbayes2 takes vlog of a latent value at or below 0 to be about -708. With a negative coefficient, the sampler "
+    "can trap subjects there at their event times and pull the estimate far from even a tight prior. Check that no "
+    "fitted trajectory comes near 0, or model the marker's log instead."
 )
 _MODEL = "event_model, long_models, time_var = time_var, functional_forms = forms"
 
