@@ -40,6 +40,7 @@ figure_arguments <- function(result) {
   c(common, list(
     figure = if (in_rows) "forest" else "density",
     contrasts = request[["contrasts"]],
-    alternatives = request[["alternatives"]]
+    alternatives = request[["alternatives"]],
+    name = request[["name"]]
   ))
 }

@@ -17,7 +17,7 @@ number <- function(id, label, value) numericInput(id, label, value, step = "any"
 ui <- fluidPage(
   title = "What does this prior imply?",
   lang = "en",
-  tags$head(tags$link(rel = "stylesheet", href = "app.css")),
+  tags$head(tags$link(rel = "stylesheet", href = "app.css"), tags$link(rel = "icon", href = "data:,")),
   tags$header(
     h1("What does this prior imply?"),
     p("The hazard ratios behind a prior on a joint model's association coefficient.")
@@ -27,14 +27,21 @@ ui <- fluidPage(
       card(
         "Marker",
         pair(textInput("marker", "Name", "bilirubin"), textInput("unit", "Unit", "mg/dL")),
-        choice("link", "The log hazard is linear in", c(
-          "the log marker, modeled as such" = "modeled_log",
-          "the marker" = "identity",
-          "the log of the untransformed fit" = "log_link",
-          "the marker's slope per year" = "slope"
+        choice("link", "The hazard depends on", c(
+          "its value, modeled on the log scale" = "modeled_log",
+          "its value, modeled untransformed" = "identity",
+          "the log of its untransformed fit" = "log_link",
+          "its untransformed slope per year" = "slope"
         )),
+        conditionalPanel(
+          "input.link != 'slope'",
+          pair(number("least", "Plausibly from", 0.3), number("most", "To", 30))
+        )
+      ),
+      card(
+        "Comparison",
         pair(
-          choice("move", "Compare subjects by", c("a ratio" = "ratio", "a difference" = "by")),
+          choice("move", "Subjects differ by", c("a ratio" = "ratio", "a difference" = "by")),
           number("size", "Of", 2)
         ),
         number("from", "Starting from (where it matters)", NA)
@@ -44,7 +51,7 @@ ui <- fluidPage(
         radioButtons("source", NULL, c("State a belief" = "belief", "Enter a prior" = "prior"), inline = TRUE),
         conditionalPanel(
           "input.source == 'belief'",
-          p(class = "note", "I am 95% sure that the hazard ratio lies between"),
+          p(class = "note", "The hazard ratio's central 95% interval"),
           pair(number("lower", "Lower", 1.2), number("upper", "Upper", 4))
         ),
         conditionalPanel(
@@ -53,16 +60,16 @@ ui <- fluidPage(
           pair(number("center", "Center", 0), number("scale", "Scale (a normal's SD)", 0.5))
         ),
         choice("family", "Tails", c("Normal" = "normal", "Heavier: t with 4 df" = "student_t"))
-      ),
-      card(
-        "Report",
-        textAreaInput("rationale", "Why this prior?", rows = 3, resize = "vertical"),
-        uiOutput("download")
       )
     ),
     div(
-      card("Hazard ratio", div(`aria-live` = "polite", uiOutput("summary"), uiOutput("findings")), uiOutput("figure")),
-      card("Fitter code", choice("target", "For", TARGETS), uiOutput("code"))
+      card(
+        "Hazard ratio",
+        div(`aria-live` = "polite", uiOutput("summary"), uiOutput("findings")),
+        uiOutput("figure", class = "shiny-report-size")
+      ),
+      card("Fitter code", choice("target", "For", TARGETS), uiOutput("code")),
+      card("Report", textAreaInput("rationale", "Why this prior?", rows = 3, resize = "vertical"), uiOutput("download"))
     )
   )
 )
@@ -71,7 +78,10 @@ ui <- fluidPage(
 calmly <- function(call) {
   tryCatch(
     suppressWarnings(call, classes = "jmprior_warning"),
-    jmprior_error = function(error) validate(paste(error$errors$message, collapse = " "))
+    jmprior_error = function(error) {
+      field <- sub(".*[].]", "", error$errors$path) # The last part of a path such as terms[0].prior.sd.
+      validate(paste0(error$errors$message, ifelse(nzchar(field), sprintf(" (Field: %s.)", field), "")))
+    }
   )
 }
 
@@ -85,11 +95,19 @@ finding_notes <- function(findings) {
 }
 
 statistic <- function(label, value, id) div(span(class = "note", label), strong(id = id, value))
-rounded <- function(x) if (is.na(x)) "out of range" else format(signif(x, 3))
+rounded <- function(x) if (is.na(x)) "out of range" else sub("[.]$", "", sprintf("%#.3g", x))
 
-server <- function(input, output) {
-  fields <- c("marker", "unit", "link", "move", "size", "from", "source", "lower", "upper", "center", "scale", "family")
+server <- function(input, output, session) {
+  fields <- c(
+    "marker", "unit", "link", "least", "most", "move", "size", "from",
+    "source", "lower", "upper", "center", "scale", "family"
+  )
   form <- debounce(reactive(sapply(fields, function(id) input[[id]], simplify = FALSE)), 250)
+
+  # A log is naturally compared by a ratio, and anything else by a difference.
+  observeEvent(input$link, ignoreInit = TRUE, {
+    updateSelectInput(session, "move", selected = if (input$link %in% c("identity", "slope")) "by" else "ratio")
+  })
 
   # The terms and the contrast, which every other call takes.
   model <- reactive({
@@ -103,7 +121,8 @@ server <- function(input, output) {
       modeled_as = if (f$link == "modeled_log") "log",
       transform = if (f$link == "log_link") "log",
       feature = if (f$link == "slope") "slope",
-      time_unit = if (f$link == "slope") "year"
+      time_unit = if (f$link == "slope") "year",
+      range = if (f$link != "slope" && !anyNA(c(f$least, f$most))) c(f$least, f$most)
     )
     contrast <- data.frame(from = f$from)
     contrast[[f$move]] <- f$size
@@ -135,7 +154,8 @@ server <- function(input, output) {
 
   output$figure <- renderUI({
     interpretation <- quietly(result())$interpretation
-    figure <- calmly(jm_figure(model()$terms, model()$contrast, format = "svg", service = service))
+    inches <- min(max(session$clientData$output_figure_width / 96, 3.5), 7)
+    figure <- calmly(jm_figure(model()$terms, model()$contrast, format = "svg", width = inches, service = service))
     address <- paste0("data:image/svg+xml;base64,", gsub("\n", "", jsonlite::base64_enc(figure$bytes)))
     tagList(img(src = address, alt = "The prior density of the hazard ratio"), p(class = "note", interpretation))
   })
