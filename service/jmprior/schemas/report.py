@@ -51,7 +51,7 @@ class ReportRequest(Evidence, Specification):
     targets: Annotated[
         list[Annotated[str, OneOf(TARGET_NAMES)]] | None,
         about(
-            "The software to write code for. Left out, JMbayes2 and rstanarm, and Stan if neither can; empty, none.",
+            "Software to write code for. Left out, JMbayes2 and rstanarm, then Stan or JAGS if needed; empty, none.",
             max_length=len(TARGET_NAMES),
         ),
     ] = None

@@ -9,7 +9,7 @@ from typing import TypeVar
 from jmprior.core.errors import Refusal
 from jmprior.operations.alternatives import compared
 from jmprior.operations.figures.bands import curve_plot, trajectory_plot
-from jmprior.operations.figures.cases import Case, comparison, forest_plot, summarized
+from jmprior.operations.figures.cases import comparison, forest_plot, summarized
 from jmprior.operations.figures.densities import density_plot
 from jmprior.render.figures import draw
 from jmprior.render.figures.plots import Page, Plot
@@ -36,9 +36,10 @@ def _plot(request: FiguresRequest) -> Plot:
         return trajectory_plot(request, needed(request.trajectory, "trajectory"), request.level)[0]
 
     contrasts = needed(request.contrasts, "contrasts")
-    specifications = list(compared(comparison(request, request.name, contrasts, request.alternatives)))
-    _require_readable(request.figure, len(specifications[0].contrasts.labels), len(specifications))
-    cases: list[Case] = [summarized(specification, request.level) for specification in specifications]
+    specifications = compared(comparison(request, request.name, contrasts, request.alternatives))
+    first = next(specifications)
+    _require_readable(request.figure, len(first.contrasts.labels), len(request.alternatives) + (not first.path))
+    cases = [summarized(specification, request.level) for specification in (first, *specifications)]
     return forest_plot(cases) if request.figure == "forest" else density_plot(cases)
 
 

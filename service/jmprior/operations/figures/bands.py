@@ -32,8 +32,9 @@ def nested(
 ) -> _Answer:
     """Run an operation whose own fields the request holds under `field`."""
     own = {name: value for name, value in settings if name in schema.model_fields}
+    request: Any = schema.model_construct(terms=stated.terms, joint_prior=stated.joint_prior, **own, **more)
     try:
-        return operation(schema.model_construct(terms=stated.terms, joint_prior=stated.joint_prior, **own, **more))
+        return operation(request)
     except Refusal as refusal:
         if refusal.path.split(".")[0].split("[")[0] in own:
             refusal.path = f"{field}.{refusal.path}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from jmprior.core.distributions.sums import WeightedSums
 from jmprior.core.findings import Finding
 from jmprior.operations.alternatives import Compared
 from jmprior.operations.hazard_ratios import implications
@@ -18,6 +19,7 @@ class Case(NamedTuple):
     """One specification, with a row for each contrast."""
 
     compared: Compared
+    sums: WeightedSums
     rows: list[HazardRatioRow]
     findings: list[Finding]
 
@@ -34,18 +36,20 @@ class Case(NamedTuple):
 def comparison(
     stated: Specification, name: str, contrasts: list[ContrastRow], alternatives: Sequence[Alternative]
 ) -> CompareRequest:
-    return CompareRequest.model_construct(
-        terms=stated.terms, joint_prior=stated.joint_prior, name=name, contrasts=contrasts, alternatives=[*alternatives]
-    )
+    fields: dict[str, Any] = {"name": name, "contrasts": contrasts, "alternatives": [*alternatives]}
+    return CompareRequest.model_construct(terms=stated.terms, joint_prior=stated.joint_prior, **fields)
 
 
 def summarized(compared: Compared, level: float, bounds: Plausibility | None = None) -> Case:
-    return Case(compared, *implications(*compared.built, compared.contrasts, [level], bounds))
+    sums = compared.built.priors.log_hazard_ratios(compared.contrasts.differences)
+    return Case(compared, sums, *implications(*compared.built, compared.contrasts, [level], bounds, sums=sums))
 
 
 def cautions(cases: Sequence[Case]) -> list[str]:
-    """What a reader must know to compare these cases."""
-    return list(dict.fromkeys(f"{case.name}: {found.message}" for case in cases for found in case.compared.findings))
+    """What a reader must know that the rows do not show."""
+    unnamed = [f"Prior: {cases[0].name}."] if len(cases) == 1 and cases[0].compared.path else []
+    found = (f"{case.name}: {finding.message}" for case in cases for finding in case.compared.findings)
+    return [*unnamed, *dict.fromkeys(found)]
 
 
 def forest_plot(cases: Sequence[Case], most_contrasts: int | None = None) -> Forest:

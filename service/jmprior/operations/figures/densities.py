@@ -22,8 +22,8 @@ _FARTHEST = 1e290
 _MOST_ATOMS = 256
 
 
-def density_plot(cases: Sequence[Case], most_contrasts: int | None = None) -> Densities:
-    rows = cases[0].rows[:most_contrasts]
+def density_plot(cases: Sequence[Case]) -> Densities:
+    rows = cases[0].rows
     panels = []
     for contrast, row in enumerate(rows):
         view = _view([_own_view(case, contrast) for case in cases])

@@ -9,16 +9,18 @@ from typing import Any
 from jmprior.core.checks.links import is_linear
 from jmprior.core.errors import Refusal
 from jmprior.core.terms import Model
+from jmprior.core.work import Budget
 from jmprior.operations.alternatives import compared
 from jmprior.operations.diagnostics import diagnostics
 from jmprior.operations.export import export
 from jmprior.operations.figures.bands import curve_plot, trajectory_plot
-from jmprior.operations.figures.cases import Case, cautions, comparison, forest_plot, summarized
+from jmprior.operations.figures.cases import Case, comparison, forest_plot, summarized
 from jmprior.operations.figures.densities import density_plot
-from jmprior.operations.report.sensitivity import standard_cases
+from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, sensitivity
 from jmprior.operations.report.worth import trial_design, worth_of_terms
+from jmprior.render.figures.plots import Densities, Forest
 from jmprior.render.report import written
-from jmprior.render.report.content import Code, Content, Contrast, Sensitivity, Variant
+from jmprior.render.report.content import Code, Content, Contrast
 from jmprior.schemas.answers import Finding
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.diagnostics import DiagnosticsRequest
@@ -27,47 +29,49 @@ from jmprior.schemas.export import ExportRequest
 from jmprior.schemas.report import CONTRASTS, MEDIA_TYPE, ReportRequest
 
 _DENSITY_PANELS = 4
-# As many as fit on a printed page.
-_FOREST_ROWS = 30
-_USUAL_TARGETS, _GENERAL_TARGET = ("jmbayes2", "rstanarm"), "stan"
+_USUAL_TARGETS, _GENERAL_TARGETS = ("jmbayes2", "rstanarm"), ("stan", "jags")
 
 
 def report(request: ReportRequest) -> Document:
-    model, _ = built = request.build()
-    own, *others = compared(comparison(request, request.name, request.contrasts, request.alternatives or []))
+    (own,) = compared(comparison(request, request.name, request.contrasts, []))
     if (count := len(own.contrasts.labels)) > CONTRASTS:
         message = f"A report holds up to {CONTRASTS} contrasts; this has {count:,}. Use hazard-ratios for more."
         raise Refusal("limit_exceeded", message, "contrasts")
-    stated = summarized(own, request.level)
+    model, stated = own.built.model, summarized(own, request.level, request.plausibility)
     checks = diagnostics(
         DiagnosticsRequest.model_construct(**{name: getattr(request, name) for name in DiagnosticsRequest.model_fields})
     )
-    curve = request.curve and curve_plot(request, request.curve, request.level)
-    trajectory = request.trajectory and trajectory_plot(request, request.trajectory, request.level)
+    curve = curve_plot(request, request.curve, request.level) if request.curve else None
+    trajectory = trajectory_plot(request, request.trajectory, request.level) if request.trajectory else None
     design = trial_design(request, own)
-    cases, omitted = (
-        standard_cases(request)
-        if request.alternatives is None
-        else ([summarized(other, request.level, request.plausibility) for other in others], [])
-    )
-    code = _code(request)
+    worth = worth_of_terms(request, model, design)
     content = Content(
         request=request,
-        built=built,
+        built=own.built,
         checks=checks,
         linear=all(map(is_linear, model.terms)) and not model.partners,
         contrasts=_contrasts(request, model, stated),
-        densities=density_plot([stated], _DENSITY_PANELS) if count <= _DENSITY_PANELS else None,
-        forest=forest_plot([stated], _FOREST_ROWS) if count > _DENSITY_PANELS else None,
+        overview=_overview(stated),
         curve=curve,
         trajectory=trajectory,
-        sensitivity=_sensitivity([stated, *cases], omitted),
+        sensitivity=sensitivity(request, stated, [each.term_sd for each in worth]),
         findings=_distinct(checks["findings"], *(part[1]["findings"] for part in (curve, trajectory) if part)),
-        worth=worth_of_terms(request, model, design),
+        worth=worth,
         design=design,
-        code=code,
+        code=_code(request),
     )
     return Document(written(content), MEDIA_TYPE)
+
+
+def _overview(stated: Case) -> Densities | Forest:
+    """Densities, unless they are too many, or point masses would make up most of the picture."""
+    if len(stated.rows) > _DENSITY_PANELS or stated.sums.discrete.all():
+        return forest_plot([stated], PRINTED_ROWS)
+    try:
+        with Budget(OPTIONAL_WORK):
+            return density_plot([stated])
+    except Refusal:
+        return forest_plot([stated])
 
 
 def _contrasts(request: ReportRequest, model: Model, stated: Case) -> list[Contrast]:
@@ -79,25 +83,7 @@ def _contrasts(request: ReportRequest, model: Model, stated: Case) -> list[Contr
     for place, (row, move) in enumerate(zip(request.contrasts, build_contrasts(alone, rows).labels, strict=True)):
         moves.setdefault(row.get("label", place), []).append(move)
     differences = stated.compared.contrasts.differences.tolist()
-    return [
-        Contrast(stated.rows[place], stated.estimate(place), own, differences[place])
-        for place, own in enumerate(moves.values())
-    ]
-
-
-def _sensitivity(cases: list[Case], omitted: list[str]) -> Sensitivity:
-    variants = []
-    for case in cases:
-        specification, built = case.compared.specification, case.compared.built
-        priors = [
-            (built.model.formula(index), built.model.coefficient_unit(index), specification.prior_text(built, index))
-            for index in range(len(built.model.terms))
-        ]
-        variants.append(
-            Variant(case.name, priors, [case.estimate(place) for place in range(len(case.rows))], case.rows)
-        )
-    forest = forest_plot(cases, max(_FOREST_ROWS // (len(cases) + 1), 1))._replace(notes=()) if cases[1:] else None
-    return Sensitivity(variants, forest, [*cautions(cases), *omitted])
+    return list(map(Contrast, stated.rows, moves.values(), differences))
 
 
 def _code(request: ReportRequest) -> list[Code]:
@@ -111,8 +97,9 @@ def _code(request: ReportRequest) -> list[Code]:
     code = [
         code_for(target) for target in dict.fromkeys(_USUAL_TARGETS if request.targets is None else request.targets)
     ]
-    if request.targets is None and not any(each.answer for each in code):
-        code.append(code_for(_GENERAL_TARGET))
+    for target in _GENERAL_TARGETS if request.targets is None else ():
+        if not any(each.answer for each in code):
+            code.append(code_for(target))
     return code
 
 

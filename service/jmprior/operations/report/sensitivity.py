@@ -1,57 +1,74 @@
-"""The priors that a report compares with when the request names none."""
+"""The report's contrasts under other priors: the request's alternatives, or else a standard set."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
 
 from jmprior.core.errors import Refusal
 from jmprior.core.package_defaults import PACKAGE_DEFAULTS
+from jmprior.core.summaries import threshold_probabilities
 from jmprior.core.work import Budget, OverBudget
 from jmprior.operations.alternatives import compared
-from jmprior.operations.figures.cases import Case, comparison, summarized
+from jmprior.operations.figures.cases import Case, cautions, comparison, forest_plot, summarized
+from jmprior.operations.report.variations import VARIATIONS, varied
+from jmprior.render.report.content import Chance, Outcome, Sensitivity, Variant
 from jmprior.schemas.compare import Alternative
-from jmprior.schemas.joint_priors import joint_schema
 from jmprior.schemas.report import ReportRequest
 
-# A prior as it is sent, which a variation changes and the schemas then check again.
-Stated = dict[str, Any]
+# As many rows of a forest plot as fit on a page.
+PRINTED_ROWS = 34
+# For each part that nobody asked for. A costly one is left out, and cannot use up the work that the request needs.
+OPTIONAL_WORK = 10_000_000
 
-_HEAVY_DF = 3.0
 _USUAL_PACKAGE = "jmbayes2"
-# Nobody asked for these, so one that is costly is left out, and cannot use up the work that the request needs.
-_WORK_EACH = 10_000_000
+_THRESHOLDS = [0.5, 1.0, 2.0]
 
 
-class _Variation(NamedTuple):
-    name: str
-    spread: float = 1.0
-    heavy: bool = False
-    centered: bool = False
+def sensitivity(request: ReportRequest, stated: Case, term_sds: Sequence[float | None]) -> Sensitivity:
+    if request.alternatives is None:
+        others, omitted = _standard(request, term_sds)
+    else:
+        others, omitted = _computed(request, request.name, request.alternatives), []
+    cases, variants = zip((stated, _variant(stated)), *others, strict=True)
+    forest = forest_plot(cases, PRINTED_ROWS // (len(cases) + 1))._replace(notes=()) if others else None
+    return Sensitivity(list(variants), forest, [*cautions(cases), *omitted])
 
 
-_VARIATIONS = (
-    _Variation("half the spread", spread=0.5),
-    _Variation("twice the spread", spread=2.0),
-    _Variation("heavier tails", heavy=True),
-    _Variation("centered on no association", centered=True),
-)
+def _computed(request: ReportRequest, name: str, alternatives: list[Alternative]) -> list[tuple[Case, Variant]]:
+    others = [each for each in compared(comparison(request, name, request.contrasts, alternatives)) if each.path]
+    cases = [summarized(other, request.level, request.plausibility) for other in others]
+    return [(case, _variant(case)) for case in cases]
 
 
-def standard_cases(request: ReportRequest) -> tuple[list[Case], list[str]]:
-    """The cases that can be computed, and a sentence about each that cannot."""
-    cases, omitted = [], []
-    for name, alternative in _alternatives(request):
+def _variant(case: Case) -> Variant:
+    specification, built = case.compared.specification, case.compared.built
+    priors = [
+        (built.model.formula(index), built.model.coefficient_unit(index), specification.prior_text(built, index))
+        for index in range(len(built.model.terms))
+    ]
+    below, above = threshold_probabilities(case.sums, _THRESHOLDS)
+    chances = np.column_stack([below[:, 0], above[:, 1:]]).tolist()
+    (lowest, highest), logs = case.sums.supports()[:, :, None], np.log(_THRESHOLDS)
+    certain = ((logs <= lowest) | (logs >= highest)).tolist()
+    outcomes = [
+        Outcome(case.estimate(place), *map(Chance, chances[place], certain[place])) for place in range(len(case.rows))
+    ]
+    return Variant(case.name, priors, outcomes, {finding.code for finding in case.findings})
+
+
+def _standard(request: ReportRequest, term_sds: Sequence[float | None]) -> tuple[list[tuple[Case, Variant]], list[str]]:
+    """Those that can be computed, and a sentence about each that cannot."""
+    others, omitted = [], []
+    for name, alternative in _alternatives(request, term_sds):
         try:
-            with Budget(_WORK_EACH):
+            with Budget(OPTIONAL_WORK):
                 if (own := alternative()) is not None:
-                    _, other = compared(comparison(request, "", request.contrasts, [own]))
-                    cases.append(summarized(other, request.level, request.plausibility))
+                    # No alternative has an empty name, so none can clash with the stated prior's.
+                    others += _computed(request, "", [own])
         except OverBudget:
-            omitted.append(f"Not shown: {name}, which is costly to compute. Name it in alternatives to have it.")
+            omitted.append(f"Not shown: {name}, which is costly to compute. State it in alternatives to have it.")
         except Refusal as refusal:
             if "term_sds" in refusal.path:
                 omitted.append(f"Not shown: {name}, which depends on the SD of each term (see section 6).")
@@ -59,77 +76,16 @@ def standard_cases(request: ReportRequest) -> tuple[list[Case], list[str]]:
                 omitted.append(f"Not shown: {name}. {refusal.message}")
         except ValidationError:
             omitted.append(f"Not shown: {name}, whose parameters would be beyond their limits.")
-    return cases, omitted
+    return others, omitted
 
 
-def _alternatives(request: ReportRequest) -> Iterator[tuple[str, Callable[[], Alternative | None]]]:
-    for variation in _VARIATIONS:
-        yield variation.name, partial(_varied, request, variation)
+def _alternatives(
+    request: ReportRequest, term_sds: Sequence[float | None]
+) -> Iterator[tuple[str, Callable[[], Alternative | None]]]:
+    for variation in VARIATIONS:
+        yield variation.name, partial(varied, request, variation)
     package = next((target for target in request.targets or () if target in PACKAGE_DEFAULTS), _USUAL_PACKAGE)
-    yield f"the {PACKAGE_DEFAULTS[package].title} default", partial(Alternative.model_validate, {"default_of": package})
-
-
-def _varied(request: ReportRequest, variation: _Variation) -> Alternative | None:
-    """None where the variation changes nothing. A covariate's own prior is no part of the association, and stays."""
-    stated = [term.model_dump(exclude_none=True) for term in request.terms]
-    terms = [
-        {**term, "prior": _prior(term["prior"], variation)}
-        if "prior" in term and term["feature"] != "covariate"
-        else term
-        for term in stated
-    ]
-    if (joint := request.build().priors.joint) is None:
-        priors = [term["prior"] for term in terms]
-        return None if terms == stated else Alternative.model_validate({"name": variation.name, "priors": priors})
-    before = joint_schema(joint.df, joint.location, joint.scale_matrix).model_dump()
-    after = joint_schema(
-        min(joint.df, _HEAVY_DF) if variation.heavy else joint.df,
-        np.zeros_like(joint.location) if variation.centered else joint.location,
-        joint.scale_matrix * variation.spread**2,
-    ).model_dump()
-    if (terms, after) == (stated, before):
-        return None
-    return Alternative.model_validate({"name": variation.name, "terms": terms, "joint_prior": after})
-
-
-def _prior(prior: Stated, variation: _Variation, of_ratio: bool = False) -> Stated:
-    of_ratio = of_ratio or "hazard_ratio_for" in prior
-    if prior["family"] == "mixture":
-        return {**prior, "components": [_prior(each, variation, of_ratio) for each in prior["components"]]}
-    if variation.heavy:
-        return prior if of_ratio else _heavier(prior)
-    if variation.centered:
-        center = {"meanlog": 0.0} if of_ratio else {"mean": 0.0, "location": 0.0}
-        return {key: center.get(key, value) for key, value in prior.items()}
-    return {**prior, **_spread(prior, variation.spread, of_ratio)} if variation.spread != 1 else prior
-
-
-def _spread(prior: Stated, factor: float, of_ratio: bool) -> Stated:
-    """The parameters that change. The center stays, or for a prior that starts at zero, that bound."""
-    match prior["family"]:
-        case "gamma":
-            return {"shape": prior["shape"] / factor**2, "rate": prior["rate"] / factor**2}
-        case "exponential":
-            return {"rate": prior["rate"] / factor}
-        case "uniform" if of_ratio and prior["lower"] > 0:
-            beyond = math.sqrt(prior["upper"] / prior["lower"]) ** (factor - 1)
-            return {"lower": prior["lower"] / beyond, "upper": prior["upper"] * beyond}
-        case "uniform" if 0 in (prior["lower"], prior["upper"]):
-            return {"lower": prior["lower"] * factor, "upper": prior["upper"] * factor}
-        case "uniform":
-            beyond = (prior["upper"] - prior["lower"]) / 2 * (factor - 1)
-            return {"lower": prior["lower"] - beyond, "upper": prior["upper"] + beyond}
-    return {key: prior[key] * factor for key in ("sd", "scale", "sdlog") if key in prior}
-
-
-def _heavier(prior: Stated) -> Stated:
-    """A t of the same center and scale, in place of a family with lighter tails."""
-    renamed = {{"mean": "location", "sd": "scale"}.get(key, key): value for key, value in prior.items()}
-    match prior["family"]:
-        case "normal" | "laplace" | "logistic":
-            return {**renamed, "family": "student_t", "df": _HEAVY_DF}
-        case "half_normal":
-            return {**renamed, "family": "half_student_t", "df": _HEAVY_DF}
-        case "student_t" | "half_student_t":
-            return {**prior, "df": min(float(prior["df"]), _HEAVY_DF)}
-    return prior
+    # A covariate keeps its prior, so its SD is never read.
+    sds = [1.0 if term.feature == "covariate" else sd for term, sd in zip(request.terms, term_sds, strict=True)]
+    default = {"default_of": package, "term_sds": sds if all(sds) else None}
+    yield f"the {PACKAGE_DEFAULTS[package].title} default", partial(Alternative.model_validate, default)

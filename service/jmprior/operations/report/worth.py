@@ -5,10 +5,11 @@ import numpy as np
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms import Model
 from jmprior.core.wording import listed, suggestion
+from jmprior.core.work import OverBudget
 from jmprior.operations.alternatives import Compared
 from jmprior.operations.design import design
 from jmprior.operations.figures.bands import nested
-from jmprior.render.report.content import Trial, Worth
+from jmprior.render.report.content import Chance, Trial, Worth
 from jmprior.schemas.contrasts import ContrastRow
 from jmprior.schemas.design import DesignRequest
 from jmprior.schemas.report import DESIGN_ROWS, ReportDesign, ReportRequest
@@ -24,7 +25,9 @@ def trial_design(request: ReportRequest, stated: Compared) -> Trial | None:
     if settings.effect_hazard_ratio is not None:
         with within("design"):
             label, rows = _effect_contrast(request, settings, stated)
-    return Trial(settings, nested(design, DesignRequest, request, "design", settings, contrasts=rows), label)
+    answer = nested(design, DesignRequest, request, "design", settings, contrasts=rows)
+    lowest, highest = stated.built.priors.marginal(stated.built.model.named(settings.term)).support
+    return Trial(settings, answer, Chance(answer["p_claim"], not lowest < 0 < highest), label)
 
 
 def _effect_contrast(request: ReportRequest, settings: ReportDesign, stated: Compared) -> tuple[str, list[ContrastRow]]:
@@ -61,7 +64,12 @@ def worth_of_terms(request: ReportRequest, model: Model, trial: Trial | None) ->
         except Refusal:
             term_sd = None
         own = DesignRequest.model_construct(
-            terms=request.terms, joint_prior=request.joint_prior, term=name, term_sd=term_sd or 1.0
+            terms=request.terms, joint_prior=request.joint_prior, events=[], term=name, term_sd=term_sd or 1.0
         )
-        worth.append(Worth(index, term_sd, 0.0, design(own)["prior_events"]))
+        try:
+            worth.append(Worth(index, term_sd, 0.0, design(own)["prior_events"]))
+        except OverBudget:
+            raise
+        except Refusal as refusal:
+            worth.append(Worth(index, term_sd, 0.0, {"elir": None, "moment": None}, refusal.message))
     return worth

@@ -48,10 +48,10 @@ def draw_bands(plot: Bands, page: Page) -> Canvas:
     key = _key_rows(_entries(plot), canvas.room)
     x_label = wrapped(plot.x_label + ", log scale" * bool(logged), canvas.room - 70, most=2)
     head = LINE * len(key) + 8
-    height = canvas.reserve(head + TICK_ROOM + LINE * len(x_label), min(0.44 * canvas.width, 400.0), 40.0)
+    height = canvas.reserve(head + TICK_ROOM + LINE * len(x_label), min(max(0.4 * canvas.width, 130.0), 400.0), 40.0)
     top = canvas.top + head
     y_ticks = log_ticks(*y_view, height, lambda _: 17.0)
-    y_label = wrapped(plot.y_label, height + 2 * min(head, TICK_ROOM), most=3)
+    y_label = wrapped(plot.y_label, height + 12, most=3)
     left = MARGIN + LINE * len(y_label) + max(width_of(label, SMALL) for _, label in y_ticks) + 12
     length = canvas.width - left - MARGIN - 12
     axes = canvas.axes(left, top, length, height)

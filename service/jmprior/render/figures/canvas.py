@@ -22,6 +22,8 @@ MARGIN = 8.0
 LINE = SIZE * LEADING
 # The room under an axis for its ticks and their labels.
 TICK_ROOM = 18.0
+# Behind text that may cross a line.
+CLEARED = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
 RATIO_AXIS = "Hazard ratio (log scale)"
 
 
@@ -96,7 +98,7 @@ class Canvas:
 
 def across(label: str) -> float:
     """The room that a tick's label takes along a horizontal axis."""
-    return width_of(label, SMALL) + 12
+    return width_of(label, SMALL) + 9
 
 
 def set_ticks(axis: Any, ticks: Ticks) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from jmprior.render.figures.canvas import (
+    CLEARED,
     LINE,
     MARGIN,
     PALE,
@@ -30,6 +31,8 @@ def draw_densities(plot: Densities, page: Page) -> Canvas:
     ceilings = [_ceiling(panel) for panel in panels]
     canvas = Canvas(page, [_explanation(plot, ceilings), *plot.notes])
     columns = 2 if len(panels) > 1 and page.width >= 6 else 1
+    if len(panels) == 3 and page.width >= 6.5 and len(panels[0].densities) == 1:
+        columns = 3
     width = (canvas.room - _GUTTER * (columns - 1)) / columns
     titles = [wrapped(panel.contrast, width, bold=True) for panel in panels]
     keys = [[_key(density, panel, level, width) for density in panel.densities] for panel in panels]
@@ -69,7 +72,11 @@ def _key(density: Density, panel: Panel, level: str, width: float) -> list[str]:
         name = wrapped(density.prior, width - _SWATCH - SMALL, SMALL, most=1)[0]
         return wrapped(f"{name}: {estimate_text(density.estimate)}", width - _SWATCH, SMALL, most=4)
     lower, median, upper = estimate_texts(density.estimate)
-    return wrapped(f"Median {median}; {level} prior interval {lower} to {upper}", width, SMALL, most=4)
+    if density.estimate.lower == density.estimate.upper and not density.x.size and len(density.atoms) == 1:
+        return wrapped(f"Fixed at {median}", width, SMALL)
+    parts = f"Median {median}", f"{level} prior interval {lower} to {upper}"
+    whole = wrapped("; ".join(parts), width, SMALL)
+    return whole if len(whole) == 1 else [line for part in parts for line in wrapped(part, width, SMALL)]
 
 
 def _explanation(plot: Densities, ceilings: list[float]) -> str:
@@ -120,5 +127,10 @@ def _stems(axes: Axes, each: Density, pen: Pen, view: tuple[float, float], full:
     # The priors' stems often stand at the same point, so only the first prior's are labeled.
     for mass, x in atoms[:_LABELED_ATOMS] if pen is PENS[0] else ():
         side = -1 if x > (view[0] + 4 * view[1]) / 5 else 1
-        place = {"xytext": (5 * side, 2), "textcoords": "offset points", "ha": "left" if side > 0 else "right"}
+        place = {
+            "xytext": (6 * side, 2),
+            "textcoords": "offset points",
+            "bbox": CLEARED,
+            "ha": "left" if side > 0 else "right",
+        }
         axes.annotate(percent(mass), (x, full * mass), size=SMALL, **place)  # type: ignore[arg-type]

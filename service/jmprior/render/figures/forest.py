@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from jmprior.render.figures.canvas import (
+    CLEARED,
     LINE,
     MARGIN,
     MUTED,
@@ -23,10 +24,10 @@ from jmprior.render.figures.wording import estimate_text, level_text, visible
 
 _GAP, _INDENT = 10.0, 9.0
 _USUAL_PADDING, _LEAST_PADDING = 6.0, 0.5
-# An alternative may reach this many times as far as the first prior before it is cut off.
-_REACH = 4.0
-# A long heading crosses the line at 1.
-_CLEARED = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
+# An interval is cut off this many times as far out as the first prior's widest, or as its typical one.
+_REACH = 5.0
+# But the typical one cuts nothing inside these ratios, and a cut must at least halve the axis to be worth making.
+_ORDINARY, _SAVING = np.log(100), 2.0
 
 
 class _Row(NamedTuple):
@@ -84,7 +85,7 @@ def draw_forest(plot: Forest, page: Page) -> Canvas:
         top += row.height + padding
         label_top = middle - LINE * len(row.label) / 2
         if row.estimate is None:
-            canvas.write(MARGIN, label_top, row.label, bbox=_CLEARED, **emphasis(row.label))
+            canvas.write(MARGIN, label_top, row.label, bbox=CLEARED, **emphasis(row.label))
             continue
         canvas.write(MARGIN + indent, label_top, row.label)
         canvas.write(end, middle - SMALL * LEADING * len(row.numbers) / 2, row.numbers, SMALL, ha="right")
@@ -95,10 +96,13 @@ def draw_forest(plot: Forest, page: Page) -> Canvas:
 
 
 def _view(logs: np.ndarray) -> tuple[float, float]:
-    """One very wide alternative must not shrink every other interval to a dot."""
+    """One very wide interval must not shrink every other to a dot."""
     finite = np.nan_to_num(logs, posinf=0.0, neginf=0.0)
-    reach = _REACH * float(np.abs(finite[:, 0]).max()) or np.inf
-    return padded(max(float(finite.min()), -reach), min(float(finite.max()), reach))
+    own = np.abs(finite[:, 0]).max(axis=1)
+    typical = float(np.quantile(own[own > 0], 0.5, method="higher")) if own.any() else np.inf
+    reach = min(_REACH * float(own.max()) or np.inf, max(_REACH * typical, _ORDINARY))
+    lower, upper = float(finite.min()), float(finite.max())
+    return padded(lower if lower > -_SAVING * reach else -reach, upper if upper < _SAVING * reach else reach)
 
 
 def _intervals(axes: Axes, rows: np.ndarray, view: tuple[float, float], prior: int) -> None:

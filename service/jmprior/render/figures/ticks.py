@@ -16,15 +16,23 @@ _MOST = 11
 
 def log_ticks(lower: float, upper: float, length: float, extent_of: Callable[[str], float]) -> Ticks:
     """Positions, as natural logs, with their labels. `extent_of` gives the room that a label takes along the axis."""
-    scale = length / (upper - lower)
+
+    def fit(ticks: Ticks) -> bool:
+        return all(
+            (end - start) / (upper - lower) * length >= (extent_of(first) + extent_of(second)) / 2
+            for (start, first), (end, second) in pairwise(ticks)
+        )
+
+    sparsest = [(0.0, "1")]
     for ticks in _candidates(lower, upper):
         ticks = [tick for tick in ticks if lower <= tick[0] <= upper]
-        if len(ticks) <= _MOST and all(
-            (end - start) * scale >= (extent_of(first) + extent_of(second)) / 2
-            for (start, first), (end, second) in pairwise(ticks)
-        ):
+        if not 2 <= len(ticks) <= _MOST:
+            continue
+        if fit(ticks):
             return ticks
-    return [(0.0, "1")]
+        sparsest = ticks
+    # On a very short axis the two ends give the scale, and the line marks 1.
+    return ends if fit(ends := [sparsest[0], sparsest[-1]]) else [max(sparsest, key=lambda tick: abs(tick[0]))]
 
 
 def _candidates(lower: float, upper: float) -> Iterator[Ticks]:
@@ -35,7 +43,7 @@ def _candidates(lower: float, upper: float) -> Iterator[Ticks]:
             yield [(log, f"exp({rounded(log)})" if log else "1") for log in _even(lower, upper, count)]
         return
     if span < 1.5:
-        for count in (8, 6, 4, 3, 2):
+        for count in (8, 6, 5, 4, 3, 2):
             ratios = [ratio for ratio in _even(math.exp(lower), math.exp(upper), count) if ratio > 0]
             yield [(math.log(ratio), f"{ratio:.10g}") for ratio in ratios]
         return
@@ -51,7 +59,7 @@ def _candidates(lower: float, upper: float) -> Iterator[Ticks]:
 def _even(lower: float, upper: float, count: int) -> list[float]:
     # The locator gives up on spans that are tiny in absolute terms.
     unit = 10.0 ** math.floor(math.log10(upper - lower))
-    values = MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(lower / unit, upper / unit)
+    values = MaxNLocator(count, steps=[1, 2, 2.5, 5, 10]).tick_values(lower / unit, upper / unit)
     return [round(float(value), 3) * unit for value in values]
 
 

@@ -9,7 +9,7 @@ from jmprior.render.figures.plots import Estimate
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LN10 = math.log(10)
 # Outside these sizes of its log, a ratio's own digits say nothing, and it is written as exp(log).
-_NEAREST, _FARTHEST = 1e-7, 1e6
+_NEAREST, _FARTHEST = 1e-7, 1e4
 # Embeddings, overrides and isolates would reorder the numbers that follow a label.
 _REORDERING = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
@@ -58,6 +58,7 @@ def ratio_text(log: float, spread: float = 0.0) -> str:
         return power_of_ten(math.floor(log / _LN10) + int(exponent), mantissa)
     finest = min(size for size in (spread or abs(log), 1.0) if size >= _NEAREST)
     digits = max(3, 2 - math.floor(math.log10(2 * finest)))
+    digits -= digits > 3 and log < 0  # As many decimals below 1 as above it.
     ratio = float(f"{math.exp(log):.{digits}g}")
     return f"{ratio:,.{max(digits - 1 - math.floor(math.log10(ratio)), 0)}f}"
 
@@ -76,10 +77,10 @@ def level_text(level: float) -> str:
     return f"{100 * level:.10g}%"
 
 
-def percent(probability: float) -> str:
-    """Never rounded to certainty."""
-    if 0 < probability < 0.001:
-        return "<0.1%"
-    if 0.999 < probability < 1:
-        return ">99.9%"
+def percent(probability: float, certain: bool = True) -> str:
+    """Never rounded to certainty. Pass `certain=False` where a 0 or a 1 can only have come from rounding."""
+    if certain and probability in (0, 1):
+        return f"{probability:.0%}"
+    if not 0.001 <= probability <= 0.999:
+        return "<0.1%" if probability < 0.5 else ">99.9%"
     return f"{100 * probability:.1f}".removesuffix(".0") + "%"

@@ -15,19 +15,33 @@ from jmprior.schemas.trajectories import TrajectoriesResponse
 
 class Contrast(NamedTuple):
     row: HazardRatioRow
-    estimate: Estimate
     # Its rows in words, and the difference that it makes to each term.
     moves: list[str]
     differences: list[float]
 
 
+class Chance(NamedTuple):
+    probability: float
+    # A 0 or a 1 follows from the prior's bounds, and not from rounding.
+    certain: bool
+
+
+class Outcome(NamedTuple):
+    """One contrast's hazard ratio under one specification."""
+
+    estimate: Estimate
+    at_most_half: Chance
+    above_one: Chance
+    above_two: Chance
+
+
 class Variant(NamedTuple):
-    """One specification: each term's formula, unit and prior, and each contrast's results."""
+    """One specification: each term's formula, unit and prior, each contrast's outcome, and its findings' codes."""
 
     name: str
     priors: list[tuple[str, str, str]]
-    estimates: list[Estimate]
-    rows: list[HazardRatioRow]
+    outcomes: list[Outcome]
+    codes: set[str]
 
 
 class Sensitivity(NamedTuple):
@@ -44,11 +58,14 @@ class Worth(NamedTuple):
     term_sd: float | None
     r_squared: float
     events: PriorEvents
+    # Why it could not be computed, if it could not.
+    obstacle: str = ""
 
 
 class Trial(NamedTuple):
     settings: DesignSettings
     answer: DesignResponse
+    claim: Chance
     # The label of the contrast whose hazard ratio is the effect.
     contrast: str | None
 
@@ -67,8 +84,7 @@ class Content(NamedTuple):
     checks: DiagnosticsResponse
     linear: bool
     contrasts: list[Contrast]
-    densities: Densities | None
-    forest: Forest | None
+    overview: Densities | Forest
     curve: tuple[Bands, CurvesResponse] | None
     trajectory: tuple[Bands, TrajectoriesResponse] | None
     sensitivity: Sensitivity

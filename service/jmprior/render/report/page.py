@@ -31,7 +31,7 @@ def _image(plot: Plot) -> str:
 
 
 def _shown(value: object) -> object:
-    return wording.visible(value, keep="\n") if type(value) is str else value
+    return wording.visible(value, keep="\n\u00a0") if type(value) is str else value
 
 
 _ENVIRONMENT = Environment(
@@ -51,6 +51,7 @@ _ENVIRONMENT.filters.update(
     counted=counted,
     rounded=wording.rounded,
     percent=wording.percent,
+    chance=lambda chance: wording.percent(*chance),
     estimate=wording.estimate_text,
     ends=wording.estimate_texts,
     software=lambda target: _TITLES.get(target, target),

@@ -14,6 +14,7 @@ from jmprior.schemas.trajectories import Trajectory
 
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _MOST_IN_PROSE = 4
+_PARAMETERS = {"sd": "SD {}", "df": "{} degrees of freedom", "lower": "lower end {}", "upper": "upper end {}"}
 _FEATURES = {
     "value": "current value",
     "slope": "current slope",
@@ -98,7 +99,7 @@ def dependence(content: Content) -> str:
 def events_text(worth: Worth, measure: str) -> str:
     events: float | None = worth.events[measure]  # type: ignore[literal-required]
     if events is None:
-        return "undefined"
+        return "not computed" if worth.obstacle else "undefined"
     return rounded(events) + ("" if worth.term_sd or not 0 < events < math.inf else " / s²")
 
 
@@ -112,41 +113,67 @@ def _prior(content: Content) -> Iterator[str]:
     readings = list(dict.fromkeys(map(reading, model.terms)))
     yield f"In the joint model, the hazard depends on {joined(readings)}."
     for index, row in enumerate(rows):
-        yield (
-            f"The coefficient {symbol(model, index)} of {row['formula']}, a log hazard ratio {row['unit']}, has the "
-            f"prior {row['prior']}."
-        )
+        coefficient = f"The coefficient {symbol(model, index)} of {row['formula']}, a log hazard ratio {row['unit']},"
+        yield f"{coefficient} has {_prior_in_words(row['prior'])}."
     yield dependence(content)
 
 
+def _prior_in_words(prior: str) -> str:
+    """Such as "a normal prior with mean 0 and SD 0.02". A mixture is clearer as it is written."""
+    if not (match := re.fullmatch(r"(?!mixture)([a-z_ ]+)\(([^()]*)\)(.*)", prior, re.DOTALL)):
+        return f"the prior {prior}"
+    family, parameters, rest = match.groups()
+    values = dict(pair.split(" = ") for pair in parameters.split(", "))
+    if family == "fixed":
+        return f"the fixed value {values['value']}{rest}"
+    family = re.sub("cauchy|laplace|student", lambda name: name[0].title(), family)
+    family = family.replace("half_", "half-").replace("_", " ")
+    words = [_PARAMETERS.get(name, name + " {}").format(value) for name, value in values.items()]
+    rest = re.sub(r"^ truncated to \[-inf, (\S+)\]", r" truncated above at \1", rest)
+    rest = re.sub(r"^ truncated to \[(\S+), inf\]", r" truncated below at \1", rest)
+    rest = "," * rest.startswith(" ") + rest
+    return f"{'an' if family[0] == 'e' else 'a'} {family} prior with {joined(words)}{rest}"
+
+
 def _implications(content: Content) -> Iterator[str]:
-    level = level_text(content.request.level)
-    for place, contrast in enumerate(content.contrasts[:_MOST_IN_PROSE]):
-        lower, median, upper = estimate_texts(contrast.estimate)
+    level, outcomes = level_text(content.request.level), content.sensitivity.variants[0].outcomes
+    explained = False
+    for place, (contrast, outcome) in enumerate(zip(content.contrasts[:_MOST_IN_PROSE], outcomes, strict=False)):
+        lower, median, upper = estimate_texts(outcome.estimate)
         label, moves = contrast.row["label"], joined(contrast.moves)
         what = moves if label == moves else f"“{label}” ({moves})"
-        above = percent(contrast.row["p_above_one"])
-        opening = f"For {what}," if place else f"Comparing two otherwise identical subjects who differ by {what},"
+        above = percent(*outcome.above_one)
+        ratio = f"{'The' if place else 'Between two otherwise identical subjects, the'} hazard ratio for {what}"
         if contrast.row["log_sd"] == 0:
-            yield f"{opening} the hazard ratio is fixed at {median}."
+            yield f"{ratio} is fixed at {median}."
+        elif explained:
+            yield f"For {what}, the median is {median} ({lower} to {upper}; probability above 1, {above})."
         else:
+            explained = True
             yield (
-                f"{opening} the prior median hazard ratio is {median} (central {level} prior interval {lower} to "
-                f"{upper}), and the prior probability that it exceeds 1 is {above}."
+                f"{ratio} has a prior median of {median} and a central {level} prior interval of {lower} to {upper}; "
+                f"the prior probability that it exceeds 1 is {above}."
             )
     if (more := len(content.contrasts) - _MOST_IN_PROSE) > 0:
         yield f"The prior was also examined for {counted(more, 'further contrast')}."
 
 
+def _amount(worth: Worth) -> str:
+    """Both measures where they differ, since neither is the right one."""
+    measures = sorted(each for each in (worth.events["elir"], worth.events["moment"]) if each and each < math.inf)
+    text = " to ".join(dict.fromkeys(rounded(each, 2) for each in measures))
+    return text and f"{text} event{'' if text == '1' else 's'}"
+
+
 def _support(content: Content) -> Iterator[str]:
     model = content.built.model
     amounts = [
-        f"{rounded(events, 2)} events for {symbol(model, worth.term)}"
+        amount + f" for {symbol(model, worth.term)}" * (len(model.terms) > 1)
         for worth in content.worth
-        if worth.term_sd and (events := worth.events["elir"] or worth.events["moment"]) and events < math.inf
+        if worth.term_sd and (amount := _amount(worth))
     ]
     if amounts:
-        yield f"The prior carries about as much information as {joined(amounts)}."
+        yield f"In a large-sample approximation, the prior carries as much information as {joined(amounts)}."
     if others := [variant.name for variant in content.sensitivity.variants[1:]]:
         count = counted(len(others), "other prior")
         yield f"These implications were compared with those of {count} ({'; '.join(others)})."

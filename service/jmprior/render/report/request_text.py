@@ -13,14 +13,18 @@ _TAGS = ("family", "kind")
 def request_fields(request: ReportRequest) -> dict[str, Any]:
     """Without the fields that have their default."""
     fields = _with_tags(request.model_dump(exclude_defaults=True), request.model_dump())
-    return {key: fields[key] for key in sorted(fields, key=lambda key: key in ("rationale", "values"))}
+    return {
+        key: fields[key] for key in sorted(fields, key=lambda key: key in ("rationale", "values")) if fields[key] != ""
+    }
 
 
 def _with_tags(lean: Any, full: Any) -> Any:
     if isinstance(lean, list):
         return [_with_tags(*pair) for pair in zip(lean, full, strict=True)]
     if isinstance(lean, dict) and lean != full:
-        return {key: _with_tags(lean.get(key, own), own) for key, own in full.items() if key in lean or key in _TAGS}
+        kept = {key: _with_tags(lean.get(key, own), own) for key, own in full.items() if key in lean or key in _TAGS}
+        # An empty object would be read as an absent one.
+        return kept or dict([max(full.items(), key=lambda item: item[1] is not None)])
     return lean
 
 

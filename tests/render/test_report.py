@@ -1,0 +1,250 @@
+import hashlib
+import json
+import math
+import re
+import subprocess
+
+import httpx
+import pytest
+from scipy import stats
+
+from tests.render.documents import DIVERGING, GLUCOSE, LOG_LINK, VALUE_AND_SLOPE, Report, document
+from tests.support import answer, fixed, normal, refusal, standardize, term
+from validation.specifications import specifications
+
+SIMPLE = {"terms": [GLUCOSE], "contrasts": [{"by": 10}]}
+FALLING = [{"label": "falling", "feature": "value", "by": 1.2}, {"label": "falling", "feature": "slope", "by": -0.4}]
+FULL = {
+    "title": "Bilirubin and death",
+    "rationale": "Earlier cohorts.\r\n\r\nA wide margin.",
+    "terms": [LOG_LINK],
+    "contrasts": [{"ratio": 2, "label": "doubling"}, {"from": 17, "to": 51, "unit": "umol/L"}],
+    "curve": {"reference": 1},
+    "trajectory": DIVERGING,
+    "design": {"term_sd": 1.1, "events": [50], "power": 0.9, "effect_hazard_ratio": 1.5, "contrast": "doubling"},
+    "populations": [
+        {"mean": [2.83, 1.21], "covariance": [[14.8, 4.45], [4.45, 2.53]], "follow_up": 10, "time_unit": "year"}
+    ],
+    "values": [{"subject": number // 3, "value": number - 2} for number in range(30)],
+}
+
+
+def report(body=SIMPLE, **more):
+    return Report(document("report", **body | more))
+
+
+def compared_priors(page):
+    return {row[0]: row[1] for row in page.rows["sensitivity"][1:] if len(row) == 2}
+
+
+def test_terms_and_contrasts_alone_give_a_whole_report():
+    page = report()
+    assert "exp{ γ′wi + α × glucose }" in " ".join(page.text["model"].split())
+    assert page.rows["prior"][1] == ["α", "glucose", "log hazard ratio per mg/dL", "normal(mean = 0, sd = 0.02)"]
+    assert page.rows["hazard-ratios"][1] == ["glucose +10 mg/dL", "10 α", "1.00", "0.676 to 1.48", "50%"]
+    assert page.rows["worth"][1][-2:] == [f"{1 / (0.02 * 12) ** 2:.3g}"] * 2
+    assert answer("export", terms=[GLUCOSE], target="jmbayes2")["code"] in page.text["code"]
+    assert "No rationale was given" in page.text["prior"]
+    assert "Conditional, not marginal" in page.text["limits"]
+    assert len(page.figures) == 2
+    for words in ("a normal prior with mean 0 and SD 0.02", "interval of 0.676 to 1.48", "17 events", "nor causal"):
+        assert words in page.text["paragraph"]
+
+
+def test_a_labeled_contrast_says_what_it_moves():
+    page = report(terms=VALUE_AND_SLOPE, contrasts=FALLING)
+    label, *numbers = page.rows["hazard-ratios"][1]
+    assert numbers == ["1.2 α₁ − 0.4 α₂", "1.00", "0.549 to 1.82", "50%"]
+    assert label.endswith("bilirubin +1.2 mg/dL; slope(bilirubin) -0.4 mg/dL per year")
+    assert [row[-1] for row in page.rows["worth"][1:]] == ["16 / s²", "44.4 / s²"]
+    assert "reference_sd" in page.text["worth"]
+    assert "Not shown: the JMbayes2 default" in page.text["sensitivity"]
+    assert "events" not in page.text["paragraph"]
+
+
+def test_units_centering_and_time_are_stated():
+    fields = {"feature": "average", "window": 2, "lag": 1, "time_unit": "month", "modeled_as": "log"}
+    page = report(terms=[term(normal(), standardize(1.5, 2), **fields)], contrasts=[{"ratio": 2}])
+    reads = "running mean of log(m) over the preceding 2 months, 1 month earlier"
+    assert page.rows["model"][1][1:5] == [reads, "mg/dL", "month", "centered at 1.5, divided by 2"]
+
+
+def test_the_standard_alternatives_have_their_closed_forms():
+    rows = {row[0]: row[1:] for row in report(terms=[{**GLUCOSE, "prior": normal(0.01, 0.02)}]).rows["sensitivity"]}
+    for name, log_ratio in {
+        "stated": stats.norm(0.1, 0.2),
+        "half the spread": stats.norm(0.1, 0.1),
+        "twice the spread": stats.norm(0.1, 0.4),
+        "heavier tails": stats.t(3, 0.1, 0.2),
+        "centered on no association": stats.norm(0, 0.2),
+        "JMbayes2 default": stats.norm(0, 2 / 12 * 10),
+    }.items():
+        ratios = [math.exp(log_ratio.ppf(p)) for p in (0.5, 0.025, 0.975)]
+        assert list(map(float, re.findall(r"[\d.]+", rows[name][0]))) == pytest.approx(ratios, rel=5e-3)
+        chances = [log_ratio.cdf(-math.log(2)), log_ratio.sf(0), log_ratio.sf(math.log(2))]
+        assert [float(cell.strip("<>%")) / 100 for cell in rows[name][1:]] == pytest.approx(chances, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("prior", "wider"),
+    [
+        ({"family": "gamma", "shape": 8, "rate": 16}, "gamma(shape = 2, rate = 4)"),
+        ({"family": "uniform", "lower": 1, "upper": 3}, "uniform(lower = 0, upper = 4)"),
+        ({"family": "exponential", "rate": 4, "direction": "negative"}, "negative exponential(rate = 2)"),
+        ({"family": "lognormal", "meanlog": 1, "sdlog": 0.25, "hazard_ratio_for": {"by": 1}}, "1, sdlog = 0.5)"),
+        ({"family": "uniform", "lower": 0.5, "upper": 2, "hazard_ratio_for": {"by": 1}}, "lower = 0.25, upper = 4"),
+        ({"family": "mixture", "components": [{**fixed(0), "weight": 0.5}, normal(1, 1, weight=0.5)]}, "1, sd = 2)"),
+    ],
+)
+def test_a_wider_prior_keeps_its_center(prior, wider):
+    assert wider in compared_priors(report(terms=[term(prior)], targets=[]))["twice the spread"]
+
+
+@pytest.mark.parametrize(
+    ("prior", "words"),
+    [
+        (normal(0, 1, lower=0), "a normal prior with mean 0 and SD 1, truncated below at 0."),
+        (normal(0, 1, upper=2), "a normal prior with mean 0 and SD 1, truncated above at 2."),
+        ({"family": "half_student_t", "df": 3, "scale": 1}, "a half-Student t prior with 3 degrees of freedom and"),
+        ({"family": "exponential", "rate": 4}, "an exponential prior with rate 4."),
+        (fixed(0.1), "the fixed value 0.1."),
+    ],
+)
+def test_the_paragraph_puts_the_prior_in_words(prior, words):
+    assert f"has {words}" in report(terms=[term(prior)], alternatives=[], targets=[]).text["paragraph"]
+
+
+def test_a_joint_prior_is_varied_with_its_correlation():
+    terms = [{**each, "prior": None} for each in VALUE_AND_SLOPE]
+    joint = {"family": "multivariate_normal", "mean": [0, 0], "sd": [0.25, 0.15], "correlation": 0.5}
+    page = report(terms=terms, joint_prior=joint, contrasts=FALLING)
+    upper = math.exp(2 * stats.norm.ppf(0.975) * math.sqrt(0.09 + 0.0036 - 0.3 * 0.06))
+    assert ["twice the spread", f"1.00 ({1 / upper:.3f} to {upper:.2f})"] in [r[:2] for r in page.rows["sensitivity"]]
+    assert "α₁ and α₂ share one joint prior" in page.text["paragraph"]
+
+
+def test_alternatives_and_targets_can_be_named_or_left_empty():
+    page = report(alternatives=[{"name": "vague", "priors": [normal(0, 1)]}], targets="JAGS")
+    assert list(compared_priors(page)) == ["stated", "vague"]
+    assert "Implausibly wide" in compared_priors(page)["vague"]
+    assert "dnorm(0, 2500)" in page.text["code"]
+    bare = report(alternatives=[], targets=[])
+    assert "No other prior was compared" in bare.text["sensitivity"]
+    assert "code" not in bare.text
+
+
+def test_the_stated_prior_is_reported_even_when_every_term_is_a_covariate():
+    page = report(terms=[term(normal(0, 0.02), feature="covariate")], alternatives=[{"priors": [normal(0, 1)]}])
+    assert page.rows["hazard-ratios"][1][3] == "0.676 to 1.48"
+
+
+def test_a_package_that_cannot_take_the_prior_is_explained_and_another_is_given():
+    terms = [term({"family": "gamma", "shape": 2, "rate": 100})]
+    page = report(terms=terms)
+    assert refusal("export", terms=terms, target="rstanarm")["message"] in page.text["code"]
+    assert answer("export", terms=terms, target="stan")["code"] in page.text["code"]
+
+
+def test_certainty_comes_only_from_the_priors_bounds():
+    def chance(prior):
+        return report(terms=[term(prior)], alternatives=[], targets=[]).rows["hazard-ratios"][1][-1]
+
+    assert chance({"family": "half_normal", "scale": 0.01}) == "100%"
+    assert chance(normal(0.1, 0.001)) == ">99.9%"
+
+
+def test_everything_that_was_asked_for_is_there():
+    page = report(FULL)
+    effect = math.log(1.5) / math.log(2)
+    events = math.ceil((stats.norm.ppf(0.975) + stats.norm.ppf(0.9)) ** 2 / (1.1 * effect) ** 2)
+    assert f"needs {events} events" in page.text["worth"]
+    assert f"Its prior probability is {stats.norm.cdf(2):.1%}" in page.text["worth"]
+    error = 1 / 1.1 / math.sqrt(50)
+    assurance = stats.norm.cdf((1 - stats.norm.ppf(0.975) * error) / math.hypot(error, 0.5))
+    assert page.rows["worth"][-1][:3] == ["50", f"{error:.3f}", f"{assurance:.1%}"]
+    assert page.rows["domain"][1][2:4] == ["3 of 30", "1"]
+    assert "before using this paragraph" in page.text["summary"]
+    assert "B: bilirubin (mg/dL) = 1 + 0.5 t." in page.text["hazard-ratios"]
+    assert "JMbayes2 default" in compared_priors(page)
+    assert len(page.figures) == 4
+    assert all(link.startswith(("data:image/svg+xml;", "#")) for link in page.links)
+
+
+HOSTILE = "</pre><script>alert(1)</script> {{ 7*7 }} \"' onload=x &amp; $a$"
+
+
+def test_users_text_stays_text():
+    text = f"{HOSTILE}\x00\u202e"
+    page = report(
+        terms=[term(normal(), marker=text, unit=text, name=text)],
+        contrasts=[{"by": 1, "label": text}],
+        alternatives=[{"name": text, "priors": [normal(0, 2)]}],
+        title=text,
+        rationale=text,
+        targets=["stan", "jmbayes2"],
+    )
+    assert page.tags <= report(FULL).tags
+    for section in ("paragraph", "model", "prior", "hazard-ratios", "sensitivity", "worth"):
+        assert f"{HOSTILE}\ufffd\ufffd" in page.text[section]
+    assert json.loads(page.text["request"])["rationale"] == text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        FULL,
+        {**SIMPLE, "terms": [term({"family": "Normal", "mean": [0], "precision": 3})], "alternatives": []},
+        {**SIMPLE, "design": {"r_squared": 0}, "rationale": " ", "targets": [], "level": 0.9},
+        {**SIMPLE, "terms": [term({"family": "student_t", "df": "Inf", "location": 0, "scale": 1, "upper": "Inf"})]},
+    ],
+)
+def test_the_request_inside_gives_the_same_bytes(body):
+    html = document("report", **body)
+    text = Report(html).text
+    assert document("report", **json.loads(text["request"])) == html
+    assert hashlib.sha256(text["request"].encode()).hexdigest() in text["reproduction"]
+
+
+@pytest.mark.parametrize("body", list(specifications(8, seed=3)))
+def test_any_prior_is_reported_as_hazard_ratios_gives_it(body):
+    body = {key: body[key] for key in ("terms", "joint_prior", "contrasts") if key in body}
+    row = answer("hazard-ratios", **body)["hazard_ratios"][0]
+    shown = report(body, alternatives=[]).rows["hazard-ratios"][1]
+    assert float(shown[-1].strip("<>%")) / 100 == pytest.approx(row["p_above_one"], abs=1.01e-3)
+
+
+@pytest.mark.parametrize(
+    ("change", "path"),
+    [
+        ({"contrasts": None}, "contrasts"),
+        ({"contrasts": [{"by": 1}] * 41}, "contrasts"),
+        ({"rationale": "x" * 10_001}, "rationale"),
+        ({"targets": ["winbugs"]}, "targets[0]"),
+        ({"curve": {"reference": 100}}, "curve.at"),
+        ({"design": {"term": "x"}}, "design.term"),
+        ({"design": {"power": 0.9}}, "design.effect_coefficient"),
+        ({"design": {"events": [10] * 41}}, "design.events"),
+        ({"design": {"effect_hazard_ratio": 2}, "contrasts": [{"by": 1}, {"by": 2}]}, "design.contrast"),
+        ({"alternatives": [{"priors": [{"family": "normal"}]}]}, "alternatives[0].priors[0].mean"),
+    ],
+)
+def test_refusals_name_the_field(change, path):
+    assert refusal("report", **SIMPLE | change)["path"] == path
+
+
+def test_the_server_sends_the_same_document(service_url):
+    response = httpx.post(f"{service_url}/v1/report", json=SIMPLE, timeout=60, trust_env=False)
+    assert response.headers["content-type"] == "text/html; charset=utf-8"
+    assert response.content == document("report", **SIMPLE)
+
+
+@pytest.mark.system
+def test_it_prints_with_its_figures(tmp_path):
+    (html := tmp_path / "report.html").write_bytes(document("report", **SIMPLE))
+    options = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={tmp_path}/profile"]
+    pdf = tmp_path / "report.pdf"
+    subprocess.run(["chromium", *options, f"--print-to-pdf={pdf}", html.as_uri()], check=True, timeout=90)
+    pages = subprocess.check_output(["pdftotext", pdf, "-"], text=True).split("\f")[:-1]
+    assert len(pages) <= 6
+    assert "Summary for the protocol" in pages[0]
+    assert "".join(pages).count("Hazard ratio (log scale)") == 2
