@@ -24,7 +24,7 @@ def reply_to(operation, body):
 
 def answer(operation, **body):
     reply = reply_to(operation, body)
-    assert reply.status == 200, (reply.body, reply.fault)
+    assert reply.status == 200, f"{reply.body} {reply.fault} for {json.dumps(body)[:2000]}"
     return json.loads(reply.body)
 
 

@@ -118,7 +118,9 @@ class Operations(ABC):
 class Client(Operations):
     """`url` and `api_key` default to JMPRIOR_URL and JMPRIOR_API_KEY. A busy service is tried `retries` more times."""
 
-    def __init__(self, url: str | None = None, api_key: str | None = None, timeout: float = 75.0, retries: int = 3) -> None:
+    def __init__(
+        self, url: str | None = None, api_key: str | None = None, timeout: float = 75.0, retries: int = 3
+    ) -> None:
         key = api_key or os.environ.get("JMPRIOR_API_KEY")
         self._retries = retries
         self._http = httpx.Client(

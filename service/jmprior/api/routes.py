@@ -85,8 +85,6 @@ class OperationEndpoint:
 
 
 def add_operation(app: FastAPI, operation: Operation, dispatcher: Dispatcher, keys: Keys) -> None:
-    # Models are built on first use, which spares the processes for heavy requests most of them. Here all are needed.
-    operation.request.model_rebuild()
     summary, _, description = (inspect.getdoc(inspect.getmodule(operation.run)) or "").partition("\n")
     responses: dict[int | str, dict[str, Any]] = {
         status: {"description": text, "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}

@@ -37,7 +37,9 @@ def chosen_profile(sums: WeightedSums, points: int, tail: float = TAIL) -> Profi
         x, density, cdf = profile
         width, mass = np.diff(x), np.diff(cdf)
         drawn = width * np.nan_to_num(density[1:] + density[:-1], posinf=0.0) / 2
-        middle = x[:-1] + width / 2
+        # A line that draws far too much falls from a peak at one end, so the new point goes near that end.
+        near = np.clip(np.nan_to_num(mass / drawn, nan=1.0), 0.01, 0.5)
+        middle = x[:-1] + width * np.where(density[:-1] > density[1:], near, 1 - near)
         need = np.cbrt(np.abs(drawn - mass)) + 0.3 * width / (x[-1] - x[0]) + 0.3 * mass
         need[(width <= 1e-9 * (x[-1] - x[0])) & (need > 0)] *= 1e-9  # An atom or a jump would draw every point.
         split = np.argsort(-need, kind="stable")[:wanted]

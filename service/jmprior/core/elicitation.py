@@ -131,7 +131,9 @@ def solve(
             break
     least, _, start, offsets, missed = min(found)
     if least > 1e20 or (least > _NEARLY_MET and count == asked.size):
-        raise infeasible(f"No values of {what} meet these beliefs. Use another family, or hold fewer parameters fixed.")
+        raise infeasible(
+            f"No values of {what} were found that meet these beliefs. Try another family, or other bounds."
+        )
     singular = np.linalg.svd(
         [misses(start, offsets + 1e-4 * step) - missed for step in np.eye(count)], compute_uv=False
     )

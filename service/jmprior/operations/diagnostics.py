@@ -157,16 +157,12 @@ def _unstated(
     for index, (name, term) in enumerate(zip(model.names, model.terms, strict=True)):
         lacking = []
         if (term.unit or "").casefold() in _PLACEHOLDER_UNITS:
-            lacking.append(f"its unit is only {term.unit!r}")
+            lacking.append(f"name a real unit in place of {term.unit!r}")
         if index not in spans and not is_linear(term):
-            lacking.append(
-                f"its link's shape was not checked, for want of a range or of values with feature {term.feature.name}"
-            )
+            lacking.append(f"give a range or fitted values of its {term.feature.name}, so that its link can be checked")
         elif index not in spans and term.reference_sd is None and term.feature.name != "covariate":
-            lacking.append("it has no range or reference_sd to show what a large difference is")
+            lacking.append("give a range or a reference_sd, to show what a large difference is")
         if not (moved and moved[index]):
-            lacking.append("no contrast moves it, so its prior's width was not judged")
+            lacking.append("add a contrast that moves it, so that its prior's width can be judged")
         if lacking:
-            yield Finding(
-                "undocumented_scale", "info", f"terms[{index}]", f"State more about {name}: {'; '.join(lacking)}."
-            )
+            yield Finding("undocumented_scale", "info", f"terms[{index}]", f"To document {name}: {'; '.join(lacking)}.")

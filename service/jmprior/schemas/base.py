@@ -149,7 +149,11 @@ def tidy(data: Any, schema: type, *location: int) -> Any:
             continue
         if depth is None:
             shown = key[:60].encode(errors="replace").decode()
-            refuse(f"Unknown field {shown!r}. {suggestion(shown, depths)}", *location, shown)
+            # The nearest name to a gamma's scale is its shape, and taking that advice would state another prior.
+            advice = (
+                "Give rate, which is 1 / scale." if key == "scale" and "rate" in depths else suggestion(shown, depths)
+            )
+            refuse(f"Unknown field {shown!r}. {advice}", *location, shown)
         tidied[key] = _shaped(value, depth) if depth else value
     return tidied
 
@@ -157,7 +161,7 @@ def tidy(data: Any, schema: type, *location: int) -> Any:
 class Wire(BaseModel):
     """An object in a request."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
 
     @model_validator(mode="before")
     @classmethod

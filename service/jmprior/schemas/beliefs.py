@@ -54,7 +54,11 @@ class BeliefRow(Wire):
             if min(p, 1 - p) < (1 - limits.HIGHEST_LEVEL) / 2:
                 raise Refusal("invalid_request", "A belief's smaller tail must be at least 5e-10.", "p_below")
             return [Belief.of(contrast, math.log(self.hazard_ratio), p, self.p_below is None, path)]
-        lacking = "level" if given == {"lower", "upper"} else "p_below" if given == {"hazard_ratio"} else ""
+        if given == {"lower", "upper"}:
+            raise Refusal(
+                "invalid_request", "Add level, the probability between lower and upper, such as 0.95.", "level"
+            )
+        lacking = "p_below" if given == {"hazard_ratio"} else ""
         raise Refusal("invalid_request", "Give lower, upper and level, or hazard_ratio and p_below.", lacking)
 
 

@@ -17,6 +17,15 @@ from jmprior.schemas.transforms import KINDS
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_ERRORS = 10
+_ZERO_HINT = " R's toJSON() rounds small numbers to 0 without digits = NA. A known coefficient has the family fixed."
+_EXAMPLES = {
+    "contrasts": '{"by": 10}',
+    "terms": '{"marker": "glucose", "unit": "mg/dL", "prior": {...}}',
+    "to": '{"marker": "glucose", "unit": "mmol/L"}',
+    "prior": '{"family": "normal", "mean": 0, "sd": 0.02}',
+    "transform": '{"kind": "log"}',
+    "range": '{"lower": 60, "upper": 250}',
+}
 _UNION_TAGS = {*FAMILIES, *JOINT_FAMILIES, *KINDS}
 
 
@@ -96,13 +105,14 @@ def _message(error: ErrorDetails) -> str:
             if isinstance(sent, list | float | int)
             else ""
         )
-        return f"This must be an object with named fields.{hint}"
+        example = _EXAMPLES.get(next((part for part in reversed(error["loc"]) if isinstance(part, str)), ""))
+        return f"This must be an object with named fields{f', such as {example}' if example else ''}.{hint}"
     if kind == "float_type":
         if isinstance(sent, list):
             return "This must be one number, not several. In R, send a table as a data frame, a row for each move."
         return "This must be a number" + (", without quotes." if isinstance(sent, str) else ".")
     if context.get("ge") == 1 / limits.MAGNITUDE:
-        rounded = " If R rounded it to 0, send all digits: toJSON(digits = NA)." if sent == 0 else ""
+        rounded = _ZERO_HINT if sent == 0 else ""
         return f"This must be positive, and at least {1 / limits.MAGNITUDE:g}.{rounded}"
     if context.get("le") == limits.HIGHEST_LEVEL:
         return f"A level is a probability such as 0.95, and at most {limits.HIGHEST_LEVEL}."

@@ -12,7 +12,7 @@ from jmprior.core.findings import Finding
 from jmprior.core.priors import Priors
 from jmprior.core.summaries import LOG_LOWER, LOG_MEAN, LOG_SD, LOG_UPPER, MEAN, Summaries, central
 from jmprior.core.terms import Model
-from jmprior.core.wording import counted, listed
+from jmprior.core.wording import counted
 
 _PLAUSIBILITY_LEVEL = 0.95
 
@@ -59,8 +59,8 @@ def null_figures(
                 "moment_undefined",
                 "info",
                 f"terms[{index}].prior" if priors.independent[index] else "joint_prior",
-                f"The prior on {name} has so heavy a tail that these do not exist, and are null, for contrasts that "
-                f"reach into it: {listed(figures)}. Quantiles and probabilities are unaffected; report the median.",
+                f"The prior on {name} has a heavy tail, so some contrasts have no {' or '.join(figures)}: each is "
+                "infinite or undefined, and null. Quantiles and probabilities are unaffected; report the median.",
             )
     if (beyond := np.asarray(np.isinf(columns).any(axis=(0, 2)))).any():
         yield Finding(
@@ -104,6 +104,6 @@ def plausibility(
                 "warning",
                 f"contrasts[{contrasts.first_rows[first]}]",
                 f"For {_first_of(flagged, lambda index: repr(contrasts.labels[index]))}, the 95% prior interval of the "
-                f"hazard ratio {verdict} (the first is {interval}). If the contrast is a meaningful one, check the "
+                f"hazard ratio {verdict} ({'the first' if flagged.sum() > 1 else 'it'} is {interval}). If the contrast is a meaningful one, check the "
                 f"coefficient's unit and {advice}.",
             )

@@ -115,5 +115,5 @@ class Blend:
             if block.base is POINT:
                 atoms = block.shift[:, row]
                 nearest = atoms[np.abs(atoms - root).argmin(axis=0), np.arange(row.size)]
-                root = np.where(np.abs(nearest - root) <= error, nearest, root)
+                root = np.where(np.abs(nearest - root) <= error + 1e-14 * search.spread, nearest, root)
         return np.where(np.abs(root) < 1e305, root, root * np.inf)

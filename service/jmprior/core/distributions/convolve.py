@@ -10,7 +10,7 @@ import numpy as np
 
 from jmprior.core.arrays import Array, Mask
 from jmprior.core.distributions.expectations import mass_on_pole
-from jmprior.core.distributions.landmarks import TINY, Landmarks, distinct
+from jmprior.core.distributions.landmarks import TINY, Landmark, Landmarks, distinct
 from jmprior.core.distributions.mixture import Mixture, Piece
 from jmprior.core.distributions.quadrature import Panels, first_panels, integrate
 from jmprior.core.distributions.symmetric import POINT
@@ -53,7 +53,9 @@ class Convolver:
         )
         # A pole's innermost mass is counted on its own, so quadrature must not enter it.
         lower, upper = lower if abs(lower) > TINY else 0.0, upper if abs(upper) > TINY else 0.0
-        own, others = distinct(piece.base.landmarks), distinct(head.landmarks)
+        # However smoothly the head's support ends, a far tail may lie wholly in the sliver next to that end.
+        ends = [Landmark(end, 0.0, np.inf) for end in head.support if np.isfinite(end)]
+        own, others = distinct(piece.base.landmarks), distinct([*head.landmarks, *ends])
         self._own_at = np.array([lower, upper, *(mark.at for mark in own)])
         self._own_reach = np.array([np.inf, np.inf, *(mark.reach for mark in own)])
         self._head_at = np.array([mark.at for mark in others])

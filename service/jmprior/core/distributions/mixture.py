@@ -115,6 +115,12 @@ class Mixture:
         return all(piece.base.symmetric and piece.shift == 0 for piece in self.pieces)
 
     @property
+    def grain(self) -> float:
+        """The rounding in where the pieces' supports end. It stays when ends cancel to lie near zero."""
+        ends = [abs(piece.shift) + abs(end) for piece in self.pieces for end in piece.support if math.isfinite(end)]
+        return EPS * max(ends, default=0.0)
+
+    @property
     def has_atoms(self) -> bool:
         return any(piece.base is POINT for piece in self.pieces)
 

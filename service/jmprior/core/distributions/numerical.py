@@ -94,7 +94,8 @@ class NumericalSum:
         for refinement in _REFINEMENTS:
             stage = self._stage(refinement)
             z, error = solve(stage.parts, self._weights, search, self._rtol / 30)
-            error += 64 * EPS * len(self._terms) * (np.abs(z) + np.abs(search.center))
+            grain = sum(term.grain for term in self.head) + self.last.grain * self.ratio[search.row]
+            error += 64 * len(self._terms) * (EPS * (np.abs(z) + np.abs(search.center)) + grain)
             # `spread` only approximates the interquartile range, hence the margin.
             accurate = error <= self._rtol / 2 * np.maximum(np.abs(z - search.origin), search.spread)
             if accurate.all() and self._brackets(stage, search, z, error):
@@ -171,19 +172,16 @@ def _mixed_tails(convolvers: Sequence[Convolver], z: Array, ratio: Array) -> tup
 def _tabulate(terms: Sequence[Mixture], rtol: float) -> tuple[Table, float]:
     """A table of the terms' sum, and the relative error that its tails have gathered."""
     first = terms[0]
-    extent = first.extent(NEGLIGIBLE)
-    table = Table(
-        lambda x: (first.cdf(x), first.sf(x), np.zeros(x.shape)),
-        first.landmarks,
-        first.support,
-        extent,
-        first.symmetric,
-        rtol,
-    )
+    extent, grain = first.extent(NEGLIGIBLE), first.grain
+
+    def own_tails(x: Array) -> tuple[Array, Array, Array]:
+        return first.cdf(x), first.sf(x), np.zeros(x.shape)
+
+    table = Table(own_tails, first.landmarks, first.support, extent, first.symmetric, rtol, grain)
     gathered = table.rtol
     for term in terms[1:]:
         convolvers = [Convolver(table, piece, NEGLIGIBLE**2, rtol / 4, NEGLIGIBLE * rtol) for piece in term.pieces]
-        extent = _added(extent, term.extent(NEGLIGIBLE))
+        extent, grain = _added(extent, term.extent(NEGLIGIBLE)), grain + term.grain
         table = Table(
             partial(_unit_tails, convolvers),
             landmarks.of_sum(table.landmarks, term.landmarks),
@@ -191,6 +189,7 @@ def _tabulate(terms: Sequence[Mixture], rtol: float) -> tuple[Table, float]:
             extent,
             table.symmetric and term.symmetric,
             rtol,
+            grain,
         )
         gathered += table.rtol
     return table, gathered

@@ -81,7 +81,11 @@ class StudentT(Symmetric):
         tail = np.minimum(p, 1 - p)
         far = -np.exp((self._log_tail_constant - np.log(tail)) / self.df)
         x = np.where(far < -self._far, far, special.stdtrit(self.df, tail))
-        return np.where(p == 0.5, 0.0, np.where(p < 0.5, x, -x))
+        # Beside the median, stdtrit keeps as few as three digits for some df.
+        if (central := tail > 0.45).any():
+            share = special.betaincinv(0.5, self.df / 2, 1 - 2 * tail[central])
+            x[central] = -np.sqrt(self.df * share / (1 - share))
+        return np.where(p < 0.5, x, -x)
 
     def score(self, x: Array) -> Array:
         return -(self.df + 1) * x / (self.df + x * x)

@@ -40,16 +40,20 @@ class Table:
         extent: tuple[float, float],
         symmetric: bool,
         rtol: float,
+        grain: float,
     ) -> None:
+        """`grain` is the rounding in x that `tails` suffers even where x itself is near zero."""
+        # A pole at zero itself is computed exactly, and holds much of its mass within any grain.
+        grain = TINY if any(mark.rough and mark.at == 0 and mark.order < 1 for mark in landmarks) else grain + TINY
         self.landmarks, self.support, self.symmetric = landmarks, support, symmetric
         # The log odds are singular at an end of the support, however smooth the density is there.
         marks = distinct([*landmarks, *(Landmark(end, 0.0, 1.0, True) for end in support if np.isfinite(end))])
         # A symmetric distribution is computed below zero, and reflected.
         at = np.array([extent[0], 0.0 if symmetric else extent[1], *(mark.at for mark in marks)])
-        reach = np.array([[np.inf, np.inf, *(mark.reach for mark in marks)]])
+        reach = np.array([[np.inf, np.inf, *(max(mark.reach, 8 * grain * mark.rough) for mark in marks)]])
         rough = np.array([False, False, *(mark.rough for mark in marks)])
         first = first_panels((at[:, None] - at)[None], reach, rough, _CUTS)
-        panels, series, self.rtol = _fit(tails, at, first, rtol)
+        panels, series, self.rtol = _fit(tails, at, first, rtol, grain)
 
         origin, width, powers = at[panels.anchor], panels.width, series @ _TO_POWERS
         middle, half = panels.middle, panels.half
@@ -124,7 +128,7 @@ def _horner(powers: Array, panel: Index, place: Array) -> Array:
     return total  # type: ignore[no-any-return]
 
 
-def _fit(tails: Tails, at: Array, panels: Panels, rtol: float) -> tuple[Panels, Array, float]:
+def _fit(tails: Tails, at: Array, panels: Panels, rtol: float, grain: float) -> tuple[Panels, Array, float]:
     """Bisect panels until each one's Chebyshev series has converged. Also returns the relative error reached."""
     kept, kept_series, reached = [], [], rtol / 4
     for rounds_left in range(_MAX_ROUNDS, -1, -1):
@@ -136,7 +140,7 @@ def _fit(tails: Tails, at: Array, panels: Panels, rtol: float) -> tuple[Panels, 
 
         # Two allowances: what rounding x alone would do, and an absolute error too small to matter.
         steps = np.abs(np.diff(log_odds)) / np.maximum(np.abs(np.diff(x)), TINY)
-        blur = np.fmin(32 * (steps * (EPS * np.abs(x[:, 1:]) + TINY)).max(axis=1), 1e3)
+        blur = np.fmin(32 * (steps * (EPS * np.abs(x[:, 1:]) + grain)).max(axis=1), 1e3)
         allowance = blur + np.log1p(NEGLIGIBLE / (smaller.max(axis=1) + NEGLIGIBLE**2))
         interpolation = np.abs(series[:, -2:]).sum(axis=1)
         unsettled = interpolation - allowance > rtol

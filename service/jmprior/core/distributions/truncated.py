@@ -76,9 +76,10 @@ class Truncated(Distribution):
         above = np.logaddexp(self._log_above, log_above + self.log_total)
         x = np.where(below < above, self.base.ppf_of_log(below), self.base.isf_of_log(above))
         x = np.clip(x, *self.support)
-        # The base's inverse cannot resolve a narrow interval. The density is nearly flat there, so Newton's can.
-        for _ in range(3 if self._narrow else 0):
-            x = np.clip(x - (self.cdf(x) - np.exp(log_below)) / self.pdf(x), *self.support)
+        # The base's inverse is coarse within a narrow interval, and very far out. Newton's method polishes it.
+        for _ in range(3 if self._narrow else int(self.log_total < -1000)):
+            miss = np.where(log_below < log_above, self.cdf(x) - np.exp(log_below), np.exp(log_above) - self.sf(x))
+            x = np.clip(x - np.nan_to_num(miss / self.pdf(x), posinf=0.0, neginf=0.0), *self.support)
         return x
 
     @cached_property

@@ -83,7 +83,7 @@ def _feature(column: Column) -> str:
 
 
 def _shared_normal(columns: Columns, block: Sequence[Column]) -> str:
-    accepted = "It takes an untruncated normal prior, which a lognormal on a hazard ratio also gives."
+    accepted = "It takes an untruncated normal prior; a lognormal on a hazard ratio is one."
     first, *others = [columns.component(column, ["normal"], accepted) for column in block]
     for column, other in zip(block[1:], others, strict=True):
         if not all(math.isclose(a, b, rel_tol=1e-12) for a, b in zip(first[1:3], other[1:3], strict=True)):

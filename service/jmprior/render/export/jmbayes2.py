@@ -143,7 +143,7 @@ def _form(frame: Frame, factor: Factor) -> str:
 
 def _normal(columns: Columns, block: Sequence[Column], name: str) -> tuple[list[str], str]:
     """Lines that state the prior per unit, and the expression for its precision per `s`."""
-    accepted = "It takes normal priors, untruncated, which a lognormal on a hazard ratio also gives."
+    accepted = "It takes untruncated normal priors; a lognormal on a hazard ratio is one."
     normals = [columns.component(column, ["normal"], accepted) for column in block]
     lines = [
         f"{name}_mean <- {vector(normal.location for normal in normals)}",

@@ -1,0 +1,173 @@
+"""Sums with no closed form in the service, checked where mathematics has one anyway."""
+
+import itertools
+import math
+
+import mpmath as mp
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+from jmprior.core.distributions import numerical
+from jmprior.core.distributions.mixture import Mixture
+from jmprior.core.distributions.positive import Gamma, LogNormal
+from jmprior.core.distributions.solver import Probabilities, Search, solve
+from jmprior.core.distributions.symmetric import LAPLACE, NORMAL, POINT, UNIFORM, StudentT
+from jmprior.core.errors import Refusal
+from jmprior.core.priors import Priors
+
+P = np.array([1e-6, 0.025, 0.25, 0.5, 0.75, 0.975, 1 - 1e-6])
+
+
+def sums_of(priors, weights=None):
+    return Priors(priors).log_hazard_ratios(
+        np.array([np.ones(len(priors)) if weights is None else weights], dtype=float)
+    )
+
+
+def assert_accurate_and_honest(priors, weights, expected):
+    sums = sums_of(priors, weights)
+    assert sums.numerical.all()
+    quantiles, estimates = (values[0] for values in sums.quantiles(Probabilities.of(P)))
+    size = np.maximum(np.abs(expected), expected[4] - expected[2])
+    errors = np.abs(quantiles - expected)
+    assert (errors <= (1e-7 if len(priors) == 2 else 1e-6) * size).all()
+    assert (errors <= estimates + 1e-14 * size).all()
+
+
+def inverted(cdf, lower, upper):
+    return np.array(
+        [
+            optimize.brentq(lambda x, p=p: float(cdf(x) - p), lower, upper, xtol=1e-300, rtol=1e-15, maxiter=500)
+            for p in P
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_gammas_of_one_rate_add_their_shapes(seed):
+    random = np.random.default_rng(seed)
+    shapes, unit = 10 ** random.uniform(-1.2, 2, 2 + seed % 4), 10 ** random.uniform(-9, 6)
+    priors = [Mixture.of(Gamma(shape), 0.0, unit) for shape in shapes]
+    assert_accurate_and_honest(priors, np.full(shapes.size, 1 / unit), stats.gamma.ppf(P, shapes.sum()))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_uniforms_of_unequal_widths(seed):
+    widths = 10 ** np.random.default_rng(seed).uniform(-6, 0, 2 + seed % 5)
+
+    def cdf(x):
+        with mp.workdps(80):
+            corners = itertools.product((0, 1), repeat=widths.size)
+            total = sum((-1) ** sum(c) * max(x - mp.fdot(c, widths), 0) ** widths.size for c in corners)
+            return total / mp.factorial(widths.size) / mp.fprod(widths)
+
+    assert_accurate_and_honest([Mixture.of(UNIFORM, 0.5, 0.5)] * widths.size, widths, inverted(cdf, 0, widths.sum()))
+
+
+@pytest.mark.parametrize("count", [2, 3, 5, 32])
+def test_cauchys_add_their_scales_however_unequal(count):
+    random = np.random.default_rng(count)
+    weights = random.choice([-1, 1], count) * 10 ** random.uniform(-12, 0, count)
+    # A t with one degree of freedom, built so that the service does not see the closed form.
+    priors = [Mixture.of(StudentT(1.0), 1.0) for _ in weights]
+    assert_accurate_and_honest(priors, weights, stats.cauchy.ppf(P, weights.sum(), np.abs(weights).sum()))
+
+
+def test_a_difference_of_poles_is_a_laplace():
+    expected = stats.laplace.ppf(P)
+    assert_accurate_and_honest([Mixture.of(Gamma(0.3)), Mixture.of(Gamma(0.7))] * 2, [1, 1, -1, -1], expected)
+
+
+def test_mixtures_with_atoms_and_narrow_components():
+    parts = [(0.5, 0.0, 0.0), (0.3, 2.0, 1e-5), (0.2, -1.0, 3.0)]
+    mixed = Mixture.mixing((w, Mixture.of(StudentT(1.0), m, s) if s else Mixture.of(POINT)) for w, m, s in parts)
+    weights = [1, 0.37, -0.05]
+
+    def cdf(x):
+        total = 0
+        for chosen in itertools.product(parts, repeat=3):
+            (weight, center, scale) = np.transpose(chosen)
+            total += weight.prod() * stats.cauchy.cdf(x, center @ weights, scale @ np.abs(weights) + 0.01)
+        return total
+
+    expected = inverted(cdf, -1e7, 1e7)
+    quantiles, estimates = sums_of([mixed] * 3 + [Mixture.of(StudentT(1.0))], [*weights, 0.01]).quantiles(
+        Probabilities.of(P)
+    )
+    assert quantiles[0] == pytest.approx(expected, rel=1e-6, abs=1e-6)
+    assert (np.abs(quantiles[0] - expected) <= estimates[0] + 1e-9 * np.abs(expected)).all()
+
+
+def test_an_atom_of_the_sum_is_found_exactly():
+    spike = Mixture.mixing([(0.7, Mixture.of(POINT)), (0.3, Mixture.of(LAPLACE))])
+    sums = sums_of([spike] * 3, [1, 2, -3])
+    assert sums.quantiles(Probabilities.of(np.array([0.5])))[0][0, 0] == 0
+    assert sums.tails(np.zeros((1, 1)))[1][0, 0] == pytest.approx((1 - 0.7**3) / 2, rel=1e-7)
+
+
+def test_a_narrow_lognormal_beside_a_wide_one():
+    narrow, wide = stats.lognorm(0.1668, scale=0.1094), stats.lognorm(2.468, scale=0.06)
+
+    def cdf(x):
+        top = min(math.log(x / 0.1094) / 0.1668, 9)
+        return mp.quad(
+            lambda z: mp.npdf(z) * mp.ncdf(mp.log(abs(x - 0.1094 * mp.exp(0.1668 * z)) / 0.06 + 1e-99) / 2.468),
+            [-9, min(0, top), top],
+        )
+
+    priors = [Mixture.of(LogNormal(each.args[0]), 0.0, each.median()) for each in (narrow, wide)]
+    quartiles = sums_of(priors).quantiles(Probabilities.of(P[2:5]))[0][0]
+    assert [float(cdf(x)) for x in quartiles] == pytest.approx(P[2:5], abs=1e-9)
+
+
+def test_a_gamma_beside_a_polynomial_tail():
+    sums = sums_of([Mixture.of(Gamma(0.5)), Mixture.of(StudentT(1.0), 0.0, 0.1)])
+    expected = mp.quad(lambda u: 2 * mp.exp(-u * u) / mp.sqrt(mp.pi) * mp.atan2(0.1, u * u) / mp.pi, [0, 0.3, 1, 9])
+    assert sums.tails(np.zeros((1, 1)))[0][0, 0] == pytest.approx(float(expected), rel=1e-9)
+
+
+def test_far_tails_of_two_terms_keep_their_relative_accuracy():
+    sums = sums_of([Mixture.of(Gamma(1.5)), Mixture.of(Gamma(2.5))])
+    below, above = sums.tails(np.array([[1e-12, 200.0]]))
+    assert (below[0, 0], above[0, 1]) == pytest.approx((stats.gamma.cdf(1e-12, 4), stats.gamma.sf(200, 4)), rel=1e-7)
+
+
+@pytest.mark.parametrize("shapes", [(0.3, 0.4), (0.2, 0.3, 2.0), (0.1, 5.0, 0.4, 1.0)])
+def test_densities_of_sums(shapes):
+    x = np.array([[1e-3, 0.5, 3, 20]])
+    density = sums_of([Mixture.of(Gamma(shape)) for shape in shapes]).density(x)
+    assert density == pytest.approx(stats.gamma.pdf(x, sum(shapes)), rel=1e-6, abs=1e-17)
+
+
+def test_many_rows_give_what_each_gives_alone():
+    priors = Priors([Mixture.of(StudentT(3.0), 0.1), Mixture.of(Gamma(2.0)), Mixture.of(NORMAL)])
+    rows = np.random.default_rng(1).choice([-2.0, 0.0, 0.5], (20, 3))
+    together = priors.log_hazard_ratios(rows).quantiles(Probabilities.of(P))[0]
+    alone = [priors.log_hazard_ratios(row[None]).quantiles(Probabilities.of(P))[0][0] for row in rows]
+    assert together == pytest.approx(np.array(alone), rel=1e-9, abs=1e-9)
+
+
+def test_a_median_in_an_empty_gap_is_refused_not_guessed():
+    gapped = Mixture.mixing([(0.5, Mixture.of(NORMAL, -1, 1e-3)), (0.5, Mixture.of(NORMAL, 1, 2e-3))])
+    with pytest.raises(Refusal) as refused:
+        sums_of([gapped, Mixture.of(UNIFORM, 0.0, 1e-3)]).quantiles(Probabilities.of(np.array([0.5])))
+    assert refused.value.code == "accuracy_not_reached"
+
+
+def test_a_cdf_that_fails_never_yields_a_quantile():
+    ones = np.ones(1)
+    search = Search(np.zeros(1, int), Probabilities.of(ones / 4), 0 * ones, -ones, ones, 0 * ones, ones, 0 * ones)
+    root, error = solve(lambda row, x: numerical.Parts(*np.full((4, 1, x.size), np.nan)), ones, search, 1e-9)
+    assert (np.isnan(root[0]), error[0]) == (True, math.inf)
+
+
+@pytest.mark.parametrize("lower", [0.0, -6e-8])
+def test_bounds_that_end_near_zero_and_a_smooth_end_of_support(lower):
+    """Neither the rounding at such a bound nor a sliver of tail may keep a table from converging."""
+    bounded = [Mixture.of(NORMAL, 0.35, 0.4).truncated(lower, 2.7), Mixture.of(Gamma(3.87), 0.0, 0.6).truncated(0, 1.6)]
+    sums = sums_of([*bounded, Mixture.of(UNIFORM, 0.5, 0.5), Mixture.of(UNIFORM, 0.0, 50.0)])
+    # Well inside a wide uniform, adding a bounded variable only shifts the cdf by that variable's mean.
+    mean = stats.truncnorm((lower - 0.35) / 0.4, 2.35 / 0.4, 0.35, 0.4).mean() + 0.5
+    mean += 3.87 * 0.6 * stats.gamma.cdf(1.6, 4.87, scale=0.6) / stats.gamma.cdf(1.6, 3.87, scale=0.6)
+    assert sums.quantiles(Probabilities.of(P[2:5]))[0][0] == pytest.approx(mean + np.array([-25, 0, 25]), abs=1e-6)

@@ -1,0 +1,75 @@
+import math
+
+import pytest
+from scipy import stats
+
+from tests.support import answer, codes, normal, refusal, standardize, term
+
+STATED = [term(normal(0, 0.02), reference_sd=12)]
+SLOPE = {"feature": "slope", "time_unit": "year"}
+
+
+def log_sds(terms, contrasts, *alternatives):
+    rows = answer("compare", terms=terms, contrasts=contrasts, alternatives=alternatives)["hazard_ratios"]
+    return {row["specification"]: row["log_sd"] for row in rows}
+
+
+def test_families_side_by_side_with_their_tails():
+    heavy = {"name": "t", "priors": [{"family": "student_t", "df": 3, "location": 0, "scale": 0.02}]}
+    result = answer("compare", terms=STATED, contrasts=[{"by": 10}], alternatives=[heavy], thresholds=[2])
+    assert [(row["specification"], row["p_above"]) for row in result["probabilities"]] == [
+        ("stated", pytest.approx(stats.norm.sf(math.log(2) / 0.2))),
+        ("t", pytest.approx(stats.t.sf(math.log(2) / 0.2, 3))),
+    ]
+
+
+@pytest.mark.parametrize("contrast", [{"from": 100, "to": 112}, {"from": 100, "by": 1, "unit": "sd"}])
+def test_a_contrast_keeps_the_requests_units_under_other_terms(contrast):
+    others = [
+        {"name": "g/L", "terms": [term(normal(0, 2), unit="g/L", reference_sd=99)]},
+        {"name": "log", "terms": [term(normal(), modeled_as="log")]},
+    ]
+    assert log_sds(STATED, [contrast], *others) == pytest.approx({"stated": 0.24, "g/L": 0.24, "log": math.log(1.12)})
+
+
+def test_a_move_on_one_modeled_scale_is_not_read_on_another():
+    body = {"terms": [term(normal(), modeled_as="log")], "contrasts": [{"by": 1, "unit": "modeled"}]}
+    assert (
+        refusal("compare", **body, alternatives=[{"terms": [term(normal(), modeled_as="log10")]}])["code"]
+        == "ambiguous_unit"
+    )
+
+
+def test_an_alternative_without_the_slope():
+    terms = [term(normal(0, 0.3)), term(normal(0, 0.4), **SLOPE)]
+    contrasts = [{"label": "A", "feature": feature, "by": 1} for feature in ("value", "slope")]
+    result = answer("compare", terms=terms, contrasts=contrasts, alternatives=[{"terms": terms[:1]}])
+    assert ([row["log_sd"] for row in result["hazard_ratios"]], codes(result)) == ([0.5, 0.3], {"quantity_unread"})
+
+
+DEFAULTS = [{"default_of": package} for package in ("JMbayes2", "rstanarm", "INLAjoint", "jmpost")]
+
+
+@pytest.mark.parametrize("steps", [(), (standardize(100, 12),)])
+def test_each_packages_default_with_its_own_scaling(steps):
+    assert log_sds([term(None, *steps, reference_sd=12)], [{"by": 6}], *DEFAULTS) == pytest.approx(
+        {
+            "JMbayes2 default": 2 / 12 * 6,
+            "rstanarm default": 2.5 / 12 * 6,
+            "INLAjoint default": 60,
+            "jmpost default": 12,
+        }
+    )
+
+
+def test_a_default_needs_the_terms_own_sd_and_a_term_that_the_package_has():
+    body = {"terms": [term(None, "square", reference_sd=12)], "contrasts": [{"from": 1, "to": 3}]}
+    assert refusal("compare", **body, alternatives=DEFAULTS[:1])["path"] == "alternatives[0].term_sds"
+    assert log_sds(*body.values(), {**DEFAULTS[0], "term_sds": [40]}) == {"JMbayes2 default": 0.4}
+    assert refusal("compare", **body, alternatives=DEFAULTS[2:3])["code"] == "not_expressible"
+
+
+def test_a_fault_in_an_alternative_is_located_there():
+    for prior in (normal(0, -1), {"family": "normal", "mean": 0}):
+        error = refusal("compare", terms=STATED, contrasts=[{"by": 1}], alternatives=[{"priors": [prior]}])
+        assert error["path"] == "alternatives[0].priors[0].sd"
