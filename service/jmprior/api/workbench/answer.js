@@ -20,6 +20,9 @@ export async function ask(signal) {
     const answer = await post("hazard-ratios", { ...specification, contrasts, levels: [values.level] }, signal);
     return { values, specification, contrasts, elicited, answer, pathOf };
   } catch ({ errors, passing }) {
-    throw new Problem(errors.map((error) => ({ ...error, path: pathOf(error.path) })), passing);
+    throw new Problem(
+      errors.map((error) => ({ ...error, path: pathOf(error.path) })),
+      passing,
+    );
   }
 }

@@ -51,7 +51,7 @@ function saveAddress() {
 
 function showExample(index) {
   byId("example").value = String(index ?? "");
-  byId("story").textContent = EXAMPLES[index]?.story ?? "";
+  fill(byId("story"), EXAMPLES[index] && [h("b", {}, "Example. "), EXAMPLES[index].story]);
 }
 
 /** Replaces the work on screen. What was there stays one step back in the browser's history. */
@@ -69,8 +69,8 @@ function rewrite(message, change) {
     drawForm(draft);
   });
   showExample();
-  byId("tool-status").textContent = "";
   notify(message && `${message} The browser’s Back button undoes this.`);
+  if (message) byId("notice").focus();
 }
 
 function switchMode(mode) {
@@ -80,6 +80,7 @@ function switchMode(mode) {
     else if (elicited) adopt(draft, elicited);
     else delete draft.beliefs;
   });
+  if (mode === "belief") byId("beliefs").scrollIntoView({ block: "nearest" });
 }
 
 function edited(section) {
@@ -119,7 +120,9 @@ function openAddress() {
     openDraft(location.hash ? decodeLink(location.hash) : EXAMPLES[0].draft);
     showExample(location.hash ? undefined : 0);
   } catch {
-    const cause = isNewerLink(location.hash) ? "comes from a newer jmprior" : "cannot be read. It may have been cut short";
+    const cause = isNewerLink(location.hash)
+      ? "comes from a newer jmprior"
+      : "cannot be read. It may have been cut short";
     notify(`This link ${cause}. What you see is the opening example, not the work that was shared.`);
     openDraft(EXAMPLES[0].draft);
     showExample(0);

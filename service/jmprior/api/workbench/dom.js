@@ -21,7 +21,16 @@ export function fill(element, ...children) {
 
 export function table(headings, rows) {
   const line = ([name, ...cells]) =>
-    h("tr", {}, h("th", { scope: "row" }, name), cells.map((cell) => h("td", {}, cell)));
-  const head = h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)));
+    h(
+      "tr",
+      {},
+      h("th", { scope: "row" }, name),
+      cells.map((cell) => h("td", {}, cell)),
+    );
+  const head = h(
+    "tr",
+    {},
+    headings.map((text) => h("th", { scope: "col" }, text)),
+  );
   return h("table", {}, h("thead", {}, head), h("tbody", {}, rows.map(line)));
 }

@@ -11,15 +11,21 @@ const KIDNEY = { marker: "eGFR", unit: "mL/min/1.73m2", prior: { family: "joint"
 export const EXAMPLES = [
   {
     name: "Value and slope",
-    story: "The hazard depends on the level of bilirubin and on how fast it is changing. Edit any number.",
+    story: "The hazard depends on bilirubin’s level and on its slope. Edit any number.",
     draft: {
       terms: [
         { ...BILIRUBIN, prior: normal(0, 0.25) },
         { ...BILIRUBIN, feature: "slope", time_unit: "year", prior: normal(0, 0.15) },
       ],
       contrasts: [
-        { label: "Higher, but rising more slowly", moves: [{ term: 0, by: 1.2 }, { term: 1, by: -0.4 }] },
-        single({ term: 1, by: 1 }),
+        {
+          label: "Higher, but rising more slowly",
+          moves: [
+            { term: 0, by: 1.2 },
+            { term: 1, by: -0.4 },
+          ],
+        },
+        single({ term: 1, by: 1 }, "Rising faster, by 1 mg/dL a year"),
       ],
       curve: { reference: 1, range: { lower: 0.3, upper: 5 } },
       trajectory: { a: [1, 0.1], b: [1, 0.5], follow_up: 8 },
@@ -27,7 +33,8 @@ export const EXAMPLES = [
   },
   {
     name: "One marker, per 10 units",
-    story: "An SD of 0.02 per mg/dL looks tight, until you ask about a difference that matters. Try Rescale with mmol/L.",
+    story:
+      "An SD of 0.02 per mg/dL looks tight, until you ask about a difference that matters. Try Rescale with mmol/L.",
     draft: {
       terms: [{ marker: "glucose", unit: "mg/dL", reference_sd: 30, prior: normal(0, 0.02) }],
       contrasts: [single({ by: 10 }), single({ by: 50 })],
@@ -70,7 +77,10 @@ export const EXAMPLES = [
           unit: "mm",
           prior: {
             family: "mixture",
-            components: [{ ...normal(0.012, 0.003), weight: 0.8 }, { ...normal(0, 0.02), weight: 0.2 }],
+            components: [
+              { ...normal(0.012, 0.003), weight: 0.8 },
+              { ...normal(0, 0.02), weight: 0.2 },
+            ],
           },
         },
       ],
@@ -97,7 +107,13 @@ export const EXAMPLES = [
       terms: [KIDNEY, { ...KIDNEY, feature: "slope", time_unit: "year" }],
       joint_prior: { mean: [-0.03, -0.08], sd: [0.015, 0.05], correlation: [[1], [0.5, 1]] },
       contrasts: [
-        { label: "Lower, and falling faster", moves: [{ term: 0, by: -10 }, { term: 1, by: -3 }] },
+        {
+          label: "Lower, and falling faster",
+          moves: [
+            { term: 0, by: -10 },
+            { term: 1, by: -3 },
+          ],
+        },
         single({ term: 0, by: -10 }),
         single({ term: 1, by: -3 }),
       ],

@@ -10,7 +10,8 @@ function reshape(element, change, focus) {
   element.dispatchEvent(new CustomEvent("reshape", { bubbles: true, detail: { change, focus } }));
 }
 
-const labeled = (label, control, size) => h(size ? `label.field.${size}` : "label.field", {}, h("span", {}, label), control);
+const labeled = (label, control, size) =>
+  h(size ? `label.field.${size}` : "label.field", {}, h("span", {}, label), control);
 
 /** `blank` says what an empty field means. Without it, the field is required. */
 export function text(place, label, { blank, size, list, type, tag = "input", fixed } = {}) {
@@ -63,7 +64,12 @@ export function segments(place, label, options, settings = {}) {
 }
 
 export function checkbox(place, label) {
-  const control = h("input", { type: "checkbox", value: "yes", checked: place.value === "yes", "data-path": place.path });
+  const control = h("input", {
+    type: "checkbox",
+    value: "yes",
+    checked: place.value === "yes",
+    "data-path": place.path,
+  });
   return h("label.check", {}, control, label);
 }
 

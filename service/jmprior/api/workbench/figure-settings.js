@@ -3,10 +3,15 @@
 import { byId, h } from "./dom.js";
 import { readValues } from "./draft.js";
 import { checkbox, group, number, row, segments, select } from "./fields.js";
-import { address, onOwnScale, quantityField, timeUnitField, timeUnits, unitField } from "./quantities.js";
+import { addressed, onOwnScale, quantityField, timeUnitField, timeUnits, unitField } from "./quantities.js";
 import { catalog, Problem } from "./service.js";
 
-const KINDS = [["density", "Density"], ["forest", "Forest"], ["curve", "Curve"], ["trajectory", "Over time"]];
+const KINDS = [
+  ["density", "Density"],
+  ["forest", "Forest"],
+  ["curve", "Curve"],
+  ["trajectory", "Over time"],
+];
 const PACKAGES = {
   jmbayes2: "JMbayes2",
   inlajoint: "INLAjoint",
@@ -22,12 +27,13 @@ export const kindForm = (root) => segments(root.at("figure"), "Figure", KINDS, {
 
 function curveFields(curve, terms) {
   const term = terms[curve.value?.term ?? 0];
-  const end = (side, label) => number(curve.at("range").at(side), label, { blank: term.range?.[side] ? "term’s" : undefined });
+  const end = (side, label) =>
+    number(curve.at("range").at(side), label, { blank: term.range?.[side] ? "as in term" : undefined });
   return row(
     quantityField(curve.at("term"), terms),
     number(curve.at("reference"), "Reference"),
-    end("lower", "From"),
-    end("upper", "To"),
+    end("lower", "Lowest"),
+    end("upper", "Highest"),
     unitField(curve.at("unit"), term),
     timeUnitField(curve.at("time_unit"), term, terms),
   );
@@ -42,7 +48,7 @@ function trajectoryFields(course, terms) {
   const timeUnit = course.value?.time_unit ?? (terms.find((each) => each.time_unit)?.time_unit || "year");
   return [
     row(
-      quantityField(course.at("term"), terms, "Marker of"),
+      quantityField(course.at("term"), terms, "Marker"),
       unitField(course.at("unit"), term, onOwnScale(term)),
       number(course.at("follow_up"), "Follow-up"),
       select(course.at("time_unit"), "Time unit", timeUnits(), { value: timeUnit }),
@@ -61,7 +67,11 @@ export function settingsForm(root) {
   };
   // All are drawn, so that what was typed for one figure is still there after a look at another.
   return Object.entries(panels).map(([kind, fields]) =>
-    h("div", { id: `${kind}-settings`, hidden: kind !== figure }, group(root.at(kind), `Settings of the ${kind}`, "div", fields)),
+    h(
+      "div",
+      { id: `${kind}-settings`, hidden: kind !== figure },
+      group(root.at(kind), `Settings of the ${kind}`, "div", fields),
+    ),
   );
 }
 
@@ -77,7 +87,7 @@ export function figureSettings(kind, terms) {
   if (kind === "curve") {
     // The term's range is in the term's units, so it fills an end only where the curve is in those too.
     const range = stated.range && { ...(!stated.unit && !stated.time_unit && terms[term].range), ...stated.range };
-    return { curve: { ...address(terms[term], terms), ...stated, range } };
+    return { curve: { ...addressed(values.curve, terms, "curve"), range } };
   }
   const { a, b, unit, ...times } = stated;
   const course = (subject, coefficients) => ({ subject, marker: terms[term].marker, unit, coefficients });

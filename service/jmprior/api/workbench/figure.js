@@ -19,21 +19,28 @@ export const figureKind = () => byId("figure-kind").querySelector(":checked")?.v
 function settle(state, message = "") {
   frame.dataset.state = state;
   caption.textContent = message;
+  // A figure that was withdrawn must not come back while its successor is drawn.
+  if (state !== "waiting") image.classList.toggle("withdrawn", state === "invalid");
   for (const button of downloads) button.disabled = state === "invalid";
 }
 
 function fail({ errors }) {
-  const own = errors.map((error) => ({ ...error, path: error.path.replace(/^trajectory\.trajectories\[\d\]/, "trajectory") }));
+  const own = errors.map((error) => ({
+    ...error,
+    path: error.path.replace(/^trajectory\.trajectories\[\d\]/, "trajectory"),
+  }));
   const elsewhere = showErrors(byId("figure-settings"), own);
   settle("invalid", elsewhere.map(({ message }) => message).join(" ") || "This figure needs the settings above.");
 }
+
+// On a narrow screen, a smaller drawing keeps its lettering readable.
+const sizeOnScreen = () => (frame.clientWidth < 450 ? { width: 4 } : {});
 
 async function draw() {
   const request = wanted;
   drawing = true;
   try {
-    // On a narrow screen, a smaller drawing keeps its lettering readable.
-    const blob = await post("figures", { ...request, format: "svg", ...(frame.clientWidth < 450 && { width: 4.5 }) });
+    const blob = await post("figures", { ...request, format: "svg", ...sizeOnScreen() });
     if (request === wanted) {
       URL.revokeObjectURL(image.src);
       image.src = URL.createObjectURL(blob);
@@ -52,7 +59,7 @@ async function draw() {
 /** `state` is "waiting" while newer numbers are on their way, and "invalid" when there are none. */
 export function withdrawFigure(state) {
   wanted = null;
-  if (frame.dataset.state !== "invalid") settle(state);
+  settle(state, state === "invalid" ? "There is no figure until there is an answer." : "");
 }
 
 export function showFigure({ specification, contrasts, values }) {
@@ -66,7 +73,7 @@ export function showFigure({ specification, contrasts, values }) {
     return fail(problem);
   }
   clearErrors(byId("figure-settings"));
-  if (frame.dataset.state !== "invalid") settle("waiting");
+  settle("waiting");
   if (!drawing) draw();
 }
 
@@ -74,6 +81,7 @@ for (const button of downloads) {
   const { format } = button.dataset;
   button.addEventListener("click", () => {
     const request = wanted;
-    if (request) post("figures", { ...request, format }).then((blob) => download(blob, `${request.figure}.${format}`), fail);
+    if (request)
+      post("figures", { ...request, format }).then((blob) => download(blob, `${request.figure}.${format}`), fail);
   });
 }

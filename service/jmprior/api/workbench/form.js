@@ -13,17 +13,41 @@ import { catalog } from "./service.js";
 import { termsForm } from "./terms.js";
 import { reportForm } from "./tools.js";
 
-const MODES = [["prior", "Set a prior"], ["belief", "State a belief"]];
-const LEVELS = [[0.5, "50%"], [0.8, "80%"], [0.9, "90%"], [0.95, "95%"], [0.99, "99%"]];
-const COMMON_UNITS = ["mg/dL", "g/dL", "g/L", "mmol/L", "umol/L", "ng/mL", "U/L", "10^9/L", "cells/uL", "mL/min/1.73m2", "mm", "%"];
+const MODES = [
+  ["prior", "Set a prior"],
+  ["belief", "State a belief"],
+];
+const LEVELS = [
+  [0.5, "50%"],
+  [0.8, "80%"],
+  [0.9, "90%"],
+  [0.95, "95%"],
+  [0.99, "99%"],
+];
+const COMMON_UNITS = [
+  "mg/dL",
+  "g/dL",
+  "g/L",
+  "mmol/L",
+  "umol/L",
+  "ng/mL",
+  "U/L",
+  "10^9/L",
+  "cells/uL",
+  "mL/min/1.73m2",
+  "mm",
+  "%",
+];
 
 const SECTIONS = {
-  mode: (root) => segments(root.at("mode"), "How to give the prior", MODES, { value: root.value.beliefs && "belief", stored: false }),
+  mode: (root) =>
+    segments(root.at("mode"), "How to give the prior", MODES, { value: root.value.beliefs && "belief", stored: false }),
   terms: termsForm,
   joint: jointForm,
   contrasts: contrastsForm,
   beliefs: beliefsForm,
-  level: (root) => select(root.at("level"), "Level", LEVELS, { value: root.value.level ?? 0.95, type: "number", size: "inline" }),
+  level: (root) =>
+    select(root.at("level"), "Level", LEVELS, { value: root.value.level ?? 0.95, type: "number", size: "inline" }),
   "figure-kind": kindForm,
   "figure-settings": settingsForm,
   "rescale-fields": rescaleForm,
@@ -69,6 +93,11 @@ export function drawSuggestions() {
     analytes: catalog.analytes.map(({ name }) => name),
     "term-names": [],
   };
-  const list = ([id, values]) => h("datalist", { id }, [...new Set(values)].map((value) => h("option", { value })));
+  const list = ([id, values]) =>
+    h(
+      "datalist",
+      { id },
+      [...new Set(values)].map((value) => h("option", { value })),
+    );
   fill(byId("suggestions"), Object.entries(lists).map(list));
 }

@@ -7,7 +7,10 @@ import { catalog } from "./service.js";
 export const JOINT = "joint";
 export const MATRICES = ["correlation", "covariance", "scale_matrix"];
 export const VECTORS = { mean: "Mean", sd: "SD", location: "Location" };
-const SPREADS = [["sd", "SDs and correlations"], ["covariance", "covariances"]];
+const SPREADS = [
+  ["sd", "SDs and correlations"],
+  ["covariance", "covariances"],
+];
 
 const members = (draft) => draft.terms.filter((term) => term.prior.family === JOINT);
 
@@ -36,7 +39,7 @@ export function jointForm(root) {
   };
   const cell = (i, j) => {
     const place = joint.at(matrix).at(i).at(j);
-    const label = `${capitalized(matrix)} ${numbers[i]}, ${numbers[j]}`;
+    const label = `${capitalized(matrix)}, ${i === j ? "term" : `terms ${numbers[j]} and`} ${numbers[i]}`;
     if (matrix !== "correlation") return number(place, label, { blank });
     return number(place, label, i === j ? { fixed: 1, size: "unseen" } : {});
   };
@@ -53,6 +56,11 @@ export function jointForm(root) {
       normal ? select(joint.at("spread"), "Stated by", SPREADS, spread) : bound(joint.at("df"), "df", { blank }),
     ),
     vectors.map(vectorRow),
-    group(joint.at(matrix), capitalized(matrix), "div", numbers.map((_, i) => row(numbers.slice(0, i + 1).map((_, j) => cell(i, j))))),
+    group(
+      joint.at(matrix),
+      capitalized(matrix),
+      "div",
+      numbers.map((_, i) => row(numbers.slice(0, i + 1).map((_, j) => cell(i, j)))),
+    ),
   );
 }

@@ -5,7 +5,9 @@ const VERSION = 1;
 const LONGEST = 200_000;
 
 export function encodeLink(draft) {
-  const json = JSON.stringify(draft, (key, value) => (value === "" || key === "to" && Array.isArray(value) ? undefined : value));
+  const json = JSON.stringify(draft, (key, value) =>
+    value === "" || (key === "to" && Array.isArray(value)) ? undefined : value,
+  );
   const bytes = Array.from(new TextEncoder().encode(json), (byte) => String.fromCharCode(byte)).join("");
   return `#v${VERSION}=${btoa(bytes).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
 }

@@ -26,8 +26,7 @@ export function ratioText(value, log = null) {
   return value < 1 ? value.toFixed(3) : value < 1000 ? value.toPrecision(4) : value.toFixed(0);
 }
 
-export const intervalText = (row) =>
-  `${ratioText(row.lower, row.log_lower)} to ${ratioText(row.upper, row.log_upper)}`;
+export const intervalText = (row) => `${ratioText(row.lower, row.log_lower)} to ${ratioText(row.upper, row.log_upper)}`;
 
 export function probabilityText(p) {
   if (p > 0 && p < 0.001) return "< 0.001";

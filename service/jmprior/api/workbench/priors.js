@@ -8,7 +8,10 @@ import { catalog } from "./service.js";
 const FAMILY_NAMES = { student_t: "Student t", half_student_t: "Half Student t", fixed: "Fixed value" };
 const LABELS = { sd: "SD", df: "df", meanlog: "Mean of log", sdlog: "SD of log" };
 const ALIKE = { mean: "location", location: "mean", sd: "scale", scale: "sd" };
-const SUBJECTS = [["coefficient", "the coefficient"], ["ratio", "a hazard ratio"]];
+const SUBJECTS = [
+  ["coefficient", "the coefficient"],
+  ["ratio", "a hazard ratio"],
+];
 
 export const familyOf = (prior) => catalog.families.find(({ name }) => name === prior.family);
 const ownsBounds = (prior) => ["uniform", "fixed", JOINT].includes(prior.family);
@@ -21,7 +24,13 @@ function inFamily(old, family, solving) {
   if (!ownsBounds(old) && !ownsBounds(prior)) Object.assign(prior, { lower, upper });
   if (family === "mixture") {
     const first = ownsBounds(old) ? { family: "normal" } : { ...rest, direction };
-    return { ...prior, components: [{ ...first, weight: 0.8 }, { family: "normal", weight: 0.2 }] };
+    return {
+      ...prior,
+      components: [
+        { ...first, weight: 0.8 },
+        { family: "normal", weight: 0.2 },
+      ],
+    };
   }
   const source = old.components?.[0] ?? rest;
   for (const name of familyOf(prior).parameters) prior[name] ??= source[name] ?? source[ALIKE[name]];
@@ -32,7 +41,9 @@ function inFamily(old, family, solving) {
 function parameterFields(prior, solving) {
   const { parameters, one_sided } = familyOf(prior.value);
   const field = (name) =>
-    (name === "df" ? bound : number)(prior.at(name), LABELS[name] ?? capitalized(name), { blank: solving ? "solve" : undefined });
+    (name === "df" ? bound : number)(prior.at(name), LABELS[name] ?? capitalized(name), {
+      blank: solving ? "solve" : undefined,
+    });
   return [
     parameters.filter((name) => name !== "components").map(field),
     one_sided && select(prior.at("direction"), "Direction", ["positive", "negative"]),
@@ -40,8 +51,10 @@ function parameterFields(prior, solving) {
 }
 
 /** Truncation, and what the prior describes. */
-export function priorExtras(prior, { term, terms }) {
+export function priorExtras(prior, { term }) {
   if (prior.value.family === JOINT) return null;
+  // These fields are not redrawn while the term's units are edited, so they must not quote them.
+  const anyUnits = { ...term, unit: "term’s", time_unit: "term’s" };
   const ratio = prior.at("hazard_ratio_for");
   const change = (draft, subject) => ratio.set(draft, subject === "ratio" ? { by: "" } : undefined);
   const settings = { value: ratio.value ? "ratio" : "coefficient", stored: false, change, size: "wide" };
@@ -53,7 +66,7 @@ export function priorExtras(prior, { term, terms }) {
         bound(prior.at("upper"), "Truncate above", { blank: "no" }),
       ],
     ),
-    ratio.value && group(ratio, "The hazard ratio’s contrast", "div.nested", row(moveFields(ratio, term, terms))),
+    ratio.value && group(ratio, "The hazard ratio’s contrast", "div.nested", row(moveFields(ratio, anyUnits, []))),
   ];
 }
 
@@ -70,7 +83,7 @@ function componentFields(list, context) {
   return group(list, "Components", "div.nested", list.items.map(component), add);
 }
 
-/** `context` has the term, all terms, whether blanks are being solved, and how deep in a mixture this is. */
+/** `context` has the term, whether blanks are being solved, and how deep in a mixture this is. */
 export function priorFields(prior, context, remove) {
   const { depth, solving } = context;
   const families = catalog.families.map(({ name }) => [name, FAMILY_NAMES[name] ?? capitalized(name)]);

@@ -1,7 +1,7 @@
 // What a contrast, a curve or a trajectory moves. The draft names it by a term's position, so it follows a renaming.
 
 import { select, text, words } from "./fields.js";
-import { catalog } from "./service.js";
+import { catalog, Problem } from "./service.js";
 
 export const featureOf = (term) => catalog.features.find(({ name }) => name === (term.feature ?? "value"));
 export const onOwnScale = (term) => (term.modeled_as ?? "identity") === "identity";
@@ -23,7 +23,7 @@ export function quantityField(place, terms, label = "Quantity") {
 }
 
 /** Whether other terms read the same feature of the same marker at another lag or window. */
-export function hasSiblings(term, terms) {
+function hasSiblings(term, terms) {
   const sameFeature = (other) => other.marker === term.marker && featureOf(other) === featureOf(term);
   const timing = (each) => [each.lag || 0, each.window, (each.lag || each.window) && each.time_unit].join();
   return terms.some((other) => sameFeature(other) && timing(other) !== timing(term));
@@ -39,10 +39,15 @@ export function timeUnitField(place, term, terms) {
   return select(place, "Time unit", [["", term.time_unit || "term’s"], ...timeUnits()]);
 }
 
-/** The fields by which the service knows the quantity that `term` reads. */
-export function address(term, terms) {
-  const named = { marker: term.marker, feature: term.feature };
+/** What is stated at `path`, with its term's position replaced by the fields by which the service knows a quantity. */
+export function addressed({ term: position, ...stated }, terms, path) {
+  const term = terms[position];
+  const named = { marker: term.marker, feature: term.feature, ...stated };
   if (!hasSiblings(term, terms)) return named;
+  if (stated.time_unit && stated.time_unit !== term.time_unit) {
+    const message = "Several terms read this at different lags or windows, so state it in its own term’s time unit.";
+    throw new Problem([{ path: `${path}.time_unit`, message }]);
+  }
   return { ...named, lag: term.lag ?? 0, window: term.window, time_unit: term.time_unit };
 }
 

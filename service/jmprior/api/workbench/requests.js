@@ -2,7 +2,7 @@
 
 import { contrastName } from "./contrasts.js";
 import { JOINT, MATRICES, VECTORS } from "./joint.js";
-import { address } from "./quantities.js";
+import { addressed } from "./quantities.js";
 import { Problem } from "./service.js";
 
 const refuse = (path, message) => {
@@ -36,7 +36,10 @@ export function contrastRows({ contrasts, terms }, allNamed = false) {
     // The service would join the two into one contrast.
     if (names.indexOf(names[index]) < index) refuse(`contrasts[${index}].label`, "Another contrast has this label.");
     const named = allNamed || moves.length > 1 ? names[index] : label;
-    return moves.map(({ term, ...move }) => ({ label: named, ...address(terms[term], terms), ...move }));
+    return moves.map((move, place) => ({
+      label: named,
+      ...addressed(move, terms, `contrasts[${index}].moves[${place}]`),
+    }));
   });
 }
 
@@ -77,7 +80,5 @@ export function adopt(draft, answer) {
   const { terms, joint_prior } = lean(answer);
   draft.terms = terms.map((term) => ({ prior: { family: JOINT }, ...term }));
   draft.joint_prior = joint_prior;
-  // Two terms' correlation may come back as one number.
-  if (joint_prior?.correlation?.length === 1) joint_prior.correlation.push(joint_prior.correlation[0]);
   delete draft.beliefs;
 }

@@ -7,26 +7,44 @@ import { group, more, row } from "./fields.js";
 import { intervalText } from "./numbers.js";
 import { featureOf, inMarkerUnit, onOwnScale, quantityName, referrers } from "./quantities.js";
 import { adopt } from "./requests.js";
-import { findingItems } from "./results.js";
+import { findingItems, priorText } from "./results.js";
 import { post, Problem } from "./service.js";
 import * as fields from "./terms.js";
 
 export function rescaleForm(root) {
   const { terms, to = terms } = root.value;
-  const described = new Place(to.map((target, index) => ({ ...target, feature: terms[index].feature })), "to");
+  const described = new Place(
+    to.map((target, index) => ({ ...target, feature: terms[index].feature })),
+    "to",
+  );
   return described.items.map((term, index) =>
     group(
       term,
       `New term ${index + 1}`,
       "div.part",
-      h("div.heading", {}, h("h3", {}, `Term ${index + 1}`), h("p.formula", {}, quantityName(terms[index])), fields.addTransform(term)),
+      h(
+        "div.heading",
+        {},
+        h("h3", {}, `Term ${index + 1}`),
+        h("p.formula", {}, quantityName(terms[index])),
+        fields.addTransform(term),
+      ),
       row(
         fields.unitField(term),
         fields.scaleField(term),
-        terms[index].time_unit && [fields.timeUnitField(term), terms[index].lag && fields.lagField(term), fields.windowField(term)],
+        terms[index].time_unit && [
+          fields.timeUnitField(term),
+          terms[index].lag && fields.lagField(term),
+          fields.windowField(term),
+        ],
       ),
       fields.transformFields(term),
-      more(term, "Shift and analyte", term.value.modeled_shift, row(fields.shiftField(term), fields.analyteFields(term))),
+      more(
+        term,
+        "Shift and analyte",
+        term.value.modeled_shift,
+        row(fields.shiftField(term), fields.analyteFields(term)),
+      ),
     ),
   );
 }
@@ -41,7 +59,7 @@ function keepUnits(draft, old, renewed) {
     if (!unit && natural && changed("unit")) each.unit = before.unit;
     if (featureOf(before).time_power && changed("time_unit")) each.time_unit ||= before.time_unit;
     // These have no unit that could be named, so they have to be typed again.
-    if (unit === "sd" && changed("unit", "modeled_as", "time_unit") && each.from) each.from = "restate";
+    if (unit === "sd" && changed("unit", "modeled_as", "time_unit")) each.from &&= "";
     if (unit === "modeled" && changed("unit", "modeled_as", "modeled_shift")) {
       for (const key of ["by", "to", "from", "reference", "range", "a", "b"]) each[key] &&= "";
     }
@@ -54,10 +72,13 @@ function showRescaled(answer, old, renewed, rewrite) {
       keepUnits(draft, old, renewed);
       adopt(draft, answer);
     });
-  const priors = answer.coefficients.map(({ formula, prior, unit }) =>
-    h("p.understood", {}, h("b", {}, `${formula}: `), `α ~ ${prior}, α ${unit}`),
+  const priors = answer.coefficients.map((term) =>
+    h("p.understood", {}, h("b", {}, `${term.formula}: `), priorText(term)),
   );
-  const compared = answer.hazard_ratios.map((kept, index) => [kept.label, ...[kept, answer.if_unchanged[index]].map(intervalText)]);
+  const compared = answer.hazard_ratios.map((kept, index) => [
+    kept.label,
+    ...[kept, answer.if_unchanged[index]].map(intervalText),
+  ]);
   fill(
     byId("rescale-answer"),
     h("h3", {}, "Equivalent priors"),
@@ -71,15 +92,27 @@ function showRescaled(answer, old, renewed, rewrite) {
 export async function updateRescale({ specification, contrasts, values }, signal, rewrite) {
   const form = byId("rescale-fields");
   try {
-    const { values: { to }, errors } = readValues(form);
+    const {
+      values: { to },
+      errors,
+    } = readValues(form);
     if (errors.length) throw new Problem(errors);
-    const renewed = values.terms.map(({ marker, feature, name, times }, index) => ({ marker, feature, name, times, ...to[index] }));
+    const renewed = values.terms.map(({ marker, feature, name, times }, index) => ({
+      marker,
+      feature,
+      name,
+      times,
+      ...to[index],
+    }));
     const answer = await post("rescale", { ...specification, to: renewed, contrasts, levels: [values.level] }, signal);
     if (signal.aborted) return;
     clearErrors(form);
     showRescaled(answer, values.terms, renewed, rewrite);
   } catch (problem) {
     if (signal.aborted) return;
-    fill(byId("rescale-answer"), showErrors(form, problem.errors).map(({ message }) => h("p.error", {}, message)));
+    fill(
+      byId("rescale-answer"),
+      showErrors(form, problem.errors).map(({ message }) => h("p.error", {}, message)),
+    );
   }
 }

@@ -20,9 +20,19 @@ function pointer(path) {
 export function findingItems(findings, pathOf = () => "") {
   const distinct = new Map(findings.map((finding) => [finding.message, finding]));
   return [...distinct.values()].map(({ severity, message, path }) =>
-    h("li", { "data-severity": severity }, h("b", {}, SEVERITIES[severity] ?? capitalized(severity)), " ", message, " ", pointer(pathOf(path))),
+    h(
+      "li",
+      { "data-severity": severity },
+      h("b", {}, SEVERITIES[severity] ?? capitalized(severity)),
+      " ",
+      message,
+      " ",
+      pointer(pathOf(path)),
+    ),
   );
 }
+
+export const priorText = ({ prior, unit }) => `α ${unit} ~ ${prior}`;
 
 function showCoefficients(coefficients, solved) {
   for (const line of document.querySelectorAll("[data-formula]")) {
@@ -31,12 +41,16 @@ function showCoefficients(coefficients, solved) {
   }
   for (const line of document.querySelectorAll("[data-prior]")) {
     const term = coefficients[line.dataset.prior];
-    line.textContent = term ? `${solved ? "Solved: " : ""}α ~ ${term.prior}, α ${term.unit}` : "";
+    line.textContent = term ? `${solved ? "Solved: " : ""}${priorText(term)}` : "";
   }
 }
 
 function showFit(fit) {
-  const line = (row) => [row.label, ratioText(row.hazard_ratio), ...[row.p_below, row.achieved_p_below].map(probabilityText)];
+  const line = (row) => [
+    row.label,
+    ratioText(row.hazard_ratio),
+    ...[row.p_below, row.achieved_p_below].map(probabilityText),
+  ];
   if (byId("fit")) fill(byId("fit"), fit && table(["Contrast", "At most", "Asked", "Achieved"], fit.map(line)));
 }
 
@@ -51,7 +65,8 @@ export const showWaiting = () => settle("waiting");
 
 export function showAnswer({ answer, elicited, pathOf }) {
   const [first] = answer.hazard_ratios;
-  settle("current", `${first.label}: ${intervalText(first)}`);
+  const findings = findingItems([...(elicited?.findings ?? []), ...answer.findings], pathOf);
+  settle("current", `${first.label}: ${intervalText(first)}${findings.length ? ". See the findings." : ""}`);
   clearErrors(byId("model"));
   byId("trouble").hidden = true;
   const line = (row) =>
@@ -64,8 +79,11 @@ export function showAnswer({ answer, elicited, pathOf }) {
       h("td", {}, probabilityText(row.p_above_one)),
     );
   fill(byId("numbers").tBodies[0], answer.hazard_ratios.map(line));
-  fill(byId("findings"), findingItems([...(elicited?.findings ?? []), ...answer.findings], pathOf));
-  fill(byId("term-names"), answer.coefficients.map(({ name }) => h("option", { value: name })));
+  fill(byId("findings"), findings);
+  fill(
+    byId("term-names"),
+    answer.coefficients.map(({ name }) => h("option", { value: name })),
+  );
   byId("interpretation").textContent = answer.interpretation;
   showCoefficients(answer.coefficients, Boolean(elicited));
   showFit(elicited?.fit);

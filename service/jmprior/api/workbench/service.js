@@ -36,6 +36,7 @@ async function send(name, options) {
 async function problemOf(response) {
   if (response.status === 401) {
     byId("key-panel").hidden = false;
+    byId("key").focus();
     return failure(key ? "The service did not accept this API key." : "Enter your API key at the top of the page.");
   }
   if (response.status === 503) return failure("The service is busy.");

@@ -19,28 +19,47 @@ function wrapped(open, items, close) {
 
 function json(value, quote) {
   if (typeof value === "string") return quote(value);
-  if (Array.isArray(value)) return wrapped("[", value.map((item) => json(item, quote)), "]");
+  if (Array.isArray(value))
+    return wrapped(
+      "[",
+      value.map((item) => json(item, quote)),
+      "]",
+    );
   if (typeof value !== "object") return String(value);
-  return wrapped("{", Object.entries(value).map(([key, item]) => `"${key}": ${json(item, quote)}`), "}");
+  return wrapped(
+    "{",
+    Object.entries(value).map(([key, item]) => `"${key}": ${json(item, quote)}`),
+    "}",
+  );
 }
 
 function r(value) {
   if (typeof value === "string") return literal(value);
   if (typeof value !== "object") return String(value ?? "NA");
   if (Array.isArray(value)) return wrapped(typeof value[0] === "object" ? "list(" : "c(", value.map(r), ")");
-  return wrapped("list(", Object.entries(value).map(([key, item]) => `${key} = ${r(item)}`), ")");
+  return wrapped(
+    "list(",
+    Object.entries(value).map(([key, item]) => `${key} = ${r(item)}`),
+    ")",
+  );
 }
 
 function dataFrame(rows) {
   const names = [...new Set(rows.flatMap(Object.keys))];
-  return wrapped("data.frame(", names.map((name) => `${name} = ${r(rows.map((row) => row[name]))}`), ")");
+  return wrapped(
+    "data.frame(",
+    names.map((name) => `${name} = ${r(rows.map((row) => row[name]))}`),
+    ")",
+  );
 }
 
 const keyNote = (keyed) => (keyed ? "# Set JMPRIOR_API_KEY to your key first.\n" : "");
 
 export const SNIPPETS = {
   R(request, url, keyed) {
-    const stated = Object.entries(request).map(([key, value]) => `${key} = ${(key === "contrasts" ? dataFrame : r)(value)}`);
+    const stated = Object.entries(request).map(
+      ([key, value]) => `${key} = ${(key === "contrasts" ? dataFrame : r)(value)}`,
+    );
     const call = wrapped("jm_hazard_ratios(", [...stated, `service = jm_service(${literal(url)})`], ")");
     return `${keyNote(keyed)}library(jmprior)\n\nanswer <- ${call}\nanswer$hazard_ratios\n`;
   },

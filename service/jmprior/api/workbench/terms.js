@@ -2,7 +2,19 @@
 
 import { forgetContrast } from "./contrasts.js";
 import { h } from "./dom.js";
-import { addButton, bound, capitalized, group, more, number, removeButton, row, select, text, words } from "./fields.js";
+import {
+  addButton,
+  bound,
+  capitalized,
+  group,
+  more,
+  number,
+  removeButton,
+  row,
+  select,
+  text,
+  words,
+} from "./fields.js";
 import { keepJointRows } from "./joint.js";
 import { hasExtras, priorExtras, priorFields } from "./priors.js";
 import { featureOf, quantityName, referrers, timeUnits } from "./quantities.js";
@@ -71,7 +83,7 @@ function forgetTerm(draft, index) {
 function termCard(list, index, solving) {
   const term = list.at(index);
   const prior = term.at("prior");
-  const context = { term: term.value, terms: list.value, solving, depth: 0 };
+  const context = { term: term.value, solving, depth: 0 };
   const feature = featureOf(term.value);
   const timed = feature.time_power !== 0 || feature.takes_window;
   const features = catalog.features.map(({ name, description }) => [name, words(name), description]);
@@ -120,9 +132,17 @@ function termCard(list, index, solving) {
 
 export function termsForm(root) {
   const list = root.at("terms");
-  const another = ({ terms }) => ({ marker: terms.at(-1).marker, unit: terms.at(-1).unit, prior: { family: "normal" } });
+  const another = ({ terms }) => ({
+    marker: terms.at(-1).marker,
+    unit: terms.at(-1).unit,
+    prior: { family: "normal" },
+  });
   return [
-    h("div.card", {}, list.items.map((_, index) => termCard(list, index, Boolean(root.value.beliefs)))),
+    h(
+      "div.card",
+      {},
+      list.items.map((_, index) => termCard(list, index, Boolean(root.value.beliefs))),
+    ),
     addButton(list, "Add a term", another),
   ];
 }

@@ -12,7 +12,13 @@ import { catalog, needsKey, post, serviceUrl, turns } from "./service.js";
 import { SNIPPETS } from "./snippets.js";
 import { copy, download } from "./transfer.js";
 
-const TOOLS = [["fitter", "Fitter code"], ["request", "R, Python, curl"], ["rescale", "Rescale"], ["report", "Report"], ["share", "Share"]];
+const TOOLS = [
+  ["fitter", "Fitter code"],
+  ["request", "R, Python, curl"],
+  ["rescale", "Rescale"],
+  ["report", "Report"],
+  ["share", "Share"],
+];
 
 const nextTurn = turns();
 const chosen = (id) => byId(id).querySelector(":checked").value;
@@ -38,7 +44,10 @@ async function updateFitter(signal) {
     showCode("fitter-code", answer.code);
     fill(byId("fitter-notes"), h("ul.findings", {}, findingItems(answer.findings)));
   } catch (problem) {
-    if (!signal.aborted) fill(byId("fitter-notes"), h("p.error", {}, problem.message));
+    if (!signal.aborted) {
+      const refusal = { severity: "warning", message: problem.message };
+      fill(byId("fitter-notes"), h("ul.findings.refusal", {}, findingItems([refusal])));
+    }
   }
 }
 
@@ -46,12 +55,16 @@ async function downloadReport() {
   const { specification, contrasts, values } = current;
   say("Writing the report…");
   try {
-    const curve = figureKind() === "curve" && figureSettings("curve", values.terms);
-    const stated = { ...readValues(byId("report-fields")).values, ...figureSettings("forest"), ...curve };
-    download(await post("report", { ...specification, contrasts, level: values.level, ...stated }), "prior-report.html");
+    const stated = { ...readValues(byId("report-fields")).values, ...figureSettings(figureKind(), values.terms) };
+    download(
+      await post("report", { ...specification, contrasts, level: values.level, ...stated }),
+      "prior-report.html",
+    );
     say("The report is in your downloads.");
   } catch (problem) {
-    say(`There is no report. ${problem.errors.map(({ path, message }) => (path ? `${path}: ${message}` : message)).join(" ")}`);
+    say(
+      `There is no report. ${problem.errors.map(({ path, message }) => (path ? `${path}: ${message}` : message)).join(" ")}`,
+    );
   }
 }
 
@@ -78,10 +91,16 @@ export function updateTools(outcome = current) {
 /** `link()` gives the address of the work on screen, and `rewrite(message, change)` replaces that work. */
 export function startTools(link, rewrite) {
   page = { link, rewrite };
-  const choice = (control, id, label, options) => fill(byId(id), control(new Place(undefined, id), label, options, { stored: false }));
+  const choice = (control, id, label, options) =>
+    fill(byId(id), control(new Place(undefined, id), label, options, { stored: false }));
   choice(segments, "tool", "Tool", TOOLS);
   choice(segments, "language", "Language", Object.keys(SNIPPETS));
-  choice(select, "target", "Fitting package", catalog.export_targets.map((name) => [name, packageName(name)]));
+  choice(
+    select,
+    "target",
+    "Fitting package",
+    catalog.export_targets.map((name) => [name, packageName(name)]),
+  );
   for (const button of document.querySelectorAll("[data-copies]")) {
     button.addEventListener("click", () => say(copy(byId(button.dataset.copies))));
   }
