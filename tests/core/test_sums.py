@@ -171,3 +171,9 @@ def test_bounds_that_end_near_zero_and_a_smooth_end_of_support(lower):
     mean = stats.truncnorm((lower - 0.35) / 0.4, 2.35 / 0.4, 0.35, 0.4).mean() + 0.5
     mean += 3.87 * 0.6 * stats.gamma.cdf(1.6, 4.87, scale=0.6) / stats.gamma.cdf(1.6, 3.87, scale=0.6)
     assert sums.quantiles(Probabilities.of(P[2:5]))[0][0] == pytest.approx(mean + np.array([-25, 0, 25]), abs=1e-6)
+
+
+def test_a_prior_far_narrower_than_its_distance_from_zero():
+    far = Mixture.of(NORMAL, 1e15, 1.0).truncated(0, math.inf)
+    sums = sums_of([far, Mixture.of(LAPLACE), Mixture.of(UNIFORM)])
+    assert sums.tails(np.array([[1e15]]))[0][0, 0] == pytest.approx(0.5)

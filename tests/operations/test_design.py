@@ -48,6 +48,11 @@ def mixture(*parts):
             [-9, 0, 4],
         ),
         (
+            normal(1.2, 0.11, lower=0, hazard_ratio_for={"by": 1}),
+            lambda x: mp.npdf(mp.exp(x), 1.2, 0.11) * mp.exp(x),
+            [-3, -0.3, 0.2, 0.5, 1.5],
+        ),
+        (
             mixture((0.8, normal(0.1, 0.2)), (0.2, normal(0, 2))),
             lambda x: 0.8 * mp.npdf(x, 0.1, 0.2) + 0.2 * mp.npdf(x, 0, 2),
             [-20, -1, -0.5, 0, 0.5, 1, 20],

@@ -59,13 +59,9 @@ def test_given_parameters_stay_fixed():
 @given(st.one_of(plain_priors, truncated_priors), nonzero, st.sampled_from([1e-9, 1, 1e6]), st.data())
 def test_elicited_terms_return_the_beliefs(prior, by, unit, data):
     """Beliefs are read off a known prior, so that some prior of its family is sure to meet them."""
-    hidden = data.draw(
-        st.sets(
-            st.sampled_from(list(FAMILIES[prior["family"]].parameters)),
-            min_size=1,
-            max_size=2 if "lower" in prior else 3,
-        )
-    )
+    # Between bounds, a t's df has too little effect for a search to be sure of finding it.
+    names = [name for name in FAMILIES[prior["family"]].parameters if name != "df" or "lower" not in prior]
+    hidden = data.draw(st.sets(st.sampled_from(names), min_size=1))
     truth = answer("hazard-ratios", terms=[term(prior)], contrasts=[{"by": by / 20}], levels=[0.8, 0.3])[
         "hazard_ratios"
     ]

@@ -13,10 +13,16 @@ PREFIX = "JMPRIOR_"
 # The clients read these two, and often share an environment with the service.
 _CLIENT_VARIABLES = ("JMPRIOR_URL", "JMPRIOR_API_KEY")
 _SHORTEST_KEY = 16
+_USUAL_PORT = 8000
 
 
 def _comma_separated(value: object) -> object:
     return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+
+
+def _own_port(value: object) -> object:
+    # For a Service that is named jmprior, Kubernetes sets JMPRIOR_PORT to its address, which is not a setting.
+    return _USUAL_PORT if isinstance(value, str) and value.startswith("tcp://") else value
 
 
 Origin = Annotated[str, StringConstraints(pattern=r"^https?://[A-Za-z0-9.:\[\]-]+$")]
@@ -26,7 +32,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX, frozen=True, hide_input_in_errors=True)
 
     host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
-    port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    port: Annotated[int, Field(ge=0, le=65535), BeforeValidator(_own_port)] = _USUAL_PORT
     workers: Annotated[int, Field(ge=1, le=256)] = 1
     root_path: Annotated[str, Field(pattern=r"^(/[A-Za-z0-9._~-]+)*$")] = ""
     api_keys: Annotated[list[str] | None, NoDecode, BeforeValidator(_comma_separated), Field(repr=False)] = None

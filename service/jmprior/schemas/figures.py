@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY
 from jmprior.schemas.base import Count, Label, Level, Number, OneOf, Text, about
 from jmprior.schemas.compare import Alternatives
@@ -12,13 +13,6 @@ from jmprior.schemas.trajectories import TrajectorySettings
 
 FIGURES = ("density", "forest", "curve", "trajectory")
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
-
-# More than these cannot be read, on paper or on a screen.
-FOREST_ROWS = 60
-DENSITY_PANELS = 12
-DENSITY_PRIORS = 6
-DRAWN_POINTS = 2_000
-PIXELS = 25_000_000
 
 IntervalLevel = Annotated[Level, about("The level of the central intervals.", PROBABILITY)]
 OwnName = Annotated[Label, about("This specification's name beside its alternatives.")]
@@ -31,19 +25,25 @@ class FiguresRequest(Specification):
     format: Annotated[str, OneOf(MEDIA_TYPES), about("The file's format.")] = "svg"
     contrasts: Annotated[
         SomeContrasts | None,
-        about(f"For density, a panel each, up to {DENSITY_PANELS}. For forest, a row for each under each prior."),
+        about(
+            f"For density, a panel each, up to {limits.DENSITY_PANELS}. For forest, a row for each under each prior."
+        ),
     ] = None
     alternatives: Annotated[
         Alternatives,
-        about(f"Other priors: up to {FOREST_ROWS} rows in all on a forest, {DENSITY_PRIORS} priors on a density."),
+        about(
+            f"Other priors: up to {limits.FOREST_ROWS} rows on a forest, {limits.DENSITY_PRIORS} priors on a density."
+        ),
     ]
     name: OwnName = "stated"
-    curve: Annotated[CurveSettings | None, about(f"For curve, with up to {DRAWN_POINTS:,} points.")] = None
-    trajectory: Annotated[TrajectorySettings | None, about(f"For trajectory, with up to {DRAWN_POINTS:,} points.")] = (
-        None
-    )
+    curve: Annotated[CurveSettings | None, about(f"For curve, with up to {limits.DRAWN_POINTS:,} points.")] = None
+    trajectory: Annotated[
+        TrajectorySettings | None, about(f"For trajectory, with up to {limits.DRAWN_POINTS:,} points.")
+    ] = None
     level: IntervalLevel = 0.95
     title: Annotated[Text | None, about("A title above the figure.")] = None
     width: Annotated[Number, about("The width.", "inches", ge=3, le=20)] = 6.5
     height: Annotated[Number | None, about("The height. Left out, it fits the content.", "inches", ge=2, le=40)] = None
-    dpi: Annotated[Count, about(f"A PNG's resolution, for up to {PIXELS:,} pixels.", "per inch", ge=50, le=1200)] = 200
+    dpi: Annotated[
+        Count, about(f"A PNG's resolution, for up to {limits.PIXELS:,} pixels.", "per inch", ge=50, le=1200)
+    ] = 200

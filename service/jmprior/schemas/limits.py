@@ -24,3 +24,13 @@ LEAST_DF = 0.1
 SHAPES = (1e-3, 1e6)
 SDLOGS = (1e-6, 50.0)
 WORK = 500_000_000
+
+# More than these cannot be read in a figure or a report. Larger tables come from the other operations.
+FOREST_ROWS = 60
+DENSITY_PANELS = 12
+DENSITY_PRIORS = 6
+DRAWN_ATOMS = 256
+DRAWN_POINTS = 2_000
+PIXELS = 25_000_000
+REPORT_CONTRASTS = 40
+REPORT_DESIGN_ROWS = 40

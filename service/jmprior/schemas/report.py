@@ -18,10 +18,6 @@ from jmprior.schemas.trajectories import TrajectorySettings
 
 MEDIA_TYPE = "text/html; charset=utf-8"
 
-# A report is for reading. Larger tables come from the operations themselves.
-CONTRASTS = 40
-DESIGN_ROWS = 40
-
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.PROSE)]
 
 
@@ -36,7 +32,9 @@ class ReportDesign(DesignSettings):
 class ReportRequest(Evidence, Specification):
     """Terms, their priors and meaningful contrasts. All else is optional, and adds to the report."""
 
-    contrasts: Annotated[SomeContrasts, about(f"The contrasts by which the prior is judged, up to {CONTRASTS}.")]
+    contrasts: Annotated[
+        SomeContrasts, about(f"The contrasts by which the prior is judged, up to {limits.REPORT_CONTRASTS}.")
+    ]
     title: Annotated[Text | None, about("The report's title.")] = None
     rationale: Annotated[Prose | None, about("Why this prior, as plain text. A blank line starts a paragraph.")] = None
     level: IntervalLevel = 0.95
@@ -47,7 +45,9 @@ class ReportRequest(Evidence, Specification):
     ] = None
     curve: Annotated[CurveSettings | None, about("Adds the hazard ratio across a marker's range.")] = None
     trajectory: Annotated[TrajectorySettings | None, about("Adds the hazard ratio over time.")] = None
-    design: Annotated[ReportDesign | None, about(f"Adds assurance and power, for up to {DESIGN_ROWS} events.")] = None
+    design: Annotated[
+        ReportDesign | None, about(f"Adds assurance and power, for up to {limits.REPORT_DESIGN_ROWS} events.")
+    ] = None
     targets: Annotated[
         list[Annotated[str, OneOf(TARGET_NAMES)]] | None,
         about(

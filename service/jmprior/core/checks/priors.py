@@ -96,6 +96,7 @@ def plausibility(
     ):
         if (flagged := flagged & uncertain).any():
             first = int(flagged.argmax())
+            which = "the first" if flagged.sum() > 1 else "it"
             interval = " to ".join(
                 f"{math.exp(end):.4g}" if abs(end) < 700 else f"exp({end:.4g})" for end in ends[:, first]
             )
@@ -104,6 +105,6 @@ def plausibility(
                 "warning",
                 f"contrasts[{contrasts.first_rows[first]}]",
                 f"For {_first_of(flagged, lambda index: repr(contrasts.labels[index]))}, the 95% prior interval of the "
-                f"hazard ratio {verdict} ({'the first' if flagged.sum() > 1 else 'it'} is {interval}). If the contrast is a meaningful one, check the "
+                f"hazard ratio {verdict} ({which} is {interval}). If the contrast is a meaningful one, check the "
                 f"coefficient's unit and {advice}.",
             )

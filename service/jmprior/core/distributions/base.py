@@ -76,7 +76,12 @@ class Distribution(ABC):
     @cached_property
     def information(self) -> float:
         """The mean of the squared score, for a smooth family."""
-        return expectations.integral(lambda x: self.pdf(x) * self.score(x) ** 2, self.landmarks, self.support)
+
+        def weighted(x: Array) -> Array:
+            density = self.pdf(x)
+            return np.where(density > 0, density * self.score(x) ** 2, 0.0)
+
+        return expectations.integral(weighted, self.landmarks, self.support)
 
     @cached_property
     def mirrored(self) -> "Distribution":

@@ -1,5 +1,6 @@
 """The distribution of a weighted sum of independent priors, for many rows of weights at once."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
@@ -140,6 +141,23 @@ class WeightedSums:
             result[rows] = all(piece.base is POINT for summand in moving for piece in summand.prior.pieces)
         return result
 
+    def atoms(self, row: int, most: int) -> dict[float, float] | None:
+        """One sum's point masses by place, one for each choice of an atom from every prior. None if there are more."""
+        atoms = {float(self.shift[row]): 1.0} if self.has_atoms[row] else {}
+        for prior, weight in self.summands:
+            if not weight[row]:
+                continue
+            grown: dict[float, float] = defaultdict(float)
+            for piece in (piece for piece in prior.pieces if piece.base is POINT):
+                step = float(weight[row] * piece.shift)
+                for place, mass in atoms.items():
+                    # Rounded, so that sums which differ only in their order are one atom.
+                    total = place + step if abs(place + step) > 1e-12 * abs(step) else 0.0
+                    grown[float(f"{total:.12g}")] += mass * piece.weight
+            if len(atoms := dict(grown)) > most:
+                return None
+        return atoms
+
     def supports(self) -> Array:
         """Each sum's lowest and highest value, as two rows."""
         result = np.tile(self.shift, (2, 1))
@@ -217,7 +235,8 @@ def _numerical_routes(shift: Array, moving: Sequence[Summand]) -> Iterator[tuple
     terms = []
     for prior, weight in moving:
         # Centering a peak keeps its digits when it is far narrower than its distance from zero.
-        center = prior.pieces[0].shift if all(piece.base.symmetric for piece in prior.pieces) else 0.0
+        # A pole is exact only at zero, so a prior that has one stays where it is.
+        center = 0.0 if any(mark.rough for mark in prior.landmarks) else prior.pieces[0].shift
         size = (
             max(max(piece.scale * (piece.base is not POINT), abs(piece.shift - center)) for piece in prior.pieces)
             or 1.0

@@ -12,6 +12,7 @@ from numpy.polynomial import chebyshev
 from jmprior.core.arrays import EPS, Array, Index, Mask
 from jmprior.core.distributions.landmarks import TINY, Landmark, Landmarks, distinct
 from jmprior.core.distributions.quadrature import Panels, first_panels
+from jmprior.core.errors import Refusal
 
 # Tail probabilities below this are held only to this absolute accuracy.
 NEGLIGIBLE = 1e-19
@@ -53,6 +54,9 @@ class Table:
         reach = np.array([[np.inf, np.inf, *(max(mark.reach, 8 * grain * mark.rough) for mark in marks)]])
         rough = np.array([False, False, *(mark.rough for mark in marks)])
         first = first_panels((at[:, None] - at)[None], reach, rough, _CUTS)
+        if not first.half.size:
+            message = "This sum of priors is narrower than a double can resolve at its place. Use fixed values."
+            raise Refusal("accuracy_not_reached", message)
         panels, series, self.rtol = _fit(tails, at, first, rtol, grain)
 
         origin, width, powers = at[panels.anchor], panels.width, series @ _TO_POWERS

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from scipy import special
 
 from jmprior.core.arrays import Array
 from jmprior.core.distributions.blend import standard_quantiles
@@ -108,15 +109,12 @@ def _solved(prior: PriorBase, beliefs: Sequence[Belief], x: Array, weights: Arra
     if "df" in prior.missing:
         shape["df"] = _USUAL_DF * (1, 0.2, 10)[attempt]
     if "shape" in prior.missing:
-        # A gamma is near a lognormal of this spread, or failing that has its mean among the beliefs.
-        sdlog = line(["meanlog", "sdlog"], [ones, standard_quantiles(NORMAL, target)], logs)["sdlog"]
-        near = (
-            given["rate"] * float(np.abs(x).mean())
-            if given["rate"]
-            else sdlog**-2 + 0.3 / max(sdlog, 1)
-            if sdlog > 0
-            else 2.0
-        )
+        if given["rate"]:
+            near = float(np.nan_to_num(special.gdtrib(given["rate"], beliefs[0].p_below, np.exp(logs[0])), nan=2.0))
+        else:
+            # A gamma is close to a lognormal of this spread.
+            sdlog = line(["meanlog", "sdlog"], [ones, standard_quantiles(NORMAL, target)], logs)["sdlog"]
+            near = sdlog**-2 + 0.3 / max(sdlog, 1) if sdlog > 0 else 2.0
         shape["shape"] = min(max(near * (1, 0.1, 10)[attempt], limits.SHAPES[0]), limits.SHAPES[1])
     *leading, last = (name for name, power in prior.parameters.items() if power)
     unit = dict.fromkeys(leading, 0.0) | {last: 1.0} | shape

@@ -13,8 +13,9 @@ from jmprior.operations.figures.cases import comparison, forest_plot, summarized
 from jmprior.operations.figures.densities import density_plot
 from jmprior.render.figures import draw
 from jmprior.render.figures.plots import Page, Plot
+from jmprior.schemas import limits
 from jmprior.schemas.documents import Document
-from jmprior.schemas.figures import DENSITY_PANELS, DENSITY_PRIORS, FOREST_ROWS, MEDIA_TYPES, FiguresRequest
+from jmprior.schemas.figures import MEDIA_TYPES, FiguresRequest
 
 _T = TypeVar("_T")
 
@@ -45,10 +46,12 @@ def _plot(request: FiguresRequest) -> Plot:
 
 def _require_readable(figure: str, contrasts: int, priors: int) -> None:
     bounds = {
-        "forest": [(contrasts * priors, FOREST_ROWS, "rows, one for each contrast under each prior", "contrasts")],
+        "forest": [
+            (contrasts * priors, limits.FOREST_ROWS, "rows, one for each contrast under each prior", "contrasts")
+        ],
         "density": [
-            (contrasts, DENSITY_PANELS, "contrasts", "contrasts"),
-            (priors, DENSITY_PRIORS, "priors, the stated one included", "alternatives"),
+            (contrasts, limits.DENSITY_PANELS, "contrasts", "contrasts"),
+            (priors, limits.DENSITY_PRIORS, "priors, the stated one included", "alternatives"),
         ],
     }
     for count, most, what, path in bounds[figure]:

@@ -11,9 +11,9 @@ from jmprior.operations.curves import curves
 from jmprior.operations.trajectories import trajectories
 from jmprior.render.figures.plots import Band, Bands
 from jmprior.render.figures.wording import rounded
+from jmprior.schemas import limits
 from jmprior.schemas.base import Wire
 from jmprior.schemas.curves import CurveSettings, CurvesRequest, CurvesResponse
-from jmprior.schemas.figures import DRAWN_POINTS
 from jmprior.schemas.terms import Specification
 from jmprior.schemas.trajectories import TrajectoriesRequest, TrajectoriesResponse, TrajectorySettings
 
@@ -74,8 +74,8 @@ def trajectory_plot(
 
 def _require_drawable(settings: CurveSettings | TrajectorySettings, field: str) -> None:
     for name, count in (("at", len(settings.at or ())), ("points", settings.points or 0)):
-        if count > DRAWN_POINTS:
-            message = f"A figure holds up to {DRAWN_POINTS:,} points; this has {count:,}."
+        if count > limits.DRAWN_POINTS:
+            message = f"A figure holds up to {limits.DRAWN_POINTS:,} points; this has {count:,}."
             raise Refusal("limit_exceeded", message, f"{field}.{name}")
 
 

@@ -1,17 +1,16 @@
 """Which part of each density to show, and its values there."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from jmprior.core.density_grids import chosen_profile
 from jmprior.core.distributions.sums import WeightedSums
-from jmprior.core.distributions.symmetric import POINT
 from jmprior.core.errors import Refusal
 from jmprior.core.summaries import central
 from jmprior.operations.figures.cases import Case, cautions
 from jmprior.render.figures.plots import Densities, Density, Panel
+from jmprior.schemas import limits
 
 _EVEN_POINTS, _CHOSEN_POINTS = 160, 80
 # The view runs past the interval by this share of its width, which shows a normal's tails and a Cauchy's peak.
@@ -19,7 +18,6 @@ _BEYOND = 0.35
 # Alternatives may widen the first prior's view by this share of it on each side.
 _WIDER = 0.75
 _FARTHEST = 1e290
-_MOST_ATOMS = 256
 
 
 def density_plot(cases: Sequence[Case]) -> Densities:
@@ -72,23 +70,7 @@ def _density(case: Case, contrast: int, view: tuple[float, float]) -> Density:
         x, first = np.unique(np.append(chosen.x[kept], more), return_index=True)
         density = np.append(chosen.density[kept], scaled.density(more[None])[0])[first] / unit
         x = x * unit
-    return Density(case.name, estimate, x, density, _atoms(sums, case) if sums.has_atoms[0] else {})
-
-
-def _atoms(sums: WeightedSums, case: Case) -> dict[float, float]:
-    """A single sum's point masses: one for each choice of a point from every prior that moves."""
-    atoms = {float(sums.shift[0]): 1.0}
-    for prior, (weight,) in sums.summands:
-        if not weight:
-            continue
-        grown: dict[float, float] = defaultdict(float)
-        for place, mass in atoms.items():
-            for piece in prior.pieces:
-                if piece.base is POINT:
-                    step = float(weight * piece.shift)
-                    total = place + step if abs(place + step) > 1e-12 * abs(step) else 0.0
-                    grown[float(f"{total:.12g}")] += mass * piece.weight
-        if len(atoms := grown) > _MOST_ATOMS:
-            message = f"A density figure holds up to {_MOST_ATOMS} point masses. Use a forest figure."
-            raise Refusal("limit_exceeded", message, case.compared.path or "terms")
-    return dict(atoms)
+    if (atoms := sums.atoms(0, limits.DRAWN_ATOMS)) is None:
+        message = f"A density figure holds up to {limits.DRAWN_ATOMS} point masses. Use a forest figure."
+        raise Refusal("limit_exceeded", message, case.compared.path or "terms")
+    return Density(case.name, estimate, x, density, atoms)

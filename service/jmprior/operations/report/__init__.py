@@ -21,12 +21,13 @@ from jmprior.operations.report.worth import trial_design, worth_of_terms
 from jmprior.render.figures.plots import Densities, Forest
 from jmprior.render.report import written
 from jmprior.render.report.content import Code, Content, Contrast
+from jmprior.schemas import limits
 from jmprior.schemas.answers import Finding
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.diagnostics import DiagnosticsRequest
 from jmprior.schemas.documents import Document
 from jmprior.schemas.export import ExportRequest
-from jmprior.schemas.report import CONTRASTS, MEDIA_TYPE, ReportRequest
+from jmprior.schemas.report import MEDIA_TYPE, ReportRequest
 
 _DENSITY_PANELS = 4
 _USUAL_TARGETS, _GENERAL_TARGETS = ("jmbayes2", "rstanarm"), ("stan", "jags")
@@ -34,8 +35,10 @@ _USUAL_TARGETS, _GENERAL_TARGETS = ("jmbayes2", "rstanarm"), ("stan", "jags")
 
 def report(request: ReportRequest) -> Document:
     (own,) = compared(comparison(request, request.name, request.contrasts, []))
-    if (count := len(own.contrasts.labels)) > CONTRASTS:
-        message = f"A report holds up to {CONTRASTS} contrasts; this has {count:,}. Use hazard-ratios for more."
+    if (count := len(own.contrasts.labels)) > limits.REPORT_CONTRASTS:
+        message = (
+            f"A report holds up to {limits.REPORT_CONTRASTS} contrasts; this has {count:,}. Use hazard-ratios for more."
+        )
         raise Refusal("limit_exceeded", message, "contrasts")
     model, stated = own.built.model, summarized(own, request.level, request.plausibility)
     checks = diagnostics(

@@ -10,16 +10,17 @@ from jmprior.operations.alternatives import Compared
 from jmprior.operations.design import design
 from jmprior.operations.figures.bands import nested
 from jmprior.render.report.content import Chance, Trial, Worth
+from jmprior.schemas import limits
 from jmprior.schemas.contrasts import ContrastRow
 from jmprior.schemas.design import DesignRequest
-from jmprior.schemas.report import DESIGN_ROWS, ReportDesign, ReportRequest
+from jmprior.schemas.report import ReportDesign, ReportRequest
 
 
 def trial_design(request: ReportRequest, stated: Compared) -> Trial | None:
     if (settings := request.design) is None:
         return None
-    if len(settings.events) > DESIGN_ROWS:
-        message = f"A report holds up to {DESIGN_ROWS} numbers of events. Use design for more."
+    if len(settings.events) > limits.REPORT_DESIGN_ROWS:
+        message = f"A report holds up to {limits.REPORT_DESIGN_ROWS} numbers of events. Use design for more."
         raise Refusal("limit_exceeded", message, "design.events")
     label, rows = None, None
     if settings.effect_hazard_ratio is not None:

@@ -14,7 +14,7 @@ from jmprior.core.errors import Refusal
 from jmprior.render.figures.lettering import LEADING, SIZE, SMALL, TITLE, emphasis, width_of, wrapped
 from jmprior.render.figures.plots import Page
 from jmprior.render.figures.ticks import Ticks, log_ticks
-from jmprior.schemas.figures import PIXELS
+from jmprior.schemas import limits
 
 INK, MUTED, RULE = "#1c2530", "#55606c", "#aab2bb"
 PALE, TINT = "#d3e4f1", "#9cc3e0"
@@ -63,8 +63,10 @@ class Canvas:
             needed = math.ceil((fixed + least) / 7.2) / 10
             message = f"This figure needs a height of {needed:g} inches or more. Leave height out to have it fitted."
             raise Refusal("invalid_request", message, "height")
-        if page.format == "png" and (pixels := self.width * self.height * (page.dpi / 72) ** 2) > PIXELS:
-            message = f"This image would have {pixels:,.0f} pixels; the limit is {PIXELS:,}. Lower dpi, or use svg."
+        if page.format == "png" and (pixels := self.width * self.height * (page.dpi / 72) ** 2) > limits.PIXELS:
+            message = (
+                f"This image would have {pixels:,.0f} pixels; the limit is {limits.PIXELS:,}. Lower dpi, or use svg."
+            )
             raise Refusal("limit_exceeded", message, "dpi")
         self.figure = Figure((page.width, self.height / 72), page.dpi if page.format == "png" else 72)
         self.points = Affine2D().scale(1 / self.width, -1 / self.height).translate(0, 1) + self.figure.transFigure
