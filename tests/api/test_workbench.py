@@ -144,7 +144,7 @@ def bench(browser, service_url):
 
 
 def test_opens_on_value_and_slope_and_follows_edits(bench):
-    assert bench.intervals() == [opening_interval(0.25), interval(0, 0.15)]
+    assert bench.intervals() == [opening_interval(0.25), interval(0, 0.15), interval(0, 2 * 0.25)]
     assert bench.has_figure()
     before = bench.page.get_attribute("#figure img", "src")
     bench.field(SD).fill("0.5")
@@ -178,7 +178,7 @@ def test_a_bad_number_is_named_beside_its_field_and_leaves_no_answer(bench):
     }
     for typed, complaint in complaints.items():
         bench.field(SD).fill(typed)
-        assert bench.intervals() == ["–", "–"]
+        assert bench.intervals() == ["–"] * 3
         bench.page.locator("#model .error", has_text=complaint).wait_for()
         assert complaint in bench.error_at(SD)
     assert not bench.has_figure()
@@ -249,7 +249,7 @@ def test_terms_that_differ_only_in_lag_are_told_apart(bench):
     bench.enter("terms[1]", lag=1)
     bench.enter("contrasts[0].moves[1]", term=1)
     bench.enter("contrasts[1].moves[0]", term=1)
-    assert bench.intervals() == [OPENING, interval(0, 0.15)]
+    assert bench.intervals() == [OPENING, interval(0, 0.15), interval(0, 2 * 0.25)]
 
 
 def test_a_belief_sets_the_prior(bench):
@@ -279,7 +279,7 @@ def test_rescaling_keeps_the_hazard_ratios_and_can_be_undone(bench):
     micromoles = 1e4 / 584.67
     assert float(bench.field(SD).input_value()) == pytest.approx(0.25 / micromoles)
     assert float(bench.field("terms[1].prior.sd").input_value()) == pytest.approx(0.15 * 12 / micromoles)
-    assert bench.intervals() == [OPENING, interval(0, 0.15)]
+    assert bench.intervals() == [OPENING, interval(0, 0.15), interval(0, 2 * 0.25)]
     bench.page.go_back()
     bench.page.locator(".understood", has_text="sd = 0.25").first.wait_for()
 
@@ -287,6 +287,7 @@ def test_rescaling_keeps_the_hazard_ratios_and_can_be_undone(bench):
 def test_rescaling_never_rereads_a_number_on_the_modeled_scale(bench):
     bench.enter("terms[0]", modeled_as="log")
     bench.enter("terms[1]", modeled_as="log")
+    bench.press("Remove contrast 3")
     bench.press("Remove contrast 1")
     bench.enter("contrasts[0].moves[0]", unit="modeled")
     assert bench.intervals() == [interval(0, 0.15)]
@@ -404,7 +405,7 @@ def test_a_busy_service_is_asked_again_and_an_absent_one_is_reported(bench):
     bench.page.route("**/v1/hazard-ratios", lambda route: route.abort(), times=1)
     bench.field(SD).fill("0.4")
     assert "cannot be reached" in bench.text("#trouble")
-    assert bench.intervals() == ["–", "–"]
+    assert bench.intervals() == ["–"] * 3
     bench.press("Try again")
     assert bench.intervals()[0] == opening_interval(0.4)
 
@@ -430,7 +431,7 @@ def test_works_by_keyboard_and_every_control_has_a_name(bench):
     tab_to("Add a contrast")
     keyboard.press("Enter")
     keyboard.type("One more")
-    assert bench.intervals()[2] == interval(0, 0.5)
+    assert bench.intervals()[3] == interval(0, 0.5)
     assert bench.page.locator("#numbers tbody th").last.inner_text() == "One more"
     nameless = """() => [...document.querySelectorAll("input, select, textarea, button")]
         .filter((each) => !(each.ariaLabel || each.labels[0]?.textContent || each.matches("button:not(:empty)")))"""

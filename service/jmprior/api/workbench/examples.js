@@ -1,4 +1,5 @@
 // Worked examples, as drafts. Their priors are illustrations, not recommendations.
+// Labels quote no numbers, since an edit would leave them wrong.
 
 const normal = (mean, sd) => ({ family: "normal", mean, sd });
 const single = (move, label) => ({ label, moves: [move] });
@@ -25,7 +26,8 @@ export const EXAMPLES = [
             { term: 1, by: -0.4 },
           ],
         },
-        single({ term: 1, by: 1 }, "Rising faster, by 1 mg/dL a year"),
+        single({ term: 1, by: 1 }, "Rising faster"),
+        single({ term: 0, by: 2 }, "Higher"),
       ],
       curve: { reference: 1, range: { lower: 0.3, upper: 5 } },
       trajectory: { a: [1, 0.1], b: [1, 0.5], follow_up: 8 },
@@ -94,7 +96,7 @@ export const EXAMPLES = [
     story: "A clinician is 95% sure that doubling PSA multiplies the hazard by between 1.1 and 2. The prior follows.",
     draft: {
       terms: [{ marker: "PSA", unit: "ng/mL", modeled_as: "log", prior: { family: "normal" } }],
-      contrasts: [single({ ratio: 2 }, "Twice the PSA"), single({ from: 4, to: 20 })],
+      contrasts: [single({ ratio: 2 }, "Higher PSA"), single({ from: 4, to: 20 })],
       beliefs: [{ contrast: 0, lower: 1.1, upper: 2, level: 0.95 }],
       curve: { reference: 4, range: { lower: 0.5, upper: 50 } },
       trajectory: { unit: "modeled", a: [1.4, 0], b: [1.4, 0.3], follow_up: 5 },
