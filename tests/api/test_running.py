@@ -62,6 +62,16 @@ def test_a_full_queue_answers_503_while_small_requests_go_on_and_a_killed_proces
         assert post(service, heavy(5)).status_code == 200
 
 
+def test_a_caller_who_does_not_read_holds_one_process_and_no_more_memory():
+    with running_service(heavy_processes=1, queue_seconds=0.5) as service:
+        with httpx.stream(
+            "POST", f"{service.url}/v1/draws", json={**EXAMPLES["draws"], "n": 250_000}, timeout=60
+        ) as slow:
+            assert post(service, heavy(5)).status_code == 503
+            assert len(slow.read()) == int(slow.headers["content-length"])
+        assert post(service, heavy(5)).status_code == 200
+
+
 def test_a_request_past_the_time_limit_is_stopped():
     with running_service(timeout_seconds=0.2) as service:
         assert post(service, heavy(2500)).json()["code"] == "limit_exceeded"

@@ -16,7 +16,7 @@ from jmprior import __version__
 from jmprior.api.dispatch import Dispatcher
 from jmprior.api.gateway import Gateway
 from jmprior.api.keys import SECURITY_SCHEMES, Keys
-from jmprior.api.routes import add_operation
+from jmprior.api.routes import Shortcut, add_operation
 from jmprior.api.settings import Settings
 from jmprior.operations.catalog import catalog
 from jmprior.operations.registry import OPERATIONS, Reply
@@ -53,12 +53,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         telemetry=telemetry,
         exception_handlers={HTTPException: _http_error},
     )
-    documentation = list(app.router.routes)
-    app.router.routes.clear()
 
     dispatcher, keys = Dispatcher(settings), Keys(settings.keys)
-    for operation in OPERATIONS.values():
-        add_operation(app, operation, dispatcher, keys)
+    operations = [add_operation(app, operation, dispatcher, keys) for operation in OPERATIONS.values()]
 
     @app.get("/v1/catalog", operation_id="catalog", summary="The names that requests can use")
     async def get_catalog() -> Catalog:
@@ -74,9 +71,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         app.add_route("/metrics", exposition.scrape, include_in_schema=False)
     app.add_route("/", _workbench, include_in_schema=False)
     app.mount("/workbench", StaticFiles(directory=_WORKBENCH))
-    # Routes are tried in order, so the operations come first.
-    app.router.routes.extend(documentation)
 
+    # FastAPI's metrics learn a request's route from its own router.
+    if not settings.metrics:
+        app.add_middleware(Shortcut, routes=operations, root_path=settings.root_path)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

@@ -5,19 +5,22 @@ small request and health check for as long.
 """
 
 import asyncio
-import gc
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 import anyio
 from anyio import to_process
 
-from jmprior.api.settings import Settings
+from jmprior.api.memory import tune_memory
 from jmprior.operations.registry import OPERATIONS, OVER_BUDGET, Reply, execute
 from jmprior.schemas.problems import problem
+
+if TYPE_CHECKING:  # The processes for heavy requests import this module, and need no settings.
+    from jmprior.api.settings import Settings
 
 SMALL_BODY = 16_384
 # A few milliseconds of work; and a tenth of that once this turn of the event loop has been long.
@@ -36,7 +39,7 @@ class Overloaded(Exception):
 
 
 class Dispatcher:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: "Settings") -> None:
         self.settings = settings
         self._slots = anyio.Semaphore(settings.heavy_processes)
         self._limiter = anyio.CapacityLimiter(settings.heavy_processes)
@@ -73,12 +76,20 @@ class Dispatcher:
         finally:
             self._admitted, self._admitted_bytes = self._admitted - 1, self._admitted_bytes - size
 
-    async def run_apart(self, name: str, body: bytes) -> Reply:
-        settings = self.settings
-        with anyio.move_on_after(settings.queue_seconds) as waiting:
+    @asynccontextmanager
+    async def process(self) -> AsyncIterator[None]:
+        """Wait for a process to be free, and hold it."""
+        with anyio.move_on_after(self.settings.queue_seconds) as waiting:
             await self._slots.acquire()
         if waiting.cancelled_caught:
             raise Overloaded
+        try:
+            yield
+        finally:
+            self._slots.release()
+
+    async def run_apart(self, name: str, body: bytes) -> Reply:
+        settings = self.settings
         try:
             with anyio.move_on_after(settings.timeout_seconds):
                 return await to_process.run_sync(
@@ -87,8 +98,6 @@ class Dispatcher:
         except anyio.BrokenWorkerProcess:
             # Most likely it was killed for memory. The next request gets a new process.
             raise Overloaded from None
-        finally:
-            self._slots.release()
         message = f"This request ran past the limit of {settings.timeout_seconds:g} seconds. Split it."
         return Reply.of(problem(422, "limit_exceeded", message))
 
@@ -103,10 +112,4 @@ def _prepare_process() -> None:
     # A signal to the whole process group must let the request in hand finish. The server ends this process itself.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    calm_garbage_collector()
-
-
-def calm_garbage_collector() -> None:
-    """Rows hold no cycles, yet by default every 700 of them set off a collection, some over all loaded modules."""
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
+    tune_memory()

@@ -1,7 +1,7 @@
 """What every request passes through: a request id, security headers, and a line in the log."""
 
-import os
 import re
+from random import getrandbits
 from time import perf_counter
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -12,6 +12,7 @@ from jmprior.operations.registry import Reply, internal_error
 # Where a handler leaves its `Reply` for the log.
 REPLY = "jmprior.reply"
 
+_PIECE = 2**19
 _ID = re.compile(rb"[A-Za-z0-9._-]{1,64}")
 _ALWAYS = [(b"x-content-type-options", b"nosniff"), (b"referrer-policy", b"no-referrer")]
 _NOT_FRAMED = b"; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -19,7 +20,6 @@ _NOT_FRAMED = b"; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 _ANSWER = [
     *_ALWAYS,
     (b"content-security-policy", b"default-src 'none'; style-src 'unsafe-inline'; img-src data:" + _NOT_FRAMED),
-    (b"cache-control", b"no-store"),
 ]
 _PAGE_POLICY = b"default-src 'self'; img-src 'self' blob: data:" + _NOT_FRAMED
 _PAGE = [*_ALWAYS, (b"content-security-policy", _PAGE_POLICY), (b"cache-control", b"no-cache")]
@@ -31,7 +31,10 @@ async def send_reply(reply: Reply, scope: Scope, send: Send, *headers: tuple[byt
     scope[REPLY] = reply
     described = [(b"content-type", reply.media_type.encode()), (b"content-length", b"%d" % len(reply.body)), *headers]
     await send({"type": "http.response.start", "status": reply.status, "headers": described})
-    await send({"type": "http.response.body", "body": reply.body})
+    # Piece by piece, because only a further send waits for the caller to have read the one before.
+    for start in range(0, len(reply.body), _PIECE):
+        more = start + _PIECE < len(reply.body)
+        await send({"type": "http.response.body", "body": reply.body[start : start + _PIECE], "more_body": more})
 
 
 class Gateway:
@@ -45,7 +48,7 @@ class Gateway:
         began, status = perf_counter(), 0
         request_id = dict(scope["headers"]).get(b"x-request-id")
         if request_id is None or not _ID.fullmatch(request_id):
-            request_id = os.urandom(8).hex().encode()
+            request_id = b"%016x" % getrandbits(64)
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status
@@ -63,7 +66,7 @@ class Gateway:
                 await send_reply(failure, scope, send_with_headers)
         if status >= self.least_logged_status:
             reply: Reply | None = scope.get(REPLY)
-            logs.write(
+            logs.write_soon(
                 "error" if status >= 500 else "warning" if status >= 400 else "info",
                 "request",
                 request_id=request_id.decode(),

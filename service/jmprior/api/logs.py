@@ -1,19 +1,34 @@
 """One JSON object per line, on standard error. No line holds anything from a request's body, path or query."""
 
+import asyncio
 import logging
 import sys
 import time
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
 
+_unwritten: list[bytes] = []
 
-def write(level: str, event: str, **fields: object) -> None:
-    # Going through `logging` would cost a small request a tenth of its time.
-    line = orjson.dumps(
+
+def _line(level: str, event: str, fields: Mapping[str, object]) -> bytes:
+    return orjson.dumps(
         {"time": time.time(), "level": level, "event": event, **fields}, option=orjson.OPT_APPEND_NEWLINE
     )
-    sys.stderr.write(line.decode())
+
+
+def write_soon(level: str, event: str, **fields: object) -> None:
+    """Lines from one turn of the event loop are written together. `logging` would cost a small request a tenth more."""
+    if not _unwritten:
+        asyncio.get_running_loop().call_soon(_flush)
+    _unwritten.append(_line(level, event, fields))
+
+
+def _flush() -> None:
+    text = b"".join(_unwritten).decode()
+    _unwritten.clear()
+    sys.stderr.write(text)
 
 
 class ServerHandler(logging.Handler):
@@ -21,7 +36,8 @@ class ServerHandler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[0] if record.exc_info else None
-        write(record.levelname.lower(), record.getMessage().strip(), **({"error": error.__name__} if error else {}))
+        fields = {"error": error.__name__} if error else {}
+        sys.stderr.write(_line(record.levelname.lower(), record.getMessage().strip(), fields).decode())
 
 
 def server_config(level: str) -> dict[str, Any]:

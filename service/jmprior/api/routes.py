@@ -1,14 +1,14 @@
 """A route for each operation. FastAPI documents it from the operation's types; the body goes to it as bytes."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 import anyio
 from fastapi import FastAPI, Response
 from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from jmprior.api.dispatch import BUSY, SMALL_BODY, Dispatcher, Overloaded
 from jmprior.api.gateway import send_reply
@@ -26,7 +26,7 @@ _PROBLEMS = {
 }
 _RETRY_AFTER = (b"retry-after", b"1")
 _CLOSE = (b"connection", b"close")
-_UPLOAD_SECONDS = 30
+_TRANSFER_SECONDS = 30
 
 
 class _TooLarge(Exception):
@@ -45,30 +45,35 @@ class OperationEndpoint:
         if not self.keys.admit(headers):
             return await send_reply(UNAUTHORIZED, scope, send, CHALLENGE)
         try:
-            reply = await self._answer(int(headers.get(b"content-length", -1)), receive)
+            await self._answer(int(headers.get(b"content-length", -1)), scope, receive, send)
         except Overloaded:
-            return await send_reply(BUSY, scope, send, _RETRY_AFTER)
+            await send_reply(BUSY, scope, send, _RETRY_AFTER)
         except _TooLarge:
             message = f"The body is larger than the limit of {self.largest:,} bytes. Split the request."
-            reply = Reply.of(problem(413, "limit_exceeded", message))
+            await send_reply(Reply.of(problem(413, "limit_exceeded", message)), scope, send)
         except (TimeoutError, ClientDisconnect):
-            late = problem(408, "request_timeout", f"The body did not arrive within {_UPLOAD_SECONDS} seconds.")
-            return await send_reply(Reply.of(late), scope, send, _CLOSE)
-        return await send_reply(reply, scope, send)
+            late = problem(408, "request_timeout", f"The body did not arrive within {_TRANSFER_SECONDS} seconds.")
+            await send_reply(Reply.of(late), scope, send, _CLOSE)
+        return None
 
-    async def _answer(self, declared: int, receive: Receive) -> Reply:
+    async def _answer(self, declared: int, scope: Scope, receive: Receive, send: Send) -> None:
         if declared > self.largest:
             raise _TooLarge
         body = bytearray()
         # A body of unknown length is read as a small one until it proves otherwise.
         complete = declared <= SMALL_BODY and await self._read(receive, body, SMALL_BODY)
         if complete and len(body) <= SMALL_BODY and (reply := self.dispatcher.try_at_once(self.name, bytes(body))):
-            return reply
+            return await send_reply(reply, scope, send)
         with self.dispatcher.place_in_queue(len(body) if complete else declared if declared >= 0 else self.largest):
             if not complete:
-                with anyio.fail_after(_UPLOAD_SECONDS):
+                with anyio.fail_after(_TRANSFER_SECONDS):
                     await self._read(receive, body, self.largest)
-            return await self.dispatcher.run_apart(self.name, bytes(body))
+            # The process is held until the answer has left, so that slow readers cannot make large answers pile up.
+            async with self.dispatcher.process():
+                reply = await self.dispatcher.run_apart(self.name, bytes(body))
+                with anyio.move_on_after(_TRANSFER_SECONDS):
+                    await send_reply(reply, scope, send)
+        return None
 
     async def _read(self, receive: Receive, body: bytearray, enough: int) -> bool:
         """Read on until the body ends, which gives True, or is longer than `enough`."""
@@ -84,7 +89,20 @@ class OperationEndpoint:
         return False
 
 
-def add_operation(app: FastAPI, operation: Operation, dispatcher: Dispatcher, keys: Keys) -> None:
+class Shortcut:
+    """Takes a POST straight to its operation. FastAPI's routing would find the same route, for a tenth more time."""
+
+    def __init__(self, app: ASGIApp, routes: Sequence[APIRoute], root_path: str) -> None:
+        self.app, self.routes = app, {root_path + route.path: route for route in routes}
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        if scope.get("method") == "POST" and (route := self.routes.get(scope["path"])):
+            scope["route"] = route
+            return route.app(scope, receive, send)
+        return self.app(scope, receive, send)
+
+
+def add_operation(app: FastAPI, operation: Operation, dispatcher: Dispatcher, keys: Keys) -> APIRoute:
     summary, _, description = (inspect.getdoc(inspect.getmodule(operation.run)) or "").partition("\n")
     responses: dict[int | str, dict[str, Any]] = {
         status: {"description": text, "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
@@ -114,6 +132,7 @@ def add_operation(app: FastAPI, operation: Operation, dispatcher: Dispatcher, ke
     route = app.routes[-1]
     assert isinstance(route, APIRoute)
     route.app = OperationEndpoint(operation.name, dispatcher, keys)
+    return route
 
 
 def _signature_of(operation: Operation) -> Callable[..., None]:

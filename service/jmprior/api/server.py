@@ -6,6 +6,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from jmprior.api import logs
+from jmprior.api.protocol import GatheringProtocol
 from jmprior.api.settings import Settings
 
 
@@ -23,6 +24,7 @@ def serve(settings: Settings) -> None:
         access_log=False,
         server_header=False,
         proxy_headers=False,
+        http=GatheringProtocol,
         ws="none",
         # Longer than a proxy keeps an idle connection, so that the proxy is the one to close it.
         timeout_keep_alive=75,
@@ -33,8 +35,8 @@ def serve(settings: Settings) -> None:
 def worker_app() -> FastAPI:
     # Imported here so that a parent of several workers loads no numerics.
     from jmprior.api.app import create_app
-    from jmprior.api.dispatch import calm_garbage_collector
+    from jmprior.api.memory import tune_memory
 
     app = create_app()
-    calm_garbage_collector()
+    tune_memory()
     return app

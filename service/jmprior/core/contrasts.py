@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array, Index
+from jmprior.core.arrays import Array, Index, extremes
 from jmprior.core.errors import Refusal, within
 from jmprior.core.readings import SD, Address, Converted, Numbers, Reading
 from jmprior.core.terms import Model
@@ -71,7 +71,8 @@ def read_contrasts(
     moved_by = np.full(shape, -1) if first_rows.size < size else None
     row_labels: list[str | None] = list(labels) if labels else [None] * size
     levels: list[Levels] = []
-    conversions: dict[Converted, None] = {}
+    conversions: list[Converted] = []
+    needs_labels = not internal and None in row_labels
 
     for rows, address, numbers in groups:
         contrasts = contrast_of[rows]
@@ -81,7 +82,7 @@ def read_contrasts(
                 modeled = transformed = carry(steps, move)
                 if transform := model.terms[term].transform:
                     transformed = carry(steps + transform, move) if move.start is None else carry(transform, modeled)
-                delta[contrasts, term] = _difference(model, term, move, transformed)
+                delta[:, term][contrasts] = _difference(model, term, move, transformed)
                 levels.append(Levels(term, contrasts, modeled))
                 if model.partners and transformed.start is not None:
                     start[contrasts, term] = transformed.start
@@ -99,8 +100,8 @@ def read_contrasts(
             raise
         if moved_by is not None:
             _require_one_row_each(moved_by[:, reading.readers[0]], contrasts, rows, path_of)
-        conversions.update(dict.fromkeys(reading.conversions))
-        if not internal and (labels is None or None in labels):
+        conversions += reading.conversions
+        if needs_labels:
             generated = _labels(reading)
             if labels is None and len(groups) == 1:
                 row_labels = list(generated)
@@ -113,7 +114,7 @@ def read_contrasts(
         differences[np.abs(differences) < _SMALLEST] = 0.0
     require_usable(model, differences, lambda contrast: path_of(int(first_rows[contrast]), ""))
     names = row_labels if first_rows.size == size else [row_labels[row] for row in first_rows.tolist()]
-    return Contrasts(names, differences, first_rows, levels, list(conversions))  # type: ignore[arg-type]
+    return Contrasts(names, differences, first_rows, levels, [*dict.fromkeys(conversions)])  # type: ignore[arg-type]
 
 
 def _grouped_by_label(labels: Sequence[str | None] | None, size: int) -> tuple[Index, Index]:
@@ -165,7 +166,8 @@ def _require_one_row_each(moved_by: Index, contrasts: Index, rows: Index, path_o
 
 def require_usable(model: Model, differences: Array, path_of: Callable[[int], str]) -> None:
     size = np.abs(differences)
-    if size.max() <= _LARGEST and (size.min() >= _SMALLEST or size[size > 0].min(initial=1.0) >= _SMALLEST):
+    least, greatest = extremes(size)
+    if greatest <= _LARGEST and (least >= _SMALLEST or size[size > 0].min(initial=1.0) >= _SMALLEST):
         return
     contrast, term = map(int, np.argwhere(~(size <= _LARGEST) | ((size > 0) & (size < _SMALLEST)))[0])
     with within(path_of(contrast)):
@@ -187,15 +189,15 @@ def _labels(reading: Reading) -> list[str]:
     what = term.read(term.marker)
     unit = reading.unit_text
     unit = f" × {unit}" if unit[:1].isdigit() else f" {unit}".rstrip()
-    if start is not None and to is not None:
-        return [f"{what} {a:.10g} to {b:.10g}{unit}" for a, b in zip(start.tolist(), to.tolist(), strict=True)]
-    if by is not None:
-        moves = [f"{what} {value:+.10g}{unit}" for value in by.tolist()]
-        start_unit = f" {term.level_unit}".rstrip() if reading.unit == SD else ""
+    what, unit = what.replace("%", "%%"), unit.replace("%", "%%")
+    if to is not None:
+        template, columns = f"{what} %.10g to %.10g{unit}", [start, to]
+    elif by is not None:
+        template, columns = f"{what} %+.10g{unit}", [by]
+        unit = f" {term.level_unit}".rstrip().replace("%", "%%") if reading.unit == SD else ""
     else:
-        assert ratio is not None
-        rate = f" per {reading.time_unit}" if term.feature.time_power else ""
-        moves, start_unit = [f"{what} ×{value:.10g}{rate}" for value in ratio.tolist()], unit
-    if start is None:
-        return moves
-    return [f"{move} from {level:.10g}{start_unit}" for move, level in zip(moves, start.tolist(), strict=True)]
+        template, columns = f"{what} ×%.10g" + (f" per {reading.time_unit}" if term.feature.time_power else ""), [ratio]
+    if to is None and start is not None:
+        template, columns = f"{template} from %.10g{unit}", [*columns, start]
+    # Labels are a fifth of a large request's time, and % formats numbers faster than an f-string does.
+    return list(map(template.__mod__, zip(*[column.tolist() for column in columns if column is not None], strict=True)))

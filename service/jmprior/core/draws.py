@@ -32,7 +32,7 @@ def _from_mixture(prior: Mixture, uniforms: Array) -> Array:
     for place, piece in enumerate(prior.pieces):
         if (own := chosen == place).any():
             standard = standard_quantiles(piece.base, Probabilities.of(uniforms[own, 0]))
-            values[own] = np.clip(piece.shift + piece.scale * standard, *piece.support)
+            values[own] = np.clip(piece.placed(standard), *piece.support)
     return values
 
 

@@ -84,10 +84,10 @@ class Priors:
         normals: list[Array] = []
         cauchys: list[Array] = []
         others: list[Summand] = []
-        for prior, weight in zip(self.independent, differences.T, strict=True):
+        for term, prior in enumerate(self.independent):
             if prior is None:
                 continue
-            base, shift, scale, _ = prior.pieces[0]
+            (base, shift, scale, _), weight = prior.pieces[0], differences[:, term]
             if len(prior.pieces) > 1 or base not in (NORMAL, CAUCHY, POINT):
                 others.append(Summand(prior, weight))
                 continue

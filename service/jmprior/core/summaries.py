@@ -1,18 +1,19 @@
 """The figures that describe each contrast's hazard ratio."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array, Mask
+from jmprior.core.arrays import Array, Index, Mask, extremes
 from jmprior.core.distributions.solver import Probabilities
 from jmprior.core.distributions.sums import WeightedSums
 
 # The places of the figures in `Summaries.columns`.
 LOWER, MEDIAN, UPPER, MEAN, LOG_LOWER, LOG_MEDIAN, LOG_UPPER, LOG_MEAN, LOG_SD, P_ABOVE_ONE, ERROR = range(11)
-# The log of the largest double, and of the least that keeps its digits.
-_LOG_RANGE = (-708.39, 709.78)
+# The log of the least double that keeps all its digits.
+_LEAST_LOG = -708.39
 _WORK_PER_ROW = 40
 
 
@@ -27,32 +28,35 @@ class Summaries(NamedTuple):
 def central(levels: list[float]) -> Probabilities:
     """The lower ends, then the median, then the upper ends."""
     tails = [(1 - level) / 2 for level in levels]
-    return Probabilities(np.array([*tails, 0.5, *tails]), np.array([False] * (len(tails) + 1) + [True] * len(tails)))
+    return Probabilities(np.array([*tails, 0.5, *tails]), _places(len(levels))[0])
+
+
+@cache
+def _places(count: int) -> tuple[Mask, Index]:
+    """Which of `central`'s probabilities are upper tails, and where each level's three quantiles are among them."""
+    levels = np.arange(count)
+    return np.arange(2 * count + 1) > count, np.array([levels, np.full(count, count), count + 1 + levels])
 
 
 def exponentiated(logs: Array) -> Array:
     """A hazard ratio too small for a double is as much beyond it as one too large, so both are inf, never 0."""
-    return np.exp(np.where(logs < _LOG_RANGE[0], np.inf, logs))
+    return np.exp(logs if extremes(logs)[0] >= _LEAST_LOG else np.where(logs < _LEAST_LOG, np.inf, logs))
 
 
 def summarize(sums: WeightedSums, levels: list[float]) -> Summaries:
-    count = len(levels)
-    work.spend(_WORK_PER_ROW * sums.size * count)
+    work.spend(_WORK_PER_ROW * sums.size * len(levels))
     quantiles, errors = sums.quantiles(central(levels))
-    mean, sd, log_mgf = sums.moments()
-    columns = np.empty((ERROR + 1, sums.size, count))
-    columns[LOWER], columns[MEDIAN], columns[UPPER] = (
-        quantiles[:, :count],
-        quantiles[:, count, None],
-        quantiles[:, count + 1 :],
-    )
-    columns[MEAN], columns[LOG_MEAN], columns[LOG_SD] = log_mgf[:, None], mean[:, None], sd[:, None]
-    columns[LOG_LOWER : LOG_UPPER + 1] = columns[:MEAN]
-    columns[: MEAN + 1] = exponentiated(columns[: MEAN + 1])
+    places, numerical = _places(len(levels))[1], sums.numerical
+    columns = np.zeros((ERROR + 1, sums.size, len(levels)))
+    by_level = columns.transpose(0, 2, 1)
+    by_level[LOWER:MEAN] = by_level[LOG_LOWER:LOG_MEAN] = quantiles.take(places, axis=1).transpose(1, 2, 0)
+    by_level[LOG_MEAN], by_level[LOG_SD], by_level[MEAN] = sums.moments()
+    columns[:LOG_LOWER] = exponentiated(columns[:LOG_LOWER])
     columns[P_ABOVE_ONE] = sums.tails(np.zeros((sums.size, 1)))[1]
-    columns[ERROR] = np.maximum(np.maximum(errors[:, :count], errors[:, count + 1 :]), errors[:, count, None])
+    if np.count_nonzero(numerical):
+        by_level[ERROR] = errors.T[places].max(axis=0)
     columns += 0.0  # No negative zeros.
-    return Summaries(levels, columns, sums.numerical)
+    return Summaries(levels, columns, numerical)
 
 
 def threshold_probabilities(sums: WeightedSums, thresholds: list[float]) -> tuple[Array, Array]:

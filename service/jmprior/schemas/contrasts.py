@@ -1,6 +1,7 @@
 """The tidy table of moves from subject A to subject B."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Annotated, Any
 
 import numpy as np
@@ -66,7 +67,8 @@ def row_groups(rows: Sequence[Mapping[str, Any]], used: set[str]) -> list[RowGro
     members: dict[object, list[int]] = {}
     if len(rows) > 1:
         keys = [[row.get(field) for row in rows] for field in Address._fields if field in used]
-        keys += [[field in row for row in rows] for field in _NUMBER_FIELDS if field in used]
+        if sum(map(len, rows)) < len(used) * len(rows):
+            keys += [[field in row for row in rows] for field in _NUMBER_FIELDS if field in used]
         if varying := [column for column in keys if column.count(column[0]) < len(rows)]:
             for index, key in enumerate(zip(*varying, strict=True)):
                 members.setdefault(key, []).append(index)
@@ -77,5 +79,5 @@ def row_groups(rows: Sequence[Mapping[str, Any]], used: set[str]) -> list[RowGro
 
 def _group(indices: Any, rows: Sequence[Mapping[str, Any]]) -> RowGroup:
     first = rows[0]
-    columns = [np.array([row[field] for row in rows]) if field in first else None for field in _NUMBER_FIELDS]
+    columns = [np.array([*map(itemgetter(field), rows)]) if field in first else None for field in _NUMBER_FIELDS]
     return RowGroup(indices, Address._make(map(first.get, Address._fields)), Numbers._make(columns))

@@ -11,6 +11,8 @@ MIXTURE_COMPONENTS = 64
 MIXTURE_DEPTH = 3
 ROWS_IN = 250_000
 ROWS_OUT = 500_000
+# The labels and names in one table of an answer, counted in every row that repeats them.
+TEXT_OUT = 30_000_000
 LEVELS = 100
 THRESHOLDS = 10_000
 BELIEFS = 200

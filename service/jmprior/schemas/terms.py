@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, NamedTuple
 
 from jmprior.core import terms as core
@@ -127,22 +128,21 @@ def own_row(model: core.Model, index: int, row: ContrastRow) -> ContrastRow:
 
 
 def difference_for(model: core.Model, index: int) -> DifferenceFor:
-    def difference(row: ContrastRow) -> tuple[float, str]:
-        contrast = build_contrasts(model, [own_row(model, index, row)], lambda _, field: field)
-        differences = contrast.differences[0]
-        if others := [name for other, name in enumerate(model.names) if other != index and differences[other]]:
-            raise Refusal(
-                "invalid_request",
-                f"This row moves {listed(others)}, so its hazard ratio does not belong to this term alone. State the "
-                "prior on the coefficient, or use elicit with a contrast for each term.",
-            )
-        if not differences[index]:
-            raise Refusal(
-                "zero_contrast", "This row does not change the term, so its hazard ratio is 1 whatever the prior."
-            )
-        return float(differences[index]), contrast.labels[0]
+    return partial(_own_difference, model, index)
 
-    return difference
+
+def _own_difference(model: core.Model, index: int, row: ContrastRow) -> tuple[float, str]:
+    contrast = build_contrasts(model, [own_row(model, index, row)], lambda _, field: field)
+    differences = contrast.differences[0]
+    if others := [name for other, name in enumerate(model.names) if other != index and differences[other]]:
+        raise Refusal(
+            "invalid_request",
+            f"This row moves {listed(others)}, so its hazard ratio does not belong to this term alone. State the "
+            "prior on the coefficient, or use elicit with a contrast for each term.",
+        )
+    if not differences[index]:
+        raise Refusal("zero_contrast", "This row does not change the term, so its hazard ratio is 1 under any prior.")
+    return float(differences[index]), contrast.labels[0]
 
 
 class Built(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from jmprior.core.arrays import Array, Mask
+from jmprior.core.arrays import Array, Mask, extremes
 from jmprior.core.contrasts import Contrasts
 from jmprior.core.distributions.sums import WeightedSums
 from jmprior.core.findings import Finding
@@ -38,7 +38,7 @@ def null_figures(
 ) -> Iterator[Finding]:
     """Why some figures of a table of hazard ratios are null. `name_of` names a contrast."""
     columns = summaries.columns
-    if math.isfinite(columns.sum()):
+    if math.isfinite(sum(extremes(columns))):
         return
     undefined = np.isnan(columns[:, :, 0])
     for index, name in enumerate(model.names):
@@ -85,9 +85,10 @@ def plausibility(
         ends = summaries.columns[LOG_LOWER : LOG_UPPER + 1 : 2, :, level]
     else:
         ends = sums.quantiles(central([_PLAUSIBILITY_LEVEL]))[0][:, ::2].T
-    reach = np.abs(ends).max(axis=0)
+    reach = np.maximum(-ends[0], ends[1])
+    least, greatest = extremes(reach)
     wide, narrow = math.log(widest), math.log(narrowest)
-    if reach.max() <= wide and reach.min() >= narrow:
+    if narrow <= least and greatest <= wide:
         return
     uncertain = ends[0] < ends[1]  # A fixed coefficient is an estimate, not a prior to be judged.
     for code, flagged, verdict, advice in (

@@ -18,9 +18,15 @@ QUARTILES = Probabilities(np.array([0.25, 0.5, 0.25]), np.array([False, False, T
 
 def standard_quantiles(base: Distribution, target: Probabilities) -> Array:
     if base.symmetric:
-        lower = base.ppf(target.tail)
-        return np.where(target.upper, -lower, lower)
+        quantiles = base.ppf(target.tail)
+        np.putmask(quantiles, target.upper, -quantiles)
+        return quantiles
     return np.where(target.upper, base.isf(target.tail), base.ppf(target.tail))
+
+
+def complementary(below: Array, above: Array) -> tuple[Array, Array]:
+    """Two tails that were summed over components, with the larger made 1 minus the smaller, so that none exceeds 1."""
+    return np.where(below > above, 1 - above, below), np.where(below > above, above, 1 - below)
 
 
 class Block(NamedTuple):
@@ -72,7 +78,7 @@ class Blend:
 
     def tails(self, x: Array) -> tuple[Array, Array]:
         below, above, _ = self._mixed(x)
-        return np.where(below > above, 1 - above, below), np.where(below > above, above, 1 - below)
+        return complementary(below, above)
 
     def density(self, x: Array) -> Array:
         return self._mixed(x)[2]  # type: ignore[no-any-return]

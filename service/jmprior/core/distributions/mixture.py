@@ -28,12 +28,25 @@ class Piece(NamedTuple):
     weight: float = 1.0
 
     def standard(self, x: Array) -> Array:
-        return (x - self.shift) / self.scale
+        return (x - self.shift) / self.scale if self.shift or self.scale != 1 else x
+
+    def placed(self, standard: Array) -> Array:
+        return self.shift + self.scale * standard if self.shift or self.scale != 1 else standard
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        mean, sd = self.base.moments
+        return self.shift + self.scale * mean, self.scale * sd
+
+    def log_mgf(self, t: Array) -> Array:
+        unshifted = self.base.log_mgf(t if self.scale == 1 else self.scale * t)
+        return unshifted + self.shift * t if self.shift else unshifted
 
     @property
     def support(self) -> tuple[float, float]:
         # A bound at zero must come back as zero, since the coefficient's sign rests on it.
-        lower, upper = (self.shift + self.scale * end for end in self.base.support)
+        lower, upper = self.base.support
+        lower, upper = self.shift + self.scale * lower, self.shift + self.scale * upper
         residue = 4 * EPS * abs(self.shift)
         return lower if abs(lower) > residue else 0.0, upper if abs(upper) > residue else 0.0
 
@@ -106,6 +119,8 @@ class Mixture:
 
     @property
     def support(self) -> tuple[float, float]:
+        if len(self.pieces) == 1:
+            return self.pieces[0].support
         lowers, uppers = zip(*(piece.support for piece in self.pieces), strict=True)
         return min(lowers), max(uppers)
 
@@ -149,9 +164,9 @@ class Mixture:
 
     def quantiles(self, target: Probabilities) -> Array:
         if len(self.pieces) == 1:
-            base, shift, scale, _ = self.pieces[0]
-            quantiles = shift + scale * standard_quantiles(base, target)
-            return quantiles if base.symmetric else np.clip(quantiles, *self.support)
+            piece = self.pieces[0]
+            quantiles = piece.placed(standard_quantiles(piece.base, target))
+            return quantiles if piece.base.symmetric else np.clip(quantiles, *self.support)
         blocks = [
             Block(base, np.array([weight]), np.array([[shift]]), np.array([[scale]]))
             for base, shift, scale, weight in self.pieces
@@ -169,18 +184,15 @@ class Mixture:
     def extent(self, tail: float) -> tuple[float, float]:
         """An interval, within the range of doubles, beyond each end of which lies no more than `tail`."""
         target = Probabilities(np.array([tail, tail]), np.array([False, True]))
-        ends = np.array([piece.shift + piece.scale * standard_quantiles(piece.base, target) for piece in self.pieces])
+        ends = np.array([piece.placed(standard_quantiles(piece.base, target)) for piece in self.pieces])
         return max(float(ends.min()), -1e250), min(float(ends.max()), 1e250)
 
     @property
     def moments(self) -> tuple[float, float]:
         """The mean and SD: nan where one does not exist."""
-        each = [
-            (piece.weight, piece.shift + piece.scale * piece.base.moments[0], piece.scale * piece.base.moments[1])
-            for piece in self.pieces
-        ]
-        if len(each) == 1:
-            return each[0][1:]
+        if len(self.pieces) == 1:
+            return self.pieces[0].moments
+        each = [(piece.weight, *piece.moments) for piece in self.pieces]
         mean = sum(weight * own_mean for weight, own_mean, _ in each)
         if any(math.isnan(sd) for *_, sd in each):
             return mean, math.nan
@@ -188,11 +200,10 @@ class Mixture:
 
     def log_mgf(self, t: Array) -> Array:
         """log E[exp(tX)] for t > 0: nan where it is infinite."""
-        each = [piece.shift * t + piece.base.log_mgf(piece.scale * t) for piece in self.pieces]
-        if len(each) == 1:
-            return each[0]
-        log_weights = np.log([[piece.weight] for piece in self.pieces])
-        return np.logaddexp.reduce(np.array(each) + log_weights, axis=0)  # type: ignore[no-any-return]
+        if len(self.pieces) == 1:
+            return self.pieces[0].log_mgf(t)
+        each = [math.log(piece.weight) + piece.log_mgf(t) for piece in self.pieces]
+        return np.logaddexp.reduce(each, axis=0)  # type: ignore[no-any-return]
 
 
 def _total(parts: Iterable[Array]) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 
 from jmprior.core.arrays import EPS, Array, Index
 from jmprior.core.distributions import landmarks
+from jmprior.core.distributions.blend import complementary
 from jmprior.core.distributions.convolve import Convolver, Head
 from jmprior.core.distributions.expectations import mass_on_pole
 from jmprior.core.distributions.mixture import Mixture
@@ -166,7 +167,7 @@ class _LastStage:
 
 def _mixed_tails(convolvers: Sequence[Convolver], z: Array, ratio: Array) -> tuple[Array, Array, Array]:
     below, above, error = sum(each.piece.weight * np.array(each.tails(z, ratio)[:3]) for each in convolvers)  # type: ignore[misc]
-    return np.where(below > above, 1 - above, below), np.where(below > above, above, 1 - below), error
+    return *complementary(below, above), error
 
 
 def _tabulate(terms: Sequence[Mixture], rtol: float) -> tuple[Table, float]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index, Mask, without_residue
-from jmprior.core.distributions.blend import Blend, Block
+from jmprior.core.distributions.blend import Blend, Block, complementary
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.numerical import NumericalSum
 from jmprior.core.distributions.solver import Probabilities
@@ -16,8 +16,8 @@ from jmprior.core.distributions.symmetric import CAUCHY, NORMAL, POINT
 
 _MAX_CLOSED_FORM_COMPONENTS = 4096
 _CONSTANT = Mixture.of(POINT)
-# Low estimates, used to refuse a hopeless request before starting on it.
-_WORK_PER_ROW, _WORK_PER_TABLE, _WORK_PER_GROUP = 500, 25_000, 1000
+# Estimates, used to refuse a hopeless request before starting on it.
+_WORK_PER_ROW, _WORK_PER_TABLE, _WORK_PER_GROUP = 500, 40_000, 1000
 
 Rows = Index | slice
 
@@ -48,16 +48,18 @@ class _Scaled:
     def tails(self, x: Array) -> tuple[Array, Array]:
         work.spend(len(self.prior.pieces) * x.size)
         standard = (x - self.shift) / self.scale
-        below, above = self.prior.cdf(standard), self.prior.sf(standard)
-        if len(self.prior.pieces) == 1:
-            return below, above
-        return np.where(below > above, 1 - above, below), np.where(below > above, above, 1 - below)
+        if len(self.prior.pieces) > 1:
+            return complementary(self.prior.cdf(standard), self.prior.sf(standard))
+        piece = self.prior.pieces[0]
+        standard = piece.standard(standard)
+        return piece.base.cdf(standard), piece.base.sf(standard)
 
     def density(self, x: Array) -> Array:
         return self.prior.pdf((x - self.shift) / self.scale) / self.scale
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
-        quantiles = self.shift + self.scale * self.prior.quantiles(target)
+        quantiles = self.scale.dot(self.prior.quantiles(target)[None])
+        quantiles += self.shift
         return quantiles, np.zeros(quantiles.shape)
 
 
@@ -81,9 +83,9 @@ class WeightedSums:
         ]
 
     def _gather(self, compute: Callable[[Rows, Route], tuple[Array, ...]]) -> tuple[Array, ...]:
-        results = [compute(rows, route) for rows, route in self._routes]
         if isinstance(self._routes[0][0], slice):
-            return results[0]
+            return compute(*self._routes[0])
+        results = [compute(rows, route) for rows, route in self._routes]
         gathered = np.empty((len(results[0]), self.size, results[0][0].shape[1]))
         for (rows, _), result in zip(self._routes, results, strict=True):
             gathered[:, rows] = result
@@ -105,24 +107,19 @@ class WeightedSums:
 
     def moments(self) -> tuple[Array, Array, Array]:
         """Each sum's mean, SD and log E[exp(sum)]: nan where one does not exist."""
-        results = np.zeros((3, self.size))
+        if len(self._groups) == 1:
+            return _moments(self.shift, self._groups[0][1])
+        results = np.empty((3, self.size))
         for rows, moving in self._groups:
-            mean = log_mgf = self.shift[rows]
-            sd: Array | float = 0.0
-            exists = True
-            for prior, weight in moving:
-                own_mean, own_sd = prior.moments
-                mean, sd = mean + own_mean * weight, np.hypot(sd, own_sd * weight)
-                log_mgf = log_mgf + prior.log_mgf(weight)
-                exists &= own_sd == own_sd
-            results[0, rows], results[1, rows], results[2, rows] = mean, sd if exists else np.nan, log_mgf
+            results[:, rows] = _moments(self.shift[rows], moving)
         return results[0], results[1], results[2]
 
     @property
     def numerical(self) -> Mask:
         result = np.zeros(self.size, dtype=bool)
         for rows, route in self._routes:
-            result[rows] = isinstance(route, NumericalSum)
+            if isinstance(route, NumericalSum):
+                result[rows] = True
         return result
 
     @property
@@ -165,6 +162,19 @@ class WeightedSums:
             for prior, weight in moving:
                 result[:, rows] += np.array(prior.support)[:, None] * weight
         return result
+
+
+def _moments(shift: Array, moving: Sequence[Summand]) -> tuple[Array, Array, Array]:
+    mean, log_mgf, sds = shift, shift, []
+    for prior, weight in moving:
+        own_mean, own_sd = prior.moments
+        mean, log_mgf = mean + own_mean * weight if own_mean else mean, log_mgf + prior.log_mgf(weight)
+        sds.append(own_sd * weight)
+    if len(sds) == 1:
+        return mean, sds[0], log_mgf
+    # hypot takes an overflow and a nan together for infinite, but one SD that does not exist decides it.
+    stacked = np.reshape(sds, (-1, shift.size))
+    return mean, np.where(np.isnan(stacked).any(axis=0), np.nan, np.hypot.reduce(stacked, initial=0.0)), log_mgf
 
 
 def _nested(outer: Rows, inner: Rows) -> Rows:

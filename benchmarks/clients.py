@@ -1,0 +1,46 @@
+"""A call as each kind of user makes it, from their own data to theirs."""
+
+import json
+import os
+import subprocess
+import tempfile
+
+from benchmarks import workbench
+from benchmarks.measuring import median_time, ms, print_table
+from benchmarks.requests import normal_contrasts
+from jmprior.client import Client, InProcess
+from tests.support import ROOT, running_service
+
+
+def _from_r(url):
+    with tempfile.TemporaryDirectory() as library:
+        subprocess.run(
+            ["R", "CMD", "INSTALL", "--library=" + library, ROOT / "clients" / "r"], capture_output=True, check=True
+        )
+        command = ["Rscript", ROOT / "benchmarks" / "r_client.R", url]
+        times = json.loads(subprocess.check_output(command, env=os.environ | {"R_LIBS": library}))
+    return [times["one_contrast_ms"] / 1000, times["ten_thousand_contrasts_ms"] / 1000]
+
+
+def _from_python(client):
+    return [
+        median_time(lambda request=request: client.hazard_ratios(**request))
+        for request in map(normal_contrasts, (1, 10_000))
+    ]
+
+
+def report():
+    with running_service() as service, Client(service.url) as client:
+        times = {
+            "R package": _from_r(service.url),
+            "Python `Client`": _from_python(client),
+            "Python `InProcess`": _from_python(InProcess()),
+        }
+        print_table(
+            ["Client", "One contrast", "10,000 contrasts"], [(name, *map(ms, own)) for name, own in times.items()]
+        )
+        print()
+        print_table(
+            ["Workbench, from an edit to", "Median"],
+            [(name, ms(value / 1000)) for name, value in workbench.measure(service.url).items()],
+        )

@@ -1,0 +1,73 @@
+"""Requests of any size, with fresh seeded numbers."""
+
+import math
+from random import Random
+
+from jmprior.operations.examples import EXAMPLES
+
+
+def normal_contrasts(count):
+    dice = Random(count)
+    term = {"marker": "glucose", "unit": "mg/dL", "prior": {"family": "normal", "mean": 0.004, "sd": 0.02}}
+    return {"terms": [term], "contrasts": [{"by": round(dice.uniform(-50, 50), 4)} for _ in range(count)]}
+
+
+def heavy_tailed(terms, count):
+    """Student t terms, off center, and in other proportions in every contrast, so that no work is shared."""
+    dice = Random(count)
+    priors = [
+        {"family": "student_t", "df": df, "location": dice.uniform(-0.1, 0.1), "scale": dice.uniform(0.1, 0.4)}
+        for df in [3, 4, 1, 2.5, 7][:terms]
+    ]
+    return {
+        "terms": [{"marker": f"m{place}", "unit": "mg/dL", "prior": prior} for place, prior in enumerate(priors)],
+        "contrasts": [
+            {"label": f"c{row}", "marker": f"m{place}", "by": dice.choice([-1, 1]) * dice.uniform(0.2, 2)}
+            for row in range(count)
+            for place in range(terms)
+        ],
+    }
+
+
+def _example(operation, *without, **changes):
+    return {key: value for key, value in EXAMPLES[operation].items() if key not in without} | changes
+
+
+def _values(count):
+    dice = Random(count)
+    return [{"subject": place // 8, "time": place % 8, "value": dice.gauss(3, 1.5)} for place in range(count)]
+
+
+def _beliefs(count):
+    quantiles = [(place + 0.5) / count for place in range(count)]
+    return [{"hazard_ratio": math.exp(math.log(p / (1 - p)) / 5), "p_below": p} for p in quantiles]
+
+
+def _terms(count):
+    return [{**EXAMPLES["hazard-ratios"]["terms"][0], "marker": f"m{place}"} for place in range(count)]
+
+
+def _contrasts(count):
+    return normal_contrasts(count)["contrasts"]
+
+
+# The operation, what is counted, a usual size and a large one, and the request of a given size.
+SIZED = [
+    ("hazard-ratios", "normal contrasts", 1, 100_000, normal_contrasts),
+    ("hazard-ratios", "two-term t contrasts", 1, 10_000, lambda n: heavy_tailed(2, n)),
+    ("hazard-ratios", "five-term t contrasts", 1, 200, lambda n: heavy_tailed(5, n)),
+    ("rescale", "contrasts", 1, 100_000, lambda n: _example("rescale", contrasts=_contrasts(n))),
+    ("densities", "points", 200, 100_000, lambda n: _example("densities", "at", points=n)),
+    ("densities", "points, two t terms", 200, 10_000, lambda n: heavy_tailed(2, 1) | {"points": n}),
+    ("curves", "points", 101, 100_000, lambda n: _example("curves", "at", points=n)),
+    ("trajectories", "times", 101, 100_000, lambda n: _example("trajectories", "at", follow_up=10, points=n)),
+    ("diagnostics", "values", 2000, 100_000, lambda n: _example("diagnostics", values=_values(n))),
+    ("elicit", "beliefs", 2, 200, lambda n: _example("elicit", beliefs=_beliefs(n))),
+    ("compare", "contrasts, three priors", 1, 30_000, lambda n: _example("compare", contrasts=_contrasts(n))),
+    ("export", "terms", 2, 60, lambda n: _example("export", terms=_terms(n))),
+    ("design", "numbers of events", 5, 10_000, lambda n: _example("design", events=list(range(1, n + 1)))),
+    ("draws", "draws", 1000, 200_000, lambda n: _example("draws", n=n)),
+    ("figures", "forest rows, SVG", 3, 60, lambda n: normal_contrasts(n) | {"figure": "forest"}),
+    ("figures", "density panels, PNG", 1, 10, lambda n: normal_contrasts(n) | {"figure": "density", "format": "png"}),
+    ("report", "contrasts", 1, 40, normal_contrasts),
+]
