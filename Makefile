@@ -27,8 +27,16 @@ openapi: $(VENV)/run.installed
 validate: $(VENV)/test.installed
 	$(BIN)/python -m validation $(ARGS)
 
-bench: $(VENV)/test.installed
-	$(BIN)/python -m benchmarks $(ARGS)
+# Needs the system packages, and wrk, r-cran-plumber and r-cran-distr.
+bench: $(VENV)/all.installed .venv-preliz/installed
+	PRELIZ_PYTHON=.venv-preliz/bin/python $(BIN)/python -m benchmarks $(ARGS)
+
+# PreliZ needs Python 3.12 or later, so it has an environment of its own.
+PRELIZ_BASE ?= python3.12
+.venv-preliz/installed: benchmarks/peers/preliz.txt
+	$(PRELIZ_BASE) -m venv .venv-preliz
+	.venv-preliz/bin/pip install --quiet --requirement $<
+	touch $@
 
 # Needs uv. The pins hold for every supported Python and platform.
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml

@@ -50,9 +50,8 @@ def median_round_trip(url, operation, request, seconds=1.0):
 
 def requests_per_second(url, request, seconds=5):
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
-        script.write(
-            f'wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\nwrk.body = [==[{json.dumps(request)}]==]'
-        )
+        script.write('wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\n')
+        script.write(f"wrk.body = [==[{json.dumps(request)}]==]")
         script.flush()
         command = [
             "wrk",

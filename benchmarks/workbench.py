@@ -3,22 +3,11 @@
 Run against a live service: python -m benchmarks.workbench http://127.0.0.1:8000
 """
 
-import shutil
 import statistics
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from playwright.sync_api import Browser, sync_playwright
+from tests.browser import chromium
 
-_OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 _WARM_UP, _EDITS = 5, 30
 
 # Timed inside the page, from the input event to the end of the first frame that holds each result.
@@ -40,15 +29,6 @@ _TIME_ONE_EDIT = """async (sd) => {
   field.dispatchEvent(new Event("input", { bubbles: true }));
   return Promise.all(times);
 }"""
-
-
-@contextmanager
-def chromium() -> Iterator[Browser]:
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_OFFLINE) as browser,
-    ):
-        yield browser
 
 
 def measure(url: str) -> dict[str, float]:

@@ -12,6 +12,7 @@ settings.register_profile(
     database=None,
     suppress_health_check=list(HealthCheck),
 )
+settings.register_profile("random", settings.get_profile("seeded"), derandomize=False)
 settings.load_profile("seeded")
 
 

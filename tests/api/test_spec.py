@@ -58,6 +58,7 @@ def test_the_catalog_lists_exactly_the_findings_that_the_code_raises():
     assert [code for code in FINDINGS if f'"{code}"' not in source] == []
 
 
+@pytest.mark.system
 def test_generated_requests_meet_no_server_error_and_no_undocumented_answer(service_url, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service_url}/openapi.json", "--checks", checks]

@@ -12,6 +12,7 @@ from statistics import NormalDist
 
 import pytest
 
+from tests.browser import chromium
 from tests.support import ROOT, running_service
 
 pytestmark = pytest.mark.system
@@ -115,8 +116,6 @@ class Workbench:
 
 @pytest.fixture(scope="module")
 def browser():
-    from benchmarks.workbench import chromium  # Playwright is installed only for the system tests.
-
     with chromium() as browser:
         yield browser
 

@@ -1,17 +1,15 @@
 """The example app, in a browser."""
 
 import math
-import shutil
 import subprocess
 from contextlib import contextmanager
 
 import pytest
 
+from tests.browser import chromium
 from tests.support import free_port, running_service, wait_until_up
 
 pytestmark = pytest.mark.system
-
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @pytest.fixture
@@ -25,16 +23,14 @@ def expect():
 
 @contextmanager
 def opened_app(environment, log):
-    from playwright.sync_api import sync_playwright
-
     port = free_port()
     start = f'shiny::runApp(system.file("shiny", package = "jmprior"), port = {port})'
     with log.open("wb") as output:
         process = subprocess.Popen(["Rscript", "-e", start], env=environment, stdout=output, stderr=output)
     try:
         wait_until_up(url := f"http://127.0.0.1:{port}", process, log, "/")
-        with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE).new_page()
+        with chromium() as browser:
+            page = browser.new_page()
             page.goto(url)
             yield page
     finally:

@@ -8,6 +8,7 @@ import httpx
 import pytest
 from scipy import stats
 
+from tests.browser import chromium
 from tests.render.documents import DIVERGING, GLUCOSE, LOG_LINK, VALUE_AND_SLOPE, Report, document
 from tests.support import answer, fixed, normal, refusal, standardize, term
 from validation.specifications import specifications
@@ -241,9 +242,10 @@ def test_the_server_sends_the_same_document(service_url):
 @pytest.mark.system
 def test_it_prints_with_its_figures(tmp_path):
     (html := tmp_path / "report.html").write_bytes(document("report", **SIMPLE))
-    options = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={tmp_path}/profile"]
-    pdf = tmp_path / "report.pdf"
-    subprocess.run(["chromium", *options, f"--print-to-pdf={pdf}", html.as_uri()], check=True, timeout=90)
+    with chromium() as browser:
+        page = browser.new_page()
+        page.goto(html.as_uri())
+        page.pdf(path=(pdf := tmp_path / "report.pdf"), prefer_css_page_size=True)
     pages = subprocess.check_output(["pdftotext", pdf, "-"], text=True).split("\f")[:-1]
     assert len(pages) <= 6
     assert "Summary for the protocol" in pages[0]

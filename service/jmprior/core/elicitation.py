@@ -5,7 +5,7 @@ prior, and otherwise in least squares on that scale.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
@@ -22,6 +22,9 @@ from jmprior.core.priors import Priors
 _MET = 1e-10
 _NEARLY_MET = 1e-7
 _MAX_EVALUATIONS = 60
+# Multiples of the roots of primes, modulo 1, spread evenly in any number of dimensions.
+_PRIMES = np.array([2, 3, 5, 7, 11, 13])
+_SCAN_POINTS, _SCAN_REACH, _SCAN_SEARCHES = 60, 5.0, 4
 _WORK_PER_SEARCH, _WORK_PER_EVALUATION = 100_000, 3_000
 
 Start = TypeVar("Start")
@@ -117,17 +120,29 @@ def solve(
         except Refusal:
             return np.full(asked.size, 1e30)
 
+    def beginnings() -> Iterator[tuple[Start, Array]]:
+        tried = []
+        for start in starts:
+            tried.append(start)
+            yield start, np.zeros(count)
+        # Truncation can put a solution far from any guess, so the best points of a wide scan get a search too.
+        scan = _SCAN_REACH * (
+            2 * (np.arange(1, _SCAN_POINTS)[:, None] * np.sqrt(_PRIMES[np.arange(count) % 6]) % 1) - 1
+        )
+        for offsets in sorted(scan, key=lambda offsets: float(np.abs(misses(tried[0], offsets)).max()))[
+            :_SCAN_SEARCHES
+        ]:
+            yield tried[0], offsets
+
     found: list[tuple[float, int, Start, Array, Array]] = []
-    for start in starts:
-        offsets = np.zeros(count)
+    for start, offsets in beginnings():
         if np.abs(missed := misses(start, offsets)).max() > _MET:
-            offsets = _search(partial(misses, start), count)
+            offsets = _search(partial(misses, start), offsets)
             missed = misses(start, offsets)
-        found.append((float(np.hypot.reduce(missed, initial=0.0)), len(found), start, offsets, missed))
+        found.append((miss := float(np.hypot.reduce(missed, initial=0.0)), len(found), start, offsets, missed))
         # Two starts that end equally well have most likely found the one minimum.
-        if found[-1][0] <= _NEARLY_MET or (
-            count < asked.size and len(found) > 1 and math.isclose(found[0][0], found[-1][0], rel_tol=1e-6)
-        ):
+        confirmed = count < asked.size and any(math.isclose(miss, other[0], rel_tol=1e-6) for other in found[:-1])
+        if miss <= _NEARLY_MET or confirmed:
             break
     least, _, start, offsets, missed = min(found)
     if least > 1e20 or (least > _NEARLY_MET and count == asked.size):
@@ -150,15 +165,17 @@ def too_few(what: str) -> Refusal:
     )
 
 
-def _search(misses: Callable[[Array], Array], count: int) -> Array:
+def _search(misses: Callable[[Array], Array], first: Array) -> Array:
     work.spend(_WORK_PER_SEARCH)
     # Imported here because it takes a fifth of a second, and closed forms never need it.
     from scipy.optimize import least_squares
 
     # MINPACK sizes its steps by the values that it starts from, so it is started from ones, not zeros.
     def from_ones(at: np.ndarray) -> np.ndarray:
-        return misses(at - 1)
+        return misses(first + at - 1)
 
-    most = _MAX_EVALUATIONS * (count + 1)
-    found = least_squares(from_ones, np.ones(count), method="lm", x_scale=1.0, ftol=1e-12, xtol=1e-12, max_nfev=most)
-    return found.x - 1
+    most = _MAX_EVALUATIONS * (first.size + 1)
+    found = least_squares(
+        from_ones, np.ones(first.size), method="lm", x_scale=1.0, ftol=1e-12, xtol=1e-12, max_nfev=most
+    )
+    return first + found.x - 1
