@@ -1,6 +1,7 @@
 """The OpenAPI spec is current, complete, and true of the answers."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -36,6 +37,7 @@ def test_every_field_has_a_description_and_every_number_a_unit():
     assert len(fields) > 400
     assert [name for name, field in fields.items() if not field.get("description")] == []
     assert [name for name, field in fields.items() if holds_numbers(field) and "x-unit" not in field] == []
+    assert re.findall(r'"(?:ge|gt|le|lt)":', json.dumps(SPEC)) == [], "A bound is not in JSON Schema's words."
 
 
 def test_every_operation_has_its_id_its_example_and_the_error_schema():
@@ -60,13 +62,26 @@ def test_the_catalog_lists_exactly_the_findings_that_the_code_raises():
 
 @pytest.mark.system
 def test_generated_requests_meet_no_server_error_and_no_undocumented_answer(service_url, tmp_path):
+    # The generator gives up on a recursive schema, so here a mixture holds no mixtures.
+    spec = json.loads(json.dumps(SPEC))
+    components = spec["components"]["schemas"]["MixturePrior"]["properties"]["components"]
+    components["items"] = {"oneOf": [each for each in components["items"]["oneOf"] if "Mixture" not in each["$ref"]]}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service_url}/openapi.json", "--checks", checks]
+    command = [
+        Path(sys.executable).with_name("schemathesis"),
+        "run",
+        "spec.json",
+        "--url",
+        service_url,
+        "--checks",
+        checks,
+    ]
     settings = [
         "--seed",
         "1",
         "--max-examples",
-        "2",
+        os.environ.get("SCHEMATHESIS_EXAMPLES", "10"),
         "--phases",
         "examples,fuzzing",
         "--suppress-health-check",
@@ -74,4 +89,5 @@ def test_generated_requests_meet_no_server_error_and_no_undocumented_answer(serv
         "--no-shrink",
     ]
     result = subprocess.run([*command, *settings], capture_output=True, text=True, cwd=tmp_path)
-    assert result.returncode == 0, result.stdout[-4000:]
+    print(result.stdout[-4000:])
+    assert result.returncode == 0

@@ -33,7 +33,7 @@ def test_a_contrast_keeps_the_requests_units_under_other_terms(contrast):
 
 
 def test_a_move_on_one_modeled_scale_is_not_read_on_another():
-    body = {"terms": [term(normal(), modeled_as="log")], "contrasts": [{"by": 1, "unit": "modeled"}]}
+    body = {"terms": [term(normal(), modeled_as="sqrt")], "contrasts": [{"by": 1, "unit": "modeled"}]}
     assert (
         refusal("compare", **body, alternatives=[{"terms": [term(normal(), modeled_as="log10")]}])["code"]
         == "ambiguous_unit"
@@ -73,3 +73,23 @@ def test_a_fault_in_an_alternative_is_located_there():
     for prior in (normal(0, -1), {"family": "normal", "mean": 0}):
         error = refusal("compare", terms=STATED, contrasts=[{"by": 1}], alternatives=[{"priors": [prior]}])
         assert error["path"] == "alternatives[0].priors[0].sd"
+
+
+def test_a_move_in_sds_from_a_level_in_another_time_unit():
+    terms = [term(normal(0, 1), "square", reference_sd=2, **SLOPE)]
+    contrast = {"by": 1, "unit": "sd", "from": 1, "time_unit": "month"}
+    assert log_sds(terms, [contrast], {"name": "same", "terms": terms}) == pytest.approx({"stated": 52, "same": 52})
+
+
+@pytest.mark.parametrize("fields", [{}, SLOPE])
+def test_a_move_in_sds_of_a_log_is_the_same_ratio_in_another_base_and_unit(fields):
+    stated = term(normal(), analyte="bilirubin", modeled_as="log", reference_sd=1.1, **fields)
+    other = {"name": "log2", "terms": [term(normal(), unit="µmol/L", modeled_as="log2", **fields)]}
+    assert log_sds([stated], [{"by": 1, "unit": "sd"}], other) == pytest.approx(
+        {"stated": 1.1, "log2": 1.1 / math.log(2)}
+    )
+
+
+def test_a_covariates_own_prior_is_in_the_table():
+    treated = {"marker": "treated", "feature": "covariate", "prior": normal(0, 0.2)}
+    assert log_sds([treated], [{"by": 1}], {"priors": [normal()]}) == {"stated": 0.2, "alternative 1": 1}

@@ -98,3 +98,13 @@ def test_the_slope_of_a_log_marker_is_swept_on_its_own_scale_only():
     slope = term(fixed(2), modeled_as="log", feature="slope", time_unit="year")
     assert refusal("curves", terms=[slope], reference=0, at=[5])["code"] == "ambiguous_unit"
     assert curve(slope, reference=0, at=[0.5], unit="modeled")["curve"][0]["log_median"] == 1
+
+
+def test_a_log_markers_range_may_start_at_zero():
+    terms = [
+        term(normal(-1, 0.01), modeled_as="log10", range={"lower": 0, "upper": 1e6}),
+        term(normal(0.25, 0.01), "square", modeled_as="log10"),
+    ]
+    result = curve(*terms, reference=50)
+    assert (result["curve"][0]["at"], result["turning_points"]) == (25, [{"at": pytest.approx(100)}])
+    assert "outside_domain" not in codes(result)

@@ -215,3 +215,47 @@ def test_posterior_draws():
     assert parameters(
         elicited({"family": "gamma"}, None, studies=[{"draws": skewed}]), "shape", "rate"
     ) == pytest.approx([3, 10], rel=0.01)
+
+
+def test_a_further_contrast_sets_the_correlation():
+    contrasts = [
+        {"label": label, "feature": feature, "by": 1}
+        for label, feature in (("low", "value"), ("high", "slope"), ("both", "value"), ("both", "slope"))
+    ]
+    beliefs = [
+        {**HALF_TO_TWO, "label": "low"},
+        {**HALF_TO_TWO, "label": "high"},
+        {"label": "both", "lower": 0.3, "upper": 1 / 0.3, "level": 0.95},
+    ]
+    result = answer("elicit", terms=[term(), term(**SLOPE)], contrasts=contrasts, beliefs=beliefs)
+    assert intervals(result, contrasts) == pytest.approx([0.5, 2, 0.5, 2, 0.3, 1 / 0.3])
+
+
+def test_each_markers_quadratic_gets_its_own_block():
+    terms = [term(None, *steps, marker=marker) for steps in ((), ("square",)) for marker in "ab"]
+    contrasts = [{**row, "marker": marker, "label": row["label"] + marker} for marker in "ab" for row in LOW_AND_HIGH]
+    beliefs = [{**row, "label": row["label"] + marker} for marker in "ab" for row in ON_BOTH]
+    result = answer("elicit", terms=terms, contrasts=contrasts, beliefs=beliefs)
+    assert intervals(result, contrasts) == pytest.approx([1, 2, 1.5, 6] * 2)
+    assert result["joint_prior"]["covariance"][0][1] == 0
+
+
+def test_opposite_contrasts_cannot_both_raise_the_hazard():
+    beliefs = [{"label": label, "lower": 1.5, "upper": 3, "level": 0.95} for label in ("up", "down")]
+    error = refusal(
+        "elicit", terms=[term()], contrasts=[{"label": "up", "by": 10}, {"label": "down", "by": -10}], beliefs=beliefs
+    )
+    assert "contradict" in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("ratio", "lower", "upper"), [(1.02, 1.01, 1.04), (0.98, 0.97, 1.0), (1.2, 1.1, 1.4), (1.01, 1.01, 1.02)]
+)
+def test_a_published_interval_may_be_lopsided_by_its_rounding(ratio, lower, upper):
+    result = elicited(studies=[{"hazard_ratio": ratio, "lower": lower, "upper": upper, "level": 0.95}])
+    assert parameters(result, "mean", "sd") == pytest.approx([math.log(ratio) / 10, math.log(upper / lower) / 20 / Z])
+
+
+def test_an_interval_that_is_lopsided_beyond_rounding_is_refused():
+    study = {"hazard_ratio": 1.25, "lower": 1.11, "upper": 3.52, "level": 0.95}
+    assert "symmetric" in refusal("elicit", terms=[term()], contrasts=BY_TEN, studies=[study])["message"]

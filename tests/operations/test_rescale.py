@@ -241,3 +241,10 @@ def test_hazard_ratios_agree_before_and_after(data, prior, link, feature):
     assert_same_hazard_ratios(
         {"terms": [term(prior, feature=feature, **old)]}, [term(feature=feature, **new)], [contrast]
     )
+
+
+def test_a_value_with_its_lag_is_a_value_with_its_change():
+    before = [term(normal(1, 0.3)), term(normal(0.5, 0.4), lag=1, time_unit="year")]
+    joint = rescaled(before, [term(), term(feature="change", window=12, time_unit="month")])["joint_prior"]
+    # a m(t) + b m(t − 1) = (a + b) m(t) − b (m(t) − m(t − 1))
+    assert (joint["mean"], joint["covariance"][0]) == (pytest.approx([1.5, -0.5]), pytest.approx([0.25, -0.16]))

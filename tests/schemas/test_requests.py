@@ -95,6 +95,7 @@ def mixture(*components):
         (term(normal(hazard_ratio_for={"by": 1})), "prior.hazard_ratio_for", "positive"),
         (term(normal(lower=0, hazard_ratio_for={"by": 0})), "prior.hazard_ratio_for", "does not change"),
         (term(mixture(normal(weight=0.5), normal(weight=0.4))), "prior.components", "sum to 1"),
+        (term(mixture()), "prior.components", "sum to 1"),
         (term(mixture(normal(weight=1), normal())), "prior.components[1].weight", "needs a weight"),
         (term(mixture(normal(0, 0, weight=1))), "prior.components[0].sd", "positive"),
         (term(), "prior", "joint_prior"),

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core.arrays import Array
+from jmprior.core.errors import Refusal
+from jmprior.core.readings import Numbers, Reading, address_of
 from jmprior.core.terms import Model, Term
 from jmprior.core.transforms import Chain, critical_points, evaluate
 
@@ -70,20 +72,31 @@ class Span(NamedTuple):
 
 
 def stated_spans(model: Model) -> dict[int, Span]:
-    """Each term's `range`, or that of a term which reads the same quantity in the same units."""
+    """Each term's `range`, or else that of another term which reads the same quantity."""
     spans = {}
     for readers in model.readers.values():
         for owner in readers:
-            stating = model.terms[owner]
-            if stating.range is None:
+            if (stated := model.terms[owner].range) is None:
                 continue
             for index in readers:
                 term = model.terms[index]
-                if index == owner or (term.range is None and term.level_unit == stating.level_unit):
-                    spans[index] = Span(
-                        *on_modeled_scale(term, stating.range), "the range", f"{model.path}[{owner}].range"
-                    )
+                levels = stated if index == owner else None if term.range else _range_for(model, owner, index)
+                if levels:
+                    spans[index] = Span(*on_modeled_scale(term, levels), "the range", f"{model.path}[{owner}].range")
     return spans
+
+
+def _range_for(model: Model, owner: int, index: int) -> Interval | None:
+    """One term's range in another's units, if they convert."""
+    try:
+        reading = Reading(model, address_of(model.terms[owner]), Numbers(np.zeros(1), np.zeros(1)))
+        _, steps = reading.paths()[reading.readers.index(index)]
+    except Refusal:
+        return None
+    ends = np.array(model.terms[owner].range)
+    for step in steps[: len(steps) - len(model.terms[index].level_steps)]:
+        ends = np.where(np.isinf(ends), ends, step(ends))
+    return float(ends[0]), float(ends[1])
 
 
 def on_modeled_scale(term: Term, levels: Interval) -> Interval:

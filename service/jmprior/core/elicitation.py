@@ -76,6 +76,15 @@ def require_consistent(beliefs: Sequence[Belief]) -> None:
                 raise infeasible(f"This contradicts {low.path}: no continuous prior has both {statements}.", high.path)
 
 
+def require_reconcilable(beliefs: Sequence[Belief]) -> None:
+    """Beliefs that several contrasts put on one coefficient may disagree a little. They may not cross over."""
+    below = max((belief for belief in beliefs if belief.p_below < 0.5), key=lambda belief: belief.x, default=None)
+    above = min((belief for belief in beliefs if belief.p_below > 0.5), key=lambda belief: belief.x, default=None)
+    if below and above and below.x > above.x:
+        message = f"This puts the coefficient most likely above {below.x:.4g}, and {above.path} below {above.x:.4g}."
+        raise infeasible(f"{message} They contradict each other under this link.", below.path)
+
+
 def achieved_quantiles(priors: Priors, differences: Array, beliefs: Sequence[Belief]) -> Array:
     quantiles = np.empty(len(beliefs))
     for contrast, own in by_contrast(beliefs).items():

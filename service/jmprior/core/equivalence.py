@@ -1,7 +1,7 @@
 """Whether two descriptions of the terms are one model, and how the coefficients of one give the other's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from jmprior.core.distributions.symmetric import NORMAL, POINT, StudentT
 from jmprior.core.errors import Refusal, within
 from jmprior.core.expressions import Algebra, Expression, affine, combined, leading, product
 from jmprior.core.priors import JointPrior, Priors
-from jmprior.core.terms import Model, Term
+from jmprior.core.terms import Model, Term, in_days
 from jmprior.core.transforms import Log, Square, Standardize
 from jmprior.core.units import DAYS_PER, Conversion, convert
 from jmprior.core.wording import listed
@@ -54,15 +54,22 @@ class _Writer:
         self.algebra = Algebra()
         self.first = {term.marker.casefold(): term for term in reversed(old.terms)}
 
-    def feature(self, term: Term) -> Expression:
-        marker, quantity = term.marker.casefold(), term.quantity
+    def _modeled(self, term: Term, when: Hashable) -> Expression:
+        marker = term.marker.casefold()
         change = unit_change(self.first.get(marker, term), term)
-        direct = term.feature.name in ("value", "covariate")
-        level = affine(self.algebra.atom((marker, *quantity[1:]) if direct else marker), change.factor, change.offset)
+        level = affine(self.algebra.atom((when, marker)), change.factor, change.offset)
         for step in term.onto_scale:
             level = self.algebra.apply(step, level)
-        if direct:
-            return level
+        return level
+
+    def feature(self, term: Term) -> Expression:
+        quantity = term.quantity
+        if term.feature.name in ("value", "covariate"):
+            return self._modeled(term, (term.feature.name, quantity.lag))
+        if term.feature.name == "change" and quantity.window:
+            earlier = in_days(quantity.lag + quantity.window, "day")
+            return combined(self._modeled(term, ("value", quantity.lag)), self._modeled(term, ("value", earlier)), -1.0)
+        level = self._modeled(term, "trajectory")
         # Every other feature is a linear operator on the trajectory.
         result: Expression = {}
         for monomial, coefficient in level.items():

@@ -32,6 +32,8 @@ def share_outside(term: Term, population: Population) -> float | None:
         return 0.0
     ends_at_zero = all(end == 0 or math.isinf(end) for interval in intervals for end in interval)
     if term.feature.name == "area":
+        if term.lag and not is_defined(term.transform, 0.0):
+            return 1.0  # Until the lag has passed, everyone's area is zero.
         if not ends_at_zero:
             return None
         term = term._replace(feature=FEATURES["average"])  # It has the area's sign after time 0.

@@ -14,6 +14,7 @@ from jmprior.core.units import DAYS_PER, Conversion, convert
 from jmprior.core.wording import listed, suggestion
 
 SD, MODELED = "sd", "modeled"
+_GROWTH = ("slope", "change")
 _SAME = Conversion(1.0)
 
 
@@ -41,6 +42,12 @@ class Numbers(NamedTuple):
     by: Array | None = None
     ratio: Array | None = None
 
+    @staticmethod
+    def of(move: Move) -> "Numbers":
+        if move.delta is None and move.log_ratio is not None:
+            return Numbers(ratio=np.exp(move.log_ratio))
+        return Numbers(move.start, by=move.delta)
+
     def move(self) -> Move:
         start, to, by, ratio = self
         if (to is not None) + (by is not None) + (ratio is not None) != 1:
@@ -65,6 +72,12 @@ class Converted(NamedTuple):
     target: str
     factor: float
     offset: float
+
+
+def address_of(term: Term) -> Address:
+    """The term's quantity, in the units in which its `range` is stated."""
+    unit = term.unit if term.feature.natural or not term.scale.onto else MODELED
+    return Address(term.marker, term.feature.name, term.lag, term.window, unit, term.time_unit)
 
 
 def marker_named(model: Model, marker: str) -> str:
@@ -125,6 +138,12 @@ def _described(model: Model, readers: Sequence[Sequence[int]]) -> str:
     )
 
 
+def _time_factor(time_unit: str | None, term: Term) -> float:
+    if not term.feature.time_power or time_unit is None or term.time_unit is None:
+        return 1.0
+    return (DAYS_PER[time_unit] / DAYS_PER[term.time_unit]) ** term.feature.time_power
+
+
 class Reading:
     """Rows with one address. `paths()` gives, for each term that reads it, the move and the steps onto its scale."""
 
@@ -174,13 +193,32 @@ class Reading:
             for index, term in zip(self.readers, self.terms, strict=True)
         ]
 
+    def portable(self) -> tuple[Term, str | None, str | None, Numbers]:
+        """The rows with no "sd" or "modeled" left that can be done without: a term, a unit, a time unit and numbers.
+
+        Other terms have other SDs and scales, so only this form means the same to them.
+        """
+        if not self.address.scale_word:
+            growth = self.numbers.ratio is not None and not self.home.feature.natural
+            return self.home, self.address.unit if growth else self.unit, self.time_unit, self.numbers
+        place = next((place for place, term in enumerate(self.terms) if term.reference_sd is not None), 0)
+        (move, steps), term = self.paths()[place], self.terms[place]
+        modeled = carry(steps, move)
+        if term.level_steps or not term.scale.onto:
+            natural = carry(term.off_scale, modeled) if term.level_steps else modeled
+            if natural.delta is not None or natural.log_ratio is not None:
+                return term, term.unit, term.time_unit, Numbers.of(natural)
+        elif term.scale.log_base and not term.shift and term.feature.name in _GROWTH and modeled.start is None:
+            return term, None, term.time_unit, Numbers.of(carry(term.off_scale, modeled))
+        return term, MODELED, term.time_unit, Numbers.of(modeled)
+
     def _needs_scale_word(self) -> Refusal:
         term = next(term for term in self.terms if term.scale.onto)
         message = (
             f"The {term.feature.name} of {term.marker} is modeled in {term.feature_unit}, so a number in the marker's "
             'own unit cannot describe it. Say "unit": "modeled" or "sd"'
         )
-        by_ratio = term.scale.log_base and not term.shift and term.feature.name in ("slope", "change")
+        by_ratio = term.scale.log_base and not term.shift and term.feature.name in _GROWTH
         return Refusal("ambiguous_unit", message + (", or give a ratio." if by_ratio else "."), "unit")
 
     def _conversion(self, term: Term, source: str | None = None) -> Conversion:
@@ -192,28 +230,24 @@ class Reading:
                 raise Refusal("incompatible_units", f"{term.marker} has a unit in one place and none in another.")
             return convert(source, term.unit, term.substance)
 
-    def _time_factor(self, term: Term) -> float:
-        if not term.feature.time_power or self.time_unit == term.time_unit:
-            return 1.0
-        assert self.time_unit is not None
-        assert term.time_unit is not None
-        return (DAYS_PER[self.time_unit] / DAYS_PER[term.time_unit]) ** term.feature.time_power
-
-    def _converting(self, index: int, term: Term, conversion: Conversion) -> tuple[Step, ...]:
-        """The step into the term's units, if one is needed."""
+    def _converting(
+        self, index: int, term: Term, conversion: Conversion, time_unit: str | None = None
+    ) -> tuple[Step, ...]:
+        """The step into the term's units, if one is needed. `time_unit` is the move's, where that is not the row's."""
+        time_unit = time_unit or self.time_unit
         if conversion.offset and term.feature.name == "area" and self.move.start is not None:
             message = (
                 f"An area in {self.unit} has no one level in {term.unit}, since their zeros differ. Use {term.unit}."
             )
             raise Refusal("incompatible_units", message, "unit")
-        factor = conversion.factor * self._time_factor(term)
+        factor = conversion.factor * _time_factor(time_unit, term)
         offset = conversion.offset if term.feature.keeps_offset else 0.0
         if factor == 1 and not offset:
             return ()
         units = (
             (self.unit, term.unit) if conversion is not _SAME else (term.unit if not term.scale.onto else MODELED,) * 2
         )
-        source, target = term.with_time(str(units[0]), self.time_unit), term.with_time(str(units[1]), term.time_unit)
+        source, target = term.with_time(str(units[0]), time_unit), term.with_time(str(units[1]), term.time_unit)
         self.conversions.append(Converted(index, source, target, factor, offset))
         return (Standardize(-offset / factor, 1 / factor),)
 
@@ -222,7 +256,7 @@ class Reading:
         ratio, start = self.numbers.ratio, self.numbers.start
         assert ratio is not None
         allowed = all(term.scale.log_base and not term.shift for term in self.terms)
-        if not allowed or self.home.feature.name not in ("slope", "change") or self.address.scale_word == SD:
+        if not allowed or self.home.feature.name not in _GROWTH or self.address.scale_word == SD:
             message = (
                 "A ratio multiplies the natural level of a value or an average, or the growth (slope or change) of a "
                 "marker modeled as an unshifted log. Here use by, or from and to."
@@ -241,7 +275,7 @@ class Reading:
         return paths
 
     def _require_one_scale(self) -> None:
-        if len({(term.scale.name, term.shift, term.unit) for term in self.terms}) > 1:
+        if len({term.modeled_scale for term in self.terms}) > 1:
             message = f"The terms that read this quantity differ in their scale or unit, so {self.unit!r} is ambiguous."
             raise Refusal("ambiguous_unit", message, "unit")
 
@@ -253,16 +287,20 @@ class Reading:
 
         home, move = self._move_in_sds()
         paths: list[tuple[Move, tuple[Step, ...]]] = []
-        self.time_unit = home.time_unit
         for index, term in zip(self.readers, self.terms, strict=True):
-            if (term.scale, term.shift, term.unit) == (home.scale, home.shift, home.unit):
-                paths.append((move, self._converting(index, term, _SAME)))
+            if term.modeled_scale == home.modeled_scale:
+                paths.append((move, self._converting(index, term, _SAME, home.time_unit)))
                 continue
             if not home.feature.natural and (home.scale.onto or term.scale.onto):
                 self._require_one_scale()
             back = home.off_scale if home.level_steps else ()
             paths.append(
-                (move, back + self._converting(index, term, self._conversion(term, home.unit)) + term.level_steps)
+                (
+                    move,
+                    back
+                    + self._converting(index, term, self._conversion(term, home.unit), home.time_unit)
+                    + term.level_steps,
+                )
             )
         return paths
 
@@ -283,6 +321,6 @@ class Reading:
         assert home.reference_sd is not None
         if start is not None:
             self._require_alike([term.unit for term in self.terms], "unit")
-            level = Move.between(*[start * self._time_factor(home)] * 2)
+            level = Move.between(*[start * _time_factor(self.time_unit, home)] * 2)
             start = carry(home.level_steps, level).start
         return home, Numbers(start, by=by * home.reference_sd).move()

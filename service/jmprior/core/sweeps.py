@@ -11,11 +11,11 @@ from jmprior.core.contrasts import Contrasts, RowGroup, read_contrasts
 from jmprior.core.domains import Interval
 from jmprior.core.errors import Refusal
 from jmprior.core.priors import Priors
-from jmprior.core.readings import MODELED, SD, Address, Numbers, Reading
-from jmprior.core.terms import Model, Term
+from jmprior.core.readings import SD, Address, Numbers, Reading
+from jmprior.core.terms import Model
 from jmprior.core.transforms import critical_points, evaluate, inputs_giving
 
-_SCAN_POINTS = 257
+_SCAN_POINTS = 129
 _ZOOMS, _ZOOM_POINTS = 9, 65
 _MOST_TURNS = 20
 
@@ -25,12 +25,6 @@ class Held(NamedTuple):
 
     address: Address
     level: float
-
-
-def address_of(term: Term) -> Address:
-    """The term's quantity, in the units in which its `range` is stated."""
-    unit = term.unit if term.feature.natural or not term.scale.onto else MODELED
-    return Address(term.marker, term.feature.name, term.lag, term.window, unit, term.time_unit)
 
 
 class Sweep:
@@ -78,13 +72,20 @@ class Sweep:
         ends = {end for stretch in stretches for end in stretch[:2]} - {end for gap in gaps for end in gap}
         return sorted(gaps + [(end, end) for end in ends if not self._defined(np.array([end]))[0]])
 
-    def grid(self, span: Interval, points: int) -> Array:
+    def is_link_gap(self, gap: Interval) -> bool:
+        """Whether a link leaves this out. What a modeled scale leaves out, the marker never reaches."""
+        inside = np.array([gap[0] / 2 + gap[1] / 2])
+        return not any(np.isnan(evaluate(steps, inside)[0]) for _, steps in self._paths)
+
+    def grid(self, span: Interval, points: int, reference: float) -> Array:
         """Even steps, or even ratios where levels span orders of magnitude, over the defined part of the span."""
         valid = [stretch for stretch in self._stretches(span) if stretch[2]]
         if not valid:
             raise Refusal("outside_domain", "The link is undefined throughout this range.", "range")
         ends = np.array([valid[0][0], valid[-1][1]])
-        lower, upper = ends + np.array([1, -1]) * np.ptp(ends) / 500 * ~self._defined(ends)
+        # The grid stops short of an end that is itself undefined, though not short of the reference.
+        inset = np.minimum(np.ptp(ends) / 500, np.abs(ends - reference) / 2)
+        lower, upper = ends + np.array([1, -1]) * inset * ~self._defined(ends)
         grid = np.geomspace(lower, upper, points) if 0 < 50 * lower < upper else np.linspace(lower, upper, points)
         if not (defined := self._defined(grid)).any():
             return np.array([valid[0][0] / 2 + valid[0][1] / 2])
@@ -124,11 +125,18 @@ class Sweep:
     def turning_points(self, priors: Priors, span: Interval) -> list[float]:
         """Where the log hazard changes direction, with the coefficients at their prior medians."""
         stretches = [stretch[:2] for stretch in self._stretches(span) if stretch[2] and stretch[0] < stretch[1]]
-        return [point for stretch in stretches for point in self._turns(priors, self.grid(stretch, _SCAN_POINTS))]
+        return [point for stretch in stretches for point in self._turns(priors, self._scan(*stretch))]
+
+    def _scan(self, lower: float, upper: float) -> Array:
+        """Even steps, and even ratios from each end, since a link may change on either kind of scale."""
+        shares = np.geomspace(1e-12, 0.5, _SCAN_POINTS) * (upper - lower)
+        scan = np.unique([np.linspace(lower, upper, _SCAN_POINTS), lower + shares, upper - shares])
+        return scan[self._defined(scan)]
 
     def _turns(self, priors: Priors, grid: Array) -> list[float]:
         slopes = self.slopes(grid)
         moving = np.flatnonzero(np.nan_to_num(slopes).any(axis=0)).tolist()
+        moving = [term for term in moving if self.model.partners or not self.model.terms[term].times]
         # A lone term turns where its link does, whatever its coefficient.
         weights = np.array([priors.marginal(term).median if len(moving) > 1 else 1.0 for term in moving])
 

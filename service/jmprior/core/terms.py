@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from functools import reduce
 from operator import truediv
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from jmprior.core.arrays import Array, without_residue
 from jmprior.core.errors import Refusal, within
 from jmprior.core.transforms import Exp, Expit, Log, Logit, Sqrt, Square, Standardize, Step
-from jmprior.core.units import DAYS_PER, Substance
+from jmprior.core.units import DAYS_PER, Conversion, Substance, convert
 from jmprior.core.wording import listed, number, suggestion
 
 
@@ -103,6 +104,9 @@ class Term(NamedTuple):
         feature = self.feature
         if self.unit is None and feature.name != "covariate":
             raise Refusal("invalid_request", "A marker's coefficient needs the marker's unit, such as mg/dL.", "unit")
+        if self.scale.name == "logit" and self.unit == "%":
+            message = 'A logit takes a fraction: say "unit": "fraction". Contrast rows can still be in %.'
+            raise Refusal("ambiguous_unit", message, "unit")
         if self.lag and not feature.lagged:
             raise Refusal("invalid_request", f"A {feature.name} does not vary in time, so it takes no lag.", "lag")
         if self.window is not None and not feature.windowed:
@@ -115,6 +119,11 @@ class Term(NamedTuple):
     def quantity(self) -> Quantity:
         window = None if self.window is None else in_days(self.window, self.time_unit)
         return Quantity(self.marker, self.feature.name, in_days(self.lag, self.time_unit), window)
+
+    @property
+    def modeled_scale(self) -> tuple[str, float, str | None]:
+        """Terms that agree in this can read the same numbers from a longitudinal fit."""
+        return self.scale.name, self.shift, self.unit
 
     @property
     def onto_scale(self) -> tuple[Step, ...]:
@@ -194,11 +203,31 @@ class Term(NamedTuple):
         return "_".join([*parts, "x", self.times] if self.times else parts)
 
 
+def _spelled_alike(terms: Sequence[Term]) -> list[Term]:
+    """The terms, with each marker's unit spelled as it first was, so that mg/dl and mg/dL are not two units."""
+    spellings: dict[str, list[str]] = {}
+    alike = []
+    for term in terms:
+        known = spellings.setdefault(term.marker, [])
+        unit = term.unit and next((other for other in known if _is_same(other, term.unit, term.substance)), term.unit)
+        if unit and unit not in known:
+            known.append(unit)
+        alike.append(term if unit == term.unit else term._replace(unit=unit))
+    return alike
+
+
+def _is_same(unit: str, other: str, substance: Substance) -> bool:
+    try:
+        return convert(unit, other, substance) == Conversion(1.0)
+    except Refusal:
+        return False
+
+
 class Model:
     """Terms that have been checked against each other, and named. `path` is where the request holds them."""
 
     def __init__(self, terms: Sequence[Term], path: str = "terms") -> None:
-        self.terms, self.path = terms, path
+        self.terms, self.path = _spelled_alike(terms) if len(terms) > 1 else terms, path
         self.readers: dict[Quantity, list[int]] = {}
         spellings: dict[str, str] = {}
         for index, term in enumerate(terms):
@@ -217,15 +246,21 @@ class Model:
         for index, term in enumerate(self.terms):
             if term.name is None:
                 name = stem = term.default_name
-                copy = 1
+                repeat = 1
                 while name in taken:
-                    copy += 1
-                    name = f"{stem}_{copy}"
+                    repeat += 1
+                    name = f"{stem}_{repeat}"
                 taken[index] = name
             elif taken.index(term.name) != index:
                 message = f"Another term is named {term.name!r} too. Names must be unique."
                 raise Refusal("invalid_request", message, f"{self.path}[{index}].name")
         return taken  # type: ignore[return-value]
+
+    def main_effects(self) -> "Model":
+        """The model with no term multiplied by another. Callers must leave out the terms that have `times`."""
+        model = copy(self)
+        model.partners = {}
+        return model
 
     def named(self, name: str | None) -> int:
         """The term of this name, which may be left out where there is only one."""

@@ -3,15 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from jmprior.core.contrasts import Contrasts, RowGroup, in_table, read_contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.package_defaults import PACKAGE_DEFAULTS
-from jmprior.core.readings import MODELED, SD, Address, Reading
+from jmprior.core.readings import MODELED, Address, Reading
 from jmprior.core.terms import Model
-from jmprior.core.transforms import evaluate
 from jmprior.core.units import DAYS_PER
 from jmprior.core.wording import counted
 from jmprior.render.export import TARGETS
@@ -37,11 +34,9 @@ def compared(request: CompareRequest) -> Iterator[Compared]:
     model = build_model(request.terms)
     contrasts = build_contrasts(model, request.contrasts)
     names = []
-    if (
-        request.joint_prior
-        or not request.alternatives
-        or any(term.prior and term.feature != "covariate" for term in request.terms)
-    ):
+    # Beside a package's default, the markers' terms may come without priors, and are then only described.
+    markers = [term for term in request.terms if term.feature != "covariate"] or request.terms
+    if request.joint_prior or not request.alternatives or any(term.prior for term in markers):
         names.append(request.name)
         yield Compared(request.name, "", request, request.build(), contrasts, [])
     readings = [
@@ -73,7 +68,10 @@ def _specification(stated: list[Term], alternative: Alternative) -> Specificatio
     given = [field for field in ("priors", "joint_prior", "default_of") if getattr(alternative, field) is not None]
     if len(given) > 1 or not (given or alternative.terms):
         raise Refusal("invalid_request", "Give terms with their priors, or one of priors, joint_prior and default_of.")
-    terms = alternative.terms or stated
+    namesakes = {term.marker.casefold(): term for term in stated}
+    terms = [
+        term.with_substance_of(namesakes.get(term.marker.casefold(), term)) for term in alternative.terms or stated
+    ]
     for field in ("priors", "term_sds"):
         if (values := getattr(alternative, field)) is not None and len(values) != len(terms):
             raise Refusal("invalid_request", f"Give one for each term, in order: {counted(len(terms), 'term')}.", field)
@@ -145,43 +143,26 @@ def _same_contrasts(
     """The request's contrasts under other terms. A row's units are settled by the request's own terms first."""
     groups, found = [], []
     for group, reading in readings:
-        home = reading.home
-        if home.marker.casefold() not in {term.marker.casefold() for term in model.terms}:
-            raise Refusal(
-                "invalid_request", f"The contrasts move {home.marker}, which none of these terms reads.", "terms"
-            )
-        others = [
-            term
-            for term in model.terms
-            if (term.marker.casefold(), *term.quantity[1:]) == (home.marker.casefold(), *home.quantity[1:])
-        ]
+        home, unit, time_unit, numbers = reading.portable()
+        quantity = home.quantity._replace(marker=home.marker.casefold())
+        others = [term for term in model.terms if term.quantity._replace(marker=term.marker.casefold()) == quantity]
         if not others:
             message = (
                 f"These terms do not read that {home.feature.name} of {home.marker}, so moving it changes nothing."
             )
             found.append(Finding("quantity_unread", "warning", "terms", message))
             continue
-        unit, numbers = reading.unit, group.numbers
-        if numbers.ratio is not None and not home.feature.natural:
-            unit = group.address.unit
-        elif unit == SD and numbers.by is not None:
-            home = next(term for term in reading.terms if term.reference_sd is not None)
-            start = (
-                numbers.start
-                if numbers.start is None or not home.scale.onto
-                else evaluate(home.level_steps, numbers.start)
-            )
-            numbers = numbers._replace(start=start, by=numbers.by * (home.reference_sd or np.nan))
-            unit = MODELED if home.scale.onto else home.unit
-        if unit == MODELED and any(
-            (term.scale, term.shift, term.unit) != (home.scale, home.shift, home.unit) for term in others
-        ):
+        if unit == MODELED and any(term.modeled_scale != home.modeled_scale for term in others):
             message = f"A contrast is in {home.modeled_unit}, which these terms do not share. Use levels or a ratio."
             raise Refusal("ambiguous_unit", message, "terms")
-        time_unit = (home.time_unit if reading.unit == SD else reading.time_unit) or others[0].time_unit
-        lag, window = (span and span / DAYS_PER[time_unit or "day"] for span in home.quantity[2:])
+        time_unit = time_unit or others[0].time_unit
+        lag, window = (span and span / DAYS_PER[time_unit or "day"] for span in quantity[2:])
         groups.append(
             RowGroup(group.rows, Address(home.marker, home.feature.name, lag, window, unit, time_unit), numbers)
+        )
+    if not groups:
+        raise Refusal(
+            "invalid_request", "These terms read nothing that the contrasts move. Check their markers.", "terms"
         )
     labels = [row.get("label") for row in request.contrasts]
     try:

@@ -32,7 +32,7 @@ def curves(request: CurvesRequest) -> CurvesResponse:
     work.spend(_WORK_PER_ROW * points * len(levels))
     sweep = Sweep(model, request.address, [Held(row.address, row.at) for row in request.holding], _path_of)
     span = (min(request.at), max(request.at)) if request.at else _span(request, sweep)
-    at = np.array(request.at) if request.at else sweep.grid(span, points)
+    at = np.array(request.at) if request.at else sweep.grid(span, points, request.reference)
 
     contrasts = sweep.against(request.reference, at)
     summaries = summarize(priors.log_hazard_ratios(contrasts.differences), levels)
@@ -59,7 +59,7 @@ def curves(request: CurvesRequest) -> CurvesResponse:
     turns, gaps = sweep.turning_points(priors, covered), sweep.gaps(span)
     own = [
         *direction_changes(sweep.term, turns, sweep.unit, "at"),
-        *_gap_findings(sweep, gaps),
+        *_gap_findings(sweep, list(filter(sweep.is_link_gap, gaps))),
         *_slope_findings(np.append(at, request.reference)[infinite]),
     ]
     general = [finding for finding in link_findings(model, priors) if finding.code not in {each.code for each in own}]

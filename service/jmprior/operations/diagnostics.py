@@ -15,6 +15,7 @@ from jmprior.core.domains import Span, stated_spans
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.populations import share_outside
+from jmprior.core.priors import Priors
 from jmprior.core.readings import terms_of_marker
 from jmprior.core.terms import Model
 from jmprior.operations import tables
@@ -71,7 +72,7 @@ def diagnostics(request: DiagnosticsRequest) -> DiagnosticsResponse:
         "conversions": tables.conversion_rows(model, contrasts.conversions if contrasts else []),
         "findings": tables.finding_rows(
             found,
-            link_findings(model, priors, spans),
+            _link_findings(model, priors, spans, values),
             sign_restrictions(model, priors),
             _unstated(model, request, spans, [column.any() for column in contrasts.differences.T] if contrasts else []),
         ),
@@ -79,10 +80,27 @@ def diagnostics(request: DiagnosticsRequest) -> DiagnosticsResponse:
     }
 
 
+def _link_findings(
+    model: Model, priors: Priors, spans: dict[int, Span], values: dict[int, data.Values]
+) -> Iterator[Finding]:
+    """Against the ranges, and then against the values, which a range that they overstep must not hide."""
+    yield from (found := list(link_findings(model, priors, spans)))
+    fitted = {index: own.span for index, own in values.items()}
+    if fitted.items() - spans.items():
+        known = {(finding.code, finding.path) for finding in found}
+        yield from (each for each in link_findings(model, priors, fitted) if (each.code, each.path) not in known)
+    for index, span in fitted.items():
+        if span.lower < spans[index].lower or span.upper > spans[index].upper:
+            message = (
+                f"Widen {spans[index].text(model.terms[index])}: it does not hold {span.text(model.terms[index])}."
+            )
+            yield Finding("undocumented_scale", "info", spans[index].path, message)
+
+
 def _on_one_scale(model: Model, marker: str | None) -> list[int]:
     indices = terms_of_marker(model, marker)
     terms = [model.terms[index] for index in indices]
-    if len({(term.scale.name, term.shift, term.unit) for term in terms}) > 1:
+    if len({term.modeled_scale for term in terms}) > 1:
         message = f"The terms of {terms[0].marker} differ in scale or unit, so a fit's numbers could be in either."
         raise Refusal(
             "ambiguous_unit", f"{message} Describe them on the scale of the one longitudinal model.", "marker"

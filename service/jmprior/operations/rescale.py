@@ -78,12 +78,7 @@ def _targets(request: RescaleRequest) -> list[Term]:
     for index, (old, new) in enumerate(zip(request.terms, request.to, strict=True)):
         if new.prior is not None:
             raise Refusal("invalid_request", "Leave the prior out: rescale works it out.", f"to[{index}].prior")
-        # The substance is the same on both sides, whichever of them names it.
-        targets.append(
-            new.model_copy(
-                update={"analyte": new.analyte or old.analyte, "molar_mass": new.molar_mass or old.molar_mass}
-            )
-        )
+        targets.append(new.with_substance_of(old))
     return targets
 
 

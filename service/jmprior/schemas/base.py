@@ -89,7 +89,8 @@ NonNegative = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, le=
 HazardRatio = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0)]
 Probability = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0, lt=1)]
 Level = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0, le=limits.HIGHEST_LEVEL)]
-Count = Annotated[int, BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)]
+# For a whole number, after its bounds so that the spec states them. R writes 100000 as 1e+05, so it cannot be strict.
+NOT_BOOLEAN = BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)
 # A bound or a df may be infinite, which R writes as "Inf".
 Unbounded = Annotated[
     float,

@@ -1,6 +1,7 @@
 """The statements that `elicit` takes. Each builds quantiles of a log hazard ratio."""
 
 import math
+from decimal import Decimal
 from typing import Annotated, Literal
 
 import numpy as np
@@ -141,10 +142,17 @@ class Study(Wire):
         if center is None or self.lower is None or self.upper is None or self.level is None or len(given) != 4:
             message = "Give hazard_ratio or estimate with lower, upper and level; or estimate with se; or draws."
             raise Refusal("invalid_request", message)
-        if not self.lower < center < self.upper or (self.hazard_ratio and self.lower <= 0):
+        if (
+            not self.lower <= center <= self.upper
+            or self.lower == self.upper
+            or (self.hazard_ratio and self.lower <= 0)
+        ):
             raise infeasible("The interval must surround the estimate, on the same scale.", "lower")
+        # Published figures are rounded, which alone can put an estimate well off its interval's center.
+        decimals = max(-int(Decimal(repr(value)).as_tuple().exponent) for value in (self.lower, center, self.upper))
+        rounding = 10.0**-decimals / (self.lower if self.hazard_ratio else 1.0)
         lower, center, upper = map(math.log if self.hazard_ratio else float, (self.lower, center, self.upper))
-        if abs(center - (lower + upper) / 2) > 0.25 * (upper - lower) / 2:
+        if abs(center - (lower + upper) / 2) > 0.25 * (upper - lower) / 2 + rounding:
             message = "This interval is far from symmetric on the log scale. State its ends and the median as beliefs."
             raise infeasible(message, "lower")
         return center, (upper - lower) / (2 * float(special.ndtri((1 + self.level) / 2)))

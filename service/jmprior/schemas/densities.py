@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from jmprior.schemas import limits
@@ -15,11 +16,14 @@ from jmprior.schemas.answers import (
     Findings,
     Interpretation,
 )
-from jmprior.schemas.base import Count, HazardRatio, about
+from jmprior.schemas.base import NOT_BOOLEAN, HazardRatio, about
 from jmprior.schemas.hazard_ratios import SomeContrasts
 from jmprior.schemas.terms import Specification
 
-Points = Annotated[Count | None, about("How many points to choose, in place of at.", "count", ge=2, le=limits.POINTS)]
+Points = Annotated[
+    Annotated[int, Field(ge=2, le=limits.POINTS), NOT_BOOLEAN] | None,
+    about("How many points to choose, in place of at.", "count"),
+]
 
 
 class DensitiesRequest(Specification):

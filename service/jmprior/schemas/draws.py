@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from jmprior.schemas import limits
 from jmprior.schemas.answers import LOG_RATIO, Coefficients, ContrastLabel, Conversions, Findings, Interpretation
-from jmprior.schemas.base import Count, about
+from jmprior.schemas.base import NOT_BOOLEAN, about
 from jmprior.schemas.contrasts import ContrastTable
 from jmprior.schemas.terms import Specification
 
@@ -16,8 +16,8 @@ Draw = Annotated[int, about("The draw's number, from 1.", "count")]
 class DrawsRequest(Specification):
     """Terms, and how many draws to make of them."""
 
-    n: Annotated[Count, about("How many draws.", "count", ge=1, le=limits.ROWS_OUT)]
-    seed: Annotated[Count, about("The same seed gives the same draws.", "none", ge=0, le=2**53)]
+    n: Annotated[int, about("How many draws.", "count", ge=1, le=limits.ROWS_OUT), NOT_BOOLEAN]
+    seed: Annotated[int, about("The same seed gives the same draws.", "none", ge=0, le=2**53), NOT_BOOLEAN]
     contrasts: Annotated[ContrastTable | None, about("Contrasts whose log hazard ratios are wanted too.")] = None
 
 

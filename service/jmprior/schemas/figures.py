@@ -4,7 +4,7 @@ from typing import Annotated
 
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY
-from jmprior.schemas.base import Count, Label, Level, Number, OneOf, Text, about
+from jmprior.schemas.base import NOT_BOOLEAN, Label, Level, Number, OneOf, Text, about
 from jmprior.schemas.compare import Alternatives
 from jmprior.schemas.curves import CurveSettings
 from jmprior.schemas.hazard_ratios import SomeContrasts
@@ -45,5 +45,5 @@ class FiguresRequest(Specification):
     width: Annotated[Number, about("The width.", "inches", ge=3, le=20)] = 6.5
     height: Annotated[Number | None, about("The height. Left out, it fits the content.", "inches", ge=2, le=40)] = None
     dpi: Annotated[
-        Count, about(f"A PNG's resolution, for up to {limits.PIXELS:,} pixels.", "per inch", ge=50, le=1200)
+        int, about(f"A PNG's resolution, for up to {limits.PIXELS:,} pixels.", "per inch", ge=50, le=1200), NOT_BOOLEAN
     ] = 200

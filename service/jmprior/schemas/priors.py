@@ -312,9 +312,7 @@ class MixturePrior(PriorBase):
     """A weighted mixture of priors. Weights within 0.001 of summing to 1 are normalized."""
 
     family: Annotated[Literal["mixture"], about("The family.")] = "mixture"
-    components: Annotated[
-        list["Prior"], about("The priors, each with a weight.", min_length=1, max_length=limits.MIXTURE_COMPONENTS)
-    ]
+    components: Annotated[list["Prior"], about("The priors, each with a weight.", max_length=limits.MIXTURE_COMPONENTS)]
 
     @model_validator(mode="before")
     @classmethod
@@ -345,11 +343,11 @@ class MixturePrior(PriorBase):
         return [name for component in self.components for name in component.missing]
 
     def _stated(self, difference_for: DifferenceFor) -> Mixture:
-        built = []
+        weights, built = self.weights, []
         for index, component in enumerate(self.components):
             with within(f"components[{index}]"):
                 built.append(component.build(difference_for if self.hazard_ratio_for is None else _already_a_ratio))
-        return Mixture.mixing(zip(self.weights, built, strict=True))
+        return Mixture.mixing(zip(weights, built, strict=True))
 
     def _family_text(self, difference_for: DifferenceFor) -> str:
         pairs = zip(self.weights, self.components, strict=True)

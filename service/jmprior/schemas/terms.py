@@ -71,6 +71,11 @@ class Term(Wire):
     range: Annotated[Range | None, about("Where the feature plausibly lies while subjects are at risk.")] = None
     prior: Annotated[Prior | None, about("The prior on the coefficient. Without one, joint_prior applies.")] = None
 
+    def with_substance_of(self, other: "Term") -> "Term":
+        """Two descriptions of one marker share its analyte, whichever of them names it."""
+        shared = {"analyte": self.analyte or other.analyte, "molar_mass": self.molar_mass or other.molar_mass}
+        return self.model_copy(update=shared)
+
     def build(self) -> core.Term:
         steps = []
         for index, step in enumerate(self.transform):

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from jmprior.core.contrasts import Contrasts
-from jmprior.core.domains import Span, as_levels, contains, domain, poles, stated_spans
+from jmprior.core.domains import Interval, Span, as_levels, contains, domain, poles, stated_spans
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.priors import Priors
-from jmprior.core.sweeps import Sweep, address_of
+from jmprior.core.readings import address_of
+from jmprior.core.sweeps import Sweep
 from jmprior.core.terms import Model, Term
 from jmprior.core.transforms import Abs, Log, Power, Standardize, critical_points, evaluate
 from jmprior.core.wording import counted, listed, number
@@ -28,7 +29,9 @@ def link_findings(model: Model, priors: Priors, spans: Mapping[int, Span] | None
     for index, term in enumerate(model.terms):
         if term.shift or term.transform:
             yield from _shifted_log(model, index)
-        if (span := spans.get(index)) and not is_linear(term):
+        if term.range and term.scale.onto and term.level_steps:
+            yield from _beyond_scale(model, index, term.range)
+        if (span := spans.get(index)) and span.lower < math.inf and span.upper > -math.inf and not is_linear(term):
             if contains(term.transform, span[:2]):
                 yield from _near_edge(model, index, span)
                 yield from _straightness(model, index, span)
@@ -69,6 +72,17 @@ def _outside(model: Model, index: int, span: Span) -> Finding:
     term = model.terms[index]
     message = f"{term.formula} is defined only for {domain_text(term)}, and {span.text(term)} goes outside that."
     return Finding("outside_domain", "error", span.path, f"{message} {DOMAIN_ADVICE}")
+
+
+def _beyond_scale(model: Model, index: int, stated: Interval) -> Iterator[Finding]:
+    """A range may overhang a log's zero, which only leaves it open. Missing the scale, or passing 1, is a mistake."""
+    term = model.terms[index]
+    lower, upper = (end + term.shift for end in stated)
+    if upper <= 0 or (term.scale.name == "logit" and (lower >= 1 or 1 < upper < math.inf)):
+        message = (
+            f"A marker that is modeled as {term.scale.name} must be {term.scale.onto[0].needs}, and this range is not."
+        )
+        yield Finding("outside_domain", "error", f"{model.path}[{index}].range", f"{message} Check its unit.")
 
 
 def _shifted_log(model: Model, index: int) -> Iterator[Finding]:
@@ -156,27 +170,33 @@ def _turns_within_span(
         return
     term, span = model.terms[owner], spans[owner]
     lower, upper = as_levels(term, np.array(span[:2]))
-    if not 0 < upper - lower < math.inf:
+    if not lower < upper:
         return
+    # An open side is searched a million times as far as the other lies from zero.
+    far = 1e6 * (1 + max((abs(end) for end in (lower, upper) if math.isfinite(end)), default=0.0))
+    lower, upper = max(lower, -far), min(upper, far)
     try:
-        points = Sweep(model, address_of(term), [], lambda *_: "").turning_points(priors, (lower, upper))
+        points = Sweep(model.main_effects(), address_of(term), [], lambda *_: "").turning_points(priors, (lower, upper))
     except OverBudget:
         raise
-    except Refusal:
-        return  # The direction rests on an interaction with a quantity whose level is not known.
-    yield from direction_changes(term, points, term.level_unit, f"{model.path}[{owner}]")
+    except Refusal as refusal:
+        message = f"Whether the association with {term.marker} changes direction was not checked. {refusal.message}"
+        yield Finding("undocumented_scale", "info", span.path, message)
+        return
+    aside = ", interactions aside" if model.partners else ""
+    yield from direction_changes(term, points, term.level_unit, f"{model.path}[{owner}]", aside)
 
 
-def direction_changes(term: Term, points: list[float], unit: str, path: str) -> Iterator[Finding]:
+def direction_changes(term: Term, points: list[float], unit: str, path: str, aside: str = "") -> Iterator[Finding]:
     if points:
         where = f"{listed(f'{point:.6g}' for point in points)} {unit}".rstrip()
         yield Finding(
             "direction_changes",
             "warning",
             path,
-            f"With the coefficients at their prior medians, the association with {term.read(term.marker)} changes "
-            f"direction at {where}: a rise raises the hazard on one side and lowers it on the other. No coefficient's "
-            "sign describes it; report contrasts on each side.",
+            f"With the coefficients at their prior medians{aside}, the association with {term.read(term.marker)} "
+            f"changes direction at {where}: a rise raises the hazard on one side and lowers it on the other. No "
+            "coefficient's sign describes it; report contrasts on each side.",
         )
 
 
@@ -196,6 +216,8 @@ def extrapolation(
                 beyond[rows] |= (lowest < span.lower - slack) | (highest > span.upper + slack)
             elif term == index and move.delta is not None:
                 beyond[rows] |= np.abs(move.delta) > span.upper - span.lower + slack
+            elif term == index and move.log_ratio is not None and span.lower > 0:
+                beyond[rows] |= np.abs(move.log_ratio) > math.log(span.upper / span.lower) + 1e-12
         if beyond.any():
             first = int(beyond.argmax())
             what = counted(int(beyond.sum()), "contrast" if path == "contrasts" else "point")

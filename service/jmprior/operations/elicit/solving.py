@@ -8,13 +8,21 @@ import numpy as np
 
 from jmprior.core.arrays import Array
 from jmprior.core.distributions.symmetric import POINT
-from jmprior.core.elicitation import Belief, achieved_quantiles, by_contrast, infeasible, solve, too_few
+from jmprior.core.elicitation import (
+    Belief,
+    achieved_quantiles,
+    by_contrast,
+    infeasible,
+    require_reconcilable,
+    solve,
+    too_few,
+)
 from jmprior.core.errors import Refusal, within
-from jmprior.core.priors import Priors
+from jmprior.core.priors import JointPrior, Priors
 from jmprior.core.terms import Model
 from jmprior.core.wording import counted, listed
 from jmprior.operations.elicit.unknowns import ContrastUnknowns, Draft, JointUnknowns, TermUnknowns, Unknowns, guess
-from jmprior.schemas.joint_priors import MultivariateNormalPrior, checked_array
+from jmprior.schemas.joint_priors import MultivariateNormalPrior, checked_array, joint_schema
 from jmprior.schemas.priors import FixedPrior, NormalPrior, OneSidedPrior, PriorBase
 from jmprior.schemas.terms import difference_for
 
@@ -51,9 +59,32 @@ class Solver:
             raise infeasible(
                 "Every parameter is given, so nothing is left to solve. Leave out those to be found.", "terms"
             )
+        joined: list[tuple[list[int], JointPrior]] = []
         for terms, own in groups:
+            if (joint := self._in_place_of_normals(terms, own)) is None:
+                self._solve(terms, own)
+                continue
+            # No other group's contrasts move these terms, so they can stand aside until the end.
+            self.draft = self._with(terms, None)._replace(joint=joint)
             self._solve(terms, own)
-        return self.draft
+            assert self.draft.joint is not None
+            joined.append((terms, self.draft.joint.build(len(terms))))
+            self.draft = self._with(terms, _ABSENT)._replace(joint=None)
+        return self._with_blocks(joined) if joined else self.draft
+
+    def _with(self, terms: Sequence[int], prior: PriorBase | None) -> Draft:
+        return self.draft._replace(
+            priors=[prior if index in terms else own for index, own in enumerate(self.draft.priors)]
+        )
+
+    def _with_blocks(self, joined: Sequence[tuple[list[int], JointPrior]]) -> Draft:
+        """One joint normal, in which the groups are independent of each other."""
+        members = sorted(index for terms, _ in joined for index in terms)
+        mean, covariance = np.zeros(len(members)), np.zeros((len(members), len(members)))
+        for terms, joint in joined:
+            places = [members.index(index) for index in terms]
+            mean[places], covariance[np.ix_(places, places)] = joint.location, joint.scale_matrix
+        return self._with(members, None)._replace(joint=joint_schema(math.inf, mean, covariance))
 
     def _groups(self, beliefs: Sequence[Belief]) -> list[tuple[list[int], list[Belief]]]:
         """Terms with unknowns, gathered where a contrast or the joint prior ties them, each with its beliefs."""
@@ -105,7 +136,6 @@ class Solver:
             else [belief.moved(-float(self.differences[belief.contrast] @ known), 1.0) for belief in beliefs]
         )
 
-        self._join_normals(terms, beliefs)
         unknowns, final = self._unknowns(terms, rest, alone, what, 0)
         sizes = list(accumulate((each.size for each in unknowns), initial=0))
         if len(beliefs) < sizes[-1]:
@@ -133,17 +163,16 @@ class Solver:
         later = (self._unknowns(terms, rest, alone, what, attempt)[0] for attempt in range(1, _ATTEMPTS))
         self.draft = written(*solve(quantiles_at, chain([unknowns], later), sizes[-1], beliefs, what))
 
-    def _join_normals(self, terms: list[int], beliefs: Sequence[Belief]) -> None:
+    def _in_place_of_normals(self, terms: list[int], beliefs: Sequence[Belief]) -> MultivariateNormalPrior | None:
         """Normal priors that contrasts tie together become one joint normal, which can meet each contrast's beliefs."""
         priors = [self.draft.priors[index] for index in terms]
         normals = [prior for prior in priors if isinstance(prior, NormalPrior) and prior.sd is None]
         plain = all(not prior.truncated and prior.hazard_ratio_for is None for prior in normals)
         means = [prior.mean for prior in normals if prior.mean is not None]
         if self.draft.joint or not plain or not 1 < len(normals) == len(terms) or 0 < len(means) < len(terms):
-            return
-        if len(by_contrast(beliefs)) >= len(terms):
-            remaining = [None if index in terms else prior for index, prior in enumerate(self.draft.priors)]
-            self.draft = Draft(remaining, MultivariateNormalPrior.model_construct(mean=means or None))
+            return None
+        enough = len(by_contrast(beliefs)) >= len(terms)
+        return MultivariateNormalPrior.model_construct(mean=means or None) if enough else None
 
     def _unknowns(
         self, terms: list[int], beliefs: list[Belief], alone: bool, what: str, attempt: int
@@ -158,6 +187,7 @@ class Solver:
             with within(f"terms[{index}].prior"):
                 first = guess(prior, own, weights, difference_for(self.model, index), attempt)
             if alone and len(terms) == 1:
+                require_reconcilable(own)
                 self._require_reachable(index, prior, own)
                 if first.flaw == "too few":
                     raise too_few(what)
@@ -239,4 +269,7 @@ class Solver:
             raise infeasible(
                 "These beliefs contradict the given centers: each lies on the wrong side of its contrast's."
             )
+        further = {contrast: own for contrast, own in by_contrast(beliefs).items() if contrast not in chosen}
+        if further and not self.correlation:
+            unknowns.correlate(differences[list(further)], list(further.values()))
         return unknowns

@@ -183,15 +183,27 @@ class ContrastUnknowns:
         size = np.abs(differences).max(axis=0)
         self.inverse = np.linalg.inv(differences / size) / size[:, None]
         self.df, self.location, self.correlation = df, location, correlation
-        fitted = []
-        for row, own in zip(differences, by_contrast(beliefs).values(), strict=True):
-            z = standard_quantiles(student_t(df), probabilities(own))
-            center = None if location is None else float(row @ location)
-            fitted.append(
-                fit_linear(np.array([np.ones(z.size), z]).T, np.array([belief.x for belief in own]), [center, None])
-            )
-        self.center, self.spread = np.array(fitted).T
+        centers = [None] * len(differences) if location is None else (differences @ location).tolist()
+        self.center, self.spread = np.array(list(map(self._fitted, by_contrast(beliefs).values(), centers))).T
         self.size = len(differences) * (2 if location is None else 1)
+
+    def _fitted(self, beliefs: Sequence[Belief], center: float | None) -> list[float]:
+        z = standard_quantiles(student_t(self.df), probabilities(beliefs))
+        return fit_linear(np.array([np.ones(z.size), z]).T, np.array([belief.x for belief in beliefs]), [center, None])
+
+    def correlate(self, differences: Array, beliefs: Sequence[Sequence[Belief]]) -> None:
+        """Take the least correlations that give further contrasts their spreads, as far as a matrix can hold them."""
+        shares = differences @ self.inverse
+        spreads = np.array(
+            [self._fitted(own, center)[1] for own, center in zip(beliefs, shares @ self.center, strict=True)]
+        )
+        known = spreads > 0
+        parts = (shares * self.spread)[known] / spreads[known, None]
+        first, second = np.triu_indices(self.spread.size, 1)
+        between = np.zeros(self.correlation.shape)
+        between[first, second] = np.linalg.lstsq(2 * parts[:, first] * parts[:, second], 1 - (parts**2).sum(axis=1))[0]
+        between += between.T
+        self.correlation = np.eye(self.spread.size) + between / max(1.0, -np.linalg.eigvalsh(between)[0])
 
     def write(self, draft: Draft, offsets: Array) -> Draft:
         count = self.spread.size
