@@ -13,7 +13,7 @@ x-service: &service
   <<: *confined
   build: .
   init: true
-  mem_limit: 2g
+  mem_limit: 3g
   pids_limit: 128
   # Passed on only if they are set.
   environment: [JMPRIOR_API_KEYS, JMPRIOR_CORS_ORIGINS, JMPRIOR_LOG_LEVEL, JMPRIOR_METRICS]

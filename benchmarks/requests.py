@@ -66,7 +66,7 @@ SIZED = [
     ("compare", "contrasts, three priors", 1, 30_000, lambda n: _example("compare", contrasts=_contrasts(n))),
     ("export", "terms", 2, 60, lambda n: _example("export", terms=_terms(n))),
     ("design", "numbers of events", 5, 10_000, lambda n: _example("design", events=list(range(1, n + 1)))),
-    ("draws", "draws", 1000, 200_000, lambda n: _example("draws", n=n)),
+    ("draws", "draws", 1000, 100_000, lambda n: _example("draws", n=n)),
     ("figures", "forest rows, SVG", 3, 60, lambda n: normal_contrasts(n) | {"figure": "forest"}),
     ("figures", "density panels, PNG", 1, 10, lambda n: normal_contrasts(n) | {"figure": "density", "format": "png"}),
     ("report", "contrasts", 1, 40, normal_contrasts),

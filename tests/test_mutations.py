@@ -15,7 +15,7 @@ import pytest
 
 from jmprior.core.terms import FEATURES, SCALES
 from jmprior.operations.examples import EXAMPLES
-from jmprior.operations.registry import execute
+from jmprior.operations.registry import OVER_BUDGET, execute
 from jmprior.schemas.export import TARGET_NAMES
 from jmprior.schemas.priors import FAMILIES
 from jmprior.schemas.transforms import KINDS
@@ -174,6 +174,16 @@ def test_damaged_requests(operation, start):
         assert wrong is None, json.dumps(body)
         statuses.add(status)
     assert statuses == {200, 422}
+
+
+@pytest.mark.parametrize(("operation", "start"), [each for each in STARTS if each[0] not in ("figures", "report")])
+def test_a_small_budget_never_changes_an_answer(operation, start):
+    """The server first tries a request under a small budget, and must learn whenever that was the obstacle."""
+    body = json.dumps(start).encode()
+    whole = execute(operation, body)
+    for units in (0, *(round(1.7**power) for power in range(8, 24))):
+        reply = execute(operation, body, units)
+        assert reply.fault == OVER_BUDGET or reply == whole
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -58,18 +59,41 @@ def test_a_full_queue_answers_503_while_small_requests_go_on_and_a_killed_proces
         assert post(service, SMALL).status_code == httpx.get(f"{service.url}/healthz").status_code == 200
         assert not running.done()
         os.kill(child, signal.SIGKILL)
-        assert running.result().status_code == 503
+        assert running.result().headers["retry-after"] == "1"
         assert post(service, heavy(5)).status_code == 200
+        assert "process_died" in service.log.read_text()
 
 
 def test_a_caller_who_does_not_read_holds_one_process_and_no_more_memory():
     with running_service(heavy_processes=1, queue_seconds=0.5) as service:
         with httpx.stream(
-            "POST", f"{service.url}/v1/draws", json={**EXAMPLES["draws"], "n": 250_000}, timeout=60
+            "POST", f"{service.url}/v1/draws", json={**EXAMPLES["draws"], "n": 150_000}, timeout=60
         ) as slow:
             assert post(service, heavy(5)).status_code == 503
             assert len(slow.read()) == int(slow.headers["content-length"])
         assert post(service, heavy(5)).status_code == 200
+
+
+def test_abandoned_requests_do_not_keep_others_waiting():
+    with running_service(heavy_processes=1, queue_seconds=20) as service:
+        for _ in range(3):
+            with pytest.raises(httpx.ReadTimeout):
+                httpx.post(f"{service.url}/v1/hazard-ratios", json=heavy(2500), timeout=0.5)
+        assert post(service, heavy(5)).status_code == 200
+        assert service.log.read_text().count('"abandoned"') == 3
+
+
+@pytest.mark.parametrize("sent", [b"", b"POST /v1/haz", b"POST /v1/draws HTTP/1.1\r\nContent-Length: 9\r\n\r\n{"])
+def test_a_request_that_stalls_is_cut_off(sent):
+    hurried = "from jmprior.api import protocol; protocol.TRANSFER_SECONDS = 0.5; from jmprior.cli import main; main()"
+    with running_service(command=(sys.executable, "-c", hurried)) as service:
+        with socket.create_connection(("127.0.0.1", httpx.URL(service.url).port), timeout=20) as connection:
+            connection.sendall(sent)
+            assert connection.recv(1) == b""
+        with httpx.Client(base_url=service.url) as idle:
+            first = idle.get("/healthz").extensions["network_stream"]
+            time.sleep(0.7)
+            assert idle.get("/healthz").extensions["network_stream"] is first
 
 
 def test_a_request_past_the_time_limit_is_stopped():

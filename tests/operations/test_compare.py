@@ -90,6 +90,12 @@ def test_a_move_in_sds_of_a_log_is_the_same_ratio_in_another_base_and_unit(field
     )
 
 
+def test_long_names_count_toward_the_size_of_the_answer():
+    alternatives = [{"name": f"{place:é>200}", "priors": [normal()]} for place in range(20)]
+    error = refusal("compare", terms=STATED, contrasts=[{"by": 1}] * 100, levels=[0.9] * 100, alternatives=alternatives)
+    assert (error["code"], "bytes" in error["message"]) == ("limit_exceeded", True)
+
+
 def test_a_covariates_own_prior_is_in_the_table():
     treated = {"marker": "treated", "feature": "covariate", "prior": normal(0, 0.2)}
     assert log_sds([treated], [{"by": 1}], {"priors": [normal()]}) == {"stated": 0.2, "alternative 1": 1}

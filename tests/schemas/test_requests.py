@@ -179,7 +179,7 @@ HEAVY = [
         lambda: {"terms": [term(nested(limits.MIXTURE_DEPTH + 1))]},
         lambda: {"contrasts": BY_TEN * (limits.ROWS_IN + 1)},
         lambda: {"contrasts": BY_TEN * 10_000, "levels": [0.9] * 51},
-        lambda: {"contrasts": [{"label": f"{row:0200}", "by": 1} for row in range(2000)], "levels": [0.9] * 99},
+        lambda: {"contrasts": [{"label": f"{row:0200}", "by": 1} for row in range(3000)], "levels": [0.9] * 99},
         lambda: {"thresholds": [1] * limits.JSON_VALUES},
         lambda: {
             "terms": HEAVY,

@@ -14,7 +14,7 @@ from starlette.middleware.cors import CORSMiddleware
 
 from jmprior import __version__
 from jmprior.api.dispatch import Dispatcher
-from jmprior.api.gateway import Gateway
+from jmprior.api.gateway import REPLY, Gateway
 from jmprior.api.keys import SECURITY_SCHEMES, Keys
 from jmprior.api.routes import Shortcut, add_operation
 from jmprior.api.settings import Settings
@@ -94,7 +94,7 @@ async def _workbench(request: Request) -> Response:
 
 async def _http_error(request: Request, error: HTTPException) -> Response:
     code, message = _HTTP_ERRORS.get(error.status_code, ("invalid_request", "The request cannot be read."))
-    reply = Reply.of(problem(error.status_code, code, message))
+    request.scope[REPLY] = reply = Reply.of(problem(error.status_code, code, message))
     return Response(reply.body, reply.status, error.headers, reply.media_type)
 
 

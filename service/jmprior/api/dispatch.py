@@ -97,7 +97,7 @@ class Dispatcher:
                 )
         except anyio.BrokenWorkerProcess:
             # Most likely it was killed for memory. The next request gets a new process.
-            raise Overloaded from None
+            return BUSY._replace(fault="process_died")
         message = f"This request ran past the limit of {settings.timeout_seconds:g} seconds. Split it."
         return Reply.of(problem(422, "limit_exceeded", message))
 

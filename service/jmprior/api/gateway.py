@@ -64,8 +64,9 @@ class Gateway:
             scope[REPLY] = failure = internal_error(error)
             if not status:
                 await send_reply(failure, scope, send_with_headers)
+        if reply := scope.get(REPLY):
+            status = reply.status
         if status >= self.least_logged_status:
-            reply: Reply | None = scope.get(REPLY)
             logs.write_soon(
                 "error" if status >= 500 else "warning" if status >= 400 else "info",
                 "request",

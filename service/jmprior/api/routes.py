@@ -1,5 +1,6 @@
 """A route for each operation. FastAPI documents it from the operation's types; the body goes to it as bytes."""
 
+import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
@@ -11,8 +12,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from jmprior.api.dispatch import BUSY, SMALL_BODY, Dispatcher, Overloaded
-from jmprior.api.gateway import send_reply
+from jmprior.api.gateway import REPLY, send_reply
 from jmprior.api.keys import CHALLENGE, SECURITY_SCHEMES, UNAUTHORIZED, Keys
+from jmprior.api.protocol import TRANSFER_SECONDS
 from jmprior.operations.examples import EXAMPLES
 from jmprior.operations.registry import Operation, Reply
 from jmprior.schemas.problems import MEDIA_TYPE, problem
@@ -26,7 +28,9 @@ _PROBLEMS = {
 }
 _RETRY_AFTER = (b"retry-after", b"1")
 _CLOSE = (b"connection", b"close")
-_TRANSFER_SECONDS = 30
+_GRACE_SECONDS = 2
+# For the log only. 499 is the usual status for a caller who left, or did not read.
+_ABANDONED = Reply(499, b"", code="abandoned")
 
 
 class _TooLarge(Exception):
@@ -52,7 +56,7 @@ class OperationEndpoint:
             message = f"The body is larger than the limit of {self.largest:,} bytes. Split the request."
             await send_reply(Reply.of(problem(413, "limit_exceeded", message)), scope, send)
         except (TimeoutError, ClientDisconnect):
-            late = problem(408, "request_timeout", f"The body did not arrive within {_TRANSFER_SECONDS} seconds.")
+            late = problem(408, "request_timeout", f"The body did not arrive within {TRANSFER_SECONDS} seconds.")
             await send_reply(Reply.of(late), scope, send, _CLOSE)
         return None
 
@@ -66,14 +70,29 @@ class OperationEndpoint:
             return await send_reply(reply, scope, send)
         with self.dispatcher.place_in_queue(len(body) if complete else declared if declared >= 0 else self.largest):
             if not complete:
-                with anyio.fail_after(_TRANSFER_SECONDS):
+                with anyio.fail_after(TRANSFER_SECONDS):
                     await self._read(receive, body, self.largest)
-            # The process is held until the answer has left, so that slow readers cannot make large answers pile up.
-            async with self.dispatcher.process():
-                reply = await self.dispatcher.run_apart(self.name, bytes(body))
-                with anyio.move_on_after(_TRANSFER_SECONDS):
-                    await send_reply(reply, scope, send)
+            await self._run_apart(bytes(body), scope, receive, send)
         return None
+
+    async def _run_apart(self, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
+        # Once the body is in, the only message left is that the caller has gone.
+        gone = asyncio.ensure_future(receive())
+        scope[REPLY] = _ABANDONED
+        try:
+            with anyio.CancelScope() as wanted:
+                # Stopping work costs its process, so work that is nearly done is let finish.
+                gone.add_done_callback(lambda _: asyncio.get_running_loop().call_later(_GRACE_SECONDS, wanted.cancel))
+                # The process is held until the answer has left, so that slow readers cannot make answers pile up.
+                async with self.dispatcher.process():
+                    if not gone.done():
+                        reply = await self.dispatcher.run_apart(self.name, body)
+                        with anyio.move_on_after(TRANSFER_SECONDS) as reading:
+                            await send_reply(reply, scope, send, *([_RETRY_AFTER] if reply.status == 503 else []))
+                        if reading.cancelled_caught:
+                            scope[REPLY] = _ABANDONED
+        finally:
+            gone.cancel()
 
     async def _read(self, receive: Receive, body: bytearray, enough: int) -> bool:
         """Read on until the body ends, which gives True, or is longer than `enough`."""

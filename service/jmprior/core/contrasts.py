@@ -16,6 +16,8 @@ from jmprior.core.wording import number
 # Products of two such numbers stay within a double.
 _LARGEST, _SMALLEST = 1e150, 1e-200
 _WORK_PER_GROUP = 500
+# The size of the matrix of differences, of which several copies are held at once.
+MAX_CELLS = 6_400_000
 
 
 class RowGroup(NamedTuple):
@@ -64,6 +66,9 @@ def read_contrasts(
     """
     size = len(labels) if labels else sum(group.rows.size for group in groups)
     contrast_of, first_rows = _grouped_by_label(labels, size)
+    if first_rows.size * len(model.terms) > MAX_CELLS:
+        message = f"The limit is {MAX_CELLS:,} for contrasts times terms; this has {first_rows.size:,} contrasts."
+        raise Refusal("limit_exceeded", message, path_of(0, ""))
     work.spend(_WORK_PER_GROUP * len(groups) * len(model.terms) + size * (4 + len(model.terms)))
     shape = (first_rows.size, len(model.terms))
     delta = np.zeros(shape)

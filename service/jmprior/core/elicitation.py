@@ -124,8 +124,6 @@ def solve(
         work.spend(_WORK_PER_EVALUATION)
         try:
             return np.nan_to_num(np.clip((quantiles_at(start, offsets) - asked) / size, -1e30, 1e30), nan=1e30)  # type: ignore[no-any-return]
-        except work.OverBudget:
-            raise
         except Refusal:
             return np.full(asked.size, 1e30)
 

@@ -6,17 +6,18 @@ request is answered or refused alike on every machine.
 
 from contextvars import ContextVar
 
-from jmprior.core.errors import Refusal
-
 _active: ContextVar["Budget | None"] = ContextVar("budget", default=None)
 
 
-class OverBudget(Refusal):
-    """The work asked for is more than the active budget holds."""
+class OverBudget(Exception):
+    """The work does not fit the active budget. It is no `Refusal`: a caller with a larger budget may try again."""
 
 
 class Budget:
-    """Inside `with Budget(units)`, `spend` and `expect` draw on it. Outside any budget they do nothing."""
+    """Inside `with Budget(units)`, `spend` and `expect` draw on it. Outside any budget they do nothing.
+
+    A budget inside another caps one part of the work, and what it uses is charged to the outer one too.
+    """
 
     def __init__(self, units: float) -> None:
         self.units = self.left = units
@@ -26,20 +27,18 @@ class Budget:
 
     def __exit__(self, *_: object) -> None:
         _active.reset(self._token)
+        spend(self.units - self.left)
 
 
 def expect(units: float) -> None:
-    """Refuse now, before any of it is done, work that is known not to fit."""
+    """Stop now, before any of it is done, work that is known not to fit."""
     budget = _active.get()
     if budget is not None and units > budget.left:
-        raise OverBudget(
-            "limit_exceeded",
-            f"This request needs more than the limit of {budget.units:,.0f} units of numerical work. Sums of several "
-            "non-normal terms cost the most: send fewer contrasts, points or levels in each request.",
-        )
+        raise OverBudget
 
 
 def spend(units: float) -> None:
-    expect(units)
     if (budget := _active.get()) is not None:
+        if units > budget.left:
+            raise OverBudget
         budget.left -= units

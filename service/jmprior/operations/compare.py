@@ -20,9 +20,10 @@ def compare(request: CompareRequest) -> CompareResponse:
     coefficients: list[Any] = []
     findings: list[Finding] = []
     thresholds, shared = request.thresholds, set[Finding]()
+    names = [request.name, *(alternative.name or "" for alternative in request.alternatives)]
     for name, path, specification, built, contrasts, found in compared(request):
         per_specification = len(contrasts.labels) * (len(request.levels) + len(thresholds))
-        require_rows_out(per_specification * (1 + len(request.alternatives)), "contrasts")
+        require_rows_out(per_specification * (1 + len(request.alternatives)), "contrasts", contrasts.labels, names)
         sums = built.priors.log_hazard_ratios(contrasts.differences)
         rows, implied = implications(*built, contrasts, request.levels, request.plausibility, sums=sums)
         tails = (

@@ -28,7 +28,7 @@ def curves(request: CurvesRequest) -> CurvesResponse:
     model, priors = built = request.build()
     require_one_of_at_and_points(request.at, request.points)
     points, levels = len(request.at) if request.at else request.points or _USUAL_POINTS, request.levels
-    require_rows_out(points * len(levels), "levels")
+    require_rows_out(points * max(len(levels), 1 + len(request.holding)), "points")
     work.spend(_WORK_PER_ROW * points * len(levels))
     sweep = Sweep(model, request.address, [Held(row.address, row.at) for row in request.holding], _path_of)
     span = (min(request.at), max(request.at)) if request.at else _span(request, sweep)

@@ -30,7 +30,7 @@ def densities(request: DensitiesRequest) -> DensitiesResponse:
     differences = contrasts.differences
     require_one_of_at_and_points(request.at, request.points)
     points = len(request.at) if request.at else request.points or _USUAL_POINTS
-    require_rows_out(len(differences) * points, "contrasts")
+    require_rows_out(len(differences) * points, "contrasts", contrasts.labels)
     work.spend(_WORK_PER_ROW * len(differences) * points)
     sums = priors.log_hazard_ratios(differences)
     require_density(contrasts, sums)

@@ -58,7 +58,7 @@ def diagnostics(request: DiagnosticsRequest) -> DiagnosticsResponse:
             row["n_subjects_outside"] = outside.subject.size if own.names or not row["n_outside"] else None
             row["first_time"] = float(outside.first_time[0]) if row["n_outside"] else None
             if own.names:
-                require_rows_out(len(subjects) + outside.subject.size, "values")
+                require_rows_out(len(subjects) + outside.subject.size, "values", model.names, own.names)
                 names = [own.names[subject] for subject in outside.subject.tolist()]
                 subjects += tables.rows_of(
                     name=[name] * len(names), subject=names, n_outside=outside.values, first_time=outside.first_time

@@ -21,7 +21,7 @@ def draws(request: DrawsRequest) -> DrawsResponse:
     model, priors = built = request.build()
     contrasts = build_contrasts(model, request.contrasts) if request.contrasts else None
     labels, count = contrasts.labels if contrasts else [], request.n
-    require_rows_out(rows := count * (len(model.terms) + len(labels)), "n")
+    require_rows_out(rows := count * (len(model.terms) + len(labels)), "n", [*labels, *model.names])
     work.spend(_WORK_PER_ROW * rows)
     values = draw_coefficients(priors, count, request.seed)
     ratios = values @ contrasts.differences.T if contrasts else np.zeros((count, 0))

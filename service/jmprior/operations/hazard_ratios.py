@@ -22,7 +22,7 @@ def hazard_ratios(request: HazardRatiosRequest) -> HazardRatiosResponse:
     model, priors = built = request.build()
     contrasts = build_contrasts(model, request.contrasts)
     labels, thresholds, spans = contrasts.labels, request.thresholds, stated_spans(model)
-    require_rows_out(len(labels) * (len(request.levels) + len(thresholds)), "contrasts")
+    require_rows_out(len(labels) * (len(request.levels) + len(thresholds)), "contrasts", labels)
     sums = priors.log_hazard_ratios(contrasts.differences)
     rows, found = implications(model, priors, contrasts, request.levels, request.plausibility, spans, sums)
     probabilities = (
@@ -49,7 +49,7 @@ def implications(
 ) -> tuple[list[HazardRatioRow], list[Finding]]:
     """A table of hazard ratios and the findings about it. Pass `sums` if they have been set up already."""
     labels, bounds = contrasts.labels, bounds or USUAL_PLAUSIBILITY
-    require_rows_out(len(labels) * len(levels), "contrasts")
+    require_rows_out(len(labels) * len(levels), "contrasts", labels)
     sums = sums or priors.log_hazard_ratios(contrasts.differences)
     summaries = summarize(sums, levels)
     return tables.summary_rows("label", labels, summaries), [

@@ -99,7 +99,13 @@ def execute(name: str, body: bytes, work: float = limits.WORK) -> Reply:
     except ValidationError as error:
         return Reply.of(problems.from_validation(error))
     except Refusal as refusal:
-        return Reply.of(problems.from_refusal(refusal), OVER_BUDGET if isinstance(refusal, OverBudget) else "")
+        return Reply.of(problems.from_refusal(refusal))
+    except OverBudget:
+        message = (
+            f"This request needs more than the limit of {work:,.0f} units of numerical work. Sums of several "
+            "non-normal terms cost the most: send fewer contrasts, points or levels in each request."
+        )
+        return Reply.of(problems.problem(422, "limit_exceeded", message), OVER_BUDGET)
     except Exception as error:
         return internal_error(error)
 

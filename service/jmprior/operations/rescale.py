@@ -24,6 +24,7 @@ from jmprior.core.wording import counted, number
 from jmprior.operations import tables
 from jmprior.operations.hazard_ratios import implications
 from jmprior.schemas.answers import INTERPRETATION
+from jmprior.schemas.base import require_rows_out
 from jmprior.schemas.contrasts import ContrastRow, build_contrasts
 from jmprior.schemas.joint_priors import AnyJointPrior, joint_schema
 from jmprior.schemas.priors import FixedPrior
@@ -44,6 +45,7 @@ def rescale(request: RescaleRequest) -> RescaleResponse:
     found: list[Finding] = []
     if request.contrasts:
         contrasts = build_contrasts(old, request.contrasts)
+        require_rows_out(2 * len(contrasts.labels) * len(request.levels), "contrasts", contrasts.labels)
         kept, found = implications(old, priors, contrasts, request.levels)
         moved = contrasts._replace(differences=contrasts.differences @ change.inverse.T)
         unchanged, also = implications(new, _as_typed(request, targets, priors), moved, request.levels)

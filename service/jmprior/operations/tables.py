@@ -7,29 +7,18 @@ from typing import Any
 import numpy as np
 
 from jmprior.core.arrays import Array
-from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.readings import Converted
 from jmprior.core.summaries import Summaries
 from jmprior.core.terms import Model
-from jmprior.schemas import answers, limits
+from jmprior.schemas import answers
 from jmprior.schemas.terms import Built, Specification
 
 
 def rows_of(**columns: Iterable[Any]) -> list[Any]:
     """A table from its columns. Figures that are not finite become null when the answer is written."""
-    _require_little_text(*columns.values())
     lists = [column.ravel().tolist() if isinstance(column, np.ndarray) else column for column in columns.values()]
     return [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
-
-
-def _require_little_text(*columns: Iterable[Any]) -> None:
-    """A label is held once, but it is written in every row."""
-    for column in columns:
-        text = isinstance(column, list) and column and isinstance(column[0], str)
-        if text and sum(map(len, column)) > limits.TEXT_OUT:
-            message = f"The answer's labels would pass the limit of {limits.TEXT_OUT:,} characters. Shorten them."
-            raise Refusal("limit_exceeded", message)
 
 
 def each_repeated(values: Sequence[Any], times: int) -> Sequence[Any]:
@@ -40,9 +29,8 @@ def summary_rows(key: str, keys: Sequence[Any], summaries: Summaries) -> list[An
     """A row per contrast and level, each led by its entry of `keys` under the name `key`."""
     per_contrast = len(summaries.levels)
     methods = ["numerical" if numerical else "closed_form" for numerical in summaries.numerical.tolist()]
-    _require_little_text(names := each_repeated(keys, per_contrast))
     rows = zip(
-        names,
+        each_repeated(keys, per_contrast),
         summaries.levels * len(keys),
         each_repeated(methods, per_contrast),
         *summaries.columns.reshape(len(summaries.columns), -1).tolist(),

@@ -24,7 +24,7 @@ _WORK_PER_ROW = 30
 def trajectories(request: TrajectoriesRequest) -> TrajectoriesResponse:
     model, priors = built = request.build()
     t = _times(request)
-    require_rows_out(t.size * (len(request.levels) + len(model.terms)), "at")
+    require_rows_out(t.size * (len(request.levels) + len(model.terms)), "at", model.names)
     work.spend(_WORK_PER_ROW * t.size * len(model.terms))
     pairs, conversions = _pairs(model, request)
     differences, levels = differences_over_time(model, pairs, t, request.time_unit)

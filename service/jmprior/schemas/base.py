@@ -1,11 +1,12 @@
 """The vocabulary of field types, and the reading of JSON as R sends it."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, NoReturn, Union, get_args, get_origin, get_type_hints
 
+import orjson
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -27,6 +28,9 @@ from jmprior.core.terms import FEATURES, SCALES
 from jmprior.core.units import DAYS_PER, time_unit_named
 from jmprior.core.wording import suggestion
 from jmprior.schemas import limits
+
+# So few rows cannot pass the limit on text, however long their labels are.
+_FEW_ROWS = 5000
 
 
 def about(description: str, unit: str | None = None, **settings: Any) -> Any:
@@ -212,10 +216,17 @@ def tagged(field: str, names: Mapping[str, object]) -> BeforeValidator:
     return BeforeValidator(validate)
 
 
-def require_rows_out(count: int, path: str) -> None:
+def require_rows_out(count: int, path: str, *columns: Sequence[str]) -> None:
+    """`columns` hold the texts that the rows will repeat. Each is held once, but is written in every row."""
     if count > limits.ROWS_OUT:
         message = f"The answer would have {count:,} rows; the limit is {limits.ROWS_OUT:,}. Split the request."
         raise Refusal("limit_exceeded", message, path)
+    if (
+        count > _FEW_ROWS
+        and count * sum(max(map(len, map(orjson.dumps, texts)), default=0) for texts in columns) > limits.TEXT_OUT
+    ):
+        message = f"Repeated in {count:,} rows, labels and names would pass the limit of {limits.TEXT_OUT:,} bytes."
+        raise Refusal("limit_exceeded", f"{message} Shorten the longest.", path)
 
 
 def require_one_of_at_and_points(at: object, points: object) -> None:

@@ -10,8 +10,8 @@ TRANSFORM_STEPS = 8
 MIXTURE_COMPONENTS = 64
 MIXTURE_DEPTH = 3
 ROWS_IN = 250_000
-ROWS_OUT = 500_000
-# The labels and names in one table of an answer, counted in every row that repeats them.
+ROWS_OUT = 300_000
+# Bytes of labels and names in an answer: the longest, times the rows.
 TEXT_OUT = 30_000_000
 LEVELS = 100
 THRESHOLDS = 10_000

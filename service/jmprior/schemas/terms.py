@@ -6,6 +6,7 @@ from functools import partial
 from typing import Annotated, NamedTuple
 
 from jmprior.core import terms as core
+from jmprior.core import work
 from jmprior.core.errors import Refusal, within
 from jmprior.core.priors import Priors
 from jmprior.core.units import DAYS_PER, substance_of
@@ -29,6 +30,7 @@ from jmprior.schemas.priors import DifferenceFor, Prior
 from jmprior.schemas.transforms import TransformStep
 
 LEVEL_UNIT = "the marker's for a value or an average; else the feature's, on the modeled scale"
+_WORK_PER_TERM = 300
 
 
 class Range(Wire):
@@ -106,6 +108,7 @@ Terms = Annotated[list[Term], about("The terms of the log hazard.", min_length=1
 
 
 def build_model(terms: Sequence[Term], path: str = "terms") -> core.Model:
+    work.spend(_WORK_PER_TERM * len(terms))
     built = []
     for index, term in enumerate(terms):
         with within(f"{path}[{index}]"):

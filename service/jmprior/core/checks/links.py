@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from jmprior.core import work
 from jmprior.core.contrasts import Contrasts
 from jmprior.core.domains import Interval, Span, as_levels, contains, domain, poles, stated_spans
 from jmprior.core.errors import Refusal
@@ -15,12 +16,12 @@ from jmprior.core.sweeps import Sweep
 from jmprior.core.terms import Model, Term
 from jmprior.core.transforms import Abs, Log, Power, Standardize, critical_points, evaluate
 from jmprior.core.wording import counted, listed, number
-from jmprior.core.work import OverBudget
 
 # A range is near a log's edge if its near end is this share of its far end's distance, or less.
 NEAR_EDGE_OF_RANGE = 0.002
 # A link is as good as straight if a line explains this share of its variance over the range.
 STRAIGHT = 0.995
+_WORK_PER_STEP = 2000
 
 
 def link_findings(model: Model, priors: Priors, spans: Mapping[int, Span] | None = None) -> Iterator[Finding]:
@@ -32,6 +33,7 @@ def link_findings(model: Model, priors: Priors, spans: Mapping[int, Span] | None
         if term.range and term.scale.onto and term.level_steps:
             yield from _beyond_scale(model, index, term.range)
         if (span := spans.get(index)) and span.lower < math.inf and span.upper > -math.inf and not is_linear(term):
+            work.spend(_WORK_PER_STEP * len(term.transform) ** 2)
             if contains(term.transform, span[:2]):
                 yield from _near_edge(model, index, span)
                 yield from _straightness(model, index, span)
@@ -177,8 +179,6 @@ def _turns_within_span(
     lower, upper = max(lower, -far), min(upper, far)
     try:
         points = Sweep(model.main_effects(), address_of(term), [], lambda *_: "").turning_points(priors, (lower, upper))
-    except OverBudget:
-        raise
     except Refusal as refusal:
         message = f"Whether the association with {term.marker} changes direction was not checked. {refusal.message}"
         yield Finding("undocumented_scale", "info", span.path, message)

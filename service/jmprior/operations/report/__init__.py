@@ -9,7 +9,7 @@ from typing import Any
 from jmprior.core.checks.links import is_linear
 from jmprior.core.errors import Refusal
 from jmprior.core.terms import Model
-from jmprior.core.work import Budget
+from jmprior.core.work import Budget, OverBudget
 from jmprior.operations.alternatives import compared
 from jmprior.operations.diagnostics import diagnostics
 from jmprior.operations.export import export
@@ -73,7 +73,7 @@ def _overview(stated: Case) -> Densities | Forest:
     try:
         with Budget(OPTIONAL_WORK):
             return density_plot([stated])
-    except Refusal:
+    except (Refusal, OverBudget):
         return forest_plot([stated])
 
 

@@ -5,7 +5,6 @@ import numpy as np
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms import Model
 from jmprior.core.wording import listed, suggestion
-from jmprior.core.work import OverBudget
 from jmprior.operations.alternatives import Compared
 from jmprior.operations.design import design
 from jmprior.operations.figures.bands import nested
@@ -69,8 +68,6 @@ def worth_of_terms(request: ReportRequest, model: Model, trial: Trial | None) ->
         )
         try:
             worth.append(Worth(index, term_sd, 0.0, design(own)["prior_events"]))
-        except OverBudget:
-            raise
         except Refusal as refusal:
             worth.append(Worth(index, term_sd, 0.0, {"elir": None, "moment": None}, refusal.message))
     return worth

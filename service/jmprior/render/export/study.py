@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from jmprior.core import work
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.priors import Priors
@@ -11,6 +12,8 @@ from jmprior.core.transforms import Standardize, Step
 from jmprior.core.units import DAYS_PER, Conversion, convert
 from jmprior.core.wording import listed
 from jmprior.schemas.export import ExportedRow
+
+_WORK_PER_TERM = 2000
 
 
 class Variable(NamedTuple):
@@ -39,6 +42,7 @@ class Study:
     """Term k is `steps[k]` applied to `inputs[k]`. `variables` holds the first term to read each column."""
 
     def __init__(self, model: Model, priors: Priors, prior_texts: Sequence[str], time_unit: str | None) -> None:
+        work.spend(_WORK_PER_TERM * len(model.terms) * (1 + len(model.terms) / 10))
         self.model, self.priors, self.prior_texts = model, priors, prior_texts
         self.time_unit = time_unit or _shared_time_unit(model)
         self.variables: dict[Variable, Term] = {}
