@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core import work
+from jmprior.core.addresses import SD, Address
 from jmprior.core.arrays import Array, Index, extremes
+from jmprior.core.chains import carry
 from jmprior.core.errors import Refusal, within
-from jmprior.core.readings import SD, Address, Converted, Numbers, Reading
-from jmprior.core.terms import Model
-from jmprior.core.transforms import Move, OutsideDomain, carry
+from jmprior.core.model import Model
+from jmprior.core.readings import Converted, Numbers, Reading
+from jmprior.core.transforms import Move, OutsideDomain
 from jmprior.core.wording import number
 
 # Products of two such numbers stay within a double.

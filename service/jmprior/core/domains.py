@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jmprior.core import work
+from jmprior.core.addresses import address_of
 from jmprior.core.arrays import Array
+from jmprior.core.chains import Chain, critical_points, evaluate
 from jmprior.core.errors import Refusal
-from jmprior.core.readings import Numbers, Reading, address_of
-from jmprior.core.terms import Model, Term
-from jmprior.core.transforms import Chain, critical_points, evaluate
+from jmprior.core.model import Model
+from jmprior.core.readings import Numbers, Reading
+from jmprior.core.terms import Term
 
 Interval = tuple[float, float]
+_WORK_PER_STEP = 150
 
 
 def is_defined(steps: Chain, x: float) -> bool:
@@ -30,6 +34,7 @@ def _inside(lower: float, upper: float) -> float:
 def domain(steps: Chain) -> list[Interval]:
     """The intervals on which every step is defined. Ask `is_defined` whether an end belongs to its interval."""
     cuts = sorted({x for step, x in critical_points(steps) if step.needs})
+    work.spend(_WORK_PER_STEP * len(steps) * len(cuts))
     intervals: list[Interval] = []
     for lower, upper in pairwise([-math.inf, *cuts, math.inf]):
         if not is_defined(steps, _inside(lower, upper)):

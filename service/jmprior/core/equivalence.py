@@ -10,8 +10,9 @@ from jmprior.core.arrays import Array, Mask
 from jmprior.core.distributions.symmetric import NORMAL, POINT, StudentT
 from jmprior.core.errors import Refusal, within
 from jmprior.core.expressions import Algebra, Expression, affine, combined, leading, product
+from jmprior.core.model import Model
 from jmprior.core.priors import JointPrior, Priors
-from jmprior.core.terms import Model, Term, in_days
+from jmprior.core.terms import Term, in_days
 from jmprior.core.transforms import Log, Square, Standardize
 from jmprior.core.units import DAYS_PER, Conversion, convert
 from jmprior.core.wording import listed

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jmprior.core.addresses import SD, Address
 from jmprior.core.arrays import Array, Mask, without_residue
+from jmprior.core.chains import critical_points, evaluate, inputs_giving
 from jmprior.core.contrasts import Contrasts, RowGroup, read_contrasts
 from jmprior.core.domains import Interval
 from jmprior.core.errors import Refusal
+from jmprior.core.model import Model
 from jmprior.core.priors import Priors
-from jmprior.core.readings import SD, Address, Numbers, Reading
-from jmprior.core.terms import Model
-from jmprior.core.transforms import critical_points, evaluate, inputs_giving
+from jmprior.core.readings import Numbers, Reading
 
 _SCAN_POINTS = 129
 _ZOOMS, _ZOOM_POINTS = 9, 65

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from jmprior.core.arrays import Array, without_residue
+from jmprior.core.chains import carry
 from jmprior.core.contrasts import Levels, require_usable
 from jmprior.core.errors import Refusal, within
-from jmprior.core.terms import Model, Term
-from jmprior.core.transforms import Move, OutsideDomain, carry
+from jmprior.core.model import Model
+from jmprior.core.terms import Term
+from jmprior.core.transforms import Move, OutsideDomain
 from jmprior.core.units import DAYS_PER
 from jmprior.core.wording import number
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from jmprior.core.addresses import MODELED, Address
 from jmprior.core.contrasts import Contrasts, RowGroup, in_table, read_contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
+from jmprior.core.model import Model
 from jmprior.core.package_defaults import PACKAGE_DEFAULTS
-from jmprior.core.readings import MODELED, Address, Reading
-from jmprior.core.terms import Model
+from jmprior.core.readings import Reading
 from jmprior.core.units import DAYS_PER
 from jmprior.core.wording import counted
 from jmprior.render.export import TARGETS

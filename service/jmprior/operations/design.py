@@ -10,7 +10,7 @@ from jmprior.core.checks.links import link_findings
 from jmprior.core.checks.priors import sign_restrictions
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
-from jmprior.core.terms import Model
+from jmprior.core.model import Model
 from jmprior.operations import tables
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.design import DesignRequest, DesignResponse, Direction, PriorEvents

@@ -8,16 +8,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from jmprior.core import work
+from jmprior.core.addresses import terms_of_marker
 from jmprior.core.checks import data
 from jmprior.core.checks.links import domain_text, is_linear, link_findings
 from jmprior.core.checks.priors import sign_restrictions
 from jmprior.core.domains import Span, stated_spans
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
+from jmprior.core.model import Model
 from jmprior.core.populations import share_outside
 from jmprior.core.priors import Priors
-from jmprior.core.readings import terms_of_marker
-from jmprior.core.terms import Model
 from jmprior.operations import tables
 from jmprior.operations.hazard_ratios import implications
 from jmprior.schemas.answers import INTERPRETATION

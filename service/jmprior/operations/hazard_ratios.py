@@ -8,9 +8,9 @@ from jmprior.core.contrasts import Contrasts
 from jmprior.core.distributions.sums import WeightedSums
 from jmprior.core.domains import Span, stated_spans
 from jmprior.core.findings import Finding
+from jmprior.core.model import Model
 from jmprior.core.priors import Priors
 from jmprior.core.summaries import summarize, threshold_probabilities
-from jmprior.core.terms import Model
 from jmprior.operations import tables
 from jmprior.schemas.answers import INTERPRETATION, HazardRatioRow
 from jmprior.schemas.base import require_rows_out

@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from jmprior.core.addresses import MODELED, Address
+from jmprior.core.chains import carry
 from jmprior.core.checks.links import link_findings
 from jmprior.core.checks.priors import sign_restrictions
 from jmprior.core.equivalence import Equivalence, equivalence, joint_after_mixing, unit_change
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
+from jmprior.core.model import Model
 from jmprior.core.priors import Priors
-from jmprior.core.readings import MODELED, Address, Converted
-from jmprior.core.terms import Model
-from jmprior.core.transforms import Move, carry
+from jmprior.core.readings import Converted
+from jmprior.core.transforms import Move
 from jmprior.core.units import Conversion
 from jmprior.core.wording import counted, number
 from jmprior.operations import tables

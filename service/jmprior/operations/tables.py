@@ -8,9 +8,9 @@ import numpy as np
 
 from jmprior.core.arrays import Array
 from jmprior.core.findings import Finding
+from jmprior.core.model import Model
 from jmprior.core.readings import Converted
 from jmprior.core.summaries import Summaries
-from jmprior.core.terms import Model
 from jmprior.schemas import answers
 from jmprior.schemas.terms import Built, Specification
 

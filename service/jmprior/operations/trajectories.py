@@ -3,14 +3,16 @@
 import numpy as np
 
 from jmprior.core import work
+from jmprior.core.addresses import Address, terms_of_marker
 from jmprior.core.arrays import Array
 from jmprior.core.checks.links import extrapolation, link_findings
 from jmprior.core.checks.priors import null_figures, sign_restrictions
 from jmprior.core.contrasts import Contrasts
 from jmprior.core.errors import Refusal, within
-from jmprior.core.readings import Address, Converted, Numbers, Reading, terms_of_marker
+from jmprior.core.model import Model
+from jmprior.core.readings import Converted, Numbers, Reading
 from jmprior.core.summaries import summarize
-from jmprior.core.terms import FEATURES, Model
+from jmprior.core.terms import FEATURES
 from jmprior.core.trajectories import Stated, differences_over_time
 from jmprior.operations import tables
 from jmprior.schemas.answers import INTERPRETATION

@@ -12,8 +12,9 @@ from jmprior.core.elicitation import Belief, infeasible
 from jmprior.core.errors import Refusal
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO
-from jmprior.schemas.base import HazardRatio, Label, Level, Number, Positive, Probability, Text, Wire, about, fixed_name
+from jmprior.schemas.base import HazardRatio, Label, Level, Number, Positive, Probability, Text, about
 from jmprior.schemas.priors import Prior
+from jmprior.schemas.wire import Wire, fixed_name
 
 About = Annotated[Label | None, about("The contrast's label. May be left out where there is one contrast.")]
 IntervalLevel = Annotated[

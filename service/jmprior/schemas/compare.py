@@ -7,11 +7,12 @@ from typing_extensions import TypedDict
 from jmprior.core.package_defaults import PACKAGE_DEFAULTS
 from jmprior.schemas import limits
 from jmprior.schemas.answers import CoefficientRow, Findings, HazardRatioRow, Interpretation, ProbabilityRow
-from jmprior.schemas.base import Label, OneOf, Positive, Wire, about
+from jmprior.schemas.base import Label, OneOf, Positive, about
 from jmprior.schemas.hazard_ratios import Levels, PlausibilityField, SomeContrasts, Thresholds
 from jmprior.schemas.joint_priors import JointPriorSchema
 from jmprior.schemas.priors import Prior
 from jmprior.schemas.terms import Specification, Terms
+from jmprior.schemas.wire import Wire
 
 Name = Annotated[str, about("The specification's name.")]
 

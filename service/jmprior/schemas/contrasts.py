@@ -8,11 +8,13 @@ import numpy as np
 from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
+from jmprior.core.addresses import Address
 from jmprior.core.contrasts import Contrasts, PathOf, RowGroup, in_table, read_contrasts
-from jmprior.core.readings import Address, Numbers
-from jmprior.core.terms import Model
+from jmprior.core.model import Model
+from jmprior.core.readings import Numbers
 from jmprior.schemas import limits
-from jmprior.schemas.base import ROW, FeatureName, Label, NonNegative, Number, Positive, Text, TimeUnit, about, as_table
+from jmprior.schemas.base import FeatureName, Label, NonNegative, Number, Positive, Text, TimeUnit, about
+from jmprior.schemas.wire import ROW, as_table
 
 _ROW_UNIT = "the row's unit, with its time_unit for a slope, an acceleration or an area"
 

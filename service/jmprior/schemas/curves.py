@@ -4,13 +4,14 @@ from typing import Annotated
 
 from typing_extensions import TypedDict
 
-from jmprior.core.readings import Address
+from jmprior.core.addresses import Address
 from jmprior.schemas import limits
 from jmprior.schemas.answers import LOG_RATIO, Coefficients, Conversions, Findings, Interpretation, Summary
-from jmprior.schemas.base import FeatureName, NonNegative, Number, Positive, Text, TimeUnit, Wire, about
+from jmprior.schemas.base import FeatureName, NonNegative, Number, Positive, Text, TimeUnit, about
 from jmprior.schemas.densities import Points
 from jmprior.schemas.hazard_ratios import Levels
 from jmprior.schemas.terms import Range, Specification
+from jmprior.schemas.wire import Wire
 
 _LEVEL = "as for a contrast's from and to"
 _LOCAL = f"{LOG_RATIO} per unit of at"

@@ -7,9 +7,10 @@ from typing_extensions import TypedDict
 
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO, Coefficients, Findings
-from jmprior.schemas.base import HazardRatio, NonNegative, Number, Positive, Probability, Text, Wire, about, fixed_name
+from jmprior.schemas.base import HazardRatio, NonNegative, Number, Positive, Probability, Text, about
 from jmprior.schemas.contrasts import ContrastTable
 from jmprior.schemas.terms import Specification
+from jmprior.schemas.wire import Wire, fixed_name
 
 Direction = Literal["positive", "negative"]
 

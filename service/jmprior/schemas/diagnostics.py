@@ -10,23 +10,12 @@ from jmprior.core.errors import within
 from jmprior.core.priors import matrix_root
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, Coefficients, Conversions, Findings, HazardRatioRow, Interpretation
-from jmprior.schemas.base import (
-    ROW,
-    FeatureName,
-    Label,
-    Number,
-    Positive,
-    Text,
-    TimeUnit,
-    Wire,
-    about,
-    as_table,
-    fixed_name,
-)
+from jmprior.schemas.base import FeatureName, Label, Number, Positive, Text, TimeUnit, about
 from jmprior.schemas.contrasts import ContrastTable, Marker
 from jmprior.schemas.hazard_ratios import PlausibilityField
 from jmprior.schemas.joint_priors import Matrix, Vector, checked_array
 from jmprior.schemas.terms import Specification
+from jmprior.schemas.wire import ROW, Wire, as_table, fixed_name
 
 
 @with_config(ROW)

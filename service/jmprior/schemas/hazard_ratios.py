@@ -16,9 +16,10 @@ from jmprior.schemas.answers import (
     Interpretation,
     ProbabilityRow,
 )
-from jmprior.schemas.base import HazardRatio, Level, Number, Wire, about
+from jmprior.schemas.base import HazardRatio, Level, Number, about
 from jmprior.schemas.contrasts import ContrastTable
 from jmprior.schemas.terms import Specification
+from jmprior.schemas.wire import Wire
 
 SomeContrasts = Annotated[ContrastTable, Field(min_length=1)]
 Levels = Annotated[

@@ -12,8 +12,9 @@ from jmprior.core.errors import Refusal, within
 from jmprior.core.priors import JointPrior, matrix_root
 from jmprior.core.wording import counted
 from jmprior.schemas import limits
-from jmprior.schemas.base import NonNegative, Number, Wire, about, tagged
+from jmprior.schemas.base import NonNegative, Number, about
 from jmprior.schemas.priors import Df
+from jmprior.schemas.wire import Wire, tagged
 
 _EACH = "each coefficient's"
 _PRODUCT = "the product of the two coefficients' units"

@@ -14,20 +14,9 @@ from jmprior.core.distributions.truncated import HALF_CAUCHY, HALF_NORMAL, posit
 from jmprior.core.errors import Refusal, within
 from jmprior.core.wording import number
 from jmprior.schemas import limits
-from jmprior.schemas.base import (
-    NonNegative,
-    Number,
-    Positive,
-    Unbounded,
-    Wire,
-    about,
-    as_row,
-    fixed_name,
-    refuse,
-    tagged,
-    unboxed,
-)
+from jmprior.schemas.base import NonNegative, Number, Positive, Unbounded, about
 from jmprior.schemas.contrasts import ContrastRow
+from jmprior.schemas.wire import Wire, as_row, fixed_name, refuse, tagged, unboxed
 
 _UNIT = "the coefficient's, or none under hazard_ratio_for"
 _INVERSE_UNIT = "the inverse of the coefficient's"

@@ -8,26 +8,17 @@ from typing import Annotated, NamedTuple
 from jmprior.core import terms as core
 from jmprior.core import work
 from jmprior.core.errors import Refusal, within
+from jmprior.core.model import Model
 from jmprior.core.priors import Priors
 from jmprior.core.units import DAYS_PER, substance_of
 from jmprior.core.wording import listed, number
 from jmprior.schemas import limits
-from jmprior.schemas.base import (
-    FeatureName,
-    NonNegative,
-    Number,
-    Positive,
-    ScaleName,
-    Text,
-    TimeUnit,
-    Unbounded,
-    Wire,
-    about,
-)
+from jmprior.schemas.base import FeatureName, NonNegative, Number, Positive, ScaleName, Text, TimeUnit, Unbounded, about
 from jmprior.schemas.contrasts import ContrastRow, build_contrasts
 from jmprior.schemas.joint_priors import AnyJointPrior, JointPriorSchema
 from jmprior.schemas.priors import DifferenceFor, Prior
 from jmprior.schemas.transforms import TransformStep
+from jmprior.schemas.wire import Wire
 
 LEVEL_UNIT = "the marker's for a value or an average; else the feature's, on the modeled scale"
 _WORK_PER_TERM = 300
@@ -107,16 +98,16 @@ class Term(Wire):
 Terms = Annotated[list[Term], about("The terms of the log hazard.", min_length=1, max_length=limits.TERMS)]
 
 
-def build_model(terms: Sequence[Term], path: str = "terms") -> core.Model:
+def build_model(terms: Sequence[Term], path: str = "terms") -> Model:
     work.spend(_WORK_PER_TERM * len(terms))
     built = []
     for index, term in enumerate(terms):
         with within(f"{path}[{index}]"):
             built.append(term.build())
-    return core.Model(built, path)
+    return Model(built, path)
 
 
-def own_row(model: core.Model, index: int, row: ContrastRow) -> ContrastRow:
+def own_row(model: Model, index: int, row: ContrastRow) -> ContrastRow:
     """A `hazard_ratio_for` row with its quantity and its units spelled out. They default to its own term's."""
     term = model.terms[index]
     own: ContrastRow = {"marker": term.marker, "feature": term.feature.name}
@@ -135,11 +126,11 @@ def own_row(model: core.Model, index: int, row: ContrastRow) -> ContrastRow:
     return own | row
 
 
-def difference_for(model: core.Model, index: int) -> DifferenceFor:
+def difference_for(model: Model, index: int) -> DifferenceFor:
     return partial(_own_difference, model, index)
 
 
-def _own_difference(model: core.Model, index: int, row: ContrastRow) -> tuple[float, str]:
+def _own_difference(model: Model, index: int, row: ContrastRow) -> tuple[float, str]:
     contrast = build_contrasts(model, [own_row(model, index, row)], lambda _, field: field)
     differences = contrast.differences[0]
     if others := [name for other, name in enumerate(model.names) if other != index and differences[other]]:
@@ -154,7 +145,7 @@ def _own_difference(model: core.Model, index: int, row: ContrastRow) -> tuple[fl
 
 
 class Built(NamedTuple):
-    model: core.Model
+    model: Model
     priors: Priors
 
 

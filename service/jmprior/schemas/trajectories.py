@@ -7,14 +7,16 @@ from pydantic import BeforeValidator
 from typing_extensions import TypedDict
 
 from jmprior.core import trajectories as core
+from jmprior.core.chains import Chain, evaluate
 from jmprior.core.errors import Refusal
-from jmprior.core.transforms import Chain, Standardize, evaluate
+from jmprior.core.transforms import Standardize
 from jmprior.schemas import limits
 from jmprior.schemas.answers import Coefficients, Conversions, Findings, Interpretation, Summary
-from jmprior.schemas.base import NonNegative, Number, Positive, Text, TimeUnit, Wire, about
+from jmprior.schemas.base import NonNegative, Number, Positive, Text, TimeUnit, about
 from jmprior.schemas.densities import Points
 from jmprior.schemas.hazard_ratios import Levels
 from jmprior.schemas.terms import Specification
+from jmprior.schemas.wire import Wire
 
 Times = Annotated[
     list[NonNegative] | None, about("Times.", "time_unit", min_length=1, max_length=limits.POINTS, fail_fast=True)

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from jmprior.core import transforms
 from jmprior.core.errors import Refusal
-from jmprior.schemas.base import Number, Positive, Wire, about, tagged
+from jmprior.schemas.base import Number, Positive, about
+from jmprior.schemas.wire import Wire, tagged
 
 _INPUT = "that of the step's input"
 

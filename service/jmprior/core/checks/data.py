@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core.arrays import Array, Index
+from jmprior.core.chains import evaluate
 from jmprior.core.checks.links import DOMAIN_ADVICE, domain_text, is_linear, near_edge
 from jmprior.core.contrasts import Contrasts
 from jmprior.core.domains import Span, as_levels, poles
 from jmprior.core.findings import Finding
 from jmprior.core.terms import Term
-from jmprior.core.transforms import evaluate
 from jmprior.core.wording import counted, listed
 
 # A value is near a log's edge if its distance from it is less than this share of the median distance.

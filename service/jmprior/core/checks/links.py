@@ -6,15 +6,17 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from jmprior.core import work
+from jmprior.core.addresses import address_of
+from jmprior.core.chains import critical_points, evaluate
 from jmprior.core.contrasts import Contrasts
 from jmprior.core.domains import Interval, Span, as_levels, contains, domain, poles, stated_spans
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
+from jmprior.core.model import Model
 from jmprior.core.priors import Priors
-from jmprior.core.readings import address_of
 from jmprior.core.sweeps import Sweep
-from jmprior.core.terms import Model, Term
-from jmprior.core.transforms import Abs, Log, Power, Standardize, critical_points, evaluate
+from jmprior.core.terms import Term
+from jmprior.core.transforms import Abs, Log, Power, Standardize
 from jmprior.core.wording import counted, listed, number
 
 # A range is near a log's edge if its near end is this share of its far end's distance, or less.

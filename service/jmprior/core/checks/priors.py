@@ -9,9 +9,9 @@ from jmprior.core.arrays import Array, Mask, extremes
 from jmprior.core.contrasts import Contrasts
 from jmprior.core.distributions.sums import WeightedSums
 from jmprior.core.findings import Finding
+from jmprior.core.model import Model
 from jmprior.core.priors import Priors
 from jmprior.core.summaries import LOG_LOWER, LOG_MEAN, LOG_SD, LOG_UPPER, MEAN, Summaries, central
-from jmprior.core.terms import Model
 from jmprior.core.wording import counted
 
 _PLAUSIBILITY_LEVEL = 0.95

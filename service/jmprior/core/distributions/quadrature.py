@@ -28,7 +28,8 @@ _RULES = np.stack([KRONROD, KRONROD - _GAUSS], axis=1)
 
 # First cuts in t, counted from the end where the integrand has its detail.
 _CUTS = np.array([0.0, 2.5, 6.0, 13.0, 28.0, 60.0, 130.0, 300.0, np.inf])
-_ONE_WIDTH = float(np.arcsinh(1.0))
+# The t at which x is one width from its landmark.
+ONE_WIDTH = float(np.arcsinh(1.0))
 _MAX_ROUNDS = 24
 # Rounding noise never converges; this many open panels in one integral is taken as the sign of it.
 _MAX_OPEN_PANELS = 200
@@ -84,13 +85,13 @@ def first_panels(apart: Array, reach: Array, rough: Mask, cuts: Array = _CUTS) -
     if rough.any():
         from_outside = rough[spacing.argmin(axis=2)[problem, anchor]]
         # The sliver within one width of a singular point is left out: callers account for its mass.
-        start[((apart == 0) & rough).any(axis=2)[problem, anchor]] = _ONE_WIDTH
+        start[((apart == 0) & rough).any(axis=2)[problem, anchor]] = ONE_WIDTH
         # The approach to it ends at the scale of the smooth features, and a stretch of that width carries on.
         smooth = spacing[:, :, ~rough].min(axis=2)[problem, anchor]
         more = np.flatnonzero(from_outside & (length > 2 * smooth))
         problem, anchor, length = (np.append(values, values[more]) for values in (problem, anchor, length))
         signed_width = np.append(signed_width, np.sign(signed_width[more]) * smooth[more])
-        start, from_outside = np.append(start, np.full(more.size, _ONE_WIDTH)), np.pad(from_outside, (0, more.size))
+        start, from_outside = np.append(start, np.full(more.size, ONE_WIDTH)), np.pad(from_outside, (0, more.size))
         length[more] = smooth[more]
     end = np.arcsinh(length / np.abs(signed_width))
 

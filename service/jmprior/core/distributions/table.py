@@ -9,8 +9,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from jmprior.core.arrays import EPS, Array, Index, Mask
+from jmprior.core.arrays import EPS, Array, Mask
 from jmprior.core.distributions.landmarks import TINY, Landmark, Landmarks, distinct
+from jmprior.core.distributions.piecewise import Patches, Piecewise
 from jmprior.core.distributions.quadrature import Panels, first_panels
 from jmprior.core.errors import Refusal
 
@@ -59,57 +60,12 @@ class Table:
             raise Refusal("accuracy_not_reached", message)
         panels, series, self.rtol = _fit(tails, at, first, rtol, grain)
 
-        origin, width, powers = at[panels.anchor], panels.width, series @ _TO_POWERS
-        middle, half = panels.middle, panels.half
-        if symmetric:
-            origin, width, powers = np.append(origin, -origin), np.append(width, -width), np.vstack([powers, -powers])
-            middle, half = np.tile(middle, 2), np.tile(half, 2)
-        order = np.lexsort((width * np.sinh(middle), origin + width * np.sinh(middle)))
-        origin, width, middle, half, powers = origin[order], width[order], middle[order], half[order], powers[order]
-        inward = np.sign(width)
-        starts = origin + width * np.sinh(middle - inward * half)
-        ends = origin + width * np.sinh(middle + inward * half)
-        # At a landmark the panel to its right takes over, so that the cdf is right-continuous at an atom.
-        starts = np.where(
-            (inward > 0)
-            & (np.abs(starts - origin) <= 1.001 * width)
-            & (middle - half < 0.89)
-            & (np.append(-np.inf, ends[:-1]) <= origin),
-            origin,
-            starts,
-        )
-        self._edges = np.maximum.accumulate(np.append(starts, max(ends[-1], extent[1])))
-        self._edges[0] = min(self._edges[0], extent[0])
-
-        # One more panel at each end: certainty beyond a support, else the straight line that a power tail follows.
-        outer = np.array([0, -1])
-        beyond = np.zeros((2, _TERMS))
-        for row, side, end in zip(outer, (-1.0, 1.0), support, strict=True):
-            s = side * inward[row]
-            value = np.polynomial.polynomial.polyval(s, powers[row])
-            slope = np.polynomial.polynomial.polyval(s, np.polynomial.polynomial.polyder(powers[row]))
-            slope = s * side * max(s * side * slope, 0.0)
-            beyond[row, :2] = (side * _CERTAIN, 0.0) if np.isfinite(end) else (value - slope * s, slope)
-        padded = np.concatenate([[0], np.arange(origin.size), [origin.size - 1]])
-        self._origin, self._per_width = origin[padded], 1 / width[padded]
-        self._middle, self._per_half = middle[padded], 1 / half[padded]
-        self._limit = np.concatenate([[1e15], np.ones(origin.size), [1e15]])
-        self._powers = np.ascontiguousarray(np.vstack([beyond[:1], powers, beyond[1:]]).T[::-1])
-
-        grid = np.sort((origin[:, None] + width[:, None] * np.sinh(middle[:, None] + half[:, None] * _NODES)).ravel())
+        patches = Patches(at[panels.anchor], panels.width, panels.middle, panels.half, series @ _TO_POWERS)
+        # Beyond a support lies certainty. A power tail goes on as a straight line in the stretched variable.
+        beyond = (-_CERTAIN if np.isfinite(support[0]) else None, _CERTAIN if np.isfinite(support[1]) else None)
+        self._log_odds = Piecewise(patches.with_reflection() if symmetric else patches, extent, beyond)
+        grid = np.sort(patches.x_at(_NODES[:, None]), axis=None)
         self.median = 0.0 if symmetric else float(grid[np.argmax(self._log_odds(grid) >= 0)])
-
-    def _locate(self, x: Array) -> tuple[Index, Array, Array]:
-        """Each point's panel, its distance from the landmark in widths, and its place in the panel."""
-        panel = self._edges.searchsorted(x, side="right")
-        distance = (x - self._origin.take(panel)) * self._per_width.take(panel)
-        place = (np.arcsinh(distance) - self._middle.take(panel)) * self._per_half.take(panel)
-        limit = self._limit.take(panel)
-        return panel, distance, np.minimum(np.maximum(place, -limit), limit)
-
-    def _log_odds(self, x: Array) -> Array:
-        panel, _, place = self._locate(x)
-        return _horner(self._powers, panel, place)
 
     def tail(self, x: Array, upper: Mask) -> Array:
         """P(X > x) in the rows of x where `upper` holds, and P(X ≤ x) in the others."""
@@ -117,19 +73,8 @@ class Table:
         return 1 / (1 + np.exp(sign * self._log_odds(x)))  # type: ignore[no-any-return]
 
     def pdf(self, x: Array) -> Array:
-        panel, distance, place = self._locate(x)
-        slope = _horner(self._powers[:-1] * np.arange(_TERMS - 1.0, 0, -1)[:, None], panel, place)
-        slope *= self._per_half.take(panel) * self._per_width.take(panel) / np.hypot(1.0, distance)
-        return np.maximum(slope, 0.0) / (2 + 2 * np.cosh(_horner(self._powers, panel, place)))  # type: ignore[no-any-return]
-
-
-def _horner(powers: Array, panel: Index, place: Array) -> Array:
-    total = powers[0].take(panel)
-    scratch = np.empty(total.shape)
-    for coefficients in powers[1:]:
-        total *= place
-        total += coefficients.take(panel, out=scratch, mode="wrap")
-    return total  # type: ignore[no-any-return]
+        log_odds, slope = self._log_odds.with_slope(x)
+        return np.maximum(slope, 0.0) / (2 + 2 * np.cosh(log_odds))  # type: ignore[no-any-return]
 
 
 def _fit(tails: Tails, at: Array, panels: Panels, rtol: float, grain: float) -> tuple[Panels, Array, float]:

@@ -17,9 +17,9 @@ from jmprior.core.checks.priors import sign_restrictions
 from jmprior.core.elicitation import Belief, by_contrast, infeasible, probabilities, require_consistent
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
+from jmprior.core.model import Model
 from jmprior.core.priors import Priors
 from jmprior.core.summaries import exponentiated
-from jmprior.core.terms import Model
 from jmprior.core.wording import counted, suggestion
 from jmprior.operations import tables
 from jmprior.operations.elicit.solving import Solver

@@ -18,8 +18,8 @@ from jmprior.core.elicitation import (
     too_few,
 )
 from jmprior.core.errors import Refusal, within
+from jmprior.core.model import Model
 from jmprior.core.priors import JointPrior, Priors
-from jmprior.core.terms import Model
 from jmprior.core.wording import counted, listed
 from jmprior.operations.elicit.unknowns import ContrastUnknowns, Draft, JointUnknowns, TermUnknowns, Unknowns, guess
 from jmprior.schemas.joint_priors import MultivariateNormalPrior, checked_array, joint_schema

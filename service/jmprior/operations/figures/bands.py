@@ -12,10 +12,10 @@ from jmprior.operations.trajectories import trajectories
 from jmprior.render.figures.plots import Band, Bands
 from jmprior.render.figures.wording import rounded
 from jmprior.schemas import limits
-from jmprior.schemas.base import Wire
 from jmprior.schemas.curves import CurveSettings, CurvesRequest, CurvesResponse
 from jmprior.schemas.terms import Specification
 from jmprior.schemas.trajectories import TrajectoriesRequest, TrajectoriesResponse, TrajectorySettings
+from jmprior.schemas.wire import Wire
 
 _Request = TypeVar("_Request", bound=Specification)
 _Answer = TypeVar("_Answer")

@@ -8,7 +8,7 @@ from typing import Any
 
 from jmprior.core.checks.links import is_linear
 from jmprior.core.errors import Refusal
-from jmprior.core.terms import Model
+from jmprior.core.model import Model
 from jmprior.core.work import Budget, OverBudget
 from jmprior.operations.alternatives import compared
 from jmprior.operations.diagnostics import diagnostics

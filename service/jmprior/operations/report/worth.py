@@ -3,7 +3,7 @@
 import numpy as np
 
 from jmprior.core.errors import Refusal, within
-from jmprior.core.terms import Model
+from jmprior.core.model import Model
 from jmprior.core.wording import listed, suggestion
 from jmprior.operations.alternatives import Compared
 from jmprior.operations.design import design

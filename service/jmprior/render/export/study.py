@@ -6,8 +6,9 @@ from typing import NamedTuple
 from jmprior.core import work
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
+from jmprior.core.model import Model
 from jmprior.core.priors import Priors
-from jmprior.core.terms import Model, Quantity, Term
+from jmprior.core.terms import Quantity, Term
 from jmprior.core.transforms import Standardize, Step
 from jmprior.core.units import DAYS_PER, Conversion, convert
 from jmprior.core.wording import listed

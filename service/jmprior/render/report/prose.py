@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from jmprior.core.readings import terms_of_marker
-from jmprior.core.terms import Model, Term
+from jmprior.core.addresses import terms_of_marker
+from jmprior.core.model import Model
+from jmprior.core.terms import Term
 from jmprior.core.transforms import Standardize
 from jmprior.core.wording import counted, number
 from jmprior.render.figures.wording import estimate_texts, level_text, percent, rounded

@@ -1,0 +1,139 @@
+"""Reading JSON as R sends it: objects, table rows and tagged unions."""
+
+from collections.abc import Mapping
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, NoReturn, Union, get_args, get_origin, get_type_hints
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from jmprior.core.errors import RefusalCode
+from jmprior.core.wording import suggestion
+from jmprior.schemas import limits
+
+
+def refuse(message: str, *location: str | int, code: RefusalCode = "invalid_request") -> NoReturn:
+    """Fail validation at `location`, relative to the value being validated."""
+    error = PydanticCustomError(code, "{message}", {"message": message})
+    raise ValidationError.from_exception_data("request", [{"type": error, "loc": location, "input": None}])
+
+
+def fixed_name(value: Any) -> Any:
+    """A name from a fixed list, in its one spelling."""
+    if isinstance(value, str) and len(value) <= limits.TEXT:
+        return value.strip().lower().replace("-", "_").replace(" ", "_")
+    return value
+
+
+def _list_depth(annotation: Any) -> int:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is list:
+        return 1 + _list_depth(arguments[0])
+    if origin in (Union, UnionType):
+        return max(map(_list_depth, arguments))
+    return _list_depth(arguments[0]) if origin is Annotated else 0
+
+
+@cache
+def _depths(schema: type) -> dict[str, int]:
+    """How many lists deep each field of a model or a row is."""
+    if issubclass(schema, BaseModel):
+        return {field.alias or name: _list_depth(field.annotation) for name, field in schema.model_fields.items()}
+    return {name: _list_depth(hint) for name, hint in get_type_hints(schema).items()}
+
+
+def unboxed(value: Any) -> Any:
+    return value[0] if type(value) is list and len(value) == 1 else value
+
+
+def _shaped(value: Any, depth: int) -> Any:
+    if depth == 0:
+        return unboxed(value)
+    items = value if type(value) is list else [value]
+    if depth == 1 and (not items or (type(items[0]) is not list and type(items[-1]) is not list)):
+        return items
+    return [_shaped(item, depth - 1) for item in items[: limits.ROWS_IN + 1]]
+
+
+def tidy(data: Any, schema: type, *location: int) -> Any:
+    """Undo R's habits: boxed scalars, unboxed one-element lists, `{}` for NULL, and row names."""
+    if type(data) is not dict:
+        return data
+    depths, tidied = _depths(schema), {}
+    for key, value in data.items():
+        depth = depths.get(key)
+        if type(value) is list and not depth:
+            value = unboxed(value) if value else None
+        if value is None or value == {} or value == "" or key == "_row":
+            continue
+        if depth is None:
+            shown = key[:60].encode(errors="replace").decode()
+            # The nearest name to a gamma's scale is its shape, and taking that advice would state another prior.
+            advice = (
+                "Give rate, which is 1 / scale." if key == "scale" and "rate" in depths else suggestion(shown, depths)
+            )
+            refuse(f"Unknown field {shown!r}. {advice}", *location, shown)
+        tidied[key] = _shaped(value, depth) if depth else value
+    return tidied
+
+
+class Wire(BaseModel):
+    """An object in a request."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_r_sends_it(cls, data: Any) -> Any:
+        return tidy(data, cls)
+
+
+ROW = ConfigDict(extra="forbid")
+
+
+def as_row(schema: type) -> BeforeValidator:
+    return BeforeValidator(lambda data: tidy(data, schema))
+
+
+def as_table(schema: type) -> WrapValidator:
+    """Rows are plain dicts, checked wholly in compiled code. Only a table that fails is tidied and checked again."""
+
+    def validate(rows: Any, check: ValidatorFunctionWrapHandler) -> Any:
+        if type(rows) is list and len(rows) > limits.ROWS_IN:
+            refuse(f"The limit is {limits.ROWS_IN:,} rows; this has {len(rows):,}.", code="limit_exceeded")
+        try:
+            return check(rows)
+        except ValidationError:
+            if type(rows) is not list:
+                raise
+            return check([tidy(row, schema, index) for index, row in enumerate(rows)])
+
+    return WrapValidator(validate)
+
+
+def tagged(field: str, names: Mapping[str, object]) -> BeforeValidator:
+    """Read the field that says which member of a union an object is, in any letter case, boxed or not."""
+
+    def validate(data: Any) -> Any:
+        if type(data) is not dict:
+            return data
+        stated = data.get(field)
+        if type(stated) is str and stated in names:
+            return data
+        name = fixed_name(unboxed(stated))
+        if not isinstance(name, str):
+            refuse(f"This needs a {field}. {suggestion('', names)}", field)
+        if name not in names:
+            refuse(f"Unknown {field} {name[:60]!r}. {suggestion(name, names)}", field)
+        return {**data, field: name}
+
+    return BeforeValidator(validate)
