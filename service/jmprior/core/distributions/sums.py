@@ -255,8 +255,9 @@ def _numerical_routes(shift: Array, moving: Sequence[Summand]) -> Iterator[tuple
         terms.append(Summand(prior.moved(-center, 1.0).moved(0.0, 1 / size), weight * size))
     # The last term is integrated piece by piece, which resolves gaps between its components: so the most mixed.
     *head, (last, last_weight) = sorted(terms, key=lambda term: len(term.prior.pieces))
-    scale = np.max([term.weight for term in head], axis=0)
-    proportions = np.array([term.weight for term in head]) / scale
+    weights = np.array([term.weight for term in head], dtype=np.float64)
+    scale: Array = weights.max(axis=0)
+    proportions = weights / scale
     # Rows in the same proportions, to within rounding, share their tables.
     mantissa, exponent = np.frexp(proportions)
     groups = _alike(np.ldexp(np.round(mantissa * 2.0**48), exponent))

@@ -178,7 +178,8 @@ class Uniform(Symmetric):
         return 2 * p - 1
 
     def finite_log_mgf(self, t: Array) -> Array:
-        return np.abs(t) + np.log(special.exprel(-2 * np.abs(t)))  # type: ignore[no-any-return]
+        size: Array = np.abs(t)
+        return size + np.log(special.exprel(-2 * size))
 
 
 class PointMass(Distribution):
@@ -202,7 +203,11 @@ class PointMass(Distribution):
     def ppf(self, p: Array) -> Array:
         return np.zeros(p.shape)
 
-    isf = finite_log_mgf = ppf  # type: ignore[assignment]
+    def isf(self, p: Array) -> Array:
+        return np.zeros(p.shape)
+
+    def finite_log_mgf(self, t: Array) -> Array:
+        return np.zeros(t.shape)
 
 
 NORMAL, CAUCHY, LAPLACE, LOGISTIC, UNIFORM, POINT = Normal(), Cauchy(), Laplace(), Logistic(), Uniform(), PointMass()
