@@ -250,3 +250,11 @@ def test_standardizing_a_term_and_its_contrast_changes_nothing(stated, center, l
     assert log_quantiles(row(terms, moves(sizes, scale))) == pytest.approx(
         log_quantiles(raw), abs=1e-7 * (raw["log_upper"] - raw["log_lower"])
     )
+
+
+def test_a_table_that_is_written_in_batches_has_every_row_in_place():
+    table = rows([term(normal(0, 0.01))], [{"by": by} for by in range(1, 302)], levels=[0.5, 0.9, 0.95])
+    assert [(row["label"], row["level"]) for row in table] == [
+        (f"m +{by} mg/dL", level) for by in range(1, 302) for level in (0.5, 0.9, 0.95)
+    ]
+    assert [row["log_upper"] for row in table[2::3]] == pytest.approx([0.01 * by * Z for by in range(1, 302)])

@@ -43,7 +43,7 @@ def curves(request: CurvesRequest) -> CurvesResponse:
     count = len(levels)
     first_order = local[-1, count] * (at - request.reference) + 0.0
 
-    rows = tables.summary_rows("at", at.tolist(), summaries)
+    rows = list(tables.summary_rows("at", at.tolist(), summaries))
     by_level = partial(np.repeat, repeats=count)
     further = tables.rows_of(
         local_lower=local[:-1, :count],

@@ -1,6 +1,6 @@
 """What the priors say about each contrast's hazard ratio."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from jmprior.core.checks.links import extrapolation, link_findings
 from jmprior.core.checks.priors import null_figures, plausibility, sign_restrictions
@@ -46,7 +46,7 @@ def implications(
     bounds: Plausibility | None = None,
     spans: Mapping[int, Span] | None = None,
     sums: WeightedSums | None = None,
-) -> tuple[list[HazardRatioRow], list[Finding]]:
+) -> tuple[Sequence[HazardRatioRow], list[Finding]]:
     """A table of hazard ratios and the findings about it. Pass `sums` if they have been set up already."""
     labels, bounds = contrasts.labels, bounds or USUAL_PLAUSIBILITY
     require_rows_out(len(labels) * len(levels), "contrasts", labels)

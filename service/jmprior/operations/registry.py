@@ -21,6 +21,7 @@ from jmprior.operations.elicit import elicit
 from jmprior.operations.export import export
 from jmprior.operations.figures import figures
 from jmprior.operations.hazard_ratios import hazard_ratios
+from jmprior.operations.lazy_rows import LazyRows
 from jmprior.operations.report import report
 from jmprior.operations.rescale import rescale
 from jmprior.operations.trajectories import trajectories
@@ -83,9 +84,13 @@ class Reply(NamedTuple):
 OVER_BUDGET = "over_budget"
 
 
+def _writable(value: BaseModel | LazyRows) -> object:
+    return orjson.Fragment(value.to_json()) if isinstance(value, LazyRows) else value.model_dump()
+
+
 def to_json(value: object) -> bytes:
     """Figures that are not finite are written as null."""
-    return orjson.dumps(value, default=BaseModel.model_dump, option=orjson.OPT_SERIALIZE_NUMPY)
+    return orjson.dumps(value, default=_writable, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 def execute(name: str, body: bytes, work: float = limits.WORK) -> Reply:

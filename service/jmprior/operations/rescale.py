@@ -4,7 +4,7 @@ A change that makes another model is refused with the reason.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -42,8 +42,8 @@ def rescale(request: RescaleRequest) -> RescaleResponse:
     targets = [_with_scale_facts(target, old, new, change, index) for index, target in enumerate(targets)]
     specification, built = completed(*_with_priors(request, targets, old, new, priors, change))
 
-    kept: list[Any] = []
-    unchanged: list[Any] = []
+    kept: Sequence[Any] = []
+    unchanged: Sequence[Any] = []
     found: list[Finding] = []
     if request.contrasts:
         contrasts = build_contrasts(old, request.contrasts)

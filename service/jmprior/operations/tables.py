@@ -11,6 +11,7 @@ from jmprior.core.findings import Finding
 from jmprior.core.model import Model
 from jmprior.core.readings import Converted
 from jmprior.core.summaries import Summaries
+from jmprior.operations.lazy_rows import ROWS_AT_ONCE, LazyRows
 from jmprior.schemas import answers
 from jmprior.schemas.terms import Built, Specification
 
@@ -25,17 +26,19 @@ def each_repeated(values: Sequence[Any], times: int) -> Sequence[Any]:
     return values if times == 1 else [value for value in values for _ in range(times)]
 
 
-def summary_rows(key: str, keys: Sequence[Any], summaries: Summaries) -> list[Any]:
+def summary_rows(key: str, keys: Sequence[Any], summaries: Summaries) -> Sequence[Any]:
     """A row per contrast and level, each led by its entry of `keys` under the name `key`."""
     per_contrast = len(summaries.levels)
     methods = ["numerical" if numerical else "closed_form" for numerical in summaries.numerical.tolist()]
-    rows = zip(
-        each_repeated(keys, per_contrast),
-        summaries.levels * len(keys),
-        each_repeated(methods, per_contrast),
-        *summaries.columns.reshape(len(summaries.columns), -1).tolist(),
-        strict=True,
-    )
+    texts = (each_repeated(keys, per_contrast), summaries.levels * len(keys), each_repeated(methods, per_contrast))
+    figures = summaries.columns.reshape(len(summaries.columns), -1)
+    if (size := len(keys) * per_contrast) <= ROWS_AT_ONCE:
+        return _summary_rows(key, texts, figures)
+    return LazyRows(size, lambda some: _summary_rows(key, [column[some] for column in texts], figures[:, some]))
+
+
+def _summary_rows(key: str, texts: Sequence[Sequence[Any]], figures: Array) -> list[Any]:
+    rows = zip(*texts, *figures.tolist(), strict=True)
     # A dict display is twice as fast as dict(zip()), and this is the largest table that most users ask for.
     return [
         {

@@ -96,10 +96,9 @@ def require_rows_out(count: int, path: str, *columns: Sequence[str]) -> None:
     if count > limits.ROWS_OUT:
         message = f"The answer would have {count:,} rows; the limit is {limits.ROWS_OUT:,}. Split the request."
         raise Refusal("limit_exceeded", message, path)
-    if (
-        count > _FEW_ROWS
-        and count * sum(max(map(len, map(orjson.dumps, texts)), default=0) for texts in columns) > limits.TEXT_OUT
-    ):
+    # JSON takes at most six bytes for a character, so only a near case needs the exact count.
+    near = count > _FEW_ROWS and 6 * count * sum(max(map(len, texts), default=0) for texts in columns) > limits.TEXT_OUT
+    if near and count * sum(max(map(len, map(orjson.dumps, texts)), default=0) for texts in columns) > limits.TEXT_OUT:
         message = f"Repeated in {count:,} rows, labels and names would pass the limit of {limits.TEXT_OUT:,} bytes."
         raise Refusal("limit_exceeded", f"{message} Shorten the longest.", path)
 

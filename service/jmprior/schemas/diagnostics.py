@@ -1,5 +1,6 @@
 """POST /v1/diagnostics."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import BeforeValidator, Field, with_config
@@ -95,7 +96,7 @@ class DiagnosticsResponse(TypedDict):
 
     domain: Annotated[list[DomainRow], about("A row per term.")]
     subjects_outside: Annotated[list[SubjectRow], about("A row per term and affected subject, earliest first.")]
-    hazard_ratios: Annotated[list[HazardRatioRow], about("The 95% intervals by which the priors were judged.")]
+    hazard_ratios: Annotated[Sequence[HazardRatioRow], about("The 95% intervals by which the priors were judged.")]
     coefficients: Coefficients
     conversions: Conversions
     findings: Findings

@@ -1,5 +1,6 @@
 """POST /v1/hazard-ratios."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -68,7 +69,7 @@ class HazardRatiosRequest(Specification):
 class HazardRatiosResponse(TypedDict):
     """What the priors say about each contrast's hazard ratio."""
 
-    hazard_ratios: Annotated[list[HazardRatioRow], about("A row per contrast and level, levels varying fastest.")]
+    hazard_ratios: Annotated[Sequence[HazardRatioRow], about("A row per contrast and level, levels varying fastest.")]
     probabilities: Annotated[list[ProbabilityRow], about("A row per contrast and threshold.")]
     coefficients: Coefficients
     conversions: Conversions

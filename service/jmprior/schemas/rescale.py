@@ -1,5 +1,6 @@
 """POST /v1/rescale."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from typing_extensions import TypedDict
@@ -41,8 +42,10 @@ class RescaleResponse(CompleteTerms):
     """The new terms, with priors that mean what the old ones did."""
 
     changes: Annotated[list[ChangeRow], about("How each term changed.")]
-    hazard_ratios: Annotated[list[HazardRatioRow], about("The hazard ratios, which both descriptions share.")]
-    if_unchanged: Annotated[list[HazardRatioRow], about("The hazard ratios that keeping the old numbers would imply.")]
+    hazard_ratios: Annotated[Sequence[HazardRatioRow], about("The hazard ratios, which both descriptions share.")]
+    if_unchanged: Annotated[
+        Sequence[HazardRatioRow], about("The hazard ratios that keeping the old numbers would imply.")
+    ]
     conversions: Conversions
     findings: Findings
     interpretation: Interpretation

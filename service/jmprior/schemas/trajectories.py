@@ -1,5 +1,6 @@
 """POST /v1/trajectories."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -113,7 +114,7 @@ class FeatureRowOverTime(TypedDict):
 class TrajectoriesResponse(TypedDict):
     """Subject B's hazard over subject A's, as time goes on."""
 
-    hazard_ratios: Annotated[list[TimeRow], about("A row per time and level, levels varying fastest.")]
+    hazard_ratios: Annotated[Sequence[TimeRow], about("A row per time and level, levels varying fastest.")]
     features: Annotated[list[FeatureRowOverTime], about("A row per term and time, times varying fastest.")]
     coefficients: Coefficients
     conversions: Conversions

@@ -20,7 +20,7 @@ class Case(NamedTuple):
 
     compared: Compared
     sums: WeightedSums
-    rows: list[HazardRatioRow]
+    rows: Sequence[HazardRatioRow]
     findings: list[Finding]
 
     @property
