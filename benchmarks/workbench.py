@@ -39,7 +39,7 @@ def measure(url: str) -> dict[str, float]:
         page.wait_for_selector("#figure[data-state=current]")
         times = [page.evaluate(_TIME_ONE_EDIT, f"{0.3 + edit / 100:.2f}") for edit in range(_WARM_UP + _EDITS)]
     numbers, figure = zip(*times[_WARM_UP:], strict=True)
-    return {"edit_to_numbers_ms": statistics.median(numbers), "edit_to_figure_ms": statistics.median(figure)}
+    return {"The numbers on screen": statistics.median(numbers), "The figure on screen": statistics.median(figure)}
 
 
 if __name__ == "__main__":
