@@ -15,6 +15,7 @@ from jmprior.core.distributions.solver import Probabilities, Search, solve
 from jmprior.core.distributions.symmetric import LAPLACE, NORMAL, POINT, UNIFORM, StudentT
 from jmprior.core.errors import Refusal
 from jmprior.core.priors import Priors
+from jmprior.core.work import Budget, OverBudget
 
 P = np.array([1e-6, 0.025, 0.25, 0.5, 0.75, 0.975, 1 - 1e-6])
 
@@ -177,3 +178,11 @@ def test_a_prior_far_narrower_than_its_distance_from_zero():
     far = Mixture.of(NORMAL, 1e15, 1.0).truncated(0, math.inf)
     sums = sums_of([far, Mixture.of(LAPLACE), Mixture.of(UNIFORM)])
     assert sums.tails(np.array([[1e15]]))[0][0, 0] == pytest.approx(0.5)
+
+
+def test_work_that_cannot_fit_is_refused_before_any_of_it_is_done():
+    priors = Priors([Mixture.of(StudentT(df)) for df in (3.0, 4.0, 5.0)])
+    # Each pattern of signs would fit on its own.
+    rows = np.random.default_rng(1).normal(size=(80, 3))
+    with pytest.raises(OverBudget), Budget(1_000_000):
+        priors.log_hazard_ratios(rows)

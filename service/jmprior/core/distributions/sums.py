@@ -76,11 +76,15 @@ class WeightedSums:
         self.shift, self.summands = shift, summands
         self.size = shift.size
         self._groups = list(_by_sign(summands, self.size))
-        self._routes = [
-            (_nested(rows, some), route)
-            for rows, moving in self._groups
-            for some, route in _routes(shift[rows], moving)
-        ]
+        self._routes: list[tuple[Rows, Route]] = []
+        # Counted over all groups, since each alone might fit the budget.
+        foreseen = 0
+        for rows, moving in self._groups:
+            for some, route in _routes(shift[rows], moving):
+                self._routes.append((_nested(rows, some), route))
+                if isinstance(route, NumericalSum):
+                    foreseen += _WORK_PER_ROW * route.ratio.size + _WORK_PER_TABLE * (len(route.head) - 1)
+                    work.expect(foreseen)
 
     def _gather(self, compute: Callable[[Rows, Route], tuple[Array, ...]]) -> tuple[Array, ...]:
         if isinstance(self._routes[0][0], slice):
@@ -261,7 +265,6 @@ def _numerical_routes(shift: Array, moving: Sequence[Summand]) -> Iterator[tuple
     # Rows in the same proportions, to within rounding, share their tables.
     mantissa, exponent = np.frexp(proportions)
     groups = _alike(np.ldexp(np.round(mantissa * 2.0**48), exponent))
-    work.expect(_WORK_PER_ROW * shift.size + _WORK_PER_TABLE * (len(head) - 1) * len(groups))
     for rows in groups:
         scaled = [term.prior.moved(0.0, float(own[rows][0])) for term, own in zip(head, proportions, strict=True)]
         yield rows, NumericalSum(scaled, last, last_weight[rows] / scale[rows], shift[rows], scale[rows])
