@@ -118,7 +118,7 @@ def read_contrasts(
 
     differences = model.with_interactions(start, delta) if model.partners else delta
     if internal:
-        differences[np.abs(differences) < _SMALLEST] = 0.0
+        zero_the_negligible(differences)
     require_usable(model, differences, lambda contrast: path_of(int(first_rows[contrast]), ""))
     names = row_labels if first_rows.size == size else [row_labels[row] for row in first_rows.tolist()]
     return Contrasts(names, differences, first_rows, levels, [*dict.fromkeys(conversions)])  # type: ignore[arg-type]
@@ -169,6 +169,11 @@ def _require_one_row_each(moved_by: Index, contrasts: Index, rows: Index, path_o
     if repeated.any():
         message = "Two rows with this label move the same quantity. Give each contrast a label of its own."
         raise Refusal("invalid_request", message, path_of(int(rows[repeated.argmax()]), "label"))
+
+
+def zero_the_negligible(differences: Array) -> None:
+    """For rows that the service chose itself, where a difference too small to use is no mistake of the caller's."""
+    differences[np.abs(differences) < _SMALLEST] = 0.0
 
 
 def require_usable(model: Model, differences: Array, path_of: Callable[[int], str]) -> None:

@@ -12,7 +12,7 @@ from jmprior.core.arrays import Array
 from jmprior.core.chains import Chain, critical_points, evaluate
 from jmprior.core.errors import Refusal
 from jmprior.core.model import Model
-from jmprior.core.readings import Numbers, Reading
+from jmprior.core.readings import Reading, unit_steps
 from jmprior.core.terms import Term
 
 Interval = tuple[float, float]
@@ -31,9 +31,14 @@ def _inside(lower: float, upper: float) -> float:
     return (lower + upper) / 2
 
 
+def possible_edges(steps: Chain) -> set[float]:
+    """The inputs at which some step's domain may end."""
+    return {x for step, x in critical_points(steps) if step.needs}
+
+
 def domain(steps: Chain) -> list[Interval]:
     """The intervals on which every step is defined. Ask `is_defined` whether an end belongs to its interval."""
-    cuts = sorted({x for step, x in critical_points(steps) if step.needs})
+    cuts = sorted(possible_edges(steps))
     work.spend(_WORK_PER_STEP * len(steps) * len(cuts))
     intervals: list[Interval] = []
     for lower, upper in pairwise([-math.inf, *cuts, math.inf]):
@@ -94,12 +99,12 @@ def stated_spans(model: Model) -> dict[int, Span]:
 def _range_for(model: Model, owner: int, index: int) -> Interval | None:
     """One term's range in another's units, if they convert."""
     try:
-        reading = Reading(model, address_of(model.terms[owner]), Numbers(np.zeros(1), np.zeros(1)))
+        reading = Reading.of_levels(model, address_of(model.terms[owner]))
         _, steps = reading.paths()[reading.readers.index(index)]
     except Refusal:
         return None
     ends = np.array(model.terms[owner].range)
-    for step in steps[: len(steps) - len(model.terms[index].level_steps)]:
+    for step in unit_steps(model.terms[index], steps):
         ends = np.where(np.isinf(ends), ends, step(ends))
     return float(ends[0]), float(ends[1])
 

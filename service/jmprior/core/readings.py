@@ -16,7 +16,6 @@ from jmprior.core.transforms import Move, Standardize, Step
 from jmprior.core.units import DAYS_PER, Conversion, convert
 from jmprior.core.wording import listed
 
-_GROWTH = ("slope", "change")
 _SAME = Conversion(1.0)
 
 
@@ -66,6 +65,16 @@ def _time_factor(time_unit: str | None, term: Term) -> float:
     return (DAYS_PER[time_unit] / DAYS_PER[term.time_unit]) ** term.feature.time_power
 
 
+def unit_steps(term: Term, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """The part of a level's path that only brings it into the term's units."""
+    return steps[: len(steps) - len(term.level_steps)]
+
+
+def _takes_growth_ratio(term: Term) -> bool:
+    """Only the slope or the change of an unshifted log is a rate of growth."""
+    return term.scale.log_base is not None and not term.shift and term.feature.name in ("slope", "change")
+
+
 class Reading:
     """Rows with one address. `paths()` gives, for each term that reads it, the move and the steps onto its scale."""
 
@@ -80,6 +89,11 @@ class Reading:
         if address.time_unit is None and self.home.feature.time_power:
             self._require_alike([term.time_unit for term in self.terms], "time_unit")
         self.unit = address.scale_word or address.unit or self.home.unit
+
+    @classmethod
+    def of_levels(cls, model: Model, address: Address) -> "Reading":
+        """How levels at this address are read, for a caller that wants the steps and brings its own numbers."""
+        return cls(model, address, Numbers(np.zeros(1), np.zeros(1)))
 
     @property
     def unit_text(self) -> str:
@@ -130,7 +144,7 @@ class Reading:
             natural = carry(term.off_scale, modeled) if term.level_steps else modeled
             if natural.delta is not None or natural.log_ratio is not None:
                 return term, term.unit, term.time_unit, Numbers.of(natural)
-        elif term.scale.log_base and not term.shift and term.feature.name in _GROWTH and modeled.start is None:
+        elif _takes_growth_ratio(term) and modeled.start is None:
             return term, None, term.time_unit, Numbers.of(carry(term.off_scale, modeled))
         return term, MODELED, term.time_unit, Numbers.of(modeled)
 
@@ -140,8 +154,7 @@ class Reading:
             f"The {term.feature.name} of {term.marker} is modeled in {term.feature_unit}, so a number in the marker's "
             'own unit cannot describe it. Say "unit": "modeled" or "sd"'
         )
-        by_ratio = term.scale.log_base and not term.shift and term.feature.name in _GROWTH
-        return Refusal("ambiguous_unit", message + (", or give a ratio." if by_ratio else "."), "unit")
+        return Refusal("ambiguous_unit", message + (", or give a ratio." if _takes_growth_ratio(term) else "."), "unit")
 
     def _conversion(self, term: Term, source: str | None = None) -> Conversion:
         source = source or self.unit
@@ -177,8 +190,7 @@ class Reading:
         """A ratio on the slope or change of a log marker is a difference of log r."""
         ratio, start = self.numbers.ratio, self.numbers.start
         assert ratio is not None
-        allowed = all(term.scale.log_base and not term.shift for term in self.terms)
-        if not allowed or self.home.feature.name not in _GROWTH or self.address.scale_word == SD:
+        if not all(map(_takes_growth_ratio, self.terms)) or self.address.scale_word == SD:
             message = (
                 "A ratio multiplies the natural level of a value or an average, or the growth (slope or change) of a "
                 "marker modeled as an unshifted log. Here use by, or from and to."

@@ -8,13 +8,13 @@ import numpy as np
 
 from jmprior.core.addresses import SD, Address
 from jmprior.core.arrays import Array, Mask, without_residue
-from jmprior.core.chains import critical_points, evaluate, inputs_giving
+from jmprior.core.chains import evaluate, inputs_giving
 from jmprior.core.contrasts import Contrasts, RowGroup, read_contrasts
-from jmprior.core.domains import Interval
+from jmprior.core.domains import Interval, possible_edges
 from jmprior.core.errors import Refusal
 from jmprior.core.model import Model
 from jmprior.core.priors import Priors
-from jmprior.core.readings import Numbers, Reading
+from jmprior.core.readings import Numbers, Reading, unit_steps
 
 _SCAN_POINTS = 129
 _ZOOMS, _ZOOM_POINTS = 9, 65
@@ -37,7 +37,7 @@ class Sweep:
         if address.scale_word == SD:
             raise Refusal("invalid_request", 'A curve runs over levels, and "sd" measures only differences.', "unit")
         self.model, self.address, self.held, self.path_of = model, address, held, path_of
-        reading = Reading(model, address, Numbers(np.zeros(1), np.zeros(1)))
+        reading = Reading.of_levels(model, address)
         self.term, self.unit = reading.home, reading.unit_text
         self._paths = [(term, steps) for term, (_, steps) in zip(reading.terms, reading.paths(), strict=True)]
         self._chains = [steps + term.transform for term, steps in self._paths]
@@ -49,8 +49,7 @@ class Sweep:
                 if self.address.scale_word and term.level_steps:
                     lower, upper = evaluate(term.level_steps, np.array(term.range)).tolist()
                     return lower, upper
-                conversion = steps[: len(steps) - len(term.level_steps)]
-                ends = [inputs_giving(conversion, end) for end in term.range]
+                ends = [inputs_giving(unit_steps(term, steps), end) for end in term.range]
                 return (ends[0][0], ends[1][0]) if all(ends) else None
         return None
 
@@ -59,9 +58,7 @@ class Sweep:
 
     def _stretches(self, span: Interval) -> list[tuple[float, float, bool]]:
         """The span, cut wherever a link's domain may end, with whether each part lies inside it."""
-        cuts = {
-            x for chain in self._chains for step, x in critical_points(chain) if step.needs and span[0] < x < span[1]
-        }
+        cuts = {x for chain in self._chains for x in possible_edges(chain) if span[0] < x < span[1]}
         edges = np.array([span[0], *sorted(cuts), span[1]])
         inside = self._defined(edges[:-1] / 2 + edges[1:] / 2).tolist()
         return [(lower, upper, valid) for (lower, upper), valid in zip(pairwise(edges.tolist()), inside, strict=True)]

@@ -9,7 +9,7 @@ from numpy.polynomial import polynomial
 
 from jmprior.core.arrays import Array, without_residue
 from jmprior.core.chains import carry
-from jmprior.core.contrasts import Levels, require_usable
+from jmprior.core.contrasts import Levels, require_usable, zero_the_negligible
 from jmprior.core.errors import Refusal, within
 from jmprior.core.model import Model
 from jmprior.core.terms import Term
@@ -144,6 +144,6 @@ def differences_over_time(
     differences = model.with_interactions(start, delta)
     if np.isnan(differences[:, list(model.partners)]).any():
         raise Refusal("start_required", "An interaction needs trajectories for both of its markers.", "trajectories")
-    differences[np.abs(differences) < 1e-200] = 0.0
+    zero_the_negligible(differences)
     require_usable(model, differences, lambda _: "trajectories")
     return differences, levels

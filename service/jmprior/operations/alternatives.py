@@ -87,22 +87,24 @@ def _with_priors(terms: Sequence[Term], priors: Sequence[object]) -> list[Term]:
     return [term.model_copy(update={"prior": prior}) for term, prior in zip(terms, priors, strict=True)]
 
 
+def _centered(sd: float) -> NormalPrior:
+    return NormalPrior.model_construct(mean=0.0, sd=sd)
+
+
+def _study(terms: list[Term]) -> Study:
+    return Study(*Specification.model_construct(terms=terms, joint_prior=None).build(), [""] * len(terms), None)
+
+
 def _package_default(terms: list[Term], package: str, term_sds: list[float] | None) -> Specification:
     """Covariates keep their priors: a package treats them apart from the association."""
     default = PACKAGE_DEFAULTS[package]
 
-    def specification(sds: Sequence[float]) -> Specification:
-        normals = [NormalPrior.model_construct(mean=0.0, sd=sd) for sd in sds]
-        priors = [
-            term.prior if term.feature == "covariate" else normal for term, normal in zip(terms, normals, strict=True)
-        ]
-        return Specification.model_construct(terms=_with_priors(terms, priors), joint_prior=None)
+    def with_sds(sds: Sequence[float]) -> list[Term]:
+        pairs = zip(terms, sds, strict=True)
+        return _with_priors(terms, [term.prior if term.feature == "covariate" else _centered(sd) for term, sd in pairs])
 
-    def study(sds: Sequence[float]) -> Study:
-        return Study(*specification(sds).build(), [""] * len(terms), None)
-
-    unit = study([1.0] * len(terms))
     sds = [1.0] * len(terms)
+    unit = _study(with_sds(sds))
     for column in Columns(unit, default.title).all:
         index, feature = column.term, terms[column.term].feature
         if column.factor is None:
@@ -119,23 +121,14 @@ def _package_default(terms: list[Term], package: str, term_sds: list[float] | No
             random_effect = default.random_effect_sd if feature.startswith("random_") else None
             sds[index] = (random_effect or default.sd) / abs(column.factor)
     # A package has a default only for terms that it can fit, which is what writing its code checks.
-    own = specification(sds)
-    partners = {term.times for term in terms}
+    own, partners = with_sds(sds), {term.times for term in terms}
     fitted = [
-        term
-        for term, name in zip(own.terms, unit.model.names, strict=True)
+        term.model_copy(update={"prior": _centered(1.0)}) if term.feature == "covariate" else term
+        for term, name in zip(own, unit.model.names, strict=True)
         if term.feature != "covariate" or name in partners
     ]
-    checked = [
-        term.model_copy(update={"prior": NormalPrior.model_construct(mean=0.0, sd=1.0)})
-        if term.feature == "covariate"
-        else term
-        for term in fitted
-    ]
-    TARGETS[package].write(
-        Study(*Specification.model_construct(terms=checked, joint_prior=None).build(), [""] * len(checked), None)
-    )
-    return own
+    TARGETS[package].write(_study(fitted))
+    return Specification.model_construct(terms=own, joint_prior=None)
 
 
 def _same_contrasts(

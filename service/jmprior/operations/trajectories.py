@@ -10,7 +10,7 @@ from jmprior.core.checks.priors import null_figures, sign_restrictions
 from jmprior.core.contrasts import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.model import Model
-from jmprior.core.readings import Converted, Numbers, Reading
+from jmprior.core.readings import Converted, Reading
 from jmprior.core.summaries import summarize
 from jmprior.core.terms import FEATURES
 from jmprior.core.trajectories import Stated, differences_over_time
@@ -96,7 +96,7 @@ def _pairs(model: Model, request: TrajectoriesRequest) -> tuple[dict[int, tuple[
                 )
                 for index in indices
             ]
-            reading = Reading(Model(as_values), Address(unit=trajectory.unit), Numbers(np.zeros(1), np.zeros(1)))
+            reading = Reading.of_levels(Model(as_values), Address(unit=trajectory.unit))
             for index, (_, steps) in zip(indices, reading.paths(), strict=True):
                 if trajectory.subject in stated.setdefault(index, {}):
                     raise Refusal(
