@@ -64,6 +64,18 @@ def test_a_full_queue_answers_503_while_small_requests_go_on_and_a_killed_proces
         assert "process_died" in service.log.read_text()
 
 
+def test_a_process_that_dies_while_starting_gives_503(monkeypatch):
+    async def already_dead(*_, **__):
+        raise ProcessLookupError
+
+    async def run():
+        return await dispatch.Dispatcher(Settings()).run_apart("hazard-ratios", b"{}")
+
+    monkeypatch.setattr(dispatch.to_process, "run_sync", already_dead)
+    reply = asyncio.run(run())
+    assert (reply.status, reply.fault) == (503, "process_died")
+
+
 def test_a_caller_who_does_not_read_holds_one_process_and_no_more_memory():
     with running_service(heavy_processes=1, queue_seconds=0.5) as service:
         with httpx.stream(

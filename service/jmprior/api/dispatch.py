@@ -95,7 +95,8 @@ class Dispatcher:
                 return await to_process.run_sync(
                     _execute_apart, name, body, settings.max_work, cancellable=True, limiter=self._limiter
                 )
-        except anyio.BrokenWorkerProcess:
+        # anyio raises the second when the process dies before it has said that it is ready.
+        except (anyio.BrokenWorkerProcess, ProcessLookupError):
             # Most likely it was killed for memory. The next request gets a new process.
             return BUSY._replace(fault="process_died")
         message = f"This request ran past the limit of {settings.timeout_seconds:g} seconds. Split it."
