@@ -3,7 +3,7 @@
 from jmprior.core.units.analytes import ANALYTES, Analyte, Substance, substance_of
 from jmprior.core.units.conversion import Conversion, convert
 from jmprior.core.units.table import UnitEntry, unit_catalog
-from jmprior.core.units.times import DAYS_PER, time_unit_named
+from jmprior.core.units.times import DAYS_PER, split_time, time_unit_named
 
 __all__ = [
     "ANALYTES",
@@ -13,6 +13,7 @@ __all__ = [
     "Substance",
     "UnitEntry",
     "convert",
+    "split_time",
     "substance_of",
     "time_unit_named",
     "unit_catalog",

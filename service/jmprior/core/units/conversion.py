@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from jmprior.core.errors import Refusal
-from jmprior.core.units.analytes import Assay, Substance, nearest_analyte
+from jmprior.core.units.analytes import CREATININE, HEMOGLOBIN_MONOMER, Assay, Substance, nearest_analyte
 from jmprior.core.units.reading import Label, Measure, read
 from jmprior.core.units.table import Kind
 from jmprior.core.units.text import MAX_LENGTH, quoted
@@ -20,12 +20,17 @@ class Conversion:
 
 
 class _Incompatible(Exception):
-    """The argument is the reason, and what to send."""
+    """The units do not convert. The argument says why, and what to send instead."""
 
 
 _IDENTITY = Conversion(1.0)
 _LARGEST_FACTOR = 10**60
 _CHEMICAL_KINDS = {Kind.MASS, Kind.AMOUNT, Kind.EQUIVALENTS}
+_ASSAYED_KINDS = {Kind.ACTIVITY, Kind.ARBITRARY, Kind.INTERNATIONAL}
+# A unit is 34.7 micrograms of pure human insulin. Some laboratories use an older factor, 6.945 nmol.
+_MOLES_PER_INSULIN_UNIT = Fraction("6e-9")
+# Leaving one of these out changes nothing. Leaving out any other hides what the number measures.
+_OPTIONAL_QUALIFIERS = {"RNA", "DNA", "beats", "breaths"}
 _FRACTION = ((Kind.FRACTION,), ())
 _MOLE_RATIO = ((Kind.AMOUNT,), (Kind.AMOUNT,))
 # NGSP % = 0.09148 × IFCC mmol/mol + 2.152, here with both sides as plain fractions.
@@ -63,7 +68,7 @@ def _convert(source: str, target: str, substance: Substance) -> Conversion:
 
 
 def _same_label(old: Label, new: Label) -> bool:
-    # Before a phrase, two numbers may be names and not multiples: "5 point scale" and "10 point scale".
+    # "5 point scale" is not half of "10 point scale", so a label of several words takes a multiple on one side only.
     return old.text == new.text and (" " not in old.text or old.size == new.size or 1 in (old.size, new.size))
 
 
@@ -78,26 +83,53 @@ def _ambiguity(old: Measure | Label, new: Measure | Label) -> str | None:
 
 
 def _between_measures(old: Measure, new: Measure, substance: Substance) -> tuple[Fraction, Fraction]:
+    qualifiers = _shared_qualifiers(old, new, substance)
     ratio = old.size / new.size
     kinds = (old.above, old.below), (new.above, new.below)
     if kinds[0] == kinds[1]:
-        return ratio, Fraction(0)
+        return ratio, (old.zero - new.zero) / new.size
     if set(kinds) == {_FRACTION, _MOLE_RATIO}:
         if substance.assay is not Assay.HBA1C:
             raise _Incompatible("only HbA1c converts between these. If this is HbA1c, send analyte 'HbA1c'.")
         if kinds[0] == _MOLE_RATIO:
             return ratio * _HBA1C_SLOPE, _HBA1C_INTERCEPT / new.size
         return ratio / _HBA1C_SLOPE, -_HBA1C_INTERCEPT / _HBA1C_SLOPE / new.size
-    # Only the numerator is the analyte: the mmol of mg/mmol is usually creatinine.
-    if old.below == new.below and len(old.above) == len(new.above) == 1:
-        pair = {old.above[0], new.above[0]}
-        if pair <= _CHEMICAL_KINDS:
-            return ratio * _moles_per(old.above[0], substance) / _moles_per(new.above[0], substance), Fraction(0)
-        if pair == {Kind.ACTIVITY, Kind.INTERNATIONAL}:
-            if substance.assay not in (Assay.ENZYME, Assay.HORMONE):
-                raise _Incompatible("U and IU agree only for some analytes. Name the analyte, or send one of them.")
-            return ratio, Fraction(0)
+    # Only the numerator is the analyte. A denominator changes kind only where it is known to be creatinine.
+    same_below = old.below == new.below
+    if "creatinine" in qualifiers and {old.below, new.below} == {(Kind.MASS,), (Kind.AMOUNT,)}:
+        same_below, ratio = True, ratio * Fraction(str(CREATININE)) ** (1 if old.below == (Kind.MASS,) else -1)
+    if same_below and len(old.above) == len(new.above) == 1:
+        factor = _between_kinds(old.above[0], new.above[0], substance)
+        if factor is not None:
+            return ratio * factor, Fraction(0)
     raise _Incompatible(f"one is {_described(old)} and the other {_described(new)}. Send units of the same kind.")
+
+
+def _shared_qualifiers(old: Measure, new: Measure, substance: Substance) -> frozenset[str]:
+    implied = {"creatinine"} if substance.assay is Assay.PER_CREATININE else set()
+    if substance.molar_mass == HEMOGLOBIN_MONOMER:  # Each monomer holds one atom of iron.
+        implied.add("Fe")
+    first, second = old.qualifiers | implied, new.qualifiers | implied
+    if first - second and second - first:
+        names = " and ".join(sorted(first ^ second))
+        raise _Incompatible(f"{names} measure different things, and no exact factor links them. Send one for both.")
+    if unmatched := (first ^ second) - _OPTIONAL_QUALIFIERS:
+        raise _Incompatible(f"only one of them says {min(unmatched)}. If it holds for both, write it in both.")
+    return first
+
+
+def _between_kinds(old: Kind, new: Kind, substance: Substance) -> Fraction | None:
+    pair = {old, new}
+    if old is new:
+        return Fraction(1)
+    if pair <= _ASSAYED_KINDS:
+        if substance.assay is Assay.ENZYME or (substance.assay is Assay.HORMONE and Kind.ACTIVITY not in pair):
+            return Fraction(1)
+        if Kind.ACTIVITY in pair:
+            raise _Incompatible("U and IU convert to katals only for an enzyme. If this is one, send analyte 'enzyme'.")
+        raise _Incompatible("U and IU agree only for some analytes. Name the analyte, or send one of them.")
+    by_weight = pair - {Kind.ARBITRARY, Kind.INTERNATIONAL} if substance.analyte == "insulin" else pair
+    return _moles_per(old, substance) / _moles_per(new, substance) if by_weight <= _CHEMICAL_KINDS else None
 
 
 def _moles_per(kind: Kind, substance: Substance) -> Fraction:
@@ -110,7 +142,7 @@ def _moles_per(kind: Kind, substance: Substance) -> Fraction:
         if substance.valence is None:
             raise _Incompatible("equivalents need a valence. Send an analyte that has one, such as sodium, or moles.")
         return Fraction(1, substance.valence)
-    return Fraction(1)
+    return Fraction(1) if kind is Kind.AMOUNT else _MOLES_PER_INSULIN_UNIT
 
 
 def _described(measure: Measure) -> str:

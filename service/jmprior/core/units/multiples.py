@@ -12,7 +12,7 @@ class Ambiguous(Exception):
     """The text has two plausible readings. The argument says which, and what to send."""
 
 
-# Digits are counted in the pattern, so no text can ask for a huge power.
+# The patterns limit the number of digits, so that exact arithmetic on the result stays fast.
 _DECIMAL = r"(?:\d{1,18}(?:[.,]\d{1,24})?|\.\d{1,24})"
 _NUMBER = re.compile(
     rf"""(?:[x*]\ ?)?

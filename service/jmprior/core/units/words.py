@@ -28,7 +28,7 @@ def unit_of(word: str, assay: Assay | None, *, has_power: bool = False) -> Unit:
 
 
 def folded_label(text: str) -> str:
-    """A label in one letter case, except for words where case may be a prefix (mBq and MBq, g and G)."""
+    """A label in one letter case. Words keep theirs where it may change the meaning (mBq and MBq, g and G)."""
     return re.sub(r"[^\W\d]+", lambda match: _folded_word(match[0]), text)
 
 
