@@ -1,7 +1,6 @@
 """The FastAPI application."""
 
 from pathlib import Path
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse
@@ -16,7 +15,7 @@ from jmprior import __version__
 from jmprior.api.dispatch import Dispatcher
 from jmprior.api.gateway import REPLY, Gateway
 from jmprior.api.keys import SECURITY_SCHEMES, Keys
-from jmprior.api.routes import Shortcut, add_operation
+from jmprior.api.routes import OperationRoute
 from jmprior.api.settings import Settings
 from jmprior.operations.catalog import catalog
 from jmprior.operations.registry import OPERATIONS, Reply
@@ -55,7 +54,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
 
     dispatcher, keys = Dispatcher(settings), Keys(settings.keys)
-    operations = [add_operation(app, operation, dispatcher, keys) for operation in OPERATIONS.values()]
+    # Routes are tried in order, so the operations go before those of the docs.
+    app.routes[:0] = [OperationRoute(operation, dispatcher, keys) for operation in OPERATIONS.values()]
 
     @app.get("/v1/catalog", operation_id="catalog", summary="The names that requests can use")
     async def get_catalog() -> Catalog:
@@ -72,9 +72,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.add_route("/", _workbench, include_in_schema=False)
     app.mount("/workbench", StaticFiles(directory=_WORKBENCH))
 
-    # FastAPI's metrics learn a request's route from its own router.
-    if not settings.metrics:
-        app.add_middleware(Shortcut, routes=operations, root_path=settings.root_path)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -84,7 +81,12 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             expose_headers=["Retry-After", "X-Request-ID"],
         )
     app.add_middleware(Gateway, log_level=settings.log_level)
-    _complete_spec(app)
+
+    # Made now, because it would hold the event loop for a fifth of a second. FastAPI keeps it, with these additions.
+    components = app.openapi()["components"]
+    schema = TypeAdapter(Problem).json_schema(ref_template="#/components/schemas/{model}")
+    components["schemas"].update(schema.pop("$defs"), Problem=schema)
+    components["securitySchemes"] = SECURITY_SCHEMES
     return app
 
 
@@ -96,17 +98,3 @@ async def _http_error(request: Request, error: HTTPException) -> Response:
     code, message = _HTTP_ERRORS.get(error.status_code, ("invalid_request", "The request cannot be read."))
     request.scope[REPLY] = reply = Reply.of(problem(error.status_code, code, message))
     return Response(reply.body, reply.status, error.headers, reply.media_type)
-
-
-def _complete_spec(app: FastAPI) -> None:
-    """Add what the routes refer to but FastAPI cannot see: the problem document and the API key."""
-    generate = app.openapi
-
-    def openapi() -> dict[str, Any]:
-        spec = generate()
-        schema = TypeAdapter(Problem).json_schema(ref_template="#/components/schemas/{model}")
-        spec["components"]["schemas"].update(schema.pop("$defs"), Problem=schema)
-        spec["components"]["securitySchemes"] = SECURITY_SCHEMES
-        return spec
-
-    app.openapi = openapi  # type: ignore[method-assign]

@@ -6,9 +6,10 @@ small request and health check for as long.
 
 import asyncio
 import signal
+from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from functools import cache
+from functools import cache, partial
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -16,17 +17,21 @@ import anyio
 from anyio import to_process
 
 from jmprior.api.memory import tune_memory
-from jmprior.operations.registry import OPERATIONS, OVER_BUDGET, Reply, execute
+from jmprior.api.time_limit import within
+from jmprior.operations.registry import OVER_BUDGET, Reply, execute
 from jmprior.schemas.problems import problem
 
 if TYPE_CHECKING:  # The processes for heavy requests import this module, and need no settings.
     from jmprior.api.settings import Settings
 
 SMALL_BODY = 16_384
-# A few milliseconds of work; and a tenth of that once this turn of the event loop has been long.
-_SMALL_WORK, _TINY_WORK = 100_000, 4_000
-_LONG_TURN, _OVERLOADED_TURN = 0.02, 1.0
-# The bodies that wait for a process may add up to this many of the largest.
+# The units of work and the seconds that a request may have on the event loop: usually, and once it has had to wait.
+# The work limit turns most heavy requests away before they start. The clock stops those that it misjudges.
+_USUAL_LIMITS, _BUSY_LIMITS = (100_000, 0.015), (4_000, 0.003)
+_BUSY_WAIT, _LONGEST_WAIT = 0.02, 1.0
+# No computation starts later than this in a turn of the loop, so that the sockets are served between turns.
+_TURN_SECONDS = 0.01
+# The bodies that wait for a process may total this many times the limit on one body.
 _QUEUED_BODIES = 4
 
 BUSY = Reply.of(
@@ -34,8 +39,8 @@ BUSY = Reply.of(
 )
 
 
-class Overloaded(Exception):
-    """There is no room for the request."""
+class Declined(Exception):
+    """The request will not be computed. The one argument is the `Reply` that says why."""
 
 
 class Dispatcher:
@@ -44,32 +49,34 @@ class Dispatcher:
         self._slots = anyio.Semaphore(settings.heavy_processes)
         self._limiter = anyio.CapacityLimiter(settings.heavy_processes)
         self._admitted = self._admitted_bytes = 0
-        self._turn_began: float | None = None
+        self._small = deque[tuple[str, bytes, float, asyncio.Future[Reply | None]]]()
 
-    def try_at_once(self, name: str, body: bytes) -> Reply | None:
-        """The answer, if the request proves small enough to compute on the event loop."""
-        if OPERATIONS[name].media_types:
-            return None
-        # Requests that arrived together run in one turn of the loop, so the turn's age is how long this one queued.
-        if self._turn_began is None:
-            self._turn_began = perf_counter()
-            asyncio.get_running_loop().call_soon(self._end_turn)
-        waited = perf_counter() - self._turn_began
-        if waited > _OVERLOADED_TURN:
-            raise Overloaded
-        reply = execute(name, body, _SMALL_WORK if waited < _LONG_TURN else _TINY_WORK)
-        return None if reply.fault == OVER_BUDGET else reply
+    def try_on_loop(self, name: str, body: bytes) -> asyncio.Future[Reply | None]:
+        """The reply, or None if the request proves too heavy to compute on the event loop."""
+        loop = asyncio.get_running_loop()
+        if not self._small:
+            loop.call_soon(self._compute_small)
+        self._small.append((name, body, perf_counter(), future := loop.create_future()))
+        return future
 
-    def _end_turn(self) -> None:
-        self._turn_began = None
+    def _compute_small(self) -> None:
+        began = perf_counter()
+        while self._small and (now := perf_counter()) - began < _TURN_SECONDS:
+            name, body, arrived, future = self._small.popleft()
+            work, seconds = _USUAL_LIMITS if now - arrived < _BUSY_WAIT else _BUSY_LIMITS
+            reply = BUSY if now - arrived > _LONGEST_WAIT else within(seconds, partial(execute, name, body, work))
+            if not future.cancelled():
+                future.set_result(None if reply is None or reply.fault == OVER_BUDGET else reply)
+        if self._small:
+            asyncio.get_running_loop().call_soon(self._compute_small)
 
     @contextmanager
     def place_in_queue(self, size: int) -> Iterator[None]:
-        """Taken before a large body is read, so that waiting requests cannot fill the memory."""
+        """Reserve room before a large body is read, so that waiting requests cannot fill the memory."""
         settings = self.settings
         too_many = self._admitted >= settings.heavy_processes + settings.max_queue
         if too_many or self._admitted_bytes + size > _QUEUED_BODIES * settings.max_body_bytes:
-            raise Overloaded
+            raise Declined(BUSY)
         self._admitted, self._admitted_bytes = self._admitted + 1, self._admitted_bytes + size
         try:
             yield
@@ -82,7 +89,7 @@ class Dispatcher:
         with anyio.move_on_after(self.settings.queue_seconds) as waiting:
             await self._slots.acquire()
         if waiting.cancelled_caught:
-            raise Overloaded
+            raise Declined(BUSY)
         try:
             yield
         finally:
@@ -110,7 +117,7 @@ def _execute_apart(name: str, body: bytes, work: int) -> Reply:
 
 @cache
 def _prepare_process() -> None:
-    # A signal to the whole process group must let the request in hand finish. The server ends this process itself.
+    # Ctrl-C and service managers signal the whole group. The server ends this process once its request is done.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     tune_memory()

@@ -13,10 +13,15 @@ from jmprior.operations.registry import Reply, internal_error
 REPLY = "jmprior.reply"
 
 _PIECE = 2**19
+_HEADERS_BY_STATUS = {
+    401: [(b"www-authenticate", b"Bearer")],
+    408: [(b"connection", b"close")],
+    503: [(b"retry-after", b"1")],
+}
 _ID = re.compile(rb"[A-Za-z0-9._-]{1,64}")
 _ALWAYS = [(b"x-content-type-options", b"nosniff"), (b"referrer-policy", b"no-referrer")]
 _NOT_FRAMED = b"; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-# Answers are inert documents. The report and the figures carry their own styles and images.
+# An answer may run no script and load nothing. The report and the figures embed their styles and images.
 _ANSWER = [
     *_ALWAYS,
     (b"content-security-policy", b"default-src 'none'; style-src 'unsafe-inline'; img-src data:" + _NOT_FRAMED),
@@ -27,11 +32,12 @@ _PAGE = [*_ALWAYS, (b"content-security-policy", _PAGE_POLICY), (b"cache-control"
 _DOCS = [*_ALWAYS, (b"content-security-policy", _PAGE_POLICY.replace(b"'self';", b"'self' 'unsafe-inline';", 1))]
 
 
-async def send_reply(reply: Reply, scope: Scope, send: Send, *headers: tuple[bytes, bytes]) -> None:
+async def send_reply(reply: Reply, scope: Scope, send: Send) -> None:
     scope[REPLY] = reply
-    described = [(b"content-type", reply.media_type.encode()), (b"content-length", b"%d" % len(reply.body)), *headers]
-    await send({"type": "http.response.start", "status": reply.status, "headers": described})
-    # Piece by piece, because only a further send waits for the caller to have read the one before.
+    headers = [(b"content-type", reply.media_type.encode()), (b"content-length", b"%d" % len(reply.body))]
+    headers += _HEADERS_BY_STATUS.get(reply.status, ())
+    await send({"type": "http.response.start", "status": reply.status, "headers": headers})
+    # Each send waits until the caller has read the previous one, so sending in pieces reveals a slow reader.
     for start in range(0, len(reply.body), _PIECE):
         more = start + _PIECE < len(reply.body)
         await send({"type": "http.response.body", "body": reply.body[start : start + _PIECE], "more_body": more})

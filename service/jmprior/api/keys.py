@@ -9,7 +9,6 @@ from jmprior.schemas.problems import problem
 UNAUTHORIZED = Reply.of(
     problem(401, "unauthorized", "This service needs an API key. Send it as X-API-Key, or as Authorization: Bearer.")
 )
-CHALLENGE = (b"www-authenticate", b"Bearer")
 SECURITY_SCHEMES = {
     "ApiKey": {
         "type": "apiKey",

@@ -1,20 +1,21 @@
-"""uvicorn's HTTP protocol, with each answer leaving in one packet, and with stalled callers cut off.
+"""A layer between each socket and uvicorn's HTTP protocol, which it drives through asyncio's interfaces alone.
 
-uvicorn writes the headers and the body apart. For a small answer the two system calls, each of which wakes the
-caller, cost as much as a fifth of the whole request.
+It does three things for which uvicorn has no setting: it cuts off stalled callers, ignores offers to upgrade the
+connection, and sends an answer's headers and body in one system call, which saves a fifth of a small request's time.
 """
 
 import asyncio
 from typing import Any, cast
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
+from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
 # How long a request may take to arrive, and an answer to be read.
 TRANSFER_SECONDS = 30
-_SMALL = 2**15
+_LARGE_WRITE = 2**15
 
 
-class _GatheringTransport:
+class _BatchingTransport:
     """Holds small writes until this turn of the event loop ends."""
 
     def __init__(self, transport: asyncio.Transport) -> None:
@@ -23,20 +24,20 @@ class _GatheringTransport:
 
     def write(self, data: bytes) -> None:
         if not self._held:
-            self._call_soon(self._release)
+            self._call_soon(self._flush)
         self._held.append(data)
-        if len(data) > _SMALL:
-            self._release()  # The transport must see it to slow the writer down.
+        if len(data) > _LARGE_WRITE:
+            self._flush()  # Flow control counts only the bytes that the real transport has.
 
-    def _release(self) -> None:
+    def _flush(self) -> None:
         held, self._held = self._held, []
-        if held and not self._transport.is_closing():
+        if held and not self.is_closing():
             self._transport.writelines(held)
 
     def close(self) -> None:
-        self._release()
-        # Closing waits for what is buffered to be read, which may be never.
-        if not self._transport.is_closing() and self._transport.get_write_buffer_size():
+        self._flush()
+        # Closing waits for the caller to read what is buffered, which it may never do.
+        if not self.is_closing() and self._transport.get_write_buffer_size():
             asyncio.get_running_loop().call_later(TRANSFER_SECONDS, self._transport.abort)
         self._transport.close()
 
@@ -44,35 +45,80 @@ class _GatheringTransport:
         return getattr(self._transport, name)
 
 
-class Protocol(HttpToolsProtocol):
-    _unfinished = True
-    _deadline: asyncio.TimerHandle | None = None
+class Connection(asyncio.Protocol):
+    """Has a parser of its own, which calls the `on_` methods, to learn where each request begins and ends."""
 
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, _GatheringTransport(transport)))
-        self._watch()
+    def __init__(self, **uvicorn_arguments: Any) -> None:
+        self._http = AutoHTTPProtocol(**uvicorn_arguments)
+        self._parser, self._unsent = HttpRequestParser(self), bytearray()
+        self._headers: list[tuple[bytes, bytes]] = []
+        self._in_headers, self._in_request = False, True
+        self._cutoff: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, _BatchingTransport(cast(asyncio.Transport, transport)))
+        self._http.connection_made(self._transport)
+        self._start_cutoff()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._stop_watching()
-        super().connection_lost(exc)
+        self.on_message_complete()
+        self._unsent.clear()
+        self._http.connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        self._http.pause_writing()
+
+    def resume_writing(self) -> None:
+        self._http.resume_writing()
 
     def data_received(self, data: bytes) -> None:
-        self._unfinished = True
-        super().data_received(data)
+        self._in_request = True
+        self._unsent += data
+        while data:
+            try:
+                self._parser.feed_data(data)
+                break
+            except HttpParserUpgrade as offer:
+                data = self._drop_upgrade(after_headers=data[offer.args[0] :])
+            except HttpParserError:
+                self._in_headers = False  # uvicorn finds the same fault, and answers 400.
+                break
+        # Headers are held back until they are complete, since any of them may be the offer.
+        if not self._in_headers:
+            self._http.data_received(bytes(self._unsent))
+            self._unsent.clear()
         # Most requests arrive whole, and never need a timer.
-        if self._unfinished and self._deadline is None:
-            self._watch()
+        if self._in_request and self._cutoff is None:
+            self._start_cutoff()
+
+    def _drop_upgrade(self, after_headers: bytes) -> bytes:
+        """Rewrite the latest request without its Upgrade header, and return the bytes to parse again.
+
+        Java's HttpClient and `curl --http2` offer HTTP/2 in that header, and httptools then skips the request's body.
+        """
+        end = len(self._unsent) - len(after_headers)
+        for _ in range(len(self._headers) + 2):  # Back to the end of the request line.
+            end = self._unsent.rindex(b"\r\n", 0, end)
+        kept = b"".join(b"\r\n%s: %s" % header for header in self._headers if header[0].lower() != b"upgrade")
+        self._unsent[end:] = rest = kept + b"\r\n\r\n" + after_headers
+        self._parser = HttpRequestParser(self)
+        return b"POST / HTTP/1.1" + rest  # Any request line will do, as the headers say where the body ends.
+
+    def on_message_begin(self) -> None:
+        self._headers, self._in_headers, self._in_request = [], True, True
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        self._headers.append((name, value))
+
+    def on_headers_complete(self) -> None:
+        self._in_headers = False
 
     def on_message_complete(self) -> None:
-        self._unfinished = False
-        self._stop_watching()
-        super().on_message_complete()
+        self._in_request = False
+        if self._cutoff is not None:
+            self._cutoff.cancel()
+            self._cutoff = None
 
-    def _watch(self) -> None:
-        # A little later than the application's own limit, which can still answer 408.
-        self._deadline = self.loop.call_later(TRANSFER_SECONDS * 1.1, self.transport.abort)
-
-    def _stop_watching(self) -> None:
-        if self._deadline is not None:
-            self._deadline.cancel()
-            self._deadline = None
+    def _start_cutoff(self) -> None:
+        # A little later than the application's own limit, so that it can still answer 408.
+        self._cutoff = asyncio.get_running_loop().call_later(TRANSFER_SECONDS * 1.1, self._transport.abort)

@@ -6,7 +6,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from jmprior.api import logs
-from jmprior.api.protocol import Protocol
+from jmprior.api.protocol import Connection
 from jmprior.api.settings import Settings
 
 
@@ -24,7 +24,7 @@ def serve(settings: Settings) -> None:
         access_log=False,
         server_header=False,
         proxy_headers=False,
-        http=Protocol,
+        http=Connection,
         ws="none",
         # Longer than a proxy keeps an idle connection, so that the proxy is the one to close it.
         timeout_keep_alive=75,
