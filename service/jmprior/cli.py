@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _serve({name: value for name, value in options.items() if value is not None})
 
 
-# Each command imports what it needs, so that --help is instant and the processes for heavy requests load no server.
+# Each command imports what it needs, so that --help is instant.
 
 
 def _print_spec() -> None:

@@ -63,7 +63,8 @@ def test_what_the_catalog_lists_is_accepted(http):
 def test_every_error_is_a_problem_document(http):
     assert_problem(http.get("/v1/nothing"), 404, "not_found")
     assert_problem(http.get("/workbench/nothing.js"), 404, "not_found")
-    assert_problem(http.get("/v1/hazard-ratios"), 405, "method_not_allowed")
+    assert_problem(wrong_method := http.get("/v1/hazard-ratios"), 405, "method_not_allowed")
+    assert wrong_method.headers["allow"] == "POST"
     assert_problem(http.post("/v1/hazard-ratios", content=b'{"terms": NaN}'), 422, "invalid_request")
     megabytes = (b" " * 2**20 for _ in range(limits.BODY_BYTES // 2**20 + 1))
     assert_problem(http.post("/v1/hazard-ratios", content=megabytes), 413, "limit_exceeded")
@@ -108,6 +109,7 @@ def test_keys(configured):
     http, _ = configured
     for headers in ({}, {"X-API-Key": KEY[:-1]}, {"Authorization": f"Basic {KEY}"}):
         assert_problem(http.post("/v1/hazard-ratios", json=EXAMPLE, headers=headers), 401, "unauthorized")
+    assert http.post("/v1/hazard-ratios").headers["www-authenticate"] == "Bearer"
     for headers in ({"X-API-Key": KEY}, {"Authorization": f"bearer another-{KEY}"}):
         assert http.post("/v1/hazard-ratios", json=EXAMPLE, headers=headers).status_code == 200
     assert http.get("/healthz").status_code == 200

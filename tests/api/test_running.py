@@ -1,6 +1,5 @@
 """Starting, stopping and overloading the server."""
 
-import asyncio
 import os
 import signal
 import socket
@@ -13,7 +12,6 @@ from pathlib import Path
 import httpx
 import pytest
 
-from jmprior.api import dispatch
 from jmprior.api.settings import Settings
 from jmprior.operations.examples import EXAMPLES
 from tests.support import running_service, term
@@ -64,16 +62,14 @@ def test_a_full_queue_answers_503_while_small_requests_go_on_and_a_killed_proces
         assert "process_died" in service.log.read_text()
 
 
-def test_a_process_that_dies_while_starting_gives_503(monkeypatch):
-    async def already_dead(*_, **__):
-        raise ProcessLookupError
-
-    async def run():
-        return await dispatch.Dispatcher(Settings()).run_apart("hazard-ratios", b"{}")
-
-    monkeypatch.setattr(dispatch.to_process, "run_sync", already_dead)
-    reply = asyncio.run(run())
-    assert (reply.status, reply.fault) == (503, "process_died")
+@pytest.mark.parametrize("size", [2, 2**20])
+def test_a_process_that_dies_while_starting_gives_503(size):
+    # With an invalid seed, Python stops before it reads the request.
+    broken = "import os; os.environ['PYTHONHASHSEED'] = 'x'; from jmprior.cli import main; main()"
+    with running_service(command=(sys.executable, "-c", broken)) as service:
+        assert httpx.post(f"{service.url}/v1/report", content=b" " * size).status_code == 503
+        httpx.get(f"{service.url}/healthz")  # The request before it has been logged once this is answered.
+        assert "process_died" in service.log.read_text()
 
 
 def test_a_caller_who_does_not_read_holds_one_process_and_no_more_memory():
@@ -108,6 +104,16 @@ def test_a_request_that_stalls_is_cut_off(sent):
             assert idle.get("/healthz").extensions["network_stream"] is first
 
 
+def test_a_large_body_that_stalls_gets_408():
+    hurried = "from jmprior.api import routes; routes.TRANSFER_SECONDS = 0.2; from jmprior.cli import main; main()"
+    with (
+        running_service(command=(sys.executable, "-c", hurried)) as service,
+        socket.create_connection(("127.0.0.1", httpx.URL(service.url).port), timeout=20) as connection,
+    ):
+        connection.sendall(b"POST /v1/draws HTTP/1.1\r\nContent-Length: 99999\r\n\r\n{")
+        assert connection.makefile("rb").read().startswith(b"HTTP/1.1 408")
+
+
 def test_a_request_past_the_time_limit_is_stopped():
     with running_service(timeout_seconds=0.2) as service:
         assert post(service, heavy(2500)).json()["code"] == "limit_exceeded"
@@ -120,20 +126,6 @@ def test_sigterm_lets_a_request_in_flight_finish():
         service.process.terminate()
         assert len(running.result().json()["hazard_ratios"]) == 100
         assert service.process.wait(30) in (0, -signal.SIGTERM)
-
-
-def test_small_requests_are_shed_once_they_have_queued_too_long(monkeypatch):
-    async def two_in_one_turn():
-        dispatcher = dispatch.Dispatcher(Settings())
-        dispatcher.try_at_once("hazard-ratios", b"{}")
-        with pytest.raises(dispatch.Overloaded):
-            dispatcher.try_at_once("hazard-ratios", b"{}")
-        await asyncio.sleep(0)
-        return dispatcher.try_at_once("hazard-ratios", b"{}")
-
-    clock = iter([0, 0, 2, 3, 3])
-    monkeypatch.setattr(dispatch, "perf_counter", lambda: next(clock))
-    assert asyncio.run(two_in_one_turn()).status == 422
 
 
 def test_several_workers_can_each_run_heavy_requests():

@@ -36,10 +36,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     # Traces and telemetry logs can quote a request, and automatic configuration would open a connection.
     telemetry = TelemetryConfig(tracing=False, logs=False, metrics=settings.metrics, auto_configure=False)
     if settings.metrics:
-        from jmprior.api import metrics  # Its libraries are loaded only where they are wanted.
+        from jmprior.api import metrics  # Imported here, so that its libraries are not loaded otherwise.
 
-        exposition = metrics.Exposition()
-        telemetry["meter_provider"] = exposition.provider
+        telemetry["meter_provider"] = metrics.provider()
     app = FastAPIOffline(
         title="jmprior",
         version=__version__,
@@ -68,8 +67,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         return {"status": "ok", "versions": versions()}
 
     if settings.metrics:
-        app.add_route("/metrics", exposition.scrape, include_in_schema=False)
-    app.add_route("/", _workbench, include_in_schema=False)
+        app.add_route("/metrics", metrics.scrape, include_in_schema=False)
+    app.add_route("/", lambda _: FileResponse(_WORKBENCH / "index.html"), include_in_schema=False)
     app.mount("/workbench", StaticFiles(directory=_WORKBENCH))
 
     if settings.cors_origins:
@@ -82,16 +81,12 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         )
     app.add_middleware(Gateway, log_level=settings.log_level)
 
-    # Made now, because it would hold the event loop for a fifth of a second. FastAPI keeps it, with these additions.
+    # FastAPI caches the spec, which takes too long to build on the event loop. Add what the routes only refer to.
     components = app.openapi()["components"]
     schema = TypeAdapter(Problem).json_schema(ref_template="#/components/schemas/{model}")
     components["schemas"].update(schema.pop("$defs"), Problem=schema)
     components["securitySchemes"] = SECURITY_SCHEMES
     return app
-
-
-async def _workbench(request: Request) -> Response:
-    return FileResponse(_WORKBENCH / "index.html")
 
 
 async def _http_error(request: Request, error: HTTPException) -> Response:

@@ -1,28 +1,24 @@
-"""Where a request runs: at once if it is small, else in a separate process, and not at all under overload.
+"""Where a request runs: on the event loop if it is small, else in another process, and not at all under overload.
 
-Python threads would not do. Parsing and writing a large table hold the interpreter's lock, and would stall every
-small request and health check for as long.
+Threads cannot replace the processes: parsing or writing a large table holds the interpreter's lock throughout.
 """
 
 import asyncio
-import signal
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from functools import cache, partial
+from functools import partial
+from pickle import UnpicklingError
+from subprocess import Popen
 from time import perf_counter
-from typing import TYPE_CHECKING
 
 import anyio
-from anyio import to_process
 
-from jmprior.api.memory import tune_memory
+from jmprior.api import heavy
+from jmprior.api.settings import Settings
 from jmprior.api.time_limit import within
 from jmprior.operations.registry import OVER_BUDGET, Reply, execute
 from jmprior.schemas.problems import problem
-
-if TYPE_CHECKING:  # The processes for heavy requests import this module, and need no settings.
-    from jmprior.api.settings import Settings
 
 SMALL_BODY = 16_384
 # The units of work and the seconds that a request may have on the event loop: usually, and once it has had to wait.
@@ -33,10 +29,8 @@ _BUSY_WAIT, _LONGEST_WAIT = 0.02, 1.0
 _TURN_SECONDS = 0.01
 # The bodies that wait for a process may total this many times the limit on one body.
 _QUEUED_BODIES = 4
-
-BUSY = Reply.of(
-    problem(503, "overloaded", "The service is busy. Send the same request again after Retry-After seconds.")
-)
+_BUSY_MESSAGE = "The service is busy. Send the same request again after Retry-After seconds."
+BUSY = Reply.of(problem(503, "overloaded", _BUSY_MESSAGE))
 
 
 class Declined(Exception):
@@ -44,11 +38,11 @@ class Declined(Exception):
 
 
 class Dispatcher:
-    def __init__(self, settings: "Settings") -> None:
+    def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._slots = anyio.Semaphore(settings.heavy_processes)
-        self._limiter = anyio.CapacityLimiter(settings.heavy_processes)
-        self._admitted = self._admitted_bytes = 0
+        self._threads, self._idle = anyio.CapacityLimiter(settings.heavy_processes), list[Popen[bytes]]()
+        self._admitted_sizes: list[int] = []
         self._small = deque[tuple[str, bytes, float, asyncio.Future[Reply | None]]]()
 
     def try_on_loop(self, name: str, body: bytes) -> asyncio.Future[Reply | None]:
@@ -73,15 +67,14 @@ class Dispatcher:
     @contextmanager
     def place_in_queue(self, size: int) -> Iterator[None]:
         """Reserve room before a large body is read, so that waiting requests cannot fill the memory."""
-        settings = self.settings
-        too_many = self._admitted >= settings.heavy_processes + settings.max_queue
-        if too_many or self._admitted_bytes + size > _QUEUED_BODIES * settings.max_body_bytes:
+        too_many = len(self._admitted_sizes) >= self.settings.heavy_processes + self.settings.max_queue
+        if too_many or sum(self._admitted_sizes) + size > _QUEUED_BODIES * self.settings.max_body_bytes:
             raise Declined(BUSY)
-        self._admitted, self._admitted_bytes = self._admitted + 1, self._admitted_bytes + size
+        self._admitted_sizes.append(size)
         try:
             yield
         finally:
-            self._admitted, self._admitted_bytes = self._admitted - 1, self._admitted_bytes - size
+            self._admitted_sizes.remove(size)
 
     @asynccontextmanager
     async def process(self) -> AsyncIterator[None]:
@@ -96,28 +89,18 @@ class Dispatcher:
             self._slots.release()
 
     async def run_apart(self, name: str, body: bytes) -> Reply:
-        settings = self.settings
+        self._idle = [process for process in self._idle if process.poll() is None]
+        process = self._idle.pop() if self._idle else heavy.start()
+        ask = partial(heavy.ask, process, name, body, self.settings.max_work)
         try:
-            with anyio.move_on_after(settings.timeout_seconds):
-                return await to_process.run_sync(
-                    _execute_apart, name, body, settings.max_work, cancellable=True, limiter=self._limiter
-                )
-        # anyio raises the second when the process dies before it has said that it is ready.
-        except (anyio.BrokenWorkerProcess, ProcessLookupError):
-            # Most likely it was killed for memory. The next request gets a new process.
-            return BUSY._replace(fault="process_died")
-        message = f"This request ran past the limit of {settings.timeout_seconds:g} seconds. Split it."
+            with anyio.move_on_after(self.settings.timeout_seconds):
+                reply = await anyio.to_thread.run_sync(ask, abandon_on_cancel=True, limiter=self._threads)
+                self._idle.append(process)
+                return reply
+        except (OSError, EOFError, UnpicklingError):
+            return BUSY._replace(fault="process_died")  # Most likely it was killed for memory.
+        finally:
+            if process not in self._idle:
+                process.kill()
+        message = f"This request ran past the limit of {self.settings.timeout_seconds:g} seconds. Split it."
         return Reply.of(problem(422, "limit_exceeded", message))
-
-
-def _execute_apart(name: str, body: bytes, work: int) -> Reply:
-    _prepare_process()
-    return execute(name, body, work)
-
-
-@cache
-def _prepare_process() -> None:
-    # Ctrl-C and service managers signal the whole group. The server ends this process once its request is done.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    tune_memory()

@@ -13,29 +13,27 @@ from jmprior.operations.registry import Reply, internal_error
 REPLY = "jmprior.reply"
 
 _PIECE = 2**19
-_HEADERS_BY_STATUS = {
-    401: [(b"www-authenticate", b"Bearer")],
-    408: [(b"connection", b"close")],
-    503: [(b"retry-after", b"1")],
-}
+_STATUS_HEADER = {401: (b"www-authenticate", b"Bearer"), 408: (b"connection", b"close"), 503: (b"retry-after", b"1")}
 _ID = re.compile(rb"[A-Za-z0-9._-]{1,64}")
-_ALWAYS = [(b"x-content-type-options", b"nosniff"), (b"referrer-policy", b"no-referrer")]
-_NOT_FRAMED = b"; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+
+def _security_headers(sources: bytes) -> list[tuple[bytes, bytes]]:
+    policy = (b"content-security-policy", sources + b"; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+    return [(b"x-content-type-options", b"nosniff"), (b"referrer-policy", b"no-referrer"), policy]
+
+
 # An answer may run no script and load nothing. The report and the figures embed their styles and images.
-_ANSWER = [
-    *_ALWAYS,
-    (b"content-security-policy", b"default-src 'none'; style-src 'unsafe-inline'; img-src data:" + _NOT_FRAMED),
-]
-_PAGE_POLICY = b"default-src 'self'; img-src 'self' blob: data:" + _NOT_FRAMED
-_PAGE = [*_ALWAYS, (b"content-security-policy", _PAGE_POLICY), (b"cache-control", b"no-cache")]
+_ANSWER = _security_headers(b"default-src 'none'; style-src 'unsafe-inline'; img-src data:")
+_PAGE = [*_security_headers(b"default-src 'self'; img-src 'self' blob: data:"), (b"cache-control", b"no-cache")]
 # FastAPI starts Swagger UI from an inline script.
-_DOCS = [*_ALWAYS, (b"content-security-policy", _PAGE_POLICY.replace(b"'self';", b"'self' 'unsafe-inline';", 1))]
+_DOCS = _security_headers(b"default-src 'self' 'unsafe-inline'; img-src 'self' blob: data:")
 
 
 async def send_reply(reply: Reply, scope: Scope, send: Send) -> None:
     scope[REPLY] = reply
     headers = [(b"content-type", reply.media_type.encode()), (b"content-length", b"%d" % len(reply.body))]
-    headers += _HEADERS_BY_STATUS.get(reply.status, ())
+    if reply.status in _STATUS_HEADER:
+        headers.append(_STATUS_HEADER[reply.status])
     await send({"type": "http.response.start", "status": reply.status, "headers": headers})
     # Each send waits until the caller has read the previous one, so sending in pieces reveals a slow reader.
     for start in range(0, len(reply.body), _PIECE):

@@ -22,7 +22,7 @@ SECURITY_SCHEMES = {
 
 class Keys:
     def __init__(self, keys: list[bytes]) -> None:
-        # Digests are all one length, so a comparison's time does not give a key's length away.
+        # Digests all have one length, so the time of a comparison does not reveal a key's length.
         self._digests = [sha256(key).digest() for key in keys]
 
     def admit(self, headers: dict[bytes, bytes]) -> bool:

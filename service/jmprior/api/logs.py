@@ -4,29 +4,26 @@ import asyncio
 import logging
 import sys
 import time
-from collections.abc import Mapping
 from typing import Any
 
 import orjson
 
-_unwritten: list[bytes] = []
+_unwritten: list[str] = []
 
 
-def _line(level: str, event: str, fields: Mapping[str, object]) -> bytes:
-    return orjson.dumps(
-        {"time": time.time(), "level": level, "event": event, **fields}, option=orjson.OPT_APPEND_NEWLINE
-    )
+def _line(level: str, event: str, fields: dict[str, Any]) -> str:
+    return orjson.dumps({"time": time.time(), "level": level, "event": event, **fields}).decode() + "\n"
 
 
 def write_soon(level: str, event: str, **fields: object) -> None:
-    """Lines from one turn of the event loop are written together. `logging` would cost a small request a tenth more."""
+    """Write a turn of the event loop's lines together. `logging` would add a tenth to a small request's time."""
     if not _unwritten:
         asyncio.get_running_loop().call_soon(_flush)
     _unwritten.append(_line(level, event, fields))
 
 
 def _flush() -> None:
-    text = b"".join(_unwritten).decode()
+    text = "".join(_unwritten)
     _unwritten.clear()
     sys.stderr.write(text)
 
@@ -37,7 +34,7 @@ class ServerHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[0] if record.exc_info else None
         fields = {"error": error.__name__} if error else {}
-        sys.stderr.write(_line(record.levelname.lower(), record.getMessage().strip(), fields).decode())
+        sys.stderr.write(_line(record.levelname.lower(), record.getMessage().strip(), fields))
 
 
 def server_config(level: str) -> dict[str, Any]:

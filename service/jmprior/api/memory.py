@@ -9,10 +9,10 @@ _KEPT_BYTES = 32 * 2**20
 
 
 def tune_memory() -> None:
-    # Rows hold no cycles, yet by default every 700 of them set off a collection, some over all loaded modules.
+    # By default every 700 new rows start a garbage collection, which finds nothing and may scan all loaded modules.
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
-    # glibc hands large buffers back at once, so each request would fault in every page of them again.
+    # glibc returns freed large buffers to the system at once, so the next request pays a page fault for every page.
     if platform.libc_ver()[0] == "glibc":
         for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(parameter, _KEPT_BYTES)

@@ -50,8 +50,9 @@ class Connection(asyncio.Protocol):
 
     def __init__(self, **uvicorn_arguments: Any) -> None:
         self._http = AutoHTTPProtocol(**uvicorn_arguments)
-        self._parser, self._unsent = HttpRequestParser(self), bytearray()
-        self._headers: list[tuple[bytes, bytes]] = []
+        self.pause_writing = self._http.pause_writing  # type: ignore[method-assign]
+        self.resume_writing = self._http.resume_writing  # type: ignore[method-assign]
+        self._parser, self._unsent, self._headers = HttpRequestParser(self), bytearray(), list[tuple[bytes, bytes]]()
         self._in_headers, self._in_request = False, True
         self._cutoff: asyncio.TimerHandle | None = None
 
@@ -64,12 +65,6 @@ class Connection(asyncio.Protocol):
         self.on_message_complete()
         self._unsent.clear()
         self._http.connection_lost(exc)
-
-    def pause_writing(self) -> None:
-        self._http.pause_writing()
-
-    def resume_writing(self) -> None:
-        self._http.resume_writing()
 
     def data_received(self, data: bytes) -> None:
         self._in_request = True

@@ -72,23 +72,20 @@ class OperationRoute(APIRoute):
             return await self._run_apart(bytes(body), scope, receive, send)
 
     async def _run_apart(self, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
-        # After the body, `receive` returns only when the caller disconnects.
+        # After the body, `receive` returns only when the caller disconnects or the answer has been sent.
         gone = asyncio.ensure_future(receive())
         scope[REPLY] = _ABANDONED
-        try:
-            with anyio.CancelScope() as wanted:
-                # Cancelling kills the process, and a new one is slow to start, so the work gets time to finish first.
-                gone.add_done_callback(lambda _: asyncio.get_running_loop().call_later(_GRACE_SECONDS, wanted.cancel))
-                # The process is held until the answer has left, so that slow readers cannot make answers pile up.
-                async with self.dispatcher.process():
-                    if not gone.done():
-                        reply = await self.dispatcher.run_apart(self.operation.name, body)
-                        with anyio.move_on_after(TRANSFER_SECONDS) as reading:
-                            await send_reply(reply, scope, send)
-                        if reading.cancelled_caught:
-                            scope[REPLY] = _ABANDONED
-        finally:
-            gone.cancel()
+        with anyio.CancelScope() as wanted:
+            # Cancelling kills the process, and a new one is slow to start, so the work gets time to finish first.
+            gone.add_done_callback(lambda _: asyncio.get_running_loop().call_later(_GRACE_SECONDS, wanted.cancel))
+            # The process is held until the answer has left, so that slow readers cannot make answers pile up.
+            async with self.dispatcher.process():
+                if not gone.done():
+                    reply = await self.dispatcher.run_apart(self.operation.name, body)
+                    with anyio.move_on_after(TRANSFER_SECONDS) as reading:
+                        await send_reply(reply, scope, send)
+                    if reading.cancelled_caught:
+                        scope[REPLY] = _ABANDONED
 
     async def _read(self, receive: Receive, body: bytearray, enough: int) -> bool:
         """Add to `body` until it ends or is longer than `enough`, and return whether it has ended."""
@@ -106,15 +103,11 @@ class OperationRoute(APIRoute):
 
 def _documentation(operation: Operation) -> dict[str, Any]:
     summary, _, description = (inspect.getdoc(inspect.getmodule(operation.run)) or "").partition("\n")
-    responses: dict[int | str, dict[str, Any]] = {
-        status: {"description": text, "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
-        for status, text in _PROBLEMS.items()
-    }
+    refused = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    responses = {status: {"description": text, "content": refused} for status, text in _PROBLEMS.items()}
     shape: dict[str, Any] = {"response_model": operation.response}
     if operation.media_types:
-        content = {
-            media_type: {"schema": {"type": "string", "format": "binary"}} for media_type in operation.media_types
-        }
+        content = {name: {"schema": {"type": "string", "format": "binary"}} for name in operation.media_types}
         responses[200] = {"description": "The document.", "content": content}
         shape = {"response_model": None, "response_class": Response}
     return shape | {

@@ -53,7 +53,7 @@ class Settings(BaseSettings):
         return [key.encode() for key in (self.api_keys or []) + from_file]
 
     @model_validator(mode="after")
-    def _nothing_is_silently_ignored(self) -> Self:
+    def _check_names_and_keys(self) -> Self:
         # A misspelled or empty key setting would otherwise leave the service open.
         known = [PREFIX + name.upper() for name in type(self).model_fields]
         for name in map(str.upper, os.environ):

@@ -7,23 +7,19 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from threading import current_thread, main_thread
 from types import SimpleNamespace
-from typing import TypeVar
 
-T = TypeVar("T")
+from jmprior.operations.registry import Reply
+
 # Set only in the computation's own context, so that a late signal or another thread's import interrupts nothing else.
 _interrupted: ContextVar[bool] = ContextVar("interrupted")
 # The signal repeats, since a finalizer or compiled code can swallow an exception.
 _REPEAT_SECONDS = 0.002
 
 
-class _Interruption(BaseException):
-    """Not an `Exception`, so that `except Exception` lets it through."""
-
-
 def _interrupt(*_: object) -> None:
     if _interrupted.get(None) is not None:
         _interrupted.set(True)
-        raise _Interruption
+        raise KeyboardInterrupt  # Libraries expect it at any point, and `except Exception` lets it through.
 
 
 @cache
@@ -33,8 +29,8 @@ def _install() -> None:
     sys.meta_path.insert(0, SimpleNamespace(find_spec=_interrupt))
 
 
-def within(seconds: float, compute: Callable[[], T]) -> T | None:
-    """The result, or None if it takes longer, needs a module that is not loaded, or could not be interrupted."""
+def within(seconds: float, compute: Callable[[], Reply]) -> Reply | None:
+    """The reply, or None if it takes longer or needs a module that is not loaded, or where no timer can signal."""
     if sys.platform == "win32" or current_thread() is not main_thread():
         return None
     _install()
@@ -42,10 +38,10 @@ def within(seconds: float, compute: Callable[[], T]) -> T | None:
     context.run(_interrupted.set, False)
     signal.setitimer(signal.ITIMER_REAL, seconds, _REPEAT_SECONDS)
     try:
-        result = context.run(compute)
-    except _Interruption:
+        reply = context.run(compute)
+        # A library may have turned the interruption into an error of its own, and so changed the reply.
+        return None if context[_interrupted] else reply
+    except BaseException:
         return None
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-    # A library may have turned the interruption into an error of its own, and so changed the result.
-    return None if context[_interrupted] else result

@@ -94,7 +94,15 @@ def to_json(value: object) -> bytes:
 
 
 def execute(name: str, body: bytes, work: float = limits.WORK) -> Reply:
+    """A failure gives a 500, even one in wording a refusal."""
     operation = OPERATIONS[name]
+    try:
+        return _answer_or_refusal(operation, body, work)
+    except Exception as error:
+        return internal_error(error)
+
+
+def _answer_or_refusal(operation: Operation, body: bytes, work: float) -> Reply:
     try:
         with np.errstate(all="ignore"), Budget(work):
             answer = operation.run(operation.request.model_validate(_parsed(body)))
@@ -111,8 +119,6 @@ def execute(name: str, body: bytes, work: float = limits.WORK) -> Reply:
             "non-normal terms cost the most: send fewer contrasts, points or levels in each request."
         )
         return Reply.of(problems.problem(422, "limit_exceeded", message), OVER_BUDGET)
-    except Exception as error:
-        return internal_error(error)
 
 
 def internal_error(error: BaseException) -> Reply:

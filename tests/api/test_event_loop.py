@@ -1,0 +1,130 @@
+"""No small request holds the event loop, whatever its estimate of work."""
+
+import asyncio
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import httpx
+import numpy as np
+import pytest
+
+from jmprior.api import dispatch
+from jmprior.api.settings import Settings
+from jmprior.api.time_limit import within
+from jmprior.operations.examples import EXAMPLES
+from jmprior.operations.registry import Reply, execute
+from tests.support import reply_to, running_service
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows computes nothing on the event loop.")
+DONE = Reply(200, b"{}")
+
+
+def test_a_request_that_never_ends_on_the_loop_is_answered_by_another_process():
+    # Only the server has the endless stand-in, which charges no work.
+    endless = """
+from jmprior.operations import registry
+def run(request):
+    while True:
+        pass
+run.__annotations__ = registry.OPERATIONS["rescale"].run.__annotations__
+registry.OPERATIONS["rescale"] = registry.Operation("rescale", run)
+from jmprior.cli import main
+main()
+"""
+    with running_service(command=(sys.executable, "-c", endless)) as service:
+        try:
+            response = httpx.post(f"{service.url}/v1/rescale", json=EXAMPLES["rescale"], timeout=60)
+        except httpx.TimeoutException:
+            service.process.kill()
+            raise
+    assert response.content == reply_to("rescale", EXAMPLES["rescale"]).body
+
+
+def test_an_interruption_that_is_swallowed_is_repeated_and_spoils_the_reply(monkeypatch):
+    monkeypatch.setattr("jmprior.api.time_limit._REPEAT_SECONDS", 0.2)
+    stopped = []
+
+    def stubborn():
+        while len(stopped) < 2:
+            try:
+                time.sleep(5)
+                break
+            except BaseException:
+                stopped.append(True)
+        return DONE
+
+    assert (within(0.2, stubborn), len(stopped)) == (None, 2)
+
+
+def test_an_interruption_leaves_no_setting_behind():
+    def careless():
+        np.seterr(all="raise")
+        time.sleep(5)
+        return DONE
+
+    before = np.geterr()
+    assert (within(0.01, careless), np.geterr(), within(60, lambda: DONE)) == (None, before, DONE)
+
+
+def test_a_first_import_is_never_started(tmp_path, monkeypatch):
+    (tmp_path / "loaded_late.py").write_text("")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def importing():
+        with suppress(ImportError):
+            __import__("loaded_late")
+        return DONE
+
+    assert (within(60, importing), "loaded_late" in sys.modules) == (None, False)
+    importing()
+    assert within(60, importing) == DONE
+
+
+def test_nothing_is_computed_in_a_thread_that_no_signal_reaches():
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(within, 60, lambda: DONE).result() is None
+
+
+def test_no_example_is_sent_to_another_process_for_want_of_an_import():
+    script = """
+import json
+from jmprior.api.app import create_app
+from jmprior.api.time_limit import within
+from jmprior.operations.examples import EXAMPLES
+from jmprior.operations.registry import OPERATIONS, execute
+create_app()
+bodies = {name: json.dumps(body).encode() for name, body in EXAMPLES.items() if not OPERATIONS[name].media_types}
+print([name for name, body in bodies.items() if within(60, lambda: execute(name, body, 100_000)) is None])
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_requests_that_arrive_together_are_spread_over_turns_and_shed_after_a_second(monkeypatch):
+    clock, turns = [0.0], []
+
+    def seven_milliseconds(*_):
+        clock[0] += 0.007
+        return DONE
+
+    async def burst():
+        dispatcher = dispatch.Dispatcher(Settings())
+        dispatcher.try_on_loop("design", b"{}").cancel()
+        replies = asyncio.gather(*(dispatcher.try_on_loop("design", b"{}") for _ in range(200)))
+        while not replies.done():
+            turns.append(clock[0])
+            await asyncio.sleep(0)
+        return [reply.status for reply in replies.result()]
+
+    monkeypatch.setattr(dispatch, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(dispatch, "within", seven_milliseconds)
+    # 143 requests start within the second, the cancelled one among them.
+    assert asyncio.run(burst()) == [200] * 142 + [503] * 58
+    assert np.diff(turns).max() == pytest.approx(0.014)
+
+
+def test_a_failure_in_wording_a_refusal_is_a_500(monkeypatch):
+    monkeypatch.setattr("jmprior.schemas.problems.from_validation", lambda _: 1 / 0)
+    assert execute("design", b"{}").status == 500
