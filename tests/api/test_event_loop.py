@@ -69,6 +69,19 @@ def test_an_interruption_leaves_no_setting_behind():
     assert (within(0.01, careless), np.geterr(), within(60, lambda: DONE)) == (None, before, DONE)
 
 
+def test_a_swallowed_interruption_writes_nothing_to_the_log():
+    script = """
+import time
+from jmprior.api.time_limit import within
+class Slow:
+    def __del__(self):
+        time.sleep(5)
+print(within(0.1, lambda: bool(Slow())))
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert (result.stdout, result.stderr) == ("None\n", "")
+
+
 def test_a_first_import_is_never_started(tmp_path, monkeypatch):
     (tmp_path / "loaded_late.py").write_text("")
     monkeypatch.syspath_prepend(tmp_path)

@@ -1,7 +1,7 @@
 """A layer between each socket and uvicorn's HTTP protocol, which it drives through asyncio's interfaces alone.
 
-It does three things for which uvicorn has no setting: it cuts off stalled callers, ignores offers to upgrade the
-connection, and sends an answer's headers and body in one system call, which saves a fifth of a small request's time.
+It does what uvicorn has no setting for: cuts off stalled callers, ignores offers to upgrade to HTTP/2 (from Java and
+curl), and sends an answer's headers and body in one system call, which saves a fifth of a small request's time.
 """
 
 import asyncio
@@ -87,10 +87,7 @@ class Connection(asyncio.Protocol):
             self._start_cutoff()
 
     def _drop_upgrade(self, after_headers: bytes) -> bytes:
-        """Rewrite the latest request without its Upgrade header, and return the bytes to parse again.
-
-        Java's HttpClient and `curl --http2` offer HTTP/2 in that header, and httptools then skips the request's body.
-        """
+        """Remove the Upgrade header, which makes httptools skip the body, and return the bytes to parse again."""
         end = len(self._unsent) - len(after_headers)
         for _ in range(len(self._headers) + 2):  # Back to the end of the request line.
             end = self._unsent.rindex(b"\r\n", 0, end)

@@ -27,6 +27,9 @@ def _install() -> None:
     signal.signal(signal.SIGALRM, _interrupt)
     # An import that is stopped midway can leave its library broken, so a first import interrupts before it starts.
     sys.meta_path.insert(0, SimpleNamespace(find_spec=_interrupt))
+    # Python reports a swallowed interruption on standard error, and would quote a value from the request there.
+    report = sys.unraisablehook
+    sys.unraisablehook = lambda swallowed: None if _interrupted.get(False) else report(swallowed)
 
 
 def within(seconds: float, compute: Callable[[], Reply]) -> Reply | None:
