@@ -1,11 +1,26 @@
-"""Specifications to export, each with what it means according to scipy or a closed form."""
+"""Specifications to export, each with what it means according to scipy or a closed form, and a way to run R."""
 
+import json
 import math
+import subprocess
 
 import numpy as np
 from scipy import special, stats
 
 from tests.support import fixed, normal, standardize, term
+
+
+def run_r(script, folder):
+    """The script's `result`."""
+    ending = '\njsonlite::write_json(result, "result.json", digits = NA)\n'
+    (folder / "script.R").write_text(script + ending, encoding="utf-8")
+    done = subprocess.run(["Rscript", "script.R"], cwd=folder, capture_output=True, text=True, timeout=1200)
+    assert done.returncode == 0, done.stderr[-2000:]
+    return json.loads((folder / "result.json").read_text())
+
+
+def parameters(exported):
+    return [row["parameter"] for row in exported["exported"]]
 
 
 def prior(family, **parameters):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from jmprior.render.export import TARGETS
 from jmprior.render.export.text import literal
@@ -94,7 +95,7 @@ def test_priors_are_in_each_targets_own_parameters(target, stated, expected):
         (
             "jmbayes2",
             [term(N, times="age"), term(N, **SLOPE), term(N, "sqrt"), term(N, standardize(50, 10), **AGE)],
-            "~ slope(m) + vsqrt(value(m)) + value(m):I((age - 50) / 10))",
+            "~ slope(m) + vsqrt(value(m)) + value(m):I((age - 50)/10))",
         ),
         (
             "jmbayes2",
@@ -108,11 +109,16 @@ def test_priors_are_in_each_targets_own_parameters(target, stated, expected):
         ("inlajoint", [term(N, **SLOPE), term(N), term(N, marker="k")], 'assoc = c("CV_CS", "CV")'),
         ("inlajoint", [term(N, feature="random_intercept")], "list(priorSRE_ind = list(mean = 0, prec = 2500))"),
         ("inlajoint", [term(N), term(normal(0, 0.06), standardize(0, 3), **SLOPE)], "prec = 2500"),
+        ("inlajoint", [term(N, feature="random_slope", time_unit="year")], 'grepl("(time | ", deparse1(formula_m)'),
+        ("inlajoint", [term(N, feature="random_slope", time_unit="year")], 'timeVar = "time"'),
+        ("rstanarm", [term(N), term(N, **AGE)], "normal(location = placed(0, 0), scale = placed(0.02, 2.5)"),
         ("jmpost", [term(N, **SLOPE)], "Link(linkDSLD("),
+        ("jmpost", [term(N, modeled_as="log")], "transform(long_data, modeled_response = log(m))"),
+        ("jmpost", [term(N), term(T3, **AGE)], 'stopifnot(identical(covariates(event), "age"))'),
         (
             "jmpost",
             [term(N), term(N, **AGE), term(normal(1, 2), marker="sex", feature="covariate")],
-            "beta = prior_normal_vector(c(0, 1), c(0.02, 2))",
+            "prior_normal_vector(c(0, 1, rep(0, further)), c(0.02, 2, rep(2, further)))",
         ),
     ],
 )
@@ -126,6 +132,75 @@ def test_the_code_says_what_it_expects_of_the_data(target):
     assert "response of its longitudinal model must be log(m + 1)" in text
     assert "must be in years" in text
     assert "log hazard ratio per (log(mg/dL) per year)" in text
+
+
+@pytest.mark.parametrize(
+    ("target", "terms", "expected"),
+    [
+        (
+            "jmbayes2",
+            [term(N, times="age"), term(N, times="age", **SLOPE), term(N, standardize(50, 1e5), **AGE)],
+            ["value(m):I((age - 50)/1e+05)", "I((age - 50)/1e+05):slope(m)", "I((age - 50)/1e+05)"],
+        ),
+        (
+            "rstanarm",
+            [term(N, "square"), term(N, times="age", **SLOPE), term(N, **AGE)],
+            ["Assoc|Long1|etavalue:Long1|etavalue", "Assoc|Long1|etaslope:age", "Event|age"],
+        ),
+        (
+            "inlajoint",
+            [term(N, **SLOPE), term(N), term(N, marker="k", feature="random_slope", time_unit="year")],
+            ["CV_L1_S1", "CS_L1_S1", "SRE_time_L2_S1"],
+        ),
+    ],
+)
+def test_a_parameter_is_the_fitted_name(target, terms, expected):
+    assert cases.parameters(export(target, *terms)) == expected
+
+
+def test_jmpost_starts_between_a_truncated_priors_quartiles():
+    code = statements(export("jmpost", term(normal(1, 2, lower=9))))
+    quartiles = re.search(r"starting_in\(set_limits\(prior_normal\(1, 2\), lower = 9\), c(\(.*?\))", code)[1]
+    assert ast.literal_eval(quartiles) == pytest.approx(stats.truncnorm(4, math.inf, 1, 2).ppf([0.25, 0.75]))
+
+
+LOGGED = term(N, modeled_as="log")
+POISSON = {"marker": "m", "family": "poisson"}
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        ("jmbayes2", 'stopifnot(identical(long_m$family$link, "log"))'),
+        ("jmbayes2", "list(~ value(log(k)), ~ value(m))"),
+        ("rstanarm", 'family = list(gaussian(), poisson(link = "log"))'),
+        ("inlajoint", 'family = c("gaussian", "poisson")'),
+        ("stan", "alpha_m * m_value"),
+    ],
+)
+def test_a_glmm_takes_its_response_untransformed(target, expected):
+    exported = export(target, LOGGED | {"marker": "k"}, LOGGED, glmms=[POISSON])
+    assert expected in statements(exported)
+    assert "must be a poisson GLMM of m with a log link" in prose(exported)
+    assert exported["exported"][1]["unit"] == "per unit of log(mg/dL)"
+    assert "GLMM" not in export(target, LOGGED)["code"]
+
+
+@pytest.mark.parametrize(
+    ("target", "stated", "glmms", "code", "path"),
+    [
+        ("jags", term(N), [POISSON], "invalid_request", "glmms[0].family"),
+        ("jags", LOGGED | {"modeled_shift": 1}, [POISSON], "invalid_request", "glmms[0].family"),
+        ("jags", LOGGED, [POISSON | {"family": "binomial"}], "invalid_request", "glmms[0].family"),
+        ("jags", LOGGED, [POISSON | {"marker": "k"}], "invalid_request", "glmms[0].marker"),
+        ("jags", LOGGED, [POISSON, POISSON], "invalid_request", "glmms[1].marker"),
+        ("jmpost", LOGGED, [POISSON], "not_expressible", "glmms[0].family"),
+        ("rstanarm", term(N, modeled_as="logit"), [POISSON | {"family": "beta"}], "not_expressible", "glmms[0].family"),
+    ],
+)
+def test_a_glmm_must_suit_the_terms_and_the_target(target, stated, glmms, code, path):
+    error = refusal("export", target=target, terms=[stated], glmms=glmms)
+    assert (error["code"], error["path"]) == (code, path)
 
 
 @pytest.mark.parametrize("target", PACKAGES)
@@ -223,6 +298,9 @@ CENTERED = standardize(5, 2)
             "repeats",
         ),
         ("jmbayes2", [term(N, **AGE)], "terms", "not a covariate"),
+        ("jmbayes2", [term(N, **AGE), term(N, feature="average", times="age")], "terms[1]", "off by a constant"),
+        ("jmbayes2", [term(N, feature="average", name="a"), term(N, times="a")], "terms[1]", "off by a constant"),
+        ("jmbayes2", [term(N, "square", feature="average")], "terms[0]", "off by a constant"),
         ("rstanarm", [term(N), term(T3, **SLOPE)], "terms[1].prior", "one family"),
         ("rstanarm", [term(N, "log")], "terms[0]", "no log"),
         ("rstanarm", [term(N, feature="average")], "terms[0]", "area from time 0"),
@@ -244,6 +322,7 @@ CENTERED = standardize(5, 2)
         ("jmpost", [term(GAMMA | {"direction": "negative"})], "terms[0].prior", "positive"),
         ("jmpost", [term(GAMMA | {"hazard_ratio_for": {"by": 1}})], "terms[0].prior", "lognormal"),
         ("jmpost", [term(cases.PRIORS["robust"][0])], "terms[0].prior", "jags"),
+        ("jmpost", [term(normal(0, 1, lower=9))], "terms[0].prior", "normalize"),
         ("stan", [term(cases.PRIORS["spike"][0])], "terms[0].prior", "narrow normal"),
         ("stan", [term(mixture((0.5, N | {"upper": 0}), (0.5, GAMMA | {"lower": 1})))], "terms[0].prior", "gap"),
         ("inlajoint", [term(normal(0, 1e-100), standardize(0, 1e100))], "terms", "beyond a double"),

@@ -3,27 +3,19 @@
 import json
 import math
 import re
-import subprocess
 import warnings
 
 import numpy as np
 import pytest
 from scipy import stats
 
+from jmprior.render.export.r import printed
 from tests.render import export_cases as cases
+from tests.render.export_cases import parameters, run_r
 from tests.support import answer, normal, standardize, term
 
 pytestmark = pytest.mark.system
 DRAWS = 40_000
-
-
-def run_r(script, folder):
-    """The script's `result`."""
-    ending = '\njsonlite::write_json(result, "result.json", digits = NA)\n'
-    (folder / "script.R").write_text(script + ending, encoding="utf-8")
-    done = subprocess.run(["Rscript", "script.R"], cwd=folder, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr[-2000:]
-    return json.loads((folder / "result.json").read_text())
 
 
 def jags_draws(code, names, folder, size, data=None):
@@ -48,10 +40,6 @@ def pymc_namespace(**request):
 def pymc_values(namespace, variables, size=1):
     with warnings.catch_warnings(action="ignore"):
         return namespace["pm"].draw(variables, size, random_seed=1, mode="FAST_COMPILE")
-
-
-def parameters(exported):
-    return [row["parameter"] for row in exported["exported"]]
 
 
 @pytest.mark.parametrize("df", cases.JOINT_PRIORS)
@@ -118,13 +106,24 @@ def test_r_parses_awkward_names_as_text(target, tmp_path):
     assert awkward == [plain] * len(cases.AWKWARD_NAMES)
 
 
+def test_numbers_are_printed_as_r_prints_them(tmp_path):
+    generator = np.random.default_rng(1)
+    values = [sign * digits * 10.0**power for sign in (1, -1) for digits in (1, 1.5, 1 / 3) for power in range(-25, 26)]
+    values += [round(value, generator.integers(17)) for value in 10 ** generator.uniform(-3, 22, 2000)]
+    texts = [printed(value) for value in values]
+    assert [float(text) for text in texts] == pytest.approx(values, rel=1e-14, abs=0)
+    assert run_r("result <- as.character(expression(" + ",\n".join(texts) + "))", tmp_path) == texts
+
+
 PBC = """
-    long_data <- transform(rstanarm::pbcLong, bili = exp(logBili))
+    long_data <- transform(rstanarm::pbcLong, bili = exp(logBili), high = as.integer(logBili > 0.5))
     event_data <- rstanarm::pbcSurv
     time_var <- "year"
     id_var <- "id"
     formula_bili <- log(bili) ~ year + (year | id)
     formula_albumin <- albumin ~ year + (1 | id)
+    formula_high <- high ~ year + (1 | id)
+    formula_platelet <- platelet ~ year + (1 | id)
     event_formula <- survival::Surv(futimeYears, death) ~ {covariates}
     # Starting at 0 puts each coefficient at the center of its prior.
     stan_jm <- function(...) rstanarm::stan_jm(..., chains = 1, iter = 4, max_treedepth = 2, init = "0", seed = 1)
@@ -137,9 +136,11 @@ def rstanarm_fit(folder, covariates, **request):
     exported = answer("export", target="rstanarm", **request)
     ending = """
         result <- list(priors = prior_summary(fit)[c("priorEvent_assoc", "priorEvent")],
-                       estimates = as.list(fixef(fit)$Event))
+                       families = lapply(unname(family(fit)), function(family) c(family$family, family$link)),
+                       estimates = as.list(colMeans(as.matrix(fit))))
     """
-    return run_r(PBC.format(covariates=covariates) + exported["code"] + ending, folder)
+    fit = run_r(PBC.format(covariates=covariates) + exported["code"] + ending, folder)
+    return fit | {"estimates": {row["name"]: fit["estimates"][row["parameter"]][0] for row in exported["exported"]}}
 
 
 def test_rstanarm_gives_each_coefficient_its_own_prior(tmp_path):
@@ -154,24 +155,48 @@ def test_rstanarm_gives_each_coefficient_its_own_prior(tmp_path):
         term(normal(0.07, 7e-6), marker="trt", unit=None, feature="covariate"),
         term(normal(0.08, 8e-6), standardize(50, 10), marker="age", unit="years", feature="covariate"),
     ]
-    fit = rstanarm_fit(tmp_path, "trt + age", terms=terms, time_unit="year")
+    fit = rstanarm_fit(tmp_path, "age + sex + trt", terms=terms, time_unit="year")
     expected = {
-        "Assoc|Long1|etavalue:Long2|etavalue": 0.02,
-        "Assoc|Long2|etavalue": 0.6,
-        "Assoc|Long2|etavalue:trt": 0.05,
-        "Assoc|Long2|etavalue:Long2|etavalue": 0.04,
-        "Assoc|Long2|etaslope": 0.002,
-        "Assoc|Long2|etaauc": 0.03,
+        "albumin_x_bili": 0.02,
+        "bili": 0.6,
+        "bili_x_trt": 0.05,
+        "bili_square": 0.04,
+        "bili_slope": 0.002,
+        "bili_area": 0.03,
         "trt": 0.07,
         "age": 0.008,
     }
-    assert {name: value[0] for name, value in fit["estimates"].items() if name != "(Intercept)"} == pytest.approx(
-        expected, abs=1e-4
-    )
+    assert fit["estimates"] == pytest.approx(expected, abs=1e-4)
     used = fit["priors"]["priorEvent_assoc"]
     assert (used["dist"], used["adjusted_scale"]) == (["normal"], {})
-    assert used["scale"] == pytest.approx([2e-6, 6e-6, 5e-6, 1e-6, 1e-6, 3e-6], rel=1e-12)
-    assert fit["priors"]["priorEvent"]["scale"] == pytest.approx([7e-6, 8e-7], rel=1e-12)
+    assert used["scale"] == pytest.approx([2e-6, 6e-6, 5e-6, 1e-6, 1e-6, 3e-6], rel=1e-12, abs=0)
+    assert fit["priors"]["priorEvent"]["scale"] == pytest.approx([8e-7, 2.5, 7e-6], rel=1e-12, abs=0)
+
+
+def test_rstanarm_leaves_other_covariates_normal_beside_a_cauchy(tmp_path):
+    cauchy = cases.prior("cauchy", location=0.07, scale=1e-6)
+    terms = [term(normal(0.6, 1e-6), **BILI), term(cauchy, marker="trt", unit=None, feature="covariate")]
+    fit = rstanarm_fit(tmp_path, "sex + trt", terms=terms)
+    assert fit["estimates"] == pytest.approx({"bili": 0.6, "trt": 0.07}, abs=1e-4)
+    used = fit["priors"]["priorEvent"]
+    assert (used["location"], used["scale"], used["df"][1]) == ([0, 0.07], [2.5, 1e-6], 1)
+    assert float(used["df"][0]) > 1e300
+
+
+@pytest.mark.parametrize(
+    ("marker", "family", "link", "fitted"),
+    [
+        ("high", "binomial", "logit", "binomial"),
+        ("platelet", "poisson", "log", "poisson"),
+        ("platelet", "negative_binomial", "log", "neg_binomial_2"),
+        ("platelet", "gamma", "log", "Gamma"),
+    ],
+)
+def test_rstanarm_fits_a_glmm_with_its_link(marker, family, link, fitted, tmp_path):
+    terms = [term(normal(0.1, 1e-6), **ALBUMIN), term(normal(0.2, 1e-6), marker=marker, unit="1", modeled_as=link)]
+    fit = rstanarm_fit(tmp_path, "1", terms=terms, glmms=[{"marker": marker, "family": family}])
+    assert fit["families"] == [["gaussian", "identity"], [fitted, link]]
+    assert fit["estimates"] == pytest.approx({"albumin": 0.1, marker: 0.2}, abs=1e-4)
 
 
 def test_rstanarm_takes_a_t_prior_moved_off_a_standardized_lagged_term(tmp_path):

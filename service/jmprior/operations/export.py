@@ -17,7 +17,8 @@ def export(request: ExportRequest) -> ExportResponse:
     model, priors = built = request.build()
     coefficients = tables.coefficient_rows(request, built)
     target = TARGETS[request.target]
-    script = target.write(Study(model, priors, [row["prior"] for row in coefficients], request.time_unit))
+    prior_texts = [row["prior"] for row in coefficients]
+    script = target.write(Study(model, priors, prior_texts, request.time_unit, request.glmms or []))
     return {
         "target": request.target,
         "language": target.language,

@@ -13,6 +13,7 @@ class Dialect(NamedTuple):
 
     functions: Mapping[str, str]
     number: Callable[[float], str] = literal
+    slash: str = " / "
 
     def apply(self, function: str, *arguments: str) -> str:
         return self.functions.get(function, function + "({})").format(*arguments)
@@ -25,20 +26,20 @@ class Dialect(NamedTuple):
     def _step(self, step: Step, text: str) -> str:
         match step:
             case Standardize(center, scale):
-                return self.divided(text + plus(-center), scale)
+                return self.divided(text + plus(-center, self.number), scale)
             case Log(reference, base):
                 inside = self.divided(text, reference)
                 if (named := f"log{base:g}") in self.functions and base in (2, 10):
                     return self.apply(named, inside)
                 return self.divided(self.apply("log", inside), math.log(base))
             case Hinge(knot):
-                return self.apply("hinge", text + plus(-knot))
+                return self.apply("hinge", text + plus(-knot, self.number))
             case Power(exponent) if not isinstance(step, Sqrt):
                 return self.apply("power", grouped(text), self.number(exponent))
         return self.apply(step.kind, text)
 
     def divided(self, text: str, by: float) -> str:
-        return text if by == 1 else f"{grouped(text)} / {self.number(by)}"
+        return text if by == 1 else grouped(text) + self.slash + self.number(by)
 
 
 def grouped(text: str) -> str:
@@ -46,6 +47,6 @@ def grouped(text: str) -> str:
     depth = 0
     for character in text:
         depth += (character in "([") - (character in ")]")
-        if not depth and character in " ^-":
+        if not depth and character in " ^-/":
             return f"({text})"
     return text

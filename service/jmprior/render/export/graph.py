@@ -174,7 +174,7 @@ class Graph:
         for marker in study.markers:
             term = study.variables[marker]
             response = term._replace(feature=FEATURES["value"], lag=0.0, window=None, transform=()).formula
-            notes.append(f"{term.marker} is in {term.unit}. The response of its longitudinal model must be {response}.")
+            notes.append(f"{term.marker} is in {term.unit}. {study.model_note(marker, term.marker, response)}")
         return Script(
             [*comments(notes, mark), "", *body],
             [

@@ -25,6 +25,7 @@ _STRUCTURES = {
     ("random_slope",): "SRE_ind",
     ("random_intercept", "random_slope"): "SRE_ind",
 }
+_FAMILIES = {name: name for name in ("poisson", "gamma", "binomial", "beta")} | {"negative_binomial": "nbinomial"}
 _TERMS = (
     "For each marker it takes the value, the slope, both, the acceleration, or the random effects, with no lag, "
     "interaction or nonlinear transform."
@@ -42,7 +43,7 @@ def write(study: Study) -> Script:
             )
         if len(column.product) > 1 or steps or read.lag or read.feature not in _LABELS:
             columns.refuse_term(column, _TERMS)
-    structures, needs, labeled = [], [], []
+    structures, needs, labeled, checks = [], [], [], []
     for number, marker in enumerate(study.markers, 1):
         own = {_feature(column): column for column in columns.all if column.product[0].read.variable == marker}
         features = tuple(feature for feature in _LABELS if feature in own)
@@ -52,30 +53,36 @@ def write(study: Study) -> Script:
         labeled += [(own[feature], f"{_LABELS[feature]}_L{number}_S1") for feature in features]
         needs.append(f"formula_{frame.names[marker]}: the mixed model of {frame.response(marker)}")
         if structures[-1] == "SRE_ind":
+            # INLAjoint adds no intercept of its own, and fails on the "-1 +" with which lme4 removes one.
             effects = " + ".join(_RANDOM_EFFECTS[feature] for feature in features)
-            effects = effects if "random_intercept" in own else f"-1 + {effects}"
             needs[-1] += f". Every random effect is shared, so they must be exactly ({effects} | id)"
+            checks.append(f'stopifnot(grepl("({effects} | ", deparse1(formula_{frame.names[marker]}), fixed = TRUE))')
     columns.require_independent()
     blocks = {
         "priorAssoc": [column for column in columns.all if _feature(column) not in _RANDOM_EFFECTS],
         "priorSRE_ind": [column for column in columns.all if _feature(column) in _RANDOM_EFFECTS],
     }
     priors = [f"{name} = {_shared_normal(columns, block)}" for name, block in blocks.items() if block]
-    needs += [
-        "event_formula: such as inla.surv(time, status) ~ 1",
-        "long_data, event_data: the data",
-        "time_var, id_var: the names of the time and subject columns",
-    ]
+    needs += ["event_formula: such as inla.surv(event_time, status) ~ 1", "long_data, event_data: the data"]
+    if any(_feature(column) == "random_slope" for column in columns.all):
+        time_var = '"time"'
+        needs[-1] += ". Call the time column of long_data time, since a random slope's coefficient is named after it"
+        needs.append("id_var: the name of the subject column")
+    else:
+        time_var = "time_var"
+        needs.append("time_var, id_var: the names of the time and subject columns")
+    glmms = frame.families(_FAMILIES)
+    families = [f'"{glmms.get(marker, "gaussian")}"' for marker in study.markers]
     formulas = ", ".join(f"formula_{frame.names[marker]}" for marker in study.markers)
     quoted = [f'"{structure}"' for structure in structures]
     arguments = [
         f"formLong = list({formulas}), dataLong = long_data",
         "formSurv = event_formula, dataSurv = event_data",
-        f'timeVar = time_var, id = id_var, family = rep("gaussian", {len(structures)})',
+        f"timeVar = {time_var}, id = id_var, family = {combined(families)}",
         f"assoc = {combined(quoted)}",
         f"control = list({', '.join(priors)})",
     ]
-    return frame.script(needs, labeled, call("fit <- joint(", arguments))
+    return frame.script(needs, labeled, [*checks, *call("fit <- joint(", arguments)])
 
 
 def _feature(column: Column) -> str:

@@ -7,9 +7,10 @@ import numpy as np
 
 from jmprior.core.transforms import Abs, Exp, Expit, Log, Power, Step
 from jmprior.render.export.columns import Column, Columns, Factor
-from jmprior.render.export.r import Frame, deparsed, vector
+from jmprior.render.export.r import Frame, deparsed, printed, vector
 from jmprior.render.export.study import Script, Study, caveat
-from jmprior.render.export.text import call, comment, literal
+from jmprior.render.export.text import call, comment
+from jmprior.schemas.export import GLMM_LINKS
 
 _FORMS = {"value": "value", "slope": "slope", "acceleration": "acceleration", "average": "area", "change": "Delta"}
 _WRAPPERS: dict[tuple[Step, ...], str] = {
@@ -45,9 +46,13 @@ def write(study: Study) -> Script:
     gammas = [column for column in columns.all if not column.markers]
     if columns.correlation(alphas, gammas).any():
         columns.refuse_dependence(columns.all, "It keeps the priors of covariates and of markers independent.")
-    labels = {column: _label(frame, column) for column in [*alphas, *gammas]}
+    labels = {column: label for own in [*by_marker, gammas] for column, label in _labels(frame, own).items()}
     models = [f"long_{frame.names[marker]}" for marker in study.markers]
     body = [
+        *(
+            f'stopifnot(identical(long_{frame.names[marker]}$family$link, "{GLMM_LINKS[family]}"))'
+            for marker, family in study.families.items()
+        ),
         *call("long_models <- list(", models),
         *call("forms <- list(", ("~ " + " + ".join(labels[column] for column in own) for own in by_marker)),
         f"names(forms) <- {deparsed(map(frame.response, study.markers))}",
@@ -83,7 +88,7 @@ def write(study: Study) -> Script:
     body += ["", *call("fit <- jm(", [_MODEL, "priors = priors"])]
     needs = [
         *(
-            f"{name}: the lme() or mixed_model() fit of {frame.response(marker)}"
+            f"{name}: the {'mixed_model' if marker in study.families else 'lme'}() fit of {frame.response(marker)}"
             for name, marker in zip(models, study.markers, strict=True)
         ),
         event,
@@ -111,6 +116,12 @@ def _check_term(columns: Columns, column: Column) -> None:
                 "It takes one of log, sqrt, abs, exp, expit and the powers 2 to 4. Only a power or exp may follow "
                 "centering, and neither exp nor expit may follow scaling.",
             )
+        if read.feature == "average" and (steps or len(column.product) > 1):
+            columns.refuse_term(
+                column,
+                "Its running mean is off by a constant when a fixed effect that varies in time has no random effect. "
+                "The baseline hazard absorbs that in a plain average, but not in a product or under a transform.",
+            )
         if steps and read.window:
             columns.refuse_term(column, "It drops the window of a transformed feature. Leave out one or the other.")
         windows = {
@@ -126,16 +137,22 @@ def _check_term(columns: Columns, column: Column) -> None:
             columns.refuse_term(column, "It multiplies a feature by a covariate or by another feature of that marker.")
 
 
-def _label(frame: Frame, column: Column) -> str:
-    covariates = [frame.covariate(column.covariates)] if column.covariates else []
-    return ":".join([*(_form(frame, factor) for factor in column.markers), *covariates])
+def _labels(frame: Frame, formula: Sequence[Column]) -> dict[Column, str]:
+    """R names a product by its factors, in the order in which they first appear anywhere in the formula."""
+    factors = {
+        column: [_form(frame, factor) for factor in column.markers]
+        + ([frame.covariate(column.covariates)] if column.covariates else [])
+        for column in formula
+    }
+    order = [text for texts in factors.values() for text in texts]
+    return {column: ":".join(sorted(texts, key=order.index)) for column, texts in factors.items()}
 
 
 def _form(frame: Frame, factor: Factor) -> str:
     read = factor.read
     arguments = [frame.response(read.variable)]
     if read.window:
-        arguments.append(f"time_window = {literal(read.window)}")
+        arguments.append(f"time_window = {printed(read.window)}")
     if read.feature == "change":
         arguments.append("standardise = FALSE")
     return _WRAPPERS[factor.steps].format(f"{_FORMS[read.feature]}({', '.join(arguments)})")

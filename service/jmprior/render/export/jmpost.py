@@ -5,20 +5,35 @@ from collections.abc import Sequence
 
 from jmprior.render.export.columns import Column, Columns
 from jmprior.render.export.components import Component
-from jmprior.render.export.r import Frame, vector
+from jmprior.render.export.r import Frame, deparsed, vector
 from jmprior.render.export.study import Script, Study
-from jmprior.render.export.text import call, literal
+from jmprior.render.export.text import call, comment, literal
 
 _LINKS = {"value": ("linkIdentity", "link_identity"), "slope": ("linkDSLD", "link_dsld")}
 _FAMILIES = {name: name for name in ("normal", "student_t", "cauchy", "logistic", "lognormal", "gamma", "uniform")} | {
     "exponential": "gamma",
     "fixed": "const",
 }
+# Stan divides a truncated density by a difference of cdfs, which rounds to 0 not far below this.
+_LEAST_MASS = 1e-12
+_STARTING = [
+    *comment(
+        "jmpost draws a chain's start from the untruncated prior, and stops if its draws miss the limits. This starts "
+        "it between the truncated prior's quartiles instead. The prior itself is unchanged."
+    ),
+    "starting_in <- function(prior, quartiles) {",
+    "  prior@centre <- mean(quartiles)",
+    "  prior@sample <- function(n) runif(n, quartiles[1], quartiles[2])",
+    "  prior",
+    "}",
+    "",
+]
 
 
 def write(study: Study) -> Script:
     columns = Columns(study, "jmpost")
     frame = Frame(columns)
+    frame.families({})
     links, labeled = [], []
     for column in columns.all:
         if column.markers:
@@ -28,23 +43,36 @@ def write(study: Study) -> Script:
                 accepted = "It takes one marker's value and slope, with no lag, interaction or nonlinear transform."
                 columns.refuse_term(column, accepted)
             function, parameter = _LINKS[read.feature]
-            links.append(f"{function}(prior = {_prior(_component(columns, column))})")
+            links.append(f"{function}(prior = {_prior(columns, column)})")
             labeled.append((column, parameter))
     columns.require_independent()
+    covariates = [column for column in columns.all if not column.markers]
+    labels = [frame.covariate(column.product) for column in covariates]
+    labeled += [(column, f"beta_os_cov[{number}]") for number, column in enumerate(covariates, 1)]
+    response = frame.response(study.markers[0])
     needs = [
-        f"long_model: the model of {frame.response(study.markers[0])}, such as LongitudinalRandomSlope()",
-        "event_model: such as SurvivalWeibullPH()",
+        f"long_model: the model of {response}, such as LongitudinalRandomSlope()",
+        "event_family: such as SurvivalWeibullPH, without parentheses"
+        if labels
+        else "event_model: such as SurvivalWeibullPH()",
+        f"event_formula: such as Surv(time, status) ~ {' + '.join(labels) or 1}"
+        + (". These covariates must come first, in this order" if labels else ""),
+        "long_data, event_data: the data",
+        "subjects: the DataSubject()",
+        "time_var: the name of the time column of long_data",
     ]
-    body, survival = call("link <- Link(", links), "event_model"
-    if covariates := [column for column in columns.all if not column.markers]:
-        labels = [frame.covariate(column.product) for column in covariates]
-        needs[1] = (
-            "event_family: such as SurvivalWeibullPH, without parentheses. The formula in DataSurvival() must have "
-            f"exactly these covariates, in this order: {' + '.join(labels)}"
-        )
-        survival = f"event_family(beta = {_covariate_prior(columns, covariates)})"
-        labeled += [(column, f"beta_os_cov[{number}]") for number, column in enumerate(covariates, 1)]
-    body += call("model <- JointModel(", ["longitudinal = long_model", f"survival = {survival}", "link = link"])
+    body = [
+        *comment("jmpost takes the response from a column, and cannot evaluate an expression."),
+        f"modeled_data <- transform(long_data, modeled_response = {response})",
+        'long <- DataLongitudinal(modeled_data, reformulate(time_var, "modeled_response"))',
+        "event <- DataSurvival(event_data, event_formula)",
+        "",
+        *(_STARTING if any(_component(columns, column).truncated for column in columns.all) else []),
+        *(_event_model(columns, covariates, labels) if covariates else []),
+        *call("link <- Link(", links),
+        "model <- JointModel(longitudinal = long_model, survival = event_model, link = link)",
+        "fit <- sampleStanModel(model, data = DataJoint(subjects, event, long))",
+    ]
     return frame.script(needs, labeled, body)
 
 
@@ -56,18 +84,40 @@ def _component(columns: Columns, column: Column) -> Component:
     return columns.component(column, list(_FAMILIES), accepted, truncation=True)
 
 
-def _prior(part: Component) -> str:
+def _prior(columns: Columns, column: Column) -> str:
+    part = _component(columns, column)
+    if part.log_mass < math.log(_LEAST_MASS):
+        reason = f"Its bounds keep less than {_LEAST_MASS:g} of the untruncated prior, too little for it to normalize."
+        columns.refuse_prior(column, reason)
     values = [1.0] * (part.family == "exponential") + list(part.parameters().values())
     text = f"prior_{_FAMILIES[part.family]}({', '.join(map(literal, values))})"
     # jmpost declares a parameter's bounds from its limits alone, so even a family's own support must be set.
     bounds = {"lower": part.lower, "upper": part.upper}
     limits = [f"{side} = {literal(end)}" for side, end in bounds.items() if math.isfinite(end)]
-    return f"set_limits({text}, {', '.join(limits)})" if limits and part.family != "fixed" else text
+    if limits and part.family != "fixed":
+        text = f"set_limits({text}, {', '.join(limits)})"
+    return f"starting_in({text}, {vector(column.prior.quartiles[[0, -1]])})" if part.truncated else text
 
 
-def _covariate_prior(columns: Columns, covariates: Sequence[Column]) -> str:
-    if len(shared := {_prior(_component(columns, column)) for column in covariates}) == 1:
-        return shared.pop()
+def _event_model(columns: Columns, covariates: Sequence[Column], labels: Sequence[str]) -> list[str]:
+    """Only a normal prior can differ between covariates, so only that leaves room for the user's own."""
+    parts = [_component(columns, column) for column in covariates]
+    shared = {_prior(columns, column) for column in covariates}
+    if len(shared) == 1 and not (parts[0].family == "normal" and parts[0].plain):
+        return [
+            *comment("jmpost would give this prior to any other covariate too, so there must be none."),
+            f"stopifnot(identical(covariates(event), {deparsed(labels)}))",
+            *call("event_model <- event_family(", [f"beta = {shared.pop()}"]),
+            "",
+        ]
     accepted = "It takes one prior for all covariates, or an untruncated normal for each."
     normals = [columns.component(column, ["normal"], accepted) for column in covariates]
-    return f"prior_normal_vector({vector(n.location for n in normals)}, {vector(n.scale for n in normals)})"
+    means, sds = ", ".join(literal(n.location) for n in normals), ", ".join(literal(n.scale) for n in normals)
+    return [
+        *comment("The prior goes by position. Any further covariates keep the default, normal(0, 2)."),
+        f"stopifnot(identical(covariates(event)[1:{len(labels)}], {deparsed(labels)}))",
+        f"further <- length(covariates(event)) - {len(labels)}",
+        *call("beta <- prior_normal_vector(", [f"c({means}, rep(0, further))", f"c({sds}, rep(2, further))"]),
+        "event_model <- event_family(beta = beta)",
+        "",
+    ]

@@ -1,7 +1,9 @@
 """What the R packages share: the names of the data's columns, and formulas in them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
 
 from jmprior.core.findings import Finding
 from jmprior.render.export.columns import Column, Columns, Product
@@ -9,6 +11,15 @@ from jmprior.render.export.expressions import Dialect, grouped
 from jmprior.render.export.study import Script, Variable, caveat
 from jmprior.render.export.text import Names, comment, comments, literal
 
+
+def printed(value: float) -> str:
+    """A number as R prints it: to 15 digits, and in scientific notation only where that is shorter."""
+    rounded = float(f"{float(literal(value)):.15g}")
+    fixed = f"{rounded:.0f}" if rounded.is_integer() else np.format_float_positional(rounded)
+    return min(fixed, np.format_float_scientific(rounded, trim="-"), key=len)
+
+
+# A fit names a coefficient by printing its term, so formulas are written just as R prints them.
 R = Dialect(
     {
         "power": "{}^{}",
@@ -17,7 +28,9 @@ R = Dialect(
         "hinge": "pmax({}, 0)",
         "log2": "log2({})",
         "log10": "log10({})",
-    }
+    },
+    printed,
+    slash="/",
 )
 _RESERVED = {
     *("if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf"),
@@ -35,7 +48,7 @@ def combined(items: Iterable[str]) -> str:
 
 
 def deparsed(expressions: Iterable[str]) -> str:
-    """The labels that R gives to these terms of a formula. Only R knows how it will print their numbers."""
+    """The labels that R gives to these terms of a formula. R prints any with numbers itself, as `scipen` may be set."""
     texts = list(expressions)
     if all(re.fullmatch(r"[\w.()]+", text) for text in texts):
         return combined(f'"{text}"' for text in texts)
@@ -68,7 +81,16 @@ class Frame:
             seen.add(spelling)
 
     def response(self, marker: Variable) -> str:
-        return R.expression(self.study.variables[marker].onto_scale, self.names[marker])
+        """The left side of the marker's formula. In a GLMM the link does the transforming."""
+        steps = () if marker in self.study.families else self.study.variables[marker].onto_scale
+        return R.expression(steps, self.names[marker])
+
+    def families(self, spellings: Mapping[str, str]) -> dict[Variable, str]:
+        """The package's spelling of each GLMM's family. Refuses a family that it lacks."""
+        for index, family in enumerate(self.study.families.values()):
+            if family not in spellings:
+                self.columns.refuse(f"has no {family} GLMM.", f"glmms[{index}].family")
+        return {marker: spellings[family] for marker, family in self.study.families.items()}
 
     def covariate(self, product: Product) -> str:
         """A product of covariates as one term of a formula."""
@@ -109,9 +131,7 @@ class Frame:
             note = f"{name} is {what if name == term.marker else f'{term.marker}, {what}'}"
             note += f" in {term.unit}." if term.unit else "."
             if not variable.covariate:
-                note += f" The response of its longitudinal model must be {self.response(variable)}."
-                if term.scale.name in ("log", "logit") and not term.shift:
-                    note += f" For a GLMM with a {term.scale.name} link, replace that by {name} in all this code."
+                note += f" {self.study.model_note(variable, name, self.response(variable))}"
             yield note
 
     def _renamings(self) -> Iterator[Finding]:

@@ -18,6 +18,14 @@ from jmprior.render.export.text import call, comment
 _KINDS = ("etavalue", "etavalue_data", "etavalue_etavalue", "etaslope", "etaslope_data", "etaauc")
 _FEATURES = {"value": "etavalue", "slope": "etaslope", "area": "etaauc"}
 _FAMILIES = {"normal": "normal", "laplace": "laplace", "student_t": "student_t", "cauchy": "student_t"}
+_GLMMS = {
+    "poisson": 'poisson(link = "log")',
+    "negative_binomial": 'neg_binomial_2(link = "log")',
+    "gamma": 'Gamma(link = "log")',
+    "binomial": 'binomial(link = "logit")',
+}
+# stan_jm's default prior on a covariate is normal(0, 2.5), which is also a t with infinite df.
+_DEFAULTS = {"df": "Inf", "location": "0", "scale": "2.5"}
 
 
 class _Slot(NamedTuple):
@@ -49,14 +57,16 @@ def write(study: Study) -> Script:
             f"{name}: a mixed model, such as {frame.response(marker)} ~ time + (time | id)"
             for name, marker in zip(formulas, markers, strict=True)
         ),
-        f"event_formula: such as survival::Surv(time, status) ~ {' + '.join(covariates) or 1}",
+        f"event_formula: such as survival::Surv(time, status) ~ {' + '.join(covariates) or 1}, with any others",
         "long_data, event_data: the data. A covariate that multiplies a marker must be in long_data too",
         "time_var, id_var: the names of the time and subject columns",
     ]
+    glmms = frame.families(_GLMMS)
     arguments = [
         f"formulaLong = list({', '.join(formulas)}), dataLong = long_data",
         "formulaEvent = event_formula, dataEvent = event_data",
         "time_var = time_var, id_var = id_var",
+        *([f"family = list({', '.join(glmms.get(marker, 'gaussian()') for marker in markers)})"] if glmms else []),
         f"assoc = list({', '.join(_assoc(list(slots), marker) for marker in range(len(formulas)))})",
         *([f"lag_assoc = {vector(lags)}"] if any(lags) else []),
         f"priorEvent_assoc = {_prior(columns, list(slots.values()))}",
@@ -65,13 +75,19 @@ def write(study: Study) -> Script:
     if covariates:
         arguments.append(f"priorEvent = {_prior(columns, list(covariates.values()))}")
         body += [
-            *comment("priorEvent goes by position. Add any other covariate both here and there."),
-            f"stopifnot(identical(labels(terms(event_formula)), {deparsed(covariates)}))",
+            *comment(
+                "priorEvent goes by position, over the columns that vary. Covariates not named here keep the default "
+                "center and scale."
+            ),
+            "covariates <- names(which(apply(model.matrix(event_formula[-2], event_data), 2, sd) > 0))",
+            f"named <- match({deparsed(covariates)}, covariates)",
+            "stopifnot(!anyNA(named))",
+            "placed <- function(stated, default) replace(rep(default, length(covariates)), named, stated)",
             "",
         ]
     body += [*call("fit <- stan_jm(", arguments), "prior_summary(fit)"]
-    labeled = [(column, f"Long{slot.marker + 1}|{_typed(slot.kind, [slot.partner])}") for slot, column in slots.items()]
-    labeled += [(column, label) for label, column in covariates.items()]
+    labeled = [(column, _fitted_name(slot)) for slot, column in slots.items()]
+    labeled += [(column, f"Event|{label}") for label, column in covariates.items()]
     return frame.script(needs, labeled, body, list(_approximations(columns)))
 
 
@@ -118,6 +134,12 @@ def _lag(columns: Columns, marker: Variable) -> float:
     return lags[0][1]
 
 
+def _fitted_name(slot: _Slot) -> str:
+    feature, _, times = _KINDS[slot.kind].partition("_")
+    partner = {"": "", "data": f":{slot.partner}", "etavalue": f":Long{slot.partner}|etavalue"}[times]
+    return f"Assoc|Long{slot.marker + 1}|{feature}{partner}"
+
+
 def _typed(kind: int, partners: Sequence[str]) -> str:
     name = _KINDS[kind]
     if name.endswith("_data"):
@@ -141,12 +163,15 @@ def _prior(columns: Columns, block: Sequence[Column]) -> str:
     family = _FAMILIES[columns.component(block[0], list(_FAMILIES), accepted).family]
     alike = [name for name, group in _FAMILIES.items() if group == family]
     parts = [columns.component(column, alike, accepted) for column in block]
-    arguments = f"location = {vector(p.location for p in parts)}, scale = {vector(p.scale for p in parts)}"
-    if all(part.family == "cauchy" for part in parts):
+    values = {"location": vector(p.location for p in parts), "scale": vector(p.scale for p in parts)}
+    of_covariates = not block[0].markers
+    if all(part.family == "cauchy" for part in parts) and not of_covariates:
         family = "cauchy"
     elif family == "student_t":
-        arguments = f"df = {vector(part.shape for part in parts)}, {arguments}"
-    return f"{family}({arguments}, autoscale = FALSE)"
+        values = {"df": vector(part.shape for part in parts), **values}
+    if of_covariates:
+        values = {name: f"placed({stated}, {_DEFAULTS[name]})" for name, stated in values.items()}
+    return f"{family}({', '.join(f'{name} = {value}' for name, value in values.items())}, autoscale = FALSE)"
 
 
 def _approximations(columns: Columns) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from jmprior.core.terms import Quantity, Term
 from jmprior.core.transforms import Standardize, Step
 from jmprior.core.units import DAYS_PER, Conversion, convert
 from jmprior.core.wording import listed
-from jmprior.schemas.export import ExportedRow
+from jmprior.schemas.export import GLMM_LINKS, ExportedRow, Glmm
 
 _WORK_PER_TERM = 2000
 
@@ -40,9 +40,14 @@ class Script(NamedTuple):
 
 
 class Study:
-    """Term k is `steps[k]` applied to `inputs[k]`. `variables` holds the first term to read each column."""
+    """Term k is `steps[k]` applied to `inputs[k]`. `variables` holds the first term to read each column.
 
-    def __init__(self, model: Model, priors: Priors, prior_texts: Sequence[str], time_unit: str | None) -> None:
+    `families` holds the family of each marker that a GLMM fits, in the order of the request.
+    """
+
+    def __init__(
+        self, model: Model, priors: Priors, prior_texts: Sequence[str], time_unit: str | None, glmms: Sequence[Glmm]
+    ) -> None:
         work.spend(_WORK_PER_TERM * len(model.terms) * (1 + len(model.terms) / 10))
         self.model, self.priors, self.prior_texts = model, priors, prior_texts
         self.time_unit = time_unit or _shared_time_unit(model)
@@ -60,6 +65,34 @@ class Study:
             per_term_unit = ratio**term.feature.time_power
             retimed = (Standardize(0.0, per_term_unit),) if per_term_unit != 1 else ()
             self.steps.append((*(term.onto_scale if variable.covariate else retimed), *term.transform))
+        self.families: dict[Variable, str] = {}
+        for index, glmm in enumerate(glmms):
+            with within(f"glmms[{index}]"):
+                self._add_glmm(glmm)
+
+    def _add_glmm(self, glmm: Glmm) -> None:
+        marker, link = Variable(glmm.marker, covariate=False), GLMM_LINKS[glmm.family]
+        if marker not in self.variables:
+            message = f"No term reads a trajectory of {glmm.marker}, so it has no longitudinal model."
+            raise Refusal("invalid_request", message, "marker")
+        if marker in self.families:
+            raise Refusal(
+                "invalid_request", f"{glmm.marker} has one longitudinal model, but is listed twice.", "marker"
+            )
+        if self.variables[marker].scale.name != link or self.variables[marker].shift:
+            raise Refusal(
+                "invalid_request",
+                f"A {glmm.family} GLMM has a {link} link, so the terms of {glmm.marker} need modeled_as {link} and no "
+                "modeled_shift.",
+                "family",
+            )
+        self.families[marker] = glmm.family
+
+    def model_note(self, marker: Variable, column: str, on_scale: str) -> str:
+        """What the marker's longitudinal model must be. `on_scale` is `column` on the modeled scale."""
+        if family := self.families.get(marker):
+            return f"Its longitudinal model must be a {family} GLMM of {column} with a {GLMM_LINKS[family]} link."
+        return f"The response of its longitudinal model must be {on_scale}."
 
     @property
     def markers(self) -> list[Variable]:

@@ -5,7 +5,7 @@ import re
 import sys
 import textwrap
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from jmprior.core.errors import Refusal
 
@@ -29,8 +29,8 @@ def literal(value: float) -> str:
     return str(int(value)) if value.is_integer() and abs(value) < 1e9 else repr(value)
 
 
-def plus(value: float) -> str:
-    return f" {'-' if value < 0 else '+'} {literal(abs(value))}" if value else ""
+def plus(value: float, number: Callable[[float], str] = literal) -> str:
+    return f" {'-' if value < 0 else '+'} {number(abs(value))}" if value else ""
 
 
 def comment(text: str, mark: str = "#") -> list[str]:
