@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test test-all check openapi validate bench lock
+.PHONY: run test test-all test-fitters check openapi validate bench lock
 
 run: $(VENV)/run.installed
 	$(BIN)/jmprior serve $(ARGS)
@@ -14,6 +14,10 @@ test: $(VENV)/test.installed
 # Adds the tests that need R, JAGS, Chromium and nginx. system-packages.txt lists them.
 test-all: $(VENV)/all.installed
 	$(BIN)/pytest -q -n 2 -m "$(MARKS)"
+
+# Fits the exported code in whichever of JMbayes2, jmpost, Stan and NIMBLE the Rscript on the PATH has.
+test-fitters: $(VENV)/test.installed
+	$(BIN)/pytest -v -rs -m fitters tests/fitters
 
 check: $(VENV)/test.installed
 	$(BIN)/ruff check .

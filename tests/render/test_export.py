@@ -182,7 +182,7 @@ def test_a_glmm_takes_its_response_untransformed(target, expected):
     exported = export(target, LOGGED | {"marker": "k"}, LOGGED, glmms=[POISSON])
     assert expected in statements(exported)
     assert "must be a poisson GLMM of m with a log link" in prose(exported)
-    assert exported["exported"][1]["unit"] == "per unit of log(mg/dL)"
+    assert exported["exported"][1]["unit"] == "per log(mg/dL)"
     assert "GLMM" not in export(target, LOGGED)["code"]
 
 
@@ -302,6 +302,7 @@ CENTERED = standardize(5, 2)
         ("jmbayes2", [term(N, feature="average", name="a"), term(N, times="a")], "terms[1]", "off by a constant"),
         ("jmbayes2", [term(N, "square", feature="average")], "terms[0]", "off by a constant"),
         ("rstanarm", [term(N), term(T3, **SLOPE)], "terms[1].prior", "one family"),
+        ("rstanarm", [term(N, marker=name) for name in "abcd"], "terms", "at most 3 markers"),
         ("rstanarm", [term(N, "log")], "terms[0]", "no log"),
         ("rstanarm", [term(N, feature="average")], "terms[0]", "area from time 0"),
         ("rstanarm", [term(N, feature="area", window=1, **YEARS)], "terms[0]", "area from time 0"),

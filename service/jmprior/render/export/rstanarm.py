@@ -18,6 +18,7 @@ from jmprior.render.export.text import call, comment
 _KINDS = ("etavalue", "etavalue_data", "etavalue_etavalue", "etaslope", "etaslope_data", "etaauc")
 _FEATURES = {"value": "etavalue", "slope": "etaslope", "area": "etaauc"}
 _FAMILIES = {"normal": "normal", "laplace": "laplace", "student_t": "student_t", "cauchy": "student_t"}
+_MOST_MARKERS = 3
 _GLMMS = {
     "poisson": 'poisson(link = "log")',
     "negative_binomial": 'neg_binomial_2(link = "log")',
@@ -41,6 +42,8 @@ def write(study: Study) -> Script:
     columns = Columns(study, "rstanarm", bare_covariates=True)
     frame = Frame(columns)
     markers = _in_order(columns)
+    if len(markers) > _MOST_MARKERS:
+        columns.refuse(f"fits at most {_MOST_MARKERS} markers.", "terms")
     slots = dict(sorted((_slot(frame, markers, column), column) for column in columns.all if column.markers))
     for earlier, slot in pairwise(slots):
         if slot[:2] == earlier[:2] and _KINDS[slot.kind].endswith("_data"):

@@ -46,7 +46,12 @@ class Study:
     """
 
     def __init__(
-        self, model: Model, priors: Priors, prior_texts: Sequence[str], time_unit: str | None, glmms: Sequence[Glmm]
+        self,
+        model: Model,
+        priors: Priors,
+        prior_texts: Sequence[str],
+        time_unit: str | None,
+        glmms: Sequence[Glmm] = (),
     ) -> None:
         work.spend(_WORK_PER_TERM * len(model.terms) * (1 + len(model.terms) / 10))
         self.model, self.priors, self.prior_texts = model, priors, prior_texts

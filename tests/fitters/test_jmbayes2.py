@@ -1,0 +1,84 @@
+"""JMbayes2, on its own PBC data.
+
+Its sampler overstates the spread of the first coefficient that it updates, so every event model starts with sex, which
+no test states a prior for.
+"""
+
+import numpy as np
+import pytest
+
+from tests.fitters.fits import assert_came_back, fit
+from tests.render.export_cases import prior
+from tests.support import answer, normal, standardize, term
+
+pytestmark = pytest.mark.fitters("JMbayes2")
+
+PBC = """
+    library(JMbayes2)
+    coded <- function(data) transform(data[as.integer(data$id) <= 120, ], trt = as.integer(drug != "placebo"))
+    long_data <- droplevels(coded(pbc2))
+    event_data <- droplevels(coded(pbc2.id))
+    time_var <- "year"
+    long_serBilir <- lme(log(serBilir) ~ year, long_data, ~ year | id)
+    jm <- function(..., n_chains = 1L, n_iter = 8000L, n_burnin = 3000L)
+      JMbayes2::jm(..., n_chains = n_chains, n_iter = n_iter, n_burnin = n_burnin)
+"""
+BILI = {"marker": "serBilir", "modeled_as": "log"}
+YEARS = {"time_unit": "year"}
+SLOPE = {"feature": "slope", **BILI, **YEARS}
+WINDOWED = {"window": 20, "time_unit": "month", **BILI}
+COVARIATE = {"unit": None, "feature": "covariate"}
+
+
+def jmbayes2_fit(folder, covariates, models="", **request):
+    exported = answer("export", target="jmbayes2", **request)
+    event = f"event_model <- coxph(Surv(years, status2) ~ {covariates}, event_data)"
+    ending = "draws <- cbind(as.matrix(fit$mcmc$alphas), as.matrix(fit$mcmc$gammas))"
+    return fit(exported, "\n".join([PBC, models, event, exported["code"], ending]), folder)
+
+
+def test_products_and_covariates_come_back_under_their_names(tmp_path):
+    """R respells the numbers and reorders the factors of these terms."""
+    stated = {
+        "value_trt": (0.1, 0.002, {"times": "trt", **BILI}),
+        "change_trt": (0.3, 0.003, {"feature": "change", "times": "trt", **WINDOWED}),
+        "slope": (0.4, 0.004, SLOPE),
+        "value_slope": (-0.2, 0.002, {"times": "slope", **BILI}),
+        "average": (0.7, 0.003, {"feature": "average", **WINDOWED}),
+        "trt": (-0.3, 0.005, {"marker": "trt", **COVARIATE}),
+        "age": (0.2, 0.003, {"marker": "age", "transform": [standardize(50, 100 / 7)], **COVARIATE}),
+    }
+    terms = [term(normal(mean, sd), name=name, **fields) for name, (mean, sd, fields) in stated.items()]
+    draws, everything = jmbayes2_fit(tmp_path, "sex + I((age - 50) / 14.2857142857143) + trt", terms=terms, **YEARS)
+    assert_came_back(draws, {name: (mean, sd) for name, (mean, sd, _) in stated.items()})
+    assert np.std(everything["sexfemale"]) > 0.1
+
+
+def test_a_moved_joint_prior_keeps_its_correlation(tmp_path):
+    terms = [term(None, standardize(1, 2), **BILI), term(None, feature="slope", time_unit="month", **BILI)]
+    joint = prior("multivariate_normal", mean=[1, 6], sd=[0.01, 0.12], correlation=0.6)
+    draws, _ = jmbayes2_fit(tmp_path, "sex", terms=terms, joint_prior=joint, **YEARS)
+    assert_came_back(draws, {"serBilir": (0.5, 0.005), "serBilir_slope": (0.5, 0.01)})
+    assert np.corrcoef(*draws.values())[0, 1] == pytest.approx(0.6, abs=0.15)
+
+
+HEPATOMEGALY = {
+    "terms": [
+        term(normal(0.8, 0.004), **BILI),
+        term(normal(0.1, 0.001), marker="hepatomegaly", unit="fraction", modeled_as="logit"),
+    ],
+    "glmms": [{"marker": "hepatomegaly", "family": "binomial"}],
+}
+GLMM = (
+    'long_hepatomegaly <- mixed_model(hepatomegaly ~ year, data = long_data, random = ~1|id, family = binomial("{}"))'
+)
+
+
+def test_a_glmm_is_fitted_beside_a_linear_model(tmp_path):
+    draws, _ = jmbayes2_fit(tmp_path, "sex", GLMM.format("logit"), **HEPATOMEGALY)
+    assert_came_back(draws, {"serBilir": (0.8, 0.004), "hepatomegaly": (0.1, 0.001)})
+
+
+def test_a_glmm_with_another_link_stops_the_code(tmp_path):
+    with pytest.raises(AssertionError, match=r"family\$link, .logit.\) is not TRUE"):
+        jmbayes2_fit(tmp_path, "sex", GLMM.format("probit"), **HEPATOMEGALY)
