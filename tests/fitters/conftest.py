@@ -10,6 +10,7 @@ import pytest
 def pytest_collection_modifyitems(config, items):
     # `make test-all` passes an empty -m, which would select them.
     if config.option.markexpr != "fitters":
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("fitters")])
         items[:] = [item for item in items if not item.get_closest_marker("fitters")]
 
 
