@@ -8,7 +8,7 @@ import pytest
 from pydantic import TypeAdapter
 from scipy import stats
 
-from jmprior.core.distributions.solver import Probabilities
+from jmprior.core.numerics.roots import Probabilities
 from jmprior.schemas.priors import FAMILIES, Prior
 
 INF = math.inf

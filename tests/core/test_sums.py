@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from jmprior.core.distributions import numerical
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.positive import Gamma, LogNormal
-from jmprior.core.distributions.solver import Probabilities, Search, solve
 from jmprior.core.distributions.symmetric import LAPLACE, NORMAL, POINT, UNIFORM, StudentT
 from jmprior.core.errors import Refusal
+from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, solve
 from jmprior.core.priors import Priors
 from jmprior.core.work import Budget, OverBudget
 
@@ -159,7 +158,7 @@ def test_a_median_in_an_empty_gap_is_refused_not_guessed():
 def test_a_cdf_that_fails_never_yields_a_quantile():
     ones = np.ones(1)
     search = Search(np.zeros(1, int), Probabilities.of(ones / 4), 0 * ones, -ones, ones, 0 * ones, ones, 0 * ones)
-    root, error = solve(lambda row, x: numerical.Parts(*np.full((4, 1, x.size), np.nan)), ones, search, 1e-9)
+    root, error = solve(lambda row, x: Evaluation(x[None] > 0, *np.full((3, 1, x.size), np.nan)), ones, search, 1e-9)
     assert (np.isnan(root[0]), error[0]) == (True, math.inf)
 
 

@@ -1,11 +1,50 @@
 """A budget of numerical work, so that no request can run without bound.
 
-A unit is one evaluation of an integrand or a cdf, some tens of nanoseconds. Units are counted, not timed, so a
-request is answered or refused alike on every machine.
+A unit is one evaluation of a plain integrand or cdf, some tens of nanoseconds. Units are counted, not timed, so a
+request is answered or refused alike on every machine. Work that cannot fit is refused early: `expect` takes a cost
+that is known, and `each` projects one from the part of a loop that is done.
 """
 
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeVar
 
+import numpy as np
+
+from jmprior.core.arrays import Array, Index
+
+
+class Cost:
+    """The units charged for each step."""
+
+    # One value of a cdf: of most families, and of a gamma. Truncation multiplies either.
+    PLAIN_CDF = 1
+    GAMMA_CDF = 2
+    TRUNCATED_CDF = 3
+    # One round of quadrature, however few the points.
+    QUADRATURE_ROUND = 1500
+    # The nodes that one convolution integral takes for each landmark, roughly. This is foreseen, not charged.
+    NODES_PER_LANDMARK = 60
+    # Making one landmark, and comparing two.
+    LANDMARK = 40
+    LANDMARK_PAIR = 0.25
+    # Setting up one term for a group of rows.
+    SUMMAND = 1000
+    # A closed form: one step of the search for its quantiles, and holding one component of one row.
+    SEARCH_STEP = 1500
+    COMPONENT = 20
+    # The least that a numerical sum needs for one row, and for one table. These are foreseen, not charged.
+    NUMERICAL_ROW = 500
+    TABLE = 40_000
+
+
+# A loop's cost is projected once it has used this much, which is a fair sample and a fraction of a second.
+_SAMPLE = 3_000_000
+# A projection is an estimate, so it refuses only work that seems this many times too much.
+_MARGIN = 1.05
+
+_Item = TypeVar("_Item")
 _active: ContextVar["Budget | None"] = ContextVar("budget", default=None)
 
 
@@ -13,14 +52,23 @@ class OverBudget(Exception):
     """The work does not fit the active budget. It is no `Refusal`: a caller with a larger budget may try again."""
 
 
+@dataclass(eq=False)
+class _Loop:
+    left_at_start: float
+    size: float
+    # The size of the items that are done or under way.
+    begun: float = 0.0
+
+
 class Budget:
-    """Inside `with Budget(units)`, `spend` and `expect` draw on it. Outside any budget they do nothing.
+    """Inside `with Budget(units)`, the functions below draw on it. Outside any budget they refuse nothing.
 
     A budget inside another caps one part of the work, and what it uses is charged to the outer one too.
     """
 
     def __init__(self, units: float) -> None:
         self.units = self.left = units
+        self.loops: list[_Loop] = []
 
     def __enter__(self) -> None:
         self._token = _active.set(self)
@@ -29,16 +77,58 @@ class Budget:
         _active.reset(self._token)
         spend(self.units - self.left)
 
+    def require(self, units: float) -> None:
+        """Refuse unless these units fit, and with them the projected rest of every loop that is under way."""
+        projected = units
+        for loop in reversed(self.loops):
+            if (used := loop.left_at_start - self.left) + units > _SAMPLE:
+                projected += (used + projected) * (loop.size / loop.begun - 1)
+        if units > self.left or projected > _MARGIN * self.left:
+            raise OverBudget
+
 
 def expect(units: float) -> None:
     """Stop now, before any of it is done, work that is known not to fit."""
-    budget = _active.get()
-    if budget is not None and units > budget.left:
-        raise OverBudget
+    if (budget := _active.get()) is not None:
+        budget.require(units)
 
 
 def spend(units: float) -> None:
     if (budget := _active.get()) is not None:
-        if units > budget.left:
-            raise OverBudget
+        budget.require(units)
         budget.left -= units
+
+
+def each(items: Sequence[_Item], sizes: Sequence[float] | None = None) -> Iterator[_Item]:
+    """Loop over items of like cost, or of a cost in proportion to positive `sizes`, and stop once they cannot all fit.
+
+    The whole is projected as (the cost of the items begun) × (the size of all) / (the size of those begun). Loops
+    nest: an item under way counts with what its own loops project, so even the first need not finish. Do any shared
+    setup before the loop, or it is counted once for every item.
+    """
+    if (budget := _active.get()) is None or len(items) < 2:
+        yield from items
+        return
+    sizes = sizes or [1.0] * len(items)
+    budget.loops.append(loop := _Loop(budget.left, sum(sizes)))
+    try:
+        for item, size in zip(items, sizes, strict=True):
+            loop.begun += size
+            yield item
+    finally:
+        budget.loops.remove(loop)
+
+
+def shuffled(count: int) -> Index:
+    """0 to count − 1 in a fixed, mixed order, in which the first few items are a fair sample of all."""
+    return np.random.default_rng(0).permutation(count)
+
+
+def in_batches(compute: Callable[[Index], Array], count: int, most: float) -> Array:
+    """`compute(arange(count))`, whose last axis runs over the positions, done at `most` positions at a time."""
+    if count <= max(most, 1):
+        return compute(np.arange(count))
+    order = shuffled(count)
+    batches = np.array_split(order, -(-count // max(int(most), 1)))
+    done = np.concatenate([compute(batch) for batch in each(batches, [batch.size for batch in batches])], axis=-1)
+    return done[..., order.argsort()]

@@ -7,10 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from jmprior.core.arrays import Array
-from jmprior.core.distributions import expectations
-from jmprior.core.distributions.landmarks import Landmarks
+from jmprior.core.numerics.landmarks import Landmarks
+from jmprior.core.numerics.moments import log_mgf, mean_and_sd
+from jmprior.core.numerics.quadrature import integral
+from jmprior.core.numerics.roots import Probabilities
+from jmprior.core.work import Cost
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(12)
+_TAIL_NODES, _TAIL_WEIGHTS = np.polynomial.laguerre.laggauss(20)
 # An interval that holds less than this share of its nearer tail is integrated: subtraction would lose its digits.
 NARROW_SHARE = 1e-3
 # Past this, the logs of tail masses no longer hold nine decimals. For a normal it is about 2,000 SD.
@@ -18,7 +22,7 @@ DEEP_LOG_MASS = -2.1e6
 
 
 class Distribution(ABC):
-    """A vectorized distribution in standard form. Both tails are first-class, so neither is ever 1 minus the other.
+    """A vectorized distribution in standard form. Each tail is computed directly, never as 1 minus the other.
 
     A moment that does not exist is nan; one that exists but is beyond a double is inf.
     """
@@ -36,6 +40,8 @@ class Distribution(ABC):
     least_log_mass = -500.0
     # The density's slope is continuous everywhere, and its Fisher information for location is finite.
     smooth = False
+    # The units of work in one value of the cdf.
+    cost: float = Cost.PLAIN_CDF
 
     @abstractmethod
     def logpdf(self, x: Array) -> Array: ...
@@ -70,8 +76,27 @@ class Distribution(ABC):
         return self.isf(np.exp(log_p))
 
     def score(self, x: Array) -> Array:
-        """The slope of the log density. Only a smooth family has one."""
+        """The slope of the log density. Every smooth family has one."""
         raise NotImplementedError
+
+    def log_far_tail(self, x: Array) -> Array:
+        """The log of the mass beyond x, for an x other than 0 that lies at least four SDs into either tail.
+
+        With k = 1 + x score(x) and u = x exp(−v / k), that mass is ∫₀^∞ f(u) |u / k| dv. The integrand is nearly a
+        multiple of exp(−v), which suits the Gauss-Laguerre rule.
+        """
+        k, at_x = 1 + x * self.score(x), self.logpdf(x)
+        step = -_TAIL_NODES / k[:, None]
+        relative = self.logpdf(x[:, None] * np.exp(step)) - at_x[:, None] + step + _TAIL_NODES
+        # Where the log is huge, `relative` is rounding noise and the integral's own factor no longer shows.
+        return at_x + np.log(np.abs(x / k) * np.where(at_x > -1e12, np.exp(relative) @ _TAIL_WEIGHTS, 1.0))
+
+    def _log_of_tail(self, tail: Array, x: Array) -> Array:
+        """The log of a tail mass at x, continued to where the mass underflows."""
+        result = np.log(tail)
+        if (far := (tail < 1e-290) & (x > self.support[0]) & (x < self.support[1])).any():
+            result[far] = self.log_far_tail(x[far])
+        return result
 
     @cached_property
     def information(self) -> float:
@@ -81,7 +106,7 @@ class Distribution(ABC):
             density = self.pdf(x)
             return np.where(density > 0, density * self.score(x) ** 2, 0.0)
 
-        return expectations.integral(weighted, self.landmarks, self.support)
+        return integral(weighted, self.landmarks, self.support)
 
     @cached_property
     def mirrored(self) -> "Distribution":
@@ -91,7 +116,7 @@ class Distribution(ABC):
     @cached_property
     def moments(self) -> tuple[float, float]:
         """The mean and the standard deviation."""
-        return expectations.mean_and_sd(self)
+        return mean_and_sd(self)
 
     def log_mgf(self, t: Array) -> Array:
         """log E[exp(tX)], for t > 0."""
@@ -106,7 +131,7 @@ class Distribution(ABC):
 
     def finite_log_mgf(self, t: Array) -> Array:
         """log E[exp(tX)], for t of either sign at which it is known to exist."""
-        return expectations.log_mgf(self, t)
+        return log_mgf(self, t)
 
     def log_mass(self, lower: Array | float, upper: Array | float) -> Array:
         """log P(lower < X ≤ upper), to full relative precision however far out or narrow the interval is."""
@@ -154,7 +179,7 @@ class Mirrored(Distribution):
         self.landmarks = tuple(mark.moved(0.0, -1.0) for mark in base.landmarks)
         self.tail_powers = base.tail_powers[::-1]
         self.tail_rates = base.tail_rates[::-1]
-        self.smooth, self.least_log_mass = base.smooth, base.least_log_mass
+        self.smooth, self.least_log_mass, self.cost = base.smooth, base.least_log_mass, base.cost
 
     def logpdf(self, x: Array) -> Array:
         return self.base.logpdf(-x)
@@ -197,3 +222,11 @@ class Mirrored(Distribution):
 
     def finite_log_mgf(self, t: Array) -> Array:
         return self.base.finite_log_mgf(-t)
+
+
+def standard_quantiles(base: Distribution, target: Probabilities) -> Array:
+    if base.symmetric:
+        quantiles = base.ppf(target.tail)
+        np.putmask(quantiles, target.upper, -quantiles)
+        return quantiles
+    return np.where(target.upper, base.isf(target.tail), base.ppf(target.tail))

@@ -6,8 +6,8 @@ import numpy as np
 
 from jmprior.core.arrays import Array
 from jmprior.core.distributions.base import Distribution
-from jmprior.core.distributions.landmarks import Landmark
 from jmprior.core.distributions.truncated import Truncated
+from jmprior.core.numerics.landmarks import Landmark
 
 _FAR = 300.0
 
@@ -16,13 +16,14 @@ class Log(Distribution):
     """log(offset + X). `starts_at_zero` says that the sum's support reaches down to zero, whatever rounding says."""
 
     def __init__(self, base: Distribution, offset: float, starts_at_zero: bool) -> None:
-        self.base, self.offset = base, offset
+        self.base, self.offset, self.cost = base, offset, 2 * base.cost
         lower, upper = (offset + end for end in base.support)
         self.support = (-math.inf if starts_at_zero else math.log(lower), math.log(upper))
         self.tail_rates = (base.edge_power if starts_at_zero else math.inf, base.tail_powers[1])
         self._whole = base.base if isinstance(base, Truncated) else base
         self.smooth = starts_at_zero and upper == math.inf and (self._whole.smooth or not offset)
-        # Power laws of X are straight lines here. They take over where exp(x) would underflow or be lost in the offset.
+        # Below the floor, exp(x) would underflow or be lost beside the offset. There the cdf is a power of exp(x):
+        # log F(x) = log F(floor) + edge_power (x − floor).
         self._floor = (min(self.support[1], 0.0) - (12.0 if offset else _FAR)) if starts_at_zero else -math.inf
         self._log_below_floor = float(base.logcdf(self._unlogged(np.array([self._floor])))[0])
         marks = []
@@ -43,7 +44,7 @@ class Log(Distribution):
         return np.where((x >= self.support[0]) & (x <= self.support[1]) & (x < np.inf), inside, -np.inf)
 
     def _bend(self, x: Array) -> Array:
-        """What the density's slope at zero adds to the straight line below the floor, by the midpoint rule."""
+        """The correction to log F below the floor for a density f that slopes at zero: log f(eˣ/2) / f(e^floor/2)."""
         if not self.offset or self._floor == -math.inf:
             return np.zeros(x.shape)
         here, at_floor = (self.base.logpdf(self._unlogged(at - math.log(2))) for at in (x, np.array([self._floor])))
@@ -61,6 +62,9 @@ class Log(Distribution):
         if (low := x < self._floor).any():
             above[low] = -np.expm1(self.logcdf(x[low]))
         return above
+
+    def logsf(self, x: Array) -> Array:
+        return np.where(x < self._floor, np.log(self.sf(x)), self.base.logsf(self._unlogged(x)))
 
     def ppf(self, p: Array) -> Array:
         return self._logged(self.base.ppf(p), np.log(p))

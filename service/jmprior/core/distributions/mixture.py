@@ -8,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core.arrays import EPS, Array, Mask
-from jmprior.core.distributions.base import Distribution
-from jmprior.core.distributions.blend import QUARTILES, Blend, Block, standard_quantiles
-from jmprior.core.distributions.landmarks import Landmarks, distinct
+from jmprior.core.distributions.base import Distribution, standard_quantiles
+from jmprior.core.distributions.closed_form import QUARTILES, ClosedForm, Family, joined
 from jmprior.core.distributions.log import Log
 from jmprior.core.distributions.positive import LogNormal
-from jmprior.core.distributions.solver import Probabilities
 from jmprior.core.distributions.symmetric import NORMAL, POINT
 from jmprior.core.distributions.truncated import Truncated, truncate
 from jmprior.core.errors import Refusal
+from jmprior.core.numerics.gaps import Supports
+from jmprior.core.numerics.landmarks import Landmarks, distinct
+from jmprior.core.numerics.roots import Probabilities
 
 
 class Piece(NamedTuple):
@@ -125,15 +126,25 @@ class Mixture:
         return min(lowers), max(uppers)
 
     @property
+    def supports(self) -> Supports:
+        lower, upper = np.array([piece.support for piece in self.pieces]).T
+        return Supports(lower[None], upper[None], np.array([piece.weight for piece in self.pieces])).merged()
+
+    @property
     def symmetric(self) -> bool:
         """Unimodal, and symmetric about zero."""
         return all(piece.base.symmetric and piece.shift == 0 for piece in self.pieces)
 
     @property
     def grain(self) -> float:
-        """The rounding in where the pieces' supports end. It stays when ends cancel to lie near zero."""
+        """The absolute rounding error of the supports' ends, which remains where shift + scale × end is near 0."""
         ends = [abs(piece.shift) + abs(end) for piece in self.pieces for end in piece.support if math.isfinite(end)]
         return EPS * max(ends, default=0.0)
+
+    @cached_property
+    def cost(self) -> float:
+        """The units of work in one value of the cdf."""
+        return sum(piece.base.cost for piece in self.pieces)
 
     @property
     def has_atoms(self) -> bool:
@@ -167,11 +178,11 @@ class Mixture:
             piece = self.pieces[0]
             quantiles = piece.placed(standard_quantiles(piece.base, target))
             return quantiles if piece.base.symmetric else np.clip(quantiles, *self.support)
-        blocks = [
-            Block(base, np.array([weight]), np.array([[shift]]), np.array([[scale]]))
+        families = [
+            Family(base, np.array([weight]), np.array([[shift]]), np.array([[scale]]))
             for base, shift, scale, weight in self.pieces
         ]
-        return Blend.merging(blocks).quantiles(target)[0]  # type: ignore[no-any-return]
+        return ClosedForm(joined(families)).quantiles(target)[0][0]  # type: ignore[no-any-return]
 
     @cached_property
     def quartiles(self) -> Array:

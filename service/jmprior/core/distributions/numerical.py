@@ -4,26 +4,30 @@ All terms but the last are folded, one at a time, into a table of their cdf; wit
 table. One more convolution, with the last term, is then evaluated wherever a probability or a quantile is wanted.
 """
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import reduce
 
 import numpy as np
 
-from jmprior.core.arrays import EPS, Array, Index
-from jmprior.core.distributions import landmarks
-from jmprior.core.distributions.blend import complementary
-from jmprior.core.distributions.convolve import Convolver, Head
-from jmprior.core.distributions.expectations import mass_on_pole
+from jmprior.core import work
+from jmprior.core.arrays import EPS, Array, Index, without_residue
+from jmprior.core.distributions.convolution import Convolver, Head, mixed_tails
 from jmprior.core.distributions.mixture import Mixture
-from jmprior.core.distributions.solver import Parts, Probabilities, Search, balance, solve
-from jmprior.core.distributions.table import NEGLIGIBLE, Table
+from jmprior.core.distributions.tabulation import pooled, tabulate
 from jmprior.core.errors import Refusal
+from jmprior.core.numerics.gaps import Supports, atom_near
+from jmprior.core.numerics.moments import mass_on_pole
+from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, balance, solve
+from jmprior.core.numerics.table import NEGLIGIBLE
+from jmprior.core.work import Cost
 
 # The promised accuracy of quantiles, relative to the larger of their size and the interquartile range.
 TWO_TERM_RTOL = 1e-7
 MANY_TERM_RTOL = 1e-6
 # A second attempt, where the first misses the promise, works this much more finely.
 _REFINEMENTS = (1.0, 1e-3)
+# The work of one pass over a batch of points. A whole batch is a small part of a budget, so its cost is soon known.
+_WORK_AT_ONCE = 300_000
 
 
 class NumericalSum:
@@ -32,45 +36,83 @@ class NumericalSum:
     def __init__(self, head: Sequence[Mixture], last: Mixture, ratio: Array, shift: Array, scale: Array) -> None:
         self.head, self.last, self.ratio, self.shift, self.scale = head, last, ratio, shift, scale
         self._terms = [*head, last]
-        self._weights = np.array([piece.weight for piece in last.pieces])
+        self._mixed = any(len(term.pieces) > 1 for term in self._terms)
         self._symmetric = all(term.symmetric and not term.has_atoms for term in self._terms)
         self._rtol = TWO_TERM_RTOL if len(head) == 1 else MANY_TERM_RTOL
         self._stages: dict[float, _LastStage] = {}
+        self.least_work = Cost.NUMERICAL_ROW * ratio.size + Cost.TABLE * (len(head) - 1)
         _require_resolvable_poles(self._terms)
 
     def _stage(self, refinement: float) -> "_LastStage":
         if refinement not in self._stages:
             # In a tail of power a < 1, an error in probability moves a quantile 1/a times as far.
             heaviest = min(1.0, *(min(piece.base.tail_powers) for term in self._terms for piece in term.pieces))
-            self._stages[refinement] = _LastStage(self.head, self.last, self.ratio, refinement * heaviest)
+            # The last attempt takes the components one by one, which keeps more digits between them.
+            terms = self._terms if refinement == _REFINEMENTS[-1] else [pooled(term) for term in self._terms]
+            self._stages[refinement] = _LastStage(terms, self.ratio, refinement * heaviest, terms != self._terms)
         return self._stages[refinement]
 
     def _points(self, x: Array) -> tuple[Index, Array]:
         z = (x - self.shift[:, None]) / self.scale[:, None]
         return np.repeat(np.arange(self.ratio.size), x.shape[1]), z.ravel()
 
+    def _rounding(self, row: Index, z: Array) -> Array:
+        """How far rounding in the terms' positions may have moved the sum near z."""
+        grain = sum(term.grain for term in self.head) + self.last.grain * self.ratio[row]
+        return 64 * len(self._terms) * (EPS * np.abs(z) + grain)  # type: ignore[no-any-return]
+
+    def _onto_atoms(self, row: Index, z: Array, distance: Array) -> Array:
+        """Each z moved to the atom of its sum that lies within `distance`, or nan if there is none."""
+        if not all(term.has_atoms for term in self._terms):
+            return np.full(z.shape, np.nan)
+        head, last = (
+            [mark.at for mark in part.landmarks if mark.is_atom] for part in (self._stage(1.0).head, self.last)
+        )
+        work.spend(len(head) * len(last) * z.size)
+        result = np.full(z.shape, np.nan)
+        for at in last:
+            result = np.fmax(result, atom_near(z, np.add.outer(head, at * self.ratio[row]), distance))
+        return result
+
     def tails(self, x: Array) -> tuple[Array, Array]:
         row, z = self._points(x)
-        below, above = np.full(z.shape, 0.5), np.full(z.shape, 0.5)
-        wanted = np.flatnonzero((z != 0) | (not self._symmetric))
+        # An atom at x belongs to the lower tail, whichever way its place was rounded. Beside a pole, even so small a
+        # step would pass much mass, but an atom at zero is then exact.
+        step = self._rounding(row, np.abs(z) + np.abs(self.shift / self.scale)[row])
+        if any(mark.rough and mark.order < 1 for term in self._terms for mark in term.landmarks):
+            step = np.minimum(step, 1e-14 * np.abs(z))
+        z = np.fmax(z, self._onto_atoms(row, z, step) + step)
+        tails = np.full((2, z.size), 0.5)
+        if (wanted := np.flatnonzero((z != 0) | (not self._symmetric))).size:
+            tails[:, wanted] = self._in_batches(
+                lambda some: self._tails(row[wanted[some]], z[wanted[some]]), wanted.size
+            )
+        return tails[0].reshape(x.shape), tails[1].reshape(x.shape)
+
+    def _in_batches(self, compute: Callable[[Index], Array], count: int) -> Array:
+        return work.in_batches(compute, count, max(_WORK_AT_ONCE / self._stage(1.0).cost, 4))
+
+    def _tails(self, row: Index, z: Array) -> Array:
+        tails, wanted = np.empty((2, z.size)), np.arange(z.size)
         for refinement in _REFINEMENTS:
-            if wanted.size:
-                stage = self._stage(refinement)
-                low, high, error = _mixed_tails(stage.convolvers, z[wanted], self.ratio[row[wanted]])
-                error += stage.head_rtol * np.minimum(low, high)
-                below[wanted], above[wanted] = low, high
-                wanted = wanted[~(error <= 10 * self._rtol * np.minimum(low, high) + 100 * NEGLIGIBLE)]
-        if wanted.size:
-            raise _inaccurate("A probability")
-        return below.reshape(x.shape), above.reshape(x.shape)
+            stage = self._stage(refinement)
+            below, above, error = mixed_tails(stage.convolvers, z[wanted], self.ratio[row[wanted]])
+            tails[:, wanted], smaller = (below, above), np.minimum(below, above)
+            wanted = wanted[~(error + stage.head_rtol * smaller <= 10 * self._rtol * smaller + 100 * NEGLIGIBLE)]
+            if not wanted.size:
+                return tails
+        raise _inaccurate("A probability")
 
     def density(self, x: Array) -> Array:
         row, z = self._points(x)
         # A table's derivative has fewer good digits than its values.
         stage = self._stage(1.0 if len(self.head) == 1 else 0.01)
-        density, error = self._weights @ np.array(
-            [each.density(z, self.ratio[row]) for each in stage.convolvers]
-        ).swapaxes(0, 1)
+
+        def compute(some: Index) -> Array:
+            each = [convolver.density(z[some], self.ratio[row[some]]) for convolver in stage.convolvers]
+            return np.tensordot(stage.weights, each, 1)
+
+        density, error = work.in_batches(compute, z.size, _WORK_AT_ONCE / stage.cost)
         if not (error <= 1e-5 * density + 100 * NEGLIGIBLE).all() or stage.head_rtol > self._rtol:
             raise _inaccurate("A density")
         return (density / self.scale[row]).reshape(x.shape)  # type: ignore[no-any-return]
@@ -88,29 +130,75 @@ class NumericalSum:
         else:
             z, error = self._solve(target)
         shift, scale = self.shift[:, None], self.scale[:, None]
-        return shift + scale * z, scale * error + 4 * EPS * np.abs(shift)
+        return without_residue(shift + scale * z, np.abs(shift)), scale * error + 8 * EPS * np.abs(shift)
 
     def _solve(self, target: Probabilities) -> tuple[Array, Array]:
+        # The head's table comes first, since it refuses a sum with too many separate parts to list.
+        self._stage(1.0)
+        z = self._in_gaps(target).ravel()
         search = self._search(target)
+        error = self._rounding(search.row, z)
+        if (wanted := np.flatnonzero(np.isnan(z))).size:
+            z[wanted], error[wanted] = self._in_batches(
+                lambda some: self._roots(search.take(wanted[some])), wanted.size
+            )
+        return z.reshape(self.ratio.size, -1), error.reshape(self.ratio.size, -1)
+
+    def _in_gaps(self, target: Probabilities) -> Array:
+        """The quantiles that the terms' supports decide alone, with a row per sum, and nan for the others."""
+        if self._mixed and all(np.isfinite(piece.support).any() for term in self._terms for piece in term.pieces):
+            head = reduce(lambda total, more: total.plus(more).merged(), (term.supports for term in self.head))
+            lower, upper, weights = self.last.supports
+
+            def compute(rows: Index) -> Array:
+                ratio = self.ratio[rows, None]
+                return head.plus(Supports(ratio * lower, ratio * upper, weights)).quantiles(target).T
+
+            pairs = head.weights.size * weights.size
+            work.spend(Cost.COMPONENT * pairs * self.ratio.size)
+            return work.in_batches(compute, self.ratio.size, _WORK_AT_ONCE / pairs).T
+        return np.full((self.ratio.size, target.tail.size), np.nan)
+
+    def _roots(self, search: Search) -> Array:
+        """The quantiles and their errors, as two rows."""
+        found, wanted = np.empty((2, search.row.size)), np.arange(search.row.size)
         for refinement in _REFINEMENTS:
             stage = self._stage(refinement)
-            z, error = solve(stage.parts, self._weights, search, self._rtol / 30)
-            grain = sum(term.grain for term in self.head) + self.last.grain * self.ratio[search.row]
-            error += 64 * len(self._terms) * (EPS * (np.abs(z) + np.abs(search.center)) + grain)
+            z, error = solve(stage.evaluate, stage.weights, search, self._rtol / 30)
+            error += self._rounding(search.row, np.abs(z) + np.abs(search.center))
             # `spread` only approximates the interquartile range, hence the margin.
-            accurate = error <= self._rtol / 2 * np.maximum(np.abs(z - search.origin), search.spread)
-            if accurate.all() and self._brackets(stage, search, z, error):
-                return z.reshape(self.ratio.size, -1), error.reshape(self.ratio.size, -1)
+            allowed = self._rtol / 2 * np.maximum(np.abs(z - search.origin), search.spread)
+            if self._mixed:
+                z, error = self._verified(stage, search, z, error, allowed)
+            elif stage.head_rtol > self._rtol:
+                continue
+            found[:, wanted] = z, error
+            if (accurate := error <= allowed).all():
+                return found
+            wanted, search = wanted[~accurate], search.take(~accurate)
         raise _inaccurate("A quantile")
 
-    def _brackets(self, stage: "_LastStage", search: Search, z: Array, error: Array) -> bool:
-        """Whether the cdf surely crosses p within z ± error. A mixture's can lie flat, which no local slope shows."""
-        if all(len(term.pieces) == 1 for term in self._terms):
-            return stage.head_rtol <= self._rtol
-        before, after = (
-            balance(stage.parts(search.row, z + side * error), self._weights, search.target) for side in (-1, 1)
-        )
-        return bool(((before.excess < -before.error) & (after.excess >= after.error)).all())
+    def _verified(
+        self, stage: "_LastStage", search: Search, z: Array, error: Array, allowed: Array
+    ) -> tuple[Array, Array]:
+        """Roots, moved onto any atom within their error, and a distance within which the cdf surely crosses p.
+
+        A mixture's cdf can lie flat, which no local slope shows. And where p is at the edge of an atom's jump, the
+        search closes on the atom, though the cdf's own error leaves more doubt on one side. So the root's own error is
+        tried first, and then all that is allowed.
+        """
+        atom = self._onto_atoms(search.row, z, np.fmin(error, allowed))
+        z, sure = np.where(np.isnan(atom), z, atom), np.full(z.shape, np.inf)
+        for distance in (np.fmin(error, allowed), allowed):
+            if (open_ := np.isinf(sure) & np.isfinite(z)).any():
+                row, target = search.row[open_], search.target.take(open_)
+                before, after = (
+                    balance(stage.evaluate(row, (z + side * distance)[open_]), stage.weights, target)
+                    for side in (-1, 1)
+                )
+                crosses = (before.excess < -before.error) & (after.excess > after.error)
+                sure[open_] = np.where(crosses, distance[open_], np.inf)
+        return z, np.maximum(sure, self._rounding(search.row, np.abs(z) + np.abs(search.center)))
 
     def _search(self, target: Probabilities) -> Search:
         count, terms = target.tail.size, len(self._terms)
@@ -147,61 +235,26 @@ class NumericalSum:
 class _LastStage:
     """The head, tabulated if need be, convolved with each piece of the last term."""
 
-    def __init__(self, terms: Sequence[Mixture], last: Mixture, ratio: Array, refinement: float) -> None:
+    def __init__(self, terms: Sequence[Mixture], ratio: Array, refinement: float, has_pools: bool) -> None:
+        *head, last = terms
         self._ratio = ratio
-        if len(terms) == 1:
-            head: Head = terms[0]
-            self.head_rtol, self._head_atol, cut, atol = 0.0, 0.0, 1e-300, 1e-300
-        else:
-            head, self.head_rtol = _tabulate(terms, max(refinement * 1e-7 / max(len(terms), 4), 1e-13))
+        self.head: Head = head[0]
+        self.head_rtol, self._head_atol, cut, atol = 0.0, 0.0, 1e-300, 1e-300
+        if len(head) > 1:
+            self.head, self.head_rtol = tabulate(head, max(refinement * 1e-7 / max(len(head), 4), 1e-13))
+        if len(head) > 1 or has_pools:
             self._head_atol, cut, atol = 2 * len(terms) * NEGLIGIBLE, NEGLIGIBLE**2, NEGLIGIBLE
         rtol = max(refinement * 1e-9, 1e-13)
-        self.convolvers = [Convolver(head, piece, cut, rtol, atol) for piece in last.pieces]
+        self.convolvers = [Convolver(self.head, piece, cut, rtol, atol) for piece in last.pieces]
+        self.weights = np.array([piece.weight for piece in last.pieces])
+        self.cost = sum(convolver.cost for convolver in self.convolvers)
 
-    def parts(self, row: Index, z: Array) -> Parts:
+    def evaluate(self, row: Index, z: Array) -> Evaluation:
         each = np.array([convolver.tails(z, self._ratio[row], with_density=True) for convolver in self.convolvers])
         below, above, error, density = each.swapaxes(0, 1)
-        error += self.head_rtol * np.minimum(below, above) + self._head_atol * (error > 0)
-        return Parts(np.log(below), np.log(above), np.log(density), error)
-
-
-def _mixed_tails(convolvers: Sequence[Convolver], z: Array, ratio: Array) -> tuple[Array, Array, Array]:
-    below, above, error = sum(each.piece.weight * np.array(each.tails(z, ratio)[:3]) for each in convolvers)  # type: ignore[misc]
-    return *complementary(below, above), error
-
-
-def _tabulate(terms: Sequence[Mixture], rtol: float) -> tuple[Table, float]:
-    """A table of the terms' sum, and the relative error that its tails have gathered."""
-    first = terms[0]
-    extent, grain = first.extent(NEGLIGIBLE), first.grain
-
-    def own_tails(x: Array) -> tuple[Array, Array, Array]:
-        return first.cdf(x), first.sf(x), np.zeros(x.shape)
-
-    table = Table(own_tails, first.landmarks, first.support, extent, first.symmetric, rtol, grain)
-    gathered = table.rtol
-    for term in terms[1:]:
-        convolvers = [Convolver(table, piece, NEGLIGIBLE**2, rtol / 4, NEGLIGIBLE * rtol) for piece in term.pieces]
-        extent, grain = _added(extent, term.extent(NEGLIGIBLE)), grain + term.grain
-        table = Table(
-            partial(_unit_tails, convolvers),
-            landmarks.of_sum(table.landmarks, term.landmarks),
-            _added(table.support, term.support),
-            extent,
-            table.symmetric and term.symmetric,
-            rtol,
-            grain,
-        )
-        gathered += table.rtol
-    return table, gathered
-
-
-def _unit_tails(convolvers: Sequence[Convolver], z: Array) -> tuple[Array, Array, Array]:
-    return _mixed_tails(convolvers, z, np.ones(z.shape))
-
-
-def _added(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
-    return first[0] + second[0], first[1] + second[1]
+        smaller = np.minimum(below, above)
+        error += self.head_rtol * smaller + self._head_atol * (error > 0)
+        return Evaluation(below > above, np.log(smaller), np.log(density), error)
 
 
 def _require_resolvable_poles(terms: Sequence[Mixture]) -> None:

@@ -7,13 +7,15 @@ from scipy import special
 
 from jmprior.core.arrays import Array
 from jmprior.core.distributions.base import DEEP_LOG_MASS, Distribution
-from jmprior.core.distributions.landmarks import Landmark
 from jmprior.core.distributions.symmetric import NORMAL
+from jmprior.core.numerics.landmarks import Landmark
+from jmprior.core.work import Cost
 
 
 class Gamma(Distribution):
     support = (0.0, math.inf)
     tail_rates = (math.inf, 1.0)
+    cost: float = Cost.GAMMA_CDF
 
     def __init__(self, shape: float) -> None:
         self.shape = self.edge_power = shape
@@ -24,22 +26,52 @@ class Gamma(Distribution):
         self.moments = (shape, math.sqrt(shape))
         self.smooth = shape > 2
         self.information = 1 / (shape - 2) if self.smooth else math.inf
+        # For a large shape, scipy stops its series for the lower tail too soon, from 4.5 SDs below the mean.
+        self._far_below = shape - 4.4 * math.sqrt(shape) if shape > 5e4 else 0.0
 
     def logpdf(self, x: Array) -> Array:
-        inside = special.xlogy(self.shape - 1, x) - x - special.gammaln(self.shape)
+        mode = self.shape - 1
+        if mode < 1000:
+            inside = special.xlogy(mode, x) - x - special.gammaln(self.shape)
+        else:
+            # Those three terms would cancel. With r = x / mode, log f(x) = log f(mode) + mode (log r − (r − 1)),
+            # and Stirling's series gives log f(mode).
+            excess = (x - mode) / mode
+            peak = -math.log(2 * math.pi * mode) / 2 - 1 / (12 * mode) + 1 / (360 * mode**3)
+            inside = peak + mode * (np.where(excess > -0.5, np.log1p(excess), np.log(x / mode)) - excess)
         return np.where((x >= 0) & (x < np.inf), inside, -np.inf)
 
     def cdf(self, x: Array) -> Array:
-        return np.asarray(special.gammainc(self.shape, np.maximum(x, 0.0)), dtype=float)
+        p = np.asarray(special.gammainc(self.shape, np.maximum(x, 0.0)), dtype=float)
+        if (far := (x > 0) & (x < self._far_below)).any():
+            p[far] = np.exp(self.log_far_tail(x[far]))
+        return p
 
     def sf(self, x: Array) -> Array:
-        return np.asarray(special.gammaincc(self.shape, np.maximum(x, 0.0)), dtype=float)
+        p = np.asarray(special.gammaincc(self.shape, np.maximum(x, 0.0)), dtype=float)
+        if self._far_below and (far := x < self._far_below).any():
+            p[far] = 1 - self.cdf(x[far])
+        return p
+
+    def logcdf(self, x: Array) -> Array:
+        return self._log_of_tail(self.cdf(x), x)
+
+    def logsf(self, x: Array) -> Array:
+        return self._log_of_tail(self.sf(x), x)
 
     def ppf(self, p: Array) -> Array:
-        return np.asarray(special.gammaincinv(self.shape, p), dtype=float)
+        return self._polished(np.asarray(special.gammaincinv(self.shape, p), dtype=float), p)
 
     def isf(self, p: Array) -> Array:
-        return np.asarray(special.gammainccinv(self.shape, p), dtype=float)
+        return self._polished(np.asarray(special.gammainccinv(self.shape, p), dtype=float), 1 - p)
+
+    def _polished(self, x: Array, below: Array) -> Array:
+        """scipy's quantiles share the error of its cdf, which Newton's method on log F removes."""
+        if (far := (x > 0) & (x < self._far_below)).any():
+            for _ in range(2):
+                log_below = self.log_far_tail(x[far])
+                x[far] -= (log_below - np.log(below[far])) * np.exp(log_below - self.logpdf(x[far]))
+        return x
 
     def score(self, x: Array) -> Array:
         return (self.shape - 1) / x - 1
@@ -49,6 +81,7 @@ class Gamma(Distribution):
 
 
 class Exponential(Gamma):
+    cost = Cost.PLAIN_CDF
     least_log_mass = DEEP_LOG_MASS
 
     def __init__(self) -> None:
@@ -70,7 +103,7 @@ class Exponential(Gamma):
 class LogNormal(Distribution):
     least_log_mass = DEEP_LOG_MASS
     support = (0.0, math.inf)
-    # Every power has a mean, yet no exponential has.
+    # E[Xᵏ] is finite for every k, but E[exp(tX)] for no t > 0.
     tail_rates = (math.inf, 0.0)
     smooth = True
 

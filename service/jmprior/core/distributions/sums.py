@@ -1,5 +1,6 @@
 """The distribution of a weighted sum of independent priors, for many rows of weights at once."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
@@ -8,16 +9,16 @@ import numpy as np
 
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index, Mask, without_residue
-from jmprior.core.distributions.blend import Blend, Block, complementary
+from jmprior.core.distributions.closed_form import ClosedForm, Family, complementary, joined
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.numerical import NumericalSum
-from jmprior.core.distributions.solver import Probabilities
 from jmprior.core.distributions.symmetric import CAUCHY, NORMAL, POINT
+from jmprior.core.numerics.roots import Probabilities
+from jmprior.core.work import Cost
 
-_MAX_CLOSED_FORM_COMPONENTS = 4096
+# Past the first limit a numerical sum costs less than a closed form, unless the components are separate peaks.
+_MAX_COMPONENTS, _MAX_COMPONENTS_IF_SEPARATE = 64**2, 64**3
 _CONSTANT = Mixture.of(POINT)
-# Estimates, used to refuse a hopeless request before starting on it.
-_WORK_PER_ROW, _WORK_PER_TABLE, _WORK_PER_GROUP = 500, 40_000, 1000
 
 Rows = Index | slice
 
@@ -32,6 +33,9 @@ class Summand(NamedTuple):
 class Route(Protocol):
     """A way to compute some rows. Arguments and results have one row for each of them."""
 
+    # A low estimate of what its quantiles will cost.
+    least_work: float
+
     def tails(self, x: Array) -> tuple[Array, Array]: ...
 
     def density(self, x: Array) -> Array: ...
@@ -44,9 +48,10 @@ class _Scaled:
 
     def __init__(self, prior: Mixture, shift: Array, scale: Array) -> None:
         self.prior, self.shift, self.scale = prior, shift[:, None], scale[:, None]
+        self.least_work = prior.cost
 
     def tails(self, x: Array) -> tuple[Array, Array]:
-        work.spend(len(self.prior.pieces) * x.size)
+        work.spend(self.prior.cost * x.size)
         standard = (x - self.shift) / self.scale
         if len(self.prior.pieces) > 1:
             return complementary(self.prior.cdf(standard), self.prior.sf(standard))
@@ -55,17 +60,12 @@ class _Scaled:
         return piece.base.cdf(standard), piece.base.sf(standard)
 
     def density(self, x: Array) -> Array:
+        work.spend((len(self.prior.pieces) - 1) * x.size)
         return self.prior.pdf((x - self.shift) / self.scale) / self.scale
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
         quantiles = self.scale.dot(self.prior.quantiles(target)[None])
         quantiles += self.shift
-        return quantiles, np.zeros(quantiles.shape)
-
-
-class _Blended(Blend):
-    def quantiles(self, target: Probabilities) -> tuple[Array, Array]:  # type: ignore[override]
-        quantiles = super().quantiles(target)
         return quantiles, np.zeros(quantiles.shape)
 
 
@@ -82,16 +82,21 @@ class WeightedSums:
         for rows, moving in self._groups:
             for some, route in _routes(shift[rows], moving):
                 self._routes.append((_nested(rows, some), route))
-                if isinstance(route, NumericalSum):
-                    foreseen += _WORK_PER_ROW * route.ratio.size + _WORK_PER_TABLE * (len(route.head) - 1)
-                    work.expect(foreseen)
+                foreseen += route.least_work
+                work.expect(foreseen)
 
     def _gather(self, compute: Callable[[Rows, Route], tuple[Array, ...]]) -> tuple[Array, ...]:
         if isinstance(self._routes[0][0], slice):
             return compute(*self._routes[0])
-        results = [compute(rows, route) for rows, route in self._routes]
-        gathered = np.empty((len(results[0]), self.size, results[0][0].shape[1]))
-        for (rows, _), result in zip(self._routes, results, strict=True):
+        # One kind of route at a time, since only routes of a kind foretell one another's cost.
+        results = []
+        for kind in (_Scaled, ClosedForm, NumericalSum):
+            same = [(rows, route) for rows, route in self._routes if isinstance(route, kind)]
+            same = [same[place] for place in work.shuffled(len(same))]
+            for rows, route in work.each(same, [route.least_work for _, route in same]):
+                results.append((rows, compute(rows, route)))
+        gathered = np.empty((len(results[0][1]), self.size, results[0][1][0].shape[1]))
+        for rows, result in results:
             gathered[:, rows] = result
         return tuple(gathered)
 
@@ -198,7 +203,7 @@ def _by_sign(summands: Sequence[Summand], size: int) -> Iterator[tuple[Rows, lis
     groups: list[Rows] = [slice(None)]
     if size > 1 and summands:
         groups = _alike(np.sign([summand.weight for summand in summands]))
-        work.spend(_WORK_PER_GROUP * len(groups) * len(summands))
+        work.spend(Cost.SUMMAND * len(groups) * len(summands))
     for rows in groups:
         moving = []
         for prior, weights in summands:
@@ -209,7 +214,11 @@ def _by_sign(summands: Sequence[Summand], size: int) -> Iterator[tuple[Rows, lis
 
 
 def _routes(shift: Array, moving: list[Summand]) -> Iterator[tuple[Rows, Route]]:
-    if len(moving) <= 1:
+    if len(moving) > 1 and (fixed := [each for each in moving if each.prior.support[0] == each.prior.support[1]]):
+        # A mixture of equal fixed values has no width for a table to span.
+        others = [each for each in moving if each is not fixed[0]]
+        yield from _routes(without_residue(shift + fixed[0].prior.support[0] * fixed[0].weight, np.abs(shift)), others)
+    elif len(moving) <= 1:
         prior, weight = moving[0] if moving else (_CONSTANT, np.ones(shift.size))
         yield slice(None), _Scaled(prior, shift, weight)
     elif _has_closed_form(moving):
@@ -220,44 +229,51 @@ def _routes(shift: Array, moving: list[Summand]) -> Iterator[tuple[Rows, Route]]
 
 def _has_closed_form(moving: Sequence[Summand]) -> bool:
     """Whether, in every choice of one piece from each prior, the pieces add up within a family."""
-    if np.prod([float(len(summand.prior.pieces)) for summand in moving]) > _MAX_CLOSED_FORM_COMPONENTS:
+    components = math.prod(len(summand.prior.pieces) for summand in moving)
+    if components > _MAX_COMPONENTS_IF_SEPARATE:
         return False
+    if components > _MAX_COMPONENTS:
+        peaks = math.prod(sum(mark.width > 0 for mark in summand.prior.landmarks) for summand in moving)
+        if peaks <= _MAX_COMPONENTS:
+            return False
     families = [bases for summand in moving if (bases := {piece.base for piece in summand.prior.pieces} - {POINT})]
     return len(families) <= 1 or set().union(*families) in ({NORMAL}, {CAUCHY})
 
 
 def _expanded(shift: Array, moving: Sequence[Summand]) -> Route:
-    work.spend(shift.size * np.prod([float(len(summand.prior.pieces)) for summand in moving]) * 20)
-    blocks: Sequence[Block] = [Block(POINT, np.ones(1), shift[None], np.ones((1, shift.size)))]
+    work.spend(shift.size * math.prod(len(summand.prior.pieces) for summand in moving) * Cost.COMPONENT)
+    families: Sequence[Family] = [Family(POINT, np.ones(1), shift[None], np.ones((1, shift.size)))]
     for prior, weight in moving:
         grown = []
-        for base, weights, shifts, scales in blocks:
+        for base, weights, shifts, scales in families:
             for piece in prior.pieces:
                 own_shift, own_scale = piece.shift * weight, piece.scale * weight
                 total = without_residue(shifts + own_shift, np.abs(own_shift))
                 if piece.base is POINT:
-                    grown.append(Block(base, weights * piece.weight, total, scales))
+                    grown.append(Family(base, weights * piece.weight, total, scales))
                 else:
                     others = 0 * scales if base is POINT else scales
                     spread = np.hypot(others, own_scale) if piece.base is NORMAL else others + own_scale
-                    grown.append(Block(piece.base, weights * piece.weight, total, spread))
-        blocks = Blend.merging(grown).blocks
-    return _Blended(blocks)
+                    grown.append(Family(piece.base, weights * piece.weight, total, spread))
+        families = joined(grown)
+    return ClosedForm(families)
 
 
 def _numerical_routes(shift: Array, moving: Sequence[Summand]) -> Iterator[tuple[Rows, Route]]:
     terms = []
     for prior, weight in moving:
-        # Centering a peak keeps its digits when it is far narrower than its distance from zero.
-        # A pole is exact only at zero, so a prior that has one stays where it is.
-        center = 0.0 if any(mark.rough for mark in prior.landmarks) else prior.pieces[0].shift
+        # Centering a peak keeps its digits when it is far narrower than its distance from zero, and
+        # centering an atom keeps its place exact. A pole is exact only at zero, so a prior with one is not moved.
+        anchor = next((piece for piece in prior.pieces if piece.base is POINT), prior.pieces[0])
+        center = 0.0 if any(mark.rough for mark in prior.landmarks) else anchor.shift
         size = (
             max(max(piece.scale * (piece.base is not POINT), abs(piece.shift - center)) for piece in prior.pieces)
             or 1.0
         )
-        shift = shift + center * weight
+        shift = without_residue(shift + center * weight, np.abs(shift)) if center else shift
         terms.append(Summand(prior.moved(-center, 1.0).moved(0.0, 1 / size), weight * size))
-    # The last term is integrated piece by piece, which resolves gaps between its components: so the most mixed.
+    # The term with the most components goes last. They are then integrated one by one, which keeps the digits of the
+    # little mass between them.
     *head, (last, last_weight) = sorted(terms, key=lambda term: len(term.prior.pieces))
     weights = np.array([term.weight for term in head], dtype=np.float64)
     scale: Array = weights.max(axis=0)

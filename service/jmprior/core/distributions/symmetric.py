@@ -1,13 +1,14 @@
 """The location-scale families, centered on zero with unit scale."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
 from jmprior.core.arrays import Array
 from jmprior.core.distributions.base import DEEP_LOG_MASS, Distribution, Symmetric
-from jmprior.core.distributions.landmarks import Landmark, edge
+from jmprior.core.numerics.landmarks import Landmark, edge
 
 _LOG_2 = math.log(2)
 _UNIT_PEAK = Landmark(0.0, 1.0)
@@ -68,13 +69,13 @@ class StudentT(Symmetric):
     def cdf(self, x: Array) -> Array:
         p = np.asarray(special.stdtr(self.df, x), dtype=float)
         if (far := x < -self._far).any():
-            p[far] = np.exp(self._log_far_tail(x[far]))
+            p[far] = np.exp(self._log_power_tail(x[far]))
         return p
 
     def logcdf(self, x: Array) -> Array:
-        return np.where(x < -self._far, self._log_far_tail(x), np.log(self.cdf(x)))
+        return np.where(x < -self._far, self._log_power_tail(x), self._log_of_tail(self.cdf(x), x))
 
-    def _log_far_tail(self, x: Array) -> Array:
+    def _log_power_tail(self, x: Array) -> Array:
         return self._log_tail_constant - self.df * np.log(-x)
 
     def ppf(self, p: Array) -> Array:
@@ -213,6 +214,8 @@ class PointMass(Distribution):
 NORMAL, CAUCHY, LAPLACE, LOGISTIC, UNIFORM, POINT = Normal(), Cauchy(), Laplace(), Logistic(), Uniform(), PointMass()
 
 
+# Components of one df then share a base, and are evaluated in one call.
+@lru_cache(maxsize=256)
 def student_t(df: float) -> Distribution:
     """The t family, with its two special cases named so that their closed-form sums are found."""
     # Past 1e15 degrees of freedom a t and a normal are the same doubles, though only the normal has a mean ratio.

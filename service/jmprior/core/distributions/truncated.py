@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from jmprior.core.arrays import Array
-from jmprior.core.distributions import expectations
 from jmprior.core.distributions.base import NARROW_SHARE, Distribution, Mirrored
-from jmprior.core.distributions.landmarks import Landmark, Landmarks, edge
 from jmprior.core.distributions.positive import LogNormal
 from jmprior.core.distributions.symmetric import CAUCHY, NORMAL
+from jmprior.core.numerics.landmarks import Landmark, Landmarks, edge
+from jmprior.core.numerics.moments import mean_and_sd
+from jmprior.core.work import Cost
 
 
 class Truncated(Distribution):
@@ -19,6 +20,7 @@ class Truncated(Distribution):
     def __init__(self, base: Distribution, lower: float, upper: float) -> None:
         self.base = base
         self.support = (lower, upper)
+        self.cost = Cost.TRUNCATED_CDF * base.cost
         self.log_total = float(base.log_mass(lower, upper)[0])
         self._log_below = float(base.logcdf(np.array([lower]))[0])
         self._log_above = float(base.logsf(np.array([upper]))[0])
@@ -42,7 +44,7 @@ class Truncated(Distribution):
             if at == mark.at:
                 marks.append(mark._replace(width=min(mark.width, upper - lower)))
             elif mark.width or mark.rough:
-                # What was cut off still bends the density at the bound nearest to it.
+                # A peak or a pole outside the bounds still makes the density steep at the nearer bound.
                 marks.append(Landmark(at, min(abs(at - mark.at) + mark.width, float(third - first))))
         return tuple(marks)
 
@@ -87,7 +89,7 @@ class Truncated(Distribution):
         lower, upper = self.support
         if isinstance(self.base, LogNormal) and self.base.sigma > 1 and upper == math.inf:
             return self.base.moments_above(lower)
-        return expectations.mean_and_sd(self)
+        return mean_and_sd(self)
 
     def finite_log_mgf(self, t: Array) -> Array:
         # Tilting a normal only shifts it. Far out, or between close bounds, that form cancels too many digits.

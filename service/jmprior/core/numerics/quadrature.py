@@ -12,6 +12,9 @@ import numpy as np
 
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index, Mask
+from jmprior.core.errors import Refusal
+from jmprior.core.numerics.landmarks import Landmarks
+from jmprior.core.work import Cost
 
 # The 21-point Kronrod rule and the 10-point Gauss rule inside it (Piessens and others, QUADPACK, 1983).
 _HALF_NODES = [
@@ -34,7 +37,9 @@ _MAX_ROUNDS = 24
 # Rounding noise never converges; this many open panels in one integral is taken as the sign of it.
 _MAX_OPEN_PANELS = 200
 _PANELS_IN_CACHE = 1024
-_WORK_PER_ROUND = 1500
+# An integral over an unbounded range stops here.
+FAR = 1e80
+RTOL = 1e-12
 
 
 class Panels(NamedTuple):
@@ -74,7 +79,8 @@ def first_panels(apart: Array, reach: Array, rough: Mask, cuts: Array = _CUTS) -
     inside = (gap > 0) & (apart[problem, left, 0] >= 0) & (apart[problem, right, 1] <= 0)
     problem, left, right, gap = problem[inside], left[inside], right[inside], gap[inside]
 
-    # Two neighbors share the gap between them, unless one is so dull that it needs no nodes of its own.
+    # Two neighbors share the gap between them, unless the wider one is about as wide as the gap.
+    # The integrand is then smooth near that one, and the narrower one takes the whole gap.
     left_width, right_width = width[problem, left], width[problem, right]
     shared = np.maximum(left_width, right_width) < 0.99 * gap
     left_share = np.where(shared, 0.5, left_width <= right_width)
@@ -86,7 +92,8 @@ def first_panels(apart: Array, reach: Array, rough: Mask, cuts: Array = _CUTS) -
         from_outside = rough[spacing.argmin(axis=2)[problem, anchor]]
         # The sliver within one width of a singular point is left out: callers account for its mass.
         start[((apart == 0) & rough).any(axis=2)[problem, anchor]] = ONE_WIDTH
-        # The approach to it ends at the scale of the smooth features, and a stretch of that width carries on.
+        # Fine steps toward a singular point are needed only within one width of the smooth features. The rest of
+        # its share becomes a second stretch, with that width.
         smooth = spacing[:, :, ~rough].min(axis=2)[problem, anchor]
         more = np.flatnonzero(from_outside & (length > 2 * smooth))
         problem, anchor, length = (np.append(values, values[more]) for values in (problem, anchor, length))
@@ -129,7 +136,7 @@ def integrate(integrand: Integrand, panels: Panels, problems: int, rtol: float, 
 
 
 def _apply_rule(integrand: Integrand, panels: Panels) -> tuple[Array, Array]:
-    work.spend(panels.half.size * NODES.size + _WORK_PER_ROUND)
+    work.spend(panels.half.size * NODES.size + Cost.QUADRATURE_ROUND)
     chunks = []
     for first in range(0, max(panels.half.size, 1), _PANELS_IN_CACHE):
         chunk = panels.take(slice(first, first + _PANELS_IN_CACHE))
@@ -141,3 +148,33 @@ def _apply_rule(integrand: Integrand, panels: Panels) -> tuple[Array, Array]:
     value, difference = np.abs(sums[0, :, 0]), np.abs(sums[0, :, 1])
     # The difference is the Gauss rule's error. Once that is small, the Kronrod rule's is near its 1.5th power.
     return sums[:, :, 0], difference * np.fmin(1.0, 100 * np.sqrt(difference / value))
+
+
+def cover(landmarks: Landmarks, lower: float, upper: float, end_reach: Array) -> tuple[Array, Panels]:
+    """Landmark positions, and panels over [lower, upper] for one problem per value of `end_reach`."""
+    at = np.array([lower, upper, *(mark.at for mark in landmarks)])
+    reach = np.tile([0.0, 0.0, *(mark.reach for mark in landmarks)], (end_reach.size, 1))
+    reach[:, :2] = end_reach[:, None]
+    apart = np.broadcast_to(at[:, None] - at, (end_reach.size, at.size, at.size))
+    return at, first_panels(apart, reach, np.array([False, False, *(mark.rough for mark in landmarks)]))
+
+
+def integral(
+    function: Callable[[Array], Array], landmarks: Landmarks, support: tuple[float, float], negligible: float = 0.0
+) -> float:
+    """The integral of a function that keeps one sign and has its features at these landmarks."""
+    at, panels = cover(landmarks, max(support[0], -FAR), min(support[1], FAR), np.array([np.inf]))
+    totals, error = integrate(
+        lambda panels, step: [function(at[panels.anchor, None] + step)], panels, 1, RTOL, negligible
+    )
+    require_accuracy(totals[0], error - 100 * negligible)
+    return float(totals[0, 0])
+
+
+def require_accuracy(value: Array, error: Array) -> None:
+    if not (error <= 1e-7 * np.abs(value)).all():
+        raise Refusal(
+            "accuracy_not_reached",
+            "A moment of this prior cannot be integrated to seven digits: the prior is too narrow for its distance "
+            "from zero. Use a fixed value, or wider bounds.",
+        )

@@ -1,7 +1,7 @@
-"""The distribution of a partial sum, held as piecewise polynomials.
+"""A distribution function, held as piecewise polynomials.
 
-What is interpolated is the log odds of the cdf. It keeps relative accuracy in both tails, stays bounded at a pole,
-and cannot step over a narrow peak unnoticed as a density can. Errors in it pass through a convolution without growing.
+What is interpolated is the log odds, log(F / (1 − F)). It keeps relative accuracy in both tails, stays bounded at a
+pole, and shows a narrow peak as a step, which nodes cannot miss. Its errors do not grow in a convolution.
 """
 
 from collections.abc import Callable
@@ -10,10 +10,12 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from jmprior.core.arrays import EPS, Array, Mask
-from jmprior.core.distributions.landmarks import TINY, Landmark, Landmarks, distinct
-from jmprior.core.distributions.piecewise import Patches, Piecewise
-from jmprior.core.distributions.quadrature import Panels, first_panels
 from jmprior.core.errors import Refusal
+from jmprior.core.numerics.landmarks import TINY, Landmark, Landmarks, distinct
+from jmprior.core.numerics.piecewise import Patches, Piecewise
+from jmprior.core.numerics.quadrature import Panels, first_panels
+from jmprior.core.numerics.roots import Evaluation
+from jmprior.core.work import Cost
 
 # Tail probabilities below this are held only to this absolute accuracy.
 NEGLIGIBLE = 1e-19
@@ -34,6 +36,8 @@ Tails = Callable[[Array], tuple[Array, Array, Array]]
 
 
 class Table:
+    cost = Cost.PLAIN_CDF
+
     def __init__(
         self,
         tails: Tails,
@@ -45,7 +49,7 @@ class Table:
         grain: float,
     ) -> None:
         """`grain` is the rounding in x that `tails` suffers even where x itself is near zero."""
-        # A pole at zero itself is computed exactly, and holds much of its mass within any grain.
+        # A pole at zero suffers no such rounding, and has too much of its mass within a grain to be blurred by one.
         grain = TINY if any(mark.rough and mark.at == 0 and mark.order < 1 for mark in landmarks) else grain + TINY
         self.landmarks, self.support, self.symmetric = landmarks, support, symmetric
         # The log odds are singular at an end of the support, however smooth the density is there.
@@ -61,16 +65,24 @@ class Table:
         panels, series, self.rtol = _fit(tails, at, first, rtol, grain)
 
         patches = Patches(at[panels.anchor], panels.width, panels.middle, panels.half, series @ _TO_POWERS)
-        # Beyond a support lies certainty. A power tail goes on as a straight line in the stretched variable.
+        # Beyond a support the cdf is 0 or 1. A power tail goes on as a straight line in the stretched variable.
         beyond = (-_CERTAIN if np.isfinite(support[0]) else None, _CERTAIN if np.isfinite(support[1]) else None)
         self._log_odds = Piecewise(patches.with_reflection() if symmetric else patches, extent, beyond)
-        grid = np.sort(patches.x_at(_NODES[:, None]), axis=None)
+        # The landmarks are candidates too, because the median may be an atom, even the last point of the support.
+        grid = np.sort(np.append(patches.x_at(_NODES[:, None]), at))
         self.median = 0.0 if symmetric else float(grid[np.argmax(self._log_odds(grid) >= 0)])
 
     def tail(self, x: Array, upper: Mask) -> Array:
         """P(X > x) in the rows of x where `upper` holds, and P(X ≤ x) in the others."""
         sign = np.where(upper, 1.0, -1.0).reshape(-1, *[1] * (x.ndim - 1))
         return 1 / (1 + np.exp(sign * self._log_odds(x)))  # type: ignore[no-any-return]
+
+    def evaluate(self, x: Array) -> Evaluation:
+        """The table as a mixture of one component, for `solve`."""
+        log_odds, slope = self._log_odds.with_slope(x[None])
+        log_tail = -np.logaddexp(0.0, np.abs(log_odds))
+        log_density = np.log(np.maximum(slope, 0.0)) + 2 * log_tail + np.abs(log_odds)
+        return Evaluation(log_odds > 0, log_tail, log_density, self.rtol * np.exp(log_tail))
 
     def pdf(self, x: Array) -> Array:
         log_odds, slope = self._log_odds.with_slope(x)

@@ -3,17 +3,21 @@
 P(G + X ≤ z) = ∫ G(z − x) f(x) dx needs only the cdf of what came before and the density of the new piece.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from jmprior.core.arrays import Array, Mask
-from jmprior.core.distributions.expectations import mass_on_pole
-from jmprior.core.distributions.landmarks import TINY, Landmark, Landmarks, distinct
+from jmprior.core import work
+from jmprior.core.arrays import Array, Index, Mask
+from jmprior.core.distributions.closed_form import complementary
 from jmprior.core.distributions.mixture import Mixture, Piece
-from jmprior.core.distributions.quadrature import Panels, first_panels, integrate
 from jmprior.core.distributions.symmetric import POINT
+from jmprior.core.numerics.landmarks import TINY, Landmark, Landmarks, distinct
+from jmprior.core.numerics.moments import mass_on_pole
+from jmprior.core.numerics.quadrature import Panels, first_panels, integrate
+from jmprior.core.work import Cost
 
 _LANDMARK_PAIRS_AT_ONCE = 50_000
 
@@ -29,6 +33,9 @@ class Head(Protocol):
 
     @property
     def median(self) -> float: ...
+
+    @property
+    def cost(self) -> float: ...
 
     def tail(self, x: Array, upper: Mask) -> Array: ...
 
@@ -53,7 +60,7 @@ class Convolver:
         )
         # A pole's innermost mass is counted on its own, so quadrature must not enter it.
         lower, upper = lower if abs(lower) > TINY else 0.0, upper if abs(upper) > TINY else 0.0
-        # However smoothly the head's support ends, a far tail may lie wholly in the sliver next to that end.
+        # A far tail may lie wholly beside an end of the head's support, so each end must bound a panel.
         ends = [Landmark(end, 0.0, np.inf) for end in head.support if np.isfinite(end)]
         own, others = distinct(piece.base.landmarks), distinct([*head.landmarks, *ends])
         self._own_at = np.array([lower, upper, *(mark.at for mark in own)])
@@ -61,11 +68,14 @@ class Convolver:
         self._head_at = np.array([mark.at for mark in others])
         self._head_reach = np.array([mark.reach for mark in others])
         self._rough = np.array([False, False, *(mark.rough for mark in own + others)])
+        # Roughly the units of work at one point.
+        nodes = 1 if piece.base is POINT else Cost.NODES_PER_LANDMARK * self._rough.size
+        self.cost = head.cost * nodes
 
     def tails(self, z: Array, ratio: Array, with_density: bool = False) -> tuple[Array, Array, Array, Array]:
         """P(sum ≤ z), P(sum > z), the absolute error of the smaller, and if asked a density good for Newton steps."""
         # Only the tail on z's side of the medians is integrated. It is at most 3/4, so its complement is safe.
-        upper = z > self.head.median + ratio * self._median
+        upper = z >= self.head.median + ratio * self._median
         y, scale = z - ratio * self.piece.shift, ratio * self.piece.scale
         if self.piece.base is POINT:
             tail, error, density = self.head.tail(y, upper), np.zeros(z.shape), self.head.pdf(y)
@@ -93,7 +103,7 @@ class Convolver:
     @cached_property
     def _head_lumps(self) -> list[tuple[float, float]]:
         """The head's atoms and the innermost mass of its poles, neither of which is in its density."""
-        marks = {mark.at: mark for mark in self.head.landmarks if mark.rough or not (mark.width or mark.order)}
+        marks = {mark.at: mark for mark in self.head.landmarks if mark.rough or mark.is_atom}
         lumps = []
         for at, mark in marks.items():
             upper = np.full(2, at > self.head.median)
@@ -111,20 +121,17 @@ class Convolver:
         return density
 
     def _integrate(self, y: Array, scale: Array, upper: Mask | None, with_density: bool) -> tuple[Array, Array]:
-        step = max(1, _LANDMARK_PAIRS_AT_ONCE // self._rough.size**2)
-        parts = [slice(first, first + step) for first in range(0, y.size, step)]
-        totals, errors = zip(
-            *(
-                self._integrate_some(y[part], scale[part], None if upper is None else upper[part], with_density)
-                for part in parts
-            ),
-            strict=True,
-        )
-        return np.concatenate(totals, axis=1), np.concatenate(errors)
+        def compute(some: Index) -> Array:
+            sides = None if upper is None else upper[some]
+            return np.vstack(self._integrate_some(y[some], scale[some], sides, with_density))
+
+        results = work.in_batches(compute, y.size, _LANDMARK_PAIRS_AT_ONCE / self._rough.size**2)
+        return results[:-1], results[-1]
 
     def _integrate_some(self, y: Array, scale: Array, upper: Mask | None, with_density: bool) -> tuple[Array, Array]:
         """Integrate over the piece's standard variable x, with the head read at y − scale × x."""
         own = self._own_at.size
+        work.spend(Cost.LANDMARK_PAIR * y.size * self._rough.size**2)
         # Every landmark is placed on both axes, exactly on its own, so that neither pole is lost to rounding.
         on_x = np.hstack([np.tile(self._own_at, (y.size, 1)), (y[:, None] - self._head_at) / scale[:, None]])
         on_y = np.hstack([y[:, None] - scale[:, None] * self._own_at, np.tile(self._head_at, (y.size, 1))])
@@ -133,6 +140,8 @@ class Convolver:
         reach = np.hstack([np.tile(self._own_reach, (y.size, 1)), self._head_reach / scale[:, None]])
 
         def integrand(panels: Panels, step: Array) -> list[Array]:
+            # Quadrature charges for one plain value at each node.
+            work.spend((self.head.cost - 1) * step.size)
             problem, anchor = panels.problem, panels.anchor
             weight = self.piece.base.pdf(on_x[problem, anchor, None] + step)
             at = on_y[problem, anchor, None] - scale[problem, None] * step
@@ -140,3 +149,11 @@ class Convolver:
             return [*functions, weight * self.head.pdf(at)] if with_density else functions
 
         return integrate(integrand, first_panels(apart, reach, self._rough), y.size, self.rtol, self.atol)
+
+
+def mixed_tails(convolvers: Sequence[Convolver], z: Array, ratio: Array | float = 1.0) -> tuple[Array, Array, Array]:
+    """P(sum ≤ z), P(sum > z) and the error of the smaller, given a convolver for each component of the last term."""
+    ratios = np.broadcast_to(ratio, z.shape)
+    each = [convolver.tails(z, ratios)[:3] for convolver in work.each(convolvers, [c.cost for c in convolvers])]
+    below, above, error = np.tensordot([convolver.piece.weight for convolver in convolvers], each, 1)
+    return *complementary(below, above), error

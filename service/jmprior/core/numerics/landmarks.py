@@ -8,8 +8,10 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from jmprior.core import work
 from jmprior.core.arrays import EPS
 from jmprior.core.errors import Refusal
+from jmprior.core.work import Cost
 
 # Closer than this to a pole at zero, mass is counted as lying on it.
 TINY = 1e-280
@@ -29,13 +31,17 @@ class Landmark(NamedTuple):
 
     @property
     def resolution(self) -> float:
-        """How near a double can usefully come."""
+        """The least distance from the landmark that doubles can represent reliably."""
         return max(TINY, 8 * EPS * abs(self.at))
 
     @property
     def reach(self) -> float:
-        """The node spacing that this landmark asks for beside it. A plain kink asks only not to be straddled."""
+        """The node spacing needed beside this landmark. It is infinite at a kink, which need only end a panel."""
         return self.resolution if self.rough else self.width or math.inf
+
+    @property
+    def is_atom(self) -> bool:
+        return not (self.width or self.order)
 
     def moved(self, shift: float, scale: float) -> "Landmark":
         return Landmark(shift + scale * self.at, abs(scale) * self.width, self.order, self.rough)
@@ -50,6 +56,7 @@ def edge(at: float) -> Landmark:
 
 def of_sum(first: Landmarks, second: Landmarks) -> Landmarks:
     """The landmarks of the sum of two independent variables."""
+    work.spend(Cost.LANDMARK * len(first) * len(second))
     pairs = (
         Landmark(a.at + b.at, width, a.order + b.order, (a.rough or b.rough) and not width)
         for a in first

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from jmprior.core.arrays import Array, Index
-from jmprior.core.distributions.quadrature import ONE_WIDTH
+from jmprior.core.numerics.quadrature import ONE_WIDTH
 
 
 class Patches(NamedTuple):

@@ -1,0 +1,176 @@
+"""Mixtures whose components have closed forms, with a shift and a scale that differ from row to row."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.core import work
+from jmprior.core.arrays import EPS, Array, Index
+from jmprior.core.distributions.base import Distribution, standard_quantiles
+from jmprior.core.distributions.symmetric import POINT
+from jmprior.core.errors import Refusal
+from jmprior.core.numerics.gaps import Supports, atom_near
+from jmprior.core.numerics.landmarks import distinct
+from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, solve
+from jmprior.core.numerics.table import Table
+from jmprior.core.work import Cost
+
+_CELLS_AT_ONCE = 100_000
+# With this many components and quantiles in a row, a table of its cdf costs less than a search for each quantile.
+_MANY_COMPONENTS, _MANY_QUANTILES = 256, 40
+QUARTILES = Probabilities(np.array([0.25, 0.5, 0.25]), np.array([False, False, True]))
+
+
+def complementary(below: Array, above: Array) -> tuple[Array, Array]:
+    """Two tails that were summed over components, with the larger made 1 minus the smaller, so that none exceeds 1."""
+    return np.where(below > above, 1 - above, below), np.where(below > above, above, 1 - below)
+
+
+class Family(NamedTuple):
+    """The components that share a base: `shift` and `scale` have a row per component and a column per mixture."""
+
+    base: Distribution
+    weights: Array
+    shift: Array
+    scale: Array
+
+
+def joined(families: Sequence[Family]) -> list[Family]:
+    """One entry for each base, so that it is evaluated in one call."""
+    by_base: dict[Distribution, list[Family]] = {}
+    for family in families:
+        by_base.setdefault(family.base, []).append(family)
+    return [
+        Family(base, *(np.concatenate(column) for column in zip(*(family[1:] for family in same), strict=True)))
+        for base, same in by_base.items()
+    ]
+
+
+class ClosedForm:
+    """F(x) = Σ weight × base.cdf((x − shift) / scale), for each of several rows."""
+
+    def __init__(self, families: Sequence[Family]) -> None:
+        self.families = families
+        self.weights = np.concatenate([family.weights for family in families])
+        self.rows = families[0].shift.shape[1]
+        self._cost = sum(2 * family.weights.size * family.base.cost for family in families)
+        self.least_work = self._cost * self.rows
+
+    def _evaluate(self, row: Index, x: Array) -> Evaluation:
+        work.spend(self._cost * x.size + Cost.SEARCH_STEP * len(self.families))
+        each = []
+        for base, _, shift, scale in self.families:
+            scale = scale[:, row]
+            standard = (x - shift[:, row]) / scale
+            if base.symmetric and base is not POINT:
+                passed, log_tail = standard > 0, base.logcdf(-np.abs(standard))
+            else:
+                below, above = base.logcdf(standard), base.logsf(standard)
+                passed, log_tail = below > above, np.minimum(below, above)
+            each.append((passed, log_tail, base.logpdf(standard) - np.log(scale)))
+        return Evaluation(*(np.concatenate(column) for column in zip(*each, strict=True)))
+
+    def _totals(self, row: Index, x: Array) -> Array:
+        """P(X ≤ x), P(X > x) and the density."""
+
+        def compute(some: Index) -> Array:
+            passed, log_tail, log_density, _ = self._evaluate(row[some], x[some])
+            tail = np.exp(log_tail)
+            each = np.where(passed, 1 - tail, tail), np.where(passed, tail, 1 - tail), np.exp(log_density)
+            return np.array([self.weights @ values for values in each])
+
+        work.expect(self._cost * x.size)
+        return work.in_batches(compute, x.size, _CELLS_AT_ONCE / self.weights.size)
+
+    def _by_row(self, x: Array) -> Array:
+        return self._totals(np.repeat(np.arange(self.rows), x.shape[1]), x.ravel()).reshape(3, *x.shape)
+
+    def tails(self, x: Array) -> tuple[Array, Array]:
+        return complementary(*self._by_row(x)[:2])
+
+    def density(self, x: Array) -> Array:
+        return self._by_row(x)[2]  # type: ignore[no-any-return]
+
+    def _placed(self, standard: Sequence[Array], row: Index | slice) -> Array:
+        """Points given in each family's standard form, as each component has them in these rows."""
+        pairs = zip(self.families, standard, strict=True)
+        return np.concatenate([family.shift[:, row] + family.scale[:, row] * x for family, x in pairs])
+
+    def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
+        """Quantiles with a row per mixture and a column per probability, and their errors, which count as 0."""
+        result = np.full((self.rows, target.tail.size), np.nan)
+        ends = np.array([family.base.support for family in self.families])
+        if np.isfinite(ends).any(axis=1).all():
+            lower, upper = (self._placed(list(side), slice(None)).T for side in ends.T)
+            result = Supports(lower, upper, self.weights).quantiles(target)
+        elif self.weights.size >= _MANY_COMPONENTS and target.tail.size >= _MANY_QUANTILES:
+            for row in work.each(work.shuffled(self.rows).tolist()):
+                with suppress(Refusal):  # Too many separate peaks for a table.
+                    result[row] = self._from_table(row, target)
+                self._complete(result[row : row + 1], row, target)
+        self._complete(result, 0, target)
+        return result, np.zeros(result.shape)
+
+    def _complete(self, result: Array, first_row: int, target: Probabilities) -> None:
+        """Search for the quantiles that are still nan."""
+        row, column = np.nonzero(np.isnan(result))
+        if row.size:
+            result[row, column] = work.in_batches(
+                lambda some: self._solve(self._search(first_row + row[some], target.take(column[some]))),
+                row.size,
+                _CELLS_AT_ONCE / self._cost,
+            )
+
+    def _from_table(self, row: int, target: Probabilities) -> Array:
+        """One row's quantiles from a table of its cdf, or nan where that leaves fewer than eleven digits."""
+        work.spend(Cost.LANDMARK * self.weights.size)
+        marks = distinct(
+            mark.moved(shift, scale)
+            for base, _, shifts, scales in self.families
+            for shift, scale in zip(shifts[:, row].tolist(), scales[:, row].tolist(), strict=True)
+            for mark in base.landmarks
+        )
+        if 8 * len(marks) > target.tail.size:
+            return np.full(target.tail.size, np.nan)
+
+        def tails(x: Array) -> tuple[Array, Array, Array]:
+            below, above, _ = self._totals(np.full(x.size, row), x)
+            return below, above, np.zeros(x.size)
+
+        outer = self._search(np.full(2, row), Probabilities(np.full(2, target.tail.min() / 2), np.array([False, True])))
+        lower, upper = self._solve(outer).tolist()
+        table = Table(tails, marks, (-np.inf, np.inf), (lower, upper), False, 1e-12, 0.0)
+        columns = (table.median, lower, upper, table.median, outer.spread[0], 0.0)
+        search = Search(np.full(target.tail.size, row), target, *np.outer(columns, np.ones(target.tail.size)))
+        root, error = solve(lambda _, x: table.evaluate(x), np.ones(1), search, 1e-13)
+        good = error + 64 * EPS * np.abs(root) < 1e-11 * np.maximum(np.abs(root), search.spread)
+        return np.where(good, root, np.nan)
+
+    def _search(self, row: Index, target: Probabilities) -> Search:
+        # A mixture's quantile lies among those of its components.
+        own = self._placed([standard_quantiles(family.base, target) for family in self.families], row)
+        own = np.clip(own, -1e305, 1e305)
+        quartiles = np.array([standard_quantiles(family.base, QUARTILES) for family in self.families])
+        first, median, third = (self._placed(list(each), row) for each in quartiles.T)
+        narrowest = np.where(third > first, third - first, np.inf).min(axis=0)
+        heaviest = self.weights.argmax()
+        return Search(
+            row,
+            target,
+            guess=own[heaviest],
+            lower=own.min(axis=0),
+            upper=own.max(axis=0),
+            center=median[heaviest],
+            spread=np.where(narrowest < np.inf, np.maximum(narrowest, 1e-290), 1e-290),
+            origin=np.zeros(row.size),
+        )
+
+    def _solve(self, search: Search) -> Array:
+        root, error = solve(self._evaluate, self.weights, search, rtol=1e-13)
+        for family in self.families:
+            if family.base is POINT:
+                atom = atom_near(root, family.shift[:, search.row], error + 1e-14 * search.spread)
+                root = np.where(np.isnan(atom), root, atom)
+        return np.where(np.abs(root) < 1e305, root, root * np.inf)

@@ -1,0 +1,102 @@
+"""Tables that stand in for what is costly to evaluate: a sum of several priors, or many components of one."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from jmprior.core import work
+from jmprior.core.arrays import Array
+from jmprior.core.distributions.base import Distribution
+from jmprior.core.distributions.convolution import Convolver, mixed_tails
+from jmprior.core.distributions.mixture import Mixture, Piece
+from jmprior.core.numerics import landmarks
+from jmprior.core.numerics.roots import Probabilities
+from jmprior.core.numerics.table import NEGLIGIBLE, Table
+
+# Fewer components cost less than their table.
+_LEAST_POOL = 6
+# A hundredth of a convolution's own tolerance, because the density is the table's derivative.
+_POOL_RTOL = 1e-11
+
+
+def tabulate(terms: Sequence[Mixture], rtol: float) -> tuple[Table, float]:
+    """A table of the terms' sum, and the relative error that its tails have gathered."""
+    first = terms[0]
+    extent, grain = first.extent(NEGLIGIBLE), first.grain
+
+    def own_tails(x: Array) -> tuple[Array, Array, Array]:
+        work.spend(2 * first.cost * x.size)
+        return first.cdf(x), first.sf(x), np.zeros(x.shape)
+
+    table = Table(own_tails, first.landmarks, first.support, extent, first.symmetric, rtol, grain)
+    gathered = table.rtol
+    for term in work.each(terms[1:], [len(term.pieces) for term in terms[1:]]):
+        convolvers = [Convolver(table, piece, NEGLIGIBLE**2, rtol / 4, NEGLIGIBLE * rtol) for piece in term.pieces]
+        extent, grain = _added(extent, term.extent(NEGLIGIBLE)), grain + term.grain
+        table = Table(
+            partial(mixed_tails, convolvers),
+            landmarks.of_sum(table.landmarks, term.landmarks),
+            _added(table.support, term.support),
+            extent,
+            table.symmetric and term.symmetric,
+            rtol,
+            grain,
+        )
+        gathered += table.rtol
+    return table, gathered
+
+
+def _added(first: tuple[float, float], second: tuple[float, float]) -> tuple[float, float]:
+    return first[0] + second[0], first[1] + second[1]
+
+
+class _Pool(Distribution):
+    """Several components as one, read from a table."""
+
+    def __init__(self, mixture: Mixture) -> None:
+        self.mixture, self.landmarks, self.symmetric = mixture, mixture.landmarks, mixture.symmetric
+        self.table = tabulate([mixture], _POOL_RTOL)[0]
+
+    def pdf(self, x: Array) -> Array:
+        return self.table.pdf(x)
+
+    def logpdf(self, x: Array) -> Array:
+        return np.log(self.pdf(x))
+
+    def cdf(self, x: Array) -> Array:
+        return self.table.tail(x, np.zeros(1, bool))
+
+    def sf(self, x: Array) -> Array:
+        return self.table.tail(x, np.ones(1, bool))
+
+    def ppf(self, p: Array) -> Array:
+        return self.mixture.quantiles(Probabilities(p, np.zeros(p.size, bool)))
+
+    def isf(self, p: Array) -> Array:
+        return self.mixture.quantiles(Probabilities(p, np.ones(p.size, bool)))
+
+
+def pooled(prior: Mixture) -> Mixture:
+    """The prior with each run of many overlapping, unbounded components made one.
+
+    Runs stay apart, because a table keeps too few digits of the little mass between them.
+    """
+    if len(prior.pieces) < _LEAST_POOL:
+        return prior
+    pieces = [piece for piece in prior.pieces if not piece.base.symmetric or piece.support[1] < np.inf]
+    runs: list[list[Piece]] = []
+    end = -np.inf
+    for piece in sorted((piece for piece in prior.pieces if piece not in pieces), key=lambda p: p.shift - 2 * p.scale):
+        if piece.shift - 2 * piece.scale > end:
+            runs.append([])
+        runs[-1].append(piece)
+        end = max(end, piece.shift + 2 * piece.scale)
+    for run in runs:
+        if len(run) >= _LEAST_POOL:
+            center = run[0].shift
+            pool = _Pool(Mixture.mixing([(1.0, Mixture(run))]).moved(-center, 1.0))
+            if pool.table.rtol <= _POOL_RTOL:
+                run = [Piece(pool, center, 1.0, sum(piece.weight for piece in run))]
+        pieces += run
+    return Mixture(pieces) if len(pieces) < len(prior.pieces) else prior

@@ -1,0 +1,1 @@
+"""Quadrature, root finding and interpolation, on plain functions and arrays. Nothing here imports a distribution."""
