@@ -22,7 +22,8 @@ class Cost:
     PLAIN_CDF = 1
     GAMMA_CDF = 2
     TRUNCATED_CDF = 3
-    # One round of quadrature, however few the points.
+    # One call of a plain cdf, and one round of quadrature, however few the points.
+    CALL = 200
     QUADRATURE_ROUND = 1500
     # The nodes that one convolution integral takes for each landmark, roughly. This is foreseen, not charged.
     NODES_PER_LANDMARK = 60

@@ -1,6 +1,6 @@
 """Mixtures whose components have closed forms, with a shift and a scale that differ from row to row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from jmprior.core.arrays import EPS, Array, Index
 from jmprior.core.distributions.base import Distribution, standard_quantiles
 from jmprior.core.distributions.symmetric import POINT
 from jmprior.core.errors import Refusal
-from jmprior.core.numerics.gaps import Supports, atom_near
-from jmprior.core.numerics.landmarks import distinct
+from jmprior.core.numerics.gaps import Supports, nearest_within
+from jmprior.core.numerics.landmarks import Landmark, distinct
 from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, solve
 from jmprior.core.numerics.table import Table
 from jmprior.core.work import Cost
@@ -55,11 +55,11 @@ class ClosedForm:
         self.families = families
         self.weights = np.concatenate([family.weights for family in families])
         self.rows = families[0].shift.shape[1]
-        self._cost = sum(2 * family.weights.size * family.base.cost for family in families)
+        self._cost = sum(family.weights.size * family.base.cost for family in families)
         self.least_work = self._cost * self.rows
 
     def _evaluate(self, row: Index, x: Array) -> Evaluation:
-        work.spend(self._cost * x.size + Cost.SEARCH_STEP * len(self.families))
+        work.spend(2 * self._cost * x.size + Cost.SEARCH_STEP * len(self.families))
         each = []
         for base, _, shift, scale in self.families:
             scale = scale[:, row]
@@ -72,26 +72,38 @@ class ClosedForm:
             each.append((passed, log_tail, base.logpdf(standard) - np.log(scale)))
         return Evaluation(*(np.concatenate(column) for column in zip(*each, strict=True)))
 
-    def _totals(self, row: Index, x: Array) -> Array:
-        """P(X ≤ x), P(X > x) and the density."""
+    def _total(self, function: Callable[[Distribution, Array, Array], Array], row: Index, x: Array) -> Array:
+        """Σ weight × function(base, (x − shift) / scale, scale), at each point."""
 
         def compute(some: Index) -> Array:
-            passed, log_tail, log_density, _ = self._evaluate(row[some], x[some])
-            tail = np.exp(log_tail)
-            each = np.where(passed, 1 - tail, tail), np.where(passed, tail, 1 - tail), np.exp(log_density)
-            return np.array([self.weights @ values for values in each])
+            work.spend(self._cost * some.size)
+            # The rows ascend. A single one needs no copy of its parameters for each point.
+            own = slice(row[0], row[0] + 1) if row[0] == row[-1] else row[some]
+            each = [
+                weights @ function(base, (x[some] - shift[:, own]) / scale[:, own], scale[:, own])
+                for base, weights, shift, scale in self.families
+            ]
+            return np.sum(each, axis=0)  # type: ignore[no-any-return]
 
         work.expect(self._cost * x.size)
         return work.in_batches(compute, x.size, _CELLS_AT_ONCE / self.weights.size)
 
-    def _by_row(self, x: Array) -> Array:
-        return self._totals(np.repeat(np.arange(self.rows), x.shape[1]), x.ravel()).reshape(3, *x.shape)
+    def _tails(self, row: Index, x: Array) -> tuple[Array, Array]:
+        def both(base: Distribution, standard: Array, _: Array) -> Array:
+            if not base.symmetric or base is POINT:
+                return np.array([base.cdf(standard), base.sf(standard)])
+            tail = base.cdf(-np.abs(standard))
+            return np.where([standard > 0, standard <= 0], 1 - tail, tail)
+
+        return complementary(*self._total(both, row, x))
 
     def tails(self, x: Array) -> tuple[Array, Array]:
-        return complementary(*self._by_row(x)[:2])
+        below, above = self._tails(np.repeat(np.arange(self.rows), x.shape[1]), x.ravel())
+        return below.reshape(x.shape), above.reshape(x.shape)
 
     def density(self, x: Array) -> Array:
-        return self._by_row(x)[2]  # type: ignore[no-any-return]
+        row = np.repeat(np.arange(self.rows), x.shape[1])
+        return self._total(lambda base, standard, scale: base.pdf(standard) / scale, row, x.ravel()).reshape(x.shape)
 
     def _placed(self, standard: Sequence[Array], row: Index | slice) -> Array:
         """Points given in each family's standard form, as each component has them in these rows."""
@@ -120,33 +132,35 @@ class ClosedForm:
             result[row, column] = work.in_batches(
                 lambda some: self._solve(self._search(first_row + row[some], target.take(column[some]))),
                 row.size,
-                _CELLS_AT_ONCE / self._cost,
+                _CELLS_AT_ONCE / self._cost / 2,
             )
 
     def _from_table(self, row: int, target: Probabilities) -> Array:
         """One row's quantiles from a table of its cdf, or nan where that leaves fewer than eleven digits."""
-        work.spend(Cost.LANDMARK * self.weights.size)
-        marks = distinct(
-            mark.moved(shift, scale)
-            for base, _, shifts, scales in self.families
-            for shift, scale in zip(shifts[:, row].tolist(), scales[:, row].tolist(), strict=True)
-            for mark in base.landmarks
-        )
-        if 8 * len(marks) > target.tail.size:
+        marks: list[Landmark] = []
+        for base, _, shifts, scales in self.families:
+            # Smooth components of about one width and place need only one landmark between them.
+            shift, scale = shifts[:, row], scales[:, row]
+            octave = 2 ** np.floor(np.log2(scale))
+            cell = np.round(shift / octave) + 1j * octave if base.smooth else shift + 1j * scale
+            chosen = np.unique(cell, return_index=True)[1]
+            work.spend(4 * cell.size + Cost.LANDMARK * chosen.size)
+            marks += [mark.moved(shift[one], scale[one]) for one in chosen for mark in base.landmarks]
+        landmarks = distinct(marks)
+        if 8 * len(landmarks) > target.tail.size:
             return np.full(target.tail.size, np.nan)
 
         def tails(x: Array) -> tuple[Array, Array, Array]:
-            below, above, _ = self._totals(np.full(x.size, row), x)
-            return below, above, np.zeros(x.size)
+            return *self._tails(np.full(x.size, row), x), np.zeros(x.size)
 
         outer = self._search(np.full(2, row), Probabilities(np.full(2, target.tail.min() / 2), np.array([False, True])))
         lower, upper = self._solve(outer).tolist()
-        table = Table(tails, marks, (-np.inf, np.inf), (lower, upper), False, 1e-12, 0.0)
+        table = Table(tails, landmarks, (-np.inf, np.inf), (lower, upper), False, 1e-12, 0.0)
         columns = (table.median, lower, upper, table.median, outer.spread[0], 0.0)
         search = Search(np.full(target.tail.size, row), target, *np.outer(columns, np.ones(target.tail.size)))
         root, error = solve(lambda _, x: table.evaluate(x), np.ones(1), search, 1e-13)
         good = error + 64 * EPS * np.abs(root) < 1e-11 * np.maximum(np.abs(root), search.spread)
-        return np.where(good, root, np.nan)
+        return np.where(good, self._onto_atoms(search, root, error), np.nan)
 
     def _search(self, row: Index, target: Probabilities) -> Search:
         # A mixture's quantile lies among those of its components.
@@ -168,9 +182,11 @@ class ClosedForm:
         )
 
     def _solve(self, search: Search) -> Array:
-        root, error = solve(self._evaluate, self.weights, search, rtol=1e-13)
+        return self._onto_atoms(search, *solve(self._evaluate, self.weights, search, rtol=1e-13))
+
+    def _onto_atoms(self, search: Search, root: Array, error: Array) -> Array:
         for family in self.families:
             if family.base is POINT:
-                atom = atom_near(root, family.shift[:, search.row], error + 1e-14 * search.spread)
+                atom = nearest_within(root, family.shift[:, search.row], error + 1e-14 * search.spread)
                 root = np.where(np.isnan(atom), root, atom)
         return np.where(np.abs(root) < 1e305, root, root * np.inf)

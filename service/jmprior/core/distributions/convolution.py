@@ -140,8 +140,8 @@ class Convolver:
         reach = np.hstack([np.tile(self._own_reach, (y.size, 1)), self._head_reach / scale[:, None]])
 
         def integrand(panels: Panels, step: Array) -> list[Array]:
-            # Quadrature charges for one plain value at each node.
-            work.spend((self.head.cost - 1) * step.size)
+            # Quadrature itself charges for one call and one plain value at each node.
+            work.spend((self.head.cost - 1) * (step.size + Cost.CALL))
             problem, anchor = panels.problem, panels.anchor
             weight = self.piece.base.pdf(on_x[problem, anchor, None] + step)
             at = on_y[problem, anchor, None] - scale[problem, None] * step

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.core.arrays import EPS, Array, Mask
+from jmprior.core import work
+from jmprior.core.arrays import EPS, Array, Index, Mask
 from jmprior.core.distributions.base import Distribution, standard_quantiles
 from jmprior.core.distributions.closed_form import QUARTILES, ClosedForm, Family, joined
 from jmprior.core.distributions.log import Log
@@ -18,6 +19,8 @@ from jmprior.core.errors import Refusal
 from jmprior.core.numerics.gaps import Supports
 from jmprior.core.numerics.landmarks import Landmarks, distinct
 from jmprior.core.numerics.roots import Probabilities
+
+_MOMENTS_AT_ONCE = 20_000
 
 
 class Piece(NamedTuple):
@@ -213,8 +216,12 @@ class Mixture:
         """log E[exp(tX)] for t > 0: nan where it is infinite."""
         if len(self.pieces) == 1:
             return self.pieces[0].log_mgf(t)
-        each = [math.log(piece.weight) + piece.log_mgf(t) for piece in self.pieces]
-        return np.logaddexp.reduce(each, axis=0)  # type: ignore[no-any-return]
+
+        def compute(some: Index) -> Array:
+            each = [math.log(piece.weight) + piece.log_mgf(t[some]) for piece in self.pieces]
+            return np.logaddexp.reduce(each, axis=0)  # type: ignore[no-any-return]
+
+        return work.in_batches(compute, t.size, _MOMENTS_AT_ONCE / len(self.pieces))
 
 
 def _total(parts: Iterable[Array]) -> Array:

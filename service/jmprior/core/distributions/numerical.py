@@ -15,7 +15,7 @@ from jmprior.core.distributions.convolution import Convolver, Head, mixed_tails
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.tabulation import pooled, tabulate
 from jmprior.core.errors import Refusal
-from jmprior.core.numerics.gaps import Supports, atom_near
+from jmprior.core.numerics.gaps import Supports, nearest_within
 from jmprior.core.numerics.moments import mass_on_pole
 from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, balance, solve
 from jmprior.core.numerics.table import NEGLIGIBLE
@@ -28,6 +28,8 @@ MANY_TERM_RTOL = 1e-6
 _REFINEMENTS = (1.0, 1e-3)
 # The work of one pass over a batch of points. A whole batch is a small part of a budget, so its cost is soon known.
 _WORK_AT_ONCE = 300_000
+# A single prior whose cdf costs this much is read from a table too.
+_COSTLY_HEAD = 12
 
 
 class NumericalSum:
@@ -45,11 +47,7 @@ class NumericalSum:
 
     def _stage(self, refinement: float) -> "_LastStage":
         if refinement not in self._stages:
-            # In a tail of power a < 1, an error in probability moves a quantile 1/a times as far.
-            heaviest = min(1.0, *(min(piece.base.tail_powers) for term in self._terms for piece in term.pieces))
-            # The last attempt takes the components one by one, which keeps more digits between them.
-            terms = self._terms if refinement == _REFINEMENTS[-1] else [pooled(term) for term in self._terms]
-            self._stages[refinement] = _LastStage(terms, self.ratio, refinement * heaviest, terms != self._terms)
+            self._stages[refinement] = _LastStage(self._terms, self.ratio, refinement)
         return self._stages[refinement]
 
     def _points(self, x: Array) -> tuple[Index, Array]:
@@ -71,7 +69,7 @@ class NumericalSum:
         work.spend(len(head) * len(last) * z.size)
         result = np.full(z.shape, np.nan)
         for at in last:
-            result = np.fmax(result, atom_near(z, np.add.outer(head, at * self.ratio[row]), distance))
+            result = np.fmax(result, nearest_within(z, np.add.outer(head, at * self.ratio[row]), distance))
         return result
 
     def tails(self, x: Array) -> tuple[Array, Array]:
@@ -106,7 +104,7 @@ class NumericalSum:
     def density(self, x: Array) -> Array:
         row, z = self._points(x)
         # A table's derivative has fewer good digits than its values.
-        stage = self._stage(1.0 if len(self.head) == 1 else 0.01)
+        stage = self._stage(1.0 if len(self.head) == 1 and self.head[0].cost < _COSTLY_HEAD else 0.01)
 
         def compute(some: Index) -> Array:
             each = [convolver.density(z[some], self.ratio[row[some]]) for convolver in stage.convolvers]
@@ -235,16 +233,24 @@ class NumericalSum:
 class _LastStage:
     """The head, tabulated if need be, convolved with each piece of the last term."""
 
-    def __init__(self, terms: Sequence[Mixture], ratio: Array, refinement: float, has_pools: bool) -> None:
-        *head, last = terms
+    def __init__(self, terms: Sequence[Mixture], ratio: Array, refinement: float) -> None:
+        # The last attempt takes the components one by one, which keeps more digits between them.
+        *head, last = terms if refinement == _REFINEMENTS[-1] else [pooled(term) for term in terms]
+        first_attempt = refinement == _REFINEMENTS[0]
+        # In a tail of power a < 1, an error in probability moves a quantile 1/a times as far.
+        refinement *= min(1.0, *(min(piece.base.tail_powers) for term in terms for piece in term.pieces))
+        rtol = max(refinement * 1e-9, 1e-13)
         self._ratio = ratio
         self.head: Head = head[0]
         self.head_rtol, self._head_atol, cut, atol = 0.0, 0.0, 1e-300, 1e-300
         if len(head) > 1:
             self.head, self.head_rtol = tabulate(head, max(refinement * 1e-7 / max(len(head), 4), 1e-13))
-        if len(head) > 1 or has_pools:
+        elif first_attempt and head[0].cost >= _COSTLY_HEAD:
+            table, reached = tabulate(head, rtol / 10)
+            if reached <= rtol:
+                self.head, self.head_rtol = table, reached
+        if self.head is not terms[0] or last is not terms[-1]:
             self._head_atol, cut, atol = 2 * len(terms) * NEGLIGIBLE, NEGLIGIBLE**2, NEGLIGIBLE
-        rtol = max(refinement * 1e-9, 1e-13)
         self.convolvers = [Convolver(self.head, piece, cut, rtol, atol) for piece in last.pieces]
         self.weights = np.array([piece.weight for piece in last.pieces])
         self.cost = sum(convolver.cost for convolver in self.convolvers)

@@ -54,7 +54,7 @@ class Supports(NamedTuple):
         return result
 
 
-def atom_near(x: Array, atoms: Array, distance: Array) -> Array:
-    """For each x, the nearest in its column of `atoms`, or nan if that is further than its `distance`."""
-    nearest = atoms[np.abs(atoms - x).argmin(axis=0), np.arange(x.size)]
+def nearest_within(x: Array, places: Array, distance: Array) -> Array:
+    """For each x, the nearest in its column of `places`, or nan if that is further than its `distance`."""
+    nearest = np.take_along_axis(places, np.abs(places - x).argmin(axis=0)[None], axis=0)[0]
     return np.where(np.abs(nearest - x) <= distance, nearest, np.nan)

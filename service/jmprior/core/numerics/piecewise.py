@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import polynomial
 
-from jmprior.core.arrays import Array, Index
+from jmprior.core.arrays import EPS, Array, Index
+from jmprior.core.numerics.gaps import nearest_within
 from jmprior.core.numerics.quadrature import ONE_WIDTH
 
 
@@ -34,17 +35,24 @@ class Patches(NamedTuple):
 
 
 class Piecewise:
-    """A rising function. Beyond each end of `extent` it is the given constant, or else goes on as a straight line."""
+    """A rising function, which may jump at `breaks`, and there takes the value on the right.
+
+    Beyond each end of `extent` it is the given constant, or else goes on as a straight line.
+    """
 
     def __init__(
-        self, patches: Patches, extent: tuple[float, float], beyond: tuple[float | None, float | None]
+        self, patches: Patches, breaks: Array, extent: tuple[float, float], beyond: tuple[float | None, float | None]
     ) -> None:
         patches = patches.in_order()
         origin, width, middle, half, powers = patches
-        # The first patch to the right of a landmark starts at the landmark itself, so a jump is right-continuous.
-        ends = patches.x_at(1.0)
+        starts, ends = patches.x_at(-1.0), patches.x_at(1.0)
+        # A patch that starts at a break must start exactly there, or the points beside it are read on the wrong side.
+        rounding = 64 * EPS * (np.abs(origin) + np.abs(starts - origin) + np.abs(width))
+        exact = nearest_within(starts, breaks[:, None], np.minimum(rounding, 1e-3 * (ends - starts)))
+        starts = np.where(np.isnan(exact), starts, exact)
+        # Beside a singular landmark a sliver has no patch. It goes to the first patch on its side.
         first = (width > 0) & (middle - half < 1.01 * ONE_WIDTH) & (np.append(-np.inf, ends[:-1]) <= origin)
-        starts = np.where(first, origin, patches.x_at(-1.0))
+        starts = np.where(first, origin, starts)
         self._edges = np.maximum.accumulate(np.append(starts, max(ends[-1], extent[1])))
         self._edges[0] = min(self._edges[0], extent[0])
 

@@ -67,7 +67,7 @@ class Table:
         patches = Patches(at[panels.anchor], panels.width, panels.middle, panels.half, series @ _TO_POWERS)
         # Beyond a support the cdf is 0 or 1. A power tail goes on as a straight line in the stretched variable.
         beyond = (-_CERTAIN if np.isfinite(support[0]) else None, _CERTAIN if np.isfinite(support[1]) else None)
-        self._log_odds = Piecewise(patches.with_reflection() if symmetric else patches, extent, beyond)
+        self._log_odds = Piecewise(patches.with_reflection() if symmetric else patches, at, extent, beyond)
         # The landmarks are candidates too, because the median may be an atom, even the last point of the support.
         grid = np.sort(np.append(patches.x_at(_NODES[:, None]), at))
         self.median = 0.0 if symmetric else float(grid[np.argmax(self._log_odds(grid) >= 0)])
