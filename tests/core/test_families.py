@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from scipy import stats
 
 from jmprior.core.numerics.roots import Probabilities
+from jmprior.core.summaries import central
 from jmprior.schemas.priors import FAMILIES, Prior
 
 INF = math.inf
@@ -119,9 +120,9 @@ def test_quantiles_tails_and_density(ours, reference, moments, rate):
     for upper, x in ((False, reference.ppf(P)), (True, reference.isf(P))):
         target = Probabilities(P, np.full(P.size, upper))
         assert ours.quantiles(target) == pytest.approx(x, rel=1e-9, abs=1e-9 * spread)
-        assert (ours.sf if upper else ours.cdf)(x) == pytest.approx(P, rel=1e-7)
+        assert (ours.sf if upper else ours.cdf)(x) == pytest.approx(P, rel=1e-7, abs=0)
         assert ours.cdf(x) + ours.sf(x) == pytest.approx(1, abs=1e-13)
-        assert ours.pdf(x) == pytest.approx(reference.pdf(x), rel=1e-9)
+        assert ours.pdf(x) == pytest.approx(reference.pdf(x), rel=1e-9, abs=0)
         assert ours.mirrored.quantiles(Probabilities(P, ~target.upper)) == pytest.approx(
             -x, rel=1e-9, abs=1e-9 * spread
         )
@@ -181,7 +182,7 @@ def test_a_t_tail_where_scipy_overflows():
     with mp.workdps(30):
         tail = mp.betainc(1.5, 0.5, 0, 3 / (3 + mp.mpf("1e80") ** 2), regularized=True) / 2
     ours = prior("student_t", df=3, location=0, scale=1)
-    assert ours.cdf(np.array([-1e80]))[0] == pytest.approx(float(tail), rel=1e-12)
+    assert ours.cdf(np.array([-1e80]))[0] == pytest.approx(float(tail), rel=1e-12, abs=0)
     assert ours.quantiles(Probabilities.of(np.array([float(tail)])))[0] == pytest.approx(-1e80, rel=1e-12)
 
 
@@ -208,7 +209,7 @@ def test_a_ratio_truncated_at_zero_keeps_its_digits_beside_zero():
             return (1 + z / mp.sqrt(2 + z * z)) / 2
 
         expected = [float((cdf(x) - cdf(0)) / (1 - cdf(0))) for x in (1e-4, 1e-6, 1e-10, 1e-25)]
-    assert ours.cdf(np.log([1e-4, 1e-6, 1e-10, 1e-25])) == pytest.approx(expected, rel=1e-9)
+    assert ours.cdf(np.log([1e-4, 1e-6, 1e-10, 1e-25])) == pytest.approx(expected, rel=1e-9, abs=0)
 
 
 def component(weight, family, **parameters):
@@ -221,11 +222,11 @@ def test_the_median_between_far_components_of_equal_weight():
     assert prior("mixture", components=parts).median == pytest.approx(-0.5, abs=1e-12)
 
 
-def test_a_quantile_is_the_least_point_that_reaches_its_probability():
+def test_a_quantile_in_a_gap_is_its_midpoint():
     gapped = prior(
         "mixture", components=[component(0.5, "uniform", lower=0, upper=1), component(0.5, "uniform", lower=2, upper=3)]
     )
-    assert (gapped.median, gapped.mirrored.median) == pytest.approx((1, -2), abs=1e-12)
+    assert (gapped.median, gapped.mirrored.median) == pytest.approx((1.5, -1.5), abs=1e-12)
     spiked = prior("mixture", components=[component(0.6, "fixed", value=0.3), component(0.4, "normal", mean=0, sd=1)])
     assert spiked.median == 0.3
 
@@ -244,4 +245,52 @@ def test_a_quantile_at_the_very_edge_of_an_atom_is_the_atom():
 @pytest.mark.parametrize("df", [4, 6])
 def test_a_t_quantile_beside_the_median(df):
     x = prior("student_t", df=df, location=0, scale=1).quantiles(Probabilities.of(np.array([0.5 - 2.0**-30])))
-    assert x[0] == pytest.approx(-(2.0**-30) / stats.t.pdf(0, df), rel=1e-12)
+    assert x[0] == pytest.approx(-(2.0**-30) / stats.t.pdf(0, df), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("weight", "other", "expected"),
+    [
+        (0.5, {"family": "fixed", "value": 1}, [0, 0.5, 1]),
+        (0.025, {"family": "fixed", "value": 1}, [0.5, 1, 1]),
+        (0.975, {"family": "uniform", "lower": 2, "upper": 3}, [0, 0, 1]),
+        (0.5, {"family": "half_normal", "scale": 1}, [0, 0, stats.halfnorm.ppf(0.95)]),
+        (0.5, {"family": "lognormal", "meanlog": 0, "sdlog": 0.01}, [0, 0, stats.lognorm.ppf(0.95, 0.01)]),
+        # These slabs have mass beside the spike, though less than the least double.
+        (0.5, {"family": "gamma", "shape": 1e4, "rate": 1e4}, [0, 0, stats.gamma.ppf(0.95, 1e4) / 1e4]),
+        (
+            0.5,
+            {"family": "student_t", "df": 1e3, "location": 1, "scale": 1e-3},
+            [0, 0, stats.t.ppf(0.95, 1e3, 1, 1e-3)],
+        ),
+    ],
+)
+def test_a_probability_at_the_edge_of_a_spike_mirrors(weight, other, expected):
+    ours = prior("mixture", components=[component(weight, "fixed", value=0), component(1 - weight, **other)])
+    assert ours.quantiles(central([0.95])) == pytest.approx(expected, rel=1e-10, abs=0)
+    assert -ours.mirrored.quantiles(central([0.95]))[::-1] == pytest.approx(expected, rel=1e-10, abs=0)
+
+
+def test_a_median_between_tails_that_both_underflow():
+    parts = [component(0.5, "gamma", shape=1e4, rate=1e4), component(0.5, "gamma", shape=1e4, rate=2.5e3)]
+    with mp.workdps(30):
+
+        def imbalance(x):
+            return mp.log(mp.gammainc(1e4, 1e4 * x, mp.inf) / mp.gammainc(1e4, 0, 2.5e3 * x))
+
+        expected = float(mp.findroot(imbalance, (1.84, 1.85)))
+    ours = prior("mixture", components=parts)
+    assert (ours.median, -ours.mirrored.median) == pytest.approx((expected, expected), rel=1e-11)
+
+
+@pytest.mark.parametrize("shape", [2000, 60_000, 1_000_000])
+@pytest.mark.parametrize("sds", [-25, -6, -4.6, -4])
+def test_the_lower_tail_of_a_gamma_of_large_shape(shape, sds):
+    x = np.array([shape + sds * math.sqrt(shape)])
+    with mp.workdps(40):
+        density = mp.exp((shape - 1) * mp.log(x[0]) - x[0] - mp.loggamma(shape))
+        tail = float(density * x[0] / shape * mp.hyp1f1(1, shape + 1, x[0], maxterms=10**5))
+    ours = prior("gamma", shape=shape, rate=1)
+    assert (ours.cdf(x)[0], ours.pdf(x)[0]) == pytest.approx((tail, float(density)), rel=1e-10, abs=0)
+    assert ours.sf(x)[0] == pytest.approx(1 - tail, abs=1e-15)
+    assert ours.quantiles(Probabilities.of(np.array([tail]))) == pytest.approx(x, rel=1e-13)

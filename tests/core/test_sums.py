@@ -6,14 +6,17 @@ import math
 import mpmath as mp
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
+from jmprior.core import work
 from jmprior.core.distributions.mixture import Mixture
-from jmprior.core.distributions.positive import Gamma, LogNormal
+from jmprior.core.distributions.positive import EXPONENTIAL, Gamma, LogNormal
 from jmprior.core.distributions.symmetric import LAPLACE, NORMAL, POINT, UNIFORM, StudentT
+from jmprior.core.distributions.truncated import HALF_NORMAL
 from jmprior.core.errors import Refusal
 from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, solve
 from jmprior.core.priors import Priors
+from jmprior.core.summaries import central
 from jmprior.core.work import Budget, OverBudget
 
 P = np.array([1e-6, 0.025, 0.25, 0.5, 0.75, 0.975, 1 - 1e-6])
@@ -130,7 +133,9 @@ def test_a_gamma_beside_a_polynomial_tail():
 def test_far_tails_of_two_terms_keep_their_relative_accuracy():
     sums = sums_of([Mixture.of(Gamma(1.5)), Mixture.of(Gamma(2.5))])
     below, above = sums.tails(np.array([[1e-12, 200.0]]))
-    assert (below[0, 0], above[0, 1]) == pytest.approx((stats.gamma.cdf(1e-12, 4), stats.gamma.sf(200, 4)), rel=1e-7)
+    assert (below[0, 0], above[0, 1]) == pytest.approx(
+        (stats.gamma.cdf(1e-12, 4), stats.gamma.sf(200, 4)), rel=1e-7, abs=0
+    )
 
 
 @pytest.mark.parametrize("shapes", [(0.3, 0.4), (0.2, 0.3, 2.0), (0.1, 5.0, 0.4, 1.0)])
@@ -182,6 +187,160 @@ def test_a_prior_far_narrower_than_its_distance_from_zero():
 def test_work_that_cannot_fit_is_refused_before_any_of_it_is_done():
     priors = Priors([Mixture.of(StudentT(df)) for df in (3.0, 4.0, 5.0)])
     # Each pattern of signs would fit on its own.
-    rows = np.random.default_rng(1).normal(size=(80, 3))
+    rows = np.random.default_rng(1).normal(size=(160, 3))
     with pytest.raises(OverBudget), Budget(1_000_000):
         priors.log_hazard_ratios(rows)
+
+
+def spiked(weight, slab, at=0.0):
+    return Mixture.mixing([(1 - weight, slab), (weight, Mixture.of(POINT, at))])
+
+
+def both_ways(priors, weights, levels):
+    """The quantiles of a contrast, and those that its reversal implies. Each row is lower ends, median, upper ends."""
+    rows = np.array([weights, np.negative(weights)], dtype=float)
+    forward, backward = Priors(priors).log_hazard_ratios(rows).quantiles(central(levels))[0]
+    return np.array([forward, -np.concatenate(np.split(backward, [len(levels), len(levels) + 1])[::-1])])
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_spikes_and_exponential_slabs_of_any_signs(seed):
+    random = np.random.default_rng(seed)
+    count = 2 + seed % 4
+    spikes = random.choice([0.5, 0.5, 0.8, 0.25], count)
+    weights = random.uniform(0.2, 3, count) * (random.choice([-1, 1], count) if seed % 3 else 1)
+
+    def cdf(x):
+        """Exponentials of distinct scales s add up to a signed mixture, with weights Π s / (s − other)."""
+        total = 0.0
+        for slabs in map(np.array, itertools.product((False, True), repeat=count)):
+            scales = weights[slabs]
+            shares = [np.prod(s / (s - scales[scales != s])) for s in scales]
+            each = [stats.expon.cdf(x / s) if s > 0 else stats.expon.sf(x / s) for s in scales]
+            total += np.where(slabs, 1 - spikes, spikes).prod() * (np.dot(shares, each) if slabs.any() else x >= 0)
+        return total
+
+    priors = [spiked(spike, Mixture.of(EXPONENTIAL)) for spike in spikes]
+    for quantiles in both_ways(priors, weights, [0.5, 0.75, 0.95]):
+        for p, x in zip([0.25, 0.125, 0.025, 0.5, 0.75, 0.875, 0.975], quantiles, strict=True):
+            assert cdf(x - 1e-6) < p < cdf(x + 1e-6)
+            assert x == 0 or abs(x) > 1e-5
+    assert sums_of(priors, weights).tails(np.zeros((1, 1)))[0][0, 0] == pytest.approx(cdf(0.0), rel=1e-6)
+
+
+def test_two_falling_spikes_and_half_normals():
+    sums = sums_of([spiked(0.5, Mixture.of(HALF_NORMAL, 0.0, 0.5))] * 2, [-1, -1])
+
+    def above(x):
+        # Two half-normals of scale s add up to less than x with probability erf(x / 2s)².
+        return 0.5 * special.erfc(x / 0.5 / math.sqrt(2)) + 0.25 * (1 - special.erf(x) ** 2)
+
+    lower, median, upper = sums.quantiles(central([0.95]))[0][0]
+    assert (above(-lower), above(-median), upper) == pytest.approx((0.025, 0.5, 0), rel=1e-7, abs=0)
+    assert sums.tails(np.zeros((1, 1)))[1][0, 0] == 0
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_a_gap_in_a_numerical_sum_gives_its_midpoint(count):
+    priors = [spiked(0.5, Mixture.of(UNIFORM, 10.5, 0.5)), *[spiked(0.3, Mixture.of(UNIFORM, 0.5, 0.5))] * (count - 1)]
+    # Half of the mass ends at count − 1, and the other half starts at 10.
+    assert both_ways(priors, np.ones(count), [0.9])[:, 1] == pytest.approx([(count + 9) / 2] * 2, rel=1e-14)
+
+
+def test_a_quantile_at_the_edge_of_an_atom_inside_the_support():
+    # The atom holds 1/8, so 7/16 lies on each side of it.
+    quantiles = both_ways([spiked(0.5, Mixture.of(LAPLACE))] * 3, [1, 2, -3], [0.125])
+    assert quantiles == pytest.approx(np.zeros((2, 3)), abs=1e-7)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_atoms_that_cancel_lie_at_zero(sign):
+    priors = [spiked(0.9, Mixture.of(LAPLACE, at, 0.7), at) for at in (0.1, 0.2, -0.3)]
+    sums = sums_of(priors, [sign] * 3)
+    assert sums.tails(np.zeros((1, 1)))[1][0, 0] == pytest.approx((1 - 0.9**3) / 2, rel=1e-6)
+    assert sums.quantiles(central([0.5]))[0].tolist() == [[0, 0, 0]]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_pole_on_an_atom_inside_a_table(sign):
+    priors = [
+        spiked(0.8, Mixture.of(StudentT(3.0), 0.3), -0.3),
+        spiked(0.5, Mixture.of(Gamma(0.3))),
+        spiked(0.5, Mixture.of(HALF_NORMAL)),
+    ]
+    sums = sums_of(priors, sign * np.array([1, 2.66, 3]))
+    # The three spikes put 0.2 at −0.3, and only the t reaches below that, with less than 0.06.
+    assert sums.quantiles(Probabilities.of(np.array([0.5 - sign * 0.35])))[0][0, 0] == pytest.approx(-0.3 * sign)
+
+
+def test_a_mixture_of_equal_fixed_values_is_a_shift():
+    priors = [spiked(0.3, Mixture.of(POINT, 2.0), 2.0), *[spiked(0.1, Mixture.of(Gamma(1.0)))] * 2]
+    assert sums_of(priors).tails(np.array([[2.0]]))[0][0, 0] == pytest.approx(0.01)
+
+
+CENTERS, SCALES = np.arange(64) / 64, 0.1 + np.arange(64) / 100
+
+
+def large_mixture(base, scales=SCALES):
+    return Mixture.mixing((1.0, Mixture.of(base, *each)) for each in zip(CENTERS, scales, strict=True))
+
+
+def over_all_choices(values, weights):
+    return sum(np.ix_(*(weight * values for weight in weights))).ravel()
+
+
+@pytest.mark.parametrize(
+    ("weights", "scales", "levels", "tolerance"),
+    [([1, 1.3], SCALES, 100, 1e-11), ([1, 1.3, -0.4], SCALES, 2, 1e-7), ([1, 1.3, -0.4], SCALES / 500, 1, 1e-11)],
+)
+def test_sums_of_large_normal_mixtures_take_little_work(weights, scales, levels, tolerance):
+    target = central(list(np.linspace(0.5, 0.999, levels)))
+    with Budget(3e6 if scales is SCALES else 1e8):
+        quantiles = sums_of([large_mixture(NORMAL, scales)] * len(weights), weights).quantiles(target)[0][0]
+    means, sds = over_all_choices(CENTERS, weights), np.sqrt(over_all_choices(scales**2, np.square(weights)))
+    below = special.ndtr((quantiles[:, None] - means) / sds).mean(axis=1)
+    assert np.where(target.upper, 1 - below, below) == pytest.approx(target.tail, rel=10 * tolerance, abs=0)
+
+
+@pytest.mark.parametrize(("weights", "scales"), [([1, -2], SCALES), ([1, -2, 0.3], SCALES), ([1, -2], SCALES / 200)])
+def test_sums_of_large_t_mixtures(weights, scales):
+    sums = sums_of([large_mixture(StudentT(1.0), scales)] * len(weights), weights)
+    exact = stats.cauchy(over_all_choices(CENTERS, weights), over_all_choices(scales, np.abs(weights)))
+    with Budget(5e7):
+        quantiles = sums.quantiles(Probabilities.of(P[:4]))[0][0]
+    assert exact.cdf(quantiles[:, None]).mean(axis=1) == pytest.approx(P[:4], rel=1e-7, abs=0)
+    assert sums.density(quantiles[None])[0] == pytest.approx(
+        exact.pdf(quantiles[:, None]).mean(axis=1), rel=1e-6, abs=0
+    )
+
+
+def test_nested_loops_are_refused_within_their_first_item_and_only_if_they_cannot_fit():
+    def run(budget):
+        with budget:
+            for _ in work.each(range(4)):
+                for size in work.each([1, 3] * 50, [1, 3] * 50):
+                    work.spend(size * 500_000)
+
+    run(exact := Budget(4e8))
+    assert exact.left == 0
+    with pytest.raises(OverBudget):
+        run(short := Budget(3.5e8))
+    assert short.units - short.left < 2e7
+    assert not short.loops
+
+
+@pytest.mark.parametrize(
+    ("priors", "rows", "levels"),
+    [
+        ([Mixture.of(StudentT(3.0)), Mixture.of(Gamma(2.0))], 10_000, 100),
+        ([Mixture.of(StudentT(df)) for df in range(2, 40)], 500, 1),
+        ([large_mixture(NORMAL, SCALES / 500)] * 2, 50, 100),
+        ([large_mixture(Gamma(2.0))] * 2, 50, 100),
+    ],
+)
+def test_too_much_work_is_refused_after_a_small_part_of_it(priors, rows, levels):
+    differences = np.random.default_rng(1).uniform(1, 2, (rows, len(priors)))
+    budget = Budget(5e8)
+    with pytest.raises(OverBudget), budget:
+        Priors(priors).log_hazard_ratios(differences).quantiles(central(list(np.linspace(0.5, 0.99, levels))))
+    assert budget.units - budget.left < 2e7

@@ -30,20 +30,24 @@ class Cost:
     # Making one landmark, and comparing two.
     LANDMARK = 40
     LANDMARK_PAIR = 0.25
+    # Comparing one probability with the mass below one gap.
+    GAP = 0.1
     # Setting up one term for a group of rows.
     SUMMAND = 1000
     # A closed form: one step of the search for its quantiles, and holding one component of one row.
     SEARCH_STEP = 1500
     COMPONENT = 20
     # The least that a numerical sum needs for one row, and for one table. These are foreseen, not charged.
-    NUMERICAL_ROW = 500
-    TABLE = 40_000
+    NUMERICAL_ROW = 200
+    TABLE = 15_000
 
 
 # A loop's cost is projected once it has used this much, which is a fair sample and a fraction of a second.
 _SAMPLE = 3_000_000
-# A projection is an estimate, so it refuses only work that seems this many times too much.
-_MARGIN = 1.05
+# A projection from a sample of s units may exceed what is left by the share _DOUBT / s: at first by two thirds, and
+# after 20 million units by a tenth.
+_DOUBT = 2_000_000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 _Item = TypeVar("_Item")
 _active: ContextVar["Budget | None"] = ContextVar("budget", default=None)
@@ -80,11 +84,12 @@ class Budget:
 
     def require(self, units: float) -> None:
         """Refuse unless these units fit, and with them the projected rest of every loop that is under way."""
-        projected = units
+        projected, margin = units, 1.0
         for loop in reversed(self.loops):
             if (used := loop.left_at_start - self.left) + units > _SAMPLE:
                 projected += (used + projected) * (loop.size / loop.begun - 1)
-        if units > self.left or projected > _MARGIN * self.left:
+                margin = 1 + _DOUBT / (used + units)
+        if units > self.left or projected > margin * self.left:
             raise OverBudget
 
 
@@ -121,8 +126,8 @@ def each(items: Sequence[_Item], sizes: Sequence[float] | None = None) -> Iterat
 
 
 def shuffled(count: int) -> Index:
-    """0 to count − 1 in a fixed, mixed order, in which the first few items are a fair sample of all."""
-    return np.random.default_rng(0).permutation(count)
+    """0 to count − 1 in a fixed order, in which the first few are spread evenly over all."""
+    return np.argsort((np.arange(count) * _GOLDEN_RATIO + 0.5) % 1)
 
 
 def in_batches(compute: Callable[[Index], Array], count: int, most: float) -> Array:

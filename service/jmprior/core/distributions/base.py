@@ -89,7 +89,8 @@ class Distribution(ABC):
         step = -_TAIL_NODES / k[:, None]
         relative = self.logpdf(x[:, None] * np.exp(step)) - at_x[:, None] + step + _TAIL_NODES
         # Where the log is huge, `relative` is rounding noise and the integral's own factor no longer shows.
-        return at_x + np.log(np.abs(x / k) * np.where(at_x > -1e12, np.exp(relative) @ _TAIL_WEIGHTS, 1.0))
+        factor: Array = np.where(at_x > -1e12, np.exp(relative) @ _TAIL_WEIGHTS, 1.0)
+        return at_x + np.log(np.abs(x / k) * factor)
 
     def _log_of_tail(self, tail: Array, x: Array) -> Array:
         """The log of a tail mass at x, continued to where the mass underflows."""

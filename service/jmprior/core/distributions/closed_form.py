@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import EPS, Array, Index
+from jmprior.core.arrays import EPS, Array, Index, without_residue
 from jmprior.core.distributions.base import Distribution, standard_quantiles
 from jmprior.core.distributions.symmetric import POINT
 from jmprior.core.errors import Refusal
@@ -115,7 +115,9 @@ class ClosedForm:
         result = np.full((self.rows, target.tail.size), np.nan)
         ends = np.array([family.base.support for family in self.families])
         if np.isfinite(ends).any(axis=1).all():
-            lower, upper = (self._placed(list(side), slice(None)).T for side in ends.T)
+            work.expect(2 * self._cost * result.size)
+            shifts = np.abs(np.concatenate([family.shift for family in self.families]))
+            lower, upper = (without_residue(self._placed(list(side), slice(None)), shifts).T for side in ends.T)
             result = Supports(lower, upper, self.weights).quantiles(target)
         elif self.weights.size >= _MANY_COMPONENTS and target.tail.size >= _MANY_QUANTILES:
             for row in work.each(work.shuffled(self.rows).tolist()):

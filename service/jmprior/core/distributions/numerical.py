@@ -42,7 +42,7 @@ class NumericalSum:
         self._symmetric = all(term.symmetric and not term.has_atoms for term in self._terms)
         self._rtol = TWO_TERM_RTOL if len(head) == 1 else MANY_TERM_RTOL
         self._stages: dict[float, _LastStage] = {}
-        self.least_work = Cost.NUMERICAL_ROW * ratio.size + Cost.TABLE * (len(head) - 1)
+        self.least_work: float = Cost.NUMERICAL_ROW * ratio.size + Cost.TABLE * (len(head) - 1)
         _require_resolvable_poles(self._terms)
 
     def _stage(self, refinement: float) -> "_LastStage":
@@ -57,7 +57,7 @@ class NumericalSum:
     def _rounding(self, row: Index, z: Array) -> Array:
         """How far rounding in the terms' positions may have moved the sum near z."""
         grain = sum(term.grain for term in self.head) + self.last.grain * self.ratio[row]
-        return 64 * len(self._terms) * (EPS * np.abs(z) + grain)  # type: ignore[no-any-return]
+        return 64 * len(self._terms) * (EPS * np.abs(z) + grain)
 
     def _onto_atoms(self, row: Index, z: Array, distance: Array) -> Array:
         """Each z moved to the atom of its sum that lies within `distance`, or nan if there is none."""
@@ -153,8 +153,7 @@ class NumericalSum:
                 return head.plus(Supports(ratio * lower, ratio * upper, weights)).quantiles(target).T
 
             pairs = head.weights.size * weights.size
-            work.spend(Cost.COMPONENT * pairs * self.ratio.size)
-            return work.in_batches(compute, self.ratio.size, _WORK_AT_ONCE / pairs).T
+            return work.in_batches(compute, self.ratio.size, _WORK_AT_ONCE / pairs / 10).T
         return np.full((self.ratio.size, target.tail.size), np.nan)
 
     def _roots(self, search: Search) -> Array:

@@ -78,7 +78,7 @@ class WeightedSums:
         self._groups = list(_by_sign(summands, self.size))
         self._routes: list[tuple[Rows, Route]] = []
         # Counted over all groups, since each alone might fit the budget.
-        foreseen = 0
+        foreseen = 0.0
         for rows, moving in self._groups:
             for some, route in _routes(shift[rows], moving):
                 self._routes.append((_nested(rows, some), route))

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jmprior.core import work
 from jmprior.core.arrays import Array, Mask
 from jmprior.core.numerics.roots import SAME_MASS, Probabilities
+from jmprior.core.work import Cost
 
 
 class Supports(NamedTuple):
@@ -41,6 +43,7 @@ class Supports(NamedTuple):
 
     def quantiles(self, target: Probabilities) -> Array:
         """A row per mixture and a column per probability: the midpoint of its gap, or nan if it falls in none."""
+        work.spend(Cost.GAP * self.lower.size * (20 + target.tail.size))
         lower, upper, weights, gap = self._in_order()
         result = np.full((len(lower), target.tail.size), np.nan)
         row, place = np.nonzero(gap)

@@ -17,8 +17,10 @@ class Density(Protocol):
     """What is needed of a distribution to integrate over it."""
 
     support: tuple[float, float]
-    landmarks: Landmarks
     tail_powers: tuple[float, float]
+
+    @property
+    def landmarks(self) -> Landmarks: ...
 
     def logpdf(self, x: Array) -> Array: ...
 
