@@ -1,8 +1,8 @@
 import json
 import math
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 
+import httpx
 import numpy as np
 import pytest
 
@@ -13,6 +13,7 @@ from jmprior.operations.registry import OPERATIONS
 from jmprior.schemas.hazard_ratios import HazardRatiosRequest
 from jmprior.schemas.problems import problem
 from jmprior.schemas.terms import Term
+from tests.clients.strangers import STRANGERS, Stranger, serving
 from tests.support import normal, running_service, term
 
 
@@ -64,7 +65,7 @@ def test_the_key_comes_from_the_environment(monkeypatch):
 
 
 def test_a_busy_service_is_retried_only_so_often():
-    paths = []
+    paths, health = [], {"status": "ok", "versions": {"jmprior": "1"}}
 
     class BusyTwice(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -74,14 +75,27 @@ def test_a_busy_service_is_retried_only_so_often():
             self.send_header("Content-Type", "application/problem+json" if busy else "application/json")
             self.send_header("Retry-After", "0")
             self.end_headers()
-            self.wfile.write(json.dumps(problem(503, "overloaded", "Busy.") if busy else {"status": "ok"}).encode())
+            self.wfile.write(json.dumps(problem(503, "overloaded", "Busy.") if busy else health).encode())
 
-    with HTTPServer(("127.0.0.1", 0), BusyTwice) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/prefix"
+    with serving(BusyTwice) as server:
+        url = f"{server.url}/prefix"
         with Client(url, retries=2) as patient, Client(url, retries=1) as hasty:
-            assert patient.health() == {"status": "ok"}
+            assert patient.health() == health
             with pytest.raises(ProblemError, match="Busy"):
                 hasty.health()
-        server.shutdown()
     assert paths == ["/prefix/healthz"] * 5
+
+
+@pytest.mark.parametrize("stranger", STRANGERS)
+def test_a_proxys_answer_is_never_taken_for_the_services(stranger):
+    with serving(Stranger) as proxy, Client(f"{proxy.url}/{stranger}") as jm:
+        for method in [*OPERATIONS, "catalog", "health"]:
+            with pytest.raises(httpx.HTTPStatusError, match="not as the jmprior service does"):
+                getattr(jm, method.replace("-", "_"))()
+
+
+def test_health_and_both_figure_formats_are_recognized(service_url):
+    with Client(service_url) as jm:
+        assert jm.health()["status"] == "ok"
+        assert jm.figures(**EXAMPLES["figures"] | {"format": "png"}).startswith(b"\x89PNG")
+        assert b"<svg" in jm.figures(**EXAMPLES["figures"] | {"format": "svg"})

@@ -35,6 +35,17 @@ __all__ = ["Client", "InProcess", "Operations", "ProblemError"]
 
 _LONGEST_WAIT = 30.0
 
+# A proxy's sign-in page has status 200 too, and may echo any header. So an answer must have a media type that its path
+# gives, and hold the text that the service always writes in it.
+_MARKS = {
+    "v1/report": {"text/html": b'<meta name="generator" content="jmprior '},
+    "v1/figures": {"image/png": b"IHDR", "image/svg+xml": b"<svg"},
+    "v1/catalog": {"application/json": b'"finding_codes"'},
+    "healthz": {"application/json": b'"jmprior"'},
+}
+_OPERATION_MARKS = {"application/json": b'"findings"'}
+_PROBLEM_FIELDS = {"status", "code", "detail", "errors"}
+
 
 class ProblemError(Exception):
     """The service refused a request. The text is its own explanation."""
@@ -137,9 +148,17 @@ class Client(Operations):
             wait = response.headers.get("Retry-After", "")
             time.sleep(min(float(wait), _LONGEST_WAIT) if wait.isdecimal() else 1.0)
             response = self._http.request(method, path, content=body)
-        if response.headers.get("Content-Type", "").startswith("application/problem+json"):
-            raise ProblemError(response.json())
-        return response.raise_for_status().content
+        media_type = response.headers.get("Content-Type", "").partition(";")[0]
+        if media_type == "application/problem+json" and _PROBLEM_FIELDS.issubset(problem := response.json()):
+            raise ProblemError(problem)
+        mark = _MARKS.get(path, _OPERATION_MARKS).get(media_type)
+        if response.status_code == httpx.codes.OK and mark and mark in response.content:
+            return response.content
+        message = (
+            f"{response.url.copy_with(userinfo=b'')} answered with HTTP status {response.status_code}, and not as the "
+            "jmprior service does. Check the address, and whether a proxy wants you to sign in."
+        )
+        raise httpx.HTTPStatusError(message, request=response.request, response=response)
 
     def _post(self, operation: str, body: bytes) -> bytes:
         return self._send("POST", f"v1/{operation}", body)

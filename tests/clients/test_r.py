@@ -5,12 +5,13 @@ import re
 import threading
 import time
 from collections import defaultdict
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
+from tests.clients.strangers import STRANGERS, Stranger, serving
 from tests.support import ROOT, running_service
 
 pytestmark = pytest.mark.system
@@ -37,7 +38,7 @@ def test_r_cmd_check_is_clean(run_r, tmp_path):
     assert "unable to access" not in output
 
 
-@pytest.mark.parametrize("name", ["operations", "inputs", "documents", "pbc"])
+@pytest.mark.parametrize("name", ["operations", "inputs", "names", "documents", "pbc"])
 def test_against_the_service(name, run_testthat, service_url):
     run_testthat(name, JMPRIOR_URL=service_url)
 
@@ -64,11 +65,12 @@ class Troubled(BaseHTTPRequestHandler):
         trouble = self.path.split("/")[1]
         (calls := self.server.calls[trouble]).append(time.monotonic())
         busy = json.dumps({"code": "overloaded", "detail": "The service is busy.", "errors": []})
+        healthy = (200, {"Content-Type": "application/json"}, '{"status": "ok", "versions": {"jmprior": "1"}}')
         if trouble == "silent":
             self.server.finished.wait()
             return
         status, headers, body = {
-            "recovers": (503, {"Retry-After": "1"}, busy) if len(calls) < 2 else (200, {}, '{"status": "ok"}'),
+            "recovers": (503, {"Retry-After": "1"}, busy) if len(calls) < 2 else healthy,
             "busy": (503, {"Retry-After": "0"}, busy),
             "closed": (503, {"Retry-After": "3600"}, busy),
             "proxy": (503, {"Retry-After": "soon"}, "<h1>Service Unavailable</h1>"),
@@ -87,14 +89,12 @@ class Troubled(BaseHTTPRequestHandler):
 
 
 def test_retries_timeouts_and_strange_answers(run_testthat):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Troubled) as mock:
+    with serving(Troubled) as mock:
         mock.calls, mock.finished = defaultdict(list), threading.Event()
-        threading.Thread(target=mock.serve_forever, daemon=True).start()
         try:
-            run_testthat("trouble", JMPRIOR_URL=f"http://127.0.0.1:{mock.server_port}")
+            run_testthat("trouble", JMPRIOR_URL=mock.url)
         finally:
             mock.finished.set()
-            mock.shutdown()
     counts = {trouble: len(calls) for trouble, calls in mock.calls.items()}
     assert counts == {
         "recovers": 2,
@@ -107,6 +107,11 @@ def test_retries_timeouts_and_strange_answers(run_testthat):
         "silent": 1,
     }
     assert all(later - earlier >= 1 for earlier, later in pairwise(mock.calls["recovers"]))
+
+
+def test_a_proxys_answer_is_never_taken_for_the_services(run_testthat):
+    with serving(Stranger) as proxy:
+        run_testthat("strangers", JMPRIOR_URL=proxy.url, STRANGERS=" ".join(STRANGERS))
 
 
 def test_the_manual_runs_and_prints_what_it_shows(run_r, service_url, tmp_path):

@@ -48,6 +48,10 @@ def test_a_session_from_belief_to_report(r_environment, tmp_path, expect):
         expect(page.locator("#code")).to_contain_text("Tau_alphas")
         page.wait_for_function("document.querySelector('#figure img')?.naturalWidth > 0")
 
+        with page.expect_download() as download:
+            page.click("#report")
+        assert "beliefs" in download.value.path().read_text("utf-8")
+
         page.get_by_label("Enter a prior").check()
         page.fill("#scale", "1")
         expect(page.locator("#interval")).to_have_text(f"{2**-1.959964:.3g} to {2**1.959964:.3g}")
@@ -80,3 +84,25 @@ def test_a_session_from_belief_to_report(r_environment, tmp_path, expect):
         page.fill("#scale", "0.5")
         expect(page.locator("#summary")).to_contain_text("could not be reached")
         expect(page.locator(".shiny-output-error:not(.shiny-output-error-validation)")).to_have_count(0)
+
+
+def test_no_half_filled_input_is_dropped(r_environment, service_url, tmp_path, expect):
+    with opened_app(r_environment | {"JMPRIOR_URL": service_url}, tmp_path / "log") as page:
+        expect(page.locator("#interval")).to_have_text("1.20 to 4.00")
+        page.select_option("#link", "log_link")
+        page.fill("#least", "-5")
+        expect(page.locator("#findings .error")).to_contain_text("-5")
+
+        # The new belief shows when the answer to the cleared field has arrived.
+        page.fill("#most", "")
+        page.fill("#upper", "5")
+        expect(page.locator("#interval")).to_have_text("1.20 to 5.00")
+        expect(page.locator("#findings .error")).to_contain_text("-5")
+        page.fill("#least", "")
+        expect(page.locator("#findings .error")).to_have_count(0)
+
+        for field, typed in [("#least", "-"), ("#most", "1e"), ("#from", "1,5")]:
+            page.fill(field, typed)
+            expect(page.locator("#summary")).to_contain_text(f'"{typed}" is not a number')
+            expect(page.locator("#interval, #report")).to_have_count(0)
+            page.fill(field, "")

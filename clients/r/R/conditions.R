@@ -6,7 +6,7 @@ fail <- function(code, message, status = NA_integer_, errors = NULL, request_id 
     message,
     code = code,
     status = status,
-    errors = errors %||% data.frame(path = "", code = code, message = message),
+    errors = errors %||% error_row("", code, message),
     request_id = request_id,
     class = c(paste0("jmprior_error_", code), "jmprior_error")
   ))
@@ -14,8 +14,12 @@ fail <- function(code, message, status = NA_integer_, errors = NULL, request_id 
 
 # A refusal before anything is sent has the same shape as one from the service.
 refuse <- function(path, ...) {
-  errors <- data.frame(path = path, code = "invalid_request", message = paste0(...))
+  errors <- error_row(path, "invalid_request", paste0(...))
   fail("invalid_request", with_path(errors), errors = errors)
+}
+
+error_row <- function(path, code, message) {
+  data.frame(path = path, code = code, message = message, r_hint = NA_character_)
 }
 
 with_path <- function(rows) {

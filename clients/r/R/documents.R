@@ -10,15 +10,35 @@ jm_figure <- function(terms, contrasts = NULL, figure = "density", ..., file = N
   if (is.null(file)) image else invisible(image)
 }
 
-jm_report <- function(terms, contrasts, ..., file = NULL, joint_prior = NULL, service = jm_service()) {
-  bytes <- fetch_document("report", service, terms, joint_prior, list(contrasts = contrasts, ...), file)
+jm_report <- function(terms, contrasts = NULL, ..., file = NULL, joint_prior = NULL, service = jm_service()) {
+  fields <- without_nulls(list(contrasts = contrasts, joint_prior = joint_prior, ...))
+  if (inherits(terms, "jmprior_result")) {
+    if (missing(service)) service <- service_of(terms)
+    fields <- with_elicitation(terms, fields)
+    terms <- fields[["terms"]]
+  }
+  others <- fields[!names(fields) %in% c("terms", "joint_prior")]
+  bytes <- fetch_document("report", service, terms, fields[["joint_prior"]], others, file)
   report <- structure(list(html = utf8_text(bytes)), class = "jmprior_report")
   if (is.null(file)) report else invisible(report)
 }
 
+# The report solves the same request again, so nothing that the solution depends on may be replaced.
+with_elicitation <- function(result, fields) {
+  if (attr(result, "operation") != "elicit") {
+    refuse("terms", "Of all results, only that of jm_elicit() can stand for the terms. Give its $terms.")
+  }
+  request <- attr(result, "request")
+  solved_from <- c(names(request), "joint_prior", "beliefs", "stances", "studies")
+  if (length(again <- intersect(names(fields), solved_from))) {
+    refuse(again[1], "The elicited prior depends on this. Give it to jm_elicit() instead.")
+  }
+  c(request, fields)
+}
+
 fetch_document <- function(operation, service, terms, joint_prior, fields, file) {
   if (is.list(fields[["curve"]])) fields$curve$range <- as_range(fields$curve[["range"]])
-  bytes <- exchange(service, paste0("/v1/", operation), request_fields(terms, joint_prior, fields))
+  bytes <- exchange(service, paste0("/v1/", operation), request_fields(terms, joint_prior, fields, service))
   if (!is.null(file)) writeBin(bytes, file)
   bytes
 }

@@ -40,7 +40,7 @@ list_json <- function(x, path, in_model) {
   check_names(names(x), path)
   x <- without_nulls(x)
   members <- vapply(names(x), function(name) {
-    value <- to_json(x[[name]], paste0(path, if (nzchar(path)) ".", name), in_model || name %in% MODEL_FIELDS)
+    value <- to_json(x[[name]], field_path(path, name), in_model || name %in% MODEL_FIELDS)
     paste0(cells_json(as_utf8(name)), ":", value)
   }, "")
   paste0("{", paste(members, collapse = ","), "}")

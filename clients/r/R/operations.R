@@ -1,14 +1,13 @@
 # A function for each operation. Further fields pass through `...` under the service's own names.
 
-request_fields <- function(terms, joint_prior, fields) {
-  fields <- c(list(terms = several(terms), joint_prior = joint_prior), fields)
-  lists <- names(fields) %in% c("alternatives", "populations", "trajectories", "to")
-  fields[lists] <- lapply(fields[lists], several)
-  without_nulls(fields)
+request_fields <- function(terms, joint_prior, fields, service) {
+  request <- without_nulls(c(list(terms = terms, joint_prior = joint_prior), fields))
+  check_names(names(request), "")
+  matched_by_name(request, service)
 }
 
 run <- function(operation, service, terms, joint_prior, fields) {
-  request <- request_fields(terms, joint_prior, fields)
+  request <- request_fields(terms, joint_prior, fields, service)
   answer <- as_answer(from_json(exchange(service, paste0("/v1/", operation), request)), TABLES[[operation]])
   warn_of(answer$findings)
   new_result(answer, operation, request, service)

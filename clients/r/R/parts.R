@@ -7,12 +7,14 @@ new_part <- function(fields, kind) {
 # Exact, since a list's partial matching would give a lognormal prior's meanlog for $mean.
 `$.jmprior_part` <- function(x, name) .subset2(x, name)
 
-# One part or several, as an unnamed list.
+is_plain_list <- function(x) is.list(x) && !is.data.frame(x)
+
+# One part or several, as a list of parts. The list keeps its names, for names.R to read.
 several <- function(x) {
-  if (!is.list(x) || is.data.frame(x)) {
+  if (!is_plain_list(x)) {
     return(x)
   }
-  if (is.null(names(x)) || all(vapply(x, is.list, NA))) unname(x) else list(x)
+  if (inherits(x, "jmprior_part") || (!is.null(names(x)) && !all(vapply(x, is.list, NA)))) list(x) else x
 }
 
 jm_term <- function(marker, unit = NULL, prior = NULL, ..., feature = NULL, time_unit = NULL, modeled_as = NULL,

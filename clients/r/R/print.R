@@ -46,13 +46,13 @@ format_fields <- function(fields) {
   shown <- vapply(fields, function(value) {
     if (inherits(value, "jmprior_part")) {
       format(value)
-    } else if (is.list(value)) {
-      paste0("[", format_fields(value), "]")
     } else if (is.matrix(value)) {
-      paste0("[", format_fields(unname(split(value, row(value)))), "]")
+      rows <- lapply(seq_len(nrow(value)), function(row) value[row, ])
+      paste0("[", format_fields(rlang::set_names(rows, rownames(value))), "]")
+    } else if (is.list(value) || length(value) != 1) {
+      paste0("[", format_fields(as.list(value)), "]")
     } else {
-      text <- toString(vapply(value, format, ""))
-      if (length(value) == 1) text else paste0("[", text, "]")
+      format(value)
     }
   }, "")
   paste0(names(fields), if (length(names(fields))) " = ", shown, collapse = ", ")

@@ -62,9 +62,10 @@ jm_mixture <- function(components, weights = NULL, ...) {
   components <- several(components)
   if (!is.null(weights)) {
     if (length(weights) != length(components)) refuse("weights", "Give one weight for each component.")
+    weights <- in_order(weights, "weights", order_among(list(names(components)), "the components"))
     components <- Map(`[[<-`, components, "weight", weights)
   }
-  new_prior(family = "mixture", components = components, ...)
+  new_prior(family = "mixture", components = unname(components), ...)
 }
 
 jm_multivariate_normal <- function(mean = NULL, covariance = NULL, sd = NULL, correlation = NULL) {

@@ -45,10 +45,24 @@ exchange <- function(service, path, fields = NULL) {
     Sys.sleep(wait)
     response <- perform(request, service)
   }
-  if (httr2::resp_status(response) != 200) {
+  if (httr2::resp_status(response) != 200 || !is_our_answer(response, path)) {
     fail_with(response, service)
   }
   response$body
+}
+
+# A proxy's sign-in page has status 200 too, and may echo any header. So an answer must have a media type that its
+# path gives, and hold the text that the service always writes in it.
+is_our_answer <- function(response, path) {
+  marks <- switch(path,
+    "/v1/report" = c("text/html" = '<meta name="generator" content="jmprior '),
+    "/v1/figures" = c("image/png" = "IHDR", "image/svg+xml" = "<svg"),
+    "/v1/catalog" = c("application/json" = '"finding_codes"'),
+    "/healthz" = c("application/json" = '"jmprior"'),
+    c("application/json" = '"findings"')
+  )
+  type <- sub(";.*", "", httr2::resp_header(response, "Content-Type") %||% "")
+  type %in% names(marks) && length(grepRaw(marks[[type]], response$body, fixed = TRUE)) > 0
 }
 
 new_request <- function(service, path) {
@@ -59,7 +73,9 @@ new_request <- function(service, path) {
     httr2::req_options(followlocation = FALSE) |>
     httr2::req_error(is_error = function(response) FALSE) |>
     # exchange() retries instead: httr2 0.2 also repeats a request that timed out, and sleeps after its last try.
-    httr2::req_retry(max_tries = 1, is_transient = function(response) FALSE, backoff = function(tries) 0)
+    # max_tries is left out because httr2 1.0.4 to 1.0.7 refuse 1. Later versions then print a note.
+    httr2::req_retry(is_transient = function(response) FALSE, backoff = function(tries) 0) |>
+    suppressMessages()
   if (is.null(service$key)) {
     request
   } else if (".redact" %in% names(formals(httr2::req_headers))) {
@@ -91,12 +107,17 @@ fail_with <- function(response, service) {
   status <- httr2::resp_status(response)
   request_id <- httr2::resp_header(response, "X-Request-ID")
   problem <- tryCatch(from_json(response$body), jmprior_error = function(error) NULL)
-  if (!rlang::is_string(problem[["code"]]) || !rlang::is_string(problem[["detail"]])) {
-    message <- sprintf("%s answered with HTTP status %d, and not as the jmprior service does.", service$url, status)
+  if (!all(c("code", "detail", "errors") %in% names(problem))) {
+    message <- paste(
+      sprintf("%s answered with HTTP status %d, and not as the jmprior service does.", service$url, status),
+      "Check the address, and whether a proxy wants you to sign in."
+    )
     fail("unexpected_answer", message, status, request_id = request_id)
   }
-  errors <- as_table(problem[["errors"]], c("path", "code", "message"))
-  lines <- if (nrow(errors)) with_path(errors) else problem[["detail"]]
+  errors <- as_table(problem[["errors"]], c("path", "code", "message", "r_hint"))
+  # Advice about toJSON()'s rounding is for those who write their own requests. This package sends every digit.
+  advice <- ifelse(is.na(errors$r_hint) | grepl("toJSON", errors$r_hint), "", paste0(" ", errors$r_hint))
+  lines <- if (nrow(errors)) paste0(with_path(errors), advice) else problem[["detail"]]
   hint <- if (status == 401) "In R, set JMPRIOR_API_KEY or use jm_service(api_key = )."
   fail(problem[["code"]], paste(c(lines, hint), collapse = "\n"), status, errors, request_id)
 }

@@ -3,7 +3,7 @@
 
 TEXT_COLUMNS <- c(
   "code", "domain", "formula", "label", "message", "method", "name", "new_coefficient", "parameter", "path", "prior",
-  "severity", "source", "specification", "subject", "target", "term", "unit"
+  "r_hint", "severity", "source", "specification", "subject", "target", "term", "unit"
 )
 COUNT_COLUMNS <- c("draw", "n_outside", "n_subjects_outside", "n_values")
 

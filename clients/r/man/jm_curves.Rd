@@ -15,7 +15,7 @@ jm_curves(terms, reference, at = NULL, ..., range = NULL, joint_prior = NULL,
 \item{...}{\code{marker}, \code{feature}, \code{lag}, \code{window}, \code{unit} and \code{time_unit}, as in a contrast; \code{points}; \code{levels};
   \code{holding}, a table of the other quantities of an interaction, each with its level \code{at}.}
 \item{range}{\code{c(lower, upper)}. By default, the term's.}
-\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{

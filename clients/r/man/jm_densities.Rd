@@ -13,7 +13,7 @@ jm_densities(terms, contrasts, at = NULL, ..., joint_prior = NULL,
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
 \item{at}{The hazard ratios at which to evaluate. By default the service chooses them.}
 \item{...}{\code{points}: how many to choose.}
-\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{

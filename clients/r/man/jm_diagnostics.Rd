@@ -18,12 +18,12 @@ jm_population(mean, covariance, follow_up, time_unit, marker = NULL)
   \code{marker} and \code{feature}.}
 \item{populations}{A population, or a list of them.}
 \item{...}{\code{values_are = "observed"}; \code{plausibility}.}
-\item{mean}{The mean intercept and slope, in that order.}
+\item{mean}{The mean intercept and slope, \link[=jmprior-package]{by name} or in that order.}
 \item{covariance}{The random effects' covariance matrix.}
 \item{follow_up}{How long subjects are followed.}
 \item{time_unit}{The unit of \code{follow_up} and of the slope.}
 \item{marker}{Which marker, where the terms have several.}
-\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{

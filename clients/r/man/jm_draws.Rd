@@ -14,7 +14,7 @@ jm_draws(terms, n, seed, contrasts = NULL, ..., joint_prior = NULL,
 \item{seed}{The same seed gives the same draws.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
 \item{...}{Further fields of the request.}
-\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{

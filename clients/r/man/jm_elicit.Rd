@@ -2,7 +2,8 @@
 \alias{jm_elicit}
 \title{Turn a belief into a prior}
 \description{
-Solves for the parameters that the priors leave out. Those that are given stay fixed.
+Solves for the parameters that the priors leave out. Those that are given stay fixed. Statements that do not
+determine the prior are refused, and so are several studies of one coefficient.
 }
 \usage{
 jm_elicit(terms, contrasts = NULL, beliefs = NULL, ..., joint_prior = NULL,
@@ -14,12 +15,12 @@ jm_elicit(terms, contrasts = NULL, beliefs = NULL, ..., joint_prior = NULL,
 \item{beliefs}{A table of \code{label} and either \code{lower}, \code{upper} and \code{level}, or \code{hazard_ratio} and \code{p_below}.}
 \item{...}{\code{stances}: a table of \code{stance}, \code{hazard_ratio} and \code{tail}. \code{studies}: a table of earlier results,
   each a \code{hazard_ratio} with \code{lower}, \code{upper} and \code{level}, an \code{estimate} with \code{se}, or \code{draws}.}
-\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{
 A \link[=jmprior-results]{result} with complete \code{terms} and \code{joint_prior}, and \code{fit}: each belief, asked
-beside achieved.
+beside achieved. \code{\link{jm_report}} takes the whole result.
 }
 \examples{
 \dontrun{

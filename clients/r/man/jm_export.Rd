@@ -11,7 +11,7 @@ jm_export(terms, target, ..., joint_prior = NULL, service = jm_service())
 \item{terms}{A \link[=jm_term]{term}, or a list of terms.}
 \item{target}{One of \code{jm_catalog()$export_targets}, such as \code{"jmbayes2"}.}
 \item{...}{\code{time_unit}: that of the data.}
-\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{

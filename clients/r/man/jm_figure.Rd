@@ -9,21 +9,23 @@ Neither raises findings as warnings; \code{\link{jm_diagnostics}} does.
 \usage{
 jm_figure(terms, contrasts = NULL, figure = "density", ..., file = NULL,
           format = NULL, joint_prior = NULL, service = jm_service())
-jm_report(terms, contrasts, ..., file = NULL, joint_prior = NULL,
+jm_report(terms, contrasts = NULL, ..., file = NULL, joint_prior = NULL,
           service = jm_service())
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{terms}{A \link[=jm_term]{term}, or a list of terms. For the report, also a result of \code{\link{jm_elicit}},
+  which brings its terms, contrasts and statements.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
 \item{figure}{\code{"density"}, \code{"forest"}, \code{"curve"} or \code{"trajectory"}.}
 \item{...}{For both: \code{title}; \code{level}; \code{alternatives}, as for \code{\link{jm_compare}}; \code{curve} and
   \code{trajectory}, lists of the arguments of \code{\link{jm_curves}} and \code{\link{jm_trajectories}}. For a
   figure: \code{width} and \code{height} in inches, and \code{dpi}. For the report: \code{rationale}; \code{targets}, for fitter code;
   \code{design}, a list of the arguments of \code{\link{jm_design}}; \code{values} and \code{populations}, as for
-  \code{\link{jm_diagnostics}}.}
+  \code{\link{jm_diagnostics}}; \code{include_values = TRUE}, to keep subjects' identifiers and values in it;
+  \code{beliefs}, \code{stances} and \code{studies}, as for \code{\link{jm_elicit}}, to show asked beside achieved.}
 \item{file}{Where to save it, if anywhere.}
 \item{format}{\code{"png"} or \code{"svg"}. By default the extension of \code{file}, or else \code{"png"}.}
-\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{

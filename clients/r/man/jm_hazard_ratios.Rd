@@ -18,7 +18,7 @@ jm_hazard_ratios(terms, contrasts, levels = 0.95, ..., joint_prior = NULL,
 \item{levels}{The levels of the central intervals.}
 \item{...}{\code{thresholds}: hazard ratios whose tail probabilities are wanted. \code{plausibility}: a list of \code{widest}
   and \code{narrowest}, which set when a prior draws a warning.}
-\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{

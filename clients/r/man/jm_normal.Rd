@@ -43,7 +43,7 @@ jm_mixture(components, weights = NULL, ...)
 \item{lower, upper}{The uniform's ends.}
 \item{value}{The known coefficient.}
 \item{components}{A list of priors.}
-\item{weights}{A weight for each component, summing to 1.}
+\item{weights}{A weight for each component, by name or in order, summing to 1.}
 \item{...}{\code{lower} and \code{upper} truncate a continuous prior. \code{direction = "negative"} mirrors a positive
   family. \code{hazard_ratio_for = list(by = 10)} says that the prior describes the hazard ratio of that contrast,
   not the coefficient.}

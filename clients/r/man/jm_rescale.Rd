@@ -10,11 +10,11 @@ jm_rescale(terms, to, contrasts = NULL, ..., joint_prior = NULL,
 }
 \arguments{
 \item{terms}{A \link[=jm_term]{term}, or a list of terms.}
-\item{to}{Each term described anew, in order, without a prior.}
+\item{to}{Each term described anew, \link[=jmprior-package]{by name} or in order, without a prior.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}. Its numbers
   are in the old terms' units.}
 \item{...}{\code{levels}.}
-\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{

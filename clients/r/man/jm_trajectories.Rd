@@ -20,7 +20,7 @@ jm_subject(subject, coefficients = NULL, ..., times = NULL, values = NULL)
 \item{times, values}{In its place, points that are joined by lines.}
 \item{...}{For \code{jm_trajectories()}: \code{follow_up} and \code{points} in place of \code{at}; \code{levels}. For \code{jm_subject()}:
   \code{marker} and \code{unit}.}
-\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none, in their order.}
+\item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{

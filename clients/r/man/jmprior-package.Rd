@@ -16,6 +16,19 @@ labels and row names are ignored. An \code{NA} cell means that its row does not 
 Anywhere else \code{NA} is an error, and so are \code{NaN}, dates and time differences everywhere.
 Numbers travel in both directions without rounding.
 }
+\section{Names}{
+Vectors, matrices and lists with names are matched by name, and those without go by position. Names that do not
+fit are an error.
+
+A joint prior's arrays, an alternative's \code{priors} and \code{term_sds}, and \code{to} in \code{\link{jm_rescale}}
+are matched to the terms. A term goes by the name that \code{$coefficients} shows, or by its name in the list of terms.
+A mixture's \code{weights} are matched to the names of its \code{components}, and a subject's \code{values} to
+those of its \code{times}. A population's arrays and a subject's \code{coefficients} must name one entry
+\code{intercept} or \code{(Intercept)}; the other is the slope.
+
+In a named list of alternatives, populations or subjects, each name becomes the \code{name}, \code{marker} or
+\code{subject} that is left out.
+}
 \examples{
 # An app to copy. Run it with shiny::runApp().
 system.file("shiny", package = "jmprior")

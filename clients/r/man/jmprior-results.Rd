@@ -23,9 +23,10 @@ table. \code{print()} abridges. \code{plot()} shows the service's figure and nee
 \value{Invisibly, \code{x} from \code{print()} and the figure from \code{plot()}.}
 \section{Errors}{
 Errors have the classes \code{jmprior_error} and \code{jmprior_error_<code>}, and the fields \code{code},
-\code{status}, \code{request_id} and \code{errors}: a data frame of \code{path}, \code{code} and
-\code{message}. Paths count from 0, so \code{terms[0]} is the first term. To the service's codes the
-package adds \code{unreachable}, \code{timeout} and \code{unexpected_answer}.
+\code{status}, \code{request_id} and \code{errors}: a data frame of \code{path}, \code{code},
+\code{message} and \code{r_hint}, which is advice for R or else \code{NA}. Paths count from 0, so \code{terms[0]} is the first term. To the service's codes the
+package adds \code{unreachable}, \code{timeout} and \code{unexpected_answer}, which is for any answer that is not the
+service's, such as a proxy's sign-in page. No file is then written.
 }
 \section{Warnings}{
 Each finding of severity \code{warning} or \code{error} is also an R warning, with the classes

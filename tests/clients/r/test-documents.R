@@ -49,3 +49,22 @@ test_that("the report holds the interval and the rationale", {
     expect_match(report$html, text, fixed = TRUE)
   }
 })
+
+test_that("the report takes statements, or the result of eliciting them, and carries their findings", {
+  unknown <- jm_term("glucose", "mg/dL")
+  # No normal prior has these three quantiles.
+  beliefs <- data.frame(hazard_ratio = c(1.1, 1.2, 3), p_below = c(0.025, 0.5, 0.975))
+  elicited <- suppressWarnings(jm_elicit(unknown, by_ten, beliefs))
+  html <- jm_report(elicited, targets = character())$html
+  expect_identical(html, jm_report(unknown, by_ten, beliefs = beliefs, targets = character())$html)
+  warning <- elicited$findings$message[elicited$findings$severity == "warning"][1]
+  expect_match(html, substr(warning, 1, 30), fixed = TRUE)
+  expect_false(grepl("gave no warning", html))
+})
+
+test_that("the report of an elicited prior takes nothing that would change the prior", {
+  elicited <- jm_elicit(jm_term("glucose", "mg/dL"), by_ten, list(lower = 0.8, upper = 2, level = 0.9))
+  expect_identical(error_of(jm_report(elicited, list(by = 20)))$errors$path, "contrasts")
+  expect_identical(error_of(jm_report(elicited, studies = list(estimate = 0, se = 1)))$errors$path, "studies")
+  expect_identical(error_of(jm_report(jm_hazard_ratios(glucose, by_ten)))$errors$path, "terms")
+})

@@ -41,6 +41,15 @@ test_that("a refusal is an error with the service's code, message and path", {
   expect_error(jm_hazard_ratios(jm_term("m", "u", jm_normal(sd = 1)), by_ten), "needs mean")
 })
 
+test_that("advice for R is shown, unless it is about a rounding that this package does not do", {
+  error <- error_of(jm_hazard_ratios(jm_term("m", "u", c(mean = 0, sd = 1)), by_ten))
+  expect_match(error$errors$r_hint, "list()", fixed = TRUE)
+  expect_match(conditionMessage(error), error$errors$r_hint, fixed = TRUE)
+  error <- error_of(jm_hazard_ratios(jm_term("m", "u", jm_normal(0, 0)), by_ten))
+  expect_match(error$errors$r_hint, "toJSON")
+  expect_identical(conditionMessage(error), paste0("terms[0].prior.sd: ", error$errors$message))
+})
+
 test_that("findings warn, unless they only inform", {
   expect_warning(result <- jm_hazard_ratios(glucose, list(by = 1000)), class = "jmprior_warning_prior_too_wide")
   expect_output(print(result), "warning (prior_too_wide)", fixed = TRUE)

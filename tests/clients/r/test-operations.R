@@ -103,12 +103,16 @@ test_that("compare", {
 })
 
 test_that("design", {
-  result <- jm_design(glucose, c(100, 400), term = "glucose", power = 0.9, effect_coefficient = 0.02)
+  result <- jm_design(glucose, c(100, 400), term = "glucose", power = 0.9, effect_coefficient = 0.02,
+                      marker_known_exactly = TRUE)
   se <- 1 / (12 * sqrt(c(100, 400)))
   expect_close(result$prior_events$moment, 1 / (0.02 * 12)^2)
   expect_close(result$design$assurance, pnorm(-z * se / sqrt(se^2 + 0.02^2)), 1e-8)
   expect_close(result$events_needed, ceiling(((z + qnorm(0.9)) / (0.02 * 12))^2))
-  expect_identical(jm_design(glucose)$events_needed, NA_real_)
+  piloted <- jm_design(glucose, c(20, 320), pilot = list(se = 0.012, events = 80))
+  expect_close(piloted$design$standard_error, c(0.024, 0.006))
+  expect_identical(piloted$events_needed, NA_real_)
+  expect_error(jm_design(glucose, 100), class = "jmprior_error_measurement_required")
 })
 
 test_that("draws", {

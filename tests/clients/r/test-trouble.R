@@ -15,6 +15,10 @@ test_that("a silent service times out", {
   expect_s3_class(meet("silent", timeout = 0.5), "jmprior_error_timeout")
 })
 
+test_that("a call prints nothing of httr2's", {
+  expect_silent(jmprior:::new_request(jm_service(), "/healthz"))
+})
+
 test_that("another program's answer is not taken for the service's", {
   for (trouble in c("broken", "login", "moved")) expect_s3_class(meet(trouble), "jmprior_error_unexpected_answer")
 })

@@ -12,7 +12,8 @@ TARGETS <- c(
 card <- function(title, ...) tags$section(class = "card", h2(title), ...)
 pair <- function(...) div(class = "pair", ...)
 choice <- function(id, label, choices) selectInput(id, label, choices, selectize = FALSE)
-number <- function(id, label, value) numericInput(id, label, value, step = "any")
+# Not numericInput(): it gives NA for a half-typed number such as "1e", just as for an empty field.
+number <- function(id, label, value) textInput(id, label, value)
 
 ui <- fluidPage(
   title = "What does this prior imply?",
@@ -35,7 +36,8 @@ ui <- fluidPage(
         )),
         conditionalPanel(
           "input.link != 'slope'",
-          pair(number("least", "Plausibly from", 0.3), number("most", "To", 30))
+          pair(number("least", "Plausibly from", 0.3), number("most", "To", 30)),
+          p(class = "note", "An end that is left empty is open.")
         )
       ),
       card(
@@ -44,7 +46,7 @@ ui <- fluidPage(
           choice("move", "Subjects differ by", c("a ratio" = "ratio", "a difference" = "by")),
           number("size", "Of", 2)
         ),
-        number("from", "Starting from (where it matters)", NA)
+        number("from", "Starting from (where it matters)", "")
       ),
       card(
         "Prior",
@@ -85,6 +87,16 @@ calmly <- function(call) {
   )
 }
 
+# NULL for an empty field. Anything else must be a number.
+read_number <- function(text) {
+  if (!nzchar(text <- trimws(text))) {
+    return(NULL)
+  }
+  is_number <- grepl("^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?$", text)
+  validate(need(is_number, sprintf('"%s" is not a number. Write it like 0.25 or 1e-4.', text)))
+  as.numeric(text)
+}
+
 # Where another output already shows the message, this one stays blank.
 quietly <- function(value) tryCatch(value, validation = function(message) req(FALSE))
 
@@ -109,28 +121,37 @@ server <- function(input, output, session) {
     updateSelectInput(session, "move", selected = if (input$link %in% c("identity", "slope")) "by" else "ratio")
   })
 
-  # The terms and the contrast, which every other call takes.
-  model <- reactive({
+  # What the form states: the term, the contrast, and any belief.
+  stated <- reactive({
     f <- form()
     needed <- c("marker", "unit", "size", if (f$source == "belief") c("lower", "upper") else c("center", "scale"))
     validate(need(all(vapply(f[needed], isTruthy, NA)), "Fill in the marker, the comparison and the prior."))
+    numbers <- c(setdiff(needed, c("marker", "unit")), "from", if (f$link != "slope") c("least", "most"))
+    n <- lapply(f[numbers], read_number)
     prior <- if (f$family == "normal") jm_normal else function(...) jm_student_t(4, ...)
     term <- jm_term(
       f$marker, f$unit,
-      prior = if (f$source == "belief") prior() else prior(f$center, f$scale),
+      prior = if (f$source == "belief") prior() else prior(n$center, n$scale),
       modeled_as = if (f$link == "modeled_log") "log",
       transform = if (f$link == "log_link") "log",
       feature = if (f$link == "slope") "slope",
       time_unit = if (f$link == "slope") "year",
-      range = if (f$link != "slope" && !anyNA(c(f$least, f$most))) c(f$least, f$most)
+      range = c(lower = n$least, upper = n$most)
     )
-    contrast <- data.frame(from = f$from)
-    contrast[[f$move]] <- f$size
-    if (f$source == "prior") {
-      return(list(terms = term, contrast = contrast))
+    contrast <- list(from = n$from)
+    contrast[[f$move]] <- n$size
+    belief <- if (f$source == "belief") list(lower = n$lower, upper = n$upper, level = 0.95)
+    list(terms = term, contrast = contrast, belief = belief)
+  })
+
+  # The same, with the prior solved from the belief, and the findings of solving it.
+  model <- reactive({
+    s <- stated()
+    if (!is.null(s$belief)) {
+      elicited <- calmly(jm_elicit(s$terms, s$contrast, s$belief, service = service))
+      s[c("terms", "findings")] <- elicited[c("terms", "findings")]
     }
-    belief <- list(lower = f$lower, upper = f$upper, level = 0.95)
-    list(terms = calmly(jm_elicit(term, contrast, belief, service = service))$terms, contrast = contrast)
+    s
   })
 
   result <- reactive(calmly(jm_diagnostics(model()$terms, model()$contrast, service = service)))
@@ -150,7 +171,10 @@ server <- function(input, output, session) {
     )
   })
 
-  output$findings <- renderUI(finding_notes(quietly(result())$findings))
+  output$findings <- renderUI({
+    findings <- rbind(quietly(result())$findings, model()$findings)
+    finding_notes(findings[!duplicated(findings$message), ])
+  })
 
   output$figure <- renderUI({
     interpretation <- quietly(result())$interpretation
@@ -174,10 +198,11 @@ server <- function(input, output, session) {
   output$report <- downloadHandler("prior-report.html", function(file) {
     withCallingHandlers(
       jm_report(
-        model()$terms, model()$contrast,
-        rationale = input$rationale, targets = input$target, file = file, service = service
+        stated()$terms, stated()$contrast,
+        beliefs = stated()$belief, rationale = input$rationale, targets = input$target,
+        file = file, service = service
       ),
-      jmprior_error = function(error) showNotification(conditionMessage(error), type = "warning")
+      jmprior_error = function(error) showNotification(paste(error$errors$message, collapse = " "), type = "warning")
     )
   })
 }

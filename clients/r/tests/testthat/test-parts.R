@@ -1,7 +1,9 @@
 test_that("terms may be one, a list, or a named list", {
   term <- jm_term("a", "u", jm_normal(0, 1))
   expect_identical(several(term), list(term))
-  expect_identical(several(list(value = term, slope = term)), list(term, term))
+  expect_identical(several(list(value = term, slope = term)), list(value = term, slope = term))
+  alternative <- jm_alternative(priors = jm_normal(0, 1))
+  expect_identical(several(alternative), list(alternative))
   expect_identical(several(list(marker = "a", prior = list())), list(list(marker = "a", prior = list())))
 })
 
@@ -22,6 +24,17 @@ test_that("a range is read by its names, or else in order", {
 test_that("parts print their fields", {
   expect_output(print(jm_term("a", "u", jm_normal(0, 4e-5))), "prior = normal(mean = 0, sd = 4e-05)", fixed = TRUE)
   expect_identical(format(jm_normal()), "normal()")
+  joint <- jm_multivariate_normal(c(b = 1, a = 2), matrix(c(4, 1, 1, 9), 2, dimnames = list(c("b", "a"), NULL)))
+  expect_identical(format(joint), "multivariate_normal(mean = [b = 1, a = 2], covariance = [b = [4, 1], a = [1, 9]])")
+})
+
+test_that("a mixture's weights go to the components that they name", {
+  components <- list(trial = jm_normal(1, 0.1), vague = jm_normal(0, 1))
+  expected <- jm_mixture(list(jm_normal(1, 0.1, weight = 0.8), jm_normal(0, 1, weight = 0.2)))
+  expect_identical(jm_mixture(components, c(vague = 0.2, trial = 0.8)), expected)
+  expect_identical(jm_mixture(components, c(0.8, 0.2)), expected)
+  expect_error(jm_mixture(components, c(flat = 0.2, trial = 0.8)), "not those of the components")
+  expect_error(jm_mixture(unname(components), c(vague = 0.2, trial = 0.8)), "which have none")
 })
 
 test_that("a service is checked, and does not show its key", {

@@ -1,0 +1,197 @@
+# The service reads arrays by position, and JSON arrays have no names. So whatever has names in R is put in order by
+# them here, or refused. Whatever has none keeps its order.
+
+JOINT_ARRAYS <- c("mean", "sd", "location", "covariance", "correlation", "scale_matrix")
+
+matched_by_name <- function(request, service) {
+  terms <- several(request[["terms"]])
+  # Assigned lazily, because only a request with names needs to ask for the terms' own.
+  delayedAssign("namings", term_namings(terms, "terms", service))
+  request$terms <- terms
+  request <- with_terms_matched(request, "", namings, without_prior(terms))
+  request$alternatives <- each_part(request[["alternatives"]], "alternatives", "name", function(alternative, path) {
+    own <- alternative$terms <- several(alternative[["terms"]])
+    if (is.null(own)) {
+      return(with_terms_matched(alternative, path, namings, TRUE))
+    }
+    with_terms_matched(alternative, path, term_namings(own, field_path(path, "terms"), service), without_prior(own))
+  })
+  request$populations <- each_part(request[["populations"]], "populations", "marker", matched_population)
+  request <- with_subjects_matched(request, "")
+  if (is_plain_list(request[["trajectory"]])) {
+    request$trajectory <- with_subjects_matched(request[["trajectory"]], "trajectory")
+  }
+  request
+}
+
+field_path <- function(path, field) paste0(path, if (nzchar(path)) ".", field)
+
+# Terms ----------------------------------------------------------------------------------------------------------------
+
+without_prior <- function(terms) vapply(terms, function(term) !is.list(term) || !length(term[["prior"]]), NA)
+
+# A term goes by the name that the service gives it, and by its name in the list, if it has one. Any answer has the
+# service's names, and one draw of fixed coefficients is the least work.
+term_namings <- function(terms, path, service) {
+  fixed <- each_part(unname(terms), path, NULL, function(term, ...) replace(term, "prior", list(jm_fixed(0))))
+  answer <- tryCatch(
+    from_json(exchange(service, "/v1/draws", list(terms = fixed, n = 1, seed = 1))),
+    jmprior_error = function(error) {
+      error$errors$path <- sub("^terms", path, error$errors$path)
+      error$message <- sub("^terms", path, error$message)
+      stop(error)
+    }
+  )
+  own <- vapply(answer$coefficients, function(row) row$name, "")
+  listed <- rlang::names2(terms)
+  unique(list(own, ifelse(nzchar(listed), listed, own)))
+}
+
+# `part` is a request or an alternative. `joint` says which of the terms its joint prior covers.
+with_terms_matched <- function(part, path, namings, joint) {
+  for (field in intersect(c("to", "priors", "term_sds"), names(part))) {
+    value <- if (field == "term_sds") part[[field]] else several(part[[field]])
+    part[[field]] <- in_order(value, field_path(path, field), order_among(namings, "the terms"))
+  }
+  if (is_plain_list(prior <- part[["joint_prior"]])) {
+    # One number for the correlation of two terms belongs to neither.
+    arrays <- setdiff(JOINT_ARRAYS, if (length(prior[["correlation"]]) == 1) "correlation")
+    order_of <- order_among(lapply(namings, `[`, joint), "the terms of the joint prior")
+    part$joint_prior <- in_one_order(prior, arrays, field_path(path, "joint_prior"), order_of)
+  }
+  if (is_plain_list(part[["terms"]])) part$terms <- unname(part[["terms"]])
+  part
+}
+
+# Lists of parts -------------------------------------------------------------------------------------------------------
+
+# Applies `match(part, path)` to each part. A part's name in the list becomes its `identity` field, unless it has one.
+each_part <- function(parts, path, identity, match) {
+  if (!is_plain_list(parts <- several(parts))) {
+    return(parts)
+  }
+  listed <- rlang::names2(parts)
+  stated <- lapply(parts, function(part) if (is.list(part) && !is.null(identity)) part[[identity]])
+  lapply(seq_along(parts), function(i) {
+    part <- parts[[i]]
+    place <- sprintf("%s[%d]", path, i - 1L)
+    if (!is_plain_list(part)) {
+      return(part)
+    }
+    if (nzchar(listed[i]) && is.null(stated[[i]])) {
+      part[[identity]] <- listed[i]
+    } else if (listed[i] %in% setdiff(unlist(stated), stated[[i]])) {
+      refuse(place, "The list calls this ", quoted(listed[i]), ", but its ", identity, " is ", quoted(stated[[i]]), ".")
+    }
+    match(part, place)
+  })
+}
+
+matched_population <- function(population, path) {
+  arrays <- c("mean", "covariance")
+  slopes <- grep(INTERCEPT_OR_SLOPE, unlist(lapply(population[arrays], names_by_side)), value = TRUE, invert = TRUE)
+  population <- in_one_order(population, arrays, path, intercept_first)
+  if (length(unique(slopes)) > 1) {
+    refuse(path, "The mean and the covariance name different slopes: ", quoted(unique(slopes)), ".")
+  }
+  population
+}
+
+with_subjects_matched <- function(part, path) {
+  path <- field_path(path, "trajectories")
+  part$trajectories <- each_part(part[["trajectories"]], path, "subject", function(subject, path) {
+    subject <- in_one_order(subject, "coefficients", path, intercept_first)
+    # Names on only one of these are row names, which say nothing about the other.
+    if (!is.null(times <- names(subject[["times"]]))) {
+      subject <- in_one_order(subject, "values", path, order_among(list(times), "the times"))
+    }
+    subject
+  })
+  part
+}
+
+# Orders ---------------------------------------------------------------------------------------------------------------
+# An `order_of(given, path)` takes the names that were given, and says where each wanted item is among them.
+
+quoted <- function(names) toString(dQuote(names, FALSE))
+
+# `namings` lists the ways to name the wanted items, each in their order.
+order_among <- function(namings, what) {
+  function(given, path) {
+    orders <- lapply(namings, function(wanted) if (identical(wanted, given)) seq_along(given) else match(wanted, given))
+    orders <- unique(Filter(function(order) identical(sort(order, na.last = TRUE), seq_along(given)), orders))
+    if (length(orders) == 1) {
+      return(orders[[1]])
+    }
+    known <- paste(vapply(Filter(length, namings), quoted, ""), collapse = "; or ")
+    refuse(
+      path, "The names ", quoted(given), if (length(orders)) " fit " else " are not those of ", what,
+      if (length(orders)) " in two orders", " (", if (nzchar(known)) known else "which have none", "). ",
+      "Make the names agree, or use unname() to go by position."
+    )
+  }
+}
+
+# Fitting packages write "(Intercept)" or "Intercept", and name the slope after the variable for time.
+INTERCEPT_OR_SLOPE <- "(?i)^([(]?intercept[)]?|slope)$"
+
+intercept_first <- function(given, path) {
+  intercept <- grepl(INTERCEPT_OR_SLOPE, given) & tolower(given) != "slope"
+  if (sum(intercept) != 1 || length(given) > 2) {
+    refuse(
+      path, "The names ", quoted(given), " are not those of an intercept and a slope. Name the intercept ",
+      "\"intercept\", or use unname() to go by position: intercept, slope, and so on up."
+    )
+  }
+  order(!intercept)
+}
+
+# Arrays ---------------------------------------------------------------------------------------------------------------
+
+is_square <- function(x) is.matrix(x) && nrow(x) == ncol(x)
+
+# The names of a vector, or those of a square matrix's rows and columns. One side's names stand for the other's.
+names_by_side <- function(x) {
+  if (is_square(x)) {
+    without_nulls(list(rownames(x) %||% colnames(x), colnames(x) %||% rownames(x)))
+  } else if (!is.data.frame(x)) {
+    without_nulls(list(names(drop(x))))
+  }
+}
+
+reordered <- function(x, orders) {
+  unname(if (is_square(x)) x[orders[[1]], orders[[length(orders)]], drop = FALSE] else x[orders[[1]]])
+}
+
+in_order <- function(x, path, order_of) {
+  orders <- lapply(names_by_side(x), order_of, path)
+  if (length(orders)) reordered(x, orders) else x
+}
+
+# For `fields` of `part` that run over the same items.
+in_one_order <- function(part, fields, path, order_of) {
+  arrays <- without_nulls(unclass(part)[intersect(fields, names(part))])
+  orders <- Map(function(x, field) {
+    if (is.list(x) && any(lengths(x) > 1) && !is.null(names(unlist(x)))) {
+      refuse(field_path(path, field), "Give this as a matrix, so that its names can be matched.")
+    }
+    lapply(names_by_side(x), order_of, field_path(path, field))
+  }, arrays, names(arrays))
+  moves <- Filter(is.unsorted, unlist(orders, recursive = FALSE))
+  for (field in names(arrays)) {
+    x <- arrays[[field]]
+    if (length(orders[[field]])) {
+      part[[field]] <- reordered(x, orders[[field]])
+    } else if (!all(vapply(moves, is_unchanged_by, NA, x))) {
+      refuse(
+        field_path(path, field), "This has no names, while its neighbors are named in another order, ",
+        "so it could follow either. Name it too."
+      )
+    }
+  }
+  part
+}
+
+is_unchanged_by <- function(order, x) {
+  !(is.list(x) && any(lengths(x) > 1)) && NROW(x) == length(order) && identical(c(reordered(x, list(order))), c(x))
+}
