@@ -1,6 +1,7 @@
 """The workbench in a real browser. Every test also fails on a script error, a CSP violation or an outside request."""
 
 import base64
+import html
 import json
 import math
 import os
@@ -13,6 +14,7 @@ from statistics import NormalDist
 import pytest
 
 from tests.browser import chromium
+from tests.clients.strangers import STRANGERS
 from tests.support import ROOT, running_service
 
 pytestmark = pytest.mark.system
@@ -265,6 +267,94 @@ def test_a_belief_sets_the_prior(bench):
     assert bench.intervals()[0] == "0.667 to 1.500"
     bench.choose("Set a prior")
     assert float(bench.field(SD).input_value()) == pytest.approx(math.log(1.5) / 10 / 1.959963984540054)
+
+
+def controls(bench):
+    read = "all => all.map((control) => [control.dataset.path, control.value])"
+    return bench.page.locator("#model [data-path]").evaluate_all(read)
+
+
+def there_and_back(bench, between=lambda: None):
+    modes = ["Set a prior", "State a belief"]
+    for mode in modes if bench.field("beliefs[0].kind").count() else reversed(modes):
+        bench.choose(mode)
+        bench.intervals()
+        between()
+
+
+def test_a_round_trip_through_the_modes_changes_no_example(bench):
+    for name in bench.page.locator("#example option:enabled").all_inner_texts():
+        bench.example(name)
+        before = bench.intervals(), controls(bench)
+        there_and_back(bench)
+        assert (bench.intervals(), controls(bench)) == before, name
+        assert bench.page.is_hidden("#notice")
+
+
+def test_a_round_trip_keeps_what_was_typed_across_a_reload(bench):
+    bench.example("A quadratic")
+    bench.enter("terms[0].prior", family="laplace", scale="0.123456789")
+    bench.intervals()
+    before = controls(bench)
+    there_and_back(bench, lambda: (bench.page.reload(), bench.page.wait_for_selector("#results[data-state]")))
+    assert controls(bench) == before
+
+    bench.example("A belief to elicit")
+    bench.enter("beliefs[0]", kind="skeptical", hazard_ratio=1.5, tail=0.025)
+    assert bench.intervals()[0] == "0.667 to 1.500"
+    before = controls(bench)
+    there_and_back(bench)
+    assert controls(bench) == before
+
+
+def test_a_switch_that_replaces_the_prior_says_so(bench):
+    bench.example("One marker, per 10 units")
+    bench.intervals()
+    bench.choose("State a belief")
+    assert "can differ" in bench.text("#notice")
+    bench.enter("beliefs[0]", lower=0.5, upper=2)
+    assert bench.intervals()[0] == "0.500 to 2.000"
+    bench.choose("Set a prior")
+    assert "solved from the beliefs" in bench.text("#notice")
+    assert bench.intervals()[0] == "0.500 to 2.000"
+    bench.choose("State a belief")
+    bench.enter("beliefs[0]", lower=3)
+    bench.intervals()
+    bench.choose("Set a prior")
+    assert "no prior to keep" in bench.text("#notice")
+
+
+def test_the_report_carries_a_belief_that_cannot_be_met(bench):
+    bench.example("A belief to elicit")
+    bench.press("Add a belief")
+    bench.enter("beliefs[1]", kind="above", hazard_ratio=3, p_above=0.02)
+    bench.intervals()
+    warning = bench.text("#findings [data-severity=warning]")
+    bench.choose("Report")
+    report = html.unescape(bench.downloaded("Download the report").decode())
+    assert warning.removeprefix("Warning ").partition(". ")[0] in report
+    assert "gave no warning" not in report
+
+
+@pytest.mark.parametrize("stranger", STRANGERS)
+def test_a_proxys_answer_is_never_shown_or_saved(bench, stranger):
+    status, headers, body = STRANGERS[stranger]
+    downloads = []
+    bench.page.on("download", lambda download: downloads.append(download))
+    assert bench.has_figure()
+    bench.choose("Report")
+    bench.page.route("**/v1/*", lambda route: route.fulfill(status=status, headers=headers, body=body))
+    refusal = "did not come from the jmprior service"
+    bench.press("Download the report")
+    bench.page.locator("#tool-status", has_text=refusal).wait_for()
+    bench.press("Download the figure as PNG")
+    bench.page.locator("#figure", has_text=refusal).wait_for()
+    bench.field(SD).fill("0.3")
+    assert refusal in bench.text("#trouble")
+    assert bench.page.is_hidden("#key-panel")
+    assert not downloads
+    bench.page.reload()
+    assert refusal in bench.text("#notice")
 
 
 def test_rescaling_keeps_the_hazard_ratios_and_can_be_undone(bench):

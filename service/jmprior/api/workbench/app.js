@@ -3,6 +3,7 @@
 import { ask } from "./answer.js";
 import { startBeliefs } from "./beliefs.js";
 import { byId, fill, h } from "./dom.js";
+import { readDraft } from "./draft.js";
 import { EXAMPLES } from "./examples.js";
 import { showFigure, withdrawFigure } from "./figure.js";
 import { currentDraft, drawForm, drawSuggestions, openDraft } from "./form.js";
@@ -46,7 +47,7 @@ const link = () => new URL(encodeLink(currentDraft()), location.href).href;
 
 function saveAddress() {
   clearTimeout(addressTimer);
-  history.replaceState(null, "", link());
+  history.replaceState(history.state, "", link());
 }
 
 function showExample(index) {
@@ -73,14 +74,26 @@ function rewrite(message, change) {
   if (message) byId("notice").focus();
 }
 
+const modelText = () => JSON.stringify(readDraft(byId("model")));
+
+/**
+ * A few intervals do not pin down every prior, nor a prior the beliefs behind it. So the history entry keeps what a
+ * switch replaced, and switching back before any edit restores that exactly. Any other switch says what it did.
+ */
 function switchMode(mode) {
   const { answer, elicited } = outcome ?? {};
-  rewrite("", (draft) => {
-    if (mode === "belief") startBeliefs(draft, answer?.hazard_ratios);
-    else if (elicited) adopt(draft, elicited);
-    else delete draft.beliefs;
-  });
-  if (mode === "belief") byId("beliefs").scrollIntoView({ block: "nearest" });
+  const { terms, joint_prior, beliefs } = currentDraft();
+  if (history.state?.drawn === modelText()) {
+    rewrite("", (draft) => Object.assign(draft, history.state.replaced));
+  } else if (mode === "belief") {
+    const message = "The prior is now solved from the beliefs below, and can differ from the one that you had set.";
+    rewrite(message, (draft) => startBeliefs(draft, answer?.hazard_ratios));
+  } else if (elicited) {
+    rewrite("The prior is now the one that was solved from the beliefs.", (draft) => adopt(draft, elicited));
+  } else {
+    rewrite("The beliefs had not been solved, so there is no prior to keep.", (draft) => delete draft.beliefs);
+  }
+  history.replaceState({ replaced: { terms, joint_prior, beliefs }, drawn: modelText() }, "");
 }
 
 function edited(section) {

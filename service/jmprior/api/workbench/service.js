@@ -21,12 +21,35 @@ export class Problem extends Error {
 
 const failure = (message) => new Problem([{ path: "", message }], true);
 
+// A proxy's sign-in page has status 200 too, and may echo any header. So an answer must have a media type that its
+// path gives, and hold the text that the service always writes in it.
+const MARKS = {
+  report: { "text/html": '<meta name="generator" content="jmprior ' },
+  figures: { "image/png": "IHDR", "image/svg+xml": "<svg" },
+  catalog: { "application/json": '"finding_codes"' },
+};
+const OPERATION_MARKS = { "application/json": '"findings"' };
+
+const mediaType = (response) => response.headers.get("Content-Type")?.split(";")[0];
+
+function notOurs({ status }) {
+  const answer = status ? `The answer, with status ${status},` : "The answer, a redirect,";
+  return failure(`${answer} did not come from the jmprior service. If a proxy wants you to sign in, reload the page.`);
+}
+
+async function answerOf(response, name) {
+  const mark = (MARKS[name] ?? OPERATION_MARKS)[mediaType(response)];
+  const blob = await response.blob();
+  const text = await blob.text();
+  if (!mark || !text.includes(mark)) throw notOurs(response);
+  return mediaType(response) === "application/json" ? JSON.parse(text) : blob;
+}
+
 async function send(name, options) {
   for (let attempt = 0; ; attempt++) {
-    const response = await fetch(`${serviceUrl}/v1/${name}`, options);
-    if (response.ok) {
-      return await (response.headers.get("Content-Type")?.includes("json") ? response.json() : response.blob());
-    }
+    // The service never redirects, and following one would carry the key to another address.
+    const response = await fetch(`${serviceUrl}/v1/${name}`, { ...options, redirect: "manual" });
+    if (response.ok) return await answerOf(response, name);
     if (response.status !== 503 || attempt === RETRIES) throw await problemOf(response);
     const seconds = Number.parseInt(response.headers.get("Retry-After") ?? "", 10);
     await new Promise((resume) => setTimeout(resume, 1000 * Math.min(seconds >= 0 ? seconds : 1, LONGEST_WAIT)));
@@ -34,16 +57,15 @@ async function send(name, options) {
 }
 
 async function problemOf(response) {
+  if (response.status === 503) return failure("The service is busy.");
+  const { code, errors } = mediaType(response) === "application/problem+json" ? await response.json() : {};
+  if (!code || !errors) return notOurs(response);
   if (response.status === 401) {
     byId("key-panel").hidden = false;
     byId("key").focus();
     return failure(key ? "The service did not accept this API key." : "Enter your API key at the top of the page.");
   }
-  if (response.status === 503) return failure("The service is busy.");
-  if (!response.headers.get("Content-Type")?.includes("problem+json")) {
-    return failure(`The service answered with status ${response.status}.`);
-  }
-  return new Problem((await response.json()).errors, response.status >= 500);
+  return new Problem(errors, response.status >= 500);
 }
 
 /** The parsed answer, or a Blob for a figure or a report. Only ever throws a Problem. */

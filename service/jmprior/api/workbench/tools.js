@@ -52,14 +52,12 @@ async function updateFitter(signal) {
 }
 
 async function downloadReport() {
-  const { specification, contrasts, values } = current;
+  // With beliefs, `stated` is what was sent to elicit, so the report solves them too and carries their findings.
+  const { stated, contrasts, values } = current;
   say("Writing the report…");
   try {
-    const stated = { ...readValues(byId("report-fields")).values, ...figureSettings(figureKind(), values.terms) };
-    download(
-      await post("report", { ...specification, contrasts, level: values.level, ...stated }),
-      "prior-report.html",
-    );
+    const settings = { ...readValues(byId("report-fields")).values, ...figureSettings(figureKind(), values.terms) };
+    download(await post("report", { contrasts, ...stated, level: values.level, ...settings }), "prior-report.html");
     say("The report is in your downloads.");
   } catch (problem) {
     say(
