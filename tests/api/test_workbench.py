@@ -334,6 +334,7 @@ def test_the_report_carries_a_belief_that_cannot_be_met(bench):
     report = html.unescape(bench.downloaded("Download the report").decode())
     assert warning.removeprefix("Warning ").partition(". ")[0] in report
     assert "gave no warning" not in report
+    assert all(label in report for label in bench.page.locator("#numbers tbody th").all_inner_texts())
 
 
 @pytest.mark.parametrize("stranger", STRANGERS)

@@ -18,7 +18,7 @@ export async function ask(signal) {
     const { terms, joint_prior } = elicited ?? stated;
     const specification = { terms, joint_prior };
     const answer = await post("hazard-ratios", { ...specification, contrasts, levels: [values.level] }, signal);
-    return { values, stated, specification, contrasts, elicited, answer, pathOf };
+    return { values, specification, contrasts, elicited, answer, pathOf };
   } catch ({ errors, passing }) {
     throw new Problem(
       errors.map((error) => ({ ...error, path: pathOf(error.path) })),

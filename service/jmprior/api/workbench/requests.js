@@ -54,6 +54,14 @@ export function elicitRequest(values) {
   return request;
 }
 
+/** With beliefs, the report solves them itself, so that it shows asked beside achieved and carries their findings. */
+export function reportRequest({ values, specification, contrasts, answer }) {
+  if (!values.beliefs) return { ...specification, contrasts, level: values.level };
+  // A belief names its contrast. The labels on screen say more to a reader than "Contrast 2" would.
+  const labeled = values.contrasts.map((each, index) => ({ ...each, label: answer.hazard_ratios[index].label }));
+  return { ...elicitRequest({ ...values, contrasts: labeled }), level: values.level };
+}
+
 /** The place in the form of a path in a request. */
 export function formPath(path, values) {
   const [, list, index, field] = path.match(/^(contrasts|beliefs|stances|studies)\[(\d+)\](.*)/) ?? [];

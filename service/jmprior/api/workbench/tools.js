@@ -5,7 +5,7 @@ import { Place, readValues } from "./draft.js";
 import { row, segments, select, text } from "./fields.js";
 import { figureKind } from "./figure.js";
 import { figureSettings, packageName } from "./figure-settings.js";
-import { lean } from "./requests.js";
+import { lean, reportRequest } from "./requests.js";
 import { updateRescale } from "./rescale.js";
 import { findingItems } from "./results.js";
 import { catalog, needsKey, post, serviceUrl, turns } from "./service.js";
@@ -52,12 +52,11 @@ async function updateFitter(signal) {
 }
 
 async function downloadReport() {
-  // With beliefs, `stated` is what was sent to elicit, so the report solves them too and carries their findings.
-  const { stated, contrasts, values } = current;
+  const { values } = current;
   say("Writing the report…");
   try {
     const settings = { ...readValues(byId("report-fields")).values, ...figureSettings(figureKind(), values.terms) };
-    download(await post("report", { contrasts, ...stated, level: values.level, ...settings }), "prior-report.html");
+    download(await post("report", { ...reportRequest(current), ...settings }), "prior-report.html");
     say("The report is in your downloads.");
   } catch (problem) {
     say(
