@@ -13,11 +13,11 @@ from itertools import pairwise
 
 import pytest
 
-from jmprior.core.terms import FEATURES, SCALES
+from jmprior.core.distributions.families import FAMILIES
+from jmprior.core.terms.term import FEATURES, SCALES
 from jmprior.operations.examples import EXAMPLES
 from jmprior.operations.registry import OVER_BUDGET, execute
 from jmprior.schemas.export import TARGET_NAMES
-from jmprior.schemas.priors import FAMILIES
 from jmprior.schemas.transforms import KINDS
 from tests.support import fixed, normal, standardize
 
@@ -81,7 +81,7 @@ def prior(dice):
             "components": [{**dice.choice([prior(dice), fixed(0), normal()]), "weight": 0.5} for _ in range(2)],
         }
     stated = {"family": family} | {
-        name: abs(number(dice)) or 1 for name in FAMILIES[family].parameters if dice.random() < 0.95
+        name: abs(number(dice)) or 1 for name, *_ in FAMILIES[family].parameters if dice.random() < 0.95
     }
     extra = dice.choice(
         [*[{}] * 5, {"lower": number(dice)}, {"upper": number(dice)}, {"hazard_ratio_for": {"by": number(dice)}}]

@@ -5,19 +5,19 @@ import math
 import mpmath as mp
 import numpy as np
 import pytest
-from pydantic import TypeAdapter
 from scipy import stats
 
+from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.numerics.roots import Probabilities
 from jmprior.core.summaries import central
-from jmprior.schemas.priors import FAMILIES, Prior
+from jmprior.schemas.terms import TermsRequest
 
 INF = math.inf
 
 
 def prior(family, **parameters):
-    stated = TypeAdapter(Prior).validate_python({"family": family, **parameters})
-    return stated.build(lambda row: (row["by"], ""))
+    stated = {"marker": "m", "unit": "mg/dL", "prior": {"family": family, **parameters}}
+    return TermsRequest(terms=[stated]).build().coefficients.marginal(0)
 
 
 class Restricted:

@@ -9,23 +9,25 @@ import pytest
 from scipy import optimize, special, stats
 
 from jmprior.core import work
+from jmprior.core.coefficients.blocks import IndependentBlocks, SingleBlock
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.positive import EXPONENTIAL, Gamma, LogNormal
 from jmprior.core.distributions.symmetric import LAPLACE, NORMAL, POINT, UNIFORM, StudentT
 from jmprior.core.distributions.truncated import HALF_NORMAL
 from jmprior.core.errors import Refusal
 from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, solve
-from jmprior.core.priors import Priors
 from jmprior.core.summaries import central
 from jmprior.core.work import Budget, OverBudget
 
 P = np.array([1e-6, 0.025, 0.25, 0.5, 0.75, 0.975, 1 - 1e-6])
 
 
+def independent(priors):
+    return IndependentBlocks(SingleBlock((column,), prior) for column, prior in enumerate(priors))
+
+
 def sums_of(priors, weights=None):
-    return Priors(priors).log_hazard_ratios(
-        np.array([np.ones(len(priors)) if weights is None else weights], dtype=float)
-    )
+    return independent(priors).project(np.array([np.ones(len(priors)) if weights is None else weights], dtype=float))
 
 
 def assert_accurate_and_honest(priors, weights, expected):
@@ -146,10 +148,10 @@ def test_densities_of_sums(shapes):
 
 
 def test_many_rows_give_what_each_gives_alone():
-    priors = Priors([Mixture.of(StudentT(3.0), 0.1), Mixture.of(Gamma(2.0)), Mixture.of(NORMAL)])
+    priors = independent([Mixture.of(StudentT(3.0), 0.1), Mixture.of(Gamma(2.0)), Mixture.of(NORMAL)])
     rows = np.random.default_rng(1).choice([-2.0, 0.0, 0.5], (20, 3))
-    together = priors.log_hazard_ratios(rows).quantiles(Probabilities.of(P))[0]
-    alone = [priors.log_hazard_ratios(row[None]).quantiles(Probabilities.of(P))[0][0] for row in rows]
+    together = priors.project(rows).quantiles(Probabilities.of(P))[0]
+    alone = [priors.project(row[None]).quantiles(Probabilities.of(P))[0][0] for row in rows]
     assert together == pytest.approx(np.array(alone), rel=1e-9, abs=1e-9)
 
 
@@ -185,11 +187,11 @@ def test_a_prior_far_narrower_than_its_distance_from_zero():
 
 
 def test_work_that_cannot_fit_is_refused_before_any_of_it_is_done():
-    priors = Priors([Mixture.of(StudentT(df)) for df in (3.0, 4.0, 5.0)])
+    priors = independent([Mixture.of(StudentT(df)) for df in (3.0, 4.0, 5.0)])
     # Each pattern of signs would fit on its own.
     rows = np.random.default_rng(1).normal(size=(160, 3))
     with pytest.raises(OverBudget), Budget(1_000_000):
-        priors.log_hazard_ratios(rows)
+        priors.project(rows)
 
 
 def spiked(weight, slab, at=0.0):
@@ -199,7 +201,7 @@ def spiked(weight, slab, at=0.0):
 def both_ways(priors, weights, levels):
     """The quantiles of a contrast, and those that its reversal implies. Each row is lower ends, median, upper ends."""
     rows = np.array([weights, np.negative(weights)], dtype=float)
-    forward, backward = Priors(priors).log_hazard_ratios(rows).quantiles(central(levels))[0]
+    forward, backward = independent(priors).project(rows).quantiles(central(levels))[0]
     return np.array([forward, -np.concatenate(np.split(backward, [len(levels), len(levels) + 1])[::-1])])
 
 
@@ -342,5 +344,5 @@ def test_too_much_work_is_refused_after_a_small_part_of_it(priors, rows, levels)
     differences = np.random.default_rng(1).uniform(1, 2, (rows, len(priors)))
     budget = Budget(5e8)
     with pytest.raises(OverBudget), budget:
-        Priors(priors).log_hazard_ratios(differences).quantiles(central(list(np.linspace(0.5, 0.99, levels))))
+        independent(priors).project(differences).quantiles(central(list(np.linspace(0.5, 0.99, levels))))
     assert budget.units - budget.left < 2e7

@@ -99,3 +99,22 @@ def test_long_names_count_toward_the_size_of_the_answer():
 def test_a_covariates_own_prior_is_in_the_table():
     treated = {"marker": "treated", "feature": "covariate", "prior": normal(0, 0.2)}
     assert log_sds([treated], [{"by": 1}], {"priors": [normal()]}) == {"stated": 0.2, "alternative 1": 1}
+
+
+TREATED = {"marker": "treated", "feature": "covariate", "prior": normal(-0.2, 0.2)}
+
+
+def test_a_covariate_gets_the_packages_own_default_or_is_refused():
+    terms, contrasts = [*STATED, TREATED], [{"marker": "treated", "by": 1}]
+    expected = {"stated": 0.2, "rstanarm default": 2.5, "INLAjoint default": 10, "jmpost default": 2}
+    assert log_sds(terms, contrasts, *DEFAULTS[1:]) == pytest.approx(expected)
+    error = refusal("compare", terms=terms, contrasts=contrasts, alternatives=DEFAULTS[:1])
+    assert (error["path"], "only the data" in error["message"]) == ("alternatives[0].default_of", True)
+
+
+def test_a_default_says_what_it_rests_on_and_shows_no_prior_that_it_does_not_know():
+    result = answer(
+        "compare", terms=[*STATED, TREATED], contrasts=[{"marker": "m", "by": 1}], alternatives=DEFAULTS[:1]
+    )
+    assert [row["name"] for row in result["coefficients"] if row["specification"] != "stated"] == ["m"]
+    assert any("only an estimate" in finding["message"] for finding in result["findings"])

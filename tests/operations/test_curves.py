@@ -108,3 +108,34 @@ def test_a_log_markers_range_may_start_at_zero():
     result = curve(*terms, reference=50)
     assert (result["curve"][0]["at"], result["turning_points"]) == (25, [{"at": pytest.approx(100)}])
     assert "outside_domain" not in codes(result)
+
+
+def turning_points(terms, lower, upper):
+    result = answer("curves", terms=terms, reference=lower, range={"lower": lower, "upper": upper})
+    return [row["at"] for row in result["turning_points"]]
+
+
+@pytest.mark.parametrize("gap", [0.03, 1e-5])
+def test_turning_points_beside_a_hinge(gap):
+    terms = [
+        term(fixed(1), standardize(5.02, 1), "square"),
+        term(fixed(-3 * gap), {"kind": "hinge", "knot": 5.02 + gap}),
+    ]
+    assert turning_points(terms, 0, 12) == pytest.approx([5.02, 5.02 + gap, 5.02 + 1.5 * gap], abs=1e-10)
+
+
+@pytest.mark.parametrize("gap", [0.01, 1e-4])
+def test_two_close_turning_points_of_a_smooth_link(gap):
+    """The slope is 3 (m − 7.31)(m − 7.31 − gap)."""
+    a, b = 7.31, 7.31 + gap
+    terms = [
+        term(fixed(3 * a * b)),
+        term(fixed(-1.5 * (a + b)), "square"),
+        term(fixed(1), {"kind": "power", "exponent": 3}),
+    ]
+    assert turning_points(terms, 0, 20) == pytest.approx([a, b], abs=1e-8)
+
+
+def test_every_turning_point_is_listed():
+    hinges = [term(fixed(2 * (-1) ** knot), {"kind": "hinge", "knot": knot}) for knot in range(1, 31)]
+    assert turning_points([term(fixed(1)), *hinges], 0, 31) == pytest.approx(list(range(1, 31)))

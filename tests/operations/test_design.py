@@ -6,6 +6,10 @@ from scipy import stats
 
 from tests.support import answer, codes, fixed, normal, refusal, standardize, term
 
+EXACT = {"marker_known_exactly": True}
+SLOPE = {"feature": "slope", "time_unit": "year"}
+PILOT = {"se": 0.974, "events": 169}
+
 
 def design(prior, **more):
     return answer(
@@ -15,7 +19,9 @@ def design(prior, **more):
 
 def test_a_normal_priors_worth_is_four_over_its_variance_only_for_two_balanced_arms():
     assert design(normal(0, 0.2))["prior_events"] == pytest.approx({"elir": 100, "moment": 100})
-    result = answer("design", terms=[term(normal(0, 0.18), standardize(100, 12), reference_sd=12)], r_squared=0.25)
+    result = answer(
+        "design", terms=[term(normal(0, 0.18), standardize(100, 12), reference_sd=12)], r_squared=0.25, **EXACT
+    )
     assert result["prior_events"]["elir"] == pytest.approx(1 / 0.18**2 / 0.75)
 
 
@@ -113,7 +119,52 @@ def test_schoenfelds_380_events():
         ([term(normal(), reference_sd=2)], {"power": 0.9}, "effect_coefficient"),
         ([term(normal(), reference_sd=2)], {"effect_hazard_ratio": 2}, "contrasts"),
         ([term(normal(), reference_sd=2)], {"effect_coefficient": -1, "direction": "positive"}, "direction"),
+        ([term(normal(), reference_sd=2)], {"pilot": PILOT}, "marker_known_exactly"),
     ],
 )
 def test_refusals(terms, more, path):
-    assert refusal("design", terms=terms, **more)["path"] == path
+    assert refusal("design", terms=terms, **EXACT, **more)["path"] == path
+
+
+@pytest.mark.parametrize(
+    ("terms", "more"),
+    [
+        ([term(normal(), reference_sd=1)], {}),
+        ([term(normal(), reference_sd=0.17, **SLOPE)], {"power": 0.8, "effect_coefficient": 2}),
+        ([term(normal(), feature="random_intercept")], {"term_sd": 1, "marker_known_exactly": False}),
+        (
+            [term(normal()), {"marker": "z", "feature": "covariate", "times": "m", "name": "zm", "prior": normal()}],
+            {"term": "zm", "term_sd": 1},
+        ),
+    ],
+)
+def test_a_latent_term_is_not_taken_as_known_exactly(terms, more):
+    assert refusal("design", terms=terms, **more)["code"] == "measurement_required"
+
+
+def test_a_pilots_standard_error_falls_with_the_root_of_the_events():
+    terms = [term(normal(0, 1.5), "square", **SLOPE)]
+    result = answer("design", terms=terms, pilot=PILOT, events=[676], power=0.8, effect_coefficient=2)
+    assert (result["term_sd"], result["design"][0]["standard_error"]) == (None, pytest.approx(0.487))
+    assert result["prior_events"]["elir"] == pytest.approx(169 * (0.974 / 1.5) ** 2)
+    assert result["events_needed"] == math.ceil(169 * (0.974 * (stats.norm.isf(0.025) + stats.norm.isf(0.2)) / 2) ** 2)
+    assert refusal("design", terms=terms, pilot=PILOT, r_squared=0.3)["path"] == "r_squared"
+
+
+def test_a_protective_prior_claims_a_negative_coefficient():
+    result = design(normal(-0.2, 0.2), events=[400])
+    expected = stats.norm.cdf((0.2 - stats.norm.isf(0.025) * 0.1) / math.hypot(0.1, 0.2))
+    assert (result["direction"], result["design"][0]["assurance"]) == ("negative", pytest.approx(expected))
+
+
+@pytest.mark.parametrize(
+    ("prior", "more", "direction"),
+    [
+        (normal(0, 1), {}, "positive"),
+        ({"family": "uniform", "lower": -0.3, "upper": 0.3}, {}, "positive"),
+        (normal(-1, 1), {"effect_coefficient": 0.5}, "positive"),
+        (mixture((0.7, fixed(0)), (0.3, normal(0, 1, upper=0))), {}, "negative"),
+    ],
+)
+def test_the_direction_follows_the_effect_and_then_the_prior(prior, more, direction):
+    assert design(prior, **more)["direction"] == direction

@@ -171,7 +171,7 @@ def test_what_could_not_be_checked_is_said():
 
 
 def test_values_are_refused_where_their_scale_is_unclear():
-    terms = [term(PRIOR, "log"), term(PRIOR, modeled_as="log")]
+    terms = [term(PRIOR), term(PRIOR, modeled_as="log")]
     assert refusal("diagnostics", terms=terms, values=[{"value": 1}])["code"] == "ambiguous_unit"
 
 
@@ -179,3 +179,11 @@ def test_other_operations_report_the_same_findings():
     unsound = [term(normal(0, 0.01), "square", **between(-3, 4))]
     expected = [finding for finding in diagnose(*unsound)["findings"] if finding["severity"] == "warning"]
     assert answer("hazard-ratios", terms=unsound, contrasts=[{"from": 1, "to": 3}])["findings"] == expected
+
+
+@pytest.mark.parametrize("lag", [2, 3])
+@pytest.mark.parametrize(("steps", "share"), [(["sqrt"], 0), ([standardize(-1, 1), "log"], 0), (["log"], 1)])
+def test_an_area_lagged_beyond_follow_up_is_zero_for_everyone(lag, steps, share):
+    population = {"mean": [1, 0], "covariance": [[1, 0], [0, 0.1]], "follow_up": 24, "time_unit": "month"}
+    lagged = term(PRIOR, *steps, feature="area", lag=lag, time_unit="year")
+    assert answer("diagnostics", terms=[lagged], populations=[population])["domain"][0]["p_outside"] == share

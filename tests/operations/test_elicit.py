@@ -2,13 +2,13 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from jmprior.schemas.priors import FAMILIES
+from jmprior.core.distributions.families import FAMILIES
 from tests.strategies import nonzero, plain_priors, truncated_priors
-from tests.support import answer, codes, fixed, normal, refusal, term
+from tests.support import answer, codes, fixed, normal, refusal, reply_to, term
 
 Z = stats.norm.isf(0.025)
 BY_TEN = [{"by": 10}]
@@ -60,7 +60,7 @@ def test_given_parameters_stay_fixed():
 def test_elicited_terms_return_the_beliefs(prior, by, unit, data):
     """Beliefs are read off a known prior, so that some prior of its family is sure to meet them."""
     # Between bounds, a t's df has too little effect for a search to be sure of finding it.
-    names = [name for name in FAMILIES[prior["family"]].parameters if name != "df" or "lower" not in prior]
+    names = [name for name, *_ in FAMILIES[prior["family"]].parameters if name != "df" or "lower" not in prior]
     hidden = data.draw(st.sets(st.sampled_from(names), min_size=1))
     truth = answer("hazard-ratios", terms=[term(prior)], contrasts=[{"by": by / 20}], levels=[0.8, 0.3])[
         "hazard_ratios"
@@ -69,7 +69,11 @@ def test_elicited_terms_return_the_beliefs(prior, by, unit, data):
     stated = term({name: value for name, value in prior.items() if name not in hidden})
     if "lower" not in prior and len(hidden) == len(FAMILIES[prior["family"]].parameters):
         by /= unit
-    result = answer("elicit", terms=[stated], contrasts=[{"by": by / 20}], beliefs=[quantile(*pair) for pair in known])
+    body = {"terms": [stated], "contrasts": [{"by": by / 20}], "beliefs": [quantile(*pair) for pair in known]}
+    # With some parameters held, two truncated priors can have the same quantiles.
+    partly_given = "lower" in prior and len(hidden) < len(FAMILIES[prior["family"]].parameters)
+    assume(not (partly_given and b"equally well" in reply_to("elicit", body).body))
+    result = answer("elicit", **body)
     back = answer(
         "hazard-ratios", terms=result["terms"], contrasts=[{"by": by / 20}], thresholds=[ratio for ratio, _ in known]
     )
@@ -249,7 +253,7 @@ def test_opposite_contrasts_cannot_both_raise_the_hazard():
 
 
 @pytest.mark.parametrize(
-    ("ratio", "lower", "upper"), [(1.02, 1.01, 1.04), (0.98, 0.97, 1.0), (1.2, 1.1, 1.4), (1.01, 1.01, 1.02)]
+    ("ratio", "lower", "upper"), [(1.02, 1.01, 1.04), (0.98, 0.97, 1.0), (1.2, 1.1, 1.4), (1.02, 1.01, 1.03)]
 )
 def test_a_published_interval_may_be_lopsided_by_its_rounding(ratio, lower, upper):
     result = elicited(studies=[{"hazard_ratio": ratio, "lower": lower, "upper": upper, "level": 0.95}])

@@ -248,3 +248,18 @@ def test_a_value_with_its_lag_is_a_value_with_its_change():
     joint = rescaled(before, [term(), term(feature="change", window=12, time_unit="month")])["joint_prior"]
     # a m(t) + b m(t − 1) = (a + b) m(t) − b (m(t) − m(t − 1))
     assert (joint["mean"], joint["covariance"][0]) == (pytest.approx([1.5, -0.5]), pytest.approx([0.25, -0.16]))
+
+
+@pytest.mark.parametrize("feature", [{"feature": "change", "window": 1}, {"lag": 1}])
+def test_a_range_stays_with_its_quantity(feature):
+    facts, year = {"range": {"lower": 60, "upper": 250}, "reference_sd": 12}, {"time_unit": "year"}
+    other = {"lag": 1} if "window" in feature else {"feature": "change", "window": 1}
+    new = rescaled(
+        [term(normal(), **facts), term(normal(), **other, **year, **facts)], [term(), term(**feature, **year)]
+    )
+    assert [(each["range"], each["reference_sd"]) for each in new["terms"]] == [tuple(facts.values()), (None, None)]
+
+
+def test_a_hinge_beside_a_line_is_an_absolute_value_beside_a_line():
+    before = {"terms": [term(normal(1, 0.3)), term(normal(0.5, 0.4), {"kind": "hinge", "knot": 5})]}
+    assert_same_hazard_ratios(before, [term(), term(None, standardize(5, 1), "abs")], [{"from": 1, "to": 9}])

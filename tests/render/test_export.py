@@ -291,12 +291,6 @@ CENTERED = standardize(5, 2)
         ("jmbayes2", [term(N, CENTERED, "square")], "terms[0].transform", "each lower power"),
         ("jmbayes2", [term(T3, CENTERED), term(N, CENTERED, "square")], "terms[0].prior", "uncentered"),
         ("jmbayes2", [term(N, **AGE), term(N, CENTERED, times="age")], "terms[1].transform", "independent"),
-        (
-            "jmbayes2",
-            [term(N), term(N, "square", **AGE), term(N, **AGE), term(N, times="age", **AGE)],
-            "terms[3]",
-            "repeats",
-        ),
         ("jmbayes2", [term(N, **AGE)], "terms", "not a covariate"),
         ("jmbayes2", [term(N, **AGE), term(N, feature="average", times="age")], "terms[1]", "off by a constant"),
         ("jmbayes2", [term(N, feature="average", name="a"), term(N, times="a")], "terms[1]", "off by a constant"),

@@ -14,6 +14,7 @@ from tests.support import answer, fixed, normal, refusal, standardize, term
 from validation.specifications import specifications
 
 SIMPLE = {"terms": [GLUCOSE], "contrasts": [{"by": 10}]}
+EXACT = {"marker_known_exactly": True}
 FALLING = [{"label": "falling", "feature": "value", "by": 1.2}, {"label": "falling", "feature": "slope", "by": -0.4}]
 FULL = {
     "title": "Bilirubin and death",
@@ -22,7 +23,9 @@ FULL = {
     "contrasts": [{"ratio": 2, "label": "doubling"}, {"from": 17, "to": 51, "unit": "umol/L"}],
     "curve": {"reference": 1},
     "trajectory": DIVERGING,
-    "design": {"term_sd": 1.1, "events": [50], "power": 0.9, "effect_hazard_ratio": 1.5, "contrast": "doubling"},
+    "design": {"term_sd": 1.1, "events": [50], "power": 0.9, "effect_hazard_ratio": 1.5, "contrast": "doubling"}
+    | EXACT,
+    "include_values": True,
     "populations": [
         {"mean": [2.83, 1.21], "covariance": [[14.8, 4.45], [4.45, 2.53]], "follow_up": 10, "time_unit": "year"}
     ],
@@ -39,7 +42,7 @@ def compared_priors(page):
 
 
 def test_terms_and_contrasts_alone_give_a_whole_report():
-    page = report()
+    page = report(design=EXACT)
     assert "exp{ γ′wi + α × glucose }" in " ".join(page.text["model"].split())
     assert page.rows["prior"][1] == ["α", "glucose", "log hazard ratio per mg/dL", "normal(mean = 0, sd = 0.02)"]
     assert page.rows["hazard-ratios"][1] == ["glucose +10 mg/dL", "10 α", "1.00", "0.676 to 1.48", "50%"]
@@ -53,7 +56,7 @@ def test_terms_and_contrasts_alone_give_a_whole_report():
 
 
 def test_a_labeled_contrast_says_what_it_moves():
-    page = report(terms=VALUE_AND_SLOPE, contrasts=FALLING)
+    page = report(terms=VALUE_AND_SLOPE, contrasts=FALLING, design=EXACT)
     label, *numbers = page.rows["hazard-ratios"][1]
     assert numbers == ["1.2 α₁ − 0.4 α₂", "1.00", "0.549 to 1.82", "50%"]
     assert label.endswith("bilirubin +1.2 mg/dL; slope(bilirubin) -0.4 mg/dL per year")
@@ -250,3 +253,66 @@ def test_it_prints_with_its_figures(tmp_path):
     assert len(pages) <= 6
     assert "Summary for the protocol" in pages[0]
     assert "".join(pages).count("Hazard ratio (log scale)") == 2
+
+
+def test_a_latent_terms_worth_is_not_given_without_its_measurement():
+    """This is also how a request that an earlier version saved, with a design and no pilot, is rendered."""
+    page = report(design={"events": [100], "power": 0.8, "effect_hazard_ratio": 1.2})
+    assert page.rows["worth"][1][-2:] == ["not computed"] * 2
+    assert ("design.pilot" in page.text["worth"], "needs" in page.text["worth"].split("planned")[1]) == (True, False)
+    assert "event" not in page.text["paragraph"]
+
+
+def test_a_pilot_gives_the_worth():
+    page = report(design={"pilot": {"se": 0.01, "events": 120}, "events": [480]})
+    assert "as much information as 30 events" in page.text["paragraph"]
+    assert page.rows["worth"][-1][:2] == ["480", "0.005"]
+
+
+TREATED = {"marker": "treated", "feature": "covariate", "reference_sd": 0.5, "prior": normal(-0.2, 0.2)}
+WITH_TREATMENT = {"terms": [GLUCOSE, TREATED], "contrasts": [{"marker": "treated", "by": 1}]}
+
+
+def test_a_covariates_prior_is_varied_too():
+    page = report(WITH_TREATMENT)
+    assert "normal(mean = -0.2, sd = 0.4)" in compared_priors(page)["twice the spread"]
+    assert "JMbayes2 default" not in compared_priors(page)
+    assert "centered on its estimate in the Cox fit" in page.text["sensitivity"]
+    assert (
+        "α₂: normal(mean = 0, sd = 2)" in compared_priors(report(WITH_TREATMENT, targets=["jmpost"]))["jmpost default"]
+    )
+
+
+def test_a_named_default_that_only_the_data_can_tell_is_left_out_with_the_reason():
+    page = report(WITH_TREATMENT, alternatives=[{"default_of": "jmbayes2"}])
+    assert "Not shown: JMbayes2 default. A contrast moves the covariate treated" in page.text["sensitivity"]
+
+
+def test_a_variation_that_one_prior_cannot_take_is_left_out_with_the_reason():
+    page = report(
+        terms=[GLUCOSE | {"prior": normal(1, 1)}, TREATED | {"prior": {"family": "half_normal", "scale": 1}}],
+        contrasts=WITH_TREATMENT["contrasts"],
+    )
+    assert "centered on no association" not in compared_priors(page)
+    assert "The half_normal prior on treated has no such form" in page.text["sensitivity"]
+
+
+def test_statements_are_shown_asked_beside_achieved_with_their_findings():
+    beliefs = [{"lower": 0.5, "upper": 2, "level": 0.95}, {"hazard_ratio": 1.6, "p_below": 0.5}]
+    body = {"terms": [term()], "contrasts": [{"by": 10}], "beliefs": beliefs}
+    page, elicited = report(body), answer("elicit", **body)
+    achieved = stats.norm.cdf(math.log(1.6) * 2 / 3 / (math.log(2) / stats.norm.ppf(0.975)))
+    assert page.rows["fit"][3][2:] == ["1.60", "50%", f"{achieved:.1%} missed"]
+    for shown in (page, report(body, terms=elicited["terms"])):
+        assert elicited["findings"][0]["message"] in shown.text["findings"]
+        assert "gave no warning" not in shown.text["summary"]
+
+
+def test_by_default_the_file_holds_nothing_of_any_subject():
+    values = [{"subject": f"PATIENT-{n}", "time": 7.7531, "value": 31.4159 + n / 7} for n in range(60)]
+    values += [{"subject": "PATIENT-X", "time": 7.7531, "value": value} for value in (-2.71828, 0.0123457, 987.654)]
+    body = {"terms": [LOG_LINK], "contrasts": [{"ratio": 2}], "values": values}
+    private, whole = (document("report", **body, **more).decode() for more in ({}, {"include_values": True}))
+    for text in ("PATIENT", "7.7531", "31.4159", "2.71828", "0.0123457", "987.654"):
+        assert (text in private, text in whole) == (False, True)
+    assert Report(private.encode()).rows["domain"][1][2:4] == ["1 of 63", "1"]

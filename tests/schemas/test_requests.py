@@ -115,7 +115,8 @@ def mixture(*components):
 def test_a_bad_term_is_refused_at_its_field(stated, path, words):
     error = refusal("hazard-ratios", terms=[stated], contrasts=BY_TEN)
     assert (error["code"] in ("invalid_request", "zero_contrast"), error["path"]) == (True, f"terms[0].{path}")
-    assert words in error["message"]
+    assert words in error["r_hint" if words in ("digits = NA", "use list()") else "message"]
+    assert not any(advice in error["message"] for advice in ("toJSON", "list()", " R"))
 
 
 def test_weights_that_nearly_sum_to_one_are_normalized():

@@ -11,6 +11,8 @@ RefusalCode = Literal[
     "ambiguous_unit",
     "not_equivalent",
     "zero_contrast",
+    "duplicate_terms",
+    "measurement_required",
     "infeasible_beliefs",
     "not_expressible",
     "limit_exceeded",
@@ -19,13 +21,17 @@ RefusalCode = Literal[
 
 
 class Refusal(Exception):
-    """`message` names the cause and says what to send; `path` is the field at fault, such as `terms[0].unit`."""
+    """`message` names the cause and says what to send; `path` is the field at fault, such as `terms[0].unit`.
 
-    def __init__(self, code: RefusalCode, message: str, path: str = "") -> None:
+    The message must make sense to any caller. Advice that only an R caller needs goes in `r_hint`.
+    """
+
+    def __init__(self, code: RefusalCode, message: str, path: str = "", r_hint: str | None = None) -> None:
         super().__init__(code, message, path)
         self.code = code
         self.message = message
         self.path = path
+        self.r_hint = r_hint
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}" if self.path else self.message

@@ -1,5 +1,6 @@
 """What an answer says beside its numbers."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 Severity = Literal["info", "warning", "error"]
@@ -35,3 +36,8 @@ class Finding(NamedTuple):
     severity: Severity
     path: str
     message: str
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    """Each finding once, the gravest first."""
+    return sorted(dict.fromkeys(findings), key=lambda finding: ("error", "warning", "info").index(finding.severity))

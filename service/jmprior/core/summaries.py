@@ -7,35 +7,34 @@ import numpy as np
 
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index, Mask, extremes
-from jmprior.core.distributions.solver import Probabilities
 from jmprior.core.distributions.sums import WeightedSums
+from jmprior.core.numerics.roots import Probabilities
 
 # The places of the figures in `Summaries.columns`.
 LOWER, MEDIAN, UPPER, MEAN, LOG_LOWER, LOG_MEDIAN, LOG_UPPER, LOG_MEAN, LOG_SD, P_ABOVE_ONE, ERROR = range(11)
 # The log of the least double that keeps all its digits.
 _LEAST_LOG = -708.39
-_WORK_PER_ROW = 40
 
 
 class Summaries(NamedTuple):
-    """`columns[figure, contrast, level]`: nan where a figure does not exist, and inf where it is beyond a double."""
+    """`columns[figure, contrast, coverage]`: nan where a figure does not exist, and inf where it is beyond a double."""
 
-    levels: list[float]
+    coverages: list[float]
     columns: Array
     numerical: Mask
 
 
-def central(levels: list[float]) -> Probabilities:
+def central(coverages: list[float]) -> Probabilities:
     """The lower ends, then the median, then the upper ends."""
-    tails = [(1 - level) / 2 for level in levels]
-    return Probabilities(np.array([*tails, 0.5, *tails]), _places(len(levels))[0])
+    tails = [(1 - coverage) / 2 for coverage in coverages]
+    return Probabilities(np.array([*tails, 0.5, *tails]), _places(len(coverages))[0])
 
 
 @cache
 def _places(count: int) -> tuple[Mask, Index]:
-    """Which of `central`'s probabilities are upper tails, and where each level's three quantiles are among them."""
-    levels = np.arange(count)
-    return np.arange(2 * count + 1) > count, np.array([levels, np.full(count, count), count + 1 + levels])
+    """Which of `central`'s probabilities are upper tails, and where each coverage's three quantiles are among them."""
+    coverages = np.arange(count)
+    return np.arange(2 * count + 1) > count, np.array([coverages, np.full(count, count), count + 1 + coverages])
 
 
 def exponentiated(logs: Array) -> Array:
@@ -43,23 +42,23 @@ def exponentiated(logs: Array) -> Array:
     return np.exp(logs if extremes(logs)[0] >= _LEAST_LOG else np.where(logs < _LEAST_LOG, np.inf, logs))
 
 
-def summarize(sums: WeightedSums, levels: list[float]) -> Summaries:
-    work.spend(_WORK_PER_ROW * sums.size * len(levels))
-    quantiles, errors = sums.quantiles(central(levels))
-    places, numerical = _places(len(levels))[1], sums.numerical
-    columns = np.zeros((ERROR + 1, sums.size, len(levels)))
-    by_level = columns.transpose(0, 2, 1)
-    by_level[LOWER:MEAN] = by_level[LOG_LOWER:LOG_MEAN] = quantiles.take(places, axis=1).transpose(1, 2, 0)
-    by_level[LOG_MEAN], by_level[LOG_SD], by_level[MEAN] = sums.moments()
+def summarize(sums: WeightedSums, coverages: list[float]) -> Summaries:
+    work.spend(work.Cost.ROW * sums.size * len(coverages))
+    quantiles, errors = sums.quantiles(central(coverages))
+    places, numerical = _places(len(coverages))[1], sums.numerical
+    columns = np.zeros((ERROR + 1, sums.size, len(coverages)))
+    by_coverage = columns.transpose(0, 2, 1)
+    by_coverage[LOWER:MEAN] = by_coverage[LOG_LOWER:LOG_MEAN] = quantiles.take(places, axis=1).transpose(1, 2, 0)
+    by_coverage[LOG_MEAN], by_coverage[LOG_SD], by_coverage[MEAN] = sums.moments()
     columns[:LOG_LOWER] = exponentiated(columns[:LOG_LOWER])
     columns[P_ABOVE_ONE] = sums.tails(np.zeros((sums.size, 1)))[1]
     if np.count_nonzero(numerical):
-        by_level[ERROR] = errors.T[places].max(axis=0)
+        by_coverage[ERROR] = errors.T[places].max(axis=0)
     columns += 0.0  # No negative zeros.
-    return Summaries(levels, columns, numerical)
+    return Summaries(coverages, columns, numerical)
 
 
 def threshold_probabilities(sums: WeightedSums, thresholds: list[float]) -> tuple[Array, Array]:
     """P(hazard ratio ≤ threshold) and P(hazard ratio > threshold), a row per contrast."""
-    work.spend(_WORK_PER_ROW * sums.size * len(thresholds))
+    work.spend(work.Cost.ROW * sums.size * len(thresholds))
     return sums.tails(np.tile(np.log(thresholds), (sums.size, 1)))

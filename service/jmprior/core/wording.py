@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from heapq import nlargest
+from itertools import pairwise
 
 
 def number(value: float) -> str:
@@ -20,6 +22,9 @@ def counted(count: int, noun: str) -> str:
 
 def suggestion(text: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else all of them."""
-    names = {name.casefold(): name for name in known}
-    nearest = get_close_matches(text[:100].casefold(), names, n=1)
+    names, wanted = {name.casefold(): name for name in known}, text[:100].casefold()
+    # difflib is slow, so it sees only the names that share the most letter pairs with the text.
+    pairs = set(pairwise(wanted))
+    likely = nlargest(20, names, key=lambda name: len(pairs.intersection(pairwise(name))) / (len(name) + len(wanted)))
+    nearest = get_close_matches(wanted, likely, n=1)
     return f"Did you mean {names[nearest[0]]!r}?" if nearest else f"Use one of: {listed(names.values(), 20)}."

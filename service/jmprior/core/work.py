@@ -40,6 +40,25 @@ class Cost:
     # The least that a numerical sum needs for one row, and for one table. These are foreseen, not charged.
     NUMERICAL_ROW = 200
     TABLE = 15_000
+    # Building one term, setting it out for a fitting package, and finding its domain or checking it (per step).
+    TERM = 300
+    EXPORTED_TERM = 2000
+    DOMAIN_STEP = 150
+    CHECKED_STEP = 2000
+    # One operation on a monomial of the term algebra.
+    MONOMIAL = 30
+    # Reading one group of like rows for one term, and one cell of an array that is only read or copied.
+    ROW_GROUP = 500
+    CELL = 1
+    # One row of an answer, and one random draw.
+    ROW = 40
+    DRAW = 20
+    # One round of refining a grid of densities or slopes.
+    GRID_ROUND = 2000
+    # Elicitation: one belief, one trial of the parameters, and loading and starting the optimizer.
+    BELIEF = 500
+    TRIAL = 3000
+    SEARCH = 100_000
 
 
 # A loop's cost is projected once it has used this much, which is a fair sample and a fraction of a second.

@@ -4,17 +4,18 @@ from typing import get_args
 
 from pydantic import BaseModel
 
+from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS
+from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.errors import RefusalCode
 from jmprior.core.findings import FINDINGS
-from jmprior.core.package_defaults import PACKAGE_DEFAULTS
-from jmprior.core.terms import FEATURES, SCALES
+from jmprior.core.terms.term import FEATURES, SCALES
 from jmprior.core.units import ANALYTES, DAYS_PER, unit_catalog
 from jmprior.operations import tables
 from jmprior.render.export import TARGETS
 from jmprior.schemas import limits
 from jmprior.schemas.catalog import Catalog
 from jmprior.schemas.joint_priors import JOINT_FAMILIES
-from jmprior.schemas.priors import FAMILIES, OneSidedPrior
+from jmprior.schemas.priors import PRIOR_SCHEMAS
 from jmprior.schemas.transforms import KINDS
 
 
@@ -31,10 +32,11 @@ def catalog() -> Catalog:
         "families": [
             {
                 "name": name,
-                "parameters": list(schema.parameters) or _own_fields(schema, required=True),
-                "one_sided": issubclass(schema, OneSidedPrior),
+                "parameters": [each.name for each in family.parameters]
+                or _own_fields(PRIOR_SCHEMAS[name], required=True),
+                "one_sided": family.one_sided,
             }
-            for name, schema in FAMILIES.items()
+            for name, family in FAMILIES.items()
         ],
         "joint_families": [
             {"name": name, "parameters": _own_fields(schema), "one_sided": False}

@@ -2,48 +2,43 @@
 
 from typing import Any
 
-from jmprior.core.checks.links import link_findings
-from jmprior.core.checks.priors import sign_restrictions
+from jmprior.core.checks.common import common_findings
 from jmprior.core.findings import Finding
-from jmprior.core.summaries import threshold_probabilities
 from jmprior.operations import tables
-from jmprior.operations.alternatives import compared
-from jmprior.operations.hazard_ratios import implications
+from jmprior.operations.alternatives import Comparison
 from jmprior.schemas.answers import INTERPRETATION
 from jmprior.schemas.base import require_rows_out
 from jmprior.schemas.compare import CompareRequest, CompareResponse
+from jmprior.schemas.contrasts import build_contrasts
+from jmprior.schemas.terms import build_model
 
 
 def compare(request: CompareRequest) -> CompareResponse:
+    model = build_model(request.terms)
+    contrasts = build_contrasts(model, request.contrasts)
+    names = [request.name, *(alternative.name or "" for alternative in request.alternatives)]
+    per_case = len(contrasts.labels) * (len(request.levels) + len(request.thresholds))
+    require_rows_out(per_case * len(names), "contrasts", contrasts.labels, names)
+    comparison = Comparison(request, model, contrasts, request.levels, request.plausible)
     ratios: list[Any] = []
     probabilities: list[Any] = []
     coefficients: list[Any] = []
     findings: list[Finding] = []
-    thresholds, shared = request.thresholds, set[Finding]()
-    names = [request.name, *(alternative.name or "" for alternative in request.alternatives)]
-    for name, path, specification, built, contrasts, found in compared(request):
-        per_specification = len(contrasts.labels) * (len(request.levels) + len(thresholds))
-        require_rows_out(per_specification * (1 + len(request.alternatives)), "contrasts", contrasts.labels, names)
-        sums = built.priors.log_hazard_ratios(contrasts.differences)
-        rows, implied = implications(*built, contrasts, request.levels, request.plausibility, sums=sums)
-        tails = (
-            tables.probability_rows(contrasts.labels, thresholds, *threshold_probabilities(sums, thresholds))
-            if thresholds
-            else []
-        )
-        for table, own in (
-            (ratios, rows),
-            (probabilities, tails),
-            (coefficients, tables.coefficient_rows(specification, built)),
-        ):
-            table += [{"specification": name, **row} for row in own]
-        for finding in (*found, *implied, *sign_restrictions(*built), *link_findings(*built)):
-            # What is said of the request's own terms is not said again for each alternative that shares them.
-            if not path:
-                shared.add(finding)
-                findings.append(finding)
-            elif finding not in shared:
-                findings.append(finding._replace(path=path, message=f"Under {name!r}: {finding.message}"))
+    for name, path, implied, notes, unknown in comparison.cases(request.name, request.alternatives):
+        priors = [
+            row for column, row in enumerate(tables.coefficient_rows(implied.specification)) if column not in unknown
+        ]
+        ratios += [{"specification": name, **row} for row in tables.hazard_ratio_rows(implied)]
+        probabilities += [
+            {"specification": name, **row} for row in tables.probability_rows(implied, request.thresholds)
+        ]
+        coefficients += [{"specification": name, **row} for row in priors]
+        # What has been said of the request's own terms is not said again for each alternative that shares them.
+        findings += [
+            finding._replace(path=path, message=f"Under {name!r}: {finding.message}") if path else finding
+            for finding in (*notes, *common_findings(implied.specification, implied.contrasts), *implied.findings)
+            if finding not in findings
+        ]
     return {
         "hazard_ratios": ratios,
         "probabilities": probabilities,

@@ -3,43 +3,30 @@
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.checks.links import extrapolation, link_findings
-from jmprior.core.checks.priors import sign_restrictions
-from jmprior.core.draws import draw_coefficients
+from jmprior.core.checks.common import common_findings
 from jmprior.core.findings import Finding
 from jmprior.operations import tables
-from jmprior.schemas.answers import INTERPRETATION
 from jmprior.schemas.base import require_rows_out
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.draws import DrawsRequest, DrawsResponse
 
-_WORK_PER_ROW = 12
 _OVERFLOW = Finding("overflow", "warning", "terms", "Some draws lie beyond the range of a double, and are null.")
 
 
 def draws(request: DrawsRequest) -> DrawsResponse:
-    model, priors = built = request.build()
-    contrasts = build_contrasts(model, request.contrasts) if request.contrasts else None
-    labels, count = contrasts.labels if contrasts else [], request.n
-    require_rows_out(rows := count * (len(model.terms) + len(labels)), "n", [*labels, *model.names])
-    work.spend(_WORK_PER_ROW * rows)
-    values = draw_coefficients(priors, count, request.seed)
+    specification, count = request.build(), request.n
+    contrasts = build_contrasts(specification.model, request.contrasts) if request.contrasts else None
+    names, labels = [column.name for column in specification.model.columns], contrasts.labels if contrasts else []
+    require_rows_out(rows := count * (len(names) + len(labels)), "n", [*labels, *names])
+    work.spend(work.Cost.DRAW * rows)
+    values = specification.coefficients.sample(count, request.seed)
     ratios = values @ contrasts.differences.T if contrasts else np.zeros((count, 0))
-    numbers = np.arange(1, count + 1)
+    numbers, finite = np.arange(1, count + 1), np.isfinite(values).all() and np.isfinite(ratios).all()
+    findings = common_findings(specification, contrasts) + ([] if finite else [_OVERFLOW])
     return {
-        "coefficient_draws": tables.rows_of(
-            draw=numbers.repeat(len(model.names)), name=model.names * count, coefficient=values
-        ),
+        "coefficient_draws": tables.rows_of(draw=numbers.repeat(len(names)), name=names * count, coefficient=values),
         "contrast_draws": tables.rows_of(
             draw=numbers.repeat(len(labels)), label=labels * count, log_hazard_ratio=ratios
         ),
-        "coefficients": tables.coefficient_rows(request, built),
-        "conversions": tables.conversion_rows(model, contrasts.conversions if contrasts else []),
-        "findings": tables.finding_rows(
-            sign_restrictions(model, priors),
-            link_findings(model, priors),
-            extrapolation(model, contrasts) if contrasts else [],
-            [] if np.isfinite(values).all() and np.isfinite(ratios).all() else [_OVERFLOW],
-        ),
-        "interpretation": INTERPRETATION,
+        **tables.explained(specification, contrasts.conversions if contrasts else [], findings),
     }

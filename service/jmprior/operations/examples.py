@@ -49,10 +49,11 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     },
     "export": {"terms": _VALUE_AND_SLOPE, "target": "jmbayes2"},
     "design": {
-        "terms": [{**_GLUCOSE, "reference_sd": 12}],
+        "terms": [_GLUCOSE],
         "events": [100, 400],
         "power": 0.9,
         "effect_coefficient": 0.02,
+        "pilot": {"se": 0.009, "events": 140},
     },
     "draws": {"terms": [_GLUCOSE], "contrasts": [{"by": 10}], "n": 3, "seed": 1},
     "figures": {"terms": [_GLUCOSE], "contrasts": [{"by": 10}], "figure": "density"},

@@ -5,27 +5,20 @@ coefficients. Where the package's term differs only in scale, the prior is moved
 the package cannot express is refused as `not_expressible`, with what it would accept.
 """
 
-from jmprior.core.checks.links import link_findings
-from jmprior.core.checks.priors import sign_restrictions
+from jmprior.core.checks.common import common_findings
 from jmprior.operations import tables
-from jmprior.render.export import TARGETS
-from jmprior.render.export.study import Study
+from jmprior.render.export import TARGETS, script_for
 from jmprior.schemas.export import ExportRequest, ExportResponse
 
 
 def export(request: ExportRequest) -> ExportResponse:
-    model, priors = built = request.build()
-    coefficients = tables.coefficient_rows(request, built)
-    target = TARGETS[request.target]
-    prior_texts = [row["prior"] for row in coefficients]
-    script = target.write(Study(model, priors, prior_texts, request.time_unit, request.glmms or []))
+    specification = request.build()
+    script = script_for(request.target, specification, request)
     return {
         "target": request.target,
-        "language": target.language,
-        "code": "\n".join(script.lines) + "\n",
-        "coefficients": coefficients,
+        "language": TARGETS[request.target].language,
+        "code": script.code,
+        "coefficients": tables.coefficient_rows(specification),
         "exported": script.rows,
-        "findings": tables.finding_rows(
-            script.findings, sign_restrictions(model, priors), link_findings(model, priors)
-        ),
+        "findings": tables.finding_rows(script.findings + common_findings(specification)),
     }

@@ -1,19 +1,18 @@
 """Results as the rows of an answer."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from jmprior.analyses.implications import Implications
 from jmprior.core.arrays import Array
-from jmprior.core.findings import Finding
-from jmprior.core.model import Model
-from jmprior.core.readings import Converted
-from jmprior.core.summaries import Summaries
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.contrasts.moves import Converted
+from jmprior.core.findings import Finding, in_order
+from jmprior.core.summaries import Summaries, threshold_probabilities
 from jmprior.operations.lazy_rows import ROWS_AT_ONCE, LazyRows
 from jmprior.schemas import answers
-from jmprior.schemas.terms import Built, Specification
 
 
 def rows_of(**columns: Iterable[Any]) -> list[Any]:
@@ -28,9 +27,9 @@ def each_repeated(values: Sequence[Any], times: int) -> Sequence[Any]:
 
 def summary_rows(key: str, keys: Sequence[Any], summaries: Summaries) -> Sequence[Any]:
     """A row per contrast and level, each led by its entry of `keys` under the name `key`."""
-    per_contrast = len(summaries.levels)
+    per_contrast = len(summaries.coverages)
     methods = ["numerical" if numerical else "closed_form" for numerical in summaries.numerical.tolist()]
-    texts = (each_repeated(keys, per_contrast), summaries.levels * len(keys), each_repeated(methods, per_contrast))
+    texts = (each_repeated(keys, per_contrast), summaries.coverages * len(keys), each_repeated(methods, per_contrast))
     figures = summaries.columns.reshape(len(summaries.columns), -1)
     if (size := len(keys) * per_contrast) <= ROWS_AT_ONCE:
         return _summary_rows(key, texts, figures)
@@ -61,40 +60,50 @@ def _summary_rows(key: str, texts: Sequence[Sequence[Any]], figures: Array) -> l
     ]
 
 
-def probability_rows(labels: Sequence[str], thresholds: list[float], below: Array, above: Array) -> list[Any]:
+def hazard_ratio_rows(implied: Implications | None) -> Sequence[Any]:
+    return summary_rows("label", implied.contrasts.labels, implied.summaries) if implied else []
+
+
+def probability_rows(implied: Implications, thresholds: list[float]) -> list[Any]:
+    if not thresholds:
+        return []
+    labels, (below, above) = implied.contrasts.labels, threshold_probabilities(implied.sums, thresholds)
     return rows_of(
         label=each_repeated(labels, len(thresholds)), threshold=thresholds * len(labels), p_below=below, p_above=above
     )
 
 
-def coefficient_rows(specification: Specification, built: Built) -> list[answers.CoefficientRow]:
-    model = built.model
+def coefficient_rows(specification: Specification) -> list[answers.CoefficientRow]:
+    model = specification.model
     return [
-        {
-            "name": name,
-            "formula": model.formula(index),
-            "unit": model.coefficient_unit(index),
-            "prior": specification.prior_text(built, index),
-        }
-        for index, name in enumerate(model.names)
+        {"name": column.name, "formula": model.formula(index), "unit": model.coefficient_unit(index), "prior": prior}
+        for index, (column, prior) in enumerate(zip(model.columns, specification.prior_texts(), strict=True))
     ]
 
 
-def conversion_rows(model: Model, conversions: Iterable[Converted]) -> list[answers.ConversionRow]:
-    return [
-        {"term": model.names[term], "source": source, "target": target, "factor": factor, "offset": offset}
-        for term, source, target, factor, offset in conversions
-    ]
-
-
-def finding_rows(*found: Iterable[Finding]) -> list[answers.Finding]:
-    """Each finding once, the gravest first."""
-    if not (distinct := dict.fromkeys(chain(*found))):
-        return []
+def finding_rows(findings: Iterable[Finding]) -> list[answers.Finding]:
     return [
         {"code": code, "severity": severity, "path": path, "message": message}
-        for code, severity, path, message in sorted(distinct, key=lambda finding: _GRAVITY[finding.severity])
+        for code, severity, path, message in in_order(findings)
     ]
 
 
-_GRAVITY = {"error": 0, "warning": 1, "info": 2}
+def explained(
+    specification: Specification, conversions: Iterable[Converted], findings: Iterable[Finding]
+) -> answers.Explained:
+    """The tables with which most answers end."""
+    return {
+        "coefficients": coefficient_rows(specification),
+        "conversions": [
+            {
+                "term": specification.model.names[term],
+                "source": source,
+                "target": target,
+                "factor": factor,
+                "offset": offset,
+            }
+            for term, source, target, factor, offset in conversions
+        ],
+        "findings": finding_rows(findings),
+        "interpretation": answers.INTERPRETATION,
+    }

@@ -81,4 +81,12 @@ class ConversionRow(TypedDict):
 
 
 Coefficients = Annotated[list[CoefficientRow], about("How each term was understood.")]
-Conversions = Annotated[list[ConversionRow], about("The unit conversions that were applied.")]
+
+
+class Explained(TypedDict):
+    """The tables with which most answers end."""
+
+    coefficients: Coefficients
+    conversions: Annotated[list[ConversionRow], about("The unit conversions that were applied.")]
+    findings: Findings
+    interpretation: Interpretation

@@ -1,7 +1,8 @@
 """The types of fields that requests share, with their documentation and their limits."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import orjson
@@ -16,13 +17,13 @@ from pydantic import (
 from pydantic_core import CoreSchema, core_schema
 
 from jmprior.core.errors import Refusal
-from jmprior.core.terms import FEATURES, SCALES
+from jmprior.core.terms.term import FEATURES, SCALES
 from jmprior.core.units import DAYS_PER, time_unit_named
 from jmprior.core.wording import suggestion
 from jmprior.schemas import limits
-from jmprior.schemas.wire import fixed_name, refuse
+from jmprior.schemas.wire import Wire, fixed_name, refuse
 
-# So few rows cannot pass the limit on text, however long their labels are.
+# Up to this many rows, the limit on text cannot be reached, however long the labels are.
 _FEW_ROWS = 5000
 
 
@@ -103,6 +104,19 @@ def require_rows_out(count: int, path: str, *columns: Sequence[str]) -> None:
         raise Refusal("limit_exceeded", f"{message} Shorten the longest.", path)
 
 
-def require_one_of_at_and_points(at: object, points: object) -> None:
+def at_or_count(at: list[float] | None, points: int | None, usual: int) -> list[float] | int:
     if at is not None and points is not None:
         raise Refusal("invalid_request", "Give at, or let the service choose the points, but not both.", "points")
+    return at or points or usual
+
+
+@contextmanager
+def nested(field: str, settings: Wire) -> Iterator[None]:
+    """For an operation's own fields that a request holds under `field`. Paths into the terms stay as they are."""
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.path.split(".")[0].split("[")[0] in type(settings).model_fields:
+            refusal.path = f"{field}.{refusal.path}"
+        refusal.path = refusal.path or field
+        raise

@@ -1,35 +1,43 @@
 """The statements that `elicit` takes. Each builds quantiles of a log hazard ratio."""
 
 import math
-from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator
-from scipy import special
+from pydantic import BeforeValidator, Field
 
-from jmprior.core.elicitation import Belief, infeasible
+from jmprior.analyses.elicitation import studies
+from jmprior.analyses.elicitation.beliefs import Belief, infeasible
+from jmprior.core.coefficients.priors import Prior
 from jmprior.core.errors import Refusal
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO
 from jmprior.schemas.base import HazardRatio, Label, Level, Number, Positive, Probability, Text, about
-from jmprior.schemas.priors import Prior
-from jmprior.schemas.wire import Wire, fixed_name
+from jmprior.schemas.priors import PriorSchema
+from jmprior.schemas.wire import Wire, fixed_name, refuse
 
+
+def _not_certain(probability: Any) -> Any:
+    if probability in (0, 1) and not isinstance(probability, bool):
+        refuse(
+            "A probability of 0 or 1 states a bound, not a quantile. Put the bound on the term's prior, as lower or "
+            "upper: for a hazard ratio that cannot be below 1 as the marker rises, lower is 0."
+        )
+    return probability
+
+
+_UNCERTAIN = BeforeValidator(_not_certain)
 About = Annotated[Label | None, about("The contrast's label. May be left out where there is one contrast.")]
+# Below this, the two ends' probabilities differ from 1/2 by too little for a double to hold their digits.
 IntervalLevel = Annotated[
-    Level | None, about("The probability between lower and upper, equal in each tail.", PROBABILITY)
+    Annotated[Level, Field(ge=1e-6), _UNCERTAIN] | None,
+    about("The probability between lower and upper, equal in each tail.", PROBABILITY),
 ]
-_DRAW_QUANTILES = (0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
+Tail = Annotated[Probability, _UNCERTAIN]
 
 
 def _given(statement: Wire, *fields: str) -> set[str]:
     return {field for field in fields if getattr(statement, field) is not None}
-
-
-def _require_ascending(lower: float, upper: float) -> None:
-    if not lower < upper:
-        raise infeasible("lower must be less than upper.", "lower")
 
 
 class BeliefRow(Wire):
@@ -40,28 +48,30 @@ class BeliefRow(Wire):
     upper: Annotated[HazardRatio | None, about("The interval's upper end.", RATIO)] = None
     level: IntervalLevel = None
     hazard_ratio: Annotated[HazardRatio | None, about("A quantile; with p_below 0.5, the median.", RATIO)] = None
-    p_below: Annotated[Probability | None, about("P(hazard ratio ≤ hazard_ratio).", PROBABILITY)] = None
-    p_above: Annotated[Probability | None, about("In place of p_below.", PROBABILITY)] = None
+    p_below: Annotated[Tail | None, about("P(hazard ratio ≤ hazard_ratio).", PROBABILITY)] = None
+    p_above: Annotated[Tail | None, about("In place of p_below.", PROBABILITY)] = None
 
     def build(self, contrast: int, path: str) -> list[Belief]:
         given = _given(self, "lower", "upper", "level", "hazard_ratio", "p_below", "p_above")
         if self.lower and self.upper and self.level and len(given) == 3:
-            _require_ascending(self.lower, self.upper)
-            tail = (1 - self.level) / 2
-            return [
-                Belief(contrast, math.log(end), tail, upper, path)
-                for end, upper in ((self.lower, False), (self.upper, True))
-            ]
+            if not self.lower < self.upper:
+                raise infeasible("lower must be less than upper.", "lower")
+            return Belief.interval(contrast, math.log(self.lower), math.log(self.upper), self.level, path)
         if self.hazard_ratio and (p := self.p_below or self.p_above) and len(given) == 2:
             if min(p, 1 - p) < (1 - limits.HIGHEST_LEVEL) / 2:
-                raise Refusal("invalid_request", "A belief's smaller tail must be at least 5e-10.", "p_below")
+                raise Refusal(
+                    "invalid_request",
+                    "A belief's smaller tail must be at least 5e-10.",
+                    "p_below" if self.p_below else "p_above",
+                )
             return [Belief.of(contrast, math.log(self.hazard_ratio), p, self.p_below is None, path)]
-        if given == {"lower", "upper"}:
-            raise Refusal(
-                "invalid_request", "Add level, the probability between lower and upper, such as 0.95.", "level"
-            )
-        lacking = "p_below" if given == {"hazard_ratio"} else ""
-        raise Refusal("invalid_request", "Give lower, upper and level, or hazard_ratio and p_below.", lacking)
+        lacking = {"hazard_ratio", "p_below" if "p_above" not in given else "p_above"}
+        lacking = ({"lower", "upper", "level"} if given & {"lower", "upper", "level"} else lacking) - given
+        if lacking == {"level"}:
+            message = "Add level, the probability between lower and upper, such as 0.95."
+            raise Refusal("invalid_request", message, "level")
+        message = "Give lower, upper and level, or hazard_ratio and p_below."
+        raise Refusal("invalid_request", message, lacking.pop() if len(lacking) == 1 else "")
 
 
 class Stance(Wire):
@@ -71,8 +81,8 @@ class Stance(Wire):
     stance: Annotated[Literal["skeptical", "enthusiastic"], BeforeValidator(fixed_name), about("Which of the two.")]
     hazard_ratio: Annotated[HazardRatio, about("The design effect.", RATIO)]
     tail: Annotated[
-        Level,
-        about("What a skeptic puts beyond the effect, or an enthusiast beyond 1; often 0.05.", PROBABILITY, lt=0.5),
+        Annotated[Level, Field(lt=0.5), _UNCERTAIN],
+        about("What a skeptic puts beyond the effect, or an enthusiast beyond 1; often 0.05.", PROBABILITY),
     ]
 
     def build(self, contrast: int, path: str) -> list[Belief]:
@@ -92,9 +102,11 @@ class Study(Wire):
     term: Annotated[Text | None, about("The term that estimate or draws are for, where there are several.")] = None
     hazard_ratio: Annotated[HazardRatio | None, about("The study's hazard ratio. Needs an interval.", RATIO)] = None
     estimate: Annotated[
-        Number | None, about("The study's coefficient. Needs se or an interval.", "the coefficient's")
+        Number | None, about("The study's coefficient. Needs se, an interval or both.", "the coefficient's")
     ] = None
-    se: Annotated[Positive | None, about("The estimate's standard error.", "the coefficient's")] = None
+    se: Annotated[
+        Positive | None, about("The estimate's standard error, or that of a hazard ratio's log.", "the estimate's")
+    ] = None
     lower: Annotated[Number | None, about("The interval's lower end.", "that of hazard_ratio or estimate")] = None
     upper: Annotated[Number | None, about("The interval's upper end.", "that of hazard_ratio or estimate")] = None
     level: IntervalLevel = None
@@ -115,23 +127,18 @@ class Study(Wire):
         None
     )
     vague: Annotated[
-        Prior | None, about("That component. By default a normal at 0, ten times as wide and covering the estimate.")
+        PriorSchema | None,
+        about("That component, within the prior's bounds. By default a normal at 0, ten times as wide."),
     ] = None
 
-    def build(self, contrast: int, path: str, normal: bool) -> list[Belief]:
-        """A `normal` prior takes the draws' mean and SD; another family is fitted to their quantiles."""
-        widening = 1 / math.sqrt(self.discount or 1.0)
-        center, se = self.center_and_se()
-        if self.draws and not normal:
-            quantiles = np.quantile(self.draws, _DRAW_QUANTILES)
-            median = float(np.median(self.draws))
-            pairs = zip((median + widening * (quantiles - median)).tolist(), _DRAW_QUANTILES, strict=True)
-            return [Belief.of(contrast, x, p, False, path) for x, p in pairs]
-        tail = (1 - (self.level or 0.95)) / 2
-        reach = -float(special.ndtri(tail)) * se * widening
-        return [Belief(contrast, center - reach, tail, False, path), Belief(contrast, center + reach, tail, True, path)]
+    def build(self, contrast: int, path: str, vague: Prior | None) -> studies.Study:
+        draws, widening = np.array(self.draws) if self.draws else None, 1 / math.sqrt(self.discount or 1.0)
+        coverage = self.level or 0.95
+        return studies.Study(
+            contrast, path, *self._center_and_se(), draws, coverage, widening, self.robust_weight, vague
+        )
 
-    def center_and_se(self) -> tuple[float, float]:
+    def _center_and_se(self) -> tuple[float, float]:
         given = _given(self, "hazard_ratio", "estimate", "draws", "se", "lower", "upper", "level")
         if self.draws and given == {"draws"}:
             if not (sd := float(np.std(self.draws, ddof=1))) > 1e-14 * abs(self.draws[0]):
@@ -140,20 +147,10 @@ class Study(Wire):
         if self.estimate is not None and self.se and given == {"estimate", "se"}:
             return self.estimate, self.se
         center = self.estimate if self.hazard_ratio is None else self.hazard_ratio
-        if center is None or self.lower is None or self.upper is None or self.level is None or len(given) != 4:
+        alone = len(given & {"hazard_ratio", "estimate", "draws"}) == 1
+        if not alone or center is None or self.lower is None or self.upper is None or not (self.level or self.se):
+            lacking = [name for name in ("lower", "upper", "level") if name not in given]
             message = "Give hazard_ratio or estimate with lower, upper and level; or estimate with se; or draws."
-            raise Refusal("invalid_request", message)
-        if (
-            not self.lower <= center <= self.upper
-            or self.lower == self.upper
-            or (self.hazard_ratio and self.lower <= 0)
-        ):
-            raise infeasible("The interval must surround the estimate, on the same scale.", "lower")
-        # Published figures are rounded, which alone can put an estimate well off its interval's center.
-        decimals = max(-int(Decimal(repr(value)).as_tuple().exponent) for value in (self.lower, center, self.upper))
-        rounding = 10.0**-decimals / (self.lower if self.hazard_ratio else 1.0)
-        lower, center, upper = map(math.log if self.hazard_ratio else float, (self.lower, center, self.upper))
-        if abs(center - (lower + upper) / 2) > 0.25 * (upper - lower) / 2 + rounding:
-            message = "This interval is far from symmetric on the log scale. State its ends and the median as beliefs."
-            raise infeasible(message, "lower")
-        return center, (upper - lower) / (2 * float(special.ndtri((1 + self.level) / 2)))
+            raise Refusal("invalid_request", message, lacking[0] if len(lacking) == 1 else "")
+        se = studies.published_se(center, (self.lower, self.upper), self.level, self.se, bool(self.hazard_ratio))
+        return math.log(center) if self.hazard_ratio else center, se

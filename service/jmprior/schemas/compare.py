@@ -4,14 +4,14 @@ from typing import Annotated
 
 from typing_extensions import TypedDict
 
-from jmprior.core.package_defaults import PACKAGE_DEFAULTS
+from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS
 from jmprior.schemas import limits
 from jmprior.schemas.answers import CoefficientRow, Findings, HazardRatioRow, Interpretation, ProbabilityRow
 from jmprior.schemas.base import Label, OneOf, Positive, about
-from jmprior.schemas.hazard_ratios import Levels, PlausibilityField, SomeContrasts, Thresholds
+from jmprior.schemas.hazard_ratios import Judged, Levels, SomeContrasts, Thresholds
 from jmprior.schemas.joint_priors import JointPriorSchema
-from jmprior.schemas.priors import Prior
-from jmprior.schemas.terms import Specification, Terms
+from jmprior.schemas.priors import PriorSchema
+from jmprior.schemas.terms import Terms, TermsRequest
 from jmprior.schemas.wire import Wire
 
 Name = Annotated[str, about("The specification's name.")]
@@ -23,7 +23,7 @@ class Alternative(Wire):
     name: Annotated[Label | None, about("Its name in the table. Generated if left out.")] = None
     terms: Annotated[Terms | None, about("Its own terms. Defaults to the request's, without their priors.")] = None
     priors: Annotated[
-        list[Prior] | None, about("A prior for each term, in order.", min_length=1, max_length=limits.TERMS)
+        list[PriorSchema] | None, about("A prior for each term, in order.", min_length=1, max_length=limits.TERMS)
     ] = None
     joint_prior: Annotated[JointPriorSchema | None, about("The prior of its terms that have none.")] = None
     default_of: Annotated[
@@ -45,7 +45,7 @@ Alternatives = Annotated[
 ]
 
 
-class CompareRequest(Specification):
+class CompareRequest(Judged, TermsRequest):
     """A specification, its alternatives, and contrasts. With no priors of its own, only the alternatives are shown."""
 
     name: Annotated[Label, about("This specification's name in the table.")] = "stated"
@@ -53,7 +53,6 @@ class CompareRequest(Specification):
     contrasts: Annotated[SomeContrasts, about("The contrasts. For every alternative, units default to these terms'.")]
     levels: Levels
     thresholds: Thresholds
-    plausibility: PlausibilityField = None
 
 
 class ComparedRow(HazardRatioRow):

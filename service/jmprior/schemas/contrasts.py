@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
-from jmprior.core.addresses import Address
-from jmprior.core.contrasts import Contrasts, PathOf, RowGroup, in_table, read_contrasts
-from jmprior.core.model import Model
-from jmprior.core.readings import Numbers
+from jmprior.core.contrasts.moves import Numbers, Row
+from jmprior.core.contrasts.quantities import StatedQuantity
+from jmprior.core.contrasts.table import Contrasts, RowGroup, read_contrasts
+from jmprior.core.terms.model import Model
 from jmprior.schemas import limits
 from jmprior.schemas.base import FeatureName, Label, NonNegative, Number, Positive, Text, TimeUnit, about
 from jmprior.schemas.wire import ROW, as_table
@@ -23,7 +23,11 @@ WhichFeature = Annotated[FeatureName, about("Which feature of it. May be left ou
 WhichLag = Annotated[NonNegative, about("Which lag, where the terms have several.", "time_unit")]
 WhichWindow = Annotated[Positive, about("Which window, where the terms have several.", "time_unit")]
 StatedUnit = Annotated[
-    Text, about('The unit of the numbers: a marker unit, "sd" (reference SDs) or "modeled". Defaults to the term\'s.')
+    Text,
+    about(
+        'The unit of the numbers: a marker unit, "sd" (reference SDs) or "modeled". Defaults to the term\'s. '
+        "A slope's may include its time, as in mg/dL/year."
+    ),
 ]
 StatedTimeUnit = Annotated[TimeUnit, about("The time unit of the numbers. Defaults to the term's.")]
 
@@ -55,20 +59,29 @@ ContrastTable = Annotated[
 ]
 
 _NUMBER_FIELDS = ("from", "to", "by", "ratio")
-_IN_CONTRASTS = in_table("contrasts")
 
 
-def build_contrasts(model: Model, rows: Sequence[Mapping[str, Any]], path_of: PathOf = _IN_CONTRASTS) -> Contrasts:
+def build_contrasts(model: Model, rows: Sequence[Mapping[str, Any]]) -> Contrasts:
     used = set().union(*rows)
     labels = [row.get("label") for row in rows] if "label" in used else None
-    return read_contrasts(model, row_groups(rows, used), labels, path_of)
+    return read_contrasts(model, _row_groups(rows, used), labels)
 
 
-def row_groups(rows: Sequence[Mapping[str, Any]], used: set[str]) -> list[RowGroup]:
-    """Gather rows by address and by which numbers they give, so that each group is read in one vectorized pass."""
+def build_row(row: ContrastRow) -> Row:
+    return Row(*_group(np.arange(1), [row])[1:], row.get("label"))
+
+
+def row_fields(row: Row) -> dict[str, Any]:
+    numbers = [None if column is None else column.item() for column in row.numbers]
+    fields = {"label": row.label, **row.quantity._asdict(), **dict(zip(_NUMBER_FIELDS, numbers, strict=True))}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _row_groups(rows: Sequence[Mapping[str, Any]], used: set[str]) -> list[RowGroup]:
+    """Gather rows by quantity and by which numbers they give, so that each group is read in one vectorized pass."""
     members: dict[object, list[int]] = {}
     if len(rows) > 1:
-        keys = [[row.get(field) for row in rows] for field in Address._fields if field in used]
+        keys = [[row.get(field) for row in rows] for field in StatedQuantity._fields if field in used]
         if sum(map(len, rows)) < len(used) * len(rows):
             keys += [[field in row for row in rows] for field in _NUMBER_FIELDS if field in used]
         if varying := [column for column in keys if column.count(column[0]) < len(rows)]:
@@ -82,4 +95,4 @@ def row_groups(rows: Sequence[Mapping[str, Any]], used: set[str]) -> list[RowGro
 def _group(indices: Any, rows: Sequence[Mapping[str, Any]]) -> RowGroup:
     first = rows[0]
     columns = [np.array([*map(itemgetter(field), rows)]) if field in first else None for field in _NUMBER_FIELDS]
-    return RowGroup(indices, Address._make(map(first.get, Address._fields)), Numbers._make(columns))
+    return RowGroup(indices, StatedQuantity._make(map(first.get, StatedQuantity._fields)), Numbers._make(columns))

@@ -4,20 +4,33 @@ from typing import Annotated
 
 from typing_extensions import TypedDict
 
-from jmprior.core.addresses import Address
+from jmprior.analyses.curves import Curve, curve
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.contrasts.axis import Axis, Held
+from jmprior.core.contrasts.quantities import StatedQuantity
 from jmprior.schemas import limits
-from jmprior.schemas.answers import LOG_RATIO, Coefficients, Conversions, Findings, Interpretation, Summary
-from jmprior.schemas.base import FeatureName, NonNegative, Number, Positive, Text, TimeUnit, about
+from jmprior.schemas.answers import LOG_RATIO, Explained, Summary
+from jmprior.schemas.base import (
+    FeatureName,
+    NonNegative,
+    Number,
+    Positive,
+    Text,
+    TimeUnit,
+    about,
+    at_or_count,
+    require_rows_out,
+)
 from jmprior.schemas.densities import Points
 from jmprior.schemas.hazard_ratios import Levels
-from jmprior.schemas.terms import Range, Specification
+from jmprior.schemas.terms import Range, TermsRequest
 from jmprior.schemas.wire import Wire
 
 _LEVEL = "as for a contrast's from and to"
 _LOCAL = f"{LOG_RATIO} per unit of at"
 
 
-class Addressed(Wire):
+class NamesQuantity(Wire):
     """Names a quantity and its units, as a contrast row does."""
 
     marker: Annotated[Text | None, about("Which marker. May be left out where the terms leave one choice.")] = None
@@ -28,17 +41,17 @@ class Addressed(Wire):
     time_unit: Annotated[TimeUnit | None, about("The time unit of the levels. Defaults to the term's.")] = None
 
     @property
-    def address(self) -> Address:
-        return Address(self.marker, self.feature, self.lag, self.window, self.unit, self.time_unit)
+    def quantity(self) -> StatedQuantity:
+        return StatedQuantity(self.marker, self.feature, self.lag, self.window, self.unit, self.time_unit)
 
 
-class Holding(Addressed):
+class Holding(NamesQuantity):
     """Another quantity, and the level at which both subjects have it."""
 
     at: Annotated[Number, about("The level.", _LEVEL)]
 
 
-class CurveSettings(Addressed):
+class CurveSettings(NamesQuantity):
     """Which quantity to sweep, and over which levels. Without at, 101 points cover the range."""
 
     reference: Annotated[Number, about("Subject A's level, where the hazard ratio is 1.", _LEVEL)]
@@ -52,8 +65,15 @@ class CurveSettings(Addressed):
         list[Holding], about("The levels that interactions need.", max_length=limits.TERMS, default_factory=list)
     ]
 
+    def analyze(self, specification: Specification, coverages: list[float]) -> Curve:
+        at = at_or_count(self.at, self.points, 101)
+        points, path = (at, "points") if isinstance(at, int) else (len(at), "at")
+        require_rows_out(points * max(len(coverages), 1 + len(self.holding)), path)
+        axis = Axis(specification.model, self.quantity, [Held(row.quantity, row.at) for row in self.holding])
+        return curve(specification, axis, self.reference, at, self.range.build() if self.range else None, coverages)
 
-class CurvesRequest(CurveSettings, Specification):
+
+class CurvesRequest(CurveSettings, TermsRequest):
     """Terms, and one quantity to sweep against a reference level. Without at, 101 points cover the range."""
 
     levels: Levels
@@ -85,7 +105,7 @@ class GapRow(TypedDict):
     upper: Annotated[float, about("Where it ends.", _LEVEL)]
 
 
-class CurvesResponse(TypedDict):
+class CurvesResponse(Explained):
     """The hazard ratio against the reference, across the quantity's levels."""
 
     curve: Annotated[list[CurveRow], about("A row per point and level, levels varying fastest.")]
@@ -93,7 +113,3 @@ class CurvesResponse(TypedDict):
     unit: Annotated[str, about("The unit of at and of the reference.")]
     turning_points: Annotated[list[TurningPointRow], about("Where the direction changes.")]
     undefined: Annotated[list[GapRow], about("The parts of the range that the curve leaves out.")]
-    coefficients: Coefficients
-    conversions: Conversions
-    findings: Findings
-    interpretation: Interpretation

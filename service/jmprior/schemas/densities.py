@@ -10,15 +10,12 @@ from jmprior.schemas.answers import (
     LOG_RATIO,
     PROBABILITY,
     RATIO,
-    Coefficients,
     ContrastLabel,
-    Conversions,
-    Findings,
-    Interpretation,
+    Explained,
 )
 from jmprior.schemas.base import NOT_BOOLEAN, HazardRatio, about
 from jmprior.schemas.hazard_ratios import SomeContrasts
-from jmprior.schemas.terms import Specification
+from jmprior.schemas.terms import TermsRequest
 
 Points = Annotated[
     Annotated[int, Field(ge=2, le=limits.POINTS), NOT_BOOLEAN] | None,
@@ -26,7 +23,7 @@ Points = Annotated[
 ]
 
 
-class DensitiesRequest(Specification):
+class DensitiesRequest(TermsRequest):
     """Terms, contrasts, and where to evaluate. With neither at nor points, 200 points are chosen."""
 
     contrasts: SomeContrasts
@@ -53,11 +50,7 @@ class DensityRow(TypedDict):
     cdf: Annotated[float, about("P(hazard ratio ≤ the point).", PROBABILITY)]
 
 
-class DensitiesResponse(TypedDict):
+class DensitiesResponse(Explained):
     """The prior's density on three scales."""
 
     densities: Annotated[list[DensityRow], about("A row per contrast and point, points varying fastest.")]
-    coefficients: Coefficients
-    conversions: Conversions
-    findings: Findings
-    interpretation: Interpretation

@@ -1,18 +1,28 @@
 """POST /v1/design."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, StrictBool
 from typing_extensions import TypedDict
 
+from jmprior.analyses.design import Claim, Design, Direction, Information, design, effect_of_ratio
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.contrasts.table import Contrasts
+from jmprior.core.errors import Refusal, within
+from jmprior.core.terms.model import Model
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO, Coefficients, Findings
 from jmprior.schemas.base import HazardRatio, NonNegative, Number, Positive, Probability, Text, about
 from jmprior.schemas.contrasts import ContrastTable
-from jmprior.schemas.terms import Specification
+from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.wire import Wire, fixed_name
 
-Direction = Literal["positive", "negative"]
+
+class Pilot(Wire):
+    """An earlier fit of this coefficient, under the same model and with like visits."""
+
+    se: Annotated[Positive, about("The coefficient's standard error in that fit.", "the coefficient's")]
+    events: Annotated[Positive, about("The number of events in that fit.", "events")]
 
 
 class DesignSettings(Wire):
@@ -24,6 +34,11 @@ class DesignSettings(Wire):
         about("The SD of the term itself, after transform. A linear term's comes from reference_sd.", "the term's"),
     ] = None
     r_squared: Annotated[NonNegative, about("The term's R² on the model's other covariates.", "none", lt=1)] = 0.0
+    pilot: Annotated[Pilot | None, about("An earlier fit, in place of term_sd and r_squared.")] = None
+    marker_known_exactly: Annotated[
+        StrictBool,
+        about("True treats a latent marker as a covariate that is known without error. It needs this or pilot."),
+    ] = False
     events: Annotated[
         list[Positive],
         about("Numbers of events.", "events", max_length=limits.THRESHOLDS, default_factory=list, fail_fast=True),
@@ -31,14 +46,50 @@ class DesignSettings(Wire):
     one_sided_level: Annotated[Probability, about("The test's one-sided level.", PROBABILITY, lt=0.5)] = 0.025
     direction: Annotated[
         Annotated[Direction, BeforeValidator(fixed_name)] | None,
-        about("The sign of the coefficient that is claimed. Defaults to the effect's, or else positive."),
+        about("The sign of the coefficient that is claimed. Defaults to the effect's, or else the prior median's."),
     ] = None
     power: Annotated[Probability | None, about("The power for events_needed.", PROBABILITY)] = None
     effect_coefficient: Annotated[Number | None, about("The effect to detect.", "the coefficient's")] = None
     effect_hazard_ratio: Annotated[HazardRatio | None, about("The effect, for the one contrast.", RATIO)] = None
 
+    def column(self, model: Model) -> int:
+        with within("term"):
+            return model.columns_of[model.named(self.term)][0]
 
-class DesignRequest(DesignSettings, Specification):
+    def claim(self, specification: Specification, contrasts: Contrasts | None, contrast: int, path: str) -> Claim:
+        """`contrast` is the one that effect_hazard_ratio is for, and `path` the field that says so."""
+        model, effect, field = specification.model, self.effect_coefficient, "effect_coefficient"
+        column = self.column(model)
+        if self.effect_hazard_ratio is not None and contrasts:
+            if effect is not None:
+                raise Refusal("invalid_request", "Give effect_coefficient or effect_hazard_ratio, not both.", field)
+            with within(path):
+                effect = effect_of_ratio(model, column, contrasts, contrast, self.effect_hazard_ratio)
+            field = "effect_hazard_ratio"
+        if effect == 0 or (effect is None and self.power):
+            raise Refusal("invalid_request", "Power needs an effect to detect, and it cannot be no effect.", field)
+        if self.power and self.power <= self.one_sided_level:
+            raise Refusal("invalid_request", "The power must be more than one_sided_level.", "power")
+        return Claim.of(specification, column, self.direction, effect)
+
+    def analyze(self, specification: Specification, claim: Claim) -> Design:
+        model, column = specification.model, claim.column
+        if self.pilot is None:
+            information = Information.of_exact_values(
+                model, column, self.term_sd, self.r_squared, self.marker_known_exactly
+            )
+        elif unused := [name for name in ("marker_known_exactly", "term_sd", "r_squared") if getattr(self, name)]:
+            raise Refusal(
+                "invalid_request", "A pilot's se already accounts for this. Give one or the other.", unused[0]
+            )
+        else:
+            information = Information.of_pilot(self.pilot.se, self.pilot.events)
+        return design(
+            claim, information, self.events, self.one_sided_level, self.power, specification.prior_path(column)
+        )
+
+
+class DesignRequest(DesignSettings, TermsRequest):
     """Terms, the claim about one of them, and the trial that is to show it."""
 
     contrasts: Annotated[ContrastTable | None, about("The one contrast that effect_hazard_ratio is for.")] = None
@@ -64,7 +115,7 @@ class DesignResponse(TypedDict):
     """What the prior means for a trial."""
 
     term: Annotated[str, about("The term's name.")]
-    term_sd: Annotated[float, about("The term's SD that was used.", "the term's")]
+    term_sd: Annotated[float | None, about("The term's SD that was used; null with a pilot.", "the term's")]
     direction: Annotated[Direction, about("The sign that is claimed.")]
     p_claim: Annotated[float, about("The prior probability that the coefficient has that sign.", PROBABILITY)]
     prior_events: Annotated[PriorEvents, about("The prior's worth in events.")]

@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal, NotRequired
 
+import numpy as np
 from pydantic import BeforeValidator, Field, with_config
 from typing_extensions import TypedDict
 
-from jmprior.core import populations as core
-from jmprior.core.errors import within
-from jmprior.core.priors import matrix_root
+from jmprior.analyses import diagnostics as analysis
+from jmprior.core.checks import populations as core
+from jmprior.core.checks.data import Values
+from jmprior.core.coefficients.elliptical import matrix_root
+from jmprior.core.errors import Refusal, within
 from jmprior.schemas import limits
-from jmprior.schemas.answers import PROBABILITY, Coefficients, Conversions, Findings, HazardRatioRow, Interpretation
+from jmprior.schemas.answers import PROBABILITY, Explained, HazardRatioRow
 from jmprior.schemas.base import FeatureName, Label, Number, Positive, Text, TimeUnit, about
 from jmprior.schemas.contrasts import ContrastTable, Marker
-from jmprior.schemas.hazard_ratios import PlausibilityField
+from jmprior.schemas.hazard_ratios import Judged
 from jmprior.schemas.joint_priors import Matrix, Vector, checked_array
-from jmprior.schemas.terms import Specification
+from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.wire import ROW, Wire, as_table, fixed_name
 
 
@@ -46,7 +49,7 @@ class Population(Wire):
             return core.Population(mean, matrix_root(covariance), self.follow_up, self.time_unit)
 
 
-class Evidence(Wire):
+class Evidence(Judged):
     """What a longitudinal fit says about where the markers lie."""
 
     values: Annotated[
@@ -59,10 +62,32 @@ class Evidence(Wire):
     populations: Annotated[
         list[Population], about("A mixed model for each marker.", max_length=limits.TERMS, default_factory=list)
     ]
-    plausibility: PlausibilityField = None
+
+    def evidence(self, private: bool = False) -> analysis.Evidence:
+        rows = self.values or []
+        subjects = [row.get("subject") for row in rows]
+        number_of = {name: number for number, name in enumerate(dict.fromkeys(subjects))}
+        if None in number_of and len(number_of) > 1:
+            path = f"values[{subjects.index(None)}].subject"
+            raise Refusal("invalid_request", "Other rows name their subject; name this one's.", path)
+        values = Values(
+            np.array([row["value"] for row in rows]),
+            np.array([number_of[name] for name in subjects], dtype=np.intp),
+            np.array([row.get("time", np.nan) for row in rows]),
+            None if None in number_of else list(map(str, number_of)),
+            private,
+        )
+        rows_of: dict[tuple[str | None, str | None], list[int]] = {}
+        for place, row in enumerate(rows):
+            rows_of.setdefault((row.get("marker"), row.get("feature")), []).append(place)
+        populations = []
+        for place, population in enumerate(self.populations):
+            with within(f"populations[{place}]"):
+                populations.append((population.marker, population.build()))
+        return analysis.Evidence(values, rows_of, self.values_are == "observed", populations)
 
 
-class DiagnosticsRequest(Evidence, Specification):
+class DiagnosticsRequest(Evidence, TermsRequest):
     """Terms, and whatever is known before the joint model is fitted."""
 
     contrasts: Annotated[ContrastTable | None, about("Meaningful contrasts, by which the priors are judged.")] = None
@@ -91,13 +116,9 @@ class SubjectRow(TypedDict):
     first_time: Annotated[float | None, about("The earliest time of one.", "that of time")]
 
 
-class DiagnosticsResponse(TypedDict):
+class DiagnosticsResponse(Explained):
     """What can be checked before fitting. A sound specification has no warning and no error."""
 
     domain: Annotated[list[DomainRow], about("A row per term.")]
     subjects_outside: Annotated[list[SubjectRow], about("A row per term and affected subject, earliest first.")]
     hazard_ratios: Annotated[Sequence[HazardRatioRow], about("The 95% intervals by which the priors were judged.")]
-    coefficients: Coefficients
-    conversions: Conversions
-    findings: Findings
-    interpretation: Interpretation

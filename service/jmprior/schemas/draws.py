@@ -5,15 +5,15 @@ from typing import Annotated
 from typing_extensions import TypedDict
 
 from jmprior.schemas import limits
-from jmprior.schemas.answers import LOG_RATIO, Coefficients, ContrastLabel, Conversions, Findings, Interpretation
+from jmprior.schemas.answers import LOG_RATIO, ContrastLabel, Explained
 from jmprior.schemas.base import NOT_BOOLEAN, about
 from jmprior.schemas.contrasts import ContrastTable
-from jmprior.schemas.terms import Specification
+from jmprior.schemas.terms import TermsRequest
 
 Draw = Annotated[int, about("The draw's number, from 1.", "count")]
 
 
-class DrawsRequest(Specification):
+class DrawsRequest(TermsRequest):
     """Terms, and how many draws to make of them."""
 
     n: Annotated[int, about("How many draws.", "count", ge=1, le=limits.ROWS_OUT), NOT_BOOLEAN]
@@ -37,12 +37,8 @@ class ContrastDrawRow(TypedDict):
     log_hazard_ratio: Annotated[float | None, about("The value.", LOG_RATIO)]
 
 
-class DrawsResponse(TypedDict):
+class DrawsResponse(Explained):
     """Draws from the prior, for a trial simulator."""
 
     coefficient_draws: Annotated[list[CoefficientDrawRow], about("A row per draw and term, terms varying fastest.")]
     contrast_draws: Annotated[list[ContrastDrawRow], about("A row per draw and contrast, contrasts varying fastest.")]
-    coefficients: Coefficients
-    conversions: Conversions
-    findings: Findings
-    interpretation: Interpretation

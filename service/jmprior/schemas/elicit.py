@@ -2,26 +2,76 @@
 
 from typing import Annotated
 
+import numpy as np
 from typing_extensions import TypedDict
 
+from jmprior.analyses.elicitation.solver import Elicited, elicit
+from jmprior.core.contrasts.table import Contrasts
+from jmprior.core.errors import Refusal, within
+from jmprior.core.terms.model import Model
 from jmprior.schemas import limits
-from jmprior.schemas.answers import PROBABILITY, RATIO, ContrastLabel, Conversions, Findings, Interpretation
+from jmprior.schemas.answers import PROBABILITY, RATIO, ContrastLabel
 from jmprior.schemas.base import about
 from jmprior.schemas.beliefs import BeliefRow, Stance, Study
 from jmprior.schemas.contrasts import ContrastTable
+from jmprior.schemas.priors import NormalPrior
 from jmprior.schemas.rescale import CompleteTerms
-from jmprior.schemas.terms import Specification
+from jmprior.schemas.terms import TermsRequest, build_priors, joint_draft
 
 _SOME = {"max_length": limits.BELIEFS, "default_factory": list, "fail_fast": True}
 
 
-class ElicitRequest(Specification):
-    """Terms whose priors have parameters left out, and what is believed. A term with no prior gets a normal one."""
+class Statements(TermsRequest):
+    """Terms whose priors may have parameters left out, and what is believed."""
 
-    contrasts: Annotated[ContrastTable | None, about("The contrasts that the statements are about.")] = None
     beliefs: Annotated[list[BeliefRow], about("Intervals, tail probabilities and quantiles.", None, **_SOME)]
     stances: Annotated[list[Stance], about("Skeptical or enthusiastic views of a design effect.", None, **_SOME)]
     studies: Annotated[list[Study], about("Earlier results.", None, **_SOME)]
+
+    @property
+    def has_statements(self) -> bool:
+        return bool(self.beliefs or self.stances or self.studies)
+
+    def elicit(self, model: Model, contrasts: Contrasts | None) -> Elicited:
+        def contrast_of(label: str | None) -> int:
+            if contrasts is None:
+                raise Refusal("invalid_request", "A hazard ratio means nothing without its contrast. Give contrasts.")
+            with within("label"):
+                contrast = contrasts.labeled(label)
+            if not contrasts.differences[contrast].any():
+                message = f"{contrasts.labels[contrast]!r} changes no term, so its hazard ratio is 1 under any prior."
+                raise Refusal("zero_contrast", message)
+            return contrast
+
+        beliefs, studies = [], []
+        for field in ("beliefs", "stances"):
+            for place, row in enumerate(getattr(self, field)):
+                with within(path := f"{field}[{place}]"):
+                    beliefs += row.build(contrast_of(row.label), path)
+        for place, study in enumerate(self.studies):
+            with within(path := f"studies[{place}]"):
+                if getattr(study, misplaced := "term" if study.hazard_ratio else "label") is not None:
+                    message = "A hazard_ratio goes with a label; an estimate or draws go with a term."
+                    raise Refusal("invalid_request", message, misplaced)
+                if study.hazard_ratio:
+                    contrast = contrast_of(study.label)
+                    column = int(np.abs(contrasts.differences[contrast]).argmax())  # type: ignore[union-attr]
+                else:
+                    with within("term"):
+                        column = model.columns_of[model.named(study.term)][0]
+                    contrast = len(contrasts.labels if contrasts else ()) + column
+                with within("vague"):
+                    vague = study.vague.build(model, model.columns[column].owner) if study.vague else None
+                studies.append(study.build(contrast, path, vague))
+        default = None if self.joint_prior else NormalPrior()
+        priors = build_priors(model, [term.prior or default for term in self.terms])
+        return elicit(model, priors, joint_draft(model, priors, self.joint_prior), contrasts, beliefs, studies)
+
+
+class ElicitRequest(Statements):
+    """Terms whose priors have parameters left out, and what is believed. A term with no prior gets a normal one."""
+
+    contrasts: Annotated[ContrastTable | None, about("The contrasts that the statements are about.")] = None
 
 
 class FitRow(TypedDict):
@@ -39,6 +89,3 @@ class ElicitResponse(CompleteTerms):
     """Complete terms, and how well they meet the beliefs."""
 
     fit: Annotated[list[FitRow], about("Each belief, before any vague component is mixed in.")]
-    conversions: Conversions
-    findings: Findings
-    interpretation: Interpretation

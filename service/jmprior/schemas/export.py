@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from jmprior.schemas import limits
 from jmprior.schemas.answers import Coefficients, Findings
 from jmprior.schemas.base import OneOf, Text, TimeUnit, about
-from jmprior.schemas.terms import Specification
+from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.wire import Wire
 
 TARGET_NAMES = ("jmbayes2", "rstanarm", "inlajoint", "jmpost", "stan", "jags", "nimble", "pymc")
@@ -24,10 +24,9 @@ class Glmm(Wire):
     ]
 
 
-class ExportRequest(Specification):
-    """Terms, their priors, and the software that is to fit them."""
+class DataSettings(Wire):
+    """What generated code must know about the data."""
 
-    target: Annotated[str, OneOf(TARGET_NAMES), about("The fitting package or modeling language.")]
     time_unit: Annotated[
         TimeUnit | None, about("The unit of time in the data. Defaults to the terms'; required if they differ.")
     ] = None
@@ -35,6 +34,12 @@ class ExportRequest(Specification):
         list[Glmm] | None,
         about("The markers that a GLMM fits. Any other is normal on its modeled scale.", max_length=limits.TERMS),
     ] = None
+
+
+class ExportRequest(DataSettings, TermsRequest):
+    """Terms, their priors, and the software that is to fit them."""
+
+    target: Annotated[str, OneOf(TARGET_NAMES), about("The fitting package or modeling language.")]
 
 
 class ExportedRow(TypedDict):

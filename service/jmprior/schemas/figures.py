@@ -1,14 +1,16 @@
 """POST /v1/figures."""
 
+from contextlib import AbstractContextManager
 from typing import Annotated
 
+from jmprior.core.errors import Refusal
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY
-from jmprior.schemas.base import NOT_BOOLEAN, Label, Level, Number, OneOf, Text, about
+from jmprior.schemas.base import NOT_BOOLEAN, Label, Level, Number, OneOf, Text, about, nested
 from jmprior.schemas.compare import Alternatives
 from jmprior.schemas.curves import CurveSettings
 from jmprior.schemas.hazard_ratios import SomeContrasts
-from jmprior.schemas.terms import Specification
+from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.trajectories import TrajectorySettings
 
 FIGURES = ("density", "forest", "curve", "trajectory")
@@ -18,7 +20,7 @@ IntervalLevel = Annotated[Level, about("The level of the central intervals.", PR
 OwnName = Annotated[Label, about("This specification's name beside its alternatives.")]
 
 
-class FiguresRequest(Specification):
+class FiguresRequest(TermsRequest):
     """Terms, and which figure to draw of them. What only another figure needs is not used."""
 
     figure: Annotated[str, OneOf(FIGURES), about("Which figure.")]
@@ -47,3 +49,12 @@ class FiguresRequest(Specification):
     dpi: Annotated[
         int, about(f"A PNG's resolution, for up to {limits.PIXELS:,} pixels.", "per inch", ge=50, le=1200), NOT_BOOLEAN
     ] = 200
+
+
+def drawn(field: str, settings: CurveSettings | TrajectorySettings) -> AbstractContextManager[None]:
+    """As `nested`, for settings that must also be few enough points to draw."""
+    for name, count in (("at", len(settings.at or ())), ("points", settings.points or 0)):
+        if count > limits.DRAWN_POINTS:
+            message = f"A figure holds up to {limits.DRAWN_POINTS:,} points; this has {count:,}."
+            raise Refusal("limit_exceeded", message, f"{field}.{name}")
+    return nested(field, settings)

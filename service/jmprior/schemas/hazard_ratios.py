@@ -4,23 +4,22 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
+from jmprior.core.checks.hazard_ratios import PlausibleWidths
 from jmprior.schemas import limits
 from jmprior.schemas.answers import (
     PROBABILITY,
     RATIO,
-    Coefficients,
-    Conversions,
-    Findings,
+    Explained,
     HazardRatioRow,
-    Interpretation,
     ProbabilityRow,
 )
 from jmprior.schemas.base import HazardRatio, Level, Number, about
 from jmprior.schemas.contrasts import ContrastTable
-from jmprior.schemas.terms import Specification
+from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.wire import Wire
+
+_USUAL = PlausibleWidths()
 
 SomeContrasts = Annotated[ContrastTable, Field(min_length=1)]
 Levels = Annotated[
@@ -49,29 +48,34 @@ Thresholds = Annotated[
 class Plausibility(Wire):
     """When a contrast's central 95% prior interval is called implausible."""
 
-    widest: Annotated[Number, about("Too wide if it reaches above this, or below its inverse.", RATIO, gt=1)] = 30.0
-    narrowest: Annotated[Number, about("Too narrow if it lies between this and its inverse.", RATIO, ge=1)] = 1.01
+    widest: Annotated[Number, about("Too wide if it reaches above this, or below its inverse.", RATIO, gt=1)] = (
+        _USUAL.widest
+    )
+    narrowest: Annotated[Number, about("Too narrow if it lies between this and its inverse.", RATIO, ge=1)] = (
+        _USUAL.narrowest
+    )
 
 
-USUAL_PLAUSIBILITY = Plausibility.model_construct()
-PlausibilityField = Annotated[Plausibility | None, about("Changes when a prior is called too wide or too narrow.")]
+class Judged(Wire):
+    """A request whose priors are judged by their hazard ratios."""
+
+    plausibility: Annotated[Plausibility | None, about("Changes when a prior is called too wide or too narrow.")] = None
+
+    @property
+    def plausible(self) -> PlausibleWidths:
+        return PlausibleWidths(self.plausibility.widest, self.plausibility.narrowest) if self.plausibility else _USUAL
 
 
-class HazardRatiosRequest(Specification):
+class HazardRatiosRequest(Judged, TermsRequest):
     """Terms, their priors, and the contrasts to be summarized."""
 
     contrasts: SomeContrasts
     levels: Levels
     thresholds: Thresholds
-    plausibility: PlausibilityField = None
 
 
-class HazardRatiosResponse(TypedDict):
+class HazardRatiosResponse(Explained):
     """What the priors say about each contrast's hazard ratio."""
 
     hazard_ratios: Annotated[Sequence[HazardRatioRow], about("A row per contrast and level, levels varying fastest.")]
     probabilities: Annotated[list[ProbabilityRow], about("A row per contrast and threshold.")]
-    coefficients: Coefficients
-    conversions: Conversions
-    findings: Findings
-    interpretation: Interpretation

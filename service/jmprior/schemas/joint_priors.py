@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
+from jmprior.analyses.elicitation.joint import JointDraft
 from jmprior.core.arrays import Array
+from jmprior.core.coefficients.elliptical import Elliptical, matrix_root
 from jmprior.core.errors import Refusal, within
-from jmprior.core.priors import JointPrior, matrix_root
 from jmprior.core.wording import counted
 from jmprior.schemas import limits
 from jmprior.schemas.base import NonNegative, Number, about
@@ -23,13 +24,19 @@ Matrix = Annotated[list[Vector], Field(max_length=limits.TERMS, fail_fast=True)]
 
 
 def checked_array(
-    values: Sequence[object] | None, field: str, shape: tuple[int, ...], what: str = "the terms without a prior"
+    values: Sequence[object], field: str, shape: tuple[int, ...], what: str = "the terms without a prior"
 ) -> Array:
     wanted = counted(shape[0], "number") if len(shape) == 1 else f"a {shape[0]} by {shape[1]} matrix, as a list of rows"
-    rows_fit = values is not None and all(not isinstance(row, list) or len(row) == shape[-1] for row in values)
-    if values is None or len(values) != shape[0] or not rows_fit:
+    rows_fit = all(not isinstance(row, list) or len(row) == shape[-1] for row in values)
+    if len(values) != shape[0] or not rows_fit:
         raise Refusal("invalid_request", f"For {what}, {field} must be {wanted}.", field)
     return np.array(values, dtype=float)
+
+
+def _root(matrix: Matrix, field: str, size: int) -> Array:
+    checked = checked_array(matrix, field, (size, size))
+    with within(field):
+        return matrix_root(checked)
 
 
 class MultivariateNormalPrior(Wire):
@@ -43,23 +50,30 @@ class MultivariateNormalPrior(Wire):
     ] = None
     correlation: Annotated[Matrix | None, about("The correlation matrix; for two terms, one number.", "none")] = None
 
-    def build(self, size: int) -> JointPrior:
-        mean = checked_array(self.mean, "mean", (size,))
-        if (self.covariance is None) == (self.sd is None) or (self.sd is None) != (self.correlation is None):
-            field = "correlation" if self.covariance is None and self.sd is not None else "covariance"
-            raise Refusal("invalid_request", "Give either covariance, or sd with correlation.", field)
-        if self.covariance is not None:
-            covariance = checked_array(self.covariance, "covariance", (size, size))
-            with within("covariance"):
-                return JointPrior(math.inf, mean, matrix_root(covariance))
-        stated = self.correlation
+    def draft(self, size: int) -> JointDraft:
+        """As much of the prior as was given."""
+        mean = [None] * size if self.mean is None else checked_array(self.mean, "mean", (size,)).tolist()
+        if self.covariance is not None and (self.sd is not None or self.correlation is not None):
+            raise Refusal("invalid_request", "Give either covariance, or sd with correlation.", "covariance")
+        if (stated := self.correlation) is None:
+            if self.sd is not None:
+                raise Refusal("invalid_request", "With sd given, give correlation too.", "correlation")
+            return JointDraft(
+                math.inf, mean, None if self.covariance is None else _root(self.covariance, "covariance", size)
+            )
         if size == 2 and stated and len(stated) == len(stated[0]) == 1:
             stated = [[1.0, stated[0][0]], [stated[0][0], 1.0]]
-        sd, correlation = checked_array(self.sd, "sd", (size,)), checked_array(stated, "correlation", (size, size))
-        with within("correlation"):
-            if not np.allclose(np.diag(correlation), 1, rtol=0, atol=1e-9):
-                raise Refusal("invalid_request", "A correlation matrix has 1 all along its diagonal.")
-            return JointPrior(math.inf, mean, sd[:, None] * matrix_root(correlation))
+        if not np.allclose(np.diag(checked_array(stated, "correlation", (size, size))), 1, rtol=0, atol=1e-9):
+            raise Refusal("invalid_request", "A correlation matrix has 1 all along its diagonal.", "correlation")
+        root = _root(stated, "correlation", size)
+        if self.sd is None:
+            return JointDraft(math.inf, mean, correlation_root=root)
+        return JointDraft(math.inf, mean, checked_array(self.sd, "sd", (size,))[:, None] * root)
+
+    @property
+    def missing(self) -> list[str]:
+        spread = "sd" if self.correlation else "covariance"
+        return [name for name in ("mean", spread) if getattr(self, name) is None]
 
 
 class MultivariateStudentTPrior(Wire):
@@ -72,13 +86,20 @@ class MultivariateStudentTPrior(Wire):
     )
     scale_matrix: Annotated[Matrix | None, about("The scale matrix, which is not the covariance.", _PRODUCT)] = None
 
-    def build(self, size: int) -> JointPrior:
+    def draft(self, size: int) -> JointDraft:
+        """As much of the prior as was given."""
         if self.df is None:
-            raise Refusal("invalid_request", "A multivariate_student_t prior needs df.", "df")
-        location = checked_array(self.location, "location", (size,))
-        matrix = checked_array(self.scale_matrix, "scale_matrix", (size, size))
-        with within("scale_matrix"):
-            return JointPrior(self.df, location, matrix_root(matrix))
+            raise Refusal("invalid_request", "A multivariate_student_t prior needs df, even in elicit.", "df")
+        location = (
+            [None] * size if self.location is None else checked_array(self.location, "location", (size,)).tolist()
+        )
+        return JointDraft(
+            self.df, location, None if self.scale_matrix is None else _root(self.scale_matrix, "scale_matrix", size)
+        )
+
+    @property
+    def missing(self) -> list[str]:
+        return [name for name in ("location", "scale_matrix") if getattr(self, name) is None]
 
 
 AnyJointPrior = MultivariateNormalPrior | MultivariateStudentTPrior
@@ -89,9 +110,17 @@ JOINT_FAMILIES: dict[str, type[AnyJointPrior]] = {
 JointPriorSchema = Annotated[AnyJointPrior, Field(discriminator="family"), tagged("family", JOINT_FAMILIES)]
 
 
-def joint_schema(df: float, location: Array, matrix: Array) -> AnyJointPrior:
-    """The wire form of a joint normal (infinite `df`) or t."""
-    centers, rows = (location + 0.0).tolist(), ((matrix + matrix.T) / 2 + 0.0).tolist()
-    if df == math.inf:
-        return MultivariateNormalPrior.model_construct(mean=centers, covariance=rows)
-    return MultivariateStudentTPrior.model_construct(df=df, location=centers, scale_matrix=rows)
+def joint_fields(joint: Elliptical, stated: AnyJointPrior | None = None) -> dict[str, Any]:
+    """The prior as a request would state it. If it completes a `stated` one, what was given there stays as it was."""
+    matrix = np.where(joint.correlation == 0, 0.0, joint.scale_matrix / 2 + joint.scale_matrix.T / 2).tolist()
+    center = (joint.location + 0.0).tolist()
+    fields = {
+        "mean": center,
+        "location": center,
+        "covariance": matrix,
+        "scale_matrix": matrix,
+        "sd": joint.scales.tolist(),
+    }
+    if stated is None:
+        stated = MultivariateNormalPrior() if joint.df == math.inf else MultivariateStudentTPrior(df=joint.df)
+    return stated.model_dump() | {name: fields[name] for name in stated.missing}

@@ -1,5 +1,7 @@
 """The limits on one request. Each lies well above real use, and each is checked before the work that it bounds."""
 
+from jmprior.core.distributions import families
+
 BODY_BYTES = 32 * 2**20
 # Objects, arrays and their members. Parsed, each takes far more memory than its few bytes of JSON.
 JSON_VALUES = 3_000_000
@@ -18,13 +20,10 @@ THRESHOLDS = 10_000
 BELIEFS = 200
 ALTERNATIVES = 32
 POINTS = 100_000
-# Numbers beyond this size, or positive parameters below its inverse, are mistakes in any unit.
-MAGNITUDE = 1e100
+MAGNITUDE = families.MAGNITUDE
 HIGHEST_LEVEL = 1 - 1e-9
-# Outside these, doubles no longer carry a family's quantiles or its density to the promised accuracy.
-LEAST_DF = 0.1
-SHAPES = (1e-3, 1e6)
-SDLOGS = (1e-6, 50.0)
+LEAST_DF = families.DF.limits[0]
+
 WORK = 500_000_000
 
 # More than these cannot be read in a figure or a report. Larger tables come from the other operations.

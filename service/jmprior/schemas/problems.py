@@ -12,12 +12,11 @@ from jmprior.core.errors import Refusal, RefusalCode
 from jmprior.schemas import limits
 from jmprior.schemas.base import about
 from jmprior.schemas.joint_priors import JOINT_FAMILIES
-from jmprior.schemas.priors import FAMILIES
+from jmprior.schemas.priors import PRIOR_SCHEMAS
 from jmprior.schemas.transforms import KINDS
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_ERRORS = 10
-_ZERO_HINT = " R's toJSON() rounds small numbers to 0 without digits = NA. A known coefficient has the family fixed."
 _EXAMPLES = {
     "contrasts": '{"by": 10}',
     "terms": '{"marker": "glucose", "unit": "mg/dL", "prior": {...}}',
@@ -26,7 +25,8 @@ _EXAMPLES = {
     "transform": '{"kind": "log"}',
     "range": '{"lower": 60, "upper": 250}',
 }
-_UNION_TAGS = {*FAMILIES, *JOINT_FAMILIES, *KINDS}
+_NOT_AN_OBJECT = ("model_type", "model_attributes_type", "dict_type")
+_UNION_TAGS = {*PRIOR_SCHEMAS, *JOINT_FAMILIES, *KINDS}
 
 
 class ErrorRow(TypedDict):
@@ -35,6 +35,7 @@ class ErrorRow(TypedDict):
     path: Annotated[str, about("The field, such as terms[0].prior.sd. Empty for the request as a whole.")]
     code: Annotated[str, about("A stable code.")]
     message: Annotated[str, about("What is wrong, and what to send.")]
+    r_hint: Annotated[str | None, about("How this usually comes about in R, if it does. Other callers can ignore it.")]
 
 
 class Problem(TypedDict):
@@ -48,8 +49,8 @@ class Problem(TypedDict):
     errors: Annotated[list[ErrorRow], about("Each fault that was found.")]
 
 
-def problem(status: int, code: str, message: str, path: str = "") -> Problem:
-    return _problem(status, [ErrorRow(path=path, code=code, message=message)])
+def problem(status: int, code: str, message: str, path: str = "", r_hint: str | None = None) -> Problem:
+    return _problem(status, [ErrorRow(path=path, code=code, message=message, r_hint=r_hint)])
 
 
 def _problem(status: int, errors: list[ErrorRow]) -> Problem:
@@ -60,12 +61,18 @@ def _problem(status: int, errors: list[ErrorRow]) -> Problem:
 
 
 def from_refusal(refusal: Refusal) -> Problem:
-    return problem(422, refusal.code, refusal.message, refusal.path)
+    return problem(422, refusal.code, refusal.message, refusal.path, refusal.r_hint)
 
 
 def from_validation(error: ValidationError) -> Problem:
     details = error.errors(include_url=False)[:_MOST_ERRORS]
-    return _problem(422, [ErrorRow(path=_path(row["loc"]), code=_code(row), message=_message(row)) for row in details])
+    return _problem(
+        422,
+        [
+            ErrorRow(path=_path(row["loc"]), code=_code(row), message=_message(row), r_hint=_r_hint(row))
+            for row in details
+        ],
+    )
 
 
 def _path(location: Sequence[str | int]) -> str:
@@ -99,24 +106,32 @@ def _message(error: ErrorDetails) -> str:
         return f"This needs at least {context['min_length']} {'item' if context['min_length'] == 1 else 'items'}."
     if sent in ("NA", "NaN") or kind == "finite_number":
         return "This must be a finite number, not NA, NaN or Inf. Send a number, or leave out a field that is optional."
-    if kind in ("model_type", "model_attributes_type", "dict_type"):
-        hint = (
-            " In R, a named vector loses its names: use list(), not c()."
-            if isinstance(sent, list | float | int)
-            else ""
-        )
+    if kind in _NOT_AN_OBJECT:
         example = _EXAMPLES.get(next((part for part in reversed(error["loc"]) if isinstance(part, str)), ""))
-        return f"This must be an object with named fields{f', such as {example}' if example else ''}.{hint}"
+        return f"This must be an object with named fields{f', such as {example}' if example else ''}."
     if kind == "float_type":
         if isinstance(sent, list):
-            return "This must be one number, not several. In R, send a table as a data frame, a row for each move."
+            return "This must be one number, not several."
         return "This must be a number" + (", without quotes." if isinstance(sent, str) else ".")
     if context.get("ge") == 1 / limits.MAGNITUDE:
-        rounded = _ZERO_HINT if sent == 0 else ""
-        return f"This must be positive, and at least {1 / limits.MAGNITUDE:g}.{rounded}"
+        known = " A coefficient that is known has the family fixed." * (
+            sent == 0 and error["loc"][-1] in ("sd", "scale") and "transform" not in error["loc"]
+        )
+        return f"This must be positive, and at least {1 / limits.MAGNITUDE:g}.{known}"
     if context.get("le") == limits.HIGHEST_LEVEL:
         return f"A level is a probability such as 0.95, and at most {limits.HIGHEST_LEVEL}."
     for bound, words in (("ge", "at least"), ("le", "at most"), ("gt", "more than"), ("lt", "less than")):
         if bound in context:
             return f"This must be {words} {context[bound]:g}."
     return error["msg"].replace("Input should", "This must") + "."
+
+
+def _r_hint(error: ErrorDetails) -> str | None:
+    kind, sent = error["type"], error.get("input")
+    if kind in _NOT_AN_OBJECT and isinstance(sent, list | float | int):
+        return "A named vector loses its names in JSON: use list(), not c()."
+    if kind == "float_type" and isinstance(sent, list):
+        return "Send a table as a data frame, with a row for each move."
+    if kind in ("greater_than", "greater_than_equal") and sent == 0:
+        return "toJSON() rounds small numbers to 0 unless it is given digits = NA."
+    return None

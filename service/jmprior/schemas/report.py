@@ -2,18 +2,18 @@
 
 from typing import Annotated
 
-from pydantic import StringConstraints
+from pydantic import StrictBool, StringConstraints
 
 from jmprior.schemas import limits
-from jmprior.schemas.base import Label, OneOf, Text, TimeUnit, about
+from jmprior.schemas.base import Label, OneOf, Text, about
 from jmprior.schemas.compare import Alternative
 from jmprior.schemas.curves import CurveSettings
 from jmprior.schemas.design import DesignSettings
 from jmprior.schemas.diagnostics import Evidence
-from jmprior.schemas.export import TARGET_NAMES
+from jmprior.schemas.elicit import Statements
+from jmprior.schemas.export import TARGET_NAMES, DataSettings
 from jmprior.schemas.figures import IntervalLevel, OwnName
 from jmprior.schemas.hazard_ratios import SomeContrasts
-from jmprior.schemas.terms import Specification
 from jmprior.schemas.trajectories import TrajectorySettings
 
 MEDIA_TYPE = "text/html; charset=utf-8"
@@ -29,7 +29,7 @@ class ReportDesign(DesignSettings):
     ] = None
 
 
-class ReportRequest(Evidence, Specification):
+class ReportRequest(DataSettings, Evidence, Statements):
     """Terms, their priors and meaningful contrasts. All else is optional, and adds to the report."""
 
     contrasts: Annotated[
@@ -43,6 +43,10 @@ class ReportRequest(Evidence, Specification):
         list[Alternative] | None,
         about("The priors to compare with. Left out, a standard set; empty, none.", max_length=limits.ALTERNATIVES),
     ] = None
+    include_values: Annotated[
+        StrictBool,
+        about("True puts values, with their subjects' identifiers, in the file. By default it holds counts alone."),
+    ] = False
     curve: Annotated[CurveSettings | None, about("Adds the hazard ratio across a marker's range.")] = None
     trajectory: Annotated[TrajectorySettings | None, about("Adds the hazard ratio over time.")] = None
     design: Annotated[
@@ -54,7 +58,4 @@ class ReportRequest(Evidence, Specification):
             "Software to write code for. Left out, JMbayes2 and rstanarm, then Stan or JAGS if needed; empty, none.",
             max_length=len(TARGET_NAMES),
         ),
-    ] = None
-    time_unit: Annotated[
-        TimeUnit | None, about("The unit of time in the data, for the code. Defaults to the terms'.")
     ] = None

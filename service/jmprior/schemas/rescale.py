@@ -5,15 +5,15 @@ from typing import Annotated
 
 from typing_extensions import TypedDict
 
-from jmprior.schemas.answers import Coefficients, Conversions, Findings, HazardRatioRow, Interpretation
+from jmprior.schemas.answers import Explained, HazardRatioRow
 from jmprior.schemas.base import about
 from jmprior.schemas.contrasts import ContrastTable
 from jmprior.schemas.hazard_ratios import Levels
 from jmprior.schemas.joint_priors import JointPriorSchema
-from jmprior.schemas.terms import Specification, Term, Terms
+from jmprior.schemas.terms import Term, Terms, TermsRequest
 
 
-class RescaleRequest(Specification):
+class RescaleRequest(TermsRequest):
     """Terms with their priors, and the same terms described anew."""
 
     to: Annotated[Terms, about("Each term described anew, in order, without a prior.")]
@@ -30,12 +30,11 @@ class ChangeRow(TypedDict):
     new_coefficient: Annotated[str, about("The new coefficient, as a sum of the old ones.")]
 
 
-class CompleteTerms(TypedDict):
+class CompleteTerms(Explained):
     """A specification that can be posted to any operation as it is."""
 
     terms: Annotated[list[Term], about("The terms, with their priors.")]
     joint_prior: Annotated[JointPriorSchema | None, about("The prior of the terms that have none.")]
-    coefficients: Coefficients
 
 
 class RescaleResponse(CompleteTerms):
@@ -46,6 +45,3 @@ class RescaleResponse(CompleteTerms):
     if_unchanged: Annotated[
         Sequence[HazardRatioRow], about("The hazard ratios that keeping the old numbers would imply.")
     ]
-    conversions: Conversions
-    findings: Findings
-    interpretation: Interpretation

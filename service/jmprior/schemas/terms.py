@@ -2,26 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-from jmprior.core import terms as core
-from jmprior.core import work
+from jmprior.analyses.elicitation.joint import JointDraft
+from jmprior.core.coefficients.priors import Prior
+from jmprior.core.coefficients.specification import Specification, columns_without_prior
 from jmprior.core.errors import Refusal, within
-from jmprior.core.model import Model
-from jmprior.core.priors import Priors
-from jmprior.core.units import DAYS_PER, substance_of
-from jmprior.core.wording import listed, number
+from jmprior.core.terms import term as core
+from jmprior.core.terms.model import Model
+from jmprior.core.units import substance_of
 from jmprior.schemas import limits
 from jmprior.schemas.base import FeatureName, NonNegative, Number, Positive, ScaleName, Text, TimeUnit, Unbounded, about
-from jmprior.schemas.contrasts import ContrastRow, build_contrasts
-from jmprior.schemas.joint_priors import AnyJointPrior, JointPriorSchema
-from jmprior.schemas.priors import DifferenceFor, Prior
+from jmprior.schemas.joint_priors import AnyJointPrior, JointPriorSchema, joint_fields
+from jmprior.schemas.priors import AnyPrior, PriorSchema, prior_fields
 from jmprior.schemas.transforms import TransformStep
 from jmprior.schemas.wire import Wire
 
 LEVEL_UNIT = "the marker's for a value or an average; else the feature's, on the modeled scale"
-_WORK_PER_TERM = 300
 
 
 class Range(Wire):
@@ -33,7 +30,11 @@ class Range(Wire):
     def build(self) -> tuple[float, float]:
         lower, upper = -math.inf if self.lower is None else self.lower, math.inf if self.upper is None else self.upper
         if not lower < upper:
-            raise Refusal("invalid_request", "lower must be less than upper.", "range.lower")
+            raise Refusal(
+                "invalid_request",
+                "lower must be less than upper.",
+                "range.upper" if self.lower is None else "range.lower",
+            )
         return lower if lower > -limits.MAGNITUDE else -math.inf, upper if upper < limits.MAGNITUDE else math.inf
 
 
@@ -62,12 +63,9 @@ class Term(Wire):
         Positive | None, about("The SD of the feature, before transform.", "the feature's, on the modeled scale")
     ] = None
     range: Annotated[Range | None, about("Where the feature plausibly lies while subjects are at risk.")] = None
-    prior: Annotated[Prior | None, about("The prior on the coefficient. Without one, joint_prior applies.")] = None
-
-    def with_substance_of(self, other: "Term") -> "Term":
-        """Two descriptions of one marker share its analyte, whichever of them names it."""
-        shared = {"analyte": self.analyte or other.analyte, "molar_mass": self.molar_mass or other.molar_mass}
-        return self.model_copy(update=shared)
+    prior: Annotated[PriorSchema | None, about("The prior on the coefficient. Without one, joint_prior applies.")] = (
+        None
+    )
 
     def build(self) -> core.Term:
         steps = []
@@ -92,14 +90,25 @@ class Term(Wire):
             self.reference_sd,
             self.range.build() if self.range else None,
             self.name,
-        )
+        ).with_time_out_of_unit()
 
 
 Terms = Annotated[list[Term], about("The terms of the log hazard.", min_length=1, max_length=limits.TERMS)]
 
 
+def with_substances_of(terms: Sequence[Term], others: Sequence[Term]) -> list[Term]:
+    """Two descriptions of one marker share its analyte, whichever of them names it."""
+    named = {other.marker.casefold(): other for other in reversed(others) if other.analyte or other.molar_mass}
+    pairs = ((term, named.get(term.marker.casefold(), term)) for term in terms)
+    return [
+        term.model_copy(
+            update={"analyte": term.analyte or other.analyte, "molar_mass": term.molar_mass or other.molar_mass}
+        )
+        for term, other in pairs
+    ]
+
+
 def build_model(terms: Sequence[Term], path: str = "terms") -> Model:
-    work.spend(_WORK_PER_TERM * len(terms))
     built = []
     for index, term in enumerate(terms):
         with within(f"{path}[{index}]"):
@@ -107,49 +116,35 @@ def build_model(terms: Sequence[Term], path: str = "terms") -> Model:
     return Model(built, path)
 
 
-def own_row(model: Model, index: int, row: ContrastRow) -> ContrastRow:
-    """A `hazard_ratio_for` row with its quantity and its units spelled out. They default to its own term's."""
-    term = model.terms[index]
-    own: ContrastRow = {"marker": term.marker, "feature": term.feature.name}
-    time_unit = row.get("time_unit", term.time_unit)
-    if time_unit and term.time_unit:
-        own["time_unit"] = time_unit
-        per_unit = DAYS_PER[term.time_unit] / DAYS_PER[time_unit]
-        if term.lag or any(other.lag for other in model.terms):
-            own["lag"] = term.lag * per_unit
-        if term.window:
-            own["window"] = term.window * per_unit
-    elif any(other.lag for other in model.terms):
-        own["lag"] = 0.0
-    if term.unit and (term.feature.natural or not term.scale.onto):
-        own["unit"] = term.unit
-    return own | row
+def build_priors(model: Model, priors: Sequence[AnyPrior | None], path: str = "terms[{}].prior") -> list[Prior | None]:
+    built = []
+    for index, prior in enumerate(priors):
+        with within(path.format(index)):
+            built.append(prior.build(model, index) if prior else None)
+    return built
 
 
-def difference_for(model: Model, index: int) -> DifferenceFor:
-    return partial(_own_difference, model, index)
+def joint_draft(model: Model, priors: Sequence[Prior | None], joint: AnyJointPrior | None) -> JointDraft | None:
+    if joint is None:
+        return None
+    with within("joint_prior"):
+        if not (size := len(columns_without_prior(model, priors))):
+            raise Refusal("invalid_request", "Every term has its own prior, so this would apply to none.")
+        return joint.draft(size)
 
 
-def _own_difference(model: Model, index: int, row: ContrastRow) -> tuple[float, str]:
-    contrast = build_contrasts(model, [own_row(model, index, row)], lambda _, field: field)
-    differences = contrast.differences[0]
-    if others := [name for other, name in enumerate(model.names) if other != index and differences[other]]:
-        raise Refusal(
-            "invalid_request",
-            f"This row moves {listed(others)}, so its hazard ratio does not belong to this term alone. State the "
-            "prior on the coefficient, or use elicit with a contrast for each term.",
-        )
-    if not differences[index]:
-        raise Refusal("zero_contrast", "This row does not change the term, so its hazard ratio is 1 under any prior.")
-    return float(differences[index]), contrast.labels[0]
+def build_specification(
+    model: Model, priors: Sequence[AnyPrior | None], joint: AnyJointPrior | None, path: str = "terms[{}].prior"
+) -> Specification:
+    built = build_priors(model, priors, path)
+    draft = joint_draft(model, built, joint)
+    if joint and joint.missing:
+        message = f"A {joint.family} prior needs {' and '.join(joint.missing)}."
+        raise Refusal("invalid_request", message, f"joint_prior.{joint.missing[0]}")
+    return Specification.of(model, built, draft and draft.completed(), path)
 
 
-class Built(NamedTuple):
-    model: Model
-    priors: Priors
-
-
-class Specification(Wire):
+class TermsRequest(Wire):
     """Terms and their priors."""
 
     terms: Terms
@@ -157,52 +152,23 @@ class Specification(Wire):
         None
     )
 
-    def build(self) -> Built:
-        model = build_model(self.terms)
-        independent = []
-        for index, term in enumerate(self.terms):
-            with within(f"terms[{index}].prior"):
-                if term.prior is None and self.joint_prior is None:
-                    raise Refusal("invalid_request", "Give this term a prior, or give the request a joint_prior.")
-                if term.prior is not None and term.prior.weight is not None:
-                    raise Refusal("invalid_request", "Only a mixture's components have weights.", "weight")
-                independent.append(term.prior.build(difference_for(model, index)) if term.prior else None)
-        if self.joint_prior is None:
-            return Built(model, Priors(independent))
-        with within("joint_prior"):
-            if not (size := independent.count(None)):
-                raise Refusal("invalid_request", "Every term has its own prior, so this would apply to none.")
-            return Built(model, Priors(independent, self.joint_prior.build(size)))
-
-    def prior_text(self, built: Built, index: int) -> str:
-        """A term's prior as it was understood."""
-        if (prior := self.terms[index].prior) is not None:
-            return prior.describe(difference_for(built.model, index))
-        joint, members = built.priors.joint, built.priors.joint_terms
-        assert joint is not None
-        place = members.index(index)
-        matrix = joint.scale_matrix
-        center, scale = number(joint.location[place]), number(math.sqrt(matrix[place, place]))
-        text = (
-            f"multivariate_normal(mean = {center}, sd = {scale})"
-            if joint.df == math.inf
-            else f"multivariate_student_t(df = {number(joint.df)}, location = {center}, scale = {scale})"
+    def build(self, model: Model | None = None) -> Specification:
+        return build_specification(
+            model or build_model(self.terms), [term.prior for term in self.terms], self.joint_prior
         )
-        correlations = [
-            f"{correlation:.10g} with {built.model.names[member]}"
-            for other, member in enumerate(members)
-            if other != place and matrix[place, other]
-            if (
-                correlation := round(
-                    matrix[place, other] / math.sqrt(matrix[place, place]) / math.sqrt(matrix[other, other]), 13
-                )
-            )
-        ]
-        return f"{text}, correlation {listed(correlations)}" if correlations else text
 
 
-def completed(terms: Sequence[Term], joint_prior: AnyJointPrior | None) -> tuple[Specification, Built]:
-    """Terms that the service wrote, passed through the checks that they will meet when they are posted back."""
-    body = {"terms": [term.model_dump() for term in terms], "joint_prior": joint_prior and joint_prior.model_dump()}
-    specification = Specification.model_validate(body)
-    return specification, specification.build()
+def as_request(terms: Sequence[Term], specification: Specification, joint: AnyJointPrior | None = None) -> TermsRequest:
+    """These terms with the specification's priors, SDs and ranges, held to the limits that they will meet when posted.
+
+    `joint` is the joint prior as it was stated, if the specification's completes it.
+    """
+    rows = []
+    for stated, term, prior in zip(terms, specification.model.terms, specification.priors, strict=True):
+        row = stated.model_dump() | {"prior": prior and prior_fields(prior), "reference_sd": term.reference_sd}
+        rows.append(
+            row | {"range": row["range"] or (term.range and dict(zip(("lower", "upper"), term.range, strict=True)))}
+        )
+    return TermsRequest.model_validate(
+        {"terms": rows, "joint_prior": specification.joint and joint_fields(specification.joint, joint)}
+    )

@@ -7,16 +7,18 @@ import numpy as np
 from pydantic import BeforeValidator
 from typing_extensions import TypedDict
 
-from jmprior.core import trajectories as core
-from jmprior.core.chains import Chain, evaluate
+from jmprior.analyses.trajectories import OverTime, StatedTrajectory, over_time
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.contrasts import trajectories as core
 from jmprior.core.errors import Refusal
-from jmprior.core.transforms import Standardize
+from jmprior.core.terms.steps import Step, evaluate
+from jmprior.core.terms.transforms import Standardize
 from jmprior.schemas import limits
-from jmprior.schemas.answers import Coefficients, Conversions, Findings, Interpretation, Summary
-from jmprior.schemas.base import NonNegative, Number, Positive, Text, TimeUnit, about
+from jmprior.schemas.answers import Explained, Summary
+from jmprior.schemas.base import NonNegative, Number, Positive, Text, TimeUnit, about, at_or_count, require_rows_out
 from jmprior.schemas.densities import Points
 from jmprior.schemas.hazard_ratios import Levels
-from jmprior.schemas.terms import Specification
+from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.wire import Wire
 
 Times = Annotated[
@@ -50,9 +52,11 @@ class Trajectory(Wire):
         list[Number] | None, about("The points' values.", "unit", max_length=limits.POINTS, fail_fast=True)
     ] = None
 
-    def build(self, onto_scale: Chain) -> core.Trajectory:
+    def build(self, onto_scale: Sequence[Step]) -> core.Trajectory:
         if (self.coefficients is None) == (self.times is None) or (self.times is None) != (self.values is None):
-            raise Refusal("invalid_request", "Give either coefficients, or times with values.", "coefficients")
+            given = self.coefficients is not None or (self.times is None and self.values is None)
+            field = "coefficients" if given else "times" if self.times is None else "values"
+            raise Refusal("invalid_request", "Give either coefficients, or times with values.", field)
         if self.coefficients is not None:
             coefficients = np.array(self.coefficients)
             for step in onto_scale:
@@ -63,12 +67,14 @@ class Trajectory(Wire):
                 coefficients[1:] /= step.scale if isinstance(step, Standardize) else 1.0
             return core.Polynomial(coefficients)
         times, values = np.array(self.times), self.values or []
-        if times.size < 2 or len(values) != times.size or (np.diff(times) <= 0).any():
-            raise Refusal("invalid_request", "Give two or more ascending times, and a value for each.", "times")
+        if times.size < 2 or (np.diff(times) <= 0).any():
+            raise Refusal("invalid_request", "Give two or more times, in ascending order.", "times")
+        if len(values) != times.size:
+            raise Refusal("invalid_request", f"Give a value for each of the {times.size:,} times.", "values")
         return core.JoinedPoints(times, self._on_scale(onto_scale, values, "values"))
 
     @staticmethod
-    def _on_scale(steps: Chain, values: list[float], field: str) -> np.ndarray:
+    def _on_scale(steps: Sequence[Step], values: list[float], field: str) -> np.ndarray:
         if np.isnan(modeled := evaluate(steps, np.array(values))).any():
             place = int(np.isnan(modeled).argmax())
             message = f"{values[place]:g} lies outside the scale on which this marker is modeled."
@@ -88,8 +94,20 @@ class TrajectorySettings(Wire):
     follow_up: Annotated[Positive | None, about("The last time that points cover.", "time_unit")] = None
     points: Points = None
 
+    def analyze(self, specification: Specification, coverages: list[float]) -> OverTime:
+        at, model = at_or_count(self.at, self.points, 101), specification.model
+        end = self.follow_up or min((each.times[-1] for each in self.trajectories if each.times), default=None)
+        if (self.at and self.follow_up) or not (self.at or end):
+            raise Refusal(
+                "invalid_request", "Give either the times in at, or a follow_up for points to cover.", "follow_up"
+            )
+        times = np.linspace(0.0, end or 0.0, at) if isinstance(at, int) else np.array(at)
+        require_rows_out(times.size * (len(coverages) + len(model.columns)), "at", model.names)
+        stated = [StatedTrajectory(each.subject, each.marker, each.unit, each.build) for each in self.trajectories]
+        return over_time(specification, stated, times, self.time_unit, coverages)
 
-class TrajectoriesRequest(TrajectorySettings, Specification):
+
+class TrajectoriesRequest(TrajectorySettings, TermsRequest):
     """Terms, and two subjects' latent trajectories. Without at, 101 points cover follow_up."""
 
     levels: Levels
@@ -111,12 +129,8 @@ class FeatureRowOverTime(TypedDict):
     difference: Annotated[float, about("B's term minus A's, which the coefficient multiplies.", "the term's")]
 
 
-class TrajectoriesResponse(TypedDict):
+class TrajectoriesResponse(Explained):
     """Subject B's hazard over subject A's, as time goes on."""
 
     hazard_ratios: Annotated[Sequence[TimeRow], about("A row per time and level, levels varying fastest.")]
     features: Annotated[list[FeatureRowOverTime], about("A row per term and time, times varying fastest.")]
-    coefficients: Coefficients
-    conversions: Conversions
-    findings: Findings
-    interpretation: Interpretation

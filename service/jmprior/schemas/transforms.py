@@ -5,8 +5,9 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from jmprior.core import transforms
 from jmprior.core.errors import Refusal
+from jmprior.core.terms import transforms
+from jmprior.core.terms.steps import Step
 from jmprior.schemas.base import Number, Positive, about
 from jmprior.schemas.wire import Wire, tagged
 
@@ -20,7 +21,7 @@ class StandardizeStep(Wire):
     center: Annotated[Number, about("Subtracted first; 0 for none.", _INPUT)]
     scale: Annotated[Positive, about("The divisor; 1 for none.", _INPUT)]
 
-    def build(self) -> transforms.Step:
+    def build(self) -> Step:
         return transforms.Standardize(self.center, self.scale)
 
 
@@ -31,7 +32,7 @@ class LogStep(Wire):
     reference: Annotated[Positive, about("The level at which the log is zero.", _INPUT)] = 1.0
     base: Annotated[Positive, about("The log's base.", "none")] = math.e
 
-    def build(self) -> transforms.Step:
+    def build(self) -> Step:
         if self.base == 1:
             raise Refusal("invalid_request", "A log's base cannot be 1. Leave it out for e.", "base")
         return transforms.Log(self.reference, self.base)
@@ -43,7 +44,7 @@ class PowerStep(Wire):
     kind: Annotated[Literal["power"], about("The kind of step.")] = "power"
     exponent: Annotated[Number, Field(ge=-100, le=100), about("The exponent, which cannot be 0.", "none")]
 
-    def build(self) -> transforms.Step:
+    def build(self) -> Step:
         if abs(self.exponent) < 1e-6:
             raise Refusal("invalid_request", "x to the power 0 is a constant. For the log, use kind log.", "exponent")
         return {2.0: transforms.Square(), 0.5: transforms.Sqrt()}.get(self.exponent) or transforms.Power(self.exponent)
@@ -55,7 +56,7 @@ class HingeStep(Wire):
     kind: Annotated[Literal["hinge"], about("The kind of step.")] = "hinge"
     knot: Annotated[Number, about("Where the term starts to rise.", _INPUT)]
 
-    def build(self) -> transforms.Step:
+    def build(self) -> Step:
         return transforms.Hinge(self.knot)
 
 
@@ -70,7 +71,7 @@ class PlainStep(Wire):
 
     kind: Annotated[Literal["square", "sqrt", "exp", "expit", "abs"], about("The kind of step.")]
 
-    def build(self) -> transforms.Step:
+    def build(self) -> Step:
         return _PLAIN_STEPS[self.kind]
 
 

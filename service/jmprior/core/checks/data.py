@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core.arrays import Array, Index
-from jmprior.core.chains import evaluate
-from jmprior.core.checks.links import DOMAIN_ADVICE, domain_text, is_linear, near_edge
-from jmprior.core.contrasts import Contrasts
-from jmprior.core.domains import Span, as_levels, poles
+from jmprior.core.checks.links import DOMAIN_ADVICE, domain_text, near_edge
+from jmprior.core.checks.populations import Population
+from jmprior.core.contrasts.ranges import ModeledRange
+from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.findings import Finding
-from jmprior.core.terms import Term
+from jmprior.core.terms.domains import poles
+from jmprior.core.terms.steps import evaluate
+from jmprior.core.terms.term import Term
 from jmprior.core.wording import counted, listed
 
 # A value is near a log's edge if its distance from it is less than this share of the median distance.
@@ -31,10 +33,15 @@ class Values(NamedTuple):
     subject: Index
     time: Array
     names: Sequence[str] | None
+    # Findings then give counts alone: no subject's name, value or time.
+    private: bool
+
+    def take(self, rows: Index) -> "Values":
+        return self._replace(value=self.value[rows], subject=self.subject[rows], time=self.time[rows])
 
     @property
-    def span(self) -> Span:
-        return Span(float(self.value.min()), float(self.value.max()), "the span of the values", "values")
+    def range(self) -> ModeledRange:
+        return ModeledRange(float(self.value.min()), float(self.value.max()), "values", self.private)
 
 
 class Outside(NamedTuple):
@@ -59,8 +66,9 @@ def value_findings(term: Term, values: Values, outside: Outside) -> Iterator[Fin
         who = ""
         if values.names is not None:
             names = [values.names[subject] for subject in outside.subject.tolist()]
-            who = f", in {counted(len(names), 'subject')} ({listed(names)})"
-        when = f", first at time {outside.first_time[0]:g}" if np.isfinite(outside.first_time[0]) else ""
+            who = f", in {counted(len(names), 'subject')}" + ("" if values.private else f" ({listed(names)})")
+        timed = np.isfinite(outside.first_time[0]) and not values.private
+        when = f", first at time {outside.first_time[0]:g}" if timed else ""
         yield Finding(
             "outside_domain",
             "error",
@@ -72,19 +80,20 @@ def value_findings(term: Term, values: Values, outside: Outside) -> Iterator[Fin
     for pole in poles(term.transform) if inside.size else ():
         distance = np.abs(inside - pole)
         if near := int((distance < NEAR_EDGE_OF_VALUES * np.median(distance)).sum()):
-            nearest = as_levels(term, inside[[distance.argmin()]])[0]
-            yield near_edge(
-                term, pole, f"the fit, in {counted(near, 'value')} (the nearest is {nearest:.6g}), comes", "values"
+            nearest = (
+                "" if values.private else f" (the nearest is {term.as_levels(inside[[distance.argmin()]])[0]:.6g})"
             )
+            yield near_edge(term, pole, f"the fit, in {counted(near, 'value')}{nearest}, comes", "values")
 
 
-def population_findings(term: Term, share: float | None, follow_up: str, path: str) -> Iterator[Finding]:
+def population_findings(term: Term, share: float | None, population: Population, path: str) -> Iterator[Finding]:
     if share is None:
         message = (
             f"p_outside is null for {term.formula}: an area has a closed form only for a domain that ends at zero."
         )
         yield Finding("undefined_figure", "warning", path, f"{message} Check it against values with feature area.")
     elif share >= NOTABLE_SHARE:
+        follow_up = f"{population.follow_up:g} {population.time_unit}{'' if population.follow_up == 1 else 's'}"
         yield Finding(
             "outside_domain",
             "error" if share >= GRAVE_SHARE else "warning",
@@ -94,7 +103,9 @@ def population_findings(term: Term, share: float | None, follow_up: str, path: s
         )
 
 
-def few_subjects(term: Term, index: int, values: Values, span: Span, contrasts: Contrasts | None) -> Iterator[Finding]:
+def few_subjects(
+    term: Term, index: int, values: Values, extent: ModeledRange, contrasts: Contrasts | None
+) -> Iterator[Finding]:
     if values.names is None:
         return
     subjects, which = np.unique(values.subject, return_inverse=True)
@@ -109,31 +120,31 @@ def few_subjects(term: Term, index: int, values: Values, span: Span, contrasts: 
             np.sort(lowest).searchsorted(lower, side="right"), subjects.size - np.sort(highest).searchsorted(upper)
         )
 
-    for levels in contrasts.levels if contrasts else ():
-        start, end = levels.move[:2]
-        if contrasts and levels.term == index and start is not None and end is not None:
+    for moved in contrasts.moves if contrasts else ():
+        start, end = moved.move[:2]
+        if contrasts and moved.term == index and start is not None and end is not None:
             count = reaching(values.value, np.minimum(start, end), np.maximum(start, end))
             if (thin := (count <= few) & (count > 0)).any():
-                contrast = levels.contrasts[thin.argmax()]
+                contrast = moved.contrasts[thin.argmax()]
                 yield Finding(
                     "few_subjects",
                     "warning",
-                    f"contrasts[{contrasts.first_rows[contrast]}]",
+                    contrasts.path(contrast),
                     f"One end of {contrasts.labels[contrast]!r} is reached by "
                     f"{counted(int(count[thin.argmax()]), 'subject')} of {subjects.size:,}. Choose nearer levels.",
                 )
                 break
 
-    # What weighs on a fit is distance along the link, so the extremes are taken there.
-    link = evaluate(term.transform, np.linspace(span.lower, span.upper, 201))
+    # A subject's leverage depends on the transformed value, so the extremes are taken on that scale.
+    link = evaluate(term.transform, np.linspace(extent.lower, extent.upper, 201))
     if np.isfinite(link).all() and (width := np.ptp(link)) > 0:
         ends = np.array([link.min() + EXTREME * width]), np.array([link.max() - EXTREME * width])
         if (reached := int(reaching(evaluate(term.transform, values.value), *ends)[0])) <= few and few >= 1:
             yield Finding(
                 "few_subjects",
-                "info" if is_linear(term) else "warning",
-                span.path,
-                f"Over {span.text(term)}, an outer quarter of {term.formula} is reached by {reached} of "
+                "info" if term.linear else "warning",
+                extent.path,
+                f"Over {extent.text(term)}, an outer quarter of {term.formula} is reached by {reached} of "
                 f"{subjects.size:,} subjects, so the fit there rests on little. Refit without the most extreme "
                 "subjects, and report contrasts within the bulk of the data.",
             )

@@ -6,48 +6,42 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.addresses import address_of
-from jmprior.core.chains import critical_points, evaluate
-from jmprior.core.contrasts import Contrasts
-from jmprior.core.domains import Interval, Span, as_levels, contains, domain, poles, stated_spans
+from jmprior.core.coefficients.protocol import Coefficients
+from jmprior.core.contrasts.axis import Axis
+from jmprior.core.contrasts.quantities import quantity_of
+from jmprior.core.contrasts.ranges import ModeledRange
+from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
-from jmprior.core.model import Model
-from jmprior.core.priors import Priors
-from jmprior.core.sweeps import Sweep
-from jmprior.core.terms import Term
-from jmprior.core.transforms import Abs, Log, Power, Standardize
+from jmprior.core.terms.domains import Interval, contains, domain, poles
+from jmprior.core.terms.model import Model
+from jmprior.core.terms.steps import critical_points, evaluate
+from jmprior.core.terms.term import Term
+from jmprior.core.terms.transforms import Abs, Log, Power, Standardize
 from jmprior.core.wording import counted, listed, number
 
 # A range is near a log's edge if its near end is this share of its far end's distance, or less.
 NEAR_EDGE_OF_RANGE = 0.002
 # A link is as good as straight if a line explains this share of its variance over the range.
 STRAIGHT = 0.995
-_WORK_PER_STEP = 2000
 
 
-def link_findings(model: Model, priors: Priors, spans: Mapping[int, Span] | None = None) -> Iterator[Finding]:
-    """`spans` default to the terms' stated ranges."""
-    spans = stated_spans(model) if spans is None else spans
+def link_findings(model: Model, coefficients: Coefficients, ranges: Mapping[int, ModeledRange]) -> Iterator[Finding]:
     for index, term in enumerate(model.terms):
         if term.shift or term.transform:
             yield from _shifted_log(model, index)
         if term.range and term.scale.onto and term.level_steps:
             yield from _beyond_scale(model, index, term.range)
-        if (span := spans.get(index)) and span.lower < math.inf and span.upper > -math.inf and not is_linear(term):
-            work.spend(_WORK_PER_STEP * len(term.transform) ** 2)
-            if contains(term.transform, span[:2]):
-                yield from _near_edge(model, index, span)
-                yield from _straightness(model, index, span)
-            elif span.path.endswith("range"):
-                yield _outside(model, index, span)
-            yield from _symmetry(model, index, span)
-    for readers in model.readers.values() if spans else ():
-        yield from _turns_within_span(model, priors, readers, spans)
-
-
-def is_linear(term: Term) -> bool:
-    return all(isinstance(step, Standardize) for step in term.transform)
+        if (extent := ranges.get(index)) and extent.lower < math.inf and extent.upper > -math.inf and not term.linear:
+            work.spend(work.Cost.CHECKED_STEP * len(term.transform) ** 2)
+            if contains(term.transform, extent[:2]):
+                yield from _near_edge(model, index, extent)
+                yield from _straightness(model, index, extent)
+            elif extent.stated:
+                yield _outside(model, index, extent)
+            yield from _symmetry(model, index, extent)
+    for readers in model.readers.values() if ranges else ():
+        yield from _turns_within_range(model, coefficients, readers, ranges)
 
 
 def domain_text(term: Term) -> str:
@@ -56,7 +50,7 @@ def domain_text(term: Term) -> str:
         return "any value"
     pieces = []
     for interval in domain(term.transform):
-        lower, upper = as_levels(term, np.array(interval))
+        lower, upper = term.as_levels(interval)
         bounded = [
             f"{word} {level:.6g}"
             for word, end, level in zip(("above", "below"), interval, (lower, upper), strict=True)
@@ -72,14 +66,14 @@ DOMAIN_ADVICE = (
 )
 
 
-def _outside(model: Model, index: int, span: Span) -> Finding:
+def _outside(model: Model, index: int, extent: ModeledRange) -> Finding:
     term = model.terms[index]
-    message = f"{term.formula} is defined only for {domain_text(term)}, and {span.text(term)} goes outside that."
-    return Finding("outside_domain", "error", span.path, f"{message} {DOMAIN_ADVICE}")
+    message = f"{term.formula} is defined only for {domain_text(term)}, and {extent.text(term)} goes outside that."
+    return Finding("outside_domain", "error", extent.path, f"{message} {DOMAIN_ADVICE}")
 
 
 def _beyond_scale(model: Model, index: int, stated: Interval) -> Iterator[Finding]:
-    """A range may overhang a log's zero, which only leaves it open. Missing the scale, or passing 1, is a mistake."""
+    """A range may start below a log's zero. One that lies wholly below it, or passes a logit's 1, is a mistake."""
     term = model.terms[index]
     lower, upper = (end + term.shift for end in stated)
     if upper <= 0 or (term.scale.name == "logit" and (lower >= 1 or 1 < upper < math.inf)):
@@ -111,15 +105,15 @@ def _shifted_log(model: Model, index: int) -> Iterator[Finding]:
         added, scale = 0.0, 1.0
 
 
-def _near_edge(model: Model, index: int, span: Span) -> Iterator[Finding]:
-    for pole in poles(model.terms[index].transform) if span.path.endswith("range") else ():
-        near, far = sorted(abs(end - pole) for end in span[:2])
+def _near_edge(model: Model, index: int, extent: ModeledRange) -> Iterator[Finding]:
+    for pole in poles(model.terms[index].transform) if extent.stated else ():
+        near, far = sorted(abs(end - pole) for end in extent[:2])
         if near <= NEAR_EDGE_OF_RANGE * far < math.inf:
-            yield near_edge(model.terms[index], pole, f"{span.text(model.terms[index])} comes", span.path)
+            yield near_edge(model.terms[index], pole, f"{extent.text(model.terms[index])} comes", extent.path)
 
 
 def near_edge(term: Term, pole: float, what: str, path: str) -> Finding:
-    level = as_levels(term, np.array([pole]))[0]
+    level = term.as_levels([pole])[0]
     return Finding(
         "near_domain_edge",
         "warning",
@@ -129,15 +123,15 @@ def near_edge(term: Term, pole: float, what: str, path: str) -> Finding:
     )
 
 
-def _symmetry(model: Model, index: int, span: Span) -> Iterator[Finding]:
+def _symmetry(model: Model, index: int, extent: ModeledRange) -> Iterator[Finding]:
     term = model.terms[index]
     if len(model.readers[term.quantity]) > 1:
         return  # Another term, such as a quadratic's linear one, frees the center.
     for step, center in critical_points(term.transform):
-        if (isinstance(step, Abs) or (isinstance(step, Power) and step.even)) and span.lower < center < span.upper:
+        if (isinstance(step, Abs) or (isinstance(step, Power) and step.even)) and extent.lower < center < extent.upper:
             either_side = evaluate(
                 term.transform,
-                center + np.array([-1, 1]) * min(center - span.lower, span.upper - center, 1 + abs(center)),
+                center + np.array([-1, 1]) * min(center - extent.lower, extent.upper - center, 1 + abs(center)),
             )
             if math.isclose(either_side[0], either_side[1], rel_tol=1e-6):
                 yield Finding(
@@ -145,47 +139,47 @@ def _symmetry(model: Model, index: int, span: Span) -> Iterator[Finding]:
                     "warning",
                     f"{model.path}[{index}].transform",
                     f"{term.formula} gives the same hazard at equal distances above and below "
-                    f"{as_levels(term, np.array([center]))[0]:.6g}, which lies within {span.text(term)}. "
+                    f"{term.as_levels([center])[0]:.6g}, which lies within {extent.text(term)}. "
                     "If that is not meant, add a linear term or move the center.",
                 )
 
 
-def _straightness(model: Model, index: int, span: Span) -> Iterator[Finding]:
-    if not 0 < span.upper - span.lower < math.inf:
+def _straightness(model: Model, index: int, extent: ModeledRange) -> Iterator[Finding]:
+    if not 0 < extent.upper - extent.lower < math.inf:
         return
     term, place = model.terms[index], np.linspace(0, 1, 101)
-    values = evaluate(term.transform, span.lower + (span.upper - span.lower) * place)
+    values = evaluate(term.transform, extent.lower + (extent.upper - extent.lower) * place)
     explained = np.corrcoef(place, (values - values[0]) / np.ptp(values))[0, 1] ** 2 if np.ptp(values) else 1.0
     if explained > STRAIGHT:
         yield Finding(
             "weakly_identified",
             "warning",
             f"{model.path}[{index}].transform",
-            f"Over {span.text(term)}, a straight line explains {explained:.2%} of {term.formula}, so data can hardly "
+            f"Over {extent.text(term)}, a straight line explains {explained:.2%} of {term.formula}, so data can hardly "
             "tell the two apart. Use a linear term, or rest the choice of link on outside knowledge.",
         )
 
 
-def _turns_within_span(
-    model: Model, priors: Priors, readers: list[int], spans: Mapping[int, Span]
+def _turns_within_range(
+    model: Model, coefficients: Coefficients, readers: list[int], ranges: Mapping[int, ModeledRange]
 ) -> Iterator[Finding]:
-    owner = next((index for index in readers if index in spans), None)
-    if owner is None or (len(readers) == 1 and is_linear(model.terms[owner])):
+    owner = next((index for index in readers if index in ranges), None)
+    if owner is None or (len(readers) == 1 and model.terms[owner].linear):
         return
-    term, span = model.terms[owner], spans[owner]
-    lower, upper = as_levels(term, np.array(span[:2]))
+    term, extent = model.terms[owner], ranges[owner]
+    lower, upper = term.as_levels(extent[:2])
     if not lower < upper:
         return
     # An open side is searched a million times as far as the other lies from zero.
     far = 1e6 * (1 + max((abs(end) for end in (lower, upper) if math.isfinite(end)), default=0.0))
     lower, upper = max(lower, -far), min(upper, far)
     try:
-        points = Sweep(model.main_effects(), address_of(term), [], lambda *_: "").turning_points(priors, (lower, upper))
+        points = Axis(model.main_effects(), quantity_of(term)).turning_points(coefficients.median, (lower, upper))
     except Refusal as refusal:
         message = f"Whether the association with {term.marker} changes direction was not checked. {refusal.message}"
-        yield Finding("undocumented_scale", "info", span.path, message)
+        yield Finding("undocumented_scale", "info", extent.path, message)
         return
-    aside = ", interactions aside" if model.partners else ""
+    aside = ", interactions aside" if model.has_interactions else ""
     yield from direction_changes(term, points, term.level_unit, f"{model.path}[{owner}]", aside)
 
 
@@ -202,32 +196,30 @@ def direction_changes(term: Term, points: list[float], unit: str, path: str, asi
         )
 
 
-def extrapolation(
-    model: Model, contrasts: Contrasts, spans: Mapping[int, Span] | None = None, path: str = "contrasts"
-) -> Iterator[Finding]:
-    spans = stated_spans(model) if spans is None else spans
-    for readers in model.readers.values() if spans else ():
-        if (index := next((index for index in readers if index in spans), None)) is None:
+def extrapolation(model: Model, contrasts: Contrasts, ranges: Mapping[int, ModeledRange]) -> Iterator[Finding]:
+    """Contrasts with no labels are the points of a curve or a trajectory."""
+    for readers in model.readers.values() if ranges else ():
+        if (index := next((index for index in readers if index in ranges), None)) is None:
             continue
-        span = spans[index]
-        slack = 1e-12 * max((abs(end) for end in span[:2] if math.isfinite(end)), default=0.0)
+        extent = ranges[index]
+        slack = 1e-12 * max((abs(end) for end in extent[:2] if math.isfinite(end)), default=0.0)
         beyond = np.zeros(len(contrasts.differences), dtype=bool)
-        for term, rows, move in contrasts.levels:
+        for term, rows, move in contrasts.moves:
             if term == index and move.start is not None and move.end is not None:
                 lowest, highest = np.minimum(move.start, move.end), np.maximum(move.start, move.end)
-                beyond[rows] |= (lowest < span.lower - slack) | (highest > span.upper + slack)
+                beyond[rows] |= (lowest < extent.lower - slack) | (highest > extent.upper + slack)
             elif term == index and move.delta is not None:
-                beyond[rows] |= np.abs(move.delta) > span.upper - span.lower + slack
-            elif term == index and move.log_ratio is not None and span.lower > 0:
-                beyond[rows] |= np.abs(move.log_ratio) > math.log(span.upper / span.lower) + 1e-12
+                beyond[rows] |= np.abs(move.delta) > extent.upper - extent.lower + slack
+            elif term == index and move.log_ratio is not None and extent.lower > 0:
+                beyond[rows] |= np.abs(move.log_ratio) > math.log(extent.upper / extent.lower) + 1e-12
         if beyond.any():
             first = int(beyond.argmax())
-            what = counted(int(beyond.sum()), "contrast" if path == "contrasts" else "point")
-            what += f", first {contrasts.labels[first]!r}," if path == "contrasts" else ""
+            what = counted(int(beyond.sum()), "contrast" if contrasts.labels else "point")
+            what += f", first {contrasts.labels[first]!r}," if contrasts.labels else ""
             yield Finding(
                 "extrapolation",
                 "warning",
-                f"{path}[{contrasts.first_rows[first]}]",
-                f"{what} cannot lie within {span.text(model.terms[index])} of {model.terms[index].marker}, so the "
+                contrasts.path(first),
+                f"{what} cannot lie within {extent.text(model.terms[index])} of {model.terms[index].marker}, so the "
                 "hazard ratio rests on the link's shape alone. Choose levels that subjects reach, or fix the range.",
             )

@@ -4,71 +4,81 @@ It states the model and the prior, and shows the hazard ratios that they imply, 
 findings, the prior's worth in events and code for fitting. It ends with the request that reproduces it.
 """
 
-from typing import Any
-
-from jmprior.core.checks.links import is_linear
+from jmprior.analyses.diagnostics import diagnose
+from jmprior.analyses.implications import Case
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.contrasts.table import row_descriptions
 from jmprior.core.errors import Refusal
-from jmprior.core.model import Model
+from jmprior.core.findings import in_order
 from jmprior.core.work import Budget, OverBudget
-from jmprior.operations.alternatives import compared
-from jmprior.operations.diagnostics import diagnostics
-from jmprior.operations.export import export
-from jmprior.operations.figures.bands import curve_plot, trajectory_plot
-from jmprior.operations.figures.cases import Case, comparison, forest_plot, summarized
-from jmprior.operations.figures.densities import density_plot
+from jmprior.operations import tables
+from jmprior.operations.alternatives import Comparison
 from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, sensitivity
-from jmprior.operations.report.worth import trial_design, worth_of_terms
+from jmprior.operations.report.worth import planned_trial, worth_of_columns
+from jmprior.render.export import script_for
+from jmprior.render.figures.density_views import density_plot
 from jmprior.render.figures.plots import Densities, Forest
+from jmprior.render.figures.results import band_coverages, curve_plot, forest_plot, trajectory_plot
 from jmprior.render.report import written
 from jmprior.render.report.content import Code, Content, Contrast
 from jmprior.schemas import limits
-from jmprior.schemas.answers import Finding
 from jmprior.schemas.contrasts import build_contrasts
-from jmprior.schemas.diagnostics import DiagnosticsRequest
 from jmprior.schemas.documents import Document
-from jmprior.schemas.export import ExportRequest
+from jmprior.schemas.figures import drawn
 from jmprior.schemas.report import MEDIA_TYPE, ReportRequest
+from jmprior.schemas.terms import build_model
 
 _DENSITY_PANELS = 4
 _USUAL_TARGETS, _GENERAL_TARGETS = ("jmbayes2", "rstanarm"), ("stan", "jags")
 
 
 def report(request: ReportRequest) -> Document:
-    (own,) = compared(comparison(request, request.name, request.contrasts, []))
-    if (count := len(own.contrasts.labels)) > limits.REPORT_CONTRASTS:
-        message = (
-            f"A report holds up to {limits.REPORT_CONTRASTS} contrasts; this has {count:,}. Use hazard-ratios for more."
-        )
-        raise Refusal("limit_exceeded", message, "contrasts")
-    model, stated = own.built.model, summarized(own, request.level, request.plausibility)
-    checks = diagnostics(
-        DiagnosticsRequest.model_construct(**{name: getattr(request, name) for name in DiagnosticsRequest.model_fields})
-    )
-    curve = curve_plot(request, request.curve, request.level) if request.curve else None
-    trajectory = trajectory_plot(request, request.trajectory, request.level) if request.trajectory else None
-    design = trial_design(request, own)
-    worth = worth_of_terms(request, model, design)
+    model = build_model(request.terms)
+    contrasts = build_contrasts(model, request.contrasts)
+    if (count := len(contrasts.labels)) > limits.REPORT_CONTRASTS:
+        message = f"A report holds up to {limits.REPORT_CONTRASTS} contrasts; this has {count:,}."
+        raise Refusal("limit_exceeded", f"{message} Use hazard-ratios for more.", "contrasts")
+    elicited = request.elicit(model, contrasts) if request.has_statements else None
+    specification = elicited.specification if elicited else request.build(model)
+    comparison = Comparison(request, model, contrasts, [request.level], request.plausible)
+    stated = comparison.case(request.name, "", specification)
+    domains, findings = diagnose(specification, stated.implied, request.evidence(private=not request.include_values))
+    findings += elicited.findings if elicited else []
+
+    curve = over_time = None
+    if request.curve:
+        with drawn("curve", request.curve):
+            curve = request.curve.analyze(specification, band_coverages(request.level))
+        findings += curve.findings
+    if request.trajectory:
+        with drawn("trajectory", request.trajectory):
+            over_time = request.trajectory.analyze(specification, band_coverages(request.level))
+        findings += over_time.findings
+
+    trial = planned_trial(request.design, stated.implied)
+    worth = worth_of_columns(specification, request.design, trial)
     content = Content(
         request=request,
-        built=own.built,
-        checks=checks,
-        linear=all(map(is_linear, model.terms)) and not model.partners,
-        contrasts=_contrasts(request, model, stated),
+        specification=specification,
+        explained=tables.explained(specification, contrasts.conversions, []),
+        fit=elicited.fit if elicited else [],
+        domains=domains,
+        contrasts=_contrasts(stated),
         overview=_overview(stated),
-        curve=curve,
-        trajectory=trajectory,
-        sensitivity=sensitivity(request, stated, [each.term_sd for each in worth]),
-        findings=_distinct(checks["findings"], *(part[1]["findings"] for part in (curve, trajectory) if part)),
+        curve=curve and (curve_plot(curve), curve),
+        trajectory=over_time and trajectory_plot(over_time),
+        sensitivity=sensitivity(request, comparison, stated, [each.column_sd for each in worth]),
+        findings=in_order({finding.message: finding for finding in findings}.values()),
         worth=worth,
-        design=design,
-        code=_code(request),
+        trial=trial,
+        code=_code(request, specification),
     )
     return Document(written(content), MEDIA_TYPE)
 
 
 def _overview(stated: Case) -> Densities | Forest:
     """Densities, unless they are too many, or point masses would make up most of the picture."""
-    if len(stated.rows) > _DENSITY_PANELS or stated.sums.discrete.all():
+    if stated.implied.sums.size > _DENSITY_PANELS or stated.implied.sums.discrete.all():
         return forest_plot([stated], PRINTED_ROWS)
     try:
         with Budget(OPTIONAL_WORK):
@@ -77,36 +87,26 @@ def _overview(stated: Case) -> Densities | Forest:
         return forest_plot([stated])
 
 
-def _contrasts(request: ReportRequest, model: Model, stated: Case) -> list[Contrast]:
-    """A user's label need not say what moves, so each row is also put in words, as a row without a label is."""
-    rows: list[Any] = [{key: value for key, value in row.items() if key != "label"} for row in request.contrasts]
-    # A row alone does not settle an interaction, which the words do not depend on.
-    alone = Model([term._replace(times=None, name=name) for term, name in zip(model.terms, model.names, strict=True)])
-    moves: dict[object, list[str]] = {}
-    for place, (row, move) in enumerate(zip(request.contrasts, build_contrasts(alone, rows).labels, strict=True)):
-        moves.setdefault(row.get("label", place), []).append(move)
-    differences = stated.compared.contrasts.differences.tolist()
-    return list(map(Contrast, stated.rows, moves.values(), differences))
+def _contrasts(stated: Case) -> list[Contrast]:
+    """A user's label need not say what moves, so each row is also put in words."""
+    contrasts = stated.implied.contrasts
+    moves: list[list[str]] = [[] for _ in contrasts.labels]
+    for contrast, text in zip(contrasts.contrast_of.tolist(), row_descriptions(contrasts), strict=True):
+        moves[contrast].append(text)
+    return list(map(Contrast, tables.hazard_ratio_rows(stated.implied), moves, contrasts.differences.tolist()))
 
 
-def _code(request: ReportRequest) -> list[Code]:
+def _code(request: ReportRequest, specification: Specification) -> list[Code]:
     def code_for(target: str) -> Code:
-        fields: dict[str, Any] = {name: getattr(request, name) for name in ("terms", "joint_prior", "time_unit")}
         try:
-            return Code(target, export(ExportRequest.model_construct(target=target, **fields)))
+            return Code(target, script_for(target, specification, request))
         except Refusal as refusal:
+            if refusal.path.startswith("glmms") and refusal.code == "invalid_request":
+                raise
             return Code(target, None, refusal.message)
 
-    code = [
-        code_for(target) for target in dict.fromkeys(_USUAL_TARGETS if request.targets is None else request.targets)
-    ]
+    code = list(map(code_for, dict.fromkeys(_USUAL_TARGETS if request.targets is None else request.targets)))
     for target in _GENERAL_TARGETS if request.targets is None else ():
-        if not any(each.answer for each in code):
+        if not any(each.script for each in code):
             code.append(code_for(target))
     return code
-
-
-def _distinct(*found: list[Finding]) -> list[Finding]:
-    """Each message once, the gravest first."""
-    findings = {finding["message"]: finding for findings in found for finding in findings}
-    return sorted(findings.values(), key=lambda finding: ("error", "warning", "info").index(finding["severity"]))

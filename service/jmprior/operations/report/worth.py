@@ -1,73 +1,80 @@
 """Each prior's worth in events, and the trial that the request describes."""
 
+from contextlib import suppress
+
 import numpy as np
 
+from jmprior.analyses.design import worth
+from jmprior.analyses.implications import Implications
+from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal, within
-from jmprior.core.model import Model
-from jmprior.core.wording import listed, suggestion
-from jmprior.operations.alternatives import Compared
-from jmprior.operations.design import design
-from jmprior.operations.figures.bands import nested
-from jmprior.render.report.content import Chance, Trial, Worth
+from jmprior.core.wording import listed
+from jmprior.render.report.content import Chance, ColumnWorth, Trial
 from jmprior.schemas import limits
-from jmprior.schemas.contrasts import ContrastRow
-from jmprior.schemas.design import DesignRequest
-from jmprior.schemas.report import ReportDesign, ReportRequest
+from jmprior.schemas.base import nested
+from jmprior.schemas.report import ReportDesign
+
+_LATENT = (
+    "The term is latent, so what an event says about its coefficient depends on the visits and the measurement error. "
+    "Add design.pilot, with the se and the events of an earlier fit of this coefficient. If the marker really is known "
+    "without error, set design.marker_known_exactly."
+)
 
 
-def trial_design(request: ReportRequest, stated: Compared) -> Trial | None:
-    if (settings := request.design) is None:
+def planned_trial(settings: ReportDesign | None, stated: Implications) -> Trial | None:
+    # By itself, marker_known_exactly describes the markers and no trial.
+    if settings is None or settings.model_dump(exclude_defaults=True).keys() == {"marker_known_exactly"}:
         return None
-    if len(settings.events) > limits.REPORT_DESIGN_ROWS:
-        message = f"A report holds up to {limits.REPORT_DESIGN_ROWS} numbers of events. Use design for more."
-        raise Refusal("limit_exceeded", message, "design.events")
-    label, rows = None, None
-    if settings.effect_hazard_ratio is not None:
-        with within("design"):
-            label, rows = _effect_contrast(request, settings, stated)
-    answer = nested(design, DesignRequest, request, "design", settings, contrasts=rows)
-    lowest, highest = stated.built.priors.marginal(stated.built.model.named(settings.term)).support
-    return Trial(settings, answer, Chance(answer["p_claim"], not lowest < 0 < highest), label)
-
-
-def _effect_contrast(request: ReportRequest, settings: ReportDesign, stated: Compared) -> tuple[str, list[ContrastRow]]:
-    model, (labels, differences, first_rows, *_) = stated.built.model, stated.contrasts
-    with within("term"):
-        index = model.named(settings.term)
-    fitting = [place for place, row in enumerate(differences) if np.flatnonzero(row).tolist() == [index]]
-    if settings.contrast is not None:
-        if settings.contrast not in labels:
-            raise Refusal(
-                "invalid_request", f"No contrast has this label. {suggestion(settings.contrast, labels)}", "contrast"
-            )
-        fitting = [place for place in fitting if labels[place] == settings.contrast][:1]
-    if len(fitting) != 1:
-        message = (
-            f"Say which contrast effect_hazard_ratio is for: {listed(repr(labels[place]) for place in fitting)}."
-            if fitting
-            else f"effect_hazard_ratio needs a contrast that moves {model.names[index]} and no other term."
-        )
-        raise Refusal("invalid_request", message, "contrast")
-    first = request.contrasts[first_rows[fitting[0]]]
-    rows = [row for row in request.contrasts if row.get("label") == first["label"]] if "label" in first else [first]
-    return labels[fitting[0]], rows
-
-
-def worth_of_terms(request: ReportRequest, model: Model, trial: Trial | None) -> list[Worth]:
-    worth = []
-    for index, name in enumerate(model.names):
-        if trial and trial.answer["term"] == name:
-            worth.append(Worth(index, trial.answer["term_sd"], trial.settings.r_squared, trial.answer["prior_events"]))
-            continue
+    with nested("design", settings):
+        if len(settings.events) > limits.REPORT_DESIGN_ROWS:
+            message = f"A report holds up to {limits.REPORT_DESIGN_ROWS} numbers of events. Use design for more."
+            raise Refusal("limit_exceeded", message, "events")
+        contrast = _effect_contrast(settings, stated) if settings.effect_hazard_ratio else 0
+        claim = settings.claim(stated.specification, stated.contrasts, contrast, "contrast")
         try:
-            term_sd: float | None = model.term_sd(index)
-        except Refusal:
-            term_sd = None
-        own = DesignRequest.model_construct(
-            terms=request.terms, joint_prior=request.joint_prior, events=[], term=name, term_sd=term_sd or 1.0
-        )
-        try:
-            worth.append(Worth(index, term_sd, 0.0, design(own)["prior_events"]))
+            design = settings.analyze(stated.specification, claim)
         except Refusal as refusal:
-            worth.append(Worth(index, term_sd, 0.0, {"elir": None, "moment": None}, refusal.message))
-    return worth
+            if refusal.code != "measurement_required":
+                raise
+            design = None
+    lowest, highest = claim.prior.support
+    label = stated.contrasts.labels[contrast] if settings.effect_hazard_ratio else None
+    return Trial(settings, claim, Chance(claim.probability, not lowest < 0 < highest), label, design)
+
+
+def _effect_contrast(settings: ReportDesign, stated: Implications) -> int:
+    model, contrasts = stated.specification.model, stated.contrasts
+    column = settings.column(model)
+    if settings.contrast is not None:
+        with within("contrast"):
+            return contrasts.labeled(settings.contrast)
+    fitting = [place for place, row in enumerate(contrasts.differences) if np.flatnonzero(row).tolist() == [column]]
+    if len(fitting) > 1:
+        labels = listed(repr(contrasts.labels[place]) for place in fitting)
+        raise Refusal("invalid_request", f"Say which contrast effect_hazard_ratio is for: {labels}.", "contrast")
+    return fitting[0] if fitting else 0  # If none fits, the claim says why.
+
+
+def worth_of_columns(
+    specification: Specification, settings: ReportDesign | None, trial: Trial | None
+) -> list[ColumnWorth]:
+    model, rows = specification.model, []
+    for column in range(len(model.columns)):
+        claimed = trial if trial and trial.claim.column == column else None
+        sd = claimed.settings.term_sd if claimed else None
+        with suppress(Refusal):
+            sd = sd or model.column_sd(column)
+        if claimed and claimed.design:
+            rows.append(
+                ColumnWorth(column, sd, claimed.settings.r_squared, claimed.design.worth, bool(claimed.settings.pilot))
+            )
+        elif model.is_latent(column) and not (settings and settings.marker_known_exactly):
+            rows.append(ColumnWorth(column, sd, 0.0, None, obstacle=_LATENT))
+        else:
+            try:
+                rows.append(
+                    ColumnWorth(column, sd, 0.0, worth(specification.coefficients.marginal(column), (sd or 1.0) ** 2))
+                )
+            except Refusal as refusal:
+                rows.append(ColumnWorth(column, sd, 0.0, None, obstacle=refusal.message))
+    return rows

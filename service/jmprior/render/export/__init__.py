@@ -1,28 +1,49 @@
 """A specification as code for the software that will fit it.
 
-A fitting package has a fixed menu of terms, and `columns` moves the prior onto them. A modeling language can state any
-term, and `graph` lays out its nodes. Each target is one module that spells out one or the other.
+A fitting package has a fixed menu of terms. Its module first plans, which finds its own `columns` for the model or
+refuses, and then writes. A modeling language can state any term, and `graph` lays out its nodes.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.errors import Refusal
+from jmprior.core.terms.model import Model
 from jmprior.render.export import inlajoint, jags, jmbayes2, jmpost, nimble, pymc, rstanarm, stan
-from jmprior.render.export.study import Script, Study
+from jmprior.render.export.columns import PackageColumns
+from jmprior.render.export.layout import Layout, Script
+from jmprior.schemas.export import DataSettings
 
 
 class Target(NamedTuple):
     language: str
-    write: Callable[[Study], Script]
+    write: Callable[[Layout, Specification], Script]
+    plan: Callable[[Layout], PackageColumns] | None = None
 
 
 TARGETS: dict[str, Target] = {
-    "jmbayes2": Target("r", jmbayes2.write),
-    "rstanarm": Target("r", rstanarm.write),
-    "inlajoint": Target("r", inlajoint.write),
-    "jmpost": Target("r", jmpost.write),
+    "jmbayes2": Target("r", jmbayes2.write, jmbayes2.plan),
+    "rstanarm": Target("r", rstanarm.write, rstanarm.plan),
+    "inlajoint": Target("r", inlajoint.write, inlajoint.plan),
+    "jmpost": Target("r", jmpost.write, jmpost.plan),
     "stan": Target("stan", stan.write),
     "jags": Target("jags", jags.write),
     "nimble": Target("r", nimble.write),
     "pymc": Target("python", pymc.write),
 }
+
+
+def script_for(target: str, specification: Specification, data: DataSettings) -> Script:
+    return TARGETS[target].write(Layout(specification.model, data.time_unit, data.glmms or []), specification)
+
+
+def package_factors(package: str, model: Model) -> dict[int, float]:
+    """For each of the model's columns, the package's own coefficient over it. Refuses terms that it cannot fit."""
+    plan = TARGETS[package].plan
+    assert plan is not None
+    columns = plan(Layout(model, None))
+    if any(column.factor is None for column in columns.all if column.markers):
+        message = f"{columns.package} puts its default on uncentered terms. Give the alternative such terms."
+        raise Refusal("not_expressible", message, "default_of")
+    return {column.source: column.factor for column in columns.all if column.factor}

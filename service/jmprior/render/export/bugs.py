@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from jmprior.render.export.components import Component
+from jmprior.core.coefficients.specification import Specification
 from jmprior.render.export.expressions import Dialect
 from jmprior.render.export.graph import Chosen, Constant, Derived, Graph, Mixed, Node, Note, Random
-from jmprior.render.export.study import Study
+from jmprior.render.export.layout import Layout
+from jmprior.render.export.named import Named
 from jmprior.render.export.text import comment, comments, indented, literal
 
 _BUGS = Dialect({"power": "pow({}, {})", "expit": "ilogit({})", "hinge": "max({}, 0)"})
-Distribution = Callable[[Component], str]
+Distribution = Callable[[Named], str]
 
 
-def graph_of(study: Study) -> Graph:
-    return Graph(study, _BUGS, lambda parts: all(part.family == "normal" and part.plain for part in parts))
+def graph_of(layout: Layout, specification: Specification) -> Graph:
+    return Graph(
+        layout, specification, _BUGS, lambda parts: all(part.family == "normal" and part.plain for part in parts)
+    )
 
 
 def statements(graph: Graph, distribution: Distribution) -> list[str]:

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from jmprior.core.transforms import Hinge, Log, Power, Sqrt, Standardize, Step
+from jmprior.core.terms.steps import Step
+from jmprior.core.terms.transforms import Hinge, Log, Power, Sqrt, Standardize
 from jmprior.render.export.text import literal, plus
 
 

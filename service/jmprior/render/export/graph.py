@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jmprior.analyses.bare_columns import Input
 from jmprior.core.arrays import Array, without_residue
+from jmprior.core.coefficients.elliptical import Elliptical
+from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.positive import Gamma
 from jmprior.core.distributions.symmetric import NORMAL
 from jmprior.core.findings import Finding
-from jmprior.core.priors import JointPrior
-from jmprior.core.terms import FEATURES
-from jmprior.render.export.components import Component, components
+from jmprior.core.terms.term import FEATURES
 from jmprior.render.export.expressions import Dialect, grouped
-from jmprior.render.export.study import Input, Script, Study, caveat
+from jmprior.render.export.layout import Layout, Script, caveat
+from jmprior.render.export.named import Named, named_components
 from jmprior.render.export.text import Names, comments
 
 # Software that truncates by subtracting two cdfs has lost half its digits by here.
@@ -28,7 +30,7 @@ class Note(NamedTuple):
 
 class Random(NamedTuple):
     name: str
-    part: Component
+    part: Named
 
 
 class Constant(NamedTuple):
@@ -45,8 +47,8 @@ class Mixed(NamedTuple):
     """A mixture that the language states as one density."""
 
     name: str
-    parts: list[Component]
-    term: int
+    parts: list[Named]
+    path: str
 
 
 class Chosen(NamedTuple):
@@ -63,37 +65,44 @@ Node = Note | Random | Constant | Derived | Mixed | Chosen
 class Graph:
     """`blends` says which mixtures the language can state as one density."""
 
-    def __init__(self, study: Study, dialect: Dialect, blends: Callable[[list[Component]], bool]) -> None:
-        self.study, self.dialect, self._blends = study, dialect, blends
+    def __init__(
+        self, layout: Layout, specification: Specification, dialect: Dialect, blends: Callable[[list[Named]], bool]
+    ) -> None:
+        self.layout, self.specification, self.dialect, self._blends = layout, specification, dialect, blends
         # Each name has a prefix or a suffix, so none is a reserved word in any language.
         self.names = Names()
-        self.coefficients = [self.names.new(f"alpha_{name}") for name in study.model.names]
-        self.inputs = {read: self._input_name(read) for read in dict.fromkeys(study.inputs)}
+        self.coefficients = [self.names.new(f"alpha_{column.name}") for column in layout.model.columns]
+        self.inputs = {read: self._input_name(read) for read in dict.fromkeys(layout.inputs)}
         self.findings: list[Finding] = []
         self.nodes: list[Node] = []
-        for index, prior in enumerate(study.priors.independent):
-            if prior is not None:
-                self.nodes += [self._note(index), *self._independent(index, prior)]
-        if study.priors.joint is not None:
-            self.nodes += [*map(self._note, study.priors.joint_terms), *self._joint(study.priors.joint)]
+        self._prior_texts, members = specification.prior_texts(), specification.joint_columns
+        self._own_priors = {
+            index: named_components(specification.coefficients.marginal(index))
+            for index in range(len(self.coefficients))
+            if index not in members
+        }
+        for index, parts in self._own_priors.items():
+            self.nodes += [self._note(index), *self._independent(index, parts)]
+        if specification.joint is not None:
+            self.nodes += [*map(self._note, members), *self._joint(specification.joint)]
 
     def _input_name(self, read: Input) -> str:
         spans = "".join(f"_{word}" for word, span in (("lagged", read.lag), ("windowed", read.window)) if span)
         return self.names.new(read.variable.marker, f"_{read.feature}{spans}")
 
     def _note(self, index: int) -> Note:
-        model = self.study.model
+        model = self.layout.model
         return Note(
             f"{self.coefficients[index]} multiplies {model.formula(index)}: log hazard ratio "
-            f"{model.coefficient_unit(index)}. Stated prior: {self.study.prior_texts[index]}."
+            f"{model.coefficient_unit(index)}. Stated prior: {self._prior_texts[index]}."
         )
 
-    def _independent(self, index: int, prior: Mixture) -> Iterator[Node]:
-        name, parts = self.coefficients[index], components(prior)
+    def _independent(self, index: int, parts: list[Named]) -> Iterator[Node]:
+        name, path = self.coefficients[index], self.specification.prior_path(index)
         if len(parts) == 1:
             yield from self._single(name, parts[0])
         elif self._blends(parts):
-            yield Mixed(name, parts, index)
+            yield Mixed(name, parts, path)
         else:
             options = [self.names.new(name, f"_part{number}") for number in range(1, len(parts) + 1)]
             for option, part in zip(options, parts, strict=True):
@@ -101,9 +110,9 @@ class Graph:
             yield Chosen(name, options, [part.weight for part in parts])
         if len(parts) > 1:
             message = f"{name} has a mixture prior. Check that the chains move between its components."
-            self.findings.append(Finding("package_caveat", "info", f"terms[{index}].prior", message))
+            self.findings.append(Finding("package_caveat", "info", path, message))
 
-    def _single(self, name: str, part: Component) -> Iterator[Node]:
+    def _single(self, name: str, part: Named) -> Iterator[Node]:
         if part.family == "fixed":
             yield Constant(name, part.location)
         elif part.direct:
@@ -115,7 +124,7 @@ class Graph:
             yield Random(size := self.names.new(name, "_size"), part)
             yield Derived(name, f"-{size}")
 
-    def _joint(self, joint: JointPrior) -> Iterator[Node]:
+    def _joint(self, joint: Elliptical) -> Iterator[Node]:
         """Built from standard normals, a joint prior may be singular, and its scales may differ without limit."""
         number, root = self.dialect.number, _triangular(joint.root)
         normals = [self.names.new(f"joint_z{position}") for position in range(1, root.shape[1] + 1)]
@@ -124,12 +133,12 @@ class Graph:
             "The joint prior is its center plus a Cholesky factor times standard normals"
             + (", over the root of one shared gamma." if heavy else ".")
         )
-        yield from (Random(name, *components(Mixture.of(NORMAL))) for name in normals)
+        yield from (Random(name, *named_components(Mixture.of(NORMAL))) for name in normals)
         if heavy:
             precision = self.names.new("joint_precision")
-            yield Random(precision, *components(Mixture.of(Gamma(joint.df / 2), 0.0, 2 / joint.df)))
-        for term, center, row in zip(self.study.priors.joint_terms, joint.location.tolist(), root, strict=True):
-            name = self.coefficients[term]
+            yield Random(precision, *named_components(Mixture.of(Gamma(joint.df / 2), 0.0, 2 / joint.df)))
+        for column, center, row in zip(self.specification.joint_columns, joint.location.tolist(), root, strict=True):
+            name = self.coefficients[column]
             spread = " + ".join(f"{number(size)} * {z}" for size, z in zip(row, normals, strict=True) if size)
             if not spread:
                 yield Constant(name, center)
@@ -139,27 +148,26 @@ class Graph:
             yield Derived(name, (f"{number(center)} + {spread}" if center else spread).replace("+ -", "- "))
 
     def warn_of_far_bounds(self, software: str) -> None:
-        for index, prior in enumerate(self.study.priors.independent):
-            if prior is not None and min(part.log_mass for part in components(prior)) < _FAR_TAIL:
+        for index, parts in self._own_priors.items():
+            if min(part.log_mass for part in parts) < _FAR_TAIL:
                 message = (
                     f"The bounds keep less than 1e-8 of the untruncated prior, and {software} may lose accuracy there. "
                     "Sample the prior alone and compare it with hazard-ratios."
                 )
-                self.findings.append(caveat(message, f"terms[{index}].prior"))
+                self.findings.append(caveat(message, self.specification.prior_path(index)))
 
     def summands(self, subscript: str = "") -> list[str]:
         """Those of the association. `subscript` follows the name of each input."""
-        study = self.study
+        layout = self.layout
         values = [
-            grouped(self.dialect.expression(steps, self.inputs[read] + subscript))
-            for read, steps in zip(study.inputs, study.steps, strict=True)
+            grouped(self.dialect.expression(steps, self.inputs[read] + subscript)) for read, steps in layout.factors
         ]
-        partners = {index: f" * {values[partner]}" for index, partner in study.model.partners.items()}
-        return [f"{name} * {values[index]}{partners.get(index, '')}" for index, name in enumerate(self.coefficients)]
+        partners = ["" if column.partner is None else f" * {values[column.partner]}" for column in layout.model.columns]
+        return [f"{name} * {values[index]}{partners[index]}" for index, name in enumerate(self.coefficients)]
 
     def input_notes(self) -> Iterator[str]:
         for read, name in self.inputs.items():
-            term = self.study.as_term(read)
+            term = self.layout.as_term(read)
             if read.variable.covariate:
                 yield f"- {name}: the covariate {term.marker}{f', in {term.unit}' if term.unit else ''}."
                 continue
@@ -169,17 +177,16 @@ class Graph:
             yield note + (" The lagged time is never below 0." if read.lag else "")
 
     def script(self, software: str, body: Sequence[str], mark: str = "#") -> Script:
-        study, model = self.study, self.study.model
-        notes = [*study.preamble(software), "As it stands, this samples the prior. Add your submodels to it."]
-        for marker in study.markers:
-            term = study.variables[marker]
-            response = term._replace(feature=FEATURES["value"], lag=0.0, window=None, transform=()).formula
-            notes.append(f"{term.marker} is in {term.unit}. {study.model_note(marker, term.marker, response)}")
+        layout, model = self.layout, self.layout.model
+        notes = [*layout.preamble(software), "As it stands, this samples the prior. Add your submodels to it."]
+        for marker in layout.markers:
+            term = layout.variables[marker]
+            notes.append(f"{term.marker} is in {term.unit}. {layout.model_note(marker, term.marker, term.response)}")
         return Script(
             [*comments(notes, mark), "", *body],
             [
                 {
-                    "name": model.names[index],
+                    "name": model.columns[index].name,
                     "parameter": parameter,
                     "formula": model.formula(index),
                     "unit": model.coefficient_unit(index),

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from jmprior.render.export.columns import Column, Columns
+from jmprior.analyses.bare_columns import Variable
+from jmprior.core.coefficients.specification import Specification
+from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.r import Frame, combined
-from jmprior.render.export.study import Script, Study
 from jmprior.render.export.text import call, literal
 
 _RANDOM_EFFECTS = {"random_intercept": "1", "random_slope": "time"}
@@ -32,23 +34,27 @@ _TERMS = (
 )
 
 
-def write(study: Study) -> Script:
-    columns = Columns(study, "INLAjoint")
-    frame = Frame(columns)
-    for column in columns.all:
+def plan(layout: Layout) -> PackageColumns:
+    columns = PackageColumns(layout, "INLAjoint")
+    for column in (column for column in columns.all if column.markers):
         read, steps = column.product[0]
-        if not column.markers:
-            columns.refuse_term(
-                column, "Covariates share priorFixed with the longitudinal models' fixed effects. Leave this term out."
-            )
         if len(column.product) > 1 or steps or read.lag or read.feature not in _LABELS:
             columns.refuse_term(column, _TERMS)
+    for marker in layout.markers:
+        if tuple(own := _by_feature(columns, marker)) not in _STRUCTURES:
+            columns.refuse_term([*own.values()][-1], _TERMS)
+    return columns
+
+
+def write(layout: Layout, specification: Specification) -> Script:
+    columns = plan(layout)
+    frame, priors = Frame(columns), PackagePriors(columns, specification)
+    for column in (column for column in columns.all if not column.markers):
+        shared = "Covariates share priorFixed with the longitudinal models' fixed effects. Leave this term out."
+        columns.refuse_term(column, shared)
     structures, needs, labeled, checks = [], [], [], []
-    for number, marker in enumerate(study.markers, 1):
-        own = {_feature(column): column for column in columns.all if column.product[0].read.variable == marker}
-        features = tuple(feature for feature in _LABELS if feature in own)
-        if features not in _STRUCTURES:
-            columns.refuse_term(own[features[-1]], _TERMS)
+    for number, marker in enumerate(layout.markers, 1):
+        features = tuple(own := _by_feature(columns, marker))
         structures.append(_STRUCTURES[features])
         labeled += [(own[feature], f"{_LABELS[feature]}_L{number}_S1") for feature in features]
         needs.append(f"formula_{frame.names[marker]}: the mixed model of {frame.response(marker)}")
@@ -57,12 +63,12 @@ def write(study: Study) -> Script:
             effects = " + ".join(_RANDOM_EFFECTS[feature] for feature in features)
             needs[-1] += f". Every random effect is shared, so they must be exactly ({effects} | id)"
             checks.append(f'stopifnot(grepl("({effects} | ", deparse1(formula_{frame.names[marker]}), fixed = TRUE))')
-    columns.require_independent()
+    priors.require_independent()
     blocks = {
         "priorAssoc": [column for column in columns.all if _feature(column) not in _RANDOM_EFFECTS],
         "priorSRE_ind": [column for column in columns.all if _feature(column) in _RANDOM_EFFECTS],
     }
-    priors = [f"{name} = {_shared_normal(columns, block)}" for name, block in blocks.items() if block]
+    settings = [f"{name} = {_shared_normal(priors, block)}" for name, block in blocks.items() if block]
     needs += ["event_formula: such as inla.surv(event_time, status) ~ 1", "long_data, event_data: the data"]
     if any(_feature(column) == "random_slope" for column in columns.all):
         time_var = '"time"'
@@ -72,29 +78,34 @@ def write(study: Study) -> Script:
         time_var = "time_var"
         needs.append("time_var, id_var: the names of the time and subject columns")
     glmms = frame.families(_FAMILIES)
-    families = [f'"{glmms.get(marker, "gaussian")}"' for marker in study.markers]
-    formulas = ", ".join(f"formula_{frame.names[marker]}" for marker in study.markers)
+    families = [f'"{glmms.get(marker, "gaussian")}"' for marker in layout.markers]
+    formulas = ", ".join(f"formula_{frame.names[marker]}" for marker in layout.markers)
     quoted = [f'"{structure}"' for structure in structures]
     arguments = [
         f"formLong = list({formulas}), dataLong = long_data",
         "formSurv = event_formula, dataSurv = event_data",
         f"timeVar = {time_var}, id = id_var, family = {combined(families)}",
         f"assoc = {combined(quoted)}",
-        f"control = list({', '.join(priors)})",
+        f"control = list({', '.join(settings)})",
     ]
-    return frame.script(needs, labeled, [*checks, *call("fit <- joint(", arguments)])
+    return frame.script(priors, needs, labeled, [*checks, *call("fit <- joint(", arguments)])
 
 
-def _feature(column: Column) -> str:
+def _by_feature(columns: PackageColumns, marker: Variable) -> dict[str, PackageColumn]:
+    own = {_feature(column): column for column in columns.all if column.product[0].read.variable == marker}
+    return {feature: own[feature] for feature in _LABELS if feature in own}
+
+
+def _feature(column: PackageColumn) -> str:
     return column.product[0].read.feature
 
 
-def _shared_normal(columns: Columns, block: Sequence[Column]) -> str:
+def _shared_normal(priors: PackagePriors, block: Sequence[PackageColumn]) -> str:
     accepted = "It takes an untruncated normal prior; a lognormal on a hazard ratio is one."
-    first, *others = [columns.component(column, ["normal"], accepted) for column in block]
+    first, *others = [priors.named(column, ["normal"], accepted) for column in block]
     for column, other in zip(block[1:], others, strict=True):
         if not all(math.isclose(a, b, rel_tol=1e-12) for a, b in zip(first[1:3], other[1:3], strict=True)):
-            columns.refuse_prior(
+            priors.refuse(
                 column,
                 "It has one normal prior for all values and slopes, and one for all random effects. Per raw unit, "
                 f"these terms have mean {literal(first.location)} with sd {literal(first.scale)}, and mean "

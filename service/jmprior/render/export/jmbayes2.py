@@ -5,10 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jmprior.core.transforms import Abs, Exp, Expit, Log, Power, Step
-from jmprior.render.export.columns import Column, Columns, Factor
+from jmprior.analyses.bare_columns import Factor
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.terms.steps import Step
+from jmprior.core.terms.transforms import Abs, Exp, Expit, Log, Power
+from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.layout import Layout, Script, caveat
 from jmprior.render.export.r import Frame, deparsed, printed, vector
-from jmprior.render.export.study import Script, Study, caveat
 from jmprior.render.export.text import call, comment
 from jmprior.schemas.export import GLMM_LINKS
 
@@ -30,32 +33,37 @@ _LOG_OF_NEGATIVE = (
 _MODEL = "event_model, long_models, time_var = time_var, functional_forms = forms"
 
 
-def write(study: Study) -> Script:
-    columns = Columns(study, "JMbayes2")
-    frame = Frame(columns, _without_form_names)
+def plan(layout: Layout) -> PackageColumns:
+    columns = PackageColumns(layout, "JMbayes2")
     for column in columns.all:
         _check_term(columns, column)
+    return columns
+
+
+def write(layout: Layout, specification: Specification) -> Script:
+    columns = plan(layout)
+    frame, priors = Frame(columns, _without_form_names), PackagePriors(columns, specification)
     # R puts a formula's interactions after its main effects.
     by_marker = [
         sorted(
             (c for c in columns.all if c.markers and c.markers[0].read.variable == marker), key=lambda c: len(c.product)
         )
-        for marker in study.markers
+        for marker in layout.markers
     ]
     alphas = [column for own in by_marker for column in own]
     gammas = [column for column in columns.all if not column.markers]
-    if columns.correlation(alphas, gammas).any():
-        columns.refuse_dependence(columns.all, "It keeps the priors of covariates and of markers independent.")
+    if priors.correlation(alphas, gammas).any():
+        priors.refuse_dependence(columns.all, "It keeps the priors of covariates and of markers independent.")
     labels = {column: label for own in [*by_marker, gammas] for column, label in _labels(frame, own).items()}
-    models = [f"long_{frame.names[marker]}" for marker in study.markers]
+    models = [f"long_{frame.names[marker]}" for marker in layout.markers]
     body = [
         *(
             f'stopifnot(identical(long_{frame.names[marker]}$family$link, "{GLMM_LINKS[family]}"))'
-            for marker, family in study.families.items()
+            for marker, family in layout.families.items()
         ),
         *call("long_models <- list(", models),
         *call("forms <- list(", ("~ " + " + ".join(labels[column] for column in own) for own in by_marker)),
-        f"names(forms) <- {deparsed(map(frame.response, study.markers))}",
+        f"names(forms) <- {deparsed(map(frame.response, layout.markers))}",
         "",
         *comment(
             "JMbayes2 reports coefficients per unit, but applies priors to terms divided by their SDs. A short pilot "
@@ -65,7 +73,7 @@ def write(study: Study) -> Script:
         "s <- unlist(pilot$Wlong_sds)",
         f"stopifnot(length(s) == {len(alphas)})",
     ]
-    parameters, precision = _normal(columns, alphas, "alpha")
+    parameters, precision = _normal(priors, alphas, "alpha")
     body += [
         *parameters,
         *call("priors <- list(", ["mean_alphas = list(alpha_mean * s)", f"Tau_alphas = list({precision})"]),
@@ -73,7 +81,7 @@ def write(study: Study) -> Script:
     event = "event_model: the coxph() fit of the event"
     if gammas:
         event += f", with {' + '.join(labels[column] for column in gammas)} among its covariates"
-        parameters, precision = _normal(columns, gammas, "gamma")
+        parameters, precision = _normal(priors, gammas, "gamma")
         body += [
             "",
             *comment("Covariates are scaled in the same way. Those not named here keep their default priors."),
@@ -88,15 +96,15 @@ def write(study: Study) -> Script:
     body += ["", *call("fit <- jm(", [_MODEL, "priors = priors"])]
     needs = [
         *(
-            f"{name}: the {'mixed_model' if marker in study.families else 'lme'}() fit of {frame.response(marker)}"
-            for name, marker in zip(models, study.markers, strict=True)
+            f"{name}: the {'mixed_model' if marker in layout.families else 'lme'}() fit of {frame.response(marker)}"
+            for name, marker in zip(models, layout.markers, strict=True)
         ),
         event,
         "time_var: the name of the time column",
     ]
-    logged = [column.term for column in alphas if any(factor.steps == (Log(),) for factor in column.markers)]
-    caveats = [caveat(_LOG_OF_NEGATIVE, f"terms[{term}].transform") for term in logged[:1]]
-    return frame.script(needs, list(labels.items()), body, caveats)
+    logged = [column.source for column in alphas if any(factor.steps == (Log(),) for factor in column.markers)]
+    caveats = [caveat(_LOG_OF_NEGATIVE, f"{layout.path(source)}.transform") for source in logged[:1]]
+    return frame.script(priors, needs, list(labels.items()), body, caveats)
 
 
 def _without_form_names(name: str) -> str:
@@ -104,7 +112,7 @@ def _without_form_names(name: str) -> str:
     return re.sub("value|slope|area|velocity|acceleration|coefs|Delta", lambda found: found[0].upper(), name)
 
 
-def _check_term(columns: Columns, column: Column) -> None:
+def _check_term(columns: PackageColumns, column: PackageColumn) -> None:
     for read, steps in column.markers:
         if read.feature == "area":
             columns.refuse_term(column, "Its area() is a running mean, which is the feature average, not an integral.")
@@ -126,7 +134,7 @@ def _check_term(columns: Columns, column: Column) -> None:
             columns.refuse_term(column, "It drops the window of a transformed feature. Leave out one or the other.")
         windows = {
             other.window
-            for other in columns.study.inputs
+            for other in columns.layout.inputs
             if other.variable == read.variable and other.feature in ("average", "change")
         }
         if read.window and len(windows) > 1:
@@ -137,7 +145,7 @@ def _check_term(columns: Columns, column: Column) -> None:
             columns.refuse_term(column, "It multiplies a feature by a covariate or by another feature of that marker.")
 
 
-def _labels(frame: Frame, formula: Sequence[Column]) -> dict[Column, str]:
+def _labels(frame: Frame, formula: Sequence[PackageColumn]) -> dict[PackageColumn, str]:
     """R names a product by its factors, in the order in which they first appear anywhere in the formula."""
     factors = {
         column: [_form(frame, factor) for factor in column.markers]
@@ -158,19 +166,19 @@ def _form(frame: Frame, factor: Factor) -> str:
     return _WRAPPERS[factor.steps].format(f"{_FORMS[read.feature]}({', '.join(arguments)})")
 
 
-def _normal(columns: Columns, block: Sequence[Column], name: str) -> tuple[list[str], str]:
+def _normal(priors: PackagePriors, block: Sequence[PackageColumn], name: str) -> tuple[list[str], str]:
     """Lines that state the prior per unit, and the expression for its precision per `s`."""
     accepted = "It takes untruncated normal priors; a lognormal on a hazard ratio is one."
-    normals = [columns.component(column, ["normal"], accepted) for column in block]
+    normals = [priors.named(column, ["normal"], accepted) for column in block]
     lines = [
         f"{name}_mean <- {vector(normal.location for normal in normals)}",
         f"{name}_sd <- {vector(normal.scale for normal in normals)}",
     ]
-    correlation = columns.correlation(block, block)
+    correlation = priors.correlation(block, block)
     if np.count_nonzero(correlation) == len(block):
         return lines, f"diag(1 / ({name}_sd * s)^2, nrow = {len(block)})"
     if np.linalg.eigvalsh(correlation)[0] < 1e-10:
-        columns.refuse_dependence(
+        priors.refuse_dependence(
             block,
             "It needs a precision matrix, and this prior is singular or nearly so. A centered power needs a term "
             "for each lower power.",

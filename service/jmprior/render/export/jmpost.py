@@ -3,17 +3,15 @@
 import math
 from collections.abc import Sequence
 
-from jmprior.render.export.columns import Column, Columns
-from jmprior.render.export.components import Component
+from jmprior.core.coefficients.specification import Specification
+from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.layout import Layout, Script
+from jmprior.render.export.named import SPELLINGS, Named
 from jmprior.render.export.r import Frame, deparsed, vector
-from jmprior.render.export.study import Script, Study
 from jmprior.render.export.text import call, comment, literal
 
 _LINKS = {"value": ("linkIdentity", "link_identity"), "slope": ("linkDSLD", "link_dsld")}
-_FAMILIES = {name: name for name in ("normal", "student_t", "cauchy", "logistic", "lognormal", "gamma", "uniform")} | {
-    "exponential": "gamma",
-    "fixed": "const",
-}
+_FAMILIES = [spelling.family for spelling in SPELLINGS.values() if spelling.jmpost]
 # Stan divides a truncated density by a difference of cdfs, which rounds to 0 not far below this.
 _LEAST_MASS = 1e-12
 _STARTING = [
@@ -30,26 +28,29 @@ _STARTING = [
 ]
 
 
-def write(study: Study) -> Script:
-    columns = Columns(study, "jmpost")
-    frame = Frame(columns)
+def plan(layout: Layout) -> PackageColumns:
+    columns = PackageColumns(layout, "jmpost")
+    for column in (column for column in columns.all if column.markers):
+        read, steps = column.product[0]
+        simple = len(column.product) == 1 and not steps and not read.lag
+        if not simple or read.feature not in _LINKS or read.variable != layout.markers[0]:
+            accepted = "It takes one marker's value and slope, with no lag, interaction or nonlinear transform."
+            columns.refuse_term(column, accepted)
+    return columns
+
+
+def write(layout: Layout, specification: Specification) -> Script:
+    columns = plan(layout)
+    frame, priors = Frame(columns), PackagePriors(columns, specification)
     frame.families({})
-    links, labeled = [], []
-    for column in columns.all:
-        if column.markers:
-            read, steps = column.product[0]
-            simple = len(column.product) == 1 and not steps and not read.lag
-            if not simple or read.feature not in _LINKS or read.variable != study.markers[0]:
-                accepted = "It takes one marker's value and slope, with no lag, interaction or nonlinear transform."
-                columns.refuse_term(column, accepted)
-            function, parameter = _LINKS[read.feature]
-            links.append(f"{function}(prior = {_prior(columns, column)})")
-            labeled.append((column, parameter))
-    columns.require_independent()
+    linked = {column: _LINKS[column.product[0].read.feature] for column in columns.all if column.markers}
+    links = [f"{function}(prior = {_prior(priors, column)})" for column, (function, _) in linked.items()]
+    labeled = [(column, parameter) for column, (_, parameter) in linked.items()]
+    priors.require_independent()
     covariates = [column for column in columns.all if not column.markers]
     labels = [frame.covariate(column.product) for column in covariates]
     labeled += [(column, f"beta_os_cov[{number}]") for number, column in enumerate(covariates, 1)]
-    response = frame.response(study.markers[0])
+    response = frame.response(layout.markers[0])
     needs = [
         f"long_model: the model of {response}, such as LongitudinalRandomSlope()",
         "event_family: such as SurvivalWeibullPH, without parentheses"
@@ -67,42 +68,41 @@ def write(study: Study) -> Script:
         'long <- DataLongitudinal(modeled_data, reformulate(time_var, "modeled_response"))',
         "event <- DataSurvival(event_data, event_formula)",
         "",
-        *(_STARTING if any(_component(columns, column).truncated for column in columns.all) else []),
-        *(_event_model(columns, covariates, labels) if covariates else []),
+        *(_STARTING if any(_named(priors, column).truncated for column in columns.all) else []),
+        *(_event_model(priors, covariates, labels) if covariates else []),
         *call("link <- Link(", links),
         "model <- JointModel(longitudinal = long_model, survival = event_model, link = link)",
         "fit <- sampleStanModel(model, data = DataJoint(subjects, event, long))",
     ]
-    return frame.script(needs, labeled, body)
+    return frame.script(priors, needs, labeled, body)
 
 
-def _component(columns: Columns, column: Column) -> Component:
+def _named(priors: PackagePriors, column: PackageColumn) -> Named:
     accepted = (
         "It takes a normal, t, Cauchy, logistic or uniform prior, their halves, a positive lognormal, gamma or "
         "exponential, any of them truncated, or a fixed value. On a hazard ratio it takes a lognormal."
     )
-    return columns.component(column, list(_FAMILIES), accepted, truncation=True)
+    return priors.named(column, _FAMILIES, accepted, truncation=True)
 
 
-def _prior(columns: Columns, column: Column) -> str:
-    part = _component(columns, column)
+def _prior(priors: PackagePriors, column: PackageColumn) -> str:
+    part = _named(priors, column)
     if part.log_mass < math.log(_LEAST_MASS):
         reason = f"Its bounds keep less than {_LEAST_MASS:g} of the untruncated prior, too little for it to normalize."
-        columns.refuse_prior(column, reason)
-    values = [1.0] * (part.family == "exponential") + list(part.parameters().values())
-    text = f"prior_{_FAMILIES[part.family]}({', '.join(map(literal, values))})"
+        priors.refuse(column, reason)
+    text = part.spelled(part.spelling.jmpost)
     # jmpost declares a parameter's bounds from its limits alone, so even a family's own support must be set.
     bounds = {"lower": part.lower, "upper": part.upper}
     limits = [f"{side} = {literal(end)}" for side, end in bounds.items() if math.isfinite(end)]
     if limits and part.family != "fixed":
         text = f"set_limits({text}, {', '.join(limits)})"
-    return f"starting_in({text}, {vector(column.prior.quartiles[[0, -1]])})" if part.truncated else text
+    return f"starting_in({text}, {vector(priors.distribution(column).quartiles[[0, -1]])})" if part.truncated else text
 
 
-def _event_model(columns: Columns, covariates: Sequence[Column], labels: Sequence[str]) -> list[str]:
+def _event_model(priors: PackagePriors, covariates: Sequence[PackageColumn], labels: Sequence[str]) -> list[str]:
     """Only a normal prior can differ between covariates, so only that leaves room for the user's own."""
-    parts = [_component(columns, column) for column in covariates]
-    shared = {_prior(columns, column) for column in covariates}
+    parts = [_named(priors, column) for column in covariates]
+    shared = {_prior(priors, column) for column in covariates}
     if len(shared) == 1 and not (parts[0].family == "normal" and parts[0].plain):
         return [
             *comment("jmpost would give this prior to any other covariate too, so there must be none."),
@@ -111,7 +111,7 @@ def _event_model(columns: Columns, covariates: Sequence[Column], labels: Sequenc
             "",
         ]
     accepted = "It takes one prior for all covariates, or an untruncated normal for each."
-    normals = [columns.component(column, ["normal"], accepted) for column in covariates]
+    normals = [priors.named(column, ["normal"], accepted) for column in covariates]
     means, sds = ", ".join(literal(n.location) for n in normals), ", ".join(literal(n.scale) for n in normals)
     return [
         *comment("The prior goes by position. Any further covariates keep the default, normal(0, 2)."),

@@ -1,25 +1,16 @@
 """PyMC."""
 
 import math
+import re
 from collections.abc import Iterator
 
-from jmprior.render.export.components import Component
+from jmprior.core.coefficients.specification import Specification
 from jmprior.render.export.expressions import Dialect
 from jmprior.render.export.graph import Chosen, Constant, Derived, Graph, Mixed, Node, Note, Random
-from jmprior.render.export.study import Script, Study
+from jmprior.render.export.layout import Layout, Script
+from jmprior.render.export.named import Named
 from jmprior.render.export.text import call, comment, comments, indented, literal
 
-_DISTRIBUTIONS = {
-    "normal": ("Normal", "mu", "sigma"),
-    "student_t": ("StudentT", "nu", "mu", "sigma"),
-    "cauchy": ("Cauchy", "alpha", "beta"),
-    "laplace": ("Laplace", "mu", "b"),
-    "logistic": ("Logistic", "mu", "s"),
-    "uniform": ("Uniform", "lower", "upper"),
-    "exponential": ("Exponential", "lam"),
-    "gamma": ("Gamma", "alpha", "beta"),
-    "lognormal": ("LogNormal", "mu", "sigma"),
-}
 _HALVES = {"normal": "HalfNormal", "student_t": "HalfStudentT", "cauchy": "HalfCauchy"}
 
 
@@ -35,8 +26,8 @@ _PYTHON = Dialect(
 )
 
 
-def write(study: Study) -> Script:
-    graph = Graph(study, _PYTHON, _smooth)
+def write(layout: Layout, specification: Specification) -> Script:
+    graph = Graph(layout, specification, _PYTHON, _smooth)
     graph.warn_of_far_bounds("PyMC")
     first, *others = graph.summands()
     total = ["return (", *indented([first, *(f"+ {other}" for other in others)], 4), ")"]
@@ -55,7 +46,7 @@ def write(study: Study) -> Script:
     return graph.script("PyMC", body)
 
 
-def _smooth(parts: list[Component]) -> bool:
+def _smooth(parts: list[Named]) -> bool:
     return all(part.plain and part.support == (-math.inf, math.inf) for part in parts)
 
 
@@ -88,27 +79,25 @@ def _lines(graph: Graph, node: Node) -> Iterator[str]:
             yield from assign(name, "Deterministic", f"pt.stack([{', '.join(options)}])[{pick}]")
 
 
-def _half(part: Component) -> bool:
+def _half(part: Named) -> bool:
     return part.family in _HALVES and (part.location, part.lower, part.upper) == (0, 0, math.inf)
 
 
-def _one_sided_t(part: Component) -> bool:
+def _one_sided_t(part: Named) -> bool:
     return part.family == "student_t" and part.truncated and math.isinf(part.upper - part.lower) and not _half(part)
 
 
-def _untruncated(part: Component) -> list[str]:
+def _untruncated(part: Named) -> list[str]:
     """The distribution's class, and then its arguments."""
-    function, *keywords = _DISTRIBUTIONS[part.family]
-    pairs = zip(keywords, part.parameters().values(), strict=True)
-    return [function, *(f"{keyword}={_float(value)}" for keyword, value in pairs)]
+    return re.split(r"\(|, ", part.spelled(part.spelling.pymc, _float).removesuffix(")"))
 
 
-def _unnamed(part: Component) -> str:
+def _unnamed(part: Named) -> str:
     function, *arguments = _untruncated(part)
     return f"pm.{function}.dist({', '.join(arguments)})"
 
 
-def _random(part: Component) -> list[str]:
+def _random(part: Named) -> list[str]:
     whole = _untruncated(part)
     if not part.truncated:
         return whole

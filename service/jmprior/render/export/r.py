@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from jmprior.analyses.bare_columns import Product, Variable
 from jmprior.core.findings import Finding
-from jmprior.render.export.columns import Column, Columns, Product
+from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
 from jmprior.render.export.expressions import Dialect, grouped
-from jmprior.render.export.study import Script, Variable, caveat
+from jmprior.render.export.layout import Script, caveat
 from jmprior.render.export.text import Names, comment, comments, literal
 
 
@@ -58,10 +59,10 @@ def deparsed(expressions: Iterable[str]) -> str:
 class Frame:
     """The user's data. A column keeps its marker's name, if R and `respell` let it."""
 
-    def __init__(self, columns: Columns, respell: Callable[[str], str] = str) -> None:
-        self.columns, self.study = columns, columns.study
+    def __init__(self, columns: PackageColumns, respell: Callable[[str], str] = str) -> None:
+        self.columns, self.layout = columns, columns.layout
         kept: dict[str, Variable] = {}
-        for variable in [*self.study.markers, *self.study.variables]:
+        for variable in [*self.layout.markers, *self.layout.variables]:
             name = variable.marker
             valid = re.fullmatch(r"[A-Za-z][A-Za-z0-9._]*", name) and name not in _RESERVED
             if valid and (variable.covariate or respell(name) == name):
@@ -71,26 +72,20 @@ class Frame:
             variable: variable.marker
             if kept.get(variable.marker) == variable
             else names.new(respell(Names().new(variable.marker)))
-            for variable in self.study.variables
+            for variable in self.layout.variables
         }
-
-        seen = set()
-        for column in columns.all:
-            if (spelling := (column.markers, column.covariates and self.covariate(column.covariates))) in seen:
-                columns.refuse_term(column, "It repeats another term, and an R formula would drop it.")
-            seen.add(spelling)
 
     def response(self, marker: Variable) -> str:
         """The left side of the marker's formula. In a GLMM the link does the transforming."""
-        steps = () if marker in self.study.families else self.study.variables[marker].onto_scale
+        steps = () if marker in self.layout.families else self.layout.variables[marker].onto_scale
         return R.expression(steps, self.names[marker])
 
     def families(self, spellings: Mapping[str, str]) -> dict[Variable, str]:
         """The package's spelling of each GLMM's family. Refuses a family that it lacks."""
-        for index, family in enumerate(self.study.families.values()):
+        for index, family in enumerate(self.layout.families.values()):
             if family not in spellings:
                 self.columns.refuse(f"has no {family} GLMM.", f"glmms[{index}].family")
-        return {marker: spellings[family] for marker, family in self.study.families.items()}
+        return {marker: spellings[family] for marker, family in self.layout.families.items()}
 
     def covariate(self, product: Product) -> str:
         """A product of covariates as one term of a formula."""
@@ -101,20 +96,21 @@ class Frame:
 
     def script(
         self,
+        priors: PackagePriors,
         needs: Sequence[str],
-        labeled: Sequence[tuple[Column, str]],
+        labeled: Sequence[tuple[PackageColumn, str]],
         body: Sequence[str],
         caveats: Sequence[Finding] = (),
     ) -> Script:
         """`needs` are the objects that the user supplies; `labeled` has the coefficients in the package's order."""
         columns = self.columns
         lines = [
-            *comments([*self.study.preamble(columns.package), *self._data_notes()]),
+            *comments([*self.layout.preamble(columns.package), *self._data_notes()]),
             "#",
             *comments(["Define these first:", *(f"- {need}" for need in needs)]),
             "#",
             *comments(["The coefficients, in order:"]),
-            *comments(f"- {note}" for column, label in labeled for note in columns.notes(column, label)),
+            *comments(f"- {priors.note(column, label)}" for column, label in labeled),
             *(line for finding in caveats for line in ["#", *comment(f"Caution: {finding.message}")]),
             "",
             f"library({columns.package})",
@@ -125,20 +121,20 @@ class Frame:
         return Script(lines, rows, [*caveats, *columns.moves(), *self._renamings()])
 
     def _data_notes(self) -> Iterator[str]:
-        for variable, term in self.study.variables.items():
+        for variable, term in self.layout.variables.items():
             name = self.names[variable]
             what = "a numeric covariate" if variable.covariate else "a marker"
             note = f"{name} is {what if name == term.marker else f'{term.marker}, {what}'}"
             note += f" in {term.unit}." if term.unit else "."
             if not variable.covariate:
-                note += f" {self.study.model_note(variable, name, self.response(variable))}"
+                note += f" {self.layout.model_note(variable, name, self.response(variable))}"
             yield note
 
     def _renamings(self) -> Iterator[Finding]:
-        for variable, term in self.study.variables.items():
+        for variable, term in self.layout.variables.items():
             if (name := self.names[variable]) != term.marker:
                 yield caveat(
                     f"The code calls {term.marker!r} {name}, since {self.columns.package} cannot use that name here. "
                     "Give the column that name, or send the column's own name as marker.",
-                    f"terms[{list(self.study.model.terms).index(term)}].marker",
+                    f"{self.layout.path([each.variable for each in self.layout.inputs].index(variable))}.marker",
                 )

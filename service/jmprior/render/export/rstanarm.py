@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jmprior.analyses.bare_columns import Factor, Variable
+from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.symmetric import NORMAL, student_t
 from jmprior.core.findings import Finding
-from jmprior.core.transforms import Power
-from jmprior.render.export.columns import Column, Columns, Factor
+from jmprior.core.terms.transforms import Power
+from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.layout import Layout, Script, caveat
 from jmprior.render.export.r import Frame, combined, deparsed, vector
-from jmprior.render.export.study import Script, Study, Variable, caveat
 from jmprior.render.export.text import call, comment
 
 # In the order of stan_jm's coefficients within a marker.
@@ -38,22 +40,28 @@ class _Slot(NamedTuple):
     partner: str = ""
 
 
-def write(study: Study) -> Script:
-    columns = Columns(study, "rstanarm", bare_covariates=True)
-    frame = Frame(columns)
-    markers = _in_order(columns)
-    if len(markers) > _MOST_MARKERS:
+def plan(layout: Layout) -> PackageColumns:
+    columns = PackageColumns(layout, "rstanarm", bare_covariates=True)
+    if len(markers := _in_order(columns)) > _MOST_MARKERS:
         columns.refuse(f"fits at most {_MOST_MARKERS} markers.", "terms")
-    slots = dict(sorted((_slot(frame, markers, column), column) for column in columns.all if column.markers))
-    for earlier, slot in pairwise(slots):
+    for (earlier, _), (slot, column) in pairwise(_slots(Frame(columns), markers).items()):
         if slot[:2] == earlier[:2] and _KINDS[slot.kind].endswith("_data"):
-            columns.refuse_term(slots[slot], "It multiplies a value or a slope by one covariate at most.")
-    lags = [_lag(columns, marker) for marker in markers]
+            columns.refuse_term(column, "It multiplies a value or a slope by one covariate at most.")
+    for marker in markers:
+        _lag(columns, marker)
+    return columns
+
+
+def write(layout: Layout, specification: Specification) -> Script:
+    columns = plan(layout)
+    frame, priors = Frame(columns), PackagePriors(columns, specification)
+    markers = _in_order(columns)
+    slots, lags = _slots(frame, markers), [_lag(columns, marker) for marker in markers]
     covariates = {frame.covariate(column.product): column for column in columns.all if not column.markers}
     for column in covariates.values():
         if len(column.product) > 1 or column.product[0].steps:
             columns.refuse_term(column, "It takes covariates as they are. Send the column that holds this one.")
-    columns.require_independent()
+    priors.require_independent()
     formulas = [f"formula_{frame.names[marker]}" for marker in markers]
     needs = [
         *(
@@ -72,11 +80,11 @@ def write(study: Study) -> Script:
         *([f"family = list({', '.join(glmms.get(marker, 'gaussian()') for marker in markers)})"] if glmms else []),
         f"assoc = list({', '.join(_assoc(list(slots), marker) for marker in range(len(formulas)))})",
         *([f"lag_assoc = {vector(lags)}"] if any(lags) else []),
-        f"priorEvent_assoc = {_prior(columns, list(slots.values()))}",
+        f"priorEvent_assoc = {_prior(priors, list(slots.values()))}",
     ]
     body = []
     if covariates:
-        arguments.append(f"priorEvent = {_prior(columns, list(covariates.values()))}")
+        arguments.append(f"priorEvent = {_prior(priors, list(covariates.values()))}")
         body += [
             *comment(
                 "priorEvent goes by position, over the columns that vary. Covariates not named here keep the default "
@@ -91,10 +99,10 @@ def write(study: Study) -> Script:
     body += [*call("fit <- stan_jm(", arguments), "prior_summary(fit)"]
     labeled = [(column, _fitted_name(slot)) for slot, column in slots.items()]
     labeled += [(column, f"Event|{label}") for label, column in covariates.items()]
-    return frame.script(needs, labeled, body, list(_approximations(columns)))
+    return frame.script(priors, needs, labeled, body, list(_approximations(priors)))
 
 
-def _in_order(columns: Columns) -> list[Variable]:
+def _in_order(columns: PackageColumns) -> list[Variable]:
     """stan_jm fails unless the later marker of a product has its value as a term, so any that has not goes first."""
     products = {column.product for column in columns.all}
     first = {
@@ -104,10 +112,14 @@ def _in_order(columns: Columns) -> list[Variable]:
         for factor in column.markers
         if (factor,) not in products
     }
-    return sorted(columns.study.markers, key=lambda marker: marker not in first)
+    return sorted(columns.layout.markers, key=lambda marker: marker not in first)
 
 
-def _slot(frame: Frame, markers: list[Variable], column: Column) -> _Slot:
+def _slots(frame: Frame, markers: list[Variable]) -> dict[_Slot, PackageColumn]:
+    return dict(sorted((_slot(frame, markers, column), column) for column in frame.columns.all if column.markers))
+
+
+def _slot(frame: Frame, markers: list[Variable], column: PackageColumn) -> _Slot:
     factors = column.product
     if len(factors) == 1 and factors[0].steps == (Power(2),):
         factors = (Factor(factors[0].read),) * 2
@@ -128,12 +140,12 @@ def _slot(frame: Frame, markers: list[Variable], column: Column) -> _Slot:
     )
 
 
-def _lag(columns: Columns, marker: Variable) -> float:
-    study = columns.study
-    lags = [(term, read.lag) for term, read in enumerate(study.inputs) if read.variable == marker]
-    for term, lag in lags:
+def _lag(columns: PackageColumns, marker: Variable) -> float:
+    layout = columns.layout
+    lags = [(column, read.lag) for column, read in enumerate(layout.inputs) if read.variable == marker]
+    for column, lag in lags:
         if lag != lags[0][1]:
-            columns.refuse("takes one lag for all of a marker's terms.", f"terms[{term}].lag")
+            columns.refuse("takes one lag for all of a marker's terms.", f"{layout.path(column)}.lag")
     return lags[0][1]
 
 
@@ -158,14 +170,14 @@ def _assoc(slots: Sequence[_Slot], marker: int) -> str:
     return combined(f'"{_typed(kind, names)}"' for kind, names in partners.items())
 
 
-def _prior(columns: Columns, block: Sequence[Column]) -> str:
+def _prior(priors: PackagePriors, block: Sequence[PackageColumn]) -> str:
     accepted = (
         "It takes untruncated priors that are all normal, all Laplace, or all t and Cauchy: one family for the "
         "markers' terms, and one for covariates."
     )
-    family = _FAMILIES[columns.component(block[0], list(_FAMILIES), accepted).family]
+    family = _FAMILIES[priors.named(block[0], list(_FAMILIES), accepted).family]
     alike = [name for name, group in _FAMILIES.items() if group == family]
-    parts = [columns.component(column, alike, accepted) for column in block]
+    parts = [priors.named(column, alike, accepted) for column in block]
     values = {"location": vector(p.location for p in parts), "scale": vector(p.scale for p in parts)}
     of_covariates = not block[0].markers
     if all(part.family == "cauchy" for part in parts) and not of_covariates:
@@ -177,7 +189,7 @@ def _prior(columns: Columns, block: Sequence[Column]) -> str:
     return f"{family}({', '.join(f'{name} = {value}' for name, value in values.items())}, autoscale = FALSE)"
 
 
-def _approximations(columns: Columns) -> Iterator[Finding]:
+def _approximations(priors: PackagePriors) -> Iterator[Finding]:
     """rstanarm makes a t from a normal by the Cornish-Fisher series (Abramowitz and Stegun, 26.7.5)."""
     levels = np.array([0.975, 0.9995])
     z = NORMAL.ppf(levels)
@@ -190,7 +202,7 @@ def _approximations(columns: Columns) -> Iterator[Finding]:
             (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
         ]
     )
-    parts = [columns.component(column, list(_FAMILIES), "") for column in columns.all]
+    parts = [priors.named(column, list(_FAMILIES), "") for column in priors.columns.all]
     for df in dict.fromkeys(part.shape for part in parts if _FAMILIES[part.family] == "student_t"):
         used, exact = df ** -np.arange(5.0) @ series, student_t(df).ppf(levels)
         yield caveat(

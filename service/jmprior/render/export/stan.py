@@ -3,11 +3,12 @@
 import math
 from itertools import accumulate
 
+from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
-from jmprior.render.export.components import Component
 from jmprior.render.export.expressions import Dialect
 from jmprior.render.export.graph import Constant, Derived, Graph, Mixed, Note, Random
-from jmprior.render.export.study import Script, Study
+from jmprior.render.export.layout import Layout, Script
+from jmprior.render.export.named import Named
 from jmprior.render.export.text import call, comment, comments, indented, literal, plus
 
 _STAN = Dialect(
@@ -21,8 +22,8 @@ _STAN = Dialect(
 )
 
 
-def write(study: Study) -> Script:
-    graph = Graph(study, _STAN, lambda parts: True)
+def write(layout: Layout, specification: Specification) -> Script:
+    graph = Graph(layout, specification, _STAN, lambda parts: True)
     parameters: list[str] = []
     derived: list[str] = []
     model: list[str] = []
@@ -33,13 +34,13 @@ def write(study: Study) -> Script:
             case Random(name, part):
                 parameters.append(f"real{_constraint(part.lower, part.upper, part)} {name};")
                 truncation = "  // The declared bounds truncate it." if part.truncated else ""
-                model.append(f"{name} ~ {_family(part)}({_arguments(part)});{truncation}")
+                model.append(f"{name} ~ {part.spelled(part.spelling.stan)};{truncation}")
             case Constant(name, value):
                 derived.append(f"real {name} = {literal(value)};")
             case Derived(name, expression):
                 derived.append(f"real {name} = {expression};")
-            case Mixed(name, parts, term):
-                support = _support(parts, f"terms[{term}].prior")
+            case Mixed(name, parts, path):
+                support = _support(parts, path)
                 parameters.append(f"real{_constraint(*support, max(parts, key=lambda part: part.weight))} {name};")
                 model += call("target += log_sum_exp({", (_log_density(part, name, support) for part in parts), "});")
     first, *others = graph.summands()
@@ -54,15 +55,7 @@ def write(study: Study) -> Script:
     return graph.script("Stan", body, "//")
 
 
-def _family(part: Component) -> str:
-    return "double_exponential" if part.family == "laplace" else part.family
-
-
-def _arguments(part: Component) -> str:
-    return ", ".join(map(literal, part.parameters().values()))
-
-
-def _constraint(lower: float, upper: float, typical: Component) -> str:
+def _constraint(lower: float, upper: float, typical: Named) -> str:
     """An unbounded coefficient is sampled on its prior's scale, so that one of 1e-9 starts and adapts like any."""
     items = [f"{side}={literal(end)}" for side, end in (("lower", lower), ("upper", upper)) if math.isfinite(end)]
     if not items and typical.direct and (typical.location, typical.scale) != (0, 1):
@@ -70,7 +63,7 @@ def _constraint(lower: float, upper: float, typical: Component) -> str:
     return f"<{', '.join(items)}>" if items else ""
 
 
-def _support(parts: list[Component], path: str) -> tuple[float, float]:
+def _support(parts: list[Named], path: str) -> tuple[float, float]:
     lowers, uppers = zip(*sorted(part.support for part in parts), strict=True)
     reaches = list(accumulate(uppers, max))
     gap = any(start > reach for start, reach in zip(lowers[1:], reaches, strict=False))
@@ -84,13 +77,13 @@ def _support(parts: list[Component], path: str) -> tuple[float, float]:
     return lowers[0], reaches[-1]
 
 
-def _log_density(part: Component, name: str, declared: tuple[float, float]) -> str:
+def _log_density(part: Named, name: str, declared: tuple[float, float]) -> str:
     """A component's weighted density of the coefficient. That of a hazard ratio takes its Jacobian."""
     variable, jacobian = f"-{name}" if part.negated else name, ""
     if part.difference:
         log_ratio = f"{literal(part.difference)} * {name}"
         variable, jacobian = f"exp({log_ratio})", f" + log({literal(abs(part.difference))}) + {log_ratio}"
-    text = f"log({literal(part.weight)}) + {_family(part)}_lpdf({variable} | {_arguments(part)})"
+    text = f"log({literal(part.weight)}) + " + part.spelled(part.spelling.stan).replace("(", f"_lpdf({variable} | ")
     text += (jacobian + plus(-part.log_mass)).replace("+ -", "- ")
     sides = zip((">", "<"), part.support, declared, strict=True)
     inside = " && ".join(f"{name} {sign} {literal(end)}" for sign, end, bound in sides if end != bound)

@@ -1,16 +1,18 @@
-"""Everything that a report says, as the operations computed it."""
+"""Everything that a report says, as the analyses computed it."""
 
 from typing import NamedTuple
 
+from jmprior.analyses.curves import Curve
+from jmprior.analyses.design import Claim, Design, Worth
+from jmprior.analyses.diagnostics import DomainCheck
+from jmprior.analyses.elicitation.beliefs import Achieved
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.findings import Finding
+from jmprior.render.export.layout import Script
 from jmprior.render.figures.plots import Bands, Densities, Estimate, Forest
-from jmprior.schemas.answers import Finding, HazardRatioRow
-from jmprior.schemas.curves import CurvesResponse
-from jmprior.schemas.design import DesignResponse, DesignSettings, PriorEvents
-from jmprior.schemas.diagnostics import DiagnosticsResponse
-from jmprior.schemas.export import ExportResponse
+from jmprior.schemas.answers import Explained, HazardRatioRow
+from jmprior.schemas.design import DesignSettings
 from jmprior.schemas.report import ReportRequest
-from jmprior.schemas.terms import Built
-from jmprior.schemas.trajectories import TrajectoriesResponse
 
 
 class Contrast(NamedTuple):
@@ -51,44 +53,48 @@ class Sensitivity(NamedTuple):
     notes: list[str]
 
 
-class Worth(NamedTuple):
-    """Without the term's SD, `events` is for an SD of 1."""
+class ColumnWorth(NamedTuple):
+    """Without the column's SD or a pilot, `events` is for an SD of 1."""
 
-    term: int
-    term_sd: float | None
+    column: int
+    column_sd: float | None
     r_squared: float
-    events: PriorEvents
-    # Why it could not be computed, if it could not.
+    events: Worth | None
+    from_pilot: bool = False
+    # Why there are no `events`.
     obstacle: str = ""
 
 
 class Trial(NamedTuple):
     settings: DesignSettings
-    answer: DesignResponse
-    claim: Chance
+    claim: Claim
+    chance: Chance
     # The label of the contrast whose hazard ratio is the effect.
     contrast: str | None
+    # None where it is not known what an event says about the coefficient.
+    design: Design | None
 
 
 class Code(NamedTuple):
     """A target's code, or why there is none."""
 
     target: str
-    answer: ExportResponse | None
+    script: Script | None
     obstacle: str = ""
 
 
 class Content(NamedTuple):
     request: ReportRequest
-    built: Built
-    checks: DiagnosticsResponse
-    linear: bool
+    specification: Specification
+    explained: Explained
+    fit: list[Achieved]
+    domains: list[DomainCheck]
     contrasts: list[Contrast]
     overview: Densities | Forest
-    curve: tuple[Bands, CurvesResponse] | None
-    trajectory: tuple[Bands, TrajectoriesResponse] | None
+    curve: tuple[Bands, Curve] | None
+    trajectory: Bands | None
     sensitivity: Sensitivity
     findings: list[Finding]
-    worth: list[Worth]
-    design: Trial | None
+    worth: list[ColumnWorth]
+    trial: Trial | None
     code: list[Code]

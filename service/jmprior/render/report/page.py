@@ -1,6 +1,7 @@
 """Fills the template. Every value is escaped, and a figure is an image, which can run and load nothing."""
 
 import hashlib
+import math
 import re
 from base64 import b64encode
 from importlib.metadata import version
@@ -50,6 +51,7 @@ _ENVIRONMENT.filters.update(
     shortened=prose.shortened,
     counted=counted,
     rounded=wording.rounded,
+    ratio=lambda ratio: wording.ratio_text(math.log(ratio)) if 0 < ratio < math.inf else "beyond a double",
     percent=wording.percent,
     chance=lambda chance: wording.percent(*chance),
     estimate=wording.estimate_text,
@@ -62,16 +64,21 @@ _VERSIONS = {**versions(), "matplotlib": version("matplotlib")}
 def page(content: Content) -> str:
     request, fields = content.request, request_fields(content.request)
     whole = as_json(fields)
-    long = len(request.values or ()) > _MOST_PRINTED_VALUES
+    rows = {
+        "values": len(fields.get("values", ())),
+        "studies": sum(len(study.draws or ()) for study in request.studies),
+    }
+    unprinted = [key for key, count in rows.items() if count > _MOST_PRINTED_VALUES]
     return _ENVIRONMENT.get_template("report.html").render(
         content._asdict(),
         content=content,
-        model=content.built.model,
+        model=content.specification.model,
         prose=prose,
         level=wording.level_text(request.level),
         rationale=[part for part in re.split(r"\n\s*\n", (request.rationale or "").replace("\r\n", "\n")) if part],
         versions=_VERSIONS,
         request_json=whole,
-        printed_json=as_json({key: value for key, value in fields.items() if key != "values"}) if long else None,
+        printed_json=as_json({key: value for key, value in fields.items() if key not in unprinted}),
+        unprinted=unprinted,
         fingerprint=hashlib.sha256(whole.encode()).hexdigest(),
     )

@@ -4,13 +4,13 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from jmprior.core.addresses import terms_of_marker
-from jmprior.core.model import Model
-from jmprior.core.terms import Term
-from jmprior.core.transforms import Standardize
+from jmprior.core.contrasts.quantities import terms_of_marker
+from jmprior.core.terms.model import Model
+from jmprior.core.terms.term import Term
+from jmprior.core.terms.transforms import Standardize
 from jmprior.core.wording import counted, number
 from jmprior.render.figures.wording import estimate_texts, level_text, percent, rounded
-from jmprior.render.report.content import Content, Contrast, Worth
+from jmprior.render.report.content import ColumnWorth, Content, Contrast
 from jmprior.schemas.trajectories import Trajectory
 
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -25,7 +25,7 @@ _FEATURES = {
 
 
 def symbol(model: Model, index: int) -> str:
-    return "α" + str(index + 1).translate(_LOWERED) * (len(model.terms) > 1)
+    return "α" + str(index + 1).translate(_LOWERED) * (len(model.columns) > 1)
 
 
 def joined(items: Sequence[str]) -> str:
@@ -38,10 +38,7 @@ def _duration(length: float, term: Term) -> str:
 
 def reading(term: Term) -> str:
     """Such as "the running mean of log(PSA) over the last 2 years"."""
-    marker = term.marker
-    for step in term.onto_scale:
-        marker = step.formula(marker)
-    name = term.feature.name
+    marker, name = term.response, term.feature.name
     if name == "covariate":
         return f"the covariate {marker}"
     feature = _FEATURES.get(name, name.replace("_", " "))
@@ -87,21 +84,22 @@ def course(model: Model, trajectory: Trajectory, time_unit: str) -> str:
 
 
 def dependence(content: Content) -> str:
-    model, priors = content.built
-    if len(model.terms) == 1:
+    model = content.specification.model
+    if len(model.columns) == 1:
         return ""
-    members = [symbol(model, index) for index in priors.joint_terms]
+    members = [symbol(model, index) for index in content.specification.joint_columns]
     if len(members) < 2:
         return "The priors are independent."
-    others = " All other priors are independent." * (len(members) < len(model.terms))
+    others = " All other priors are independent." * (len(members) < len(model.columns))
     return f"{joined(members)} share one joint prior.{others}"
 
 
-def events_text(worth: Worth, measure: str) -> str:
-    events: float | None = worth.events[measure]  # type: ignore[literal-required]
-    if events is None:
-        return "not computed" if worth.obstacle else "undefined"
-    return rounded(events) + ("" if worth.term_sd or not 0 < events < math.inf else " / s²")
+def events_text(worth: ColumnWorth, measure: str) -> str:
+    if worth.events is None:
+        return "not computed"
+    if (events := getattr(worth.events, measure)) is None:
+        return "undefined"
+    return rounded(events) + ("" if worth.column_sd or worth.from_pilot or not 0 < events < math.inf else " / s²")
 
 
 def paragraph(content: Content) -> str:
@@ -110,7 +108,7 @@ def paragraph(content: Content) -> str:
 
 
 def _prior(content: Content) -> Iterator[str]:
-    model, rows = content.built.model, content.checks["coefficients"]
+    model, rows = content.specification.model, content.explained["coefficients"]
     readings = list(dict.fromkeys(map(reading, model.terms)))
     yield f"In the joint model, the hazard depends on {joined(readings)}."
     for index, row in enumerate(rows):
@@ -159,19 +157,19 @@ def _implications(content: Content) -> Iterator[str]:
         yield f"The prior was also examined for {counted(more, 'further contrast')}."
 
 
-def _amount(worth: Worth) -> str:
+def _amount(worth: ColumnWorth) -> str:
     """Both measures where they differ, since neither is the right one."""
-    measures = sorted(each for each in (worth.events["elir"], worth.events["moment"]) if each and each < math.inf)
+    measures = sorted(each for each in worth.events or () if each and each < math.inf)
     text = " to ".join(dict.fromkeys(rounded(each, 2) for each in measures))
     return text and f"{text} event{'' if text == '1' else 's'}"
 
 
 def _support(content: Content) -> Iterator[str]:
-    model = content.built.model
+    model = content.specification.model
     amounts = [
-        amount + f" for {symbol(model, worth.term)}" * (len(model.terms) > 1)
+        amount + f" for {symbol(model, worth.column)}" * (len(model.columns) > 1)
         for worth in content.worth
-        if worth.term_sd and (amount := _amount(worth))
+        if (worth.column_sd or worth.from_pilot) and (amount := _amount(worth))
     ]
     if amounts:
         yield f"In a large-sample approximation, the prior carries as much information as {joined(amounts)}."

@@ -11,8 +11,9 @@ _TAGS = ("family", "kind")
 
 
 def request_fields(request: ReportRequest) -> dict[str, Any]:
-    """Without the fields that have their default."""
-    fields = _with_tags(request.model_dump(exclude_defaults=True), request.model_dump())
+    """Without the fields that have their default, and without subjects' values unless they were asked for."""
+    private = set() if request.include_values else {"values"}
+    fields = _with_tags(request.model_dump(exclude=private, exclude_defaults=True), request.model_dump(exclude=private))
     return {
         key: fields[key] for key in sorted(fields, key=lambda key: key in ("rationale", "values")) if fields[key] != ""
     }

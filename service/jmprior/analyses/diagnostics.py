@@ -1,0 +1,148 @@
+"""Whether the links and the priors are sound, judged by whatever is known before the joint model is fitted."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.analyses.implications import Implications
+from jmprior.core import work
+from jmprior.core.arrays import Index
+from jmprior.core.checks import data
+from jmprior.core.checks.common import common_findings
+from jmprior.core.checks.links import domain_text, link_findings
+from jmprior.core.checks.populations import Population, share_outside
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.contrasts.quantities import terms_of_marker
+from jmprior.core.contrasts.ranges import ModeledRange, stated_ranges
+from jmprior.core.errors import Refusal, within
+from jmprior.core.findings import Finding
+from jmprior.core.terms.model import Model
+
+_PLACEHOLDER_UNITS = {"unit", "units", "arbitrary", "au", "a.u.", "none", "unknown", "na", "n/a", "?", "-"}
+_OBSERVED = Finding(
+    "observed_values",
+    "warning",
+    "values_are",
+    "These values are measurements, but the link acts on the latent trajectory, which can leave the domain though "
+    "every measurement is inside it. Send fitted values, or the mixed model under populations.",
+)
+
+
+class Evidence(NamedTuple):
+    """What a longitudinal fit says. `rows_of` has the rows of `values` for each stated marker and feature."""
+
+    values: data.Values
+    rows_of: Mapping[tuple[str | None, str | None], list[int]]
+    observed: bool
+    populations: Sequence[tuple[str | None, Population]]
+
+
+class DomainCheck(NamedTuple):
+    """One term's link, against its fitted values and its population where they were given."""
+
+    name: str
+    domain: str
+    values: data.Values
+    outside: data.Outside
+    p_outside: float | None
+
+    @property
+    def subjects_outside(self) -> int | None:
+        """None where some values lie outside, and no subjects are named."""
+        return self.outside.subject.size if self.values.names or not self.outside.subject.size else None
+
+
+class Diagnosis(NamedTuple):
+    domains: list[DomainCheck]
+    findings: list[Finding]
+
+
+def diagnose(specification: Specification, implied: Implications | None, evidence: Evidence) -> Diagnosis:
+    model, contrasts = specification.model, implied and implied.contrasts
+    rows = _rows_by_term(model, evidence)
+    values = [evidence.values.take(rows.get(index, np.arange(0))) for index in range(len(model.terms))]
+    fitted = {index: values[index].range for index in rows}
+    ranges = fitted | stated_ranges(model)
+    findings = common_findings(specification, contrasts, ranges) + (implied.findings if implied else [])
+    findings += _against_values(specification, ranges, fitted, {(found.code, found.path) for found in findings})
+
+    shares: dict[int, float | None] = {}
+    for place, (marker, population) in enumerate(evidence.populations):
+        with within(path := f"populations[{place}]"):
+            for index in _on_one_scale(model, marker):
+                if index in shares:
+                    raise Refusal("invalid_request", "This marker already has a population. Send one.", "marker")
+                shares[index] = share_outside(model.terms[index], population)
+                findings += data.population_findings(model.terms[index], shares[index], population, path)
+
+    domains = []
+    for index, (name, term, own) in enumerate(zip(model.names, model.terms, values, strict=True)):
+        work.spend(4 * work.Cost.CELL * own.value.size)
+        domains.append(DomainCheck(name, domain_text(term), own, data.values_outside(term, own), shares.get(index)))
+        if index in rows:
+            findings += data.value_findings(term, own, domains[-1].outside)
+            findings += data.few_subjects(term, index, own, ranges[index], contrasts)
+        moved = contrasts is not None and contrasts.differences[:, model.columns_of[index]].any()
+        findings += _unstated(model, index, index in ranges, bool(moved))
+    return Diagnosis(domains, findings + [_OBSERVED] * (evidence.observed and bool(evidence.rows_of)))
+
+
+def _against_values(
+    specification: Specification,
+    ranges: Mapping[int, ModeledRange],
+    fitted: Mapping[int, ModeledRange],
+    said: set[tuple[str, str]],
+) -> Iterator[Finding]:
+    """Where a term has both a range and values, the range has been checked. The values may go beyond it."""
+    model = specification.model
+    if fitted.items() - ranges.items():
+        found = link_findings(model, specification.coefficients, fitted)
+        yield from (finding for finding in found if (finding.code, finding.path) not in said)
+    for index, own in fitted.items():
+        if own.lower < ranges[index].lower or own.upper > ranges[index].upper:
+            message = (
+                f"Widen {ranges[index].text(model.terms[index])}: it does not hold {own.text(model.terms[index])}."
+            )
+            yield Finding("undocumented_scale", "info", ranges[index].path, message)
+
+
+def _on_one_scale(model: Model, marker: str | None) -> list[int]:
+    indices = terms_of_marker(model, marker)
+    if len({model.terms[index].modeled_scale for index in indices}) > 1:
+        message = (
+            f"The terms of {model.terms[indices[0]].marker} differ in scale or unit, so a fit's numbers could be in "
+            "either. Describe them on the scale of the one longitudinal model."
+        )
+        raise Refusal("ambiguous_unit", message, "marker")
+    return indices
+
+
+def _rows_by_term(model: Model, evidence: Evidence) -> dict[int, Index]:
+    rows: dict[int, list[int]] = {}
+    for (marker, feature), members in evidence.rows_of.items():
+        work.spend(work.Cost.ROW_GROUP)
+        with within(f"values[{members[0]}]"):
+            wanted = (feature,) if feature else ("value", "covariate")
+            readers = [index for index in _on_one_scale(model, marker) if model.terms[index].feature.name in wanted]
+            if len({(model.terms[index].window, model.terms[index].feature_unit) for index in readers}) > 1:
+                message = "Several terms read this feature with different windows or time units."
+                raise Refusal("ambiguous_unit", message, "feature")
+        for index in readers:
+            rows.setdefault(index, []).extend(members)
+    return {index: np.array(own) for index, own in rows.items()}
+
+
+def _unstated(model: Model, index: int, has_range: bool, moved: bool) -> Iterator[Finding]:
+    term, lacking = model.terms[index], []
+    if (term.unit or "").casefold() in _PLACEHOLDER_UNITS:
+        lacking.append(f"name a real unit in place of {term.unit!r}")
+    if not has_range and not term.linear:
+        lacking.append(f"give a range or fitted values of its {term.feature.name}, so that its link can be checked")
+    elif not has_range and term.reference_sd is None and not term.covariate:
+        lacking.append("give a range or a reference_sd, to show what a large difference is")
+    if not moved:
+        lacking.append("add a contrast that moves it, so that its prior's width can be judged")
+    if lacking:
+        message = f"To document {model.names[index]}: {'; '.join(lacking)}."
+        yield Finding("undocumented_scale", "info", f"terms[{index}]", message)

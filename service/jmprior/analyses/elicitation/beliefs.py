@@ -1,0 +1,137 @@
+"""A belief is one quantile of a contrast's log hazard ratio."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.core.arrays import Array
+from jmprior.core.coefficients.protocol import Coefficients
+from jmprior.core.errors import Refusal
+from jmprior.core.findings import Finding
+from jmprior.core.numerics.roots import Probabilities
+from jmprior.core.summaries import exponentiated
+from jmprior.core.wording import counted
+
+# A belief is missed if its probability is off by more than this, or by more than this share of its nearer tail.
+MISSED_BY, MISSED_SHARE = 0.05, 0.25
+
+
+class Belief(NamedTuple):
+    """The log hazard ratio of `contrast` is beyond `x` with probability `tail`: above it if `upper`, else below."""
+
+    contrast: int
+    x: float
+    tail: float
+    upper: bool
+    path: str
+
+    @staticmethod
+    def of(contrast: int, x: float, p: float, above: bool, path: str) -> "Belief":
+        return Belief(contrast, x, min(p, 1 - p), p != 0.5 and above == (p < 0.5), path)
+
+    @staticmethod
+    def interval(contrast: int, lower: float, upper: float, coverage: float, path: str) -> list["Belief"]:
+        tail = (1 - coverage) / 2
+        return [Belief(contrast, lower, tail, False, path), Belief(contrast, upper, tail, True, path)]
+
+    @property
+    def p_below(self) -> float:
+        return 1 - self.tail if self.upper else self.tail
+
+    def moved(self, shift: float, factor: float) -> "Belief":
+        """The same belief about shift + factor × the log hazard ratio."""
+        return self._replace(x=shift + factor * self.x, upper=self.upper == (factor > 0) and self.tail != 0.5)
+
+
+def probabilities(beliefs: Sequence[Belief]) -> Probabilities:
+    return Probabilities(np.array([belief.tail for belief in beliefs]), np.array([belief.upper for belief in beliefs]))
+
+
+def by_contrast(beliefs: Sequence[Belief]) -> dict[int, list[int]]:
+    """The positions of each contrast's beliefs."""
+    groups: dict[int, list[int]] = {}
+    for place, belief in enumerate(beliefs):
+        groups.setdefault(belief.contrast, []).append(place)
+    return groups
+
+
+def infeasible(message: str, path: str = "beliefs") -> Refusal:
+    return Refusal("infeasible_beliefs", message, path)
+
+
+def require_consistent(beliefs: Sequence[Belief]) -> None:
+    for low, high in pairwise(
+        sorted(beliefs, key=lambda belief: (belief.contrast, round(belief.p_below, 14), belief.x))
+    ):
+        same_p, same_x = math.isclose(low.p_below, high.p_below), math.isclose(low.x, high.x, abs_tol=1e-300)
+        if low.contrast == high.contrast and (same_p != same_x or (high.x < low.x and not same_x)):
+            statements = " and ".join(f"P(log ratio ≤ {one.x:.4g}) = {one.p_below:.6g}" for one in (low, high))
+            raise infeasible(f"This contradicts {low.path}: no continuous prior has both {statements}.", high.path)
+
+
+def require_reconcilable(beliefs: Sequence[Belief]) -> None:
+    """Beliefs that several contrasts put on one coefficient may disagree a little. They may not cross over."""
+    lower = max((belief for belief in beliefs if belief.p_below < 0.5), key=lambda belief: belief.x, default=None)
+    upper = min((belief for belief in beliefs if belief.p_below > 0.5), key=lambda belief: belief.x, default=None)
+    if lower and upper and lower.x > upper.x:
+        message = f"This puts the coefficient most likely above {lower.x:.4g}, and {upper.path} below {upper.x:.4g}."
+        raise infeasible(f"{message} They contradict each other under this link.", lower.path)
+
+
+def achieved_quantiles(coefficients: Coefficients, differences: Array, beliefs: Sequence[Belief]) -> Array:
+    quantiles = np.empty(len(beliefs))
+    for contrast, places in by_contrast(beliefs).items():
+        target = probabilities([beliefs[place] for place in places])
+        quantiles[places] = coefficients.project(differences[contrast, None]).quantiles(target)[0][0]
+    return quantiles
+
+
+class Achieved(NamedTuple):
+    """One belief, asked beside achieved."""
+
+    path: str
+    label: str
+    hazard_ratio: float
+    achieved_hazard_ratio: float
+    p_below: float
+    achieved_p_below: float
+    missed: bool
+
+
+def achieved(
+    coefficients: Coefficients, differences: Array, labels: Sequence[str], beliefs: Sequence[Belief]
+) -> list[Achieved]:
+    asked, quantiles = (
+        np.array([belief.x for belief in beliefs]),
+        achieved_quantiles(coefficients, differences, beliefs),
+    )
+    below = np.empty(asked.size)
+    for contrast, places in by_contrast(beliefs).items():
+        below[places] = coefficients.project(differences[contrast, None]).tails(asked[None, places])[0][0]
+    rows = []
+    each = zip(
+        beliefs, quantiles.tolist(), below.tolist(), exponentiated(np.array([asked, quantiles])).T.tolist(), strict=True
+    )
+    for belief, x, p, (ratio, achieved_ratio) in each:
+        missed = abs(p - belief.p_below) > min(MISSED_BY, MISSED_SHARE * belief.tail) and not math.isclose(x, belief.x)
+        rows.append(Achieved(belief.path, labels[belief.contrast], ratio, achieved_ratio, belief.p_below, p, missed))
+    return rows
+
+
+def fit_findings(fit: Sequence[Achieved]) -> Iterator[Finding]:
+    if missed := [row for row in fit if row.missed]:
+        worst = max(missed, key=lambda row: abs(row.achieved_p_below - row.p_below))
+        yield Finding(
+            "poor_fit",
+            "warning",
+            worst.path,
+            f"The prior misses {counted(len(missed), 'quantile')} of {len(fit)}. At worst, P(hazard ratio ≤ "
+            f"{worst.hazard_ratio:.4g}) is {worst.achieved_p_below:.3g} where {worst.p_below:.3g} was asked. "
+            "Revisit the beliefs, or use a family with another shape.",
+        )
+    if any(math.inf in (row.hazard_ratio, row.achieved_hazard_ratio) for row in fit):
+        message = "A hazard ratio in fit is beyond the range of a double, and is null."
+        yield Finding("overflow", "warning", "studies", message)

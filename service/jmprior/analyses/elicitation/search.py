@@ -1,0 +1,215 @@
+"""The parameters that were left out of some priors, found from beliefs.
+
+As many quantiles as parameters are met exactly, and more in least squares. Each miss is measured in its contrast's own
+spread, so that neither a contrast's size nor a unit gives it more weight.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import accumulate, pairwise
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from jmprior.analyses.elicitation.beliefs import (
+    Belief,
+    achieved_quantiles,
+    infeasible,
+)
+from jmprior.analyses.elicitation.unknowns import Unknown, UnknownPrior, spread_of, too_few
+from jmprior.core import work
+from jmprior.core.arrays import Array
+from jmprior.core.coefficients.blocks import Block, IndependentBlocks
+from jmprior.core.distributions.families import DF
+from jmprior.core.errors import Refusal
+from jmprior.core.numerics.least_squares import minimize_squares, rank_of
+from jmprior.core.numerics.roots import Probabilities
+from jmprior.core.wording import counted, listed
+
+# Misses this small, relative to the beliefs' own size, need no search, and count as met after one.
+_MET, _NEARLY_MET = 1e-10, 1e-7
+_FAILED = 1e30
+_ATTEMPTS = 3
+# Multiples of the roots of primes, modulo 1, spread evenly in any number of dimensions.
+_PRIMES = np.array([2, 3, 5, 7, 11, 13])
+_SCAN_POINTS, _SCAN_REACH, _SCAN_SEARCHES, _SCAN_APART = 60, 6.0, 6, 1.5
+_COMPARED = Probabilities.of(np.array([0.02, 0.3, 0.7, 0.98]))
+
+_Found = TypeVar("_Found")
+
+
+class Problem(NamedTuple):
+    """Beliefs about rows of `differences`, beside the coefficients that are `known`."""
+
+    beliefs: Sequence[Belief]
+    differences: Array
+    known: Sequence[Block]
+
+    @property
+    def rows(self) -> Array:
+        return self.differences[[belief.contrast for belief in self.beliefs]]
+
+    def shares(self, column: int, among: Sequence[int]) -> list[Belief]:
+        """The beliefs as if about one coefficient: known ones at their medians, and those `among` in equal shares."""
+        rows, known = self.rows, IndependentBlocks(self.known)
+        shifts = sum(rows[:, each] * known.median(each) for block in self.known for each in block.columns) + np.zeros(
+            len(rows)
+        )
+        factors = rows[:, column] * np.count_nonzero(rows[:, among], axis=1)
+        each = zip(self.beliefs, shifts.tolist(), factors.tolist(), strict=True)
+        return [belief.moved(-shift / factor, 1 / factor) for belief, shift, factor in each if factor]
+
+
+class _Trial(NamedTuple):
+    miss: float
+    attempt: int
+    offsets: Array
+    misses: Array
+
+
+class Search(Generic[_Found]):
+    def __init__(self, unknowns: Sequence[Unknown[_Found]], problem: Problem) -> None:
+        self.unknowns, self.what = unknowns, listed(unknown.what for unknown in unknowns)
+        rows = problem.rows
+        self.problem = problem._replace(known=[block for block in problem.known if rows[:, block.columns].any()])
+        self._places = list(pairwise(accumulate((unknown.size for unknown in unknowns), initial=0)))
+        self.size = self._places[-1][1]
+        self._require_separable(rows)
+        columns = [column for unknown in unknowns for column in unknown.columns]
+        shares = {column: self.problem.shares(column, columns) for column in columns}
+        for unknown in unknowns:
+            unknown.start([shares[column] for column in unknown.columns])
+        self._asked = np.array([belief.x for belief in problem.beliefs])
+        spreads = np.hypot.reduce(
+            rows[:, columns] * [spread_of(shares[column]) for column in columns], axis=1, initial=0.0
+        )
+        self._units = spreads * max(np.abs(self._asked / spreads).max(), 1.0)
+
+    def _require_separable(self, rows: Array) -> None:
+        """Beliefs about a sum cannot say how its center, or its spread, is shared among its terms."""
+        for kind in (0, 1):
+            columns = [column for unknown in self.unknowns if unknown.free[kind] for column in unknown.columns]
+            if (rank := rank_of(rows[:, columns])) < len(columns):
+                raise infeasible(
+                    f"Finding {self.what} takes beliefs on {counted(len(columns), 'independent contrast')}, and these "
+                    f"give {rank}. Add a contrast that moves the terms in other proportions."
+                )
+
+    def _at(self, attempt: int, offsets: Array) -> tuple[list[_Found], IndependentBlocks]:
+        each = [
+            unknown.at(offsets[slice(*place)], attempt)
+            for unknown, place in zip(self.unknowns, self._places, strict=True)
+        ]
+        blocks = [*self.problem.known, *(block for _, own in each for block in own)]
+        return [found for found, _ in each], IndependentBlocks(blocks)
+
+    def _misses(self, attempt: int, offsets: Array) -> Array:
+        work.spend(work.Cost.TRIAL)
+        try:
+            quantiles = achieved_quantiles(
+                self._at(attempt, offsets)[1], self.problem.differences, self.problem.beliefs
+            )
+        except Refusal:
+            return np.full(self._asked.size, _FAILED)
+        return np.nan_to_num(np.clip((quantiles - self._asked) / self._units, -_FAILED, _FAILED), nan=_FAILED)  # type: ignore[no-any-return]
+
+    def solve(self) -> list[_Found]:
+        lone = self.unknowns[0] if len(self.unknowns) == 1 else None
+        constants = all((joint := block.elliptical()) and not joint.root.any() for block in self.problem.known)
+        closed = isinstance(lone, UnknownPrior) and constants and lone.in_closed_form()
+        if self._asked.size < self.size:
+            message = (
+                f"Finding {self.what} takes {counted(self.size, 'quantile')}, and the beliefs state {self._asked.size}."
+            )
+            raise infeasible(f"{message} An interval states two.")
+        # This also reports a fault in the given parameters as itself, and not as a failed search.
+        first, _ = self._at(0, np.zeros(self.size))
+        if closed:
+            return first
+        trials = sorted(self._trials(exhaustive=lone is None or lone.ambiguous), key=lambda trial: trial.miss)
+        return self._judged(
+            trials[0], [trial for trial in trials[1:] if trial.miss <= trials[0].miss * (1 + 1e-6) + _NEARLY_MET]
+        )
+
+    def _starts(self) -> Iterator[tuple[int, Array]]:
+        yield from ((attempt, np.zeros(self.size)) for attempt in range(_ATTEMPTS))
+        # Truncation can put a solution far from any guess, so the best distinct points of a wide scan start too.
+        scan = _SCAN_REACH * (
+            2 * (np.arange(1, _SCAN_POINTS)[:, None] * np.sqrt(np.resize(_PRIMES, self.size)) % 1) - 1
+        )
+        ranked = sorted(scan, key=lambda offsets: float(np.abs(self._misses(0, offsets)).max()))
+        for _ in range(_SCAN_SEARCHES):
+            if ranked:
+                yield 0, (best := ranked[0])
+                ranked = [offsets for offsets in ranked if np.abs(offsets - best).max() > _SCAN_APART]
+
+    def _trials(self, exhaustive: bool) -> list[_Trial]:
+        trials: list[_Trial] = []
+        for attempt, offsets in self._starts():
+            if np.abs(misses := self._misses(attempt, offsets)).max() > _MET:
+                offsets = minimize_squares(partial(self._misses, attempt), offsets)
+                misses = self._misses(attempt, offsets)
+            miss = float(np.hypot.reduce(misses, initial=0.0))
+            # Two starts that end equally well have most likely found the one minimum.
+            confirmed = self.size < misses.size and any(
+                math.isclose(miss, other.miss, rel_tol=1e-6) for other in trials
+            )
+            trials.append(_Trial(miss, attempt, offsets, misses))
+            if not exhaustive and (miss <= _NEARLY_MET or confirmed):
+                break
+        return trials
+
+    def _judged(self, best: _Trial, ties: list[_Trial]) -> list[_Found]:
+        """The best trial's priors, if they are a finite solution and the only one."""
+        if best.miss > 1e20:
+            raise self._no_fit()
+        found, coefficients = self._at(best.attempt, best.offsets)
+        met = best.miss <= _NEARLY_MET
+        jacobian = (
+            np.array(
+                [self._misses(best.attempt, best.offsets + 1e-4 * step) - best.misses for step in np.eye(self.size)]
+            ).T
+            / 1e-4
+        )
+        # At a minimum the Gauss-Newton step is zero. On the way to a limit at infinity it stays large.
+        step, _, rank, _ = np.linalg.lstsq(jacobian, best.misses, rcond=1e-7)
+        settled = rank == self.size and (met or (self.size < best.misses.size and np.abs(step).max() < 0.05))
+        pairs: list[tuple[object, Any]] = list(zip(self.unknowns, found, strict=True))
+        priors = [(own, prior) for own, prior in pairs if isinstance(own, UnknownPrior)]
+        if not settled and (met or self.size < best.misses.size):
+            for own, prior in priors:
+                if DF in own.stated.missing and prior.values.get("df", 0) > 100 and own.size > 1:
+                    return self._with_normal_tails(own)
+        if any(own.ran_off(prior) for own, prior in priors):
+            raise self._no_fit()
+        if not settled:
+            distinct = len({(belief.tail, belief.upper) for belief in self.problem.beliefs})
+            raise too_few(self.what) if met or distinct < self.size else self._no_fit()
+        for tie in ties:
+            _, other = self._at(tie.attempt, tie.offsets)
+            for column in (column for unknown in self.unknowns for column in unknown.columns):
+                these, those = (each.marginal(column).quantiles(_COMPARED) for each in (coefficients, other))
+                if np.abs(these - those).max() > 0.01 * np.ptp(these) + 1e-6 * np.abs(these).max():
+                    raise infeasible(
+                        f"These beliefs do not determine {self.what}: quite different values meet them equally well. "
+                        "Add a belief at another probability."
+                    )
+        return found
+
+    def _with_normal_tails(self, own: UnknownPrior) -> list[_Found]:
+        """A t fits better the more degrees of freedom it has, so its limit, which is a normal, is the fit."""
+        limit = own.stated._replace(values={**own.stated.values, "df": math.inf})
+        unknowns: list[Any] = [
+            UnknownPrior(limit, own.columns, own.name, own.path) if each.columns == own.columns else each
+            for each in self.unknowns
+        ]
+        return Search(unknowns, self.problem).solve()
+
+    def _no_fit(self) -> Refusal:
+        if any(isinstance(unknown, UnknownPrior) and unknown.truncated for unknown in self.unknowns):
+            return infeasible(
+                f"No finite values of {self.what} fit these beliefs within these bounds. "
+                "Try another family, such as gamma, or other bounds."
+            )
+        return infeasible(f"No values of {self.what} were found that meet these beliefs. Try another family.")

@@ -1,0 +1,207 @@
+"""Which priors each statement bears on, and how each group of them is solved."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.analyses.elicitation.beliefs import (
+    Achieved,
+    Belief,
+    achieved,
+    fit_findings,
+    infeasible,
+    require_consistent,
+)
+from jmprior.analyses.elicitation.joint import JointDraft, UnknownJoint, solve_joint
+from jmprior.analyses.elicitation.search import Problem, Search
+from jmprior.analyses.elicitation.studies import Study, is_plain_normal
+from jmprior.analyses.elicitation.unknowns import Unknown, UnknownPrior
+from jmprior.core import work
+from jmprior.core.arrays import Array
+from jmprior.core.coefficients.blocks import Block, IndependentBlocks, JointBlock
+from jmprior.core.coefficients.elliptical import Elliptical
+from jmprior.core.coefficients.priors import Prior
+from jmprior.core.coefficients.specification import Specification, blocks_of, columns_without_prior
+from jmprior.core.contrasts.table import Contrasts
+from jmprior.core.errors import Refusal, within
+from jmprior.core.findings import Finding
+from jmprior.core.numerics.least_squares import rank_of
+from jmprior.core.terms.model import Model
+
+
+class Elicited(NamedTuple):
+    specification: Specification
+    # Before any vague component is mixed in.
+    fit: list[Achieved]
+    findings: list[Finding]
+    # Whether any parameter was left to solve.
+    solved: bool
+
+
+def elicit(
+    model: Model,
+    priors: Sequence[Prior | None],
+    joint: JointDraft | None,
+    contrasts: Contrasts | None,
+    beliefs: Sequence[Belief],
+    studies: Sequence[Study],
+) -> Elicited:
+    """Statements number the contrasts in order, and after them each coefficient. Complete priors are only checked."""
+    labels = [f"{column.name} {model.coefficient_unit(index)}" for index, column in enumerate(model.columns)]
+    differences = np.eye(len(labels))
+    if contrasts:
+        labels, differences = contrasts.labels + labels, np.vstack([contrasts.differences, differences])
+    solver = _Solver(model, priors, joint, differences)
+    solver.require_one_study_each(studies)
+    beliefs = [*beliefs, *(belief for study in studies for belief in study.beliefs(priors[solver.term_of(study)]))]
+    work.spend(work.Cost.BELIEF * len(beliefs))
+    require_consistent(beliefs)
+    specification = solver.solve(beliefs, _correlations(studies, solver))
+    fit = achieved(specification.coefficients, differences, labels, beliefs)
+    # A prior that was given whole already has any vague component that it is meant to have.
+    if robust := [study for study in studies if (study.robust_weight or study.vague) and solver.unsolved]:
+        found = list(specification.priors)
+        for study in robust:
+            row, stated, informative = differences[study.contrast], priors[term := solver.term_of(study)], found[term]
+            if study.robust_weight is None or np.count_nonzero(row) > 1 or informative is None or stated is None:
+                message = "A vague component needs a robust_weight, and a study of one term that has its own prior."
+                raise Refusal("invalid_request", message, f"{study.path}.robust_weight")
+            found[term] = study.made_robust(informative, stated.allowed, float(row.sum()))
+            with within(f"{study.path}.vague"):
+                found[term].components[1].distribution()  # type: ignore[union-attr]
+        specification = Specification.of(model, found, specification.joint)
+    return Elicited(specification, fit, list(fit_findings(fit)), bool(solver.unsolved))
+
+
+def _correlations(studies: Sequence[Study], solver: "_Solver") -> dict[tuple[int, int], float]:
+    """Equally many draws of several coefficients are the rows of one posterior sample."""
+    drawn = {
+        column: study.draws
+        for study in studies
+        if study.draws is not None and (column := int(solver.differences[study.contrast].argmax())) in solver.unsolved
+    }
+    if len({drawn[column].size for column in solver.joint_columns if column in drawn}) > 1:
+        message = "Draws for a joint prior come from one sample, so they are equally many."
+        raise Refusal("invalid_request", message, "studies")
+    work.spend(work.Cost.CELL * len(drawn) * sum(draws.size for draws in drawn.values()) / 10)
+    scores = {column: (draws - draws.mean()) / draws.std() for column, draws in drawn.items()}
+    return {
+        pair: float(scores[a] @ scores[b] / scores[a].size)
+        for a, b in combinations(drawn, 2)
+        if drawn[a].size == drawn[b].size
+        for pair in ((a, b), (b, a))
+    }
+
+
+class _Solver:
+    def __init__(
+        self, model: Model, priors: Sequence[Prior | None], joint: JointDraft | None, differences: Array
+    ) -> None:
+        self.model, self.priors, self.draft, self.differences = model, list(priors), joint, differences
+        self.joint_columns = columns_without_prior(model, priors)
+        # The blocks that are given or solved, and the sets of columns that each have one prior left to solve.
+        self.known: list[Block] = []
+        self.parts: list[set[int]] = []
+        for index, prior in enumerate(priors):
+            if prior is not None and prior.missing:
+                self.parts.append(set(model.columns_of[index]))
+            elif prior is not None:
+                self._keep(index, prior)
+        if joint and (complete := joint.completed()):
+            self.known.append(JointBlock(self.joint_columns, complete))
+        elif joint:
+            self.parts.append(set(self.joint_columns))
+        self.unsolved = sorted(set().union(*self.parts))
+
+    def term_of(self, study: Study) -> int:
+        return self.model.columns[int(np.abs(self.differences[study.contrast]).argmax())].owner
+
+    def require_one_study_each(self, studies: Sequence[Study]) -> None:
+        """Studies of the same thing must be pooled by their precision. Averaging their quantiles would not do that."""
+        rows = self.differences[[study.contrast for study in studies]][:, self.unsolved]
+        if rank_of(rows) < rows.any(axis=1).sum():
+            place = next(n for n in range(1, len(rows)) if rank_of(rows[: n + 1]) < rows[: n + 1].any(axis=1).sum())
+            raise infeasible(
+                "The studies before this one already determine what it reports. Pool studies of one coefficient "
+                "first, as in a meta-analysis. If these are several contrasts from one fit, state them as beliefs.",
+                studies[place].path,
+            )
+
+    def solve(self, beliefs: Sequence[Belief], correlations: dict[tuple[int, int], float]) -> Specification:
+        # Priors are solved together where a contrast or paired draws tie them.
+        groups = self.parts
+        ties = {tuple(np.flatnonzero(self.differences[belief.contrast]).tolist()) for belief in beliefs}
+        for tie in (*ties, *correlations):
+            if len(tied := [group for group in groups if group.intersection(tie)]) > 1:
+                groups = [group for group in groups if group not in tied] + [set().union(*tied)]
+        for group in sorted(map(sorted, groups)):
+            self._solve_group(group, beliefs, {pair: r for pair, r in correlations.items() if pair[0] in group})
+        members = columns_without_prior(self.model, self.priors)
+        return Specification.of(
+            self.model, self.priors, IndependentBlocks(self.known).elliptical(members) if members else None
+        )
+
+    def _solve_group(
+        self, columns: list[int], beliefs: Sequence[Belief], correlations: dict[tuple[int, int], float]
+    ) -> None:
+        owners = sorted({self.model.columns[column].owner for column in columns})
+        own = {index: prior for index in owners if (prior := self.priors[index])}
+        members, draft = [column for column in columns if column in self.joint_columns], self.draft
+        if (
+            draft is None
+            and len(columns) > 1
+            and all(is_plain_normal(each) and "sd" not in each.values for each in own.values())
+        ):
+            # Independent normals could not meet each contrast's beliefs, so they become one joint normal.
+            means = [own[self.model.columns[column].owner].values.get("mean") for column in columns]
+            draft, members, own = JointDraft(math.inf, means), columns, {}
+            self.priors = [None if index in owners else prior for index, prior in enumerate(self.priors)]
+        if any(column not in members for pair in correlations for column in pair):
+            raise infeasible(
+                "These draws are paired, and separate priors would lose their correlation. Leave these terms' priors "
+                "out, so that they share a joint one. If the draws come from different fits, elicit each term alone.",
+                "studies",
+            )
+        # In a fixed order, so that a search does not depend on the order of the terms.
+        unknowns: list[Unknown[Prior | Elliptical]] = [
+            UnknownPrior(own[index], self.model.columns_of[index], self.model.names[index], f"terms[{index}].prior")
+            for index in sorted(own, key=lambda index: self.model.terms[index].formula)
+        ]
+        if draft is None or not members or draft.root is not None or draft.correlation_root is not None:
+            joint = [UnknownJoint(draft, members)] if draft and members else []
+            return self._search([*unknowns, *joint], beliefs)
+        # A whole joint prior has a method of its own. So one side goes first, on the beliefs that are about it alone.
+        others = [column for column in columns if column not in members]
+        apart = [belief for belief in beliefs if not self.differences[belief.contrast, members].any()]
+        if others and self._moving(others, apart):
+            self._search(unknowns, apart)
+            others = []
+        alone = [belief for belief in beliefs if not self.differences[belief.contrast, others].any()]
+        self.known.append(JointBlock(members, solve_joint(draft, members, self._problem(members, alone), correlations)))
+        return self._search(unknowns, beliefs) if others else None
+
+    def _moving(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> list[Belief]:
+        return [belief for belief in beliefs if self.differences[belief.contrast, columns].any()]
+
+    def _problem(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> Problem:
+        problem = Problem(self._moving(columns, beliefs), self.differences, self.known)
+        if unmoved := [column for column in columns if not problem.rows[:, column].any()]:
+            name = self.model.columns[unmoved[0]].name
+            raise infeasible(f"No belief is about a contrast that moves {name}, so its prior cannot be found.")
+        return problem
+
+    def _search(self, unknowns: Sequence[Unknown[Prior | Elliptical]], beliefs: Sequence[Belief]) -> None:
+        problem = self._problem([column for unknown in unknowns for column in unknown.columns], beliefs)
+        for unknown, found in zip(unknowns, Search(unknowns, problem).solve(), strict=True):
+            if isinstance(found, Prior):
+                self._keep(self.model.columns[unknown.columns[0]].owner, found)
+            else:
+                self.known.append(JointBlock(unknown.columns, found))
+
+    def _keep(self, term: int, prior: Prior) -> None:
+        with within(f"terms[{term}].prior"):
+            self.known += blocks_of(self.model.columns_of[term], prior)
+        self.priors[term] = prior

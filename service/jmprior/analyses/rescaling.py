@@ -1,0 +1,174 @@
+"""The same priors, for another description of the same model."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.core.arrays import Array, Mask
+from jmprior.core.coefficients.priors import Prior, RatioFor
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.contrasts.moves import Converted, Row, StatedMove
+from jmprior.core.contrasts.restating import restated
+from jmprior.core.distributions.families import FAMILIES
+from jmprior.core.errors import Refusal, within
+from jmprior.core.findings import Finding
+from jmprior.core.terms.algebra import Expression
+from jmprior.core.terms.model import Model
+from jmprior.core.terms.relations import LinearSpan, Symbols, feature_change, unit_change
+from jmprior.core.terms.term import Term
+from jmprior.core.terms.transforms import Log, Square, Standardize
+from jmprior.core.units import Conversion
+from jmprior.core.wording import listed
+
+
+class Rescaled(NamedTuple):
+    """old columns = `matrix` @ new columns + `offsets`, and so new coefficients = `matrix`.T @ old coefficients."""
+
+    specification: Specification
+    matrix: Array
+    inverse: Array
+    # nan where what the baseline absorbs grows with time.
+    offsets: Array
+    # The columns whose coefficients mix with others'.
+    mixed: Mask
+    conversions: list[Converted]
+    findings: list[Finding]
+
+
+def rescale(old: Specification, new: Model) -> Rescaled:
+    symbols = Symbols()
+    before, after = _expressions(symbols, old.model), _expressions(symbols, new)
+    matrix, offsets = _in_terms_of(before, LinearSpan(symbols, after), old.model, new)
+    inverse, _ = _in_terms_of(after, LinearSpan(symbols, before), old.model, new)
+    off_diagonal = (matrix != 0) & ~np.eye(len(matrix), dtype=bool)
+    mixed = np.asarray(off_diagonal.any(axis=0) | off_diagonal.any(axis=1))
+    pairs = list(zip(old.model.terms, new.terms, strict=True))
+    new = new.with_ranges_and_sds([_with_range_and_sd(*pair) for pair in pairs])
+    conversions = [
+        Converted(index, str(source.unit), str(target.unit), change.factor, change.offset)
+        for index, (source, target) in enumerate(pairs)
+        if source.quantity.marker == target.quantity.marker
+        and (change := unit_change(source, target)) != Conversion(1.0)
+    ]
+    findings = [
+        Finding(
+            "baseline_changes",
+            "warning",
+            f"to[{new.columns[column].owner}]",
+            f"{new.formula(column)} differs from the old term by an amount that grows with time, so its offset is "
+            "null. Hazard ratios are unchanged, but only a flexible baseline hazard can absorb it; a Weibull cannot.",
+        )
+        for column in np.flatnonzero(np.isnan(offsets)).tolist()
+    ]
+    return Rescaled(_carried(old, new, matrix, mixed), matrix, inverse, offsets, mixed, conversions, findings)
+
+
+def _expressions(symbols: Symbols, model: Model) -> list[Expression]:
+    factors = []
+    for column in model.columns:
+        with within(f"{model.path}[{column.owner}]"):
+            factors.append(symbols.through(column.term.transform, symbols.feature(column.term)))
+    return model.multiplied(factors)
+
+
+def _in_terms_of(columns: list[Expression], others: LinearSpan, old: Model, new: Model) -> tuple[Array, Array]:
+    """The weights and the offset that give each column from the other description's. Its counterpart must be one."""
+    weights, offsets = np.zeros((len(columns), len(columns))), np.zeros(len(columns))
+    for place, column in enumerate(columns):
+        if (found := others.express(column)) is None or place not in found.weights:
+            owner = old.columns[place].owner
+            message = (
+                f"{new.formula(place)} is another model than {old.formula(place)}, so no prior on it means the same."
+            )
+            reason = _reason(old.terms[owner], new.terms[owner])
+            raise Refusal("not_equivalent", f"{message} {reason}", f"{new.path}[{owner}]")
+        weights[place, list(found.weights)], offsets[place] = list(found.weights.values()), found.offset
+    return weights, offsets
+
+
+def _reason(old: Term, new: Term) -> str:
+    if old.marker.casefold() != new.marker.casefold():
+        return "It reads another marker. Describe the same terms, in the same order."
+    if {old.feature.name, new.feature.name} == {"area", "average"}:
+        return "An integral is a running mean times the time elapsed, which changes during follow-up."
+    if old.quantity[1:] != new.quantity[1:]:
+        return "Its feature, lag or window differs. A lag and a window are in the term's own time_unit."
+    if old.times or new.times:
+        return "Recentering a factor of an interaction adds a multiple of the other factor, which must be a term too."
+    old_steps, new_steps = (
+        [type(step) for step in term.onto_scale + term.transform if type(step) is not Standardize]
+        for term in (old, new)
+    )
+    if old_steps == new_steps and Log in old_steps:
+        return "A constant added before a log, or a unit with another zero, changes the shape of the link."
+    if old_steps == new_steps and Square in old_steps:
+        return "Moving the center of a square adds a linear term. Put a linear term in both descriptions."
+    return "The two links differ by more than a factor and a constant."
+
+
+def _with_range_and_sd(old: Term, new: Term) -> Term:
+    """The old term's reference SD and range, converted, where the new one reads the same quantity and states none."""
+    if old.quantity != new.quantity or not (old.reference_sd or old.range):
+        return new
+    feature = feature_change(old, new)
+    if old.reference_sd and feature and new.reference_sd is None:
+        new = new._replace(reference_sd=old.reference_sd / abs(feature.factor))
+    if old.range and new.range is None:
+        if old.feature.natural or (old.feature.keeps_offset and not old.scale.onto and not new.scale.onto):
+            change = unit_change(old, new)
+            lower, upper = (change.factor * end + change.offset for end in old.range)
+            new = new._replace(range=(lower, upper))
+        elif feature and math.isfinite(feature.offset) and not old.level_steps and not new.level_steps:
+            lower, upper = sorted((end - feature.offset) / feature.factor for end in old.range)
+            new = new._replace(range=(lower, upper))
+    return new
+
+
+def _carried(old: Specification, new: Model, matrix: Array, mixed: Mask) -> Specification:
+    """A coefficient that is only scaled keeps its family. Those that mix, or were joint, share one joint prior."""
+    members = sorted({*np.flatnonzero(mixed).tolist(), *old.joint_columns})
+    if (joint := old.coefficients.elliptical(members)) is None:
+        raise Refusal(
+            "not_expressible",
+            f"This change mixes the coefficients of {listed(old.model.columns[each].name for each in members)}, into "
+            "a joint prior with no name. It is exact for normal priors, or for one joint_prior over all these terms.",
+            "to",
+        )
+    joint = joint.mapped(matrix[np.ix_(members, members)].T)
+    all_fixed = old.joint is None and not joint.root.any()
+    priors: list[Prior | None] = []
+    for index, prior in enumerate(old.priors):
+        column = new.columns_of[index][0]
+        if prior is not None and column not in members:
+            with within(f"terms[{index}].prior"):
+                priors.append(
+                    prior.scaled(matrix.item(column, column)).with_rows(partial(_restated, old.model, new, index))
+                )
+        else:
+            priors.append(
+                Prior(FAMILIES["fixed"], {"value": joint.location.item(members.index(column))}) if all_fixed else None
+            )
+    return Specification.of(new, priors, None if all_fixed else joint)
+
+
+def _restated(old: Model, new: Model, term: int, ratio_for: RatioFor) -> RatioFor:
+    row = ratio_for.full_row
+    if row.quantity.scale_word or old.terms[term].covariate:
+        with within("hazard_ratio_for"):
+            row = Row(*restated(StatedMove.of(old, *row[:2]), new.terms[term], from_any_start=True), row.label)
+    return RatioFor.read(new, term, row)
+
+
+def with_numbers_kept(old: Specification, new: Model) -> Specification:
+    """The mistake that rescaling prevents: the old priors, copied onto the new terms word for word."""
+
+    def reread(term: int, ratio_for: RatioFor) -> RatioFor:
+        return RatioFor.read(new, term, ratio_for.row)
+
+    try:
+        priors = [prior and prior.with_rows(partial(reread, index)) for index, prior in enumerate(old.priors)]
+    except Refusal:  # A hazard_ratio_for row means nothing to the new term, so the coefficient's prior is kept.
+        return old._replace(model=new)
+    return Specification.of(new, priors, old.joint)

@@ -1,0 +1,77 @@
+"""The standard ways to vary a prior, to show how much its implications rest on it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.core.coefficients.elliptical import Elliptical
+from jmprior.core.coefficients.priors import Prior
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.distributions.families import FAMILIES, MIXTURE, Role
+from jmprior.core.errors import Refusal
+
+_HEAVY_DF = 3.0
+
+
+class Variation(NamedTuple):
+    name: str
+    # Takes a prior that is no mixture, and whether it describes a hazard ratio. Gives None if it cannot be so varied.
+    of_prior: Callable[[Prior, bool], Prior | None]
+    of_joint: Callable[[Elliptical], Elliptical]
+
+    def applied(self, stated: Specification) -> Specification | None:
+        """None where it changes nothing. Every prior must take it, or the name would not describe the result."""
+        names = stated.model.names
+        priors = [prior and self._varied(prior, False, name) for prior, name in zip(stated.priors, names, strict=True)]
+        varied = Specification.of(stated.model, priors, stated.joint and self.of_joint(stated.joint))
+        return None if varied.prior_texts() == stated.prior_texts() else varied
+
+    def _varied(self, prior: Prior, of_ratio: bool, name: str) -> Prior:
+        of_ratio = of_ratio or prior.ratio_for is not None
+        if prior.family is MIXTURE:
+            return prior._replace(components=tuple(self._varied(each, of_ratio, name) for each in prior.components))
+        varied = self.of_prior(prior, of_ratio)
+        if varied is None or any(
+            not low <= varied.values[own] <= high for own, _, (low, high), _ in varied.family.parameters
+        ):
+            raise Refusal("not_expressible", f"The {prior.family.name} prior on {name} has no such form.")
+        return varied
+
+
+def _widened(factor: float, prior: Prior, of_ratio: bool) -> Prior | None:
+    widened = prior.family.widened(prior.values, factor, of_ratio)
+    return widened and prior._replace(family=widened[0], values=widened[1])
+
+
+def _heavier(prior: Prior, of_ratio: bool) -> Prior | None:
+    """A t of the same center and scale. A fixed value has no tails, and a Cauchy's are heavier already."""
+    if prior.family.name in ("fixed", "cauchy", "half_cauchy"):
+        return prior
+    by_role = {role: prior.values[name] for name, role, _, _ in prior.family.parameters if name != "df"}
+    family = FAMILIES["half_student_t" if prior.family.one_sided else "student_t"]
+    if of_ratio or by_role.keys() != {each.role for each in family.parameters[1:]}:
+        return None
+    values = {each.name: by_role[each.role] for each in family.parameters[1:]}
+    return prior._replace(family=family, values={"df": min(prior.values.get("df", _HEAVY_DF), _HEAVY_DF), **values})
+
+
+def _centered(prior: Prior, of_ratio: bool) -> Prior | None:
+    """A truncated prior's parameter is not its center, and a prior on a ratio is centered by the mean of its log."""
+    role = Role.LOG_SCALE if of_ratio else Role.LOCATION
+    centers = {name: prior.values[name] for name, own, _, _ in prior.family.parameters if own is role}
+    if prior.truncated or not centers:
+        return None
+    middle = sum(centers.values()) / len(centers)
+    return prior._replace(values={**prior.values, **{name: value - middle for name, value in centers.items()}})
+
+
+VARIATIONS = (
+    Variation("half the spread", partial(_widened, 0.5), lambda joint: joint._replace(root=joint.root / 2)),
+    Variation("twice the spread", partial(_widened, 2.0), lambda joint: joint._replace(root=joint.root * 2)),
+    Variation("heavier tails", _heavier, lambda joint: joint._replace(df=min(joint.df, _HEAVY_DF))),
+    Variation(
+        "centered on no association", _centered, lambda joint: joint._replace(location=np.zeros_like(joint.location))
+    ),
+)

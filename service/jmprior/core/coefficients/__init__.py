@@ -1,0 +1,1 @@
+"""The distribution of the coefficients, and the priors that state it."""

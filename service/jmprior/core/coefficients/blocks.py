@@ -1,0 +1,148 @@
+"""Coefficients that fall into independent blocks: single coefficients of any distribution, and joint normals or ts."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from jmprior.core import work
+from jmprior.core.arrays import Array, without_residue
+from jmprior.core.coefficients.elliptical import Elliptical
+from jmprior.core.distributions.base import Distribution, standard_quantiles
+from jmprior.core.distributions.mixture import Mixture
+from jmprior.core.distributions.sums import Summand, WeightedSums
+from jmprior.core.distributions.symmetric import CAUCHY, NORMAL, POINT, StudentT, student_t
+from jmprior.core.numerics.roots import Probabilities
+
+# The families that are closed under addition, in standard form.
+_STABLE: dict[Distribution, Mixture] = {NORMAL: Mixture.of(NORMAL), CAUCHY: Mixture.of(CAUCHY)}
+
+
+class SingleBlock(NamedTuple):
+    columns: tuple[int]
+    distribution: Mixture
+
+    def project(self, differences: Array) -> tuple[Sequence[Array], Summand | None]:
+        """The block's share of each row's sum: constants, and a random part."""
+        (base, shift, scale, _), weight = self.distribution.pieces[0], differences[:, self.columns[0]]
+        if len(self.distribution.pieces) > 1 or not (base is POINT or base in _STABLE):
+            return (), Summand(self.distribution, weight)
+        return (shift * weight,), None if base is POINT else Summand(_STABLE[base], np.abs(scale * weight))
+
+    def marginal(self, position: int) -> Mixture:
+        return self.distribution
+
+    def elliptical(self) -> Elliptical | None:
+        (base, shift, scale, _), *others = self.distribution.pieces
+        if others or not (base in (NORMAL, POINT) or isinstance(base, StudentT)):
+            return None
+        df = base.df if isinstance(base, StudentT) else math.inf
+        return Elliptical(df, np.array([shift]), np.array([[0.0 if base is POINT else scale]]))
+
+    def from_uniforms(self, uniforms: Array) -> Array:
+        """The first uniform gives the quantile, and the second picks the component."""
+        pieces, (level, pick) = self.distribution.pieces, uniforms[0].T
+        chosen = np.cumsum([piece.weight for piece in pieces[:-1]]).searchsorted(pick)
+        values = np.empty(level.size)
+        for place, piece in enumerate(pieces):
+            if (own := chosen == place).any():
+                standard = standard_quantiles(piece.base, Probabilities.of(level[own]))
+                values[own] = np.clip(piece.placed(standard), *piece.support)
+        return values[:, None]
+
+
+class JointBlock(NamedTuple):
+    columns: Sequence[int]
+    joint: Elliptical
+
+    def project(self, differences: Array) -> tuple[Sequence[Array], Summand]:
+        weights, family = differences[:, self.columns], student_t(self.joint.df)
+        spread = np.hypot.reduce(weights @ self.joint.root, axis=1, initial=0.0)
+        spread = without_residue(spread, 4 * np.abs(weights) @ self.joint.scales)
+        return [*(weights * self.joint.location).T], Summand(_STABLE.get(family) or Mixture.of(family), spread)
+
+    def marginal(self, position: int) -> Mixture:
+        return self.joint.marginal(position)
+
+    def elliptical(self) -> Elliptical:
+        return self.joint
+
+    def from_uniforms(self, uniforms: Array) -> Array:
+        df, location, root = self.joint
+        spread = special.ndtri(uniforms[:, :, 0].T) @ root.T
+        if df < math.inf:  # One chi-square scales all members, which is what ties a joint t together.
+            spread /= np.sqrt(special.gammaincinv(df / 2, uniforms[0, :, 1:]) / (df / 2))
+        return location + spread
+
+
+Block = SingleBlock | JointBlock
+
+
+class IndependentBlocks:
+    """Implements `Coefficients`. In `project`, a column that is in no block has a coefficient of zero."""
+
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self._blocks = list(blocks)
+        self._block_of = {column: block for block in self._blocks for column in block.columns}
+
+    def project(self, differences: Array) -> WeightedSums:
+        """Normal parts add up to one normal, and Cauchy parts to one Cauchy, before any other work."""
+        shifts: list[Array] = []
+        scales: dict[Mixture, list[Array]] = {_STABLE[NORMAL]: [], _STABLE[CAUCHY]: []}
+        others = []
+        for block in self._blocks:
+            constants, summand = block.project(differences)
+            shifts += constants
+            if summand and summand.prior in scales:
+                scales[summand.prior].append(summand.weight)
+            elif summand:
+                others.append(summand)
+        stable = [
+            Summand(standard, own[0] if len(own) == 1 else add.reduce(own))
+            for (standard, own), add in zip(scales.items(), (np.hypot, np.add), strict=True)
+            if own
+        ]
+        if len(shifts) > 1:
+            shifts = [without_residue(np.sum(shifts, axis=0), np.abs(shifts).sum(axis=0))]
+        return WeightedSums(shifts[0] if shifts else np.zeros(len(differences)), stable + others)
+
+    def marginal(self, column: int) -> Mixture:
+        block = self._block_of[column]
+        return block.marginal(block.columns.index(column))
+
+    def median(self, column: int) -> float:
+        return self.marginal(column).median
+
+    def elliptical(self, columns: Sequence[int]) -> Elliptical | None:
+        location, roots, dfs = np.zeros(len(columns)), [np.zeros((len(columns), 0))], []
+        for block in self._blocks:
+            if not (places := [place for place, column in enumerate(columns) if column in block.columns]):
+                continue
+            if (joint := block.elliptical()) is None:
+                return None
+            own = [block.columns.index(columns[place]) for place in places]
+            roots.append(np.zeros((len(columns), joint.root.shape[1])))
+            location[places], roots[-1][places] = joint.location[own], joint.root[own]
+            dfs += [joint.df] if joint.root.any() else []
+        # Independent normals are a joint normal, but independent ts are no joint t.
+        return (
+            Elliptical(df, location, np.hstack(roots))
+            if (df := min(dfs, default=math.inf)) == math.inf or len(dfs) == 1
+            else None
+        )
+
+    def sample(self, count: int, seed: int) -> Array:
+        """Each coefficient has its own stream, so a larger count or another's prior leaves its draws as they were."""
+        work.spend(work.Cost.DRAW * count * len(self._block_of))
+        values = np.empty((count, len(self._block_of)))
+        for block in self._blocks:
+            values[:, block.columns] = block.from_uniforms(np.array([_uniforms(seed, c, count) for c in block.columns]))
+        return values
+
+
+def _uniforms(seed: int, stream: int, count: int) -> Array:
+    """Two columns, strictly between 0 and 1. PCG64's raw stream is the same in every version of numpy."""
+    bits = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(stream,))).random_raw((count, 2))
+    return ((bits >> np.uint64(12)) + 0.5) * 2.0**-52

@@ -1,0 +1,80 @@
+"""A model with the distribution of its coefficients: what every analysis takes."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from jmprior.core.coefficients.blocks import Block, IndependentBlocks, JointBlock, SingleBlock
+from jmprior.core.coefficients.elliptical import Elliptical
+from jmprior.core.coefficients.priors import Prior
+from jmprior.core.coefficients.protocol import Coefficients
+from jmprior.core.errors import Refusal, within
+from jmprior.core.terms.model import Model
+from jmprior.core.wording import listed, number
+
+
+class Specification(NamedTuple):
+    """`priors` has each term's own prior, as it was stated. The columns of the terms that have none share `joint`."""
+
+    model: Model
+    coefficients: Coefficients
+    priors: Sequence[Prior | None]
+    joint: Elliptical | None
+
+    @staticmethod
+    def of(
+        model: Model, priors: Sequence[Prior | None], joint: Elliptical | None = None, path: str = "terms[{}].prior"
+    ) -> "Specification":
+        """`path` is where the request holds each prior."""
+        blocks: list[Block] = []
+        for index, prior in enumerate(priors):
+            with within(path.format(index)):
+                if prior is not None:
+                    blocks += blocks_of(model.columns_of[index], prior)
+                elif joint is None:
+                    raise Refusal("invalid_request", "Give this term a prior, or give the request a joint_prior.")
+        if joint is not None:
+            blocks.append(JointBlock(columns_without_prior(model, priors), joint))
+        return Specification(model, IndependentBlocks(blocks), priors, joint)
+
+    @property
+    def joint_columns(self) -> list[int]:
+        return columns_without_prior(self.model, self.priors)
+
+    def prior_path(self, column: int) -> str:
+        owner = self.model.columns[column].owner
+        return f"terms[{owner}].prior" if self.priors[owner] else "joint_prior"
+
+    def prior_texts(self) -> list[str]:
+        """Each coefficient's prior as it was understood."""
+        texts = [prior.describe() if (prior := self.priors[column.owner]) else "" for column in self.model.columns]
+        if (joint := self.joint) is not None:
+            members = self.joint_columns
+            names = [self.model.columns[member].name for member in members]
+            each = zip(
+                members, joint.location.tolist(), joint.scales.tolist(), joint.correlation.round(13), strict=True
+            )
+            for place, (member, center, scale, correlations) in enumerate(each):
+                texts[member] = (
+                    f"multivariate_normal(mean = {number(center)}, sd = {number(scale)})"
+                    if joint.df == math.inf
+                    else f"multivariate_student_t(df = {number(joint.df)}, location = {number(center)}, "
+                    f"scale = {number(scale)})"
+                )
+                if others := [other for other in correlations.nonzero()[0].tolist() if other != place]:
+                    texts[member] += (
+                        f", correlation {listed(f'{correlations[o]:.10g} with {names[o]}' for o in others)}"
+                    )
+        return texts
+
+
+def blocks_of(columns: Sequence[int], prior: Prior) -> list[Block]:
+    """A term's prior applies to each of its coefficients independently."""
+    if prior.weight is not None:
+        raise Refusal("invalid_request", "Only a mixture's components have weights.", "weight")
+    distribution = prior.distribution()
+    return [SingleBlock((column,), distribution) for column in columns]
+
+
+def columns_without_prior(model: Model, priors: Sequence[Prior | None]) -> list[int]:
+    return [index for index, column in enumerate(model.columns) if priors[column.owner] is None]

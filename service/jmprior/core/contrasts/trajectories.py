@@ -1,0 +1,144 @@
+"""Latent trajectories, and the features that terms read from them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import polynomial
+
+from jmprior.core.arrays import Array, without_residue
+from jmprior.core.contrasts.differences import TermMove, difference_matrix
+from jmprior.core.contrasts.table import Contrasts
+from jmprior.core.errors import Refusal, within
+from jmprior.core.terms.model import Model
+from jmprior.core.terms.steps import Move, OutsideDomain
+from jmprior.core.terms.term import Term
+from jmprior.core.units import DAYS_PER
+from jmprior.core.wording import number
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
+MAX_DEGREE = 2 * _NODES.size - 1
+
+
+class Trajectory(ABC):
+    """A marker's latent course on the modeled scale."""
+
+    @abstractmethod
+    def derivative(self, t: Array, order: int) -> Array: ...
+
+    @abstractmethod
+    def mean(self, start: Array, end: Array) -> Array:
+        """The average over each interval, or the value where it has no length."""
+
+
+@dataclass(frozen=True)
+class Polynomial(Trajectory):
+    coefficients: Array
+
+    def derivative(self, t: Array, order: int) -> Array:
+        return np.asarray(polynomial.polyval(t, polynomial.polyder(self.coefficients, order)), dtype=float)
+
+    def mean(self, start: Array, end: Array) -> Array:
+        # Gauss's rule is exact here, and unlike an antiderivative it loses nothing over a short window.
+        level = self.derivative(end, 0)
+        return (
+            level
+            + (self.derivative(start[:, None] + (end - start)[:, None] * (1 + _NODES) / 2, 0) - level[:, None])
+            @ _WEIGHTS
+            / 2
+        )
+
+
+@dataclass(frozen=True)
+class JoinedPoints(Trajectory):
+    times: Array
+    values: Array
+
+    def _segment(self, t: Array) -> np.ndarray:
+        slack = 1e-12 * self.times[-1]
+        if t.min() < self.times[0] - slack or t.max() > self.times[-1] + slack:
+            needed = t.min() if t.min() < self.times[0] - slack else t.max()
+            message = f"The terms need this trajectory at time {number(needed)}, outside its points. Add a point."
+            raise Refusal("invalid_request", message, "times")
+        return np.clip(self.times.searchsorted(t + slack, side="right") - 1, 0, self.times.size - 2)  # type: ignore[no-any-return]
+
+    def derivative(self, t: Array, order: int) -> Array:
+        segment = self._segment(t)
+        if order == 2:
+            raise Refusal("invalid_request", "Points joined by lines have no acceleration. Give coefficients.", "times")
+        return (
+            np.interp(t, self.times, self.values)
+            if order == 0
+            else (np.diff(self.values) / np.diff(self.times))[segment]
+        )
+
+    def mean(self, start: Array, end: Array) -> Array:
+        first, last = self._segment(start), self._segment(end)
+        at_start, at_end = self.derivative(start, 0), self.derivative(end, 0)
+        times, values = self.times, self.values
+        whole = np.append(0.0, np.cumsum(np.diff(times) * (values[1:] + values[:-1]) / 2))
+        head = (times[first + 1] - start) * (at_start + values[first + 1]) / 2
+        tail = (end - times[last]) * (values[last] + at_end) / 2
+        return np.where(
+            first == last, (at_start + at_end) / 2, (head + whole[last] - whole[first + 1] + tail) / (end - start)
+        )
+
+
+def feature_over_time(term: Term, trajectory: Trajectory, t: Array, time_unit: str) -> Array:
+    """The term's feature, in the term's own time unit. `t` and the trajectory are in `time_unit`."""
+    per_own = DAYS_PER[term.time_unit or time_unit] / DAYS_PER[time_unit]
+    end = np.maximum(t - term.lag * per_own, 0.0)
+    start = np.zeros(t.shape) if term.window is None else np.maximum(end - term.window * per_own, 0.0)
+    match term.feature.name:
+        case "area":
+            feature = trajectory.mean(start, end) * (end - start)
+        case "average":
+            feature = trajectory.mean(start, end)
+        case "change":
+            feature = trajectory.derivative(end, 0) - trajectory.derivative(start, 0)
+        case "random_intercept" | "random_slope":
+            feature = trajectory.derivative(start, -term.feature.time_power)
+        case _:
+            feature = trajectory.derivative(end, -term.feature.time_power)
+    return feature * per_own**-term.feature.time_power
+
+
+class Pair(NamedTuple):
+    """Subject A's and subject B's trajectory on one term's scale, and where the request holds each."""
+
+    trajectories: tuple[Trajectory, Trajectory]
+    paths: tuple[str, str]
+
+    def path_of(self, _: int, end: bool) -> str:
+        return self.paths[end]
+
+
+def contrasts_over_time(model: Model, pairs: Mapping[int, Pair], t: Array, time_unit: str) -> Contrasts:
+    """A contrast for each time. Terms with no pair of trajectories are held fixed."""
+    rows, moves = np.arange(t.size), []
+    for index, pair in pairs.items():
+        term, features = model.terms[index], []
+        for trajectory, path in zip(*pair, strict=True):
+            with within(path):
+                features.append(feature_over_time(term, trajectory, t, time_unit))
+        a, b = features
+        delta = without_residue(b - a, np.abs(a))
+        if term.feature.name.startswith("random_"):
+            # Trajectories show the difference of two random effects, but not their levels.
+            moves.append(TermMove(index, rows, Move(delta=delta), (), Pair(pair[0], (f"terms[{index}]",) * 2).path_of))
+        else:
+            moves.append(TermMove(index, rows, Move(a, b, delta), (), pair.path_of))
+    try:
+        differences, modeled = difference_matrix(model, moves, t.size, lambda _: "trajectories", drop_tiny=True)
+    except Refusal as refusal:
+        if isinstance(outside := refusal.__cause__, OutsideDomain):
+            refusal.message = f"At time {number(t[outside.row])} this trajectory {outside}. Choose other times."
+        elif refusal.code == "start_required":
+            refusal.message = (
+                "An interaction needs trajectories for both of its markers. A nonlinear term or an interaction of a "
+                "random effect needs its level, which a trajectory does not show: use hazard-ratios for that."
+            )
+        raise
+    return Contrasts([], differences, modeled, rows, rows)

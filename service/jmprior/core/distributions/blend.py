@@ -1,1 +1,0 @@
-from jmprior.core.distributions.base import standard_quantiles as standard_quantiles

@@ -1,1 +1,0 @@
-from jmprior.core.numerics.quadrature import integral as integral

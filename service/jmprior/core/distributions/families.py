@@ -1,0 +1,200 @@
+"""The families that a prior can name. Each declares its parameters, and all else follows from their roles."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from jmprior.core.arrays import Array
+from jmprior.core.distributions.base import Distribution, standard_quantiles
+from jmprior.core.distributions.mixture import Mixture
+from jmprior.core.distributions.positive import EXPONENTIAL, Gamma, LogNormal
+from jmprior.core.distributions.symmetric import CAUCHY, LAPLACE, LOGISTIC, NORMAL, POINT, UNIFORM, student_t
+from jmprior.core.distributions.truncated import HALF_CAUCHY, HALF_NORMAL, positive_half
+from jmprior.core.errors import Refusal
+from jmprior.core.numerics.least_squares import fit_linear
+from jmprior.core.numerics.roots import Probabilities
+
+# Numbers beyond this size, or positive parameters below its inverse, are mistakes in any unit.
+MAGNITUDE = 1e100
+
+Values = Mapping[str, float]
+
+
+class Role(Enum):
+    """X = location + scale × base(shapes), where a rate is 1 / scale and a log scale is log(scale)."""
+
+    LOCATION = auto()
+    SCALE = auto()
+    RATE = auto()
+    LOG_SCALE = auto()
+    SHAPE = auto()
+
+
+class Parameter(NamedTuple):
+    name: str
+    role: Role
+    # Outside these, doubles no longer carry the family's quantiles or its density to the promised accuracy.
+    limits: tuple[float, float] = (1 / MAGNITUDE, MAGNITUDE)
+    # For a shape: the values from which a search starts, in turn.
+    usual: tuple[float, float, float] = (1.0, 0.1, 10.0)
+
+
+def _location(name: str) -> Parameter:
+    return Parameter(name, Role.LOCATION, (-MAGNITUDE, MAGNITUDE))
+
+
+LOCATION, SCALE, RATE = _location("location"), Parameter("scale", Role.SCALE), Parameter("rate", Role.RATE)
+DF = Parameter("df", Role.SHAPE, (0.1, math.inf), (4.0, 0.8, 40.0))
+SHAPE = Parameter("shape", Role.SHAPE, (1e-3, 1e6))
+MEANLOG, SDLOG = Parameter("meanlog", Role.LOG_SCALE, (-230, 230)), Parameter("sdlog", Role.SHAPE, (1e-6, 50.0))
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    parameters: tuple[Parameter, ...]
+    # Gives the standard form, from the shapes in order.
+    base: Callable[..., Distribution]
+    # Its support is the positive half-line, and a prior may mirror it.
+    one_sided: bool = False
+
+    def distribution(self, values: Values) -> Mixture:
+        location, scale, shapes = 0.0, 1.0, []
+        for name, role, _, _ in self.parameters:
+            value = values[name]
+            if role is Role.LOCATION:
+                location = value
+            elif role is Role.SHAPE:
+                shapes.append(value)
+            else:
+                scale = value if role is Role.SCALE else 1 / value if role is Role.RATE else math.exp(value)
+        return Mixture.of(self.base(*shapes), location, scale)
+
+    def scaled(self, values: Values, factor: float) -> Values:
+        """The parameters of factor × X, or for a one-sided family of |factor| × X."""
+        size = abs(factor)
+        factors = {Role.LOCATION: factor, Role.SCALE: size, Role.RATE: 1 / size}
+        return {
+            name: values[name] * factors.get(role, 1.0) + (math.log(size) if role is Role.LOG_SCALE else 0.0)
+            for name, role, _, _ in self.parameters
+        }
+
+    def widened(self, values: Values, factor: float, of_ratio: bool) -> tuple["Family", Values] | None:
+        """`factor` times the spread, about the center or the end at zero. With `of_ratio`, X is a hazard ratio."""
+        if of_ratio and self.one_sided:
+            return None  # Scaling such a ratio would move its log, not spread it.
+        centers = {name: values[name] for name, role, _, _ in self.parameters if role is Role.LOCATION}
+        return self, {**self.scaled(values, factor), **centers}
+
+    def guess(self, given: Values, x: Array, target: Probabilities, attempt: int) -> Values:
+        """Parameters that put the quantiles near x: exactly in least squares, unless a shape has to be guessed.
+
+        nan where the quantiles do not determine one. A scale is negative where they are in the wrong order.
+        """
+        shapes = {
+            name: given.get(name) or usual[attempt] for name, role, _, usual in self.parameters if role is Role.SHAPE
+        }
+        z = standard_quantiles(self.base(*shapes.values()), target)
+        # With the shapes chosen, x = location + scale × z is linear in the rest.
+        linear = [parameter for parameter in self.parameters if parameter.role is not Role.SHAPE]
+        design = np.array([np.ones(x.size) if each.role is Role.LOCATION else z for each in linear]).T
+
+        def inverted(parameter: Parameter, value: float) -> float:
+            return 1 / (value or math.nan) if parameter.role is Role.RATE else value
+
+        fitted = fit_linear(
+            design, x, [inverted(each, given[each.name]) if each.name in given else None for each in linear]
+        )
+        return shapes | {each.name: inverted(each, value) for each, value in zip(linear, fitted, strict=True)}
+
+
+def _lognormal_through(given: Values, x: Array, target: Probabilities) -> list[float]:
+    logs = np.log(np.maximum(x, 1e-3 * np.abs(x).min() or 1 / MAGNITUDE))
+    design = np.array([np.ones(x.size), standard_quantiles(NORMAL, target)]).T
+    return fit_linear(design, logs, [given.get("meanlog"), given.get("sdlog")])
+
+
+class _Gamma(Family):
+    def widened(self, values: Values, factor: float, of_ratio: bool) -> tuple[Family, Values]:
+        """The mean, shape / rate, stays."""
+        return self, {name: value / factor**2 for name, value in values.items()}
+
+    def guess(self, given: Values, x: Array, target: Probabilities, attempt: int) -> Values:
+        if "shape" not in given:
+            if "rate" in given:
+                below = 1 - target.tail[0] if target.upper[0] else target.tail[0]
+                near = float(np.nan_to_num(special.gdtrib(given["rate"], below, x[0]), nan=2.0))
+            else:
+                sdlog = _lognormal_through({}, x, target)[1]  # A gamma is close to a lognormal of this spread.
+                near = sdlog**-2 + 0.3 / max(sdlog, 1) if sdlog > 0 else 2.0
+            given = {**given, "shape": float(np.clip(near * SHAPE.usual[attempt], *SHAPE.limits))}
+        return super().guess(given, x, target, attempt)
+
+
+class _Exponential(Family):
+    def widened(self, values: Values, factor: float, of_ratio: bool) -> tuple[Family, Values] | None:
+        if of_ratio:
+            return FAMILIES["gamma"].widened({"shape": 1.0, **values}, factor, of_ratio)
+        return super().widened(values, factor, of_ratio)
+
+
+class _LogNormal(Family):
+    def widened(self, values: Values, factor: float, of_ratio: bool) -> tuple[Family, Values]:
+        return self, {**values, "sdlog": factor * values["sdlog"]}
+
+    def guess(self, given: Values, x: Array, target: Probabilities, attempt: int) -> Values:
+        return dict(zip(("meanlog", "sdlog"), _lognormal_through(given, x, target), strict=True))
+
+
+class _Uniform(Family):
+    def distribution(self, values: Values) -> Mixture:
+        lower, upper = values["lower"], values["upper"]
+        if not upper - lower >= 1 / MAGNITUDE:
+            raise Refusal("invalid_request", "lower must be less than upper.", "lower")
+        return Mixture.of(UNIFORM, (lower + upper) / 2, (upper - lower) / 2)
+
+    def scaled(self, values: Values, factor: float) -> Values:
+        return dict(zip(("lower", "upper"), sorted(super().scaled(values, factor).values()), strict=True))
+
+    def widened(self, values: Values, factor: float, of_ratio: bool) -> tuple[Family, Values] | None:
+        lower, upper = values["lower"], values["upper"]
+        if 0 in (lower, upper):
+            return None if of_ratio else (self, self.scaled(values, factor))
+        if of_ratio:
+            beyond = math.sqrt(upper / lower) ** (factor - 1)
+            return self, {"lower": lower / beyond, "upper": upper * beyond}
+        beyond = (upper - lower) / 2 * (factor - 1)
+        return self, {"lower": lower - beyond, "upper": upper + beyond}
+
+    def guess(self, given: Values, x: Array, target: Probabilities, attempt: int) -> Values:
+        below = np.where(target.upper, 1 - target.tail, target.tail)
+        ends = fit_linear(np.array([1 - below, below]).T, x, [given.get("lower"), given.get("upper")])
+        return dict(zip(("lower", "upper"), ends, strict=True))
+
+
+FAMILIES = {
+    family.name: family
+    for family in [
+        Family("normal", (_location("mean"), Parameter("sd", Role.SCALE)), lambda: NORMAL),
+        Family("student_t", (DF, LOCATION, SCALE), student_t),
+        Family("cauchy", (LOCATION, SCALE), lambda: CAUCHY),
+        Family("laplace", (LOCATION, SCALE), lambda: LAPLACE),
+        Family("logistic", (LOCATION, SCALE), lambda: LOGISTIC),
+        Family("half_normal", (SCALE,), lambda: HALF_NORMAL, one_sided=True),
+        Family("half_cauchy", (SCALE,), lambda: HALF_CAUCHY, one_sided=True),
+        Family("half_student_t", (DF, SCALE), lambda df: positive_half(student_t(df)), one_sided=True),
+        _Exponential("exponential", (RATE,), lambda: EXPONENTIAL, one_sided=True),
+        _Gamma("gamma", (SHAPE, RATE), lambda shape: EXPONENTIAL if shape == 1 else Gamma(shape), one_sided=True),
+        _LogNormal("lognormal", (MEANLOG, SDLOG), LogNormal, one_sided=True),
+        _Uniform("uniform", (_location("lower"), _location("upper")), lambda: UNIFORM),
+        Family("fixed", (_location("value"),), lambda: POINT),
+        # A prior of this family has components in place of parameters.
+        Family("mixture", (), lambda: POINT),
+    ]
+}
+MIXTURE = FAMILIES["mixture"]

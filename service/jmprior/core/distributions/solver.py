@@ -1,1 +1,0 @@
-from jmprior.core.numerics.roots import Probabilities as Probabilities

@@ -1,0 +1,237 @@
+"""A term is one summand of the log hazard: coefficient × transform(feature(modeled_as(marker)))."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from jmprior.core.arrays import Array
+from jmprior.core.errors import Refusal
+from jmprior.core.terms.steps import Step, evaluate
+from jmprior.core.terms.transforms import Exp, Expit, Log, Logit, Sqrt, Square, Standardize
+from jmprior.core.units import DAYS_PER, Substance, split_time
+from jmprior.core.wording import number
+
+
+class Feature(NamedTuple):
+    name: str
+    description: str
+    # Its unit is the modeled marker's, times the time unit to this power.
+    time_power: int = 0
+    # Contrasts state it as a level of the marker, in the marker's natural unit.
+    natural: bool = False
+    # A constant added to the marker is added to it too.
+    keeps_offset: bool = False
+    lagged: bool = True
+    windowed: bool = False
+
+
+FEATURES = {
+    feature.name: feature
+    for feature in [
+        Feature("value", "The current value.", natural=True, keeps_offset=True),
+        Feature("slope", "The first derivative in time.", time_power=-1),
+        Feature("acceleration", "The second derivative in time.", time_power=-2),
+        Feature("area", "The integral over time, not divided by its length.", time_power=1, windowed=True),
+        Feature("average", "The running mean.", natural=True, keeps_offset=True, windowed=True),
+        Feature("change", "The value now minus the value earlier.", windowed=True),
+        Feature("random_intercept", "The subject's deviation from the mean intercept.", lagged=False),
+        Feature("random_slope", "The subject's deviation from the mean slope.", time_power=-1, lagged=False),
+        Feature("covariate", "A covariate of the event model.", keeps_offset=True, lagged=False),
+    ]
+}
+
+
+class Scale(NamedTuple):
+    """A scale on which a longitudinal model is fitted: the steps onto it, and the steps back."""
+
+    name: str
+    onto: tuple[Step, ...]
+    back: tuple[Step, ...]
+    log_base: float | None = None
+
+
+def _log_scale(name: str, base: float) -> Scale:
+    to_natural_log = () if base == math.e else (Standardize(0.0, 1 / math.log(base)),)
+    return Scale(name, (Log(base=base),), (*to_natural_log, Exp()), base)
+
+
+SCALES = {
+    scale.name: scale
+    for scale in [
+        Scale("identity", (), ()),
+        _log_scale("log", math.e),
+        _log_scale("log2", 2.0),
+        _log_scale("log10", 10.0),
+        Scale("sqrt", (Sqrt(),), (Square(),)),
+        Scale("logit", (Logit(),), (Expit(),)),
+    ]
+}
+
+
+class Quantity(NamedTuple):
+    """What a contrast row moves. The marker is in lower case and times are in days, so that any spelling matches."""
+
+    marker: str
+    feature: str
+    lag: float
+    window: float | None
+
+
+def in_days(duration: float, time_unit: str | None) -> float:
+    # Rounded, so that twelve months and a year are one key.
+    return float(f"{duration * DAYS_PER[time_unit]:.12g}") if duration and time_unit else 0.0
+
+
+class Term(NamedTuple):
+    marker: str
+    unit: str | None
+    substance: Substance
+    feature: Feature = FEATURES["value"]
+    scale: Scale = SCALES["identity"]
+    shift: float = 0.0
+    time_unit: str | None = None
+    lag: float = 0.0
+    window: float | None = None
+    transform: tuple[Step, ...] = ()
+    times: str | None = None
+    reference_sd: float | None = None
+    range: tuple[float, float] | None = None
+    name: str | None = None
+
+    def check(self) -> None:
+        feature = self.feature
+        if self.unit is None and feature.name != "covariate":
+            raise Refusal("invalid_request", "A marker's coefficient needs the marker's unit, such as mg/dL.", "unit")
+        if self.scale.name == "logit" and self.unit == "%":
+            message = 'A logit takes a fraction: say "unit": "fraction". Contrast rows can still be in %.'
+            raise Refusal("ambiguous_unit", message, "unit")
+        if self.lag and not feature.lagged:
+            raise Refusal("invalid_request", f"A {feature.name} does not vary in time, so it takes no lag.", "lag")
+        if self.window is not None and not feature.windowed:
+            raise Refusal("invalid_request", "Only area, average and change look back over a window.", "window")
+        if self.time_unit is None and (feature.time_power or self.lag or self.window):
+            what = feature.name if feature.time_power else "lag" if self.lag else "window"
+            raise Refusal("invalid_request", f"This term's {what} needs a time_unit, such as year or day.", "time_unit")
+
+    def with_time_out_of_unit(self) -> "Term":
+        """A slope's unit may be written whole, as mg/dL/year. A marker can be a rate, so only clear cases count."""
+        if not self.feature.time_power or not (parts := split_time(self.unit or "", self.feature.time_power)):
+            return self
+        unit, time_unit = parts
+        # A concentration or a flow per month or year is no marker's own unit. mL/min, g/day and relapses/year are.
+        if time_unit not in ("month", "year") or (self.time_unit and "/" not in unit):
+            return self
+        if self.time_unit not in (None, time_unit):
+            message = f"unit counts time in {time_unit}s, and time_unit in {self.time_unit}s. Make them agree."
+            raise Refusal("ambiguous_unit", message, "time_unit")
+        return self._replace(unit=unit, time_unit=time_unit)
+
+    def expanded(self) -> list["Term"]:
+        """One term of a single coefficient for each coefficient that this term owns."""
+        return [self]
+
+    @property
+    def covariate(self) -> bool:
+        return self.feature.name == "covariate"
+
+    @property
+    def linear(self) -> bool:
+        return all(isinstance(step, Standardize) for step in self.transform)
+
+    @property
+    def quantity(self) -> Quantity:
+        window = None if self.window is None else in_days(self.window, self.time_unit)
+        return Quantity(self.marker.casefold(), self.feature.name, in_days(self.lag, self.time_unit), window)
+
+    @property
+    def modeled_scale(self) -> tuple[str, float, str | None]:
+        """Terms that agree in this can read the same numbers from a longitudinal fit."""
+        return self.scale.name, self.shift, self.unit
+
+    @property
+    def onto_scale(self) -> tuple[Step, ...]:
+        """From the marker's natural level to the modeled scale."""
+        return (Standardize(-self.shift, 1.0), *self.scale.onto) if self.shift else self.scale.onto
+
+    @property
+    def off_scale(self) -> tuple[Step, ...]:
+        return (*self.scale.back, Standardize(self.shift, 1.0)) if self.shift else self.scale.back
+
+    @property
+    def level_steps(self) -> tuple[Step, ...]:
+        """From a level as users state it (`from`, `to`, `range`) to the feature on the modeled scale."""
+        if self.feature.natural or (self.feature.keeps_offset and not self.scale.onto):
+            return self.onto_scale
+        return ()
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """From a level as users state it to the number that the coefficient multiplies."""
+        return self.level_steps + self.transform
+
+    def as_levels(self, modeled: ArrayLike) -> Array:
+        """Values on the modeled scale, as users state them."""
+        return evaluate(self.off_scale if self.level_steps else (), np.asarray(modeled, dtype=float))
+
+    @property
+    def modeled_unit(self) -> str:
+        unit = self.unit or "unit"
+        for step in self.scale.onto:
+            unit = step.unit(unit).removeprefix("unit of ")
+        return unit
+
+    @property
+    def feature_unit(self) -> str:
+        """The unit of the feature on the modeled scale."""
+        return self.with_time(self.modeled_unit, self.time_unit)
+
+    @property
+    def level_unit(self) -> str:
+        return self.unit or "" if self.feature.natural or self.unit is None else self.feature_unit
+
+    def with_time(self, unit: str, time_unit: str | None) -> str:
+        power = self.feature.time_power
+        if not power:
+            return unit
+        return f"{unit} × {time_unit}" if power > 0 else f"{unit} per {time_unit}{'^2' if power == -2 else ''}"
+
+    def read(self, argument: str) -> str:
+        """The feature of `argument` as a formula, such as `area(x, window 2 year)`."""
+        if self.feature.name in ("value", "covariate") and not self.lag:
+            return argument
+        spans = [("lag", self.lag), ("window", self.window)]
+        details = "".join(f", {word} {number(span)} {self.time_unit}" for word, span in spans if span)
+        return f"{self.feature.name}({argument}{details})"
+
+    @property
+    def response(self) -> str:
+        """The marker on its modeled scale, as a formula."""
+        text = self.marker
+        for step in self.onto_scale:
+            text = step.formula(text)
+        return text
+
+    @property
+    def formula(self) -> str:
+        text = self.read(self.response)
+        for step in self.transform:
+            text = step.formula(text)
+        return text
+
+    @property
+    def term_unit(self) -> str:
+        unit = self.feature_unit
+        for step in self.transform:
+            unit = step.unit(unit)
+        return f"({unit})" if self.feature.time_power and unit[0] != "(" else unit
+
+    @property
+    def default_name(self) -> str:
+        parts = [self.marker]
+        if self.feature.name not in ("value", "covariate"):
+            parts.append(self.feature.name)
+        parts += [f"{word}{span:g}" for word, span in (("lag", self.lag), ("window", self.window)) if span]
+        parts += [step.kind for step in self.transform if not isinstance(step, Standardize)]
+        return "_".join([*parts, "x", self.times] if self.times else parts)
