@@ -59,5 +59,5 @@ class Supports(NamedTuple):
 
 def nearest_within(x: Array, places: Array, distance: Array) -> Array:
     """For each x, the nearest in its column of `places`, or nan if that is further than its `distance`."""
-    nearest = np.take_along_axis(places, np.abs(places - x).argmin(axis=0)[None], axis=0)[0]
+    nearest = places[np.abs(places - x).argmin(axis=0), np.arange(x.size)]
     return np.where(np.abs(nearest - x) <= distance, nearest, np.nan)

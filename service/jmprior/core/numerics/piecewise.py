@@ -6,7 +6,6 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from jmprior.core.arrays import EPS, Array, Index
-from jmprior.core.numerics.gaps import nearest_within
 from jmprior.core.numerics.quadrature import ONE_WIDTH
 
 
@@ -48,8 +47,10 @@ class Piecewise:
         starts, ends = patches.x_at(-1.0), patches.x_at(1.0)
         # A patch that starts at a break must start exactly there, or the points beside it are read on the wrong side.
         rounding = 64 * EPS * (np.abs(origin) + np.abs(starts - origin) + np.abs(width))
-        exact = nearest_within(starts, breaks[:, None], np.minimum(rounding, 1e-3 * (ends - starts)))
-        starts = np.where(np.isnan(exact), starts, exact)
+        rounding, breaks = np.minimum(rounding, 1e-3 * (ends - starts)), np.sort(breaks)
+        # Of several breaks within rounding it takes the last, since there are patches between the others.
+        exact = breaks[breaks.searchsorted(starts + rounding, side="right") - 1]
+        starts = np.where(np.abs(exact - starts) <= rounding, exact, starts)
         # Beside a singular landmark a sliver has no patch. It goes to the first patch on its side.
         first = (width > 0) & (middle - half < 1.01 * ONE_WIDTH) & (np.append(-np.inf, ends[:-1]) <= origin)
         starts = np.where(first, origin, starts)
