@@ -17,6 +17,20 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
+def _approx_sees_tiny_numbers(monkeypatch):
+    """pytest.approx allows an error of 1e-12 beside any `rel`, so it would take 0 for a far tail."""
+    approx = pytest.approx
+
+    def checked(expected, rel=None, abs=None):
+        values = np.array([*expected.values()] if isinstance(expected, dict) else expected, dtype=object).ravel()
+        tiny = [value for value in values if isinstance(value, float) and value and -1e-9 < value < 1e-9]
+        assert abs is not None or not tiny, f"Say what absolute error is allowed in {tiny[0]}: pass abs, usually 0."
+        return approx(expected, rel, abs)
+
+    monkeypatch.setattr(pytest, "approx", checked)
+
+
+@pytest.fixture(autouse=True)
 def _as_operations_run():
     """The core relies on infinities and nan, and operations run it with numpy's warnings about them off."""
     with np.errstate(all="ignore"):

@@ -157,7 +157,7 @@ def test_an_internal_error_gives_no_exception_text(monkeypatch):
     def failing(*_):
         raise ValueError("secret-marker")
 
-    monkeypatch.setattr("jmprior.operations.hazard_ratios.summarize", failing)
+    monkeypatch.setattr("jmprior.analyses.implications.summarize", failing)
     reply = execute("hazard-ratios", json.dumps(EXAMPLE).encode())
     assert (reply.status, reply.fault.startswith("ValueError at")) == (500, True)
     assert "secret" not in reply.body.decode() + reply.fault

@@ -40,7 +40,7 @@ def quantile(hazard_ratio, p_below, **more):
 def test_an_interval_gives_a_normal_in_closed_form_in_any_unit(by):
     result = elicited(contrasts=[{"by": by}], beliefs=[{"lower": 0.8, "upper": 1.5, "level": 0.95}])
     assert parameters(result, "mean", "sd") == pytest.approx(
-        [math.log(1.2) / 2 / by, math.log(1.875) / 2 / Z / abs(by)], rel=1e-13
+        [math.log(1.2) / 2 / by, math.log(1.875) / 2 / Z / abs(by)], rel=1e-13, abs=0
     )
 
 

@@ -146,7 +146,7 @@ def test_levels_vary_fastest_and_thresholds_keep_far_tails():
         (label, level) for label in ("m +10 mg/dL", "m +5 mg/dL") for level in (0.5, 0.9)
     ]
     assert result["hazard_ratios"][3]["log_upper"] == pytest.approx(0.1 * stats.norm.isf(0.05), rel=1e-12)
-    assert result["probabilities"][0]["p_above"] == pytest.approx(stats.norm.sf(math.log(20) / 0.2), rel=1e-11)
+    assert result["probabilities"][0]["p_above"] == pytest.approx(stats.norm.sf(math.log(20) / 0.2), rel=1e-11, abs=0)
     assert result["probabilities"][3]["p_below"] == pytest.approx(stats.norm.cdf(math.log(0.8) / 0.1), rel=1e-12)
 
 

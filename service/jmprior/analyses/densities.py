@@ -93,7 +93,11 @@ def profile_at(sums: WeightedSums, x: Array) -> Profile:
 def chosen_profile(sums: WeightedSums, points: int) -> Profile:
     """For a single sum. Starts from quantiles, then splits the gaps that straight lines would draw worst."""
     profile = profile_at(sums, _seeds(sums, min(points, _SEEDS)))
-    while (wanted := min(points - profile.x.size, max(profile.x.size // 2, 1))) > 0:
+    sizes = [profile.x.size]
+    while sizes[-1] < points:
+        sizes.append(min(sizes[-1] + max(sizes[-1] // 2, 1), points))
+    rounds = np.diff(sizes).tolist()
+    for wanted in work.each(rounds, rounds):
         work.spend(work.Cost.GRID_ROUND + 4 * profile.x.size)
         x, density, cdf = profile
         width, mass = np.diff(x), np.diff(cdf)

@@ -76,18 +76,27 @@ def worth(prior: Mixture, information_per_event: float) -> Worth:
 
 def _local_information(prior: Mixture) -> float | None:
     """The prior mean of −(log p)″, or None where the density has a kink, a jump or an atom."""
-    if not all(piece.base.smooth for piece in prior.pieces):
+    if not all(component.base.smooth for component in prior.components):
         return None
-    own = sum(piece.weight * piece.base.information / piece.scale**2 for piece in prior.pieces)
-    if len(prior.pieces) == 1 or own == np.inf:
+    own = sum(component.weight * component.base.information / component.scale**2 for component in prior.components)
+    if len(prior.components) == 1 or own == np.inf:
         return own
     # A mixture's information is its components' less the mean variance of their scores, integrated on a unit scale.
-    size = min(piece.scale for piece in prior.pieces)
-    unit = prior.moved(-prior.pieces[0].shift / size if prior.pieces[0].base.symmetric else 0.0, 1 / size)
+    size = min(component.scale for component in prior.components)
+    unit = prior.moved(-prior.components[0].shift / size if prior.components[0].base.symmetric else 0.0, 1 / size)
 
     def lost(x: Array) -> Array:
-        shares = np.array([piece.weight * piece.base.pdf(piece.standard(x)) / piece.scale for piece in unit.pieces])
-        scores = np.where(shares > 0, [piece.base.score(piece.standard(x)) / piece.scale for piece in unit.pieces], 0.0)
+        shares = np.array(
+            [
+                component.weight * component.base.pdf(component.standard(x)) / component.scale
+                for component in unit.components
+            ]
+        )
+        scores = np.where(
+            shares > 0,
+            [component.base.score(component.standard(x)) / component.scale for component in unit.components],
+            0.0,
+        )
         mean = np.nan_to_num((shares * scores).sum(axis=0) / shares.sum(axis=0))
         return np.nan_to_num((shares * (scores - mean) ** 2).sum(axis=0), posinf=0.0)  # type: ignore[no-any-return]
 

@@ -3,12 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jmprior.core.checks.hazard_ratios import PlausibleWidths, null_figures, plausibility
+import numpy as np
+
+from jmprior.core import work
+from jmprior.core.arrays import Array
+from jmprior.core.checks.hazard_ratios import JUDGED_COVERAGE, PlausibleWidths, null_figures, plausibility
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.distributions.sums import WeightedSums
 from jmprior.core.findings import Finding
-from jmprior.core.summaries import Summaries, summarize
+from jmprior.core.summaries import Summaries, summarize, threshold_probabilities
+
+# About how many evaluations of a cdf an interval and its median take, where a threshold takes one.
+_EVALUATIONS_PER_INTERVAL = 12
 
 
 class Implications(NamedTuple):
@@ -16,6 +23,9 @@ class Implications(NamedTuple):
     contrasts: Contrasts
     sums: WeightedSums
     summaries: Summaries
+    # P(hazard ratio ≤ threshold) and P(hazard ratio > threshold), a row per contrast.
+    thresholds: Sequence[float]
+    tails: tuple[Array, Array]
     findings: list[Finding]
 
     def sums_of(self, contrast: int, unit: float = 1.0) -> WeightedSums:
@@ -24,17 +34,30 @@ class Implications(NamedTuple):
 
 
 def implications(
-    specification: Specification, contrasts: Contrasts, coverages: list[float], widths: PlausibleWidths | None = None
+    specification: Specification,
+    contrasts: Contrasts,
+    coverages: list[float],
+    widths: PlausibleWidths | None = None,
+    thresholds: Sequence[float] = (),
 ) -> Implications:
     sums = specification.coefficients.project(contrasts.differences)
-    summaries = summarize(sums, coverages)
+    computed = coverages if JUDGED_COVERAGE in coverages else [*coverages, JUDGED_COVERAGE]
+    tails = (np.zeros(0), np.zeros(0))
+    # The two parts are foreseen together, so that a request too large for both is refused before the first is done.
+    sizes = [_EVALUATIONS_PER_INTERVAL * len(computed), len(thresholds)]
+    for part in work.each(range(1 + bool(thresholds)), sizes):
+        if part == 0:
+            whole = summarize(sums, computed)
+        else:
+            tails = threshold_probabilities(sums, thresholds)
+    summaries = Summaries(coverages, whole.columns[:, :, : len(coverages)], whole.numerical)
     findings = [
-        *plausibility(contrasts, sums, summaries, widths or PlausibleWidths()),
+        *plausibility(contrasts, whole, widths or PlausibleWidths()),
         *null_figures(
             specification, contrasts.differences, summaries, lambda row: repr(contrasts.labels[row]), "contrasts"
         ),
     ]
-    return Implications(specification, contrasts, sums, summaries, findings)
+    return Implications(specification, contrasts, sums, summaries, thresholds, tails, findings)
 
 
 class Case(NamedTuple):

@@ -1,5 +1,6 @@
 """The figures that describe each contrast's hazard ratio."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -58,7 +59,7 @@ def summarize(sums: WeightedSums, coverages: list[float]) -> Summaries:
     return Summaries(coverages, columns, numerical)
 
 
-def threshold_probabilities(sums: WeightedSums, thresholds: list[float]) -> tuple[Array, Array]:
+def threshold_probabilities(sums: WeightedSums, thresholds: Sequence[float]) -> tuple[Array, Array]:
     """P(hazard ratio ≤ threshold) and P(hazard ratio > threshold), a row per contrast."""
     work.spend(work.Cost.ROW * sums.size * len(thresholds))
     return sums.tails(np.tile(np.log(thresholds), (sums.size, 1)))

@@ -26,9 +26,12 @@ class Comparison(NamedTuple):
     contrasts: Contrasts
     coverages: list[float]
     widths: PlausibleWidths | None = None
+    thresholds: Sequence[float] = ()
 
     def case(self, name: str, path: str, specification: Specification) -> Case:
-        return Case(name, path, implications(specification, self.contrasts, self.coverages, self.widths))
+        return Case(
+            name, path, implications(specification, self.contrasts, self.coverages, self.widths, self.thresholds)
+        )
 
     def default(self, name: str, path: str, package: str, column_sds: Sequence[float | None]) -> Case:
         factors = package_factors(package, self.model)

@@ -19,7 +19,7 @@ def compare(request: CompareRequest) -> CompareResponse:
     names = [request.name, *(alternative.name or "" for alternative in request.alternatives)]
     per_case = len(contrasts.labels) * (len(request.levels) + len(request.thresholds))
     require_rows_out(per_case * len(names), "contrasts", contrasts.labels, names)
-    comparison = Comparison(request, model, contrasts, request.levels, request.plausible)
+    comparison = Comparison(request, model, contrasts, request.levels, request.plausible, request.thresholds)
     ratios: list[Any] = []
     probabilities: list[Any] = []
     coefficients: list[Any] = []
@@ -29,9 +29,7 @@ def compare(request: CompareRequest) -> CompareResponse:
             row for column, row in enumerate(tables.coefficient_rows(implied.specification)) if column not in unknown
         ]
         ratios += [{"specification": name, **row} for row in tables.hazard_ratio_rows(implied)]
-        probabilities += [
-            {"specification": name, **row} for row in tables.probability_rows(implied, request.thresholds)
-        ]
+        probabilities += [{"specification": name, **row} for row in tables.probability_rows(implied)]
         coefficients += [{"specification": name, **row} for row in priors]
         # What has been said of the request's own terms is not said again for each alternative that shares them.
         findings += [

@@ -14,10 +14,10 @@ def hazard_ratios(request: HazardRatiosRequest) -> HazardRatiosResponse:
     require_rows_out(
         len(contrasts.labels) * (len(request.levels) + len(request.thresholds)), "contrasts", contrasts.labels
     )
-    implied = implications(specification, contrasts, request.levels, request.plausible)
+    implied = implications(specification, contrasts, request.levels, request.plausible, request.thresholds)
     findings = common_findings(specification, contrasts) + implied.findings
     return {
         "hazard_ratios": tables.hazard_ratio_rows(implied),
-        "probabilities": tables.probability_rows(implied, request.thresholds),
+        "probabilities": tables.probability_rows(implied),
         **tables.explained(specification, contrasts.conversions, findings),
     }

@@ -10,7 +10,7 @@ from jmprior.core.arrays import Array
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.moves import Converted
 from jmprior.core.findings import Finding, in_order
-from jmprior.core.summaries import Summaries, threshold_probabilities
+from jmprior.core.summaries import Summaries
 from jmprior.operations.lazy_rows import ROWS_AT_ONCE, LazyRows
 from jmprior.schemas import answers
 
@@ -64,10 +64,10 @@ def hazard_ratio_rows(implied: Implications | None) -> Sequence[Any]:
     return summary_rows("label", implied.contrasts.labels, implied.summaries) if implied else []
 
 
-def probability_rows(implied: Implications, thresholds: list[float]) -> list[Any]:
-    if not thresholds:
+def probability_rows(implied: Implications) -> list[Any]:
+    if not (thresholds := list(implied.thresholds)):
         return []
-    labels, (below, above) = implied.contrasts.labels, threshold_probabilities(implied.sums, thresholds)
+    labels, (below, above) = implied.contrasts.labels, implied.tails
     return rows_of(
         label=each_repeated(labels, len(thresholds)), threshold=thresholds * len(labels), p_below=below, p_above=above
     )

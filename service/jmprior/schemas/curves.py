@@ -70,7 +70,14 @@ class CurveSettings(NamesQuantity):
         points, path = (at, "points") if isinstance(at, int) else (len(at), "at")
         require_rows_out(points * max(len(coverages), 1 + len(self.holding)), path)
         axis = Axis(specification.model, self.quantity, [Held(row.quantity, row.at) for row in self.holding])
-        return curve(specification, axis, self.reference, at, self.range.build() if self.range else None, coverages)
+        return curve(
+            specification,
+            axis,
+            self.reference,
+            at,
+            self.range.build() if self.range and not self.at else None,
+            coverages,
+        )
 
 
 class CurvesRequest(CurveSettings, TermsRequest):

@@ -1,6 +1,6 @@
 """The limits on one request. Each lies well above real use, and each is checked before the work that it bounds."""
 
-from jmprior.core.distributions import families
+from jmprior.core import limits
 
 BODY_BYTES = 32 * 2**20
 # Objects, arrays and their members. Parsed, each takes far more memory than its few bytes of JSON.
@@ -20,9 +20,9 @@ THRESHOLDS = 10_000
 BELIEFS = 200
 ALTERNATIVES = 32
 POINTS = 100_000
-MAGNITUDE = families.MAGNITUDE
+MAGNITUDE = limits.MAGNITUDE
 HIGHEST_LEVEL = 1 - 1e-9
-LEAST_DF = families.DF.limits[0]
+LEAST_DF = limits.LEAST_DF
 
 WORK = 500_000_000
 

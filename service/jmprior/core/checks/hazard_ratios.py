@@ -9,12 +9,11 @@ import numpy as np
 from jmprior.core.arrays import Array, Mask, extremes
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
-from jmprior.core.distributions.sums import WeightedSums
 from jmprior.core.findings import Finding
-from jmprior.core.summaries import LOG_LOWER, LOG_MEAN, LOG_SD, LOG_UPPER, MEAN, Summaries, central
+from jmprior.core.summaries import LOG_LOWER, LOG_MEAN, LOG_SD, LOG_UPPER, MEAN, Summaries
 from jmprior.core.wording import counted
 
-_JUDGED_COVERAGE = 0.95
+JUDGED_COVERAGE = 0.95
 
 
 class PlausibleWidths(NamedTuple):
@@ -68,14 +67,8 @@ def _first_of(flagged: Mask, name_of: Callable[[int], str]) -> str:
     return name_of(int(flagged.argmax())) + (f" and {counted(others, 'other')}" if others else "")
 
 
-def plausibility(
-    contrasts: Contrasts, sums: WeightedSums, summaries: Summaries, widths: PlausibleWidths
-) -> Iterator[Finding]:
-    if _JUDGED_COVERAGE in summaries.coverages:
-        place = summaries.coverages.index(_JUDGED_COVERAGE)
-        ends = summaries.columns[LOG_LOWER : LOG_UPPER + 1 : 2, :, place]
-    else:
-        ends = sums.quantiles(central([_JUDGED_COVERAGE]))[0][:, ::2].T
+def plausibility(contrasts: Contrasts, summaries: Summaries, widths: PlausibleWidths) -> Iterator[Finding]:
+    ends = summaries.columns[LOG_LOWER : LOG_UPPER + 1 : 2, :, summaries.coverages.index(JUDGED_COVERAGE)]
     reach = np.maximum(-ends[0], ends[1])
     widest, narrowest = widths
     least, greatest = extremes(reach)

@@ -26,8 +26,8 @@ class SingleBlock(NamedTuple):
 
     def project(self, differences: Array) -> tuple[Sequence[Array], Summand | None]:
         """The block's share of each row's sum: constants, and a random part."""
-        (base, shift, scale, _), weight = self.distribution.pieces[0], differences[:, self.columns[0]]
-        if len(self.distribution.pieces) > 1 or not (base is POINT or base in _STABLE):
+        (base, shift, scale, _), weight = self.distribution.components[0], differences[:, self.columns[0]]
+        if len(self.distribution.components) > 1 or not (base is POINT or base in _STABLE):
             return (), Summand(self.distribution, weight)
         return (shift * weight,), None if base is POINT else Summand(_STABLE[base], np.abs(scale * weight))
 
@@ -35,7 +35,7 @@ class SingleBlock(NamedTuple):
         return self.distribution
 
     def elliptical(self) -> Elliptical | None:
-        (base, shift, scale, _), *others = self.distribution.pieces
+        (base, shift, scale, _), *others = self.distribution.components
         if others or not (base in (NORMAL, POINT) or isinstance(base, StudentT)):
             return None
         df = base.df if isinstance(base, StudentT) else math.inf
@@ -43,13 +43,13 @@ class SingleBlock(NamedTuple):
 
     def from_uniforms(self, uniforms: Array) -> Array:
         """The first uniform gives the quantile, and the second picks the component."""
-        pieces, (level, pick) = self.distribution.pieces, uniforms[0].T
-        chosen = np.cumsum([piece.weight for piece in pieces[:-1]]).searchsorted(pick)
+        components, (level, pick) = self.distribution.components, uniforms[0].T
+        chosen = np.cumsum([component.weight for component in components[:-1]]).searchsorted(pick)
         values = np.empty(level.size)
-        for place, piece in enumerate(pieces):
+        for place, component in enumerate(components):
             if (own := chosen == place).any():
-                standard = standard_quantiles(piece.base, Probabilities.of(level[own]))
-                values[own] = np.clip(piece.placed(standard), *piece.support)
+                standard = standard_quantiles(component.base, Probabilities.of(level[own]))
+                values[own] = np.clip(component.placed(standard), *component.support)
         return values[:, None]
 
 

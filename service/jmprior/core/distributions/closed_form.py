@@ -28,7 +28,7 @@ def complementary(below: Array, above: Array) -> tuple[Array, Array]:
     return np.where(below > above, 1 - above, below), np.where(below > above, above, 1 - below)
 
 
-class Family(NamedTuple):
+class Stack(NamedTuple):
     """The components that share a base: `shift` and `scale` have a row per component and a column per mixture."""
 
     base: Distribution
@@ -37,13 +37,13 @@ class Family(NamedTuple):
     scale: Array
 
 
-def joined(families: Sequence[Family]) -> list[Family]:
+def joined(stacks: Sequence[Stack]) -> list[Stack]:
     """One entry for each base, so that it is evaluated in one call."""
-    by_base: dict[Distribution, list[Family]] = {}
-    for family in families:
-        by_base.setdefault(family.base, []).append(family)
+    by_base: dict[Distribution, list[Stack]] = {}
+    for stack in stacks:
+        by_base.setdefault(stack.base, []).append(stack)
     return [
-        Family(base, *(np.concatenate(column) for column in zip(*(family[1:] for family in same), strict=True)))
+        Stack(base, *(np.concatenate(column) for column in zip(*(stack[1:] for stack in same), strict=True)))
         for base, same in by_base.items()
     ]
 
@@ -51,17 +51,17 @@ def joined(families: Sequence[Family]) -> list[Family]:
 class ClosedForm:
     """F(x) = Σ weight × base.cdf((x − shift) / scale), for each of several rows."""
 
-    def __init__(self, families: Sequence[Family]) -> None:
-        self.families = families
-        self.weights = np.concatenate([family.weights for family in families])
-        self.rows = families[0].shift.shape[1]
-        self._cost = sum(family.weights.size * family.base.cost for family in families)
+    def __init__(self, stacks: Sequence[Stack]) -> None:
+        self.stacks = stacks
+        self.weights = np.concatenate([stack.weights for stack in stacks])
+        self.rows = stacks[0].shift.shape[1]
+        self._cost = sum(stack.weights.size * stack.base.cost for stack in stacks)
         self.least_work = self._cost * self.rows
 
     def _evaluate(self, row: Index, x: Array) -> Evaluation:
-        work.spend(2 * self._cost * x.size + Cost.SEARCH_STEP * len(self.families))
+        work.spend(2 * self._cost * x.size + Cost.SEARCH_STEP * len(self.stacks))
         each = []
-        for base, _, shift, scale in self.families:
+        for base, _, shift, scale in self.stacks:
             scale = scale[:, row]
             standard = (x - shift[:, row]) / scale
             if base.symmetric and base is not POINT:
@@ -81,7 +81,7 @@ class ClosedForm:
             own = slice(row[0], row[0] + 1) if row[0] == row[-1] else row[some]
             each = [
                 weights @ function(base, (x[some] - shift[:, own]) / scale[:, own], scale[:, own])
-                for base, weights, shift, scale in self.families
+                for base, weights, shift, scale in self.stacks
             ]
             return np.sum(each, axis=0)  # type: ignore[no-any-return]
 
@@ -106,17 +106,17 @@ class ClosedForm:
         return self._total(lambda base, standard, scale: base.pdf(standard) / scale, row, x.ravel()).reshape(x.shape)
 
     def _placed(self, standard: Sequence[Array], row: Index | slice) -> Array:
-        """Points given in each family's standard form, as each component has them in these rows."""
-        pairs = zip(self.families, standard, strict=True)
-        return np.concatenate([family.shift[:, row] + family.scale[:, row] * x for family, x in pairs])
+        """Points given in each stack's standard form, as each component has them in these rows."""
+        pairs = zip(self.stacks, standard, strict=True)
+        return np.concatenate([stack.shift[:, row] + stack.scale[:, row] * x for stack, x in pairs])
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
         """Quantiles with a row per mixture and a column per probability, and their errors, which count as 0."""
         result = np.full((self.rows, target.tail.size), np.nan)
-        ends = np.array([family.base.support for family in self.families])
+        ends = np.array([stack.base.support for stack in self.stacks])
         if np.isfinite(ends).any(axis=1).all():
             work.expect(2 * self._cost * result.size)
-            shifts = np.abs(np.concatenate([family.shift for family in self.families]))
+            shifts = np.abs(np.concatenate([stack.shift for stack in self.stacks]))
             lower, upper = (without_residue(self._placed(list(side), slice(None)), shifts).T for side in ends.T)
             result = Supports(lower, upper, self.weights).quantiles(target)
         elif self.weights.size >= _MANY_COMPONENTS and target.tail.size >= _MANY_QUANTILES:
@@ -140,7 +140,7 @@ class ClosedForm:
     def _from_table(self, row: int, target: Probabilities) -> Array:
         """One row's quantiles from a table of its cdf, or nan where that leaves fewer than eleven digits."""
         marks: list[Landmark] = []
-        for base, _, shifts, scales in self.families:
+        for base, _, shifts, scales in self.stacks:
             # Smooth components of about one width and place need only one landmark between them.
             shift, scale = shifts[:, row], scales[:, row]
             octave = 2 ** np.floor(np.log2(scale))
@@ -166,9 +166,9 @@ class ClosedForm:
 
     def _search(self, row: Index, target: Probabilities) -> Search:
         # A mixture's quantile lies among those of its components.
-        own = self._placed([standard_quantiles(family.base, target) for family in self.families], row)
+        own = self._placed([standard_quantiles(stack.base, target) for stack in self.stacks], row)
         own = np.clip(own, -1e305, 1e305)
-        quartiles = np.array([standard_quantiles(family.base, QUARTILES) for family in self.families])
+        quartiles = np.array([standard_quantiles(stack.base, QUARTILES) for stack in self.stacks])
         first, median, third = (self._placed(list(each), row) for each in quartiles.T)
         narrowest = np.where(third > first, third - first, np.inf).min(axis=0)
         heaviest = self.weights.argmax()
@@ -187,8 +187,8 @@ class ClosedForm:
         return self._onto_atoms(search, *solve(self._evaluate, self.weights, search, rtol=1e-13))
 
     def _onto_atoms(self, search: Search, root: Array, error: Array) -> Array:
-        for family in self.families:
-            if family.base is POINT:
-                atom = nearest_within(root, family.shift[:, search.row], error + 1e-14 * search.spread)
+        for stack in self.stacks:
+            if stack.base is POINT:
+                atom = nearest_within(root, stack.shift[:, search.row], error + 1e-14 * search.spread)
                 root = np.where(np.isnan(atom), root, atom)
         return np.where(np.abs(root) < 1e305, root, root * np.inf)

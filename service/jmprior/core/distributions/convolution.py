@@ -1,6 +1,6 @@
-"""The convolution integral: the distribution of (everything so far) + (one more piece), at given points.
+"""The convolution integral: the distribution of (everything so far) + (one more component), at given points.
 
-P(G + X ≤ z) = ∫ G(z − x) f(x) dx needs only the cdf of what came before and the density of the new piece.
+P(G + X ≤ z) = ∫ G(z − x) f(x) dx needs only the cdf of what came before and the density of the new component.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ import numpy as np
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index, Mask
 from jmprior.core.distributions.closed_form import complementary
-from jmprior.core.distributions.mixture import Mixture, Piece
+from jmprior.core.distributions.mixture import Component, Mixture
 from jmprior.core.distributions.symmetric import POINT
 from jmprior.core.numerics.landmarks import TINY, Landmark, Landmarks, distinct
 from jmprior.core.numerics.moments import mass_on_pole
@@ -43,41 +43,41 @@ class Head(Protocol):
 
 
 class Convolver:
-    """head + ratio × piece, where `ratio` is positive and is given point by point.
+    """head + ratio × component, where `ratio` is positive and is given point by point.
 
-    The piece's tails are left out beyond `cut`, and integrals are held to `rtol` or `atol`, whichever is looser.
+    The component's tails are left out beyond `cut`, and integrals are held to `rtol` or `atol`, whichever is looser.
     """
 
-    def __init__(self, head: Head, piece: Piece, cut: float, rtol: float, atol: float) -> None:
-        self.head, self.piece, self.rtol, self.atol = head, piece, rtol, atol
-        self._median = piece.shift + piece.scale * float(piece.base.ppf(np.array([0.5]))[0])
-        self._on_pole = mass_on_pole(piece.base)
-        lower, upper = Mixture.of(piece.base).extent(cut)
+    def __init__(self, head: Head, component: Component, cut: float, rtol: float, atol: float) -> None:
+        self.head, self.component, self.rtol, self.atol = head, component, rtol, atol
+        self._median = component.shift + component.scale * float(component.base.ppf(np.array([0.5]))[0])
+        self._on_pole = mass_on_pole(component.base)
+        lower, upper = Mixture.of(component.base).extent(cut)
         self._left_out = cut + sum(
             float(tail(np.array([end]))[0])
-            for tail, end in [(piece.base.cdf, lower), (piece.base.sf, upper)]
+            for tail, end in [(component.base.cdf, lower), (component.base.sf, upper)]
             if abs(end) >= 1e250
         )
         # A pole's innermost mass is counted on its own, so quadrature must not enter it.
         lower, upper = lower if abs(lower) > TINY else 0.0, upper if abs(upper) > TINY else 0.0
         # A far tail may lie wholly beside an end of the head's support, so each end must bound a panel.
         ends = [Landmark(end, 0.0, np.inf) for end in head.support if np.isfinite(end)]
-        own, others = distinct(piece.base.landmarks), distinct([*head.landmarks, *ends])
+        own, others = distinct(component.base.landmarks), distinct([*head.landmarks, *ends])
         self._own_at = np.array([lower, upper, *(mark.at for mark in own)])
         self._own_reach = np.array([np.inf, np.inf, *(mark.reach for mark in own)])
         self._head_at = np.array([mark.at for mark in others])
         self._head_reach = np.array([mark.reach for mark in others])
         self._rough = np.array([False, False, *(mark.rough for mark in own + others)])
         # Roughly the units of work at one point.
-        nodes = 1 if piece.base is POINT else Cost.NODES_PER_LANDMARK * self._rough.size
+        nodes = 1 if component.base is POINT else Cost.NODES_PER_LANDMARK * self._rough.size
         self.cost = head.cost * nodes
 
     def tails(self, z: Array, ratio: Array, with_density: bool = False) -> tuple[Array, Array, Array, Array]:
         """P(sum ≤ z), P(sum > z), the absolute error of the smaller, and if asked a density good for Newton steps."""
         # Only the tail on z's side of the medians is integrated. It is at most 3/4, so its complement is safe.
         upper = z >= self.head.median + ratio * self._median
-        y, scale = z - ratio * self.piece.shift, ratio * self.piece.scale
-        if self.piece.base is POINT:
+        y, scale = z - ratio * self.component.shift, ratio * self.component.scale
+        if self.component.base is POINT:
             tail, error, density = self.head.tail(y, upper), np.zeros(z.shape), self.head.pdf(y)
         else:
             totals, error = self._integrate(y, scale, upper, with_density)
@@ -87,15 +87,15 @@ class Convolver:
                 if mass:
                     tail = tail + mass * self.head.tail(y - side * TINY * scale, upper)
             error += self._left_out
-        (head_lower, head_upper), (own_lower, own_upper) = self.head.support, self.piece.support
+        (head_lower, head_upper), (own_lower, own_upper) = self.head.support, self.component.support
         outside = np.where(upper, z >= head_upper + ratio * own_upper, z < head_lower + ratio * own_lower)
         tail, error = np.where(outside, 0.0, np.minimum(tail, 1.0)), np.where(outside, 0.0, error + self.rtol * tail)
         return np.where(upper, 1 - tail, tail), np.where(upper, tail, 1 - tail), error, density
 
     def density(self, z: Array, ratio: Array) -> tuple[Array, Array]:
         """The density of the sum, and its absolute error."""
-        y, scale = z - ratio * self.piece.shift, ratio * self.piece.scale
-        if self.piece.base is POINT:
+        y, scale = z - ratio * self.component.shift, ratio * self.component.scale
+        if self.component.base is POINT:
             return self.head.pdf(y), np.zeros(z.shape)
         totals, error = self._integrate(y, scale, None, True)
         return totals[0] + self._lumped_density(y, scale), error
@@ -115,7 +115,7 @@ class Convolver:
         density = np.zeros(y.shape)
         for at, mass in self._head_lumps:
             if mass > 1e-100:
-                density += mass * self.piece.base.pdf((y - at) / scale) / scale
+                density += mass * self.component.base.pdf((y - at) / scale) / scale
         if (mass := sum(self._on_pole)) > 1e-100:
             density += mass * self.head.pdf(y)
         return density
@@ -129,7 +129,7 @@ class Convolver:
         return results[:-1], results[-1]
 
     def _integrate_some(self, y: Array, scale: Array, upper: Mask | None, with_density: bool) -> tuple[Array, Array]:
-        """Integrate over the piece's standard variable x, with the head read at y − scale × x."""
+        """Integrate over the component's standard variable x, with the head read at y − scale × x."""
         own = self._own_at.size
         work.spend(Cost.LANDMARK_PAIR * y.size * self._rough.size**2)
         # Every landmark is placed on both axes, exactly on its own, so that neither pole is lost to rounding.
@@ -143,7 +143,7 @@ class Convolver:
             # Quadrature itself charges for one call and one plain value at each node.
             work.spend((self.head.cost - 1) * (step.size + Cost.CALL))
             problem, anchor = panels.problem, panels.anchor
-            weight = self.piece.base.pdf(on_x[problem, anchor, None] + step)
+            weight = self.component.base.pdf(on_x[problem, anchor, None] + step)
             at = on_y[problem, anchor, None] - scale[problem, None] * step
             functions = [] if upper is None else [weight * self.head.tail(at, upper[problem])]
             return [*functions, weight * self.head.pdf(at)] if with_density else functions
@@ -155,5 +155,5 @@ def mixed_tails(convolvers: Sequence[Convolver], z: Array, ratio: Array | float 
     """P(sum ≤ z), P(sum > z) and the error of the smaller, given a convolver for each component of the last term."""
     ratios = np.broadcast_to(ratio, z.shape)
     each = [convolver.tails(z, ratios)[:3] for convolver in work.each(convolvers, [c.cost for c in convolvers])]
-    below, above, error = np.tensordot([convolver.piece.weight for convolver in convolvers], each, 1)
+    below, above, error = np.tensordot([convolver.component.weight for convolver in convolvers], each, 1)
     return *complementary(below, above), error

@@ -16,11 +16,9 @@ from jmprior.core.distributions.positive import EXPONENTIAL, Gamma, LogNormal
 from jmprior.core.distributions.symmetric import CAUCHY, LAPLACE, LOGISTIC, NORMAL, POINT, UNIFORM, student_t
 from jmprior.core.distributions.truncated import HALF_CAUCHY, HALF_NORMAL, positive_half
 from jmprior.core.errors import Refusal
+from jmprior.core.limits import LEAST_DF, MAGNITUDE
 from jmprior.core.numerics.least_squares import fit_linear
 from jmprior.core.numerics.roots import Probabilities
-
-# Numbers beyond this size, or positive parameters below its inverse, are mistakes in any unit.
-MAGNITUDE = 1e100
 
 Values = Mapping[str, float]
 
@@ -49,7 +47,7 @@ def _location(name: str) -> Parameter:
 
 
 LOCATION, SCALE, RATE = _location("location"), Parameter("scale", Role.SCALE), Parameter("rate", Role.RATE)
-DF = Parameter("df", Role.SHAPE, (0.1, math.inf), (4.0, 0.8, 40.0))
+DF = Parameter("df", Role.SHAPE, (LEAST_DF, math.inf), (4.0, 0.8, 40.0))
 SHAPE = Parameter("shape", Role.SHAPE, (1e-3, 1e6))
 MEANLOG, SDLOG = Parameter("meanlog", Role.LOG_SCALE, (-230, 230)), Parameter("sdlog", Role.SHAPE, (1e-6, 50.0))
 

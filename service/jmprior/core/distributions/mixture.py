@@ -10,7 +10,7 @@ import numpy as np
 from jmprior.core import work
 from jmprior.core.arrays import EPS, Array, Index, Mask
 from jmprior.core.distributions.base import Distribution, standard_quantiles
-from jmprior.core.distributions.closed_form import QUARTILES, ClosedForm, Family, joined
+from jmprior.core.distributions.closed_form import QUARTILES, ClosedForm, Stack, joined
 from jmprior.core.distributions.log import Log
 from jmprior.core.distributions.positive import LogNormal
 from jmprior.core.distributions.symmetric import NORMAL, POINT
@@ -23,7 +23,7 @@ from jmprior.core.numerics.roots import Probabilities
 _MOMENTS_AT_ONCE = 20_000
 
 
-class Piece(NamedTuple):
+class Component(NamedTuple):
     """shift + scale × base, with a positive scale."""
 
     base: Distribution
@@ -54,40 +54,44 @@ class Piece(NamedTuple):
         residue = 4 * EPS * abs(self.shift)
         return lower if abs(lower) > residue else 0.0, upper if abs(upper) > residue else 0.0
 
-    def moved(self, shift: float, factor: float) -> "Piece":
+    def moved(self, shift: float, factor: float) -> "Component":
         base = self.base if factor > 0 else self.base.mirrored
-        return Piece(base, shift + factor * self.shift, abs(factor) * self.scale, self.weight)
+        return Component(base, shift + factor * self.shift, abs(factor) * self.scale, self.weight)
 
-    def logged(self) -> "Piece":
+    def logged(self) -> "Component":
         base, log_scale = self.base, math.log(self.scale)
         if base is POINT:
             return self._replace(shift=math.log(self.shift))
         whole = base.base if isinstance(base, Truncated) else base
         if isinstance(whole, LogNormal):
             lower, upper = np.log(base.support) / whole.sigma
-            return Piece(truncate(NORMAL, lower, upper)[0], log_scale, whole.sigma, self.weight)
-        return Piece(Log(base, self.shift / self.scale, self.support[0] == 0), log_scale, 1.0, self.weight)
+            return Component(truncate(NORMAL, lower, upper)[0], log_scale, whole.sigma, self.weight)
+        return Component(Log(base, self.shift / self.scale, self.support[0] == 0), log_scale, 1.0, self.weight)
 
 
 class Mixture:
-    def __init__(self, pieces: Iterable[Piece]) -> None:
-        self.pieces = tuple(pieces)
+    def __init__(self, components: Iterable[Component]) -> None:
+        self.components = tuple(components)
 
     @staticmethod
     def of(base: Distribution, shift: float = 0.0, scale: float = 1.0) -> "Mixture":
-        return Mixture([Piece(base, shift, scale)])
+        return Mixture([Component(base, shift, scale)])
 
     @staticmethod
-    def mixing(components: Iterable[tuple[float, "Mixture"]]) -> "Mixture":
-        pieces = [
-            piece._replace(weight=weight * piece.weight) for weight, prior in components for piece in prior.pieces
+    def mixing(weighted: Iterable[tuple[float, "Mixture"]]) -> "Mixture":
+        components = [
+            component._replace(weight=weight * component.weight)
+            for weight, prior in weighted
+            for component in prior.components
         ]
-        total = math.fsum(piece.weight for piece in pieces)
-        return Mixture(piece._replace(weight=piece.weight / total) for piece in pieces if piece.weight > 0)
+        total = math.fsum(component.weight for component in components)
+        return Mixture(
+            component._replace(weight=component.weight / total) for component in components if component.weight > 0
+        )
 
     def moved(self, shift: float, factor: float) -> "Mixture":
         """The distribution of shift + factor × X, for a factor that is not zero."""
-        return Mixture(piece.moved(shift, factor) for piece in self.pieces)
+        return Mixture(component.moved(shift, factor) for component in self.components)
 
     @cached_property
     def mirrored(self) -> "Mixture":
@@ -95,11 +99,13 @@ class Mixture:
 
     def truncated(self, lower: float, upper: float) -> "Mixture":
         results = [
-            truncate(piece.base, (lower - piece.shift) / piece.scale, (upper - piece.shift) / piece.scale)
-            for piece in self.pieces
+            truncate(
+                component.base, (lower - component.shift) / component.scale, (upper - component.shift) / component.scale
+            )
+            for component in self.components
         ]
         largest = max(log_mass for _, log_mass in results)
-        if not largest > max(piece.base.least_log_mass for piece in self.pieces):
+        if not largest > max(component.base.least_log_mass for component in self.components):
             raise Refusal(
                 "invalid_request",
                 f"The prior has no mass that can be computed between {lower:g} and {upper:g}. The bounds apply to the "
@@ -107,66 +113,80 @@ class Mixture:
                 "lower" if lower > -math.inf else "upper",
             )
         return Mixture.mixing(
-            (math.exp(log_mass - largest), Mixture([piece._replace(base=base)]))
-            for piece, (base, log_mass) in zip(self.pieces, results, strict=True)
+            (math.exp(log_mass - largest), Mixture([component._replace(base=base)]))
+            for component, (base, log_mass) in zip(self.components, results, strict=True)
         )
 
     def logged(self) -> "Mixture":
-        if any(piece.support[0] < 0 or piece.support[1] <= 0 for piece in self.pieces):
+        if any(component.support[0] < 0 or component.support[1] <= 0 for component in self.components):
             raise Refusal(
                 "invalid_request",
                 "A prior on a hazard ratio must be positive throughout. Use a family such as lognormal or gamma, or "
                 "set lower to 0 or more.",
                 "hazard_ratio_for",
             )
-        return Mixture(piece.logged() for piece in self.pieces)
+        return Mixture(component.logged() for component in self.components)
 
     @property
     def support(self) -> tuple[float, float]:
-        if len(self.pieces) == 1:
-            return self.pieces[0].support
-        lowers, uppers = zip(*(piece.support for piece in self.pieces), strict=True)
+        if len(self.components) == 1:
+            return self.components[0].support
+        lowers, uppers = zip(*(component.support for component in self.components), strict=True)
         return min(lowers), max(uppers)
 
     @property
     def supports(self) -> Supports:
-        lower, upper = np.array([piece.support for piece in self.pieces]).T
-        return Supports(lower[None], upper[None], np.array([piece.weight for piece in self.pieces])).merged()
+        lower, upper = np.array([component.support for component in self.components]).T
+        return Supports(
+            lower[None], upper[None], np.array([component.weight for component in self.components])
+        ).merged()
 
     @property
     def symmetric(self) -> bool:
         """Unimodal, and symmetric about zero."""
-        return all(piece.base.symmetric and piece.shift == 0 for piece in self.pieces)
+        return all(component.base.symmetric and component.shift == 0 for component in self.components)
 
     @property
     def grain(self) -> float:
         """The absolute rounding error of the supports' ends, which remains where shift + scale × end is near 0."""
-        ends = [abs(piece.shift) + abs(end) for piece in self.pieces for end in piece.support if math.isfinite(end)]
+        ends = [
+            abs(component.shift) + abs(end)
+            for component in self.components
+            for end in component.support
+            if math.isfinite(end)
+        ]
         return EPS * max(ends, default=0.0)
 
     @cached_property
     def cost(self) -> float:
         """The units of work in one value of the cdf."""
-        return sum(piece.base.cost for piece in self.pieces)
+        return sum(component.base.cost for component in self.components)
 
     @property
     def has_atoms(self) -> bool:
-        return any(piece.base is POINT for piece in self.pieces)
+        return any(component.base is POINT for component in self.components)
 
     @cached_property
     def landmarks(self) -> Landmarks:
-        marks = (mark.moved(piece.shift, piece.scale) for piece in self.pieces for mark in piece.base.landmarks)
+        marks = (
+            mark.moved(component.shift, component.scale)
+            for component in self.components
+            for mark in component.base.landmarks
+        )
         return distinct(marks, keep_orders=True)
 
     def cdf(self, x: Array) -> Array:
-        return _total(piece.weight * piece.base.cdf(piece.standard(x)) for piece in self.pieces)
+        return _total(component.weight * component.base.cdf(component.standard(x)) for component in self.components)
 
     def sf(self, x: Array) -> Array:
-        return _total(piece.weight * piece.base.sf(piece.standard(x)) for piece in self.pieces)
+        return _total(component.weight * component.base.sf(component.standard(x)) for component in self.components)
 
     def pdf(self, x: Array) -> Array:
         """The density of the continuous part."""
-        return _total(piece.weight / piece.scale * piece.base.pdf(piece.standard(x)) for piece in self.pieces)
+        return _total(
+            component.weight / component.scale * component.base.pdf(component.standard(x))
+            for component in self.components
+        )
 
     def tail(self, x: Array, upper: Mask) -> Array:
         """P(X > x) in the rows of x where `upper` holds, and P(X ≤ x) in the others."""
@@ -177,13 +197,13 @@ class Mixture:
         return result
 
     def quantiles(self, target: Probabilities) -> Array:
-        if len(self.pieces) == 1:
-            piece = self.pieces[0]
-            quantiles = piece.placed(standard_quantiles(piece.base, target))
-            return quantiles if piece.base.symmetric else np.clip(quantiles, *self.support)
+        if len(self.components) == 1:
+            component = self.components[0]
+            quantiles = component.placed(standard_quantiles(component.base, target))
+            return quantiles if component.base.symmetric else np.clip(quantiles, *self.support)
         families = [
-            Family(base, np.array([weight]), np.array([[shift]]), np.array([[scale]]))
-            for base, shift, scale, weight in self.pieces
+            Stack(base, np.array([weight]), np.array([[shift]]), np.array([[scale]]))
+            for base, shift, scale, weight in self.components
         ]
         return ClosedForm(joined(families)).quantiles(target)[0][0]  # type: ignore[no-any-return]
 
@@ -198,15 +218,15 @@ class Mixture:
     def extent(self, tail: float) -> tuple[float, float]:
         """An interval, within the range of doubles, beyond each end of which lies no more than `tail`."""
         target = Probabilities(np.array([tail, tail]), np.array([False, True]))
-        ends = np.array([piece.placed(standard_quantiles(piece.base, target)) for piece in self.pieces])
+        ends = np.array([component.placed(standard_quantiles(component.base, target)) for component in self.components])
         return max(float(ends.min()), -1e250), min(float(ends.max()), 1e250)
 
     @property
     def moments(self) -> tuple[float, float]:
         """The mean and SD: nan where one does not exist."""
-        if len(self.pieces) == 1:
-            return self.pieces[0].moments
-        each = [(piece.weight, *piece.moments) for piece in self.pieces]
+        if len(self.components) == 1:
+            return self.components[0].moments
+        each = [(component.weight, *component.moments) for component in self.components]
         mean = sum(weight * own_mean for weight, own_mean, _ in each)
         if any(math.isnan(sd) for *_, sd in each):
             return mean, math.nan
@@ -214,14 +234,14 @@ class Mixture:
 
     def log_mgf(self, t: Array) -> Array:
         """log E[exp(tX)] for t > 0: nan where it is infinite."""
-        if len(self.pieces) == 1:
-            return self.pieces[0].log_mgf(t)
+        if len(self.components) == 1:
+            return self.components[0].log_mgf(t)
 
         def compute(some: Index) -> Array:
-            each = [math.log(piece.weight) + piece.log_mgf(t[some]) for piece in self.pieces]
+            each = [math.log(component.weight) + component.log_mgf(t[some]) for component in self.components]
             return np.logaddexp.reduce(each, axis=0)  # type: ignore[no-any-return]
 
-        return work.in_batches(compute, t.size, _MOMENTS_AT_ONCE / len(self.pieces))
+        return work.in_batches(compute, t.size, _MOMENTS_AT_ONCE / len(self.components))
 
 
 def _total(parts: Iterable[Array]) -> Array:

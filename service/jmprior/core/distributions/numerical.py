@@ -38,7 +38,7 @@ class NumericalSum:
     def __init__(self, head: Sequence[Mixture], last: Mixture, ratio: Array, shift: Array, scale: Array) -> None:
         self.head, self.last, self.ratio, self.shift, self.scale = head, last, ratio, shift, scale
         self._terms = [*head, last]
-        self._mixed = any(len(term.pieces) > 1 for term in self._terms)
+        self._mixed = any(len(term.components) > 1 for term in self._terms)
         self._symmetric = all(term.symmetric and not term.has_atoms for term in self._terms)
         self._rtol = TWO_TERM_RTOL if len(head) == 1 else MANY_TERM_RTOL
         self._stages: dict[float, _LastStage] = {}
@@ -144,7 +144,9 @@ class NumericalSum:
 
     def _in_gaps(self, target: Probabilities) -> Array:
         """The quantiles that the terms' supports decide alone, with a row per sum, and nan for the others."""
-        if self._mixed and all(np.isfinite(piece.support).any() for term in self._terms for piece in term.pieces):
+        if self._mixed and all(
+            np.isfinite(component.support).any() for term in self._terms for component in term.components
+        ):
             head = reduce(lambda total, more: total.plus(more).merged(), (term.supports for term in self.head))
             lower, upper, weights = self.last.supports
 
@@ -215,8 +217,10 @@ class NumericalSum:
         reach = np.hypot.reduce(own - median, axis=0)
         center = median.sum(axis=0)
         spread = (quartiles[:, :, 2] - quartiles[:, :, 0]).max(axis=0)
-        # Where atoms hold the middle half of every term, accuracy is judged on the narrowest continuous piece.
-        finest = min(piece.scale for term in self._terms for piece in term.pieces) * np.minimum(self.ratio, 1.0)
+        # Where atoms hold the middle half of every term, accuracy is judged on the narrowest continuous component.
+        finest = min(component.scale for term in self._terms for component in term.components) * np.minimum(
+            self.ratio, 1.0
+        )
         return Search(
             np.repeat(np.arange(self.ratio.size), count),
             Probabilities(np.tile(target.tail, self.ratio.size), np.tile(target.upper, self.ratio.size)),
@@ -230,14 +234,14 @@ class NumericalSum:
 
 
 class _LastStage:
-    """The head, tabulated if need be, convolved with each piece of the last term."""
+    """The head, tabulated if need be, convolved with each component of the last term."""
 
     def __init__(self, terms: Sequence[Mixture], ratio: Array, refinement: float) -> None:
         # The last attempt takes the components one by one, which keeps more digits between them.
         *head, last = terms if refinement == _REFINEMENTS[-1] else [pooled(term) for term in terms]
         first_attempt = refinement == _REFINEMENTS[0]
         # In a tail of power a < 1, an error in probability moves a quantile 1/a times as far.
-        refinement *= min(1.0, *(min(piece.base.tail_powers) for term in terms for piece in term.pieces))
+        refinement *= min(1.0, *(min(component.base.tail_powers) for term in terms for component in term.components))
         rtol = max(refinement * 1e-9, 1e-13)
         self._ratio = ratio
         self.head: Head = head[0]
@@ -250,8 +254,8 @@ class _LastStage:
                 self.head, self.head_rtol = table, reached
         if self.head is not terms[0] or last is not terms[-1]:
             self._head_atol, cut, atol = 2 * len(terms) * NEGLIGIBLE, NEGLIGIBLE**2, NEGLIGIBLE
-        self.convolvers = [Convolver(self.head, piece, cut, rtol, atol) for piece in last.pieces]
-        self.weights = np.array([piece.weight for piece in last.pieces])
+        self.convolvers = [Convolver(self.head, component, cut, rtol, atol) for component in last.components]
+        self.weights = np.array([component.weight for component in last.components])
         self.cost = sum(convolver.cost for convolver in self.convolvers)
 
     def evaluate(self, row: Index, z: Array) -> Evaluation:
@@ -264,7 +268,7 @@ class _LastStage:
 
 def _require_resolvable_poles(terms: Sequence[Mixture]) -> None:
     """Mass closer to zero than a double can tell is harmless only if some other term spreads it out."""
-    lumpy = [any(sum(mass_on_pole(piece.base)) > 1e-10 for piece in term.pieces) for term in terms]
+    lumpy = [any(sum(mass_on_pole(component.base)) > 1e-10 for component in term.components) for term in terms]
     if any(lumpy) and all(lump or term.has_atoms for lump, term in zip(lumpy, terms, strict=True)):
         raise Refusal(
             "accuracy_not_reached",

@@ -9,7 +9,7 @@ import numpy as np
 
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index, Mask, without_residue
-from jmprior.core.distributions.closed_form import ClosedForm, Family, complementary, joined
+from jmprior.core.distributions.closed_form import ClosedForm, Stack, complementary, joined
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.numerical import NumericalSum
 from jmprior.core.distributions.symmetric import CAUCHY, NORMAL, POINT
@@ -53,14 +53,14 @@ class _Scaled:
     def tails(self, x: Array) -> tuple[Array, Array]:
         work.spend(self.prior.cost * x.size)
         standard = (x - self.shift) / self.scale
-        if len(self.prior.pieces) > 1:
+        if len(self.prior.components) > 1:
             return complementary(self.prior.cdf(standard), self.prior.sf(standard))
-        piece = self.prior.pieces[0]
-        standard = piece.standard(standard)
-        return piece.base.cdf(standard), piece.base.sf(standard)
+        component = self.prior.components[0]
+        standard = component.standard(standard)
+        return component.base.cdf(standard), component.base.sf(standard)
 
     def density(self, x: Array) -> Array:
-        work.spend((len(self.prior.pieces) - 1) * x.size)
+        work.spend((len(self.prior.components) - 1) * x.size)
         return self.prior.pdf((x - self.shift) / self.scale) / self.scale
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
@@ -144,7 +144,7 @@ class WeightedSums:
         """Whether each sum puts all of its mass on single points."""
         result = np.zeros(self.size, dtype=bool)
         for rows, moving in self._groups:
-            result[rows] = all(piece.base is POINT for summand in moving for piece in summand.prior.pieces)
+            result[rows] = all(component.base is POINT for summand in moving for component in summand.prior.components)
         return result
 
     def atoms(self, row: int, most: int) -> dict[float, float] | None:
@@ -154,12 +154,12 @@ class WeightedSums:
             if not weight[row]:
                 continue
             grown: dict[float, float] = defaultdict(float)
-            for piece in (piece for piece in prior.pieces if piece.base is POINT):
-                step = float(weight[row] * piece.shift)
+            for component in (component for component in prior.components if component.base is POINT):
+                step = float(weight[row] * component.shift)
                 for place, mass in atoms.items():
                     # Rounded, so that sums which differ only in their order are one atom.
                     total = place + step if abs(place + step) > 1e-12 * abs(step) else 0.0
-                    grown[float(f"{total:.12g}")] += mass * piece.weight
+                    grown[float(f"{total:.12g}")] += mass * component.weight
             if len(atoms := dict(grown)) > most:
                 return None
         return atoms
@@ -228,35 +228,37 @@ def _routes(shift: Array, moving: list[Summand]) -> Iterator[tuple[Rows, Route]]
 
 
 def _has_closed_form(moving: Sequence[Summand]) -> bool:
-    """Whether, in every choice of one piece from each prior, the pieces add up within a family."""
-    components = math.prod(len(summand.prior.pieces) for summand in moving)
-    if components > _MAX_COMPONENTS_IF_SEPARATE:
+    """Whether, in every choice of one component from each prior, the components add up within a family."""
+    count = math.prod(len(summand.prior.components) for summand in moving)
+    if count > _MAX_COMPONENTS_IF_SEPARATE:
         return False
-    if components > _MAX_COMPONENTS:
+    if count > _MAX_COMPONENTS:
         peaks = math.prod(sum(mark.width > 0 for mark in summand.prior.landmarks) for summand in moving)
         if peaks <= _MAX_COMPONENTS:
             return False
-    families = [bases for summand in moving if (bases := {piece.base for piece in summand.prior.pieces} - {POINT})]
+    families = [
+        bases for summand in moving if (bases := {component.base for component in summand.prior.components} - {POINT})
+    ]
     return len(families) <= 1 or set().union(*families) in ({NORMAL}, {CAUCHY})
 
 
 def _expanded(shift: Array, moving: Sequence[Summand]) -> Route:
-    work.spend(shift.size * math.prod(len(summand.prior.pieces) for summand in moving) * Cost.COMPONENT)
-    families: Sequence[Family] = [Family(POINT, np.ones(1), shift[None], np.ones((1, shift.size)))]
+    work.spend(shift.size * math.prod(len(summand.prior.components) for summand in moving) * Cost.COMPONENT)
+    stacks: Sequence[Stack] = [Stack(POINT, np.ones(1), shift[None], np.ones((1, shift.size)))]
     for prior, weight in moving:
         grown = []
-        for base, weights, shifts, scales in families:
-            for piece in prior.pieces:
-                own_shift, own_scale = piece.shift * weight, piece.scale * weight
+        for base, weights, shifts, scales in stacks:
+            for component in prior.components:
+                own_shift, own_scale = component.shift * weight, component.scale * weight
                 total = without_residue(shifts + own_shift, np.abs(own_shift))
-                if piece.base is POINT:
-                    grown.append(Family(base, weights * piece.weight, total, scales))
+                if component.base is POINT:
+                    grown.append(Stack(base, weights * component.weight, total, scales))
                 else:
                     others = 0 * scales if base is POINT else scales
-                    spread = np.hypot(others, own_scale) if piece.base is NORMAL else others + own_scale
-                    grown.append(Family(piece.base, weights * piece.weight, total, spread))
-        families = joined(grown)
-    return ClosedForm(families)
+                    spread = np.hypot(others, own_scale) if component.base is NORMAL else others + own_scale
+                    grown.append(Stack(component.base, weights * component.weight, total, spread))
+        stacks = joined(grown)
+    return ClosedForm(stacks)
 
 
 def _numerical_routes(shift: Array, moving: Sequence[Summand]) -> Iterator[tuple[Rows, Route]]:
@@ -264,17 +266,20 @@ def _numerical_routes(shift: Array, moving: Sequence[Summand]) -> Iterator[tuple
     for prior, weight in moving:
         # Centering a peak keeps its digits when it is far narrower than its distance from zero, and
         # centering an atom keeps its place exact. A pole is exact only at zero, so a prior with one is not moved.
-        anchor = next((piece for piece in prior.pieces if piece.base is POINT), prior.pieces[0])
+        anchor = next((component for component in prior.components if component.base is POINT), prior.components[0])
         center = 0.0 if any(mark.rough for mark in prior.landmarks) else anchor.shift
         size = (
-            max(max(piece.scale * (piece.base is not POINT), abs(piece.shift - center)) for piece in prior.pieces)
+            max(
+                max(component.scale * (component.base is not POINT), abs(component.shift - center))
+                for component in prior.components
+            )
             or 1.0
         )
         shift = without_residue(shift + center * weight, np.abs(shift)) if center else shift
         terms.append(Summand(prior.moved(-center, 1.0).moved(0.0, 1 / size), weight * size))
     # The term with the most components goes last. They are then integrated one by one, which keeps the digits of the
     # little mass between them.
-    *head, (last, last_weight) = sorted(terms, key=lambda term: len(term.prior.pieces))
+    *head, (last, last_weight) = sorted(terms, key=lambda term: len(term.prior.components))
     weights = np.array([term.weight for term in head], dtype=np.float64)
     scale: Array = weights.max(axis=0)
     proportions = weights / scale

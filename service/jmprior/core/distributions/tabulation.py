@@ -9,7 +9,7 @@ from jmprior.core import work
 from jmprior.core.arrays import Array
 from jmprior.core.distributions.base import Distribution
 from jmprior.core.distributions.convolution import Convolver, mixed_tails
-from jmprior.core.distributions.mixture import Mixture, Piece
+from jmprior.core.distributions.mixture import Component, Mixture
 from jmprior.core.numerics import landmarks
 from jmprior.core.numerics.roots import Probabilities
 from jmprior.core.numerics.table import NEGLIGIBLE, Table
@@ -31,8 +31,10 @@ def tabulate(terms: Sequence[Mixture], rtol: float) -> tuple[Table, float]:
 
     table = Table(own_tails, first.landmarks, first.support, extent, first.symmetric, rtol, grain)
     gathered = table.rtol
-    for term in work.each(terms[1:], [len(term.pieces) for term in terms[1:]]):
-        convolvers = [Convolver(table, piece, NEGLIGIBLE**2, rtol / 4, NEGLIGIBLE * rtol) for piece in term.pieces]
+    for term in work.each(terms[1:], [len(term.components) for term in terms[1:]]):
+        convolvers = [
+            Convolver(table, component, NEGLIGIBLE**2, rtol / 4, NEGLIGIBLE * rtol) for component in term.components
+        ]
         extent, grain = _added(extent, term.extent(NEGLIGIBLE)), grain + term.grain
         table = Table(
             partial(mixed_tails, convolvers),
@@ -82,21 +84,26 @@ def pooled(prior: Mixture) -> Mixture:
 
     Runs stay apart, because a table keeps too few digits of the little mass between them.
     """
-    if len(prior.pieces) < _LEAST_POOL:
+    if len(prior.components) < _LEAST_POOL:
         return prior
-    pieces = [piece for piece in prior.pieces if not piece.base.symmetric or piece.support[1] < np.inf]
-    runs: list[list[Piece]] = []
+    components = [
+        component for component in prior.components if not component.base.symmetric or component.support[1] < np.inf
+    ]
+    runs: list[list[Component]] = []
     end = -np.inf
-    for piece in sorted((piece for piece in prior.pieces if piece not in pieces), key=lambda p: p.shift - 2 * p.scale):
-        if piece.shift - 2 * piece.scale > end:
+    for component in sorted(
+        (component for component in prior.components if component not in components),
+        key=lambda p: p.shift - 2 * p.scale,
+    ):
+        if component.shift - 2 * component.scale > end:
             runs.append([])
-        runs[-1].append(piece)
-        end = max(end, piece.shift + 2 * piece.scale)
+        runs[-1].append(component)
+        end = max(end, component.shift + 2 * component.scale)
     for run in runs:
         if len(run) >= _LEAST_POOL:
             center = run[0].shift
             pool = _Pool(Mixture.mixing([(1.0, Mixture(run))]).moved(-center, 1.0))
             if pool.table.rtol <= _POOL_RTOL:
-                run = [Piece(pool, center, 1.0, sum(piece.weight for piece in run))]
-        pieces += run
-    return Mixture(pieces) if len(pieces) < len(prior.pieces) else prior
+                run = [Component(pool, center, 1.0, sum(component.weight for component in run))]
+        components += run
+    return Mixture(components) if len(components) < len(prior.components) else prior

@@ -134,9 +134,9 @@ class Model:
         return model
 
     def with_ranges_and_sds(self, terms: Sequence[Term]) -> "Model":
-        """The model with terms that differ from its own in no other way, so that nothing need be checked again."""
+        """The model as an answer's `terms`. These differ from its own in no other way, so need no new checks."""
         model = copy(self)
-        model.terms = terms
+        model.terms, model.path = terms, "terms"
         expanded = [own for term in terms for own in term.expanded()]
         model.columns = [column._replace(term=own) for column, own in zip(self.columns, expanded, strict=True)]
         return model

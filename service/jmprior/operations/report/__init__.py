@@ -13,7 +13,7 @@ from jmprior.core.findings import in_order
 from jmprior.core.work import Budget, OverBudget
 from jmprior.operations import tables
 from jmprior.operations.alternatives import Comparison
-from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, sensitivity
+from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, THRESHOLDS, sensitivity
 from jmprior.operations.report.worth import planned_trial, worth_of_columns
 from jmprior.render.export import script_for
 from jmprior.render.figures.density_views import density_plot
@@ -40,7 +40,7 @@ def report(request: ReportRequest) -> Document:
         raise Refusal("limit_exceeded", f"{message} Use hazard-ratios for more.", "contrasts")
     elicited = request.elicit(model, contrasts) if request.has_statements else None
     specification = elicited.specification if elicited else request.build(model)
-    comparison = Comparison(request, model, contrasts, [request.level], request.plausible)
+    comparison = Comparison(request, model, contrasts, [request.level], request.plausible, THRESHOLDS)
     stated = comparison.case(request.name, "", specification)
     domains, findings = diagnose(specification, stated.implied, request.evidence(private=not request.include_values))
     findings += elicited.findings if elicited else []

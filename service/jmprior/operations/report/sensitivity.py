@@ -9,7 +9,6 @@ from jmprior.analyses.implications import Case
 from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS, DefaultUnknown
 from jmprior.analyses.variations import VARIATIONS, Variation
 from jmprior.core.errors import Refusal
-from jmprior.core.summaries import threshold_probabilities
 from jmprior.core.work import Budget, OverBudget, each
 from jmprior.operations.alternatives import Comparison
 from jmprior.render.figures.results import cautions, estimate_of, forest_plot
@@ -22,7 +21,7 @@ PRINTED_ROWS = 34
 OPTIONAL_WORK = 10_000_000
 
 _USUAL_PACKAGE = "jmbayes2"
-_THRESHOLDS = [0.5, 1.0, 2.0]
+THRESHOLDS = [0.5, 1.0, 2.0]
 
 
 def sensitivity(
@@ -75,9 +74,9 @@ def _variant(case: Case) -> Variant:
         )
         for column, text in enumerate(specification.prior_texts())
     ]
-    below, above = threshold_probabilities(sums, _THRESHOLDS)
+    below, above = case.implied.tails
     chances = np.column_stack([below[:, 0], above[:, 1:]]).tolist()
-    (lowest, highest), logs = sums.supports()[:, :, None], np.log(_THRESHOLDS)
+    (lowest, highest), logs = sums.supports()[:, :, None], np.log(THRESHOLDS)
     certain = ((logs <= lowest) | (logs >= highest)).tolist()
     outcomes = [
         Outcome(estimate_of(case, place), *map(Chance, chances[place], certain[place])) for place in range(sums.size)

@@ -9,7 +9,7 @@ import numpy as np
 
 from jmprior.core.distributions.base import Distribution, Mirrored
 from jmprior.core.distributions.log import Log
-from jmprior.core.distributions.mixture import Mixture, Piece
+from jmprior.core.distributions.mixture import Component, Mixture
 from jmprior.core.distributions.positive import Exponential, Gamma, LogNormal
 from jmprior.core.distributions.symmetric import (
     UNIFORM,
@@ -153,7 +153,7 @@ class Named(NamedTuple):
 
 
 def named_components(prior: Mixture) -> list[Named]:
-    return [_named(base, shift, scale)._replace(weight=weight) for base, shift, scale, weight in prior.pieces]
+    return [_named(base, shift, scale)._replace(weight=weight) for base, shift, scale, weight in prior.components]
 
 
 def _named(base: Distribution, shift: float, scale: float) -> Named:
@@ -163,7 +163,7 @@ def _named(base: Distribution, shift: float, scale: float) -> Named:
     if isinstance(base, Log):
         unit = float(np.exp(shift / scale))
         return _named(base.base, unit * base.offset, unit)._replace(difference=1 / scale)
-    ends = sorted(denoised(end, abs(shift)) for end in Piece(base, shift, scale).support)
+    ends = sorted(denoised(end, abs(shift)) for end in Component(base, shift, scale).support)
     if isinstance(base, Truncated):
         whole = _named(base.base, shift, scale)
         lower, upper = _ends_of_variable(whole, ends)
