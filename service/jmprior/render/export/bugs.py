@@ -9,14 +9,15 @@ from jmprior.render.export.layout import Layout
 from jmprior.render.export.named import Named
 from jmprior.render.export.text import comment, comments, indented, literal
 
-_BUGS = Dialect({"power": "pow({}, {})", "expit": "ilogit({})", "hinge": "max({}, 0)"})
 Distribution = Callable[[Named], str]
 
 
 def graph_of(layout: Layout, specification: Specification) -> Graph:
-    return Graph(
-        layout, specification, _BUGS, lambda parts: all(part.family == "normal" and part.plain for part in parts)
-    )
+    return Graph(layout, specification, Dialect("bugs"), _all_normal)
+
+
+def _all_normal(parts: list[Named]) -> bool:
+    return all(part.family == "normal" and part.plain for part in parts)
 
 
 def statements(graph: Graph, distribution: Distribution) -> list[str]:

@@ -1,7 +1,7 @@
 """Transforms as expressions in each language."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from jmprior.core.terms.steps import Step
@@ -9,15 +9,38 @@ from jmprior.core.terms.transforms import Hinge, Log, Power, Sqrt, Standardize
 from jmprior.render.export.text import literal, plus
 
 
-class Dialect(NamedTuple):
-    """`functions` has a format for each kind of step that is not written `kind(x)`."""
+class Function(NamedTuple):
+    """A function in each language, with a `{}` for each argument. Empty where the language has none."""
 
-    functions: Mapping[str, str]
+    r: str
+    stan: str
+    bugs: str
+    pymc: str
+
+
+# By the kind of step, whose fields are the arguments after the first. Steps that `Dialect` takes apart need no row.
+FUNCTIONS = {
+    "log": Function("log({})", "log({})", "log({})", "pt.log({})"),
+    "log2": Function("log2({})", "log2({})", "", "pt.log2({})"),
+    "log10": Function("log10({})", "log10({})", "", "pt.log10({})"),
+    "exp": Function("exp({})", "exp({})", "exp({})", "pt.exp({})"),
+    "sqrt": Function("sqrt({})", "sqrt({})", "sqrt({})", "pt.sqrt({})"),
+    "abs": Function("abs({})", "abs({})", "abs({})", "pt.abs({})"),
+    "power": Function("{}^{}", "pow({}, {})", "pow({}, {})", "{} ** {}"),
+    "expit": Function("plogis({})", "inv_logit({})", "ilogit({})", "pt.expit({})"),
+    "logit": Function("qlogis({})", "logit({})", "logit({})", "pm.math.logit({})"),
+    "hinge": Function("pmax({}, 0)", "fmax({}, 0)", "max({}, 0)", "pt.maximum({}, 0)"),
+}
+
+
+class Dialect(NamedTuple):
+    # A field of `Function`.
+    language: str
     number: Callable[[float], str] = literal
     slash: str = " / "
 
     def apply(self, function: str, *arguments: str) -> str:
-        return self.functions.get(function, function + "({})").format(*arguments)
+        return str(getattr(FUNCTIONS[function], self.language)).format(*arguments)
 
     def expression(self, steps: Iterable[Step], text: str) -> str:
         for step in steps:
@@ -30,14 +53,14 @@ class Dialect(NamedTuple):
                 return self.divided(text + plus(-center, self.number), scale)
             case Log(reference, base):
                 inside = self.divided(text, reference)
-                if (named := f"log{base:g}") in self.functions and base in (2, 10):
-                    return self.apply(named, inside)
+                if base in (2, 10) and (named := self.apply(f"log{base:g}", inside)):
+                    return named
                 return self.divided(self.apply("log", inside), math.log(base))
             case Hinge(knot):
                 return self.apply("hinge", text + plus(-knot, self.number))
             case Power(exponent) if not isinstance(step, Sqrt):
                 return self.apply("power", grouped(text), self.number(exponent))
-        return self.apply(step.kind, text)
+        return self.apply(step.kind, text, *map(self.number, vars(step).values()))
 
     def divided(self, text: str, by: float) -> str:
         return text if by == 1 else grouped(text) + self.slash + self.number(by)

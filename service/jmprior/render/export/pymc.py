@@ -19,15 +19,8 @@ def _float(value: float) -> str:
     return repr(float(literal(value)))
 
 
-_PYTHON = Dialect(
-    {name: f"pt.{name}({{}})" for name in ("log", "log2", "log10", "exp", "sqrt", "abs", "expit")}
-    | {"power": "{} ** {}", "logit": "pm.math.logit({})", "hinge": "pt.maximum({}, 0)"},
-    _float,
-)
-
-
 def write(layout: Layout, specification: Specification) -> Script:
-    graph = Graph(layout, specification, _PYTHON, _smooth)
+    graph = Graph(layout, specification, Dialect("pymc", _float), _smooth)
     graph.warn_of_far_bounds("PyMC")
     first, *others = graph.summands()
     total = ["return (", *indented([first, *(f"+ {other}" for other in others)], 4), ")"]

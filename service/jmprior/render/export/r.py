@@ -21,18 +21,7 @@ def printed(value: float) -> str:
 
 
 # A fit names a coefficient by printing its term, so formulas are written just as R prints them.
-R = Dialect(
-    {
-        "power": "{}^{}",
-        "expit": "plogis({})",
-        "logit": "qlogis({})",
-        "hinge": "pmax({}, 0)",
-        "log2": "log2({})",
-        "log10": "log10({})",
-    },
-    printed,
-    slash="/",
-)
+R = Dialect("r", printed, slash="/")
 _RESERVED = {
     *("if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf"),
     *("NaN", "NA", "NA_integer_", "NA_real_", "NA_character_", "NA_complex_"),

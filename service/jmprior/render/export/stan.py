@@ -11,19 +11,9 @@ from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.named import Named
 from jmprior.render.export.text import call, comment, comments, indented, literal, plus
 
-_STAN = Dialect(
-    {
-        "power": "pow({}, {})",
-        "expit": "inv_logit({})",
-        "hinge": "fmax({}, 0)",
-        "log2": "log2({})",
-        "log10": "log10({})",
-    }
-)
-
 
 def write(layout: Layout, specification: Specification) -> Script:
-    graph = Graph(layout, specification, _STAN, lambda parts: True)
+    graph = Graph(layout, specification, Dialect("stan"), lambda parts: True)
     parameters: list[str] = []
     derived: list[str] = []
     model: list[str] = []
