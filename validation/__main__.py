@@ -1,4 +1,4 @@
-"""Compare the service's answers to random requests with an independent oracle and with R."""
+"""Compare the service's answers to random requests with an independent oracle, with R and with each other."""
 
 import argparse
 import sys
@@ -6,34 +6,38 @@ from importlib.metadata import version
 
 import httpx
 
-from validation.evidence import gather
+from validation.evidence import Case, add_checks_by_r, gather, passed
+from validation.operations import VALIDATORS, trials
 from validation.report import report
-from validation.service import in_process, over_http
-from validation.specifications import specifications
+from validation.service import Service, in_process, over_http
 
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="python -m validation", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    parser.add_argument("--count", type=int, default=4000, help="how many requests")
-    parser.add_argument("--seed", type=int, default=1, help="which requests")
+    parser.add_argument("--operation", nargs="+", choices=VALIDATORS, default=list(VALIDATORS), help="which to check")
+    parser.add_argument("--count", type=int, help="how many trials of each operation, instead of its own number")
+    parser.add_argument("--seed", type=int, default=1, help="which trials")
     parser.add_argument("--url", help="a running service to ask, instead of the installed package")
     parser.add_argument("--r-count", type=int, default=400, help="how many contrasts R checks too; 0 needs no R")
     options = parser.parse_args(arguments)
-    if options.count < 1 or options.r_count < 0:
+    if (options.count is not None and options.count < 1) or options.r_count < 0:
         parser.error("--count must be positive, and --r-count not negative")
 
-    requests = specifications(options.count, options.seed)
+    def run(service: Service) -> list[Case]:
+        names = options.operation
+        return [case for name in names for case in gather(service, name, trials(name, options.seed, options.count))]
+
     if options.url:
         with httpx.Client(base_url=options.url, timeout=120) as client:
             subject = f"{options.url} {client.get('/healthz').raise_for_status().text}"
-            evidence = gather(over_http(client), requests, options.r_count)
+            cases = run(over_http(client))
     else:
-        subject = f"jmprior {version('jmprior')}"
-        evidence = gather(in_process, requests, options.r_count)
-    print(*report(evidence, subject, options.seed), sep="\n")
-    return 0 if evidence.passed else 1
+        subject, cases = f"jmprior {version('jmprior')}", run(in_process)
+    r_version = add_checks_by_r(cases, options.r_count)
+    print(*report(cases, subject, options.seed, r_version), sep="\n")
+    return 0 if passed(cases) else 1
 
 
 if __name__ == "__main__":

@@ -1,85 +1,90 @@
-"""Runs requests past the service and the oracle, and keeps what was found."""
+"""Runs trials past the service and the oracle, and keeps what was found."""
 
 import time
 import traceback
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from validation.judge import Check, Contrast, contrasts_in, judge
+from validation.checks import Check, compare, holds
+from validation.judge import Contrast
 from validation.oracle.precision import Json
 from validation.service import Service
+from validation.trial import Trial
 from validation.with_r import compare_with_r, r_can_do
 
 
 @dataclass
 class Case:
+    """One request that was sent. A trial's variants share its number."""
+
+    operation: str
     number: int
     request: Json
     seconds: float = 0
-    # Why there is no answer to judge: the problem document of a 422, or a description of anything else.
+    # The problem document of a 422.
     refusal: Json | None = None
-    failure: str | None = None
-    contrasts: list[Contrast] = field(default_factory=list)
+    # What went wrong, other than a figure: an answerable request refused, a crash, or an answer of the wrong shape.
+    fault: str | None = None
     checks: list[Check] = field(default_factory=list)
+    for_r: list[Contrast] = field(default_factory=list)
+    # For a variant, the request whose answer it must agree with.
+    original: Json | None = None
 
     def with_verdict(self, verdict: str) -> list[Check]:
         return [check for check in self.checks if check.verdict == verdict]
 
-
-@dataclass
-class Evidence:
-    cases: list[Case] = field(default_factory=list)
-    oracle_methods: Counter[str] = field(default_factory=Counter)
-    r_version: str = "R not run"
-
     @property
-    def failed(self) -> list[Case]:
-        return [case for case in self.cases if case.failure or case.with_verdict("miss")]
-
-    @property
-    def refused(self) -> dict[str, list[Case]]:
-        by_code = defaultdict(list)
-        for case in self.cases:
-            if case.refusal:
-                by_code[case.refusal["code"]].append(case)
-        return by_code
-
-    @property
-    def passed(self) -> bool:
-        """Nothing was wrong, and that is not because nothing was answered."""
-        return not self.failed and any(case.with_verdict("pass") for case in self.cases)
+    def failed(self) -> bool:
+        return bool(self.fault or self.with_verdict("miss"))
 
 
-def gather(service: Service, requests: Iterable[Json], r_count: int = 0) -> Evidence:
-    """Judge every request, and show R the first `r_count` contrasts that it can do."""
-    evidence = Evidence()
-    for number, request in enumerate(requests):
-        case = _asked(service, Case(number, request))
-        evidence.cases.append(case)
-        for contrast in case.contrasts:
-            method, checks = judge(contrast)
-            evidence.oracle_methods[method] += 1
-            case.checks += checks
-    for_r = [(case, contrast) for case in evidence.cases for contrast in case.contrasts if r_can_do(contrast)][:r_count]
-    if for_r:
-        evidence.r_version, compared = compare_with_r([contrast for _, contrast in for_r])
-        for (case, _), checks in zip(for_r, compared, strict=True):
-            case.checks += checks
-    return evidence
+def passed(cases: list[Case]) -> bool:
+    """Nothing was wrong, and that is not because some operation had nothing judged."""
+    judged = {case.operation for case in cases if case.with_verdict("pass")}
+    return bool(cases) and all(case.operation in judged and not case.failed for case in cases)
 
 
-def _asked(service: Service, case: Case) -> Case:
+def gather(service: Service, operation: str, trials: Iterable[Trial]) -> list[Case]:
+    cases: list[Case] = []
+    for number, trial in enumerate(trials):
+        cases.append(case := Case(operation, number, trial.request))
+        try:
+            if (answer := _asked(service, case, trial)) is None:
+                continue
+            case.checks += trial.judge(answer)
+            case.for_r = [contrast for contrast in trial.for_r(answer) if r_can_do(contrast)]
+            for variant in trial.variants(answer):
+                cases.append(case := Case(operation, number, variant.request, original=trial.request))
+                if (other := _asked(service, case, trial)) is not None:
+                    case.checks += compare(variant.kind, variant.view(other), variant.want)
+        except Exception:  # A crash, or an answer of the wrong shape, is a result to report with its request.
+            case.fault = traceback.format_exc(limit=-2)
+    return cases
+
+
+def _asked(service: Service, case: Case, trial: Trial) -> Json | None:
+    """The answer, if there is one to judge."""
     started = time.perf_counter()
-    try:
-        status, answer = service(case.request)
-        case.seconds = time.perf_counter() - started
-        if status == 200:
-            case.contrasts = contrasts_in(case.request, answer)
-        elif status == 422:
-            case.refusal = answer
-        else:
-            case.failure = f"status {status}: {answer}"
-    except Exception:  # A crash, or an answer of the wrong shape, is a result to report with its request.
-        case.failure = traceback.format_exc(limit=-2)
-    return case
+    status, answer = service(case.operation, case.request)
+    case.seconds = time.perf_counter() - started
+    if status == 422:
+        case.refusal = answer
+    elif status != 200:
+        case.fault = f"status {status}: {answer}"
+    if trial.refusal:
+        code = answer.get("code", "an answer")
+        case.checks.append(holds("refusal", "code", code == trial.refusal, f"got {code}, not {trial.refusal}"))
+    elif case.refusal and not trial.excuses(answer):
+        case.fault = f"refused as {answer['code']}: {answer.get('detail')}"
+    return answer if status == 200 and not trial.refusal else None
+
+
+def add_checks_by_r(cases: list[Case], count: int) -> str:
+    """Show R the first `count` contrasts that it can do, and return its version."""
+    chosen = [(case, contrast) for case in cases for contrast in case.for_r][:count]
+    if not chosen:
+        return "R not run"
+    version, compared = compare_with_r([contrast for _, contrast in chosen])
+    for (case, _), checks in zip(chosen, compared, strict=True):
+        case.checks += checks
+    return version

@@ -1,13 +1,13 @@
-"""Compares every figure of an answer with the oracle's."""
+"""Compares every figure of a table of hazard ratios with the oracle's."""
 
 import math
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
-from validation.locate import Distance, locate
-from validation.oracle.contrasts import Summand, contrasts_of
+from validation.checks import Check, Distance, holds
+from validation.locate import locate
+from validation.oracle.contrasts import Summand, distribution_of
 from validation.oracle.moments import moments_of
 from validation.oracle.pieces import law_of
 from validation.oracle.precision import EPS, CannotJudgeError, Exact, Json, mp
@@ -20,7 +20,7 @@ ROUNDING = 64 * EPS
 LOG_LARGEST = math.log(sys.float_info.max)
 SMALLEST = 1e-300
 
-Kind = Literal["quantile", "probability", "moment", "error_estimate", "consistency", "R quantile"]
+Rows = list[tuple[str, float, Json]]
 
 
 @dataclass(frozen=True)
@@ -30,27 +30,20 @@ class Route:
     method: str
     size: str
 
+    @classmethod
+    def of(cls, summands: list[Summand], method: str = "numerical") -> "Route":
+        uncertain = [summand.terms for summand in summands if summand.prior["family"] != "fixed"]
+        if len(uncertain) < 2:
+            return cls(method, "one term")
+        return cls(method, "two terms" if sum(uncertain) == 2 else "more terms")
+
     @property
     def target(self) -> float:
         return EXACT_TARGET if self.method == "closed_form" else TARGETS[self.size]
 
-
-@dataclass(frozen=True)
-class Check:
-    """One figure's error, as an interval that holds the oracle's doubt, against what is allowed."""
-
-    route: Route
-    kind: Kind
-    figure: str
-    error: Distance
-    allowed: float
-    note: str = ""
-
-    @property
-    def verdict(self) -> Literal["pass", "miss", "unjudged"]:
-        if self.error.most <= self.allowed:
-            return "pass"
-        return "miss" if self.error.least > self.allowed else "unjudged"
+    def check(self, kind: str, figure: str, error: Distance, note: str, allowed: float | None = None) -> Check:
+        allowed = self.target if allowed is None else allowed
+        return Check(kind, figure, error, allowed, note, f"{self.method}, {self.size}")
 
 
 @dataclass(frozen=True)
@@ -66,20 +59,13 @@ class Claim:
 
 
 class Contrast:
-    """One contrast of a request, with its rows in the answer. The request must ask for the level 0.5."""
+    """One contrast, with its rows of the answer: each as its path, the level or threshold asked for, and the row."""
 
-    def __init__(self, index: int, summands: list[Summand], request: Json, answer: Json) -> None:
-        self.summands = summands
-        self.rows = _share(answer, "hazard_ratios", index, request["levels"])
-        self.probabilities = _share(answer, "probabilities", index, request.get("thresholds", []))
-        self.first, row = self.rows[0][0], self.rows[0][2]
-        uncertain = [summand.terms for summand in summands if summand.prior["family"] != "fixed"]
-        size = "one term" if len(uncertain) < 2 else "two terms" if sum(uncertain) == 2 else "more terms"
-        self.route = Route(row["method"], size)
-        # The service's own quartiles serve as the yardstick. They are judged too, so a wrong range cannot hide.
-        # A spike can hold both of them, and then a vanishing share of the widest interval stands in.
-        widths = {level: (row["log_upper"] or 0) - (row["log_lower"] or 0) for _, level, row in self.rows}
-        self.spread = max(widths[0.5], 1e-20 * max(widths.values()))
+    def __init__(self, summands: list[Summand], rows: Rows, probabilities: Rows) -> None:
+        self.summands, self.rows, self.probabilities = summands, rows, probabilities
+        self.first = rows[0][0]
+        self.route = Route.of(summands, rows[0][2]["method"])
+        self.spread = spread_of([row for _, _, row in rows])
 
     def claims(self) -> Iterator[Claim]:
         seen = set()
@@ -92,29 +78,64 @@ class Contrast:
                     yield Claim(f"{path}.{name}", value, tail, name == "log_upper", yardstick, row["error_estimate"])
 
 
-def _share(answer: Json, table: str, index: int, keys: list[float]) -> list[tuple[str, float, Json]]:
-    return [(f"{table}[{i}]", key, answer[table][i]) for i, key in enumerate(keys, index * len(keys))]
+def spread_of(rows: list[Json]) -> float:
+    """The narrowest of a contrast's intervals. It is judged too, so a wrong yardstick cannot hide.
+
+    A spike can hold both its ends, and then a vanishing share of the widest interval stands in.
+    """
+    widths = [(row["log_upper"] or 0) - (row["log_lower"] or 0) for row in rows]
+    return float(max(min(widths), 1e-20 * max(widths)))
 
 
-def contrasts_in(request: Json, answer: Json) -> list[Contrast]:
-    return [Contrast(index, summands, request, answer) for index, summands in enumerate(contrasts_of(request))]
+def contrasts_in(answer: Json, table: str, wanted: list[list[Summand]], request: Json) -> list[Contrast]:
+    """Deal out a table that has a row for each wanted sum and each of the request's levels."""
+
+    def share(name: str, index: int, keys: list[float]) -> Rows:
+        if keys and len(answer[name]) != len(wanted) * len(keys):
+            raise ValueError(f"{name} has {len(answer[name])} rows, not {len(wanted) * len(keys)}")
+        return [(f"{name}[{i}]", key, answer[name][i]) for i, key in enumerate(keys, index * len(keys))]
+
+    levels, thresholds = request.get("levels", [0.95]), request.get("thresholds", [])
+    return [
+        Contrast(summands, share(table, index, levels), share("probabilities", index, thresholds))
+        for index, summands in enumerate(wanted)
+    ]
 
 
-def judge(contrast: Contrast) -> tuple[str, list[Check]]:
-    """The oracle's method, and a check for every figure."""
-    laws = [law_of(summand.prior, summand.factor) for summand in contrast.summands]
-    checks = [*_consistency(contrast), *_moments(contrast, laws)]
-    try:
-        distribution = Distribution(laws)
-        checks += [*_quantiles(contrast, distribution), *_probabilities(contrast, distribution)]
-    except CannotJudgeError as reason:
-        unknown = Check(contrast.route, "quantile", contrast.first, Distance(0, math.inf), 0, str(reason))
-        return "none", [*checks, unknown]
-    return distribution.method, checks
+def judge_table(answer: Json, table: str, wanted: list[list[Summand]], request: Json) -> Iterator[Check]:
+    """A check for every figure."""
+    for contrast in contrasts_in(answer, table, wanted, request):
+        laws = [law_of(summand.prior, summand.factor) for summand in contrast.summands]
+        yield from _consistency(contrast)
+        yield from _moments(contrast, laws)
+        try:
+            distribution = Distribution(laws)
+            yield from [*_quantiles(contrast, distribution), *_probabilities(contrast, distribution)]
+        except CannotJudgeError as reason:
+            yield contrast.route.check("quantile", contrast.first, Distance(0, math.inf), str(reason))
 
 
-def _holds(contrast: Contrast, kind: Kind, figure: str, holds: bool, note: str) -> Check:
-    return Check(contrast.route, kind, figure, Distance(0, 0) if holds else Distance(math.inf, math.inf), 0, note)
+def judge_quantile(kind: str, figure: str, got: float | None, summands: list[Summand], p: Exact) -> Check:
+    """A quantile that stands alone, without a row's method and interval."""
+    if got is None:
+        return holds(kind, figure, False, "got null")
+    distribution, target = distribution_of(summands), Route.of(summands).target
+    yardstick = max(abs(got), distribution.quantile(0.75) - distribution.quantile(0.25), SMALLEST)
+    distance = locate(distribution, got, mp.mpf(p), False, target * yardstick / 2, ROUNDING * yardstick)
+    return Check(kind, figure, _relative(distance, yardstick), target, f"got {got!r}, off by {distance.least:.3g}")
+
+
+def falls_in_a_gap(problem: Json, wanted: list[list[Summand]], levels: list[float]) -> bool:
+    """Whether a refusal is the documented one: a quantile lies where the distribution has next to no mass."""
+    if problem["code"] != "accuracy_not_reached":
+        return False
+    probabilities = {0.5, *((1 + side * level) / 2 for level in levels for side in (-1, 1))}
+    for distribution in map(distribution_of, wanted):
+        for p in probabilities if len(distribution.branches) > 1 else ():
+            before, after = (distribution.quantile(p + side * 1e-9 * min(p, 1 - p)) for side in (-1, 1))
+            if after - before > 1e-6 * max(abs(before), distribution.quantile(0.75) - distribution.quantile(0.25)):
+                return True
+    return False
 
 
 def _relative(distance: Distance, yardstick: Exact) -> Distance:
@@ -133,10 +154,10 @@ def _quantiles(contrast: Contrast, distribution: Distribution) -> Iterator[Check
         reach = route.target * claim.yardstick / 2
         distance = locate(distribution, claim.value, claim.tail, claim.upper, reach, rounding / 16)
         note = f"got {claim.value!r}, off by {distance.least:.3g} to {distance.most:.3g}"
-        yield Check(route, "quantile", claim.figure, _relative(distance, claim.yardstick), route.target, note)
+        yield route.check("quantile", claim.figure, _relative(distance, claim.yardstick), note)
         if route.method != "closed_form":
             share = _relative(distance, claim.estimate + rounding)
-            yield Check(route, "error_estimate", claim.figure, share, 1, f"{note}; estimate {claim.estimate:.3g}")
+            yield route.check("error_estimate", claim.figure, share, f"{note}; estimate {claim.estimate:.3g}", 1)
 
 
 def _probabilities(contrast: Contrast, distribution: Distribution) -> Iterator[Check]:
@@ -146,7 +167,7 @@ def _probabilities(contrast: Contrast, distribution: Distribution) -> Iterator[C
     route = contrast.route
     for figure, threshold, upper, got in asked:
         if got is None or not 0 <= got <= 1:
-            yield _holds(contrast, "probability", figure, False, f"got {got}")
+            yield holds("probability", figure, False, f"got {got}")
             continue
         x = mp.log(threshold)
         (want,) = distribution.tail([x], upper)
@@ -158,7 +179,7 @@ def _probabilities(contrast: Contrast, distribution: Distribution) -> Iterator[C
             before, after = distribution.tail([x - slack, x + slack], upper)
             moved = float(abs(after.value - before.value) / yardstick)
             error = Distance(max(error.least - moved, 0), max(error.most - moved, float(want.error / yardstick)))
-        yield Check(route, "probability", figure, error, route.target, f"got {got!r}, not {mp.nstr(want.value, 17)}")
+        yield route.check("probability", figure, error, f"got {got!r}, not {mp.nstr(want.value, 17)}")
 
 
 def _moments(contrast: Contrast, laws: list[list[tuple[Exact, Exact]]]) -> Iterator[Check]:
@@ -172,17 +193,17 @@ def _moments(contrast: Contrast, laws: list[list[tuple[Exact, Exact]]]) -> Itera
     for name, want in (("log_mean", moments.mean), ("log_sd", sd), ("mean", ratio)):
         figure, got = f"{contrast.first}.{name}", row[name]
         if want is None:
-            yield _holds(contrast, "moment", figure, got is None, f"got {got!r}, not null")
+            yield holds("moment", figure, got is None, f"got {got!r}, not null")
             continue
         note = f"got {got!r}, not {mp.nstr(mp.exp(want.value) if name == 'mean' else want.value, 17)}"
         if name == "mean" and want.value < math.log(SMALLEST):
-            yield _holds(contrast, "moment", figure, not got or 0 < got < 2 * SMALLEST, note)
+            yield holds("moment", figure, not got or 0 < got < 2 * SMALLEST, note)
         elif got is None or (name == "mean" and got <= 0):
-            yield _holds(contrast, "moment", figure, False, note)
+            yield holds("moment", figure, False, note)
         else:
             floor = {"log_mean": max(contrast.spread, sd.value if sd else 0), "log_sd": 0, "mean": 1}[name]
             error = _apart(mp.log(got) if name == "mean" else got, want, max(abs(want.value), floor, SMALLEST))
-            yield Check(contrast.route, "moment", figure, error, contrast.route.target, note)
+            yield contrast.route.check("moment", figure, error, note)
 
 
 def _consistency(contrast: Contrast) -> Iterator[Check]:
@@ -195,7 +216,9 @@ def _consistency(contrast: Contrast) -> Iterator[Check]:
             wrong.append("level")
         if row["error_estimate"] < 0 or (row["method"] == "closed_form" and row["error_estimate"] != 0):
             wrong.append("error_estimate")
-        yield _holds(contrast, "consistency", path, not wrong, f"{', '.join(wrong)} in {row}")
+        yield holds("consistency", path, not wrong, f"{', '.join(wrong)} in {row}")
+    for path, threshold, row in contrast.probabilities:
+        yield holds("consistency", path, row["threshold"] == threshold, f"threshold in {row}")
 
 
 def _is_exponential(ratio: float | None, log: float | None) -> bool:

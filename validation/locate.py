@@ -1,26 +1,16 @@
 """How far a claimed quantile lies from the true one, found from the oracle's distribution function around it."""
 
 import math
-from dataclasses import dataclass
 
+from validation.checks import Distance
 from validation.oracle.precision import Exact, mp
 from validation.oracle.sums import Distribution
 
 
-@dataclass(frozen=True)
-class Distance:
-    """The true distance lies between `least` and `most`."""
-
-    least: float
-    most: float
-
-    def widened(self, by: float) -> "Distance":
-        return Distance(max(self.least - by, 0), self.most + by)
-
-
 def locate(distribution: Distribution, claimed: float, tail: Exact, upper: bool, reach: float, fine: float) -> Distance:
-    """Search from `reach` outward, or down to `fine`, for the least x with F(x) ≥ p; `tail` is p, or 1 − p if `upper`.
+    """Search from `reach` outward, or down to `fine`, for an x with F(x−) ≤ p ≤ F(x); `tail` is p, or 1 − p if `upper`.
 
+    Where F is flat at p, every x of the flat stretch is such a quantile.
     The ends of a bracket are certain. Within one the distance is interpolated, but only where the distribution
     function proves to be straight, which it is not at an atom, a pole or the end of the support.
     """
@@ -29,7 +19,7 @@ def locate(distribution: Distribution, claimed: float, tail: Exact, upper: bool,
         found = distribution.tail([mp.mpf(claimed) + step for step in (-reach, 0, reach)], upper, less=tail)
         left, here, right = (-p.value if upper else p.value for p in found)
         noise = max(p.error for p in found)
-        if left < -found[0].error and right >= found[2].error:
+        if left <= -found[0].error and right >= found[2].error:
             most = reach
             bend, rise = abs(right - 2 * here + left), right - left
             if bend < 1e-3 * rise + 4 * noise and noise < rise / 20:
@@ -38,7 +28,7 @@ def locate(distribution: Distribution, claimed: float, tail: Exact, upper: bool,
                 doubt = float(noise / slope + 4 * distance * (bend + 4 * noise) / rise)
                 if distance + doubt >= least:
                     return Distance(distance, distance).widened(doubt + distribution.blur)
-        elif left >= found[0].error or right < -found[2].error:
+        elif left > found[0].error or right < -found[2].error:
             least = reach
         else:
             break

@@ -84,6 +84,18 @@ def mixture(rng: Random, scale: float, families: Sequence[str] = CONTINUOUS) -> 
     return {"family": "mixture", "components": [c | {"weight": w} for c, w in zip(components, weights, strict=True)]}
 
 
+def large_mixture(rng: Random, scale: float, size: int, families: Sequence[str]) -> Json:
+    """Overlapping components, as a pooled prior or a density estimate has."""
+    shares, components = [rng.uniform(0.1, 1) for _ in range(size)], []
+    for share in shares:
+        family = rng.choice(families)
+        center, spread = ("mean", "sd") if family == "normal" else ("location", "scale")
+        component = {"family": family, center: rounded(rng.gauss(0, scale)), spread: log_uniform(rng, scale / 5, scale)}
+        df = {"df": degrees_of_freedom(rng)} if family == "student_t" else {}
+        components.append(component | df | {"weight": rounded(share / sum(shares), 6)})
+    return {"family": "mixture", "components": components}
+
+
 def truncated_mixture(rng: Random, scale: float) -> Json:
     """The bounds condition the whole mixture, and so shift its weights."""
     components = [plain(rng, scale * spread, SYMMETRIC) | {"weight": 0.5} for spread in (1, 5)]

@@ -1,8 +1,9 @@
-"""Seeded random requests to /v1/hazard-ratios."""
+"""Random terms, priors and contrasts, as a request to /v1/hazard-ratios."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from random import Random
+from typing import Any
 
 from validation import random_priors as priors
 from validation.oracle.contrasts import difference
@@ -21,6 +22,8 @@ class Draft:
         self.terms: list[Json] = []
         self.rows: list[Json] = []
         self.extras: Json = {}
+        # Whether the first row makes a contrast by itself.
+        self.alone = True
         # The size of the log hazard ratio: mostly plausible, at times vanishing or overflowing.
         self.effect = log_uniform(rng, *rng.choice([(0.02, 2), (0.02, 2), (0.02, 2), (1e-7, 300)]))
         self.imbalance = rng.choice([3, 3, 100, 1e6])
@@ -41,7 +44,7 @@ class Draft:
         rng, draw = self.rng, self.rng.random()
         if draw < 0.12:
             term, row = link(rng, f"m{len(self.terms)}")
-            stated_for = {key: value for key, value in row.items() if key != "marker"}
+            stated_for = without(row, "marker")
             if "from" not in row and "by" in row:
                 stated_for["by"] = rounded(row["by"] * rng.choice([1, -1, rng.uniform(0.3, 3), -rng.uniform(0.3, 3)]))
             self.add(term | {"prior": priors.on_hazard_ratio(rng) | {"hazard_ratio_for": stated_for}}, row)
@@ -71,14 +74,14 @@ class Draft:
         if rng.random() < 0.1:
             self.add_link(lambda scale: {"family": "fixed", "value": rounded(rng.gauss(0, scale))})
         # A second contrast moves the first term alone, so that one request mixes methods and signs.
-        other = {key: value for key, value in self.rows[0].items() if key != "label"}
+        other = self.rows[0] | {"label": "B"}
         if "from" not in other and "by" in other:
             other["by"] = rounded(other["by"] * rng.choice([-1, -2.5, 0.1, 0]))
         thresholds = [math.exp(min(self.effect, 10) * rng.gauss(0, spread)) for spread in (1, 6)[: rng.randint(0, 2)]]
         return {
             "terms": self.terms,
             **self.extras,
-            "contrasts": self.rows + ([other] if rng.random() < 0.25 else []),
+            "contrasts": self.rows + ([other] if self.alone and rng.random() < 0.25 else []),
             "levels": [0.5, rng.choice(LEVELS)],
             **({"thresholds": [rounded(threshold, 12) for threshold in thresholds]} if thresholds else {}),
         }
@@ -161,13 +164,61 @@ def _gammas(draft: Draft) -> None:
         )
 
 
-# Shares reflect both real use and what the oracle's methods cost.
-SHAPES: dict[Callable[[Draft], None], float] = {
-    _one_term: 42,
-    _joint: 5,
-    _stable: 4,
-    _two_terms: 22,
-    _one_marker: 4,
+def _spikes_and_slabs(draft: Draft) -> None:
+    """Each coefficient is zero or has a known sign. The moves all raise the hazard, all lower it, or are mixed."""
+    rng = draft.rng
+    signs = rng.choice([[1], [-1], [1, -1]])
+    for index in range(rng.choice([2, 2, 3])):
+        weight, size = rng.choice([0.5, 0.5, 0.25, 0.8, rounded(rng.uniform(0.05, 0.95))]), log_uniform(rng, 0.1, 10)
+        slab = priors.plain(rng, draft.effect * rng.uniform(0.3, 1) / size, ["half_normal", "exponential", "gamma"])
+        components = [{"family": "fixed", "value": 0, "weight": weight}, slab | {"weight": rounded(1 - weight)}]
+        by = size * rng.choice(signs) * (-1 if "direction" in slab else 1)
+        term = {"marker": f"m{index}", "unit": "mg/dL", "prior": {"family": "mixture", "components": components}}
+        draft.add(term, {"marker": f"m{index}", "by": by})
+
+
+def _large_mixtures(draft: Draft) -> None:
+    """Several large mixtures of normals, or one of any families beside another term."""
+    rng = draft.rng
+    if rng.random() < 0.3:
+        draft.add_link(lambda scale: priors.large_mixture(rng, scale, 16, priors.SYMMETRIC))
+        draft.add_link(lambda scale: priors.plain(rng, scale))
+        return
+    for size in rng.choice([(64, 64), (40, 9), (20, 20, 20), (10, 10, 10, 10)]):
+        draft.add_link(lambda scale: priors.large_mixture(rng, scale, size, ["normal"]))  # noqa: B023
+
+
+def _narrow_gamma(draft: Draft) -> None:
+    """A shape up to the limit. It stands alone, since only mpmath is trusted with its tails."""
+    rng = draft.rng
+    shape = rng.choice([1e6, log_uniform(rng, 100, 1e6), log_uniform(rng, 1e5, 1e6)])
+    term, row = link(rng, "m0")
+    if rng.random() < 0.3:
+        stated_for = without(row, "marker")
+        prior = {"rate": rounded(shape * rng.uniform(0.5, 2)), "hazard_ratio_for": stated_for}
+    else:
+        prior = {"rate": rounded(shape / draft.scale_for(term, row))}
+    draft.add(term | {"prior": {"family": "gamma", "shape": shape} | prior}, row)
+
+
+def _interaction(draft: Draft) -> None:
+    """A marker, a covariate and their product, of which one or both move."""
+    rng, (term, row) = draft.rng, link(draft.rng, "m0")
+    while "from" not in row:
+        term, row = link(rng, "m0")
+    covariate = {"marker": "treated", "feature": "covariate", "name": "treated"}
+    scales = [draft.effect, *[draft.scale_for(term, row)] * 2]
+    draft.add(term | {"name": "main"}, row)
+    draft.add(covariate, {"marker": "treated", "from": rng.choice([0, 1]), "to": 1})
+    draft.add(term | {"name": "product", "times": "treated"}, None)
+    draft.extras["joint_prior"] = priors.joint(rng, [scales[1], scales[0], scales[2] / 8])
+    draft.alone = False
+
+
+Shapes = dict[Callable[[Draft], None], float]
+# Shares reflect both real use and what the oracle's methods cost. The quick shapes serve the other operations.
+QUICK: Shapes = {_one_term: 42, _joint: 5, _stable: 4, _two_terms: 22, _one_marker: 4, _interaction: 3}
+EVERY: Shapes = QUICK | {
     _joint_beside_others: 4,
     _invertible: 10,
     _invertible_and_another: 2,
@@ -175,13 +226,28 @@ SHAPES: dict[Callable[[Draft], None], float] = {
     _many_terms: 1.5,
     _uniforms: 2,
     _gammas: 3,
+    _spikes_and_slabs: 5,
+    _large_mixtures: 2,
+    _narrow_gamma: 3,
 }
 
 
-def specifications(count: int, seed: int) -> Iterator[Json]:
-    """The same seed gives the same requests, and a larger count only adds to them."""
-    for index in range(count):
-        rng = Random(f"{seed}/{index}")
-        draft = Draft(rng)
-        rng.choices(list(SHAPES), list(SHAPES.values()))[0](draft)
-        yield draft.request()
+def specification(rng: Random, shapes: Shapes = QUICK) -> Json:
+    draft = Draft(rng)
+    rng.choices(list(shapes), list(shapes.values()))[0](draft)
+    return draft.request()
+
+
+def without(mapping: Json, *keys: str) -> Json:
+    return {key: value for key, value in mapping.items() if key not in keys}
+
+
+def returned(answer: Json) -> Json:
+    """The terms and the joint prior of an answer as a request would state them, without the nulls."""
+
+    def stated(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: stated(item) for key, item in value.items() if item is not None}
+        return [*map(stated, value)] if isinstance(value, list) else value
+
+    return dict(stated({"terms": answer["terms"], "joint_prior": answer["joint_prior"]}))

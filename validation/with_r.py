@@ -5,17 +5,20 @@ import math
 import subprocess
 from pathlib import Path
 
-from validation.judge import Check, Claim, Contrast
-from validation.locate import Distance
+from validation.checks import Check, Distance
+from validation.judge import Claim, Contrast
 from validation.oracle.precision import Json
 
 SCRIPT = Path(__file__).with_name("quantiles.R")
 # R must place a quantile within this share of the target, or it abstains.
 DOUBT = 0.25
+# R integrates once for each pair of components.
+MOST_INTEGRALS = 9
 
 
 def r_can_do(contrast: Contrast) -> bool:
-    return len(contrast.summands) in (1, 2)
+    sizes = [len(summand.prior.get("components", [summand])) for summand in contrast.summands]
+    return len(sizes) in (1, 2) and math.prod(sizes) <= MOST_INTEGRALS
 
 
 def compare_with_r(contrasts: list[Contrast]) -> tuple[str, list[list[Check]]]:
@@ -46,4 +49,4 @@ def _check(contrast: Contrast, claim: Claim, quantile: str | None) -> Check:
     else:
         error = Distance(*[abs(claim.value - float(quantile)) / claim.yardstick] * 2)
     note = f"got {claim.value!r}, R has {quantile}"
-    return Check(contrast.route, "R quantile", claim.figure, error, contrast.route.target, note)
+    return contrast.route.check("R quantile", claim.figure, error, note)

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from validation.oracle.pieces import law_of
 from validation.oracle.precision import Exact, Json, mp
+from validation.oracle.sums import Distribution
 
 SCALES = {
     "identity": lambda x: x,
@@ -23,6 +25,10 @@ STEPS = {
     "abs": lambda x, step: abs(x),
     "hinge": lambda x, step: max(x - step["knot"], mp.zero),
 }
+# Each unit in mg/L, or in days. A feature's unit holds its time unit to the power in TIME_POWERS.
+UNITS = {"mg/L": 1, "mg/dL": 10, "g/L": 1000, "g/dL": 10000}
+DAYS = {"day": 1, "week": 7, "month": 30.4375, "year": 365.25}
+TIME_POWERS = {"slope": -1, "random_slope": -1, "acceleration": -2, "area": 1}
 
 
 @dataclass(frozen=True)
@@ -36,52 +42,118 @@ class Summand:
 
 def contrasts_of(request: Json) -> list[list[Summand]]:
     """Each contrast's summands, in the order of the answer's rows."""
-    grouped: dict[str | int, list[Json]] = {}
-    for index, row in enumerate(request["contrasts"]):
-        grouped.setdefault(row.get("label", index), []).append(row)
-    return [_summands(request, rows) for rows in grouped.values()]
+    return [summands_of(request, differences(request["terms"], rows)) for rows in grouped(request["contrasts"])]
 
 
-def difference(term: Json, row: Json) -> Exact:
-    """How far a row moves the term's transformed feature."""
-    scale = SCALES[term.get("modeled_as", "identity")]
-    # A valid row omits its start only where the result does not depend on it.
-    start = mp.mpf(row.get("from", 1))
-    if term.get("feature", "value") in ("value", "average"):
-        shift = term.get("modeled_shift", 0)
-        end = mp.mpf(row["to"]) if "to" in row else start * row.get("ratio", 1) + row.get("by", 0)
-        before = scale(start + shift)
-        after = before if row.get("unit") == "sd" else scale(end + shift)
-    elif "ratio" in row:
-        before, after = start, start + scale(mp.mpf(row["ratio"]))
-    else:
-        before, after = start, mp.mpf(row["to"]) if "to" in row else start + row["by"]
-    if row.get("unit") == "sd":
-        after = before + mp.mpf(row["by"]) * term["reference_sd"]
-    for step in term.get("transform", []):
-        before, after = (STEPS[step["kind"]](x, step) for x in (before, after))
-    return after - before
+def grouped(rows: list[Json]) -> list[list[Json]]:
+    """The rows of each contrast."""
+    groups: dict[str | int, list[Json]] = {}
+    for index, row in enumerate(rows):
+        groups.setdefault(row.get("label", index), []).append(row)
+    return list(groups.values())
 
 
-def _reads(term: Json, row: Json) -> bool:
+def reads(term: Json, row: Json) -> bool:
     described = {"feature": "value", "lag": 0, "window": None} | term
     return all(row[key] == described[key] for key in ("marker", "feature", "lag", "window") if key in row)
 
 
-def _summands(request: Json, rows: list[Json]) -> list[Summand]:
+def is_level(term: Json) -> bool:
+    """Whether rows state the feature in the marker's natural unit, and not on the modeled scale."""
+    return term.get("feature", "value") in ("value", "average")
+
+
+def marker_factor(source: Json, target: Json) -> Exact:
+    """The target's marker units in one of the source's."""
+    if source.get("unit") in UNITS and target.get("unit") in UNITS:
+        return mp.mpf(UNITS[source["unit"]]) / UNITS[target["unit"]]
+    return mp.one
+
+
+def time_factor(source: Json, target: Json) -> Exact:
+    """The target's time units in one of the source's."""
+    if "time_unit" in source and "time_unit" in target:
+        return mp.mpf(DAYS[source["time_unit"]]) / DAYS[target["time_unit"]]
+    return mp.one
+
+
+def modeled(term: Json, level: Exact) -> Exact:
+    return SCALES[term.get("modeled_as", "identity")](level + term.get("modeled_shift", 0))
+
+
+def features(term: Json, row: Json) -> tuple[Exact, Exact]:
+    """Subject A's and subject B's feature on the modeled scale, in the term's units."""
+    per_time = time_factor(row, term) ** TIME_POWERS.get(term.get("feature", "value"), 0)
+    factor = marker_factor(row, term) * per_time
+    # A valid row omits its start only where the result does not depend on it.
+    start = mp.mpf(row.get("from", 1))
+    end = mp.mpf(row["to"]) if "to" in row else start * row.get("ratio", 1) + row.get("by", 0)
+    before = modeled(term, start * factor) if is_level(term) else start * factor
+    if row.get("unit") == "sd":
+        return before, before + mp.mpf(row["by"]) * term["reference_sd"]
+    if is_level(term):
+        return before, modeled(term, end * factor)
+    return before, before + modeled(term, mp.mpf(row["ratio"])) * per_time if "ratio" in row else end * factor
+
+
+def transformed(term: Json, x: Exact) -> Exact:
+    for step in term.get("transform", []):
+        x = STEPS[step["kind"]](x, step)
+    return x
+
+
+def is_defined(term: Json, x: Exact) -> bool:
+    """Whether the transform has a finite, real value at every step."""
+    for step in term.get("transform", []):
+        if x == 0 and step.get("exponent", 0) < 0:
+            return False
+        x = STEPS[step["kind"]](x, step)
+        if mp.im(x) or not mp.isfinite(x):
+            return False
+    return True
+
+
+def difference(term: Json, row: Json) -> Exact:
+    """How far a row moves the term's transformed feature."""
+    before, after = features(term, row)
+    return transformed(term, after) - transformed(term, before)
+
+
+def differences(terms: list[Json], rows: list[Json]) -> list[Exact]:
+    """How far one contrast's rows move each term."""
+    moves = [next((features(term, row) for row in rows if reads(term, row)), None) for term in terms]
+    return differences_between(terms, moves)
+
+
+def differences_between(terms: list[Json], moves: list[tuple[Exact, Exact] | None]) -> list[Exact]:
+    """f(B) g(B) − f(A) g(A) for each term, from its two features. g is 1, or the term that `times` names."""
+    ends = [[transformed(term, x) for x in move] if move else [0, 0] for term, move in zip(terms, moves, strict=True)]
+    named = {term["name"]: end for term, end in zip(terms, ends, strict=True) if "name" in term}
+    partners = [named.get(term.get("times"), [1, 1]) for term in terms]
+    return [f[1] * g[1] - f[0] * g[0] for f, g in zip(ends, partners, strict=True)]
+
+
+def summands_of(request: Json, weights: list[Exact]) -> list[Summand]:
+    """The independent summands of Σ weight × coefficient."""
     summands, joint = [], []
-    for term in request["terms"]:
-        moved = mp.fsum(difference(term, row) for row in rows if _reads(term, row))
-        if "prior" not in term:
-            joint.append(moved)
-        elif moved:
+    for term, weight in zip(request["terms"], weights, strict=True):
+        if not term.get("prior"):
+            joint.append(weight)
+        elif weight:
             stated_for = term["prior"].get("hazard_ratio_for")
-            summands.append(
-                Summand(term["prior"], _settled(moved / difference(term, stated_for) if stated_for else moved))
-            )
+            factor = weight / difference(term, stated_for) if stated_for else weight
+            summands.append(Summand(term["prior"], _settled(factor)))
     if any(joint):
         summands.append(Summand(_projected(request["joint_prior"], joint), mp.one, sum(map(bool, joint))))
     return summands
+
+
+def coefficient_of(request: Json, index: int) -> list[Summand]:
+    return summands_of(request, [mp.mpf(place == index) for place in range(len(request["terms"]))])
+
+
+def distribution_of(summands: list[Summand]) -> Distribution:
+    return Distribution([law_of(summand.prior, summand.factor) for summand in summands])
 
 
 def _settled(factor: Exact) -> Exact:

@@ -1,5 +1,6 @@
 """Standardized families, each written twice: exactly in mpmath, and in doubles for quadrature."""
 
+import itertools
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -188,8 +189,21 @@ class Gamma(Family):
 
     def exact_tail(self, z: Exact, upper: bool) -> Exact:
         far = z > self.shape + 10 + 5 * math.sqrt(self.shape)
-        nearer = mp.gammainc(self.shape, *((z, mp.inf) if far else (0, z)), regularized=True)
+        nearer = self._far_tail(z) if far else mp.gammainc(self.shape, 0, z, regularized=True)
         return nearer if far == upper else 1 - nearer
+
+    def _far_tail(self, z: Exact) -> Exact:
+        """Legendre's continued fraction. At large shapes, mpmath's own series for this tail does not converge."""
+        shape = mp.mpf(self.shape)
+        fraction = above = z + 1 - shape
+        below = mp.zero
+        for n in itertools.count(1):
+            numerator, denominator = n * (shape - n), z + 2 * n + 1 - shape
+            above, below = denominator + numerator / above, 1 / (denominator + numerator * below)
+            fraction *= above * below
+            if abs(above * below - 1) < 100 * mp.eps:
+                break
+        return mp.exp(shape * mp.log(z) - z - mp.loggamma(shape)) / fraction
 
     def tail(self, z: Array, upper: bool) -> Array:
         return special.gammaincc(self.shape, z) if upper else special.gammainc(self.shape, z)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from validation.oracle.families import Normal, StudentT
+from validation.oracle.families import Gamma, Normal, StudentT
 from validation.oracle.pieces import Law, Piece
 from validation.oracle.precision import EPS, Array, Exact, mp
 from validation.oracle.sums import Estimate
@@ -68,6 +68,9 @@ def _of_part(part: Piece | Exact) -> Moments:
         return _of_normal(part)
     if isinstance(part.family, StudentT) and part.is_plain:
         return _of_student_t(part, part.family.df)
+    # In doubles, the log density of a gamma of large shape is a difference of large numbers.
+    if isinstance(part.family, Gamma) and part.family.shape > 100 and part.z_bounds == part.family.support:
+        return _of_gamma(part, mp.mpf(part.family.shape))
     exists = _existence(part)
     fine, coarse = (_integrated(part, *rule) for rule in RULES)
     return Moments(
@@ -92,6 +95,17 @@ def _of_student_t(piece: Piece, df: float) -> Moments:
     mean = Estimate(piece.factor * piece.location, 0) if df > 1 else None
     variance = Estimate((piece.factor * piece.scale) ** 2 * df / (mp.mpf(df) - 2), 0) if df > 2 else None
     return Moments(mean, variance, None)
+
+
+def _of_gamma(piece: Piece, shape: Exact) -> Moments:
+    factor, scale = piece.factor, piece.scale
+    if piece.logged:
+        mean, variance = factor * (mp.digamma(shape) + mp.log(scale)), factor**2 * mp.psi(1, shape)
+        ratio = factor * mp.log(scale) + mp.log(mp.rf(shape, factor)) if shape + factor > 0 else None
+    else:
+        mean, variance = factor * scale * shape, (factor * scale) ** 2 * shape
+        ratio = -shape * mp.log1p(-factor * scale) if factor * scale < 1 else None
+    return Moments(Estimate(mean, 0), Estimate(variance, 0), None if ratio is None else Estimate(ratio, 0))
 
 
 def _existence(piece: Piece) -> tuple[bool, bool, bool]:

@@ -5,15 +5,26 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import optimize, special
 
 from validation.oracle.families import Gamma, Normal, StudentT, Uniform
 from validation.oracle.fourier import Fourier, has_characteristic
 from validation.oracle.pieces import Law, Piece
-from validation.oracle.precision import EXACT_ERROR, CannotJudgeError, Exact, mp
+from validation.oracle.precision import EPS, EXACT_ERROR, CannotJudgeError, Exact, mp
 from validation.oracle.quadrature import Convolution, Doubles, Tails
 from validation.oracle.tabulation import Tabulated
 
-METHODS = ("mpmath", "quadrature", "inversion", "inversion + quadrature", "nested quadrature", "tabulated quadrature")
+METHODS = (
+    "mpmath",
+    "normal mixture",
+    "quadrature",
+    "inversion",
+    "inversion + quadrature",
+    "nested quadrature",
+    "tabulated quadrature",
+)
+# A mixture of more normals than this is too slow in mpmath.
+MOST_EXACT_NORMALS = 100
 
 
 @dataclass(frozen=True)
@@ -27,10 +38,7 @@ class Distribution:
 
     def __init__(self, laws: list[Law]) -> None:
         with np.errstate(all="ignore"):
-            self.branches = [
-                (mp.fprod(weight for weight, _ in choice), _Branch([part for _, part in choice]))
-                for choice in itertools.product(*laws)
-            ]
+            self.branches = _branches(laws)
             # How far rounding in the double-precision methods may have displaced the whole distribution.
             self.blur = max(sum(part.blur for part in branch.doubles) for _, branch in self.branches)
         self.method = max((branch.method for _, branch in self.branches), key=METHODS.index)
@@ -53,6 +61,70 @@ class Distribution:
         return [
             Estimate(whole - less + part, error) for whole, part, error in zip(wholes, slivers, errors, strict=True)
         ]
+
+    def quantile(self, p: Exact) -> float:
+        """A quantile, to about 14 digits. The search runs over asinh, so that it suits every scale."""
+
+        def beyond(position: float) -> float:
+            return float(self.tail([mp.mpf(1e-30 * math.sinh(position))], False, less=p)[0].value)
+
+        return 1e-30 * math.sinh(optimize.brentq(beyond, -150, 150, xtol=1e-15, maxiter=300))
+
+    def density(self, x: Exact, spread: float) -> Estimate:
+        """The density apart from any atoms, from difference quotients. `spread` is the scale of the distribution."""
+        value = error = mp.zero
+        with np.errstate(all="ignore"):
+            for weight, branch in self.branches:
+                step = mp.mpf(spread) * (1e-22 if branch.method == "mpmath" else 1e-5)
+                upper = branch.tail([x], True)[0].value < 0.5
+                found = branch.tail([x + k * step for k in (-2, -1, 1, 2)], upper) if branch.pieces else []
+                if found:
+                    fine, coarse = (abs(found[i].value - found[~i].value) / (k * step) for i, k in ((1, 2), (0, 4)))
+                    value += weight * fine
+                    error += weight * (abs(fine - coarse) + max(p.error for p in found) / step)
+        return Estimate(value, error)
+
+
+def _branches(laws: list[Law]) -> list[tuple[Exact, "_Branch | _ManyNormals"]]:
+    mixtures = [part for law in laws if law[1:] for _, part in law]
+    others = [part for law in laws for _, part in law if isinstance(part, Piece)]
+    all_normal = all(isinstance(p, Piece) and p.is_plain and p.family == Normal() for p in mixtures + others)
+    if all_normal and math.prod(map(len, laws)) > MOST_EXACT_NORMALS:
+        return [(mp.one, _ManyNormals(laws))]
+    return [
+        (mp.fprod(weight for weight, _ in choice), _Branch([part for _, part in choice]))
+        for choice in itertools.product(*laws)
+    ]
+
+
+class _ManyNormals:
+    """A sum of mixtures of normals, as one mixture in doubles."""
+
+    method = "normal mixture"
+    doubles: tuple[Doubles, ...] = ()
+
+    def __init__(self, laws: list[Law]) -> None:
+        self.pieces = [part for law in laws for _, part in law if isinstance(part, Piece)]
+        self.weights, self.means, self.sizes, variances = np.ones(1), np.zeros(1), np.zeros(1), np.zeros(1)
+        for law in laws:
+            parts = [
+                (w, p.factor * p.location, p.factor * p.scale) if isinstance(p, Piece) else (w, p, 0) for w, p in law
+            ]
+            weights, means, sds = np.array(parts, dtype=float).T
+            self.weights = np.outer(self.weights, weights).ravel()
+            self.means = np.add.outer(self.means, means).ravel()
+            self.sizes = np.add.outer(self.sizes, np.abs(means)).ravel()
+            variances = np.add.outer(variances, sds**2).ravel()
+        self.sds = np.sqrt(variances)
+
+    def tail(self, points: list[Exact], upper: bool) -> list[Estimate]:
+        x = np.array(points, dtype=float)[:, None]
+        z = (x - self.means) / self.sds
+        shares = self.weights * special.ndtr(-z if upper else z)
+        # Rounding displaces z, and so each share by that much times the density.
+        displaced = self.weights * np.exp(-z * z / 2) * (np.abs(x) + self.sizes) / self.sds
+        errors = EPS * (16 * shares + 2 * displaced).sum(axis=1) + 1e-320
+        return [Estimate(mp.mpf(p), mp.mpf(error)) for p, error in zip(shares.sum(axis=1), errors, strict=True)]
 
 
 class _Branch:

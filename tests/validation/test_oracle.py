@@ -1,19 +1,17 @@
-"""The validation's own tests: the oracle is right, a wrong answer is caught, and a sample of the service passes."""
+"""The oracle agrees with known identities, within the error that it states."""
 
-import copy
 import math
 import subprocess
 import sys
 from pathlib import Path
 
-import httpx
 import numpy as np
 import pytest
 
-from validation.__main__ import main
-from validation.evidence import gather
 from validation.locate import locate
-from validation.oracle.contrasts import contrasts_of, difference
+from validation.operations.diagnostics import p_outside
+from validation.oracle.contrasts import difference, differences
+from validation.oracle.courses import Course
 from validation.oracle.families import Gamma, Laplace, Logistic, Lognormal, Normal, StudentT
 from validation.oracle.fourier import Fourier
 from validation.oracle.moments import moments_of
@@ -21,10 +19,7 @@ from validation.oracle.pieces import law_of
 from validation.oracle.precision import CannotJudgeError, mp
 from validation.oracle.quadrature import TAIL_ROUNDING, Doubles
 from validation.oracle.sums import Distribution, chained
-from validation.random_priors import CONTINUOUS
-from validation.report import report
-from validation.service import in_process, over_http
-from validation.specifications import specifications
+from validation.printed import span
 
 EXPONENTIAL = {"family": "exponential", "rate": 1}
 CAUCHY = {"family": "cauchy", "location": 0, "scale": 1}
@@ -54,7 +49,7 @@ def two_t3_above(x):
 
 def test_the_oracle_loads_nothing_of_the_service():
     check = "import sys, validation.__main__; sys.exit('jmprior' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check], cwd=Path(__file__).parents[1], check=False).returncode == 0
+    assert subprocess.run([sys.executable, "-c", check], cwd=Path(__file__).parents[2], check=False).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -163,6 +158,7 @@ def test_doubles_agree_with_mpmath(family, upper):
     [
         (gamma(0.1, 4), 3, 0.075, 0.05625, 0.1 * mp.log(4)),
         (gamma(2, 4), 4, 2, 2, None),
+        (gamma(1e6, 1e6), 2, 2, mp.mpf(4) / 10**6, -(10**6) * mp.log(1 - mp.mpf(2) / 10**6)),
         (T3 | {"df": 2.5, "location": 1}, 2, 2, 20, None),
         (T3 | {"df": 2}, 1, 0, None, None),
         ({"family": "half_student_t", "df": 3, "scale": 1}, 1, 2 * mp.sqrt(3) / mp.pi, 3 - 12 / mp.pi**2, None),
@@ -218,11 +214,12 @@ def test_differences(term, row, want):
     assert float(difference(term, row)) == pytest.approx(want, rel=1e-15)
 
 
-def test_a_quantile_is_the_least_point_that_reaches_the_level():
+def test_any_point_of_a_flat_stretch_is_a_quantile():
     spikes = [{"family": "fixed", "value": value, "weight": 0.5} for value in (1, 2)]
     distribution = Distribution(laws(({"family": "mixture", "components": spikes}, 1)))
-    assert locate(distribution, 1, mp.mpf(0.5), False, 1e-9, 1e-15).most <= 1e-15
-    assert 0.45 <= locate(distribution, 1.5, mp.mpf(0.5), False, 1e-9, 1e-15).least <= 0.5
+    for valid in (1, 1.5, 2):
+        assert locate(distribution, valid, mp.mpf(0.5), False, 1e-9, 1e-15).most <= 1e-15
+    assert 0.45 <= locate(distribution, 2.5, mp.mpf(0.5), False, 1e-9, 1e-15).least <= 0.5
 
 
 def test_a_median_between_distant_components_is_decided_by_their_tails():
@@ -253,102 +250,65 @@ def test_mass_below_the_smallest_double_is_owned_as_error():
     assert abs(found.value - mp.exp(-8) / mp.gamma(1.01)) <= found.error
 
 
-def test_specifications_are_repeatable_and_cover_every_family():
-    requests = list(specifications(200, 5))
-    assert requests[:20] == list(specifications(20, 5)) != list(specifications(20, 6))
-    families = {s.prior["family"] for request in requests for contrast in contrasts_of(request) for s in contrast}
-    assert families == {*CONTINUOUS, "mixture", "fixed"}
+@pytest.mark.parametrize(("shape", "z"), [(3, 40), (1e4, 10_600), (1e6, 1_006_000), (1e6, 1_030_000)])
+def test_a_gammas_far_tail_agrees_with_mpmath_at_whole_shapes(shape, z):
+    want = mp.gammainc(shape, z, mp.inf, regularized=True)
+    assert abs(Gamma(shape).exact_tail(mp.mpf(z), True) / want - 1) < 1e-45
 
 
-# The difference of two exponentials of rate 4 is Laplace, so this answer is written down without the service.
-REQUEST = {
-    "terms": [{"marker": marker, "unit": "mg/dL", "prior": {"family": "exponential", "rate": 4}} for marker in "ab"],
-    "contrasts": [{"label": "A", "marker": "a", "by": 1}, {"label": "A", "marker": "b", "by": -1}],
-    "levels": [0.5],
-    "thresholds": [2],
-}
-QUARTILE = math.log(2) / 4
-ANSWER = {
-    "hazard_ratios": [
-        {"level": 0.5, "method": "numerical", "error_estimate": 1e-10, "p_above_one": 0.5}
-        | {"log_lower": -QUARTILE, "log_median": 0, "log_upper": QUARTILE, "log_mean": 0, "log_sd": 8**-0.5}
-        | {"lower": 2**-0.25, "median": 1, "upper": 2**0.25, "mean": 16 / 15}
-    ],
-    "probabilities": [{"p_below": 31 / 32, "p_above": 1 / 32}],
-}
+def test_a_large_mixture_of_normals_agrees_with_a_binomial_sum():
+    coin = {"family": "mixture", "components": [NORMAL | {"mean": mean, "weight": 0.5} for mean in (0, 3)]}
+    distribution = Distribution(laws(*[(coin, 1)] * 8))
+    assert distribution.method == "normal mixture"
+    for x in (10, 60):
+        (found,) = distribution.tail([mp.mpf(x)], True)
+        want = mp.fsum(mp.binomial(8, k) * mp.ncdf((3 * k - x) / mp.sqrt(8)) for k in range(9)) / 256
+        assert abs(found.value - want) <= found.error < 1e-12 * want
 
 
-def changed(table, **figures):
-    answer = copy.deepcopy(ANSWER)
-    answer[table][0] |= figures
-    return lambda request: (200, answer)
+def test_quantiles_and_densities_of_a_laplace_made_of_exponentials():
+    distribution = Distribution(laws((EXPONENTIAL, 1), (EXPONENTIAL, -1)))
+    assert distribution.quantile(0.1) == pytest.approx(math.log(0.2), rel=1e-11)
+    density = distribution.density(mp.mpf(2), 1)
+    assert abs(density.value - mp.exp(-2) / 2) <= density.error < 1e-6
 
 
-def with_upper_off_by(share, **figures):
-    value = QUARTILE + share * 2 * QUARTILE
-    return changed("hazard_ratios", log_upper=value, upper=math.exp(value), **figures)
-
-
-def test_a_right_answer_passes_every_check():
-    evidence = gather(lambda request: (200, ANSWER), [REQUEST])
-    assert evidence.passed
-    assert {check.verdict for check in evidence.cases[0].checks} == {"pass"}
+def test_an_interaction_in_other_units():
+    terms = [{"marker": "z", "name": "z"}, {"marker": "m", "unit": "mg/dL", "feature": "slope", "times": "z"}]
+    terms[1]["time_unit"] = "year"
+    slope = {"marker": "m", "from": 10, "to": 30, "unit": "mg/L", "time_unit": "month"}
+    assert [*map(float, differences(terms, [{"marker": "z", "from": 1, "to": 2}, slope]))] == [1, 36 * 2 - 12]
 
 
 @pytest.mark.parametrize(
-    ("service", "kinds"),
+    ("term", "want"),
     [
-        (with_upper_off_by(1.5e-7, error_estimate=1e-6), {"quantile"}),
-        (with_upper_off_by(-0.1), {"quantile", "error_estimate"}),
-        (with_upper_off_by(1e-9), {"error_estimate"}),
-        (with_upper_off_by(2e-9, method="closed_form", error_estimate=0), {"quantile"}),
-        (changed("hazard_ratios", p_above_one=0.5000002), {"probability"}),
-        (changed("probabilities", p_above=0.031251), {"probability"}),
-        (changed("hazard_ratios", log_mean=1e-7), {"moment"}),
-        (changed("hazard_ratios", log_sd=None), {"moment"}),
-        (changed("hazard_ratios", mean=1.066667), {"moment"}),
-        (changed("hazard_ratios", median=1.000001), {"consistency"}),
-        (changed("hazard_ratios", log_lower=None), {"consistency"}),
+        ({"lag": 9}, 0),
+        ({"feature": "slope"}, -1),
+        ({"feature": "area"}, 7.5),
+        ({"feature": "average", "window": 2}, 2.75),
+        ({"feature": "change", "window": 5, "lag": 2}, 2),
     ],
 )
-def test_a_perturbed_answer_is_caught(service, kinds):
-    evidence = gather(service, [REQUEST])
-    assert not evidence.passed
-    assert {check.kind for check in evidence.cases[0].with_verdict("miss")} == kinds
-    assert '"family": "exponential"' in "\n".join(report(evidence, "a stand-in", 0))
+def test_features_of_a_tent(term, want):
+    assert Course.joined([0, 2, 6], [mp.mpf(y) for y in (0, 4, 0)]).feature(term, 3) == want
 
 
-def test_crashes_fail_and_refusals_are_counted():
-    replies = iter([(200, ANSWER), (422, {"code": "limit_exceeded", "detail": "Too much."}), (500, {}), (200, {})])
-    evidence = gather(lambda request: next(replies), [REQUEST] * 4)
-    assert [case.number for case in evidence.failed] == [2, 3]
-    assert "Refused as limit_exceeded: 1" in "\n".join(report(evidence, "a stand-in", 0))
+def test_a_population_outside_agrees_with_the_orthant_probability():
+    # The values at times 0 and 1 have a correlation of cos(45°), so 3/8 of the subjects are positive at both.
+    population = {"mean": [0, 0], "covariance": [[1, 0], [0, 1]], "follow_up": 1}
+    assert p_outside({"transform": [{"kind": "log"}]}, population) == pytest.approx(5 / 8, rel=1e-12)
 
 
-def test_refusing_everything_does_not_pass():
-    transport = httpx.MockTransport(lambda request: httpx.Response(422, json={"code": "invalid_request"}))
-    with httpx.Client(base_url="http://127.0.0.1", transport=transport) as client:
-        evidence = gather(over_http(client), [REQUEST])
-    assert list(evidence.refused) == ["invalid_request"]
-    assert not evidence.passed
-
-
-def test_a_sample_of_the_service_passes(capsys):
-    status = main(["--count", "60", "--seed", "2", "--r-count", "0"])
-    printed = capsys.readouterr().out
-    assert status == 0, printed
-    assert printed.endswith("PASSED: 0 wrong, 0 refused\n")
-
-
-@pytest.mark.system
-def test_r_catches_a_perturbed_answer():
-    evidence = gather(with_upper_off_by(3e-7), [REQUEST], r_count=1)
-    verdicts = [check.verdict for check in evidence.cases[0].checks if check.kind == "R quantile"]
-    assert verdicts == ["pass", "pass", "miss"]
-
-
-@pytest.mark.system
-def test_a_sample_of_the_service_agrees_with_r():
-    evidence = gather(in_process, specifications(30, 3), r_count=30)
-    assert evidence.passed, "\n".join(report(evidence, "jmprior", 3))
-    assert sum(check.kind == "R quantile" for case in evidence.cases for check in case.with_verdict("pass")) > 80
+@pytest.mark.parametrize(
+    ("text", "ends"),
+    [
+        ("0.703", (0.7025, 0.7035)),
+        ("8,100", (8095, 8105)),
+        ("4.95×10⁻⁷", (4.945e-7, 4.955e-7)),
+        ("54%", (0.5395, 0.5405)),
+        ("<0.1%", (0, 0.001)),
+    ],
+)
+def test_what_rounds_to_a_printed_number(text, ends):
+    assert [*map(float, span(text))] == pytest.approx(ends, rel=1e-12, abs=0)

@@ -1,0 +1,134 @@
+"""Every operation has a validator, a sample of its answers passes, and a spoiled answer does not."""
+
+import re
+from functools import cache
+from random import Random
+
+import pytest
+
+from jmprior.operations.registry import OPERATIONS
+from validation.checks import compare
+from validation.evidence import gather, passed
+from validation.fitter_code import READERS
+from validation.operations import VALIDATORS, trials
+from validation.oracle.contrasts import contrasts_of
+from validation.random_priors import CONTINUOUS
+from validation.report import report
+from validation.service import in_process
+from validation.specifications import EVERY, specification
+
+SEED = 2
+SAMPLES = dict.fromkeys(VALIDATORS, 8) | {"hazard-ratios": 20, "elicit": 30, "export": 30, "figures": 3, "report": 2}
+DOCUMENTS = ("figures", "report")
+# Numbers that an answer only repeats from the request or from the table of units, or that number its rows.
+NOT_FIGURES = re.compile(r"conversions\.|.*\.draw$|terms\.(?!prior|reference_sd|range)|terms\.prior\.hazard_ratio_for")
+
+
+@cache
+def sample(operation):
+    """The cases, and for each trial that was answered: the trial, its answer, and its variants with theirs."""
+    answers = {}
+
+    def service(name, request):
+        answers[repr(request)] = reply = in_process(name, request)
+        return reply
+
+    cases = gather(service, operation, trials(operation, SEED, SAMPLES[operation]))
+    answered = []
+    for trial in trials(operation, SEED, SAMPLES[operation]):
+        status, answer = answers[repr(trial.request)]
+        if status == 200 and not trial.refusal:
+            answered.append((trial, answer, [(v, answers[repr(v.request)][1]) for v in trial.variants(answer)]))
+    return cases, sorted(answered, key=lambda item: len(repr(item[0].request)))
+
+
+def columns(value, path=""):
+    """The paths of all numbers, without their rows' indices."""
+    if isinstance(value, dict):
+        return {column for key, item in value.items() for column in columns(item, f"{path}{key}.")}
+    if isinstance(value, list):
+        return {column for item in value for column in columns(item, path)}
+    return {path[:-1]} if isinstance(value, int | float) else set()
+
+
+def spoiled(value, column=None, path=""):
+    """With the numbers of one column 0.1% off. Without a column, all are, and those in code and text by more."""
+    if isinstance(value, dict):
+        return {key: spoiled(item, column, f"{path}{key}.") for key, item in value.items()}
+    if isinstance(value, list):
+        return [spoiled(item, column, path) for item in value]
+    if isinstance(value, int | float) and column in (None, path[:-1]) and (column or path[-6:] != "level."):
+        return value * 0.999 or 1e-3
+    if path in ("code.", "text.") and column is None:
+        return re.sub(r"(?<![\w.])\d+\.\d+(?=[^\w.]|\.\s)", lambda number: f"{float(number[0]) * 0.8:.4f}", value)
+    return value
+
+
+def misses(checks):
+    return [check for check in checks if check.verdict == "miss"]
+
+
+def test_every_operation_has_a_validator():
+    assert set(VALIDATORS) == set(OPERATIONS)
+
+
+@pytest.mark.parametrize("operation", VALIDATORS)
+def test_a_sample_of_the_service_passes(operation):
+    cases, _ = sample(operation)
+    assert passed(cases), "\n".join(report(cases, "jmprior", SEED, "R not run"))
+
+
+@pytest.mark.parametrize("operation", [name for name in VALIDATORS if name not in DOCUMENTS])
+def test_every_column_of_numbers_is_checked(operation):
+    _, answered = sample(operation)
+    unchecked = {column for _, answer, _ in answered for column in columns(answer) if not NOT_FIGURES.match(column)}
+    for trial, answer, _ in answered:
+        if not misses(trial.judge(answer)):
+            for column in unchecked & columns(answer):
+                if any(check.verdict == "miss" for check in trial.judge(spoiled(answer, column))):
+                    unchecked.remove(column)
+    assert not unchecked
+
+
+@pytest.mark.parametrize("operation", VALIDATORS)
+def test_every_invariance_can_fail(operation):
+    variants = [pair for _, _, pairs in sample(operation)[1] for pair in pairs]
+    caught = {v.kind for v, answer in variants if misses(compare(v.kind, v.view(spoiled(answer)), v.want))}
+    assert caught == {variant.kind for variant, _ in variants}
+    assert any("order" in kind for kind in caught)
+
+
+def test_the_prior_in_each_targets_code_is_read():
+    answered = sample("export")[1]
+    caught = {t.request["target"] for t, a, _ in answered if misses(t.judge(a | {"code": spoiled(a)["code"]}))}
+    assert caught == set(READERS)
+
+
+@pytest.mark.parametrize(
+    ("operation", "places"),
+    [
+        ("figures", ["median", "lower", "upper"]),
+        (
+            "report",
+            ["paragraph upper", "paragraph P", "hazard ratios lower", "heavier tails at", "standard error", "power"],
+        ),
+    ],
+)
+def test_a_misprinted_number_is_caught(operation, places):
+    caught = [
+        check.figure for trial, answer, _ in sample(operation)[1] for check in misses(trial.judge(spoiled(answer)))
+    ]
+    assert [place for place in places if not any(place in figure for figure in caught)] == []
+
+
+def test_trials_are_repeatable():
+    def requests(seed, count):
+        return [trial.request for trial in trials("rescale", seed, count)]
+
+    assert requests(5, 20)[:10] == requests(5, 10) != requests(6, 10)
+
+
+def test_specifications_cover_every_family():
+    requests = [specification(Random(index), EVERY) for index in range(200)]
+    families = {s.prior["family"] for request in requests for contrast in contrasts_of(request) for s in contrast}
+    assert families == {*CONTINUOUS, "mixture", "fixed"}

@@ -1,0 +1,44 @@
+"""A validator for each operation: a module whose `trial(rng)` makes one random trial."""
+
+from collections.abc import Callable, Iterator
+from random import Random
+
+from validation.operations import (
+    compare,
+    curves,
+    densities,
+    design,
+    diagnostics,
+    draws,
+    elicit,
+    export,
+    figures,
+    hazard_ratios,
+    report,
+    rescale,
+    trajectories,
+)
+from validation.trial import Trial
+
+# Each operation's source of trials, and how many a default run makes.
+VALIDATORS: dict[str, tuple[Callable[[Random], Trial], int]] = {
+    "hazard-ratios": (hazard_ratios.trial, 1000),
+    "rescale": (rescale.trial, 200),
+    "densities": (densities.trial, 200),
+    "curves": (curves.trial, 120),
+    "trajectories": (trajectories.trial, 200),
+    "diagnostics": (diagnostics.trial, 300),
+    "elicit": (elicit.trial, 400),
+    "compare": (compare.trial, 120),
+    "design": (design.trial, 300),
+    "draws": (draws.trial, 150),
+    "export": (export.trial, 300),
+    "figures": (figures.trial, 30),
+    "report": (report.trial, 15),
+}
+
+
+def trials(operation: str, seed: int, count: int | None = None) -> Iterator[Trial]:
+    """The same seed gives the same trials, and a larger count only adds to them."""
+    make, default = VALIDATORS[operation]
+    return (make(Random(f"{seed}/{index}")) for index in range(count or default))

@@ -1,0 +1,203 @@
+"""curves: hazard ratios along a sweep, local slopes by difference quotients, and turns and gaps by bisection."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from random import Random
+
+from validation import random_priors as priors
+from validation.checks import Check, Near, compare
+from validation.invariance import kept
+from validation.judge import judge_quantile, judge_table
+from validation.oracle import contrasts as oracle
+from validation.oracle.precision import Exact, Json, mp
+from validation.random_priors import log_uniform, rounded
+from validation.restating import reordered
+from validation.specifications import without
+from validation.trial import Trial, Variant
+
+LEVEL = 0.9
+LOCAL = {"local_lower": (1 - mp.mpf(LEVEL)) / 2, "local_median": 0.5, "local_upper": (1 + mp.mpf(LEVEL)) / 2}
+# Turns and gaps are placed to this share of the range.
+PLACEMENT = 1e-6
+
+
+def trial(rng: Random) -> Trial:
+    size = log_uniform(rng, 1e-2, 1e3)
+    request = rng.choice([_links, _links, _links, _turns_beside_a_hinge, _gap, _interaction])(rng, size)
+    request |= {"marker": "m", "reference": rounded(size * rng.uniform(2.6, 3)), "levels": [LEVEL]}
+    if "range" not in request and rng.random() < 0.6:
+        knots = [x for x in _knots(request) if size / 2 < x < 3 * size and rng.random() < 0.5]
+        request["at"] = [size / 2, *knots[:1], 3 * size]
+    else:
+        request = {"range": {"lower": size / 2, "upper": 3 * size}, "points": 4} | request
+    return Trial(request, lambda answer: _judge(request, answer), lambda answer: _variants(rng, request, answer))
+
+
+def _term(*steps: Json, **fields: object) -> Json:
+    return {"marker": "m", "unit": "mg/dL", "transform": list(steps), **fields}
+
+
+def _centered(center: float, scale: float) -> Json:
+    return {"kind": "standardize", "center": rounded(center), "scale": rounded(scale)}
+
+
+def _with_priors(rng: Random, terms: list[Json], size: float) -> Json:
+    """Each term's slope is of about the same size, so that their sum often turns."""
+    rows = [{"from": 2.7 * size, "to": 3 * size}]
+    scales = [0.1 / abs(float(oracle.difference(term, rows[0]))) for term in terms]
+    terms = [term | {"name": term.get("name", f"t{index}")} for index, term in enumerate(terms)]
+    if len(terms) == 1:
+        return {"terms": [terms[0] | {"prior": priors.plain(rng, scales[0])}]}
+    means = [rounded(rng.gauss(0, scale)) for scale in scales]
+    if rng.random() < 0.3:
+        prior = priors.joint(rng, scales)
+        return {"terms": terms, "joint_prior": prior | {"mean" if "mean" in prior else "location": means}}
+    normals = [{"family": "normal", "mean": m, "sd": rounded(s)} for m, s in zip(means, scales, strict=True)]
+    if rng.random() < 0.15:
+        normals[0] = priors.plain(rng, scales[0], ["gamma", "half_normal", "lognormal"])
+    return {"terms": [term | {"prior": prior} for term, prior in zip(terms, normals, strict=True)]}
+
+
+def _links(rng: Random, size: float) -> Json:
+    def centered() -> Json:
+        return _centered(size * rng.uniform(0.7, 2.5), size * rng.uniform(0.5, 1))
+
+    smooth = [_term(), _term({"kind": "log"}), _term({"kind": "sqrt"}), _term({"kind": "power", "exponent": -1.5})]
+    smooth += [_term(centered(), {"kind": kind}) for kind in ("square", "exp", "expit")]
+    kinked = [_term(centered(), {"kind": "abs"}), _term({"kind": "hinge", "knot": centered()["center"]})]
+    if rng.random() < 0.2:
+        square = _term(_centered(float(mp.log(size * 1.5)), 1), {"kind": "square"}, modeled_as="log")
+        return _with_priors(rng, [_term(modeled_as="log"), square], size)
+    terms = rng.sample(smooth, rng.randint(1, 2)) + rng.sample(kinked, rng.choice([0, 0, 1, 2]))
+    return _with_priors(rng, terms, size)
+
+
+def _turns_beside_a_hinge(rng: Random, size: float) -> Json:
+    """A parabola turns up, a hinge just beyond turns it down, and it soon turns up again."""
+    center, apart = rounded(size * rng.uniform(1, 2)), size * log_uniform(rng, 1e-4, 0.1)
+    square = _term(_centered(center, 1), {"kind": "square"}, prior={"family": "fixed", "value": rounded(size**-2)})
+    prior = {"family": "normal", "mean": rounded(-rng.uniform(3, 6) * apart / size**2), "sd": rounded(1 / size)}
+    return {"terms": [square, _term({"kind": "hinge", "knot": rounded(center + apart, 8)}, prior=prior)]}
+
+
+def _gap(rng: Random, size: float) -> Json:
+    """A link that is undefined at the low end of the range, or in its middle."""
+    edge = [_centered(size * rng.uniform(0.7, 2), size)]
+    middle = [
+        _centered(size * rng.uniform(1.2, 1.8), size * rng.uniform(0.01, 0.5)),
+        {"kind": "square"},
+        _centered(1, 1),
+    ]
+    term = _term(*rng.choice([edge, edge, middle]), {"kind": rng.choice(["log", "sqrt"])})
+    return _with_priors(rng, [term], size) | {"range": {"lower": size / 2, "upper": 3 * size}, "points": 6}
+
+
+def _interaction(rng: Random, size: float) -> Json:
+    square = [_centered(size * rng.uniform(1, 2), size), {"kind": "square"}]
+    terms = [_term(), {"marker": "age", "feature": "covariate", "name": "age"}, _term(*square, times="age")]
+    return _with_priors(rng, terms, size) | {"holding": [{"marker": "age", "at": rounded(rng.uniform(-2, 2))}]}
+
+
+def _knots(request: Json) -> list[float]:
+    firsts = [term["transform"][0] for term in request["terms"] if term.get("transform") and "modeled_as" not in term]
+    return [step[key] for step in firsts for key in ("knot", "center") if key in step]
+
+
+def _differences(request: Json, start: Exact, end: Exact) -> list[Exact]:
+    held = [{"marker": row["marker"], "from": row["at"], "to": row["at"]} for row in request.get("holding", [])]
+    return oracle.differences(request["terms"], [{"marker": "m", "from": start, "to": end}, *held])
+
+
+def _slopes(request: Json, x: Exact) -> list[Exact]:
+    """Each term's slope to the right. Rounding to 20 digits drops the step's trace, which would hide a zero."""
+    step = abs(mp.mpf(request["reference"])) * mp.mpf("1e-30")
+    slopes = [d / step for d in _differences(request, x, mp.mpf(x) + step)]
+    return [slope if abs(slope * request["reference"]) > 1e-20 else mp.zero for slope in slopes]
+
+
+def _is_defined(request: Json, x: Exact) -> bool:
+    return all(oracle.is_defined(term, oracle.modeled(term, mp.mpf(x))) for term in request["terms"])
+
+
+def _inside(request: Json, rows: list[Json]) -> list[Json]:
+    """At the very edge of a root's domain the slope is infinite, and rounding decides the value."""
+    return [r for r in rows if len({_is_defined(request, r["at"] * (1 + side * 1e-8)) for side in (-1, 1)}) == 1]
+
+
+def _judge(request: Json, answer: Json) -> Iterator[Check]:
+    reference, rows = request["reference"], _inside(request, answer["curve"])
+    points = request.get("at") or [row["at"] for row in rows]
+    yield from compare("grid", rows, [{"at": float(x)} for x in points], "curve")
+    wanted = [oracle.summands_of(request, _differences(request, reference, x)) for x in points]
+    yield from judge_table({"curve": rows}, "curve", wanted, request)
+    at_reference = _slopes(request, reference)
+    for index, (x, row) in enumerate(zip(points, rows, strict=True)):
+        path, local = f"curve[{index}]", oracle.summands_of(request, _slopes(request, x))
+        for name, p in LOCAL.items():
+            yield judge_quantile("local slope", f"{path}.{name}", row[name], local, p)
+        line = oracle.summands_of(request, [slope * (mp.mpf(x) - reference) for slope in at_reference])
+        predicted = row["first_order_log_median"]
+        yield judge_quantile("first order", f"{path}.first_order_log_median", predicted, line, 0.5)
+        yield from compare(
+            "first order", row, {"first_order_error": Near(predicted - row["log_median"], predicted)}, path
+        )
+    yield from compare("landmark", answer, _landmarks(request, [row["at"] for row in answer["turning_points"]]))
+
+
+def _landmarks(request: Json, claimed: list[float]) -> Json:
+    """The search looks on both sides of every knot, and of every claimed turn, where a grid could miss a pair."""
+    ends = list(request["range"].values()) if "range" in request else [request["at"][0], request["at"][-1]]
+    low, high = map(mp.mpf, ends)
+    beside = [x + side * (high - low) * PLACEMENT / 10 for x in _knots(request) + claimed for side in (-1, 1)]
+    grid = sorted(x for x in [*mp.linspace(low, high, 101), *beside] if low <= x <= high)
+    count = len(request["terms"])
+    medians = [oracle.distribution_of(oracle.coefficient_of(request, index)).quantile(0.5) for index in range(count)]
+
+    def direction(x: Exact) -> int:
+        return int(mp.sign(mp.fdot(medians, _slopes(request, x)))) if _is_defined(request, x) else 0
+
+    def changes(state: Callable[[Exact], int], is_change: Callable[[int, int], bool]) -> list[Near]:
+        steps = itertools.pairwise((x, state(x)) for x in grid)
+        found = [_bisect(state, a, b) for (a, before), (b, after) in steps if is_change(before, after)]
+        return [Near(x, high - low, PLACEMENT) for x in found]
+
+    edges = changes(lambda x: _is_defined(request, x), lambda before, after: before != after)
+    edges = edges if _is_defined(request, low) else [Near(low), *edges]
+    return {
+        "turning_points": [{"at": x} for x in changes(direction, lambda before, after: before * after < 0)],
+        "undefined": [{"lower": lower, "upper": upper} for lower, upper in zip(edges[::2], edges[1::2], strict=True)],
+    }
+
+
+def _bisect(state: Callable[[Exact], int], low: Exact, high: Exact) -> Exact:
+    first = state(low)
+    for _ in range(30):
+        middle = (low + high) / 2
+        low, high = (middle, high) if state(middle) == first else (low, middle)
+    return low
+
+
+def _variants(rng: Random, request: Json, answer: Json) -> Iterator[Variant]:
+    rows, reference = _inside(request, answer["curve"]), request["reference"]
+
+    def want(factor: float) -> Json:
+        turns = [{"at": Near(row["at"] * factor, reference * factor, PLACEMENT)} for row in answer["turning_points"]]
+        return {"curve": kept(rows), "turning_points": turns}
+
+    def inside(other: Json) -> Json:
+        return other | {"curve": [r for r, own in zip(other["curve"], answer["curve"], strict=True) if own in rows]}
+
+    yield Variant("order", reordered(rng, request), want(1), inside)
+    in_mg_per_l: Json = {"unit": "mg/L", "reference": 10 * reference}
+    if "at" in request:
+        in_mg_per_l["at"] = [10 * x for x in request["at"]]
+    else:
+        in_mg_per_l["range"] = {side: 10 * x for side, x in request["range"].items()}
+    converted = want(10)
+    # Rounding may move a converted level across a knot, so only the ends' slopes must agree.
+    for end in (0, -1):
+        width = rows[end]["local_upper"] - rows[end]["local_lower"]
+        converted["curve"][end] |= {name: Near(rows[end][name] / 10, width / 10, 2e-6) for name in LOCAL}
+    yield Variant("units", request | in_mg_per_l, converted, inside)
+    swapped = without(request, "range", "points") | {"reference": rows[0]["at"], "at": [reference]}
+    yield Variant("reversal", swapped, {"curve": kept(rows[:1], -1)})

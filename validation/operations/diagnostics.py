@@ -1,0 +1,143 @@
+"""diagnostics: values outside a link's domain by counting, and a population's share outside by quadrature."""
+
+import math
+from collections.abc import Iterator
+from random import Random
+
+import numpy as np
+from scipy import integrate, special
+
+from validation import random_priors as priors
+from validation.checks import Check, Near, compare
+from validation.invariance import by_name, contrast_variants
+from validation.judge import judge_table
+from validation.oracle import contrasts as oracle
+from validation.oracle.courses import Course
+from validation.oracle.precision import Array, Json, mp
+from validation.random_priors import log_uniform, rounded
+from validation.restating import reordered
+from validation.trial import Trial, Variant
+
+DOMAIN = by_name("domain", ["name"])
+SUBJECTS = by_name("subjects_outside", ["name", "subject"])
+
+
+def trial(rng: Random) -> Trial:
+    request: Json = {"terms": [], "populations": [], "values": [], "contrasts": []}
+    for marker in rng.choice(["a", "a", "ab"]):
+        term = _term(rng, marker)
+        request["terms"].append(term)
+        request["populations"].append(_population(rng, marker))
+        request["contrasts"].append({"label": marker, "marker": marker, "from": 3, "to": rounded(rng.uniform(4, 9))})
+        edge = _edge(term)
+        for _ in range(rng.randint(1, 25)):
+            value = rng.choice([edge, *[rounded(edge + rng.gauss(1, 1.2)) for _ in range(9)]])
+            row = {"subject": f"s{rng.randint(1, 6)}", "time": rounded(rng.uniform(0, 9)), "value": value}
+            request["values"].append(row | {"marker": marker, "feature": term["feature"]})
+    return Trial(request, lambda answer: _judge(request, answer), lambda answer: _variants(rng, request, answer))
+
+
+def _term(rng: Random, marker: str) -> Json:
+    """An area and a change start at zero, so their domains end at zero or below it."""
+    feature = rng.choice(["value", "value", "value", "average", "slope", "area", "change"])
+    term: Json = {"marker": marker, "name": marker, "unit": "mg/dL", "feature": feature, "time_unit": "year"}
+    term |= {"lag": rounded(rng.uniform(0.5, 8))} if rng.random() < 0.4 else {}
+    term |= (
+        {"window": rounded(rng.uniform(0.5, 5))}
+        if feature in ("average", "area", "change") and rng.random() < 0.5
+        else {}
+    )
+    edge = {"area": 0, "change": rng.choice([0, -1.5])}.get(feature, rng.choice([0, rounded(rng.uniform(-2, 2))]))
+    link = "sqrt" if feature in ("area", "change") and not edge else rng.choice(["log", "sqrt"])
+    shift = [{"kind": "standardize", "center": edge, "scale": 2}] if edge else []
+    return term | {"transform": [*shift, {"kind": link}], "prior": priors.plain(rng, 1)}
+
+
+def _edge(term: Json) -> float:
+    return float(term["transform"][0].get("center", 0))
+
+
+def _population(rng: Random, marker: str) -> Json:
+    sds, rho = [log_uniform(rng, 0.3, 4), log_uniform(rng, 0.03, 1)], rng.choice([0, rng.uniform(-0.99, 0.99)])
+    shared = rho * sds[0] * sds[1]
+    population = {"mean": [rounded(rng.uniform(0, 6)), rounded(rng.gauss(0, 0.4))], "follow_up": rng.choice([1, 5, 12])}
+    return population | {
+        "marker": marker,
+        "time_unit": "year",
+        "covariance": [[sds[0] ** 2, shared], [shared, sds[1] ** 2]],
+    }
+
+
+def p_outside(term: Json, population: Json) -> float:
+    """A line's feature is linear in its intercept and slope, and is most extreme when it starts or when it ends."""
+    times = [min(term.get("lag", 0) + mp.mpf("1e-25"), population["follow_up"]), population["follow_up"]]
+    lines = [Course.polynomial([1, 0]), Course.polynomial([0, 1])]
+    weights = np.array([[line.feature(term, time) for line in lines] for time in times], dtype=float)
+    # In standard normal coordinates, a subject is outside where some normal · z < bound.
+    normals, bounds = weights @ np.linalg.cholesky(population["covariance"]), _edge(term) - weights @ population["mean"]
+    lengths = np.linalg.norm(normals, axis=1)
+    if not lengths.all():
+        return float(not oracle.is_defined(term, mp.zero))
+    return _either_below(normals / lengths[:, None], bounds / lengths)
+
+
+def _either_below(normals: Array, bounds: Array) -> float:
+    """P(U < a or V < b) = Φ(a) + ∫ₐ^∞ φ(u) Φ((b − ρu) / √(1 − ρ²)) du."""
+    (a, b), rho, sine = bounds.clip(-40, 40), normals[0] @ normals[1], abs(np.linalg.det(normals))
+    if sine < 1e-12:
+        return float(special.ndtr(max(a, b)))
+
+    def integrand(u: float) -> float:
+        return float(math.exp(-u * u / 2) / math.sqrt(2 * math.pi) * special.ndtr((b - rho * u) / sine))
+
+    cuts = [u for u in (-5, 0, 5, *((b + k * sine) / rho for k in (-8, 0, 8))) if a < u < 41]
+    return float(special.ndtr(a) + integrate.quad(integrand, a, 41, points=cuts, epsabs=1e-13, epsrel=1e-12)[0])
+
+
+def _judge(request: Json, answer: Json) -> Iterator[Check]:
+    domain, subjects, errors = [], {}, []
+    for term, population in zip(request["terms"], request["populations"], strict=True):
+        values = [row for row in request["values"] if oracle.reads(term, row)]
+        outside = [row for row in values if not oracle.is_defined(term, mp.mpf(row["value"]))]
+        for subject in {row["subject"] for row in outside}:
+            subjects[f"{term['name']}/{subject}"] = _counted([row for row in outside if row["subject"] == subject])
+        share, affected = p_outside(term, population), len({row["subject"] for row in outside})
+        domain.append(
+            _counted(outside) | {"n_values": len(values), "n_subjects_outside": affected, "p_outside": Near(share, 1)}
+        )
+        errors.append(bool(outside) or share >= 0.01)
+    raised = any(
+        (finding["code"], finding["severity"]) == ("outside_domain", "error") for finding in answer["findings"]
+    )
+    got = {
+        "domain": answer["domain"],
+        "subjects": SUBJECTS(answer),
+        "n": len(answer["subjects_outside"]),
+        "error": raised,
+    }
+    yield from compare(
+        "domain", got, {"domain": domain, "subjects": subjects, "n": len(subjects), "error": any(errors)}
+    )
+    yield from judge_table(answer, "hazard_ratios", oracle.contrasts_of(request), request)
+
+
+def _counted(outside: list[Json]) -> Json:
+    return {"n_outside": len(outside), "first_time": min((row["time"] for row in outside), default=None)}
+
+
+def _variants(rng: Random, request: Json, answer: Json) -> Iterator[Variant]:
+    same = {name: row | {"p_outside": Near(row["p_outside"], 1)} for name, row in DOMAIN(answer).items()}
+    yield Variant("order", reordered(rng, request), same, DOMAIN)
+    per_month = np.array([1, 1 / 12])
+    monthly = [
+        population
+        | {
+            "time_unit": "month",
+            "follow_up": 12 * population["follow_up"],
+            "mean": list(per_month * population["mean"]),
+        }
+        | {"covariance": (np.outer(per_month, per_month) * population["covariance"]).tolist()}
+        for population in request["populations"]
+    ]
+    yield Variant("units", request | {"populations": monthly}, same, DOMAIN)
+    yield from contrast_variants(rng, request, answer)

@@ -1,0 +1,116 @@
+"""report: the numbers of the protocol's paragraph, and of the tables of hazard ratios, sensitivity and design."""
+
+import re
+from collections.abc import Iterator
+from random import Random
+
+from validation.checks import Check, holds
+from validation.operations import design
+from validation.operations.compare import everyday, written_out
+from validation.oracle.contrasts import contrasts_of
+from validation.oracle.precision import Json
+from validation.printed import NUMBER, PERCENT, shows, shows_interval, shows_share, texts
+from validation.random_priors import SYMMETRIC, rounded
+from validation.restating import in_other_units, reordered
+from validation.specifications import without
+from validation.trial import Trial, Variant
+
+INTERVAL = rf"{NUMBER} \({NUMBER} to {NUMBER}"
+# Each pattern gives a median, an interval's ends, and the probability above 1.
+PARAGRAPH = (
+    rf"prior median of {NUMBER} and a central [\d.]+% prior interval of {NUMBER} to {NUMBER}; .*? is {PERCENT}",
+    rf"the median is {INTERVAL}; probability above 1, {PERCENT}",
+)
+TABLE = rf"{NUMBER} {NUMBER} to {NUMBER} {PERCENT}$"
+SENSITIVITY = rf"^(.*?) {INTERVAL}\) {PERCENT} {PERCENT} {PERCENT}$"
+DESIGN = rf"^{NUMBER} {NUMBER} {PERCENT} {PERCENT}$"
+
+
+def trial(rng: Random) -> Trial:
+    request = everyday(rng, SYMMETRIC) | {"level": rng.choice([0.9, 0.95]), "targets": []}
+    if not request["terms"][1:]:
+        pilot = {"pilot": {"se": rounded(0.2 / request["terms"][0]["reference_sd"]), "events": 80}}
+        request["design"] = {"events": [60, 400], "power": 0.9, "effect_hazard_ratio": rng.choice([0.7, 1.5])}
+        request["design"] |= rng.choice([{"marker_known_exactly": True}, pilot])
+    return Trial(request, lambda answer: _judge(request, answer), lambda answer: _variants(rng, request, answer))
+
+
+def _section(answer: Json, name: str) -> str:
+    return str(answer["text"].split(f'<section id="{name}">')[1].split("</section>")[0])
+
+
+def _rows(answer: Json, section: str, pattern: str) -> list[tuple[str, ...]]:
+    return [found for row in texts(_section(answer, section), "tr") for found in re.findall(pattern, row)]
+
+
+def _standard_alternatives(request: Json) -> dict[str, Json]:
+    def plain(prior: Json) -> Json:
+        if prior["family"] != "normal":
+            return prior
+        scale = prior.get("sd") or prior.get("variance", 0) ** 0.5 or prior["precision"] ** -0.5
+        return {"family": "normal", "location": prior["mean"], "scale": scale}
+
+    def heavier(prior: Json) -> Json:
+        return prior | {"family": "student_t", "df": min(prior.get("df", 1 if prior["family"] == "cauchy" else 3), 3)}
+
+    stated = [plain(term["prior"]) for term in request["terms"]]
+    changed = {
+        "stated": stated,
+        "half the spread": [prior | {"scale": prior["scale"] / 2} for prior in stated],
+        "twice the spread": [prior | {"scale": prior["scale"] * 2} for prior in stated],
+        "heavier tails": [*map(heavier, stated)],
+        "centered on no association": [prior | {"location": 0} for prior in stated],
+    }
+    kept = {name: {"priors": priors} for name, priors in changed.items() if name == "stated" or priors != stated}
+    return kept | {"JMbayes2 default": {"default_of": "jmbayes2"}}
+
+
+def _counted(place: str, rows: list[tuple[str, ...]], count: int) -> Check:
+    return holds("printed", place, len(rows) == count, f"{len(rows)} rows could be read, not {count}")
+
+
+def _judge(request: Json, answer: Json) -> Iterator[Check]:
+    wanted, level = contrasts_of(request), request["level"]
+    (paragraph,) = texts(answer["text"], "blockquote")
+    sentences = [found for pattern in PARAGRAPH for found in re.findall(pattern, paragraph)]
+    for place, rows in (("paragraph", sentences), ("hazard ratios", _rows(answer, "hazard-ratios", TABLE))):
+        yield _counted(place, rows, len(wanted))
+        for row, summands in zip(rows, wanted, strict=False):
+            yield from shows_interval(place, row[:3], summands, level)
+            yield shows_share(f"{place} P(> 1)", row[3], summands, 1)
+    alternatives = {name: contrasts_of(written_out(request, a)) for name, a in _standard_alternatives(request).items()}
+    rows = _rows(answer, "sensitivity", SENSITIVITY)
+    yield _counted("sensitivity", rows, len(wanted) * len(alternatives))
+    for index, (name, *row) in enumerate(rows):
+        summands = alternatives[name][index // len(alternatives)]
+        yield from shows_interval(name, tuple(row[:3]), summands, level)
+        for text, ratio in zip(row[3:], (0.5, 1, 2), strict=True):
+            yield shows_share(f"{name} at {ratio}", text, summands, ratio, upper=ratio >= 1)
+    if "design" in request:
+        yield from _judge_design(request, answer, paragraph)
+
+
+def _judge_design(request: Json, answer: Json, paragraph: str) -> Iterator[Check]:
+    want = design.figures(request["terms"][0], request["design"] | {"contrasts": request["contrasts"]})
+    rows = _rows(answer, "worth", DESIGN)
+    yield _counted("design", rows, len(want["design"]))
+    for (_, error, assurance, power), due in zip(rows, want["design"], strict=False):
+        yield shows("standard error", error, due["standard_error"])
+        yield shows("assurance", assurance, due["assurance"].value)
+        yield shows("power", power, due["power"])
+    prose = " ".join(texts(_section(answer, "worth"), "p"))
+    (needed,) = re.findall(rf"needs {NUMBER} events", prose)
+    yield shows("events needed", needed, want["events_needed"])
+    if request["terms"][0]["prior"]["family"] == "normal":
+        worth = want["prior_events"]["moment"].value
+        for text in re.findall(rf"as much information as {NUMBER} event", paragraph) or ["0"] * (worth >= 1):
+            yield shows("worth in events", text, worth, digits=2)
+
+
+def _variants(rng: Random, request: Json, answer: Json) -> Iterator[Variant]:
+    def table(answer: Json) -> list[tuple[str, ...]]:
+        return sorted(_rows(answer, "hazard-ratios", TABLE))
+
+    other = without(reordered(rng, request), "design") | {"alternatives": []}
+    other["contrasts"] = [in_other_units(rng, other["terms"], row) for row in other["contrasts"]]
+    yield Variant("order and units", other, table(answer), table)

@@ -1,0 +1,162 @@
+"""rescale: the new terms and priors must imply the old hazard ratios, as the oracle reads both."""
+
+from collections.abc import Iterator
+from random import Random
+
+from validation import random_priors as priors
+from validation.checks import Check, Near, compare
+from validation.invariance import contrast_variants
+from validation.judge import judge_table
+from validation.oracle.contrasts import DAYS, UNITS, contrasts_of, features, marker_factor, transformed
+from validation.oracle.precision import Json
+from validation.random_priors import log_uniform, rounded
+from validation.restating import with_units
+from validation.specifications import returned, without
+from validation.trial import Trial
+
+
+def trial(rng: Random) -> Trial:
+    make = rng.choice([_separate, _separate, _separate, _quadratic, _quadratic, _interaction, _lone_square])
+    request = make(rng) | {"levels": [0.5, 0.95]}
+    return Trial(
+        request,
+        judge=lambda answer: _judge(request, answer, mixes=make is not _separate),
+        variants=lambda answer: contrast_variants(rng, request, answer),
+        refusal="not_equivalent" if make is _lone_square else None,
+    )
+
+
+def _standardize(rng: Random, size: float) -> Json:
+    return {
+        "kind": "standardize",
+        "center": rounded(size * rng.uniform(0.3, 2)),
+        "scale": log_uniform(rng, size / 5, size),
+    }
+
+
+def _description(rng: Random, kind: str, marker: str) -> Json:
+    """One of many descriptions of the same term, whose marker is about 100 mg/dL."""
+    term: Json = {"marker": marker, "unit": rng.choice(list(UNITS))}
+    size = float(100 * marker_factor({"unit": "mg/dL"}, term))
+    steps: list[Json] = []
+    if kind in ("slope", "acceleration", "area", "average", "change", "random_slope"):
+        term |= {"feature": kind, "time_unit": rng.choice(list(DAYS))}
+        term |= {"window": 730.5 / DAYS[term["time_unit"]]} if kind in ("average", "change") else {}
+    elif kind == "modeled log":
+        term["modeled_as"], size = rng.choice(["log", "log2", "log10"]), 3
+    elif kind == "log":
+        steps, size = [{"kind": "log"} | rng.choice([{}, {"base": 2}, {"base": 10, "reference": size}])], 3
+    elif kind == "hinge":
+        steps = [{"kind": "hinge", "knot": 0.75 * size}]
+    elif kind in ("square", "sqrt"):
+        steps = [rng.choice([{"kind": kind}, {"kind": "power", "exponent": 2 if kind == "square" else 0.5}])]
+    steps += [_standardize(rng, size)] if rng.random() < 0.5 else []
+    return term | ({"transform": steps} if steps else {})
+
+
+def _separate(rng: Random) -> Json:
+    """Terms of different markers, so that each new coefficient is a multiple of one old one."""
+    kinds = ["value", "slope", "acceleration", "area", "average", "change", "random_slope"]
+    kinds += ["value", "modeled log", "log", "hinge", "square", "sqrt"]
+    terms, to, rows, scales = [], [], [], []
+    count = rng.choice([1, 1, 2, 2, 3])
+    for index in range(count):
+        kind, marker = rng.choice(kinds), f"m{index}"
+        term = _description(rng, kind, marker)
+        size = float(100 * marker_factor({"unit": "mg/dL"}, term))
+        row = {"marker": marker, "from": rounded(size * rng.uniform(0.5, 1)), "to": rounded(size * rng.uniform(1.3, 3))}
+        before, after = (transformed(term, x) for x in features(term, row))
+        scales.append(float(1 / (after - before)))
+        term |= {"reference_sd": log_uniform(rng, 0.1, 10), "range": {"lower": size / 4, "upper": 4 * size}}
+        terms.append(term)
+        to.append(_description(rng, kind, marker))
+        rows += [row | {"label": "all"}, row | {"label": marker}]
+    if count > 2 or (count == 2 and rng.random() < 0.3):
+        return {"terms": terms, "joint_prior": priors.joint(rng, scales), "to": to, "contrasts": rows}
+    for term, scale, row in zip(terms, scales, rows[::2], strict=True):
+        on_ratio = priors.on_hazard_ratio(rng) | {"hazard_ratio_for": without(row, "label", "marker")}
+        mixture = [priors.mixture(rng, scale, ["normal", "laplace"])] if count == 1 else []
+        term["prior"] = rng.choice([priors.plain(rng, scale), priors.truncated(rng, scale, 6), on_ratio, *mixture])
+    return {"terms": terms, "to": to, "contrasts": rows}
+
+
+def _linear(rng: Random, marker: str) -> Json:
+    return _description(rng, "value", marker) | {"name": marker}
+
+
+def _squared(term: Json) -> Json:
+    return term | {"name": "squared", "transform": [*term.get("transform", []), {"kind": "square"}]}
+
+
+def _row(label: str, marker: str, start: float, end: float) -> Json:
+    return {"label": label, "marker": marker, "unit": "mg/dL", "from": start, "to": end}
+
+
+def _with_mixing_priors(rng: Random, request: Json) -> Json:
+    """Normal priors or one joint prior, the only ones whose coefficients can mix."""
+    terms = request["terms"]
+    sizes = [abs(float(transformed(t, features(t, _row("", "", 300, 300))[0]))) for t in terms]
+    scales = [1 / size / (sizes[1] if "times" in term else 1) for term, size in zip(terms, sizes, strict=True)]
+    if rng.random() < 0.5:
+        return request | {"joint_prior": priors.joint(rng, scales)}
+    normals = [priors.plain(rng, scale, ["normal"]) for scale in scales]
+    return request | {"terms": [term | {"prior": prior} for term, prior in zip(terms, normals, strict=True)]}
+
+
+def _quadratic(rng: Random) -> Json:
+    """Three contrasts settle the means and the covariance of two coefficients."""
+    old, new = _linear(rng, "m"), _linear(rng, "m")
+    rows = [_row(f"to {end}", "m", 100, end) for end in (40, 150, 320)]
+    return _with_mixing_priors(rng, {"terms": [old, _squared(old)], "to": [new, _squared(new)], "contrasts": rows})
+
+
+def _interaction(rng: Random) -> Json:
+    def described() -> list[Json]:
+        first = _linear(rng, "a")
+        return [first, _linear(rng, "b"), first | {"name": "product", "times": "b"}]
+
+    ends = [(180, 100), (100, 30), (180, 30), (20, 250), (300, 300), (60, 70)]
+    rows = [_row(f"to {end}", marker, 100, x) for end in ends for marker, x in zip("ab", end, strict=True)]
+    return _with_mixing_priors(rng, {"terms": described(), "to": described(), "contrasts": rows})
+
+
+def _lone_square(rng: Random) -> Json:
+    old, new = ({"marker": "m", "unit": "mg/dL", "transform": [_standardize(rng, size)]} for size in (10, 100))
+    return {"terms": [_squared(old) | {"prior": priors.plain(rng, 1)}], "to": [_squared(new)]}
+
+
+def _judge(request: Json, answer: Json, mixes: bool) -> Iterator[Check]:
+    terms = request["terms"]
+    rows = [with_units(terms, row) for row in request["contrasts"]]
+    yield from judge_table(answer, "hazard_ratios", contrasts_of(request), request)
+    # The rows are right for the old priors, so the new priors are right if the same rows are right for them.
+    yield from judge_table(answer, "hazard_ratios", contrasts_of(returned(answer) | {"contrasts": rows}), request)
+    if not any("hazard_ratio_for" in term.get("prior", {}) for term in terms):
+        unchanged = [new | {"prior": old.get("prior")} for old, new in zip(terms, request["to"], strict=True)]
+        yield from judge_table(
+            answer, "if_unchanged", contrasts_of(request | {"terms": unchanged, "contrasts": rows}), request
+        )
+    if not mixes:
+        changes = [_change(*described) for described in zip(terms, request["to"], rows[::2], strict=True)]
+        yield from compare(
+            "change", answer, dict(zip(("changes", "terms"), map(list, zip(*changes, strict=True)), strict=True))
+        )
+
+
+def _change(old: Json, new: Json, row: Json) -> tuple[Json, Json]:
+    """Old term = factor × new term + offset, from their values at two levels; and the new SD and range."""
+    (old_a, old_b), (new_a, new_b) = features(old, row), features(new, row)
+    stretch = (new_b - new_a) / (old_b - old_a)
+    old_a, old_b, new_a, new_b = (
+        transformed(old, old_a),
+        transformed(old, old_b),
+        transformed(new, new_a),
+        transformed(new, new_b),
+    )
+    factor = (old_b - old_a) / (new_b - new_a)
+    per_level = marker_factor(old, new) if "modeled_as" in old else stretch
+    carried = {
+        "reference_sd": old["reference_sd"] * stretch,
+        "range": {k: v * per_level for k, v in old["range"].items()},
+    }
+    return {"factor": factor, "offset": Near(old_a - factor * new_a, old_b)}, carried
