@@ -1,11 +1,12 @@
-"""Reads the priors back from exported code, by each package's own conventions."""
+"""Reads the priors and the association back from exported code, by each package's own conventions."""
 
 import ast
+import operator
 import re
 from collections.abc import Callable
 from typing import Any
 
-from validation.oracle.precision import Json
+from validation.oracle.precision import Exact, Json, mp
 
 # Each family's parameters in the order of Stan, which jmpost and, by name, PyMC and rstanarm follow.
 PARAMETERS = {
@@ -22,6 +23,7 @@ PARAMETERS = {
 BUGS = dict(zip(("dnorm", "dt", "", "ddexp", "dlogis", "dgamma", "dexp", "dlnorm", "dunif"), PARAMETERS, strict=True))
 # JAGS states a spread as 1 / scale to this power.
 JAGS_POWERS = {"normal": 2, "student_t": 2, "lognormal": 2, "laplace": 1, "logistic": 1}
+OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
 PYMC = {"StudentT": "student_t", "TruncatedNormal": "normal"}
 PYMC_ORDER = ("nu", "mu", "alpha", "sigma", "beta", "b", "s", "lam", "lower", "upper")
 
@@ -126,7 +128,7 @@ def _inlajoint(code: str, parameters: list[str]) -> Json:
 def _jmpost(code: str, parameter: str) -> Json:
     link = {"link_identity": "linkIdentity", "link_dsld": "linkDSLD"}[parameter]
     call, bounds = _call(code, rf"{link}\(\s*prior ="), {}
-    while ast.unparse(call.func) == "set_limits":
+    while ast.unparse(call.func) in ("set_limits", "starting_in"):
         call, bounds = call.args[0], bounds | _named(call)
     return _prior(ast.unparse(call.func).removeprefix("prior_"), [*map(_value, call.args)]) | bounds
 
@@ -138,3 +140,15 @@ READERS |= {"jmbayes2": _jmbayes2, "rstanarm": _rstanarm, "inlajoint": _inlajoin
 def priors_in(target: str, code: str, parameters: list[str]) -> Json:
     """`priors`, one for each parameter, or their `joint_prior`."""
     return READERS[target](re.sub(r"(#|//).*", "", code), parameters)
+
+
+def association_in(code: str, values: dict[str, Exact]) -> Exact:
+    """A language's sum of linear terms, at these coefficients and features. BUGS has it in a comment."""
+    (text,) = re.findall(r"(?s)(?:\breturn |association\[i\] <-)(.*?)(?:;|\n}|\Z)", code)
+
+    def evaluated(node: ast.expr) -> Exact:
+        if isinstance(node, ast.BinOp):
+            return OPERATORS[type(node.op)](evaluated(node.left), evaluated(node.right))
+        return values[node.id] if isinstance(node, ast.Name) else mp.mpf(_value(node))
+
+    return evaluated(ast.parse(re.sub(r"#|\[i\]|\s", "", text), mode="eval").body)

@@ -80,10 +80,10 @@ class Draft:
         thresholds = [math.exp(min(self.effect, 10) * rng.gauss(0, spread)) for spread in (1, 6)[: rng.randint(0, 2)]]
         return {
             "terms": self.terms,
-            **self.extras,
             "contrasts": self.rows + ([other] if self.alone and rng.random() < 0.25 else []),
             "levels": [0.5, rng.choice(LEVELS)],
             **({"thresholds": [rounded(threshold, 12) for threshold in thresholds]} if thresholds else {}),
+            **self.extras,
         }
 
 
@@ -193,11 +193,15 @@ def _narrow_gamma(draft: Draft) -> None:
     rng = draft.rng
     shape = rng.choice([1e6, log_uniform(rng, 100, 1e6), log_uniform(rng, 1e5, 1e6)])
     term, row = link(rng, "m0")
+    # The thresholds lie far out in both tails, at these multiples of the mean.
+    multiples = [1 + side * rng.uniform(4, 9) / math.sqrt(shape) for side in (-1, 1)]
     if rng.random() < 0.3:
-        stated_for = without(row, "marker")
-        prior = {"rate": rounded(shape * rng.uniform(0.5, 2)), "hazard_ratio_for": stated_for}
+        prior = {"rate": rounded(shape * rng.uniform(0.5, 2)), "hazard_ratio_for": without(row, "marker")}
+        thresholds = [multiple * shape / prior["rate"] for multiple in multiples]
     else:
         prior = {"rate": rounded(shape / draft.scale_for(term, row))}
+        thresholds = [math.exp(multiple * shape / prior["rate"] * difference(term, row)) for multiple in multiples]
+    draft.extras["thresholds"] = thresholds
     draft.add(term | {"prior": {"family": "gamma", "shape": shape} | prior}, row)
 
 

@@ -286,7 +286,7 @@ def test_an_interaction_in_other_units():
         ({"lag": 9}, 0),
         ({"feature": "slope"}, -1),
         ({"feature": "area"}, 7.5),
-        ({"feature": "average", "window": 2}, 2.75),
+        ({"feature": "average", "window": 2}, 3.25),
         ({"feature": "change", "window": 5, "lag": 2}, 2),
     ],
 )

@@ -21,7 +21,8 @@ SEED = 2
 SAMPLES = dict.fromkeys(VALIDATORS, 8) | {"hazard-ratios": 20, "elicit": 30, "export": 30, "figures": 3, "report": 2}
 DOCUMENTS = ("figures", "report")
 # Numbers that an answer only repeats from the request or from the table of units, or that number its rows.
-NOT_FIGURES = re.compile(r"conversions\.|.*\.draw$|terms\.(?!prior|reference_sd|range)|terms\.prior\.hazard_ratio_for")
+# Weights are normalized, so spoiling all of them alike changes nothing.
+NOT_FIGURES = re.compile(r"conversions\.|.*\.draw$|terms\.(?!prior|reference_sd|range)|.*(_for\.|weight)")
 
 
 @cache

@@ -28,7 +28,7 @@ def trial(rng: Random) -> Trial:
         term = _term(rng, marker)
         request["terms"].append(term)
         request["populations"].append(_population(rng, marker))
-        request["contrasts"].append({"label": marker, "marker": marker, "from": 3, "to": rounded(rng.uniform(4, 9))})
+        request["contrasts"].append({"label": marker, "marker": marker, "from": 9, "to": rounded(rng.uniform(10, 30))})
         edge = _edge(term)
         for _ in range(rng.randint(1, 25)):
             value = rng.choice([edge, *[rounded(edge + rng.gauss(1, 1.2)) for _ in range(9)]])
@@ -47,6 +47,7 @@ def _term(rng: Random, marker: str) -> Json:
         if feature in ("average", "area", "change") and rng.random() < 0.5
         else {}
     )
+    term |= {"modeled_as": "log"} if feature in ("value", "average") and rng.random() < 0.25 else {}
     edge = {"area": 0, "change": rng.choice([0, -1.5])}.get(feature, rng.choice([0, rounded(rng.uniform(-2, 2))]))
     link = "sqrt" if feature in ("area", "change") and not edge else rng.choice(["log", "sqrt"])
     shift = [{"kind": "standardize", "center": edge, "scale": 2}] if edge else []
@@ -58,7 +59,10 @@ def _edge(term: Json) -> float:
 
 
 def _population(rng: Random, marker: str) -> Json:
+    """Some have no random slope, or one that the intercept settles. Powers of two keep those exactly singular."""
     sds, rho = [log_uniform(rng, 0.3, 4), log_uniform(rng, 0.03, 1)], rng.choice([0, rng.uniform(-0.99, 0.99)])
+    if rng.random() < 0.2:
+        sds, rho = [2, rng.choice([0, 0.25, 0.5])], rng.choice([-1, 1])
     shared = rho * sds[0] * sds[1]
     population = {"mean": [rounded(rng.uniform(0, 6)), rounded(rng.gauss(0, 0.4))], "follow_up": rng.choice([1, 5, 12])}
     return population | {
@@ -73,11 +77,13 @@ def p_outside(term: Json, population: Json) -> float:
     times = [min(term.get("lag", 0) + mp.mpf("1e-25"), population["follow_up"]), population["follow_up"]]
     lines = [Course.polynomial([1, 0]), Course.polynomial([0, 1])]
     weights = np.array([[line.feature(term, time) for line in lines] for time in times], dtype=float)
-    # In standard normal coordinates, a subject is outside where some normal · z < bound.
-    normals, bounds = weights @ np.linalg.cholesky(population["covariance"]), _edge(term) - weights @ population["mean"]
-    lengths = np.linalg.norm(normals, axis=1)
-    if not lengths.all():
+    if not weights.any():
         return float(not oracle.is_defined(term, mp.zero))
+    # In standard normal coordinates, a subject is outside where normal · z < bound at either time.
+    (intercept, shared), (_, slope) = population["covariance"]
+    root = np.array([[intercept, 0], [shared, math.sqrt(max(intercept * slope - shared**2, 0))]]) / math.sqrt(intercept)
+    normals, bounds = weights @ root, _edge(term) - weights @ population["mean"]
+    lengths = np.linalg.norm(normals, axis=1).clip(1e-200)
     return _either_below(normals / lengths[:, None], bounds / lengths)
 
 
@@ -85,7 +91,7 @@ def _either_below(normals: Array, bounds: Array) -> float:
     """P(U < a or V < b) = Φ(a) + ∫ₐ^∞ φ(u) Φ((b − ρu) / √(1 − ρ²)) du."""
     (a, b), rho, sine = bounds.clip(-40, 40), normals[0] @ normals[1], abs(np.linalg.det(normals))
     if sine < 1e-12:
-        return float(special.ndtr(max(a, b)))
+        return float(special.ndtr(max(a, b)) if rho >= 0 else min(special.ndtr(a) + special.ndtr(b), 1))
 
     def integrand(u: float) -> float:
         return float(math.exp(-u * u / 2) / math.sqrt(2 * math.pi) * special.ndtr((b - rho * u) / sine))

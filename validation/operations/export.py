@@ -5,7 +5,7 @@ from random import Random
 
 from validation import random_priors as priors
 from validation.checks import Check, Near, compare
-from validation.fitter_code import priors_in
+from validation.fitter_code import association_in, priors_in
 from validation.oracle import contrasts as oracle
 from validation.oracle.precision import Json, mp
 from validation.random_priors import log_uniform, rounded
@@ -57,7 +57,9 @@ def _term(rng: Random, target: str, feature: str, unit: str, families: list[str]
     if target in (*LANGUAGES, "jmpost") and prior["family"] in priors.SYMMETRIC and rng.random() < 0.4:
         center = prior.get("mean", prior.get("location"))
         bounds = {"lower": rounded(center - scale / 2, 8), "upper": rounded(center + scale, 8)}
-        prior |= without(bounds, rng.choice(["lower", "upper", "neither"]))
+        # PyMC gets a t with one bound as a transformed uniform, which is not read back.
+        open_ends = [] if (target, prior["family"]) == ("pymc", "student_t") else ["lower", "upper"]
+        prior |= without(bounds, rng.choice([*open_ends, "neither"]))
     elif target in PACKAGES and prior["family"] == "normal" and rng.random() < 0.3:
         prior = {"family": "lognormal", "meanlog": 0.2, "sdlog": scale, "hazard_ratio_for": {"from": 4, "to": 1.5}}
     return term | {"prior": prior}
@@ -105,6 +107,23 @@ def _judge(request: Json, rows: list[Json], answer: Json) -> Iterator[Check]:
     mixes = "power2" in factors
     got = {row["name"]: row["factor"] for row in answer["exported"]}
     yield from compare("factor", got, dict.fromkeys(factors) if mixes else factors)
+    if request["target"] in LANGUAGES:
+        yield from _judge_association(request, rows, answer)
+
+
+def _judge_association(request: Json, rows: list[Json], answer: Json) -> Iterator[Check]:
+    """With one coefficient at 1 and the rest at 0, features in the data's time unit must give that term's move."""
+    terms, parameters = request["terms"], {row["name"]: row["parameter"] for row in answer["exported"]}
+    moves = {
+        f"m_{t['feature']}": oracle.features(t | {"time_unit": request["time_unit"]}, r)
+        for t, r in zip(terms, rows, strict=True)
+    }
+    for term, row in zip(terms, rows, strict=True):
+        coefficients = {parameter: name == term["name"] for name, parameter in parameters.items()}
+        a, b = (
+            association_in(answer["code"], coefficients | {k: move[i] for k, move in moves.items()}) for i in (0, 1)
+        )
+        yield from compare("association", float(b - a), oracle.difference(term, row), term["name"])
 
 
 def _variants(rng: Random, request: Json, rows: list[Json]) -> Iterator[Variant]:

@@ -15,7 +15,7 @@ from validation.trial import Trial, Variant
 
 PATTERNS = {
     "forest": rf"{NUMBER} \({NUMBER} to {NUMBER}\)",
-    "density": rf"Median {NUMBER}; [\d.]+% prior interval {NUMBER} to {NUMBER}",
+    "density": rf"Median {NUMBER};? [\d.]+% prior interval {NUMBER} to {NUMBER}",
 }
 
 
@@ -28,7 +28,7 @@ def trial(rng: Random) -> Trial:
 
 
 def _printed(request: Json, answer: Json) -> list[tuple[str, ...]]:
-    return re.findall(PATTERNS[request["figure"]], "\n".join(texts(answer["text"], "text")))
+    return re.findall(PATTERNS[request["figure"]], " ".join(texts(answer["text"], "text")))
 
 
 def _judge(request: Json, answer: Json) -> Iterator[Check]:

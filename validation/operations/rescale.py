@@ -1,5 +1,6 @@
 """rescale: the new terms and priors must imply the old hazard ratios, as the oracle reads both."""
 
+import math
 from collections.abc import Iterator
 from random import Random
 
@@ -7,8 +8,8 @@ from validation import random_priors as priors
 from validation.checks import Check, Near, compare
 from validation.invariance import contrast_variants
 from validation.judge import judge_table
-from validation.oracle.contrasts import DAYS, UNITS, contrasts_of, features, marker_factor, transformed
-from validation.oracle.precision import Json
+from validation.oracle.contrasts import DAYS, UNITS, contrasts_of, features, marker_factor, summands_of, transformed
+from validation.oracle.precision import Json, mp
 from validation.random_priors import log_uniform, rounded
 from validation.restating import with_units
 from validation.specifications import returned, without
@@ -16,6 +17,8 @@ from validation.trial import Trial
 
 
 def trial(rng: Random) -> Trial:
+    if rng.random() < 0.1:
+        return _lag_to_change(rng)
     make = rng.choice([_separate, _separate, _separate, _quadratic, _quadratic, _interaction, _lone_square])
     request = make(rng) | {"levels": [0.5, 0.95]}
     return Trial(
@@ -123,6 +126,29 @@ def _interaction(rng: Random) -> Json:
 def _lone_square(rng: Random) -> Json:
     old, new = ({"marker": "m", "unit": "mg/dL", "transform": [_standardize(rng, size)]} for size in (10, 100))
     return {"terms": [_squared(old) | {"prior": priors.plain(rng, 1)}], "to": [_squared(new)]}
+
+
+def _lag_to_change(rng: Random) -> Trial:
+    """a m(t) + b m(t − w) = (a + b) m(t) − b change(w). A level's SD and range say nothing about its change."""
+    value = {"marker": "m", "unit": "mg/dL", "time_unit": "year"}
+    known, back = {"reference_sd": 30, "range": {"lower": 60, "upper": 250}}, rounded(rng.uniform(0.5, 3))
+    (a, sd_a), (b, sd_b) = ((rounded(rng.gauss(0, 1)), log_uniform(rng, 0.1, 1)) for _ in range(2))
+    terms = [
+        value | known | {"prior": {"family": "normal", "mean": a, "sd": sd_a}},
+        value | known | {"prior": {"family": "normal", "mean": b, "sd": sd_b}, "lag": back},
+    ]
+
+    def judge(answer: Json) -> Iterator[Check]:
+        yield from compare("change", answer, {"terms": [known, dict.fromkeys(known)]})
+        for level, change in ((1, 0), (0, 1), (1, 1)):
+            (summand,) = summands_of(returned(answer), [mp.mpf(level), mp.mpf(change)])
+            want = {
+                "mean": Near(a * level + b * (level - change), 1),
+                "sd": math.hypot(sd_a * level, sd_b * (level - change)),
+            }
+            yield from compare("change", {key: float(summand.prior[key]) for key in want}, want, "joint_prior")
+
+    return Trial({"terms": terms, "to": [value, value | {"feature": "change", "window": back}]}, judge)
 
 
 def _judge(request: Json, answer: Json, mixes: bool) -> Iterator[Check]:

@@ -80,7 +80,8 @@ class Symmetric(Family):
 @dataclass(frozen=True)
 class Normal(Symmetric):
     def exact_beyond(self, z: Exact) -> Exact:
-        return mp.erfc(z / mp.sqrt(2)) / 2
+        # mpmath overflows on the square of a larger z, whose tail no figure can show.
+        return mp.erfc(min(z, 1e100) / mp.sqrt(2)) / 2
 
     def cdf(self, z: Array) -> Array:
         return np.asarray(special.ndtr(z))

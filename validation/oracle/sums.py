@@ -75,13 +75,15 @@ class Distribution:
         value = error = mp.zero
         with np.errstate(all="ignore"):
             for weight, branch in self.branches:
-                step = mp.mpf(spread) * (1e-22 if branch.method == "mpmath" else 1e-5)
+                if not branch.pieces:
+                    continue
+                step = mp.mpf(spread) * (1e-22 if branch.method == "mpmath" else 1e-6)
                 upper = branch.tail([x], True)[0].value < 0.5
-                found = branch.tail([x + k * step for k in (-2, -1, 1, 2)], upper) if branch.pieces else []
-                if found:
-                    fine, coarse = (abs(found[i].value - found[~i].value) / (k * step) for i, k in ((1, 2), (0, 4)))
-                    value += weight * fine
-                    error += weight * (abs(fine - coarse) + max(p.error for p in found) / step)
+                before, here, after = branch.tail([x - step, x, x + step], upper)
+                left, right = abs(here.value - before.value) / step, abs(after.value - here.value) / step
+                value += weight * (left + right) / 2
+                # The density lies between the quotients of the two sides, even where it jumps.
+                error += weight * (abs(right - left) / 2 + max(before.error, after.error) / step)
         return Estimate(value, error)
 
 
