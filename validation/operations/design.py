@@ -59,7 +59,7 @@ def trial(rng: Random) -> Trial:
 
 
 def _term_sd(term: Json, request: Json) -> Exact:
-    return mp.mpf(request.get("term_sd") or oracle.difference(term, {"by": term["reference_sd"]}))
+    return mp.mpf(request.get("term_sd") or oracle.difference(term, {"by": 1, "unit": "sd"}))
 
 
 def _z(p: float) -> Exact:

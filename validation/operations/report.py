@@ -51,7 +51,8 @@ def _standard_alternatives(request: Json) -> dict[str, Json]:
         return {"family": "normal", "location": prior["mean"], "scale": scale}
 
     def heavier(prior: Json) -> Json:
-        return prior | {"family": "student_t", "df": min(prior.get("df", 1 if prior["family"] == "cauchy" else 3), 3)}
+        t = {"family": "student_t", "df": min(prior.get("df", 3), 3)}
+        return prior if prior["family"] == "cauchy" else prior | t
 
     stated = [plain(term["prior"]) for term in request["terms"]]
     changed = {
