@@ -68,11 +68,11 @@ def _has_no_double(near: Near) -> bool:
 def _row(distribution: Distribution, x: Exact, weight: Exact | None, spread: float, allowed: float) -> Json:
     """Rounding can put x on either side of a jump, so anything between the figures beside x is right."""
     reach = ROUNDING * max(abs(x), 1e-3 * spread) + distribution.blur
-    densities = [distribution.density(x + side * reach, spread) for side in (-1, 1)]
+    densities = [distribution.density(x + side * reach, spread) for side in (-1, 0, 1)]
     below = distribution.tail([x - reach, x + reach], False)
 
     def between(ends: list[Exact], doubt: Exact, floor: Exact) -> Near:
-        return Near(sum(ends) / 2, floor, allowed, abs(ends[1] - ends[0]) / 2, doubt)
+        return Near((max(ends) + min(ends)) / 2, floor, allowed, (max(ends) - min(ends)) / 2, doubt)
 
     def density(factor: Exact) -> Near:
         floor = 1e-9 / spread if allowed == SUM_TARGET else 0

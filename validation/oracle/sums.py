@@ -77,7 +77,8 @@ class Distribution:
             for weight, branch in self.branches:
                 if not branch.pieces:
                     continue
-                step = mp.mpf(spread) * (1e-22 if branch.method == "mpmath" else 1e-6)
+                # An exact step also stays clear of a pole at zero.
+                step = mp.mpf(min(1e-22 * spread, 1e-12 * abs(x) or 1) if branch.method == "mpmath" else 1e-6 * spread)
                 upper = branch.tail([x], True)[0].value < 0.5
                 before, here, after = branch.tail([x - step, x, x + step], upper)
                 left, right = abs(here.value - before.value) / step, abs(after.value - here.value) / step
