@@ -120,9 +120,19 @@ def judge_quantile(kind: str, figure: str, got: float | None, summands: list[Sum
     if got is None:
         return holds(kind, figure, False, "got null")
     distribution, target = distribution_of(summands), Route.of(summands).target
-    yardstick = max(abs(got), distribution.quantile(0.75) - distribution.quantile(0.25), SMALLEST)
-    distance = locate(distribution, got, mp.mpf(p), False, target * yardstick / 2, ROUNDING * yardstick)
-    return Check(kind, figure, _relative(distance, yardstick), target, f"got {got!r}, off by {distance.least:.3g}")
+
+    def against(yardstick: float) -> Check:
+        distance = locate(distribution, got, mp.mpf(p), False, target * yardstick / 2, ROUNDING * yardstick)
+        return Check(kind, figure, _relative(distance, yardstick), target, f"got {got!r}, off by {distance.least:.3g}")
+
+    # The quartiles are slow to find, and most figures pass against their own size.
+    if got and (check := against(abs(got))).verdict == "pass":
+        return check
+    return against(max(abs(got), _interquartile(distribution), SMALLEST))
+
+
+def _interquartile(distribution: Distribution) -> float:
+    return distribution.quantile(0.75) - distribution.quantile(0.25)
 
 
 def falls_in_a_gap(problem: Json, wanted: list[list[Summand]], levels: list[float]) -> bool:
@@ -133,7 +143,7 @@ def falls_in_a_gap(problem: Json, wanted: list[list[Summand]], levels: list[floa
     for distribution in map(distribution_of, wanted):
         for p in probabilities if len(distribution.branches) > 1 else ():
             before, after = (distribution.quantile(p + side * 1e-9 * min(p, 1 - p)) for side in (-1, 1))
-            if after - before > 1e-6 * max(abs(before), distribution.quantile(0.75) - distribution.quantile(0.25)):
+            if after - before > 1e-6 * max(abs(before), _interquartile(distribution)):
                 return True
     return False
 

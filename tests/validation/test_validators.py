@@ -1,6 +1,7 @@
 """Every operation has a validator, a sample of its answers passes, and a spoiled answer does not."""
 
 import re
+from dataclasses import replace
 from functools import cache
 from random import Random
 
@@ -28,19 +29,24 @@ NOT_FIGURES = re.compile(r"conversions\.|.*\.draw$|terms\.(?!prior|reference_sd|
 @cache
 def sample(operation):
     """The cases, and for each trial that was answered: the trial, its answer, and its variants with theirs."""
-    answers = {}
+    answers, answered = {}, []
 
     def service(name, request):
         answers[repr(request)] = reply = in_process(name, request)
         return reply
 
-    cases = gather(service, operation, trials(operation, SEED, SAMPLES[operation]))
-    answered = []
-    for trial in trials(operation, SEED, SAMPLES[operation]):
-        status, answer = answers[repr(trial.request)]
-        if status == 200 and not trial.refusal:
-            answered.append((trial, answer, [(v, answers[repr(v.request)][1]) for v in trial.variants(answer)]))
-    return cases, sorted(answered, key=lambda item: len(repr(item[0].request)))
+    def recorded(trial):
+        def variants(answer):
+            answered.append((trial, answer, list(trial.variants(answer))))
+            return answered[-1][2]
+
+        return replace(trial, variants=variants)
+
+    cases = gather(service, operation, map(recorded, trials(operation, SEED, SAMPLES[operation])))
+    answered.sort(key=lambda item: len(repr(item[0].request)))
+    return cases, [
+        (t, answer, [(v, answers[repr(v.request)][1]) for v in variants]) for t, answer, variants in answered
+    ]
 
 
 def columns(value, path=""):
@@ -84,7 +90,7 @@ def test_every_column_of_numbers_is_checked(operation):
     _, answered = sample(operation)
     unchecked = {column for _, answer, _ in answered for column in columns(answer) if not NOT_FIGURES.match(column)}
     for trial, answer, _ in answered:
-        if not misses(trial.judge(answer)):
+        if unchecked & columns(answer) and not misses(trial.judge(answer)):
             for column in unchecked & columns(answer):
                 if any(check.verdict == "miss" for check in trial.judge(spoiled(answer, column))):
                     unchecked.remove(column)

@@ -7,7 +7,7 @@ from validation import random_priors as priors
 from validation.checks import Check, Near, compare
 from validation.fitter_code import association_in, priors_in
 from validation.oracle import contrasts as oracle
-from validation.oracle.precision import Json, mp
+from validation.oracle.precision import Exact, Json, mp
 from validation.random_priors import log_uniform, rounded
 from validation.restating import reordered, with_units
 from validation.specifications import without
@@ -24,6 +24,9 @@ PACKAGES = {
 ANY = (["value", "slope", "area"], [priors.CONTINUOUS])
 SHARES = (0.05, 0.4, 0.9)
 
+# Each contrast's quantiles at SHARES, under the stated priors.
+Points = list[list[Exact]]
+
 
 def trial(rng: Random) -> Trial:
     target = rng.choice([*LANGUAGES, *PACKAGES, *PACKAGES, "jmbayes2"])
@@ -36,10 +39,12 @@ def trial(rng: Random) -> Trial:
         terms, rows = _quadratic(rng), [{"from": 2, "to": end} for end in (0.5, 3, 7)]
     request = {"target": target, "terms": terms, "time_unit": rng.choice(list(oracle.DAYS))}
     rows = [with_units(terms, row) for row in rows]
+    stated = map(oracle.distribution_of, oracle.contrasts_of(request | {"contrasts": rows}))
+    points = [[mp.mpf(distribution.quantile(p)) for p in SHARES] for distribution in stated]
     return Trial(
         request,
-        judge=lambda answer: _judge(request, rows, answer),
-        variants=lambda answer: _variants(rng, request, rows),
+        judge=lambda answer: _judge(request, rows, points, answer),
+        variants=lambda answer: _variants(rng, request, rows, points),
     )
 
 
@@ -81,26 +86,22 @@ def _fitted(request: Json, term: Json) -> Json:
     return without(term, "prior") | {"transform": bare, "time_unit": request["time_unit"]}
 
 
-def _shares(request: Json, rows: list[Json], answer: Json, stated: Json) -> Json:
+def _shares(request: Json, rows: list[Json], points: Points, answer: Json) -> list[list[float]]:
     """Under the exported priors, each contrast's probability below some quantiles of the stated one."""
     exported, by_name = answer["exported"], {term["name"]: term for term in request["terms"]}
     read = priors_in(request["target"], answer["code"], [row["parameter"] for row in exported])
     chosen = read.get("priors", [None] * len(exported))
     terms = [_fitted(request, by_name[row["name"]]) | {"prior": p} for row, p in zip(exported, chosen, strict=True)]
-    before, after = (oracle.contrasts_of(spec | {"contrasts": rows}) for spec in (stated, read | {"terms": terms}))
-    shares = {}
-    for index, (old, new) in enumerate(zip(before, after, strict=True)):
-        points = [mp.mpf(oracle.distribution_of(old).quantile(p)) for p in SHARES]
-        shares[f"contrast {index}"] = [float(p.value) for p in oracle.distribution_of(new).tail(points, False)]
-    return shares
+    fitted = map(oracle.distribution_of, oracle.contrasts_of(read | {"terms": terms, "contrasts": rows}))
+    return [[float(p.value) for p in found.tail(own, False)] for found, own in zip(fitted, points, strict=True)]
 
 
-def _wanted(rows: list[Json]) -> Json:
-    return {f"contrast {index}": [Near(p, 1) for p in SHARES] for index in range(len(rows))}
+def _wanted(rows: list[Json]) -> list[list[Near]]:
+    return [[Near(p, 1) for p in SHARES] for _ in rows]
 
 
-def _judge(request: Json, rows: list[Json], answer: Json) -> Iterator[Check]:
-    yield from compare("prior", _shares(request, rows, answer, request), _wanted(rows))
+def _judge(request: Json, rows: list[Json], points: Points, answer: Json) -> Iterator[Check]:
+    yield from compare("prior", _shares(request, rows, points, answer), _wanted(rows), "probabilities")
     factors = {}
     for term, row in zip(request["terms"], rows, strict=False):
         factors[term["name"]] = oracle.difference(term, row) / oracle.difference(_fitted(request, term), row)
@@ -126,9 +127,9 @@ def _judge_association(request: Json, rows: list[Json], answer: Json) -> Iterato
         yield from compare("association", float(b - a), oracle.difference(term, row), term["name"])
 
 
-def _variants(rng: Random, request: Json, rows: list[Json]) -> Iterator[Variant]:
+def _variants(rng: Random, request: Json, rows: list[Json], points: Points) -> Iterator[Variant]:
     def restated(kind: str, other: Json) -> Variant:
-        return Variant(kind, other, _wanted(rows), lambda answer: _shares(other, rows, answer, request))
+        return Variant(kind, other, _wanted(rows), lambda answer: _shares(other, rows, points, answer))
 
     def in_mg_per_l(term: Json) -> Json:
         first = {"kind": "standardize", "center": 0, "scale": 10}
