@@ -64,6 +64,7 @@ def _links(rng: Random, size: float) -> Json:
 
     smooth = [_term(), _term({"kind": "log"}), _term({"kind": "sqrt"}), _term({"kind": "power", "exponent": -1.5})]
     smooth += [_term(centered(), {"kind": kind}) for kind in ("square", "exp", "expit")]
+    smooth += [_term(centered(), {"kind": "power", "exponent": exponent}) for exponent in (3, 4)]
     kinked = [_term(centered(), {"kind": "abs"}), _term({"kind": "hinge", "knot": centered()["center"]})]
     if rng.random() < 0.2:
         square = _term(_centered(float(mp.log(size * 1.5)), 1), {"kind": "square"}, modeled_as="log")
@@ -152,6 +153,8 @@ def _landmarks(request: Json, claimed: list[float]) -> Json:
     grid = sorted(x for x in [*mp.linspace(low, high, 101), *beside] if low <= x <= high)
     count = len(request["terms"])
     medians = [oracle.distribution_of(oracle.coefficient_of(request, index)).quantile(0.5) for index in range(count)]
+    # A lone link turns where it does whatever its coefficient, even one whose median is zero.
+    medians = medians if count > 1 else [1]
 
     def direction(x: Exact) -> int:
         return int(mp.sign(mp.fdot(medians, _slopes(request, x)))) if _is_defined(request, x) else 0
