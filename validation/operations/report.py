@@ -30,7 +30,7 @@ def trial(rng: Random) -> Trial:
     request = everyday(rng, SYMMETRIC) | {"level": rng.choice([0.9, 0.95]), "targets": []}
     if not request["terms"][1:]:
         pilot = {"pilot": {"se": rounded(0.2 / request["terms"][0]["reference_sd"]), "events": 80}}
-        request["design"] = {"events": [60, 400], "power": 0.9, "effect_hazard_ratio": rng.choice([0.7, 1.5])}
+        request["design"] = {"events": [10, 400], "power": 0.9, "effect_hazard_ratio": rng.choice([0.7, 1.5])}
         request["design"] |= rng.choice([{"marker_known_exactly": True}, pilot])
     return Trial(request, lambda answer: _judge(request, answer), lambda answer: _variants(rng, request, answer))
 
