@@ -139,3 +139,9 @@ def test_two_close_turning_points_of_a_smooth_link(gap):
 def test_every_turning_point_is_listed():
     hinges = [term(fixed(2 * (-1) ** knot), {"kind": "hinge", "knot": knot}) for knot in range(1, 31)]
     assert turning_points([term(fixed(1)), *hinges], 0, 31) == pytest.approx(list(range(1, 31)))
+
+
+def test_a_root_whose_domain_has_a_gap_inside_the_range():
+    terms = [term(fixed(1), standardize(5, 1.1), "square", standardize(1, 1), "sqrt")]
+    result = answer("curves", terms=terms, reference=10, range={"lower": 0, "upper": 10})
+    assert result["undefined"] == [pytest.approx({"lower": 3.9, "upper": 6.1})]

@@ -130,6 +130,7 @@ class Axis:
         A second, smaller step shows where the quotient is still falling to zero or growing without bound.
         """
         step = np.where(at == 0, 1.0, np.abs(at)) * 2.0**-70
+        step[~self._defined(at + step * 2.0**30)] *= -1  # Where the domain ends on the right, from the left.
         coarse, fine = (self._read(Numbers(at, by=by), at.size).differences / by[:, None] for by in (step, step / 1024))
         steady = np.abs(fine - coarse) <= 1e-9 * np.abs(coarse)
         return np.where(steady, coarse, np.where(np.abs(fine) < np.abs(coarse), 0.0, np.nan))

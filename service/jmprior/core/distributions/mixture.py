@@ -201,11 +201,11 @@ class Mixture:
             component = self.components[0]
             quantiles = component.placed(standard_quantiles(component.base, target))
             return quantiles if component.base.symmetric else np.clip(quantiles, *self.support)
-        families = [
+        stacks = [
             Stack(base, np.array([weight]), np.array([[shift]]), np.array([[scale]]))
             for base, shift, scale, weight in self.components
         ]
-        return ClosedForm(joined(families)).quantiles(target)[0][0]  # type: ignore[no-any-return]
+        return ClosedForm(joined(stacks)).quantiles(target)[0][0]  # type: ignore[no-any-return]
 
     @cached_property
     def quartiles(self) -> Array:
