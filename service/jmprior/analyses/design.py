@@ -86,17 +86,9 @@ def _local_information(prior: Mixture) -> float | None:
     unit = prior.moved(-prior.components[0].shift / size if prior.components[0].base.symmetric else 0.0, 1 / size)
 
     def lost(x: Array) -> Array:
-        shares = np.array(
-            [
-                component.weight * component.base.pdf(component.standard(x)) / component.scale
-                for component in unit.components
-            ]
-        )
-        scores = np.where(
-            shares > 0,
-            [component.base.score(component.standard(x)) / component.scale for component in unit.components],
-            0.0,
-        )
+        standard = [(each, each.standard(x)) for each in unit.components]
+        shares = np.array([each.weight * each.base.pdf(z) / each.scale for each, z in standard])
+        scores = np.where(shares > 0, [each.base.score(z) / each.scale for each, z in standard], 0.0)
         mean = np.nan_to_num((shares * scores).sum(axis=0) / shares.sum(axis=0))
         return np.nan_to_num((shares * (scores - mean) ** 2).sum(axis=0), posinf=0.0)  # type: ignore[no-any-return]
 

@@ -88,12 +88,8 @@ class Comparison(NamedTuple):
         model = build_model(with_substances_of(stated.terms, self.request.terms))
         with within("terms"):
             contrasts, unread = under_other_terms(self.contrasts, model)
-        messages = (f"These terms do not read that {term.feature.name} of {term.marker}" for term in unread)
-        return (
-            model,
-            contrasts,
-            [
-                Finding("quantity_unread", "warning", "terms", f"{text}, so moving it changes nothing.")
-                for text in messages
-            ],
-        )
+        said = (f"These terms do not read that {term.feature.name} of {term.marker}" for term in unread)
+        notes = [
+            Finding("quantity_unread", "warning", "terms", f"{each}, so moving it changes nothing.") for each in said
+        ]
+        return model, contrasts, notes

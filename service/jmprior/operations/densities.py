@@ -17,6 +17,7 @@ def densities(request: DensitiesRequest) -> DensitiesResponse:
     points = at if isinstance(at, int) else len(at)
     require_rows_out(len(contrasts.labels) * points, "contrasts", contrasts.labels)
     found = analysis.densities(specification.coefficients, contrasts, at)
+    findings = common_findings(specification, contrasts) + found.findings
     x, density, cdf = found.profile
     return {
         "densities": tables.rows_of(
@@ -30,7 +31,5 @@ def densities(request: DensitiesRequest) -> DensitiesResponse:
             jacobian=found.jacobian,
             cdf=cdf,
         ),
-        **tables.explained(
-            specification, contrasts.conversions, common_findings(specification, contrasts) + found.findings
-        ),
+        **tables.explained(specification, contrasts.conversions, findings),
     }

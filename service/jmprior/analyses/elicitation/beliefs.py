@@ -104,10 +104,8 @@ class Achieved(NamedTuple):
 def achieved(
     coefficients: Coefficients, differences: Array, labels: Sequence[str], beliefs: Sequence[Belief]
 ) -> list[Achieved]:
-    asked, quantiles = (
-        np.array([belief.x for belief in beliefs]),
-        achieved_quantiles(coefficients, differences, beliefs),
-    )
+    asked = np.array([belief.x for belief in beliefs])
+    quantiles = achieved_quantiles(coefficients, differences, beliefs)
     below = np.empty(asked.size)
     for contrast, places in by_contrast(beliefs).items():
         below[places] = coefficients.project(differences[contrast, None]).tails(asked[None, places])[0][0]

@@ -12,11 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from jmprior.analyses.elicitation.beliefs import (
-    Belief,
-    achieved_quantiles,
-    infeasible,
-)
+from jmprior.analyses.elicitation.beliefs import Belief, achieved_quantiles, infeasible
 from jmprior.analyses.elicitation.unknowns import Unknown, UnknownPrior, spread_of, too_few
 from jmprior.core import work
 from jmprior.core.arrays import Array
@@ -166,12 +162,8 @@ class Search(Generic[_Found]):
             raise self._no_fit()
         found, coefficients = self._at(best.attempt, best.offsets)
         met = best.miss <= _NEARLY_MET
-        jacobian = (
-            np.array(
-                [self._misses(best.attempt, best.offsets + 1e-4 * step) - best.misses for step in np.eye(self.size)]
-            ).T
-            / 1e-4
-        )
+        nearby = [self._misses(best.attempt, best.offsets + 1e-4 * step) for step in np.eye(self.size)]
+        jacobian = (np.array(nearby) - best.misses).T / 1e-4
         # At a minimum the Gauss-Newton step is zero. On the way to a limit at infinity it stays large.
         step, _, rank, _ = np.linalg.lstsq(jacobian, best.misses, rcond=1e-7)
         settled = rank == self.size and (met or (self.size < best.misses.size and np.abs(step).max() < 0.05))

@@ -150,11 +150,8 @@ class _Solver:
         owners = sorted({self.model.columns[column].owner for column in columns})
         own = {index: prior for index in owners if (prior := self.priors[index])}
         members, draft = [column for column in columns if column in self.joint_columns], self.draft
-        if (
-            draft is None
-            and len(columns) > 1
-            and all(is_plain_normal(each) and "sd" not in each.values for each in own.values())
-        ):
+        free_normals = all(is_plain_normal(prior) and "sd" not in prior.values for prior in own.values())
+        if draft is None and len(columns) > 1 and free_normals:
             # Independent normals could not meet each contrast's beliefs, so they become one joint normal.
             means = [own[self.model.columns[column].owner].values.get("mean") for column in columns]
             draft, members, own = JointDraft(math.inf, means), columns, {}

@@ -47,10 +47,8 @@ class UnknownPrior:
         self.stated, self.columns, self.name, self.path = stated, columns, name, path
         missing, parts = stated.missing, list(stated.parts())
         self.size, self.what = len(missing), f"{' and '.join(each.name for each in missing)} for {name}"
-        self.free = (
-            any(each.role is Role.LOCATION for each in missing),
-            any(each.role is not Role.LOCATION for each in missing),
-        )
+        centers = [each.role is Role.LOCATION for each in missing]
+        self.free = (any(centers), not all(centers))
         self.truncated = any(part.truncated for part in parts)
         self.ambiguous = stated.family is MIXTURE or (self.truncated and bool(stated.values))
         self._guesses: dict[int, tuple[Prior, float]] = {}

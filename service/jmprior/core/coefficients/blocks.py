@@ -127,11 +127,8 @@ class IndependentBlocks:
             location[places], roots[-1][places] = joint.location[own], joint.root[own]
             dfs += [joint.df] if joint.root.any() else []
         # Independent normals are a joint normal, but independent ts are no joint t.
-        return (
-            Elliptical(df, location, np.hstack(roots))
-            if (df := min(dfs, default=math.inf)) == math.inf or len(dfs) == 1
-            else None
-        )
+        df = min(dfs, default=math.inf)
+        return Elliptical(df, location, np.hstack(roots)) if df == math.inf or len(dfs) == 1 else None
 
     def sample(self, count: int, seed: int) -> Array:
         """Each coefficient has its own stream, so a larger count or another's prior leaves its draws as they were."""

@@ -88,7 +88,7 @@ class Axis:
         return not any(np.isnan(evaluate(steps, inside)[0]) for _, steps in self._onto_scales)
 
     def grid(self, extent: Interval, points: int, reference: float) -> Array:
-        """Even steps, or even ratios where levels extent orders of magnitude, over the defined part of the extent."""
+        """Even steps, or even ratios where levels span orders of magnitude, over the defined part of the extent."""
         valid = [stretch for stretch in self._stretches(extent) if stretch[2]]
         if not valid:
             raise Refusal("outside_domain", "The link is undefined throughout this range.", "range")

@@ -96,7 +96,7 @@ class StatedMove:
     """Rows that move one quantity. `onto_scales()` gives each term that reads it the move and the steps to apply."""
 
     def __init__(self, readers: Mapping[int, Term], quantity: StatedQuantity, numbers: Numbers) -> None:
-        self.readers, self.terms = list(readers), list(readers.values())
+        self.readers, self.terms, self._each = list(readers), list(readers.values()), readers.items()
         # The first of them supplies the default units.
         self.home = self.terms[0]
         if self.home.feature.time_power:
@@ -159,14 +159,9 @@ class StatedMove:
         unstated = self.quantity.unit is None and len(self.terms) > 1
         if unstated and (self.move.delta is not None or any(self._conversion(term).offset for term in self.terms)):
             self._require_alike([term.unit for term in self.terms], "unit")
-        return [
-            (
-                self.move,
-                self._converting(index, term, self._conversion(term))
-                + (term.onto_scale if natural else term.level_steps),
-            )
-            for index, term in zip(self.readers, self.terms, strict=True)
-        ]
+        into_units = [self._converting(index, term, self._conversion(term)) for index, term in self._each]
+        pairs = zip(into_units, self.terms, strict=True)
+        return [(self.move, steps + (term.onto_scale if natural else term.level_steps)) for steps, term in pairs]
 
     def _needs_scale_word(self) -> Refusal:
         term = next(term for term in self.terms if term.scale.onto)
@@ -221,7 +216,7 @@ class StatedMove:
                 raise self._needs_scale_word()
             self._require_one_scale()
         paths = []
-        for index, term in zip(self.readers, self.terms, strict=True):
+        for index, term in self._each:
             if self.quantity.unit and not self.quantity.scale_word and self._conversion(term).offset:
                 raise Refusal("incompatible_units", f"A ratio in {self.unit} is another in {term.unit}.", "unit")
             move = Numbers(start, by=np.log(ratio) / math.log(term.scale.log_base or math.e)).move()
@@ -236,12 +231,11 @@ class StatedMove:
     def _on_modeled_scale(self) -> list[tuple[Move, tuple[Step, ...]]]:
         if self.quantity.scale_word == MODELED:
             self._require_one_scale()
-            pairs = zip(self.readers, self.terms, strict=True)
-            return [(self.move, self._converting(index, term, _SAME)) for index, term in pairs]
+            return [(self.move, self._converting(index, term, _SAME)) for index, term in self._each]
 
         home, move = self._move_in_sds()
         paths: list[tuple[Move, tuple[Step, ...]]] = []
-        for index, term in zip(self.readers, self.terms, strict=True):
+        for index, term in self._each:
             if term.modeled_scale == home.modeled_scale:
                 paths.append((move, self._converting(index, term, _SAME, home.time_unit)))
                 continue

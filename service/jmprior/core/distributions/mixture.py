@@ -80,18 +80,14 @@ class Mixture:
     @staticmethod
     def mixing(weighted: Iterable[tuple[float, "Mixture"]]) -> "Mixture":
         components = [
-            component._replace(weight=weight * component.weight)
-            for weight, prior in weighted
-            for component in prior.components
+            each._replace(weight=weight * each.weight) for weight, prior in weighted for each in prior.components
         ]
-        total = math.fsum(component.weight for component in components)
-        return Mixture(
-            component._replace(weight=component.weight / total) for component in components if component.weight > 0
-        )
+        total = math.fsum(each.weight for each in components)
+        return Mixture(each._replace(weight=each.weight / total) for each in components if each.weight > 0)
 
     def moved(self, shift: float, factor: float) -> "Mixture":
         """The distribution of shift + factor × X, for a factor that is not zero."""
-        return Mixture(component.moved(shift, factor) for component in self.components)
+        return Mixture(each.moved(shift, factor) for each in self.components)
 
     @cached_property
     def mirrored(self) -> "Mixture":
@@ -99,13 +95,11 @@ class Mixture:
 
     def truncated(self, lower: float, upper: float) -> "Mixture":
         results = [
-            truncate(
-                component.base, (lower - component.shift) / component.scale, (upper - component.shift) / component.scale
-            )
-            for component in self.components
+            truncate(each.base, (lower - each.shift) / each.scale, (upper - each.shift) / each.scale)
+            for each in self.components
         ]
         largest = max(log_mass for _, log_mass in results)
-        if not largest > max(component.base.least_log_mass for component in self.components):
+        if not largest > max(each.base.least_log_mass for each in self.components):
             raise Refusal(
                 "invalid_request",
                 f"The prior has no mass that can be computed between {lower:g} and {upper:g}. The bounds apply to the "
@@ -113,80 +107,66 @@ class Mixture:
                 "lower" if lower > -math.inf else "upper",
             )
         return Mixture.mixing(
-            (math.exp(log_mass - largest), Mixture([component._replace(base=base)]))
-            for component, (base, log_mass) in zip(self.components, results, strict=True)
+            (math.exp(log_mass - largest), Mixture([each._replace(base=base)]))
+            for each, (base, log_mass) in zip(self.components, results, strict=True)
         )
 
     def logged(self) -> "Mixture":
-        if any(component.support[0] < 0 or component.support[1] <= 0 for component in self.components):
+        if any(each.support[0] < 0 or each.support[1] <= 0 for each in self.components):
             raise Refusal(
                 "invalid_request",
                 "A prior on a hazard ratio must be positive throughout. Use a family such as lognormal or gamma, or "
                 "set lower to 0 or more.",
                 "hazard_ratio_for",
             )
-        return Mixture(component.logged() for component in self.components)
+        return Mixture(each.logged() for each in self.components)
 
     @property
     def support(self) -> tuple[float, float]:
         if len(self.components) == 1:
             return self.components[0].support
-        lowers, uppers = zip(*(component.support for component in self.components), strict=True)
+        lowers, uppers = zip(*(each.support for each in self.components), strict=True)
         return min(lowers), max(uppers)
 
     @property
     def supports(self) -> Supports:
-        lower, upper = np.array([component.support for component in self.components]).T
-        return Supports(
-            lower[None], upper[None], np.array([component.weight for component in self.components])
-        ).merged()
+        lower, upper = np.array([each.support for each in self.components]).T
+        return Supports(lower[None], upper[None], np.array([each.weight for each in self.components])).merged()
 
     @property
     def symmetric(self) -> bool:
         """Unimodal, and symmetric about zero."""
-        return all(component.base.symmetric and component.shift == 0 for component in self.components)
+        return all(each.base.symmetric and each.shift == 0 for each in self.components)
 
     @property
     def grain(self) -> float:
         """The absolute rounding error of the supports' ends, which remains where shift + scale × end is near 0."""
-        ends = [
-            abs(component.shift) + abs(end)
-            for component in self.components
-            for end in component.support
-            if math.isfinite(end)
-        ]
+        ends = [abs(each.shift) + abs(end) for each in self.components for end in each.support if math.isfinite(end)]
         return EPS * max(ends, default=0.0)
 
     @cached_property
     def cost(self) -> float:
         """The units of work in one value of the cdf."""
-        return sum(component.base.cost for component in self.components)
+        return sum(each.base.cost for each in self.components)
 
     @property
     def has_atoms(self) -> bool:
-        return any(component.base is POINT for component in self.components)
+        return any(each.base is POINT for each in self.components)
 
     @cached_property
     def landmarks(self) -> Landmarks:
-        marks = (
-            mark.moved(component.shift, component.scale)
-            for component in self.components
-            for mark in component.base.landmarks
-        )
+        marks = (mark.moved(each.shift, each.scale) for each in self.components for mark in each.base.landmarks)
         return distinct(marks, keep_orders=True)
 
     def cdf(self, x: Array) -> Array:
-        return _total(component.weight * component.base.cdf(component.standard(x)) for component in self.components)
+        return _total(each.weight * each.base.cdf(each.standard(x)) for each in self.components)
 
     def sf(self, x: Array) -> Array:
-        return _total(component.weight * component.base.sf(component.standard(x)) for component in self.components)
+        return _total(each.weight * each.base.sf(each.standard(x)) for each in self.components)
 
     def pdf(self, x: Array) -> Array:
         """The density of the continuous part."""
-        return _total(
-            component.weight / component.scale * component.base.pdf(component.standard(x))
-            for component in self.components
-        )
+        return _total(each.weight / each.scale * each.base.pdf(each.standard(x)) for each in self.components)
 
     def tail(self, x: Array, upper: Mask) -> Array:
         """P(X > x) in the rows of x where `upper` holds, and P(X ≤ x) in the others."""
@@ -198,9 +178,9 @@ class Mixture:
 
     def quantiles(self, target: Probabilities) -> Array:
         if len(self.components) == 1:
-            component = self.components[0]
-            quantiles = component.placed(standard_quantiles(component.base, target))
-            return quantiles if component.base.symmetric else np.clip(quantiles, *self.support)
+            each = self.components[0]
+            quantiles = each.placed(standard_quantiles(each.base, target))
+            return quantiles if each.base.symmetric else np.clip(quantiles, *self.support)
         stacks = [
             Stack(base, np.array([weight]), np.array([[shift]]), np.array([[scale]]))
             for base, shift, scale, weight in self.components
@@ -218,7 +198,7 @@ class Mixture:
     def extent(self, tail: float) -> tuple[float, float]:
         """An interval, within the range of doubles, beyond each end of which lies no more than `tail`."""
         target = Probabilities(np.array([tail, tail]), np.array([False, True]))
-        ends = np.array([component.placed(standard_quantiles(component.base, target)) for component in self.components])
+        ends = np.array([each.placed(standard_quantiles(each.base, target)) for each in self.components])
         return max(float(ends.min()), -1e250), min(float(ends.max()), 1e250)
 
     @property
@@ -226,11 +206,11 @@ class Mixture:
         """The mean and SD: nan where one does not exist."""
         if len(self.components) == 1:
             return self.components[0].moments
-        each = [(component.weight, *component.moments) for component in self.components]
-        mean = sum(weight * own_mean for weight, own_mean, _ in each)
-        if any(math.isnan(sd) for *_, sd in each):
+        own = [(each.weight, *each.moments) for each in self.components]
+        mean = sum(weight * own_mean for weight, own_mean, _ in own)
+        if any(math.isnan(sd) for *_, sd in own):
             return mean, math.nan
-        return mean, math.hypot(*(math.sqrt(weight) * math.hypot(sd, own - mean) for weight, own, sd in each))
+        return mean, math.hypot(*(math.sqrt(weight) * math.hypot(sd, center - mean) for weight, center, sd in own))
 
     def log_mgf(self, t: Array) -> Array:
         """log E[exp(tX)] for t > 0: nan where it is infinite."""
@@ -238,8 +218,8 @@ class Mixture:
             return self.components[0].log_mgf(t)
 
         def compute(some: Index) -> Array:
-            each = [math.log(component.weight) + component.log_mgf(t[some]) for component in self.components]
-            return np.logaddexp.reduce(each, axis=0)  # type: ignore[no-any-return]
+            own = [math.log(each.weight) + each.log_mgf(t[some]) for each in self.components]
+            return np.logaddexp.reduce(own, axis=0)  # type: ignore[no-any-return]
 
         return work.in_batches(compute, t.size, _MOMENTS_AT_ONCE / len(self.components))
 
