@@ -13,7 +13,7 @@ from jmprior.analyses.curves import curve
 from jmprior.analyses.implications import implications
 from jmprior.analyses.variations import VARIATIONS
 from jmprior.core.coefficients.specification import Specification
-from jmprior.core.contrasts.axis import Axis
+from jmprior.core.contrasts.curve_axes import LevelAxis
 from jmprior.core.contrasts.quantities import StatedQuantity
 from jmprior.core.distributions.families import FAMILIES, Role
 from jmprior.core.distributions.mixture import Mixture
@@ -87,8 +87,8 @@ def test_every_step_has_its_schema_and_is_in_the_manual():
     def kinds(step):
         return {kind for own in step.__subclasses__() for kind in {own.kind} | kinds(own)}
 
-    # The logit is a modeled scale, and no transform.
-    assert STEPS.keys() == KINDS.keys() == kinds(Step) - {"logit"}
+    # These are steps of a modeled scale, a feature or a basis, and no transforms.
+    assert STEPS.keys() == KINDS.keys() == kinds(Step) - {"logit", "positive", "basis", "basis_column"}
     assert [kind for kind in KINDS if f"`{kind}`" not in MANUAL] == []
 
 
@@ -131,7 +131,7 @@ def test_analyses_need_only_the_coefficients_protocol():
     model = build_model([Term(**term(normal(), "square"))])
     specification = Specification(model, Logistic(), [None], None)
     implied = implications(specification, build_contrasts(model, [{"from": 1.0, "to": 2.0}]), [0.95])
-    along = curve(specification, Axis(model, StatedQuantity()), 1.0, [-1.0, 2.0], None, [0.95])
+    along = curve(specification, LevelAxis(model, StatedQuantity(), 1.0), 1.0, [-1.0, 2.0], None, [0.95])
     for summaries in (implied.summaries, along.summaries):
         assert summaries.columns[LOG_UPPER, -1, 0] == pytest.approx(3 * math.log(39))
-    assert along.turning_points == [0]
+    assert along.turning_points == [(None, 0)]

@@ -22,7 +22,7 @@ def test_a_square_links_local_slope_is_twice_the_level_and_changes_sign():
     )
     # From 1, the tangent predicts 2 × 0.05 × 2.
     assert (positive["first_order_log_median"], positive["first_order_error"]) == pytest.approx((0.2, -0.2))
-    assert (result["turning_points"], "direction_changes" in codes(result)) == ([{"at": 0}], True)
+    assert (result["turning_points"], "direction_changes" in codes(result)) == ([{"at": 0, "cause": None}], True)
 
 
 def test_a_log_links_local_slope_is_the_coefficient_over_the_level():
@@ -61,7 +61,7 @@ def test_a_quadratic_turns_at_its_vertex():
         points=11,
     )
     assert [row["at"] for row in result["curve"]] == list(range(11))
-    assert result["turning_points"] == [{"at": pytest.approx(0.6 / 0.14, rel=1e-11)}]
+    assert result["turning_points"] == [{"at": pytest.approx(0.6 / 0.14, rel=1e-11), "cause": None}]
     assert [finding["code"] for finding in result["findings"]] == ["direction_changes"]
 
 
@@ -106,7 +106,7 @@ def test_a_log_markers_range_may_start_at_zero():
         term(normal(0.25, 0.01), "square", modeled_as="log10"),
     ]
     result = curve(*terms, reference=50)
-    assert (result["curve"][0]["at"], result["turning_points"]) == (25, [{"at": pytest.approx(100)}])
+    assert (result["curve"][0]["at"], result["turning_points"]) == (25, [{"at": pytest.approx(100), "cause": None}])
     assert "outside_domain" not in codes(result)
 
 

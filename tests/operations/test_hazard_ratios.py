@@ -197,12 +197,14 @@ def test_each_term_is_shown_as_it_was_understood():
     assert answer("hazard-ratios", terms=terms, contrasts=[{"feature": "slope", "by": 1}])["coefficients"] == [
         {
             "name": "m_square",
+            "cause": None,
             "formula": "((log(m + 1) - 1) / 2)^2",
             "unit": "per (2 log(mg/dL))^2",
             "prior": "normal(mean = 0, sd = 0.02) truncated to [0, inf]",
         },
         {
             "name": "m_slope_lag0.5",
+            "cause": None,
             "formula": "slope(m, lag 0.5 year)",
             "unit": "per (mg/dL per year)",
             "prior": "negative exponential(rate = 4)",

@@ -3,6 +3,7 @@ import json
 import math
 import re
 import subprocess
+from random import Random
 
 import httpx
 import pytest
@@ -11,7 +12,7 @@ from scipy import stats
 from tests.browser import chromium
 from tests.render.documents import DIVERGING, GLUCOSE, LOG_LINK, VALUE_AND_SLOPE, Report, document
 from tests.support import answer, fixed, normal, refusal, standardize, term
-from validation.specifications import specifications
+from validation.specifications import specification
 
 SIMPLE = {"terms": [GLUCOSE], "contrasts": [{"by": 10}]}
 EXACT = {"marker_known_exactly": True}
@@ -209,7 +210,7 @@ def test_the_request_inside_gives_the_same_bytes(body):
     assert hashlib.sha256(text["request"].encode()).hexdigest() in text["reproduction"]
 
 
-@pytest.mark.parametrize("body", list(specifications(8, seed=3)))
+@pytest.mark.parametrize("body", [specification(Random(seed)) for seed in range(8)])
 def test_any_prior_is_reported_as_hazard_ratios_gives_it(body):
     body = {key: body[key] for key in ("terms", "joint_prior", "contrasts") if key in body}
     row = answer("hazard-ratios", **body)["hazard_ratios"][0]

@@ -104,7 +104,7 @@ def mixture(*components):
         (term(normal(), {"kind": "log", "base": 1}), "transform[0].base", "cannot be 1"),
         (term(normal(), feature="slope"), "time_unit", "needs a time_unit"),
         (term(normal(), lag=1), "time_unit", "needs a time_unit"),
-        (term(normal(), window=1, time_unit="year"), "window", "area, average and change"),
+        (term(normal(), window=1, time_unit="year"), "window", "area, average, change and rate"),
         (term(normal(), feature="slpoe"), "feature", "'slope'"),
         (term(normal(), unit=None), "unit", "unit"),
         (term(normal(), marker="\ud800"), "marker", "string"),

@@ -82,7 +82,7 @@ def bare_columns(model: Model, factors: Sequence[Factor], bare_covariates: bool)
         )
 
     bare = {Factor(read): symbols.atom(Factor(read)) for read in inputs}
-    columns = model.multiplied(list(map(expression_of, factors)))
+    columns = model.multiplied(symbols, list(map(expression_of, factors)))
     # Within one column, lower powers come first.
     monomials = [
         *dict.fromkeys(m for column in columns for m in sorted(column, key=lambda m: sum(p for _, p in m)) if m)

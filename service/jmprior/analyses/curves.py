@@ -16,7 +16,7 @@ from jmprior.core.contrasts.axis import Axis
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
-from jmprior.core.summaries import Summaries, central, summarize
+from jmprior.core.summaries import LOG_MEDIAN, Summaries, central, summarize
 from jmprior.core.terms.domains import Interval
 from jmprior.core.wording import listed
 
@@ -24,14 +24,16 @@ from jmprior.core.wording import listed
 class Curve(NamedTuple):
     quantity: str
     unit: str
-    reference: float
+    # Subject A's level, or None for a curve over time.
+    reference: float | None
     at: Array
     contrasts: Contrasts
     summaries: Summaries
-    # The `central` quantiles of the log hazard's slope at each level, and what that at the reference would predict.
+    # For each point and cause: the `central` quantiles of the slope, and what the slope at the reference, or over time
+    # at the first point, would predict.
     local: Array
     first_order: Array
-    turning_points: list[float]
+    turning_points: list[tuple[str | None, float]]
     gaps: list[Interval]
     findings: list[Finding]
 
@@ -39,44 +41,57 @@ class Curve(NamedTuple):
 def curve(
     specification: Specification,
     axis: Axis,
-    reference: float,
+    reference: float | None,
     at: list[float] | int,
     extent: Interval | None,
     coverages: list[float],
 ) -> Curve:
     """`at` is the levels, or how many to choose over `extent`, which defaults to the term's range."""
-    coefficients = specification.coefficients
-    work.spend(work.Cost.ROW * (at if isinstance(at, int) else len(at)) * len(coverages))
+    coefficients, causes = specification.coefficients, specification.model.hazards
+    work.spend(work.Cost.ROW * (at if isinstance(at, int) else len(at)) * len(coverages) * len(causes))
     if isinstance(at, int):
         if (extent := extent or axis.stated_range) is None or not math.isfinite(extent[1] - extent[0]):
             raise Refusal("invalid_request", "Give at, or a range with both ends, here or on the term.", "at")
         levels = axis.grid(extent, at, reference)
     else:
         extent, levels = (min(at), max(at)), np.array(at)
-    contrasts = axis.against(reference, levels)
+    contrasts = axis.contrasts(levels)
     summaries = summarize(coefficients.project(contrasts.differences), coverages)
 
-    slopes = axis.slopes(with_reference := np.append(levels, reference))
+    origin, per_point = levels[0] if reference is None else reference, len(causes)
+    slopes = axis.slopes(with_origin := np.append(levels, origin))
     infinite = np.isnan(slopes).any(axis=1)
     local = coefficients.project(np.nan_to_num(slopes)).quantiles(central(coverages))[0] + 0.0
     local[infinite] = np.nan
-    first_order = local[-1, len(coverages)] * (levels - reference) + 0.0
+    at_origin = summaries.columns[LOG_MEDIAN, :per_point, 0] if reference is None else 0.0
+    first_order = (at_origin + local[-per_point:, len(coverages)] * (levels - origin)[:, None]).ravel() + 0.0
 
-    turns = axis.turning_points(coefficients.median, (min(extent[0], reference), max(extent[1], reference)))
-    gaps = axis.gaps(extent)
-    findings = [
-        *direction_changes(axis.term, turns, axis.unit, "at"),
-        *_findings(axis, list(filter(axis.is_link_gap, gaps)), with_reference[infinite]),
-    ]
+    covered, gaps = (min(extent[0], origin), max(extent[1], origin)), axis.gaps(extent)
+    turns: list[tuple[str | None, float]] = []
+    findings: list[Finding] = []
+    for place, cause in enumerate(causes):
+        points = axis.turning_points(coefficients.median, covered, place)
+        turns += [(cause, point) for point in points]
+        findings += direction_changes(axis.title, cause, points, axis.unit, "at") if reference is not None else ()
+    findings += _findings(axis, list(filter(axis.is_link_gap, gaps)), with_origin.repeat(per_point)[infinite])
     # What has been said of this curve's levels is not said again of the term's range.
     said = {finding.code for finding in findings}
     findings += [finding for finding in common_findings(specification, contrasts) if finding.code not in said]
     findings += null_figures(
-        specification, contrasts.differences, summaries, lambda row: f"level {levels[row]:g}", "at"
+        specification, contrasts.differences, summaries, lambda row: f"{axis.title} {levels[row // per_point]:g}", "at"
     )
-    quantity = axis.term.read(axis.term.marker)
     return Curve(
-        quantity, axis.unit, reference, levels, contrasts, summaries, local[:-1], first_order, turns, gaps, findings
+        axis.title,
+        axis.unit,
+        reference,
+        levels,
+        contrasts,
+        summaries,
+        local[:-per_point],
+        first_order,
+        turns,
+        gaps,
+        findings,
     )
 
 

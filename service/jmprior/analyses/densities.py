@@ -64,7 +64,7 @@ def densities(coefficients: Coefficients, contrasts: Contrasts, at: list[float] 
 def _require_density(contrasts: Contrasts, sums: WeightedSums) -> None:
     if (discrete := sums.discrete).any():
         first = int(discrete.argmax())
-        label, path = repr(contrasts.labels[first]), contrasts.path(first)
+        label, path = repr(contrasts.title(first)), contrasts.path(first)
         if not contrasts.differences[first].any():
             message = f"{label} changes no term, so its hazard ratio is exactly 1. A point mass has no density."
             raise Refusal("zero_contrast", message, path)
@@ -82,7 +82,7 @@ def _findings(contrasts: Contrasts, sums: WeightedSums, pole: Mask, overflowed: 
         if np.any(flagged):
             first = int(flagged.argmax())
             yield Finding(
-                code, "warning", contrasts.path(first), f"The prior for {contrasts.labels[first]!r} has {text}."
+                code, "warning", contrasts.path(first), f"The prior for {contrasts.title(first)!r} has {text}."
             )
 
 

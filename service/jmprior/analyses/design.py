@@ -41,6 +41,12 @@ class Information(NamedTuple):
     @staticmethod
     def of_exact_values(model: Model, column: int, sd: float | None, r_squared: float, assumed: bool) -> "Information":
         """σ² (1 − R²), for a column of SD σ and squared correlation R² with the others (Hsieh and Lavori, 2000)."""
+        if (own := model.columns[column]).term.over_time or len(model.columns_of[own.owner]) > 1:
+            message = (
+                f"What an event says about {own.name} depends on when events happen, or on the other columns of its "
+                "basis, which no SD can tell. Give pilot, the se and the events of an earlier fit of this coefficient."
+            )
+            raise Refusal("measurement_required", message, "pilot")
         if not assumed and model.is_latent(column):
             raise Refusal(
                 "measurement_required",
@@ -126,7 +132,9 @@ def _p_positive(prior: Mixture) -> float:
 
 
 def effect_of_ratio(model: Model, column: int, contrasts: Contrasts, contrast: int, hazard_ratio: float) -> float:
-    differences = contrasts.differences[contrast]
+    """With causes, the hazard ratio is that of the term's own, or for a shared term that of the first."""
+    cause = model.columns[column].term.cause
+    differences = contrasts.differences[contrasts.find(contrasts.labels[contrast], cause) if cause else contrast]
     if not differences.any():
         raise Refusal("zero_contrast", "This contrast does not change the term.")
     if np.flatnonzero(differences).tolist() != [column]:

@@ -1,5 +1,6 @@
 """Whether the links and the priors are sound, judged by whatever is known before the joint model is fitted."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,16 +9,21 @@ import numpy as np
 from jmprior.analyses.implications import Implications
 from jmprior.core import work
 from jmprior.core.arrays import Index
-from jmprior.core.checks import data
+from jmprior.core.checks import bases, data
 from jmprior.core.checks.common import common_findings
 from jmprior.core.checks.links import domain_text, link_findings
 from jmprior.core.checks.populations import Population, share_outside
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.quantities import terms_of_marker
 from jmprior.core.contrasts.ranges import ModeledRange, stated_ranges
+from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
+from jmprior.core.terms.domains import image
 from jmprior.core.terms.model import Model
+from jmprior.core.terms.steps import carry
+from jmprior.core.terms.term import Term, in_days
+from jmprior.core.wording import counted
 
 _PLACEHOLDER_UNITS = {"unit", "units", "arbitrary", "au", "a.u.", "none", "unknown", "na", "n/a", "?", "-"}
 _OBSERVED = Finding(
@@ -58,13 +64,13 @@ class Diagnosis(NamedTuple):
     findings: list[Finding]
 
 
-def diagnose(specification: Specification, implied: Implications | None, evidence: Evidence) -> Diagnosis:
+def diagnose(specification: Specification, implied: Implications | None, evidence: Evidence, swing: float) -> Diagnosis:
     model, contrasts = specification.model, implied and implied.contrasts
-    rows = _rows_by_term(model, evidence)
+    rows, findings = _rows_by_term(model, evidence)
     values = [evidence.values.take(rows.get(index, np.arange(0))) for index in range(len(model.terms))]
     fitted = {index: values[index].range for index in rows}
     ranges = fitted | stated_ranges(model)
-    findings = common_findings(specification, contrasts, ranges) + (implied.findings if implied else [])
+    findings += common_findings(specification, contrasts, ranges) + (implied.findings if implied else [])
     findings += _against_values(specification, ranges, fitted, {(found.code, found.path) for found in findings})
 
     shares: dict[int, float | None] = {}
@@ -83,6 +89,8 @@ def diagnose(specification: Specification, implied: Implications | None, evidenc
         if index in rows:
             findings += data.value_findings(term, own, domains[-1].outside)
             findings += data.few_subjects(term, index, own, ranges[index], contrasts)
+        if term.basis or term.over_time:
+            findings += _basis_findings(specification, index, contrasts, evidence, ranges.get(index), own, swing)
         moved = contrasts is not None and contrasts.differences[:, model.columns_of[index]].any()
         findings += _unstated(model, index, index in ranges, bool(moved))
     return Diagnosis(domains, findings + [_OBSERVED] * (evidence.observed and bool(evidence.rows_of)))
@@ -107,6 +115,54 @@ def _against_values(
             yield Finding("undocumented_scale", "info", ranges[index].path, message)
 
 
+def _basis_findings(
+    specification: Specification,
+    index: int,
+    contrasts: Contrasts | None,
+    evidence: Evidence,
+    extent: ModeledRange | None,
+    values: data.Values,
+    swing: float,
+) -> Iterator[Finding]:
+    model = specification.model
+    term, path = model.terms[index], f"terms[{index}]"
+    if term.basis and extent:
+        reach = image(term.transform, extent[:2])
+        yield from bases.knots_outside(term.basis, reach, extent.text(term), f"{path}.basis")
+    if term.basis and values.value.size:
+        yield from bases.thin_intervals(term, values, f"{path}.basis")
+    if term.over_time:
+        days = max((in_days(each.follow_up, each.time_unit) for _, each in evidence.populations), default=math.inf)
+        yield from bases.knots_outside(
+            term.over_time, (0.0, days / in_days(1.0, term.time_unit)), "follow-up", f"{path}.over_time"
+        )
+    basis = term.basis or term.over_time
+    if basis is None or len(basis.columns) < 2:
+        return
+    # What multiplies a function of time is the term's difference, for which the largest contrast stands, or else an SD.
+    difference = (
+        1.0
+        if term.basis
+        else _largest_change(term, index, contrasts) or (term.reference_sd if not term.transform else None)
+    )
+    if difference and not term.times and not (term.basis and term.over_time):
+        yield from bases.swings(
+            specification, index, difference, swing, specification.prior_path(model.columns_of[index][0])
+        )
+    elif term.times or term.basis:
+        message = (
+            f"How far the curve of {model.names[index]} can swing depends on its other factor, and was not checked."
+        )
+        yield Finding("undocumented_scale", "info", path, f"{message} Judge it by contrasts, or with curves.")
+
+
+def _largest_change(term: Term, index: int, contrasts: Contrasts | None) -> float:
+    changes = (
+        carry(term.transform, each.move).delta for each in (contrasts.moves if contrasts else ()) if each.term == index
+    )
+    return max((float(np.abs(change).max()) for change in changes if change is not None), default=0.0)
+
+
 def _on_one_scale(model: Model, marker: str | None) -> list[int]:
     indices = terms_of_marker(model, marker)
     if len({model.terms[index].modeled_scale for index in indices}) > 1:
@@ -118,8 +174,9 @@ def _on_one_scale(model: Model, marker: str | None) -> list[int]:
     return indices
 
 
-def _rows_by_term(model: Model, evidence: Evidence) -> dict[int, Index]:
+def _rows_by_term(model: Model, evidence: Evidence) -> tuple[dict[int, Index], list[Finding]]:
     rows: dict[int, list[int]] = {}
+    unread = []
     for (marker, feature), members in evidence.rows_of.items():
         work.spend(work.Cost.ROW_GROUP)
         with within(f"values[{members[0]}]"):
@@ -128,9 +185,12 @@ def _rows_by_term(model: Model, evidence: Evidence) -> dict[int, Index]:
             if len({(model.terms[index].window, model.terms[index].feature_unit) for index in readers}) > 1:
                 message = "Several terms read this feature with different windows or time units."
                 raise Refusal("ambiguous_unit", message, "feature")
+        if not readers:
+            message = f"No term reads this marker's {feature or 'value'}: {counted(len(members), 'value')} unchecked."
+            unread.append(Finding("quantity_unread", "info", f"values[{members[0]}]", message))
         for index in readers:
             rows.setdefault(index, []).extend(members)
-    return {index: np.array(own) for index, own in rows.items()}
+    return {index: np.array(own) for index, own in rows.items()}, unread
 
 
 def _unstated(model: Model, index: int, has_range: bool, moved: bool) -> Iterator[Finding]:

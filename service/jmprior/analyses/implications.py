@@ -54,7 +54,7 @@ def implications(
     findings = [
         *plausibility(contrasts, whole, widths or PlausibleWidths()),
         *null_figures(
-            specification, contrasts.differences, summaries, lambda row: repr(contrasts.labels[row]), "contrasts"
+            specification, contrasts.differences, summaries, lambda row: repr(contrasts.title(row)), "contrasts"
         ),
     ]
     return Implications(specification, contrasts, sums, summaries, thresholds, tails, findings)

@@ -1,10 +1,14 @@
 """The prior that each fitting package puts on a coefficient when its user sets none: a normal at zero."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.coefficients.priors import Prior
-from jmprior.core.coefficients.specification import Specification
+from jmprior.core.coefficients.specification import Specification, columns_without_prior
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.errors import Refusal, within
@@ -54,7 +58,12 @@ def default_priors(
     for index, column in enumerate(model.columns):
         if package.covariate_sd and not model.is_latent(index):
             # A package may multiply out a linear covariate. Any other is a column of the data as it stands.
-            linear = column.term.linear and not column.term.scale.onto and column.partner is None
+            linear = (
+                column.term.linear
+                and not column.term.over_time
+                and not column.term.scale.onto
+                and column.partner is None
+            )
             sds.append(package.covariate_sd / abs(factors.get(index, 1.0) if linear else 1.0))
         elif not model.is_latent(index):
             if contrasts.differences[:, index].any():
@@ -77,10 +86,17 @@ def default_priors(
         f"{package.title} scales its default by each term's SD in its own fit. The SD that is used here is only an "
         "estimate of that, so these hazard ratios are approximate."
     )
-    priors = [Prior(FAMILIES["normal"], {"mean": 0.0, "sd": sd}) for sd in sds]
+    # A basis's columns each have their own SD, which only a joint prior can hold.
+    single = [len(columns) == 1 for columns in model.columns_of]
+    priors = [
+        Prior(FAMILIES["normal"], {"mean": 0.0, "sd": sds[columns[0]]}) if alone else None
+        for columns, alone in zip(model.columns_of, single, strict=True)
+    ]
+    shared = np.array(sds)[columns_without_prior(model, priors)]
+    joint = Elliptical(math.inf, np.zeros(shared.size), np.diag(shared)) if shared.size else None
     caveat = Finding("package_caveat", "info", "term_sds", message)
     return Default(
-        Specification.of(model, priors),
+        Specification.of(model, priors, joint),
         unknown,
         [caveat] * (package.per_term_sd and any(map(model.is_latent, range(len(sds))))),
     )

@@ -1,6 +1,7 @@
 """The same priors, for another description of the same model."""
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -19,8 +20,8 @@ from jmprior.core.terms.model import Model
 from jmprior.core.terms.relations import LinearSpan, Symbols, feature_change, unit_change
 from jmprior.core.terms.term import Term
 from jmprior.core.terms.transforms import Log, Square, Standardize
-from jmprior.core.units import Conversion
-from jmprior.core.wording import listed
+from jmprior.core.units import DAYS_PER, Conversion
+from jmprior.core.wording import counted, listed
 
 
 class Rescaled(NamedTuple):
@@ -38,12 +39,22 @@ class Rescaled(NamedTuple):
 
 
 def rescale(old: Specification, new: Model) -> Rescaled:
+    for index, (before, after) in enumerate(zip(old.model.columns_of, new.columns_of, strict=True)):
+        if len(before) != len(after):
+            message = f"This is another model: it has {counted(len(after), 'coefficient')}, for the old {len(before)}."
+            raise Refusal("not_equivalent", message, f"{new.path}[{index}]")
     symbols = Symbols()
-    before, after = _expressions(symbols, old.model), _expressions(symbols, new)
-    matrix, offsets = _in_terms_of(before, LinearSpan(symbols, after), old.model, new)
-    inverse, _ = _in_terms_of(after, LinearSpan(symbols, before), old.model, new)
+    expressions = _expressions(symbols, old.model), _expressions(symbols, new)
+    matrix, offsets = _in_terms_of(expressions[0], LinearSpan(symbols, expressions[1]), old.model, new)
+    inverse, _ = _in_terms_of(expressions[1], LinearSpan(symbols, expressions[0]), old.model, new)
+    for own in new.columns_of:
+        # A basis's columns are of like size, and are related through sums that leave some rounding where they cancel.
+        block = matrix[own.start : own.stop, own.start : own.stop]
+        block[np.abs(block) < 1e-10 * np.abs(block).max(axis=1, keepdims=True)] = 0.0
     off_diagonal = (matrix != 0) & ~np.eye(len(matrix), dtype=bool)
     mixed = np.asarray(off_diagonal.any(axis=0) | off_diagonal.any(axis=1))
+    for own in new.columns_of:  # One prior serves all of a term's columns only if they are all scaled alike.
+        mixed[own] = mixed[own].any() or not np.allclose(np.diag(matrix)[own], matrix[own[0], own[0]], 1e-9, 0.0)
     pairs = list(zip(old.model.terms, new.terms, strict=True))
     new = new.with_ranges_and_sds([_with_range_and_sd(*pair) for pair in pairs])
     conversions = [
@@ -65,20 +76,38 @@ def rescale(old: Specification, new: Model) -> Rescaled:
     return Rescaled(_carried(old, new, matrix, mixed), matrix, inverse, offsets, mixed, conversions, findings)
 
 
+def with_bases_of(old: Term, new: Term, kinds: Mapping[str, str | None]) -> Term:
+    """The new term with the old one's knots, converted, for each of `basis` and `over_time` in `kinds`.
+
+    The kind stays as it was, unless `kinds` names another.
+    """
+    if "basis" in kinds and old.basis:
+        change = feature_change(old, new, transformed=True) if old.quantity == new.quantity else None
+        if change is None or not change.factor > 0 or math.isnan(change.offset):
+            message = "This is no rising linear function of what the old basis takes, so its knots have no counterpart."
+            raise Refusal("not_equivalent", message)
+        new = new._replace(basis=old.basis.moved(1 / change.factor, -change.offset / change.factor, kinds["basis"]))
+    if "over_time" in kinds and old.over_time:
+        new = new._replace(time_unit=new.time_unit or old.time_unit)
+        factor = DAYS_PER[old.time_unit or "day"] / DAYS_PER[new.time_unit or "day"]
+        new = new._replace(over_time=old.over_time.moved(factor, 0.0, kinds["over_time"]))
+    return new
+
+
 def _expressions(symbols: Symbols, model: Model) -> list[Expression]:
     factors = []
     for column in model.columns:
         with within(f"{model.path}[{column.owner}]"):
             factors.append(symbols.through(column.term.transform, symbols.feature(column.term)))
-    return model.multiplied(factors)
+    return model.multiplied(symbols, factors)
 
 
 def _in_terms_of(columns: list[Expression], others: LinearSpan, old: Model, new: Model) -> tuple[Array, Array]:
-    """The weights and the offset that give each column from the other description's. Its counterpart must be one."""
+    """The weights and the offset that give each column from the other description's, its own term's among them."""
     weights, offsets = np.zeros((len(columns), len(columns))), np.zeros(len(columns))
     for place, column in enumerate(columns):
-        if (found := others.express(column)) is None or place not in found.weights:
-            owner = old.columns[place].owner
+        owner = old.columns[place].owner
+        if (found := others.express(column)) is None or found.weights.keys().isdisjoint(old.columns_of[owner]):
             message = (
                 f"{new.formula(place)} is another model than {old.formula(place)}, so no prior on it means the same."
             )
@@ -95,6 +124,12 @@ def _reason(old: Term, new: Term) -> str:
         return "An integral is a running mean times the time elapsed, which changes during follow-up."
     if old.quantity[1:] != new.quantity[1:]:
         return "Its feature, lag or window differs. A lag and a window are in the term's own time_unit."
+    if old.cause != new.cause:
+        return "It is in another cause's hazard."
+    if (old.basis, old.over_time) != (new.basis, new.over_time):
+        return "Its basis spans other curves. Leave the knots out, and they are converted exactly."
+    if old.over_time and old.over_time.name == "log" and old.time_unit != new.time_unit:
+        return "Another unit under log time adds a multiple of the constant part, which must be a term too."
     if old.times or new.times:
         return "Recentering a factor of an interaction adds a multiple of the other factor, which must be a term too."
     old_steps, new_steps = (
@@ -105,7 +140,7 @@ def _reason(old: Term, new: Term) -> str:
         return "A constant added before a log, or a unit with another zero, changes the shape of the link."
     if old_steps == new_steps and Square in old_steps:
         return "Moving the center of a square adds a linear term. Put a linear term in both descriptions."
-    return "The two links differ by more than a factor and a constant."
+    return "The two links differ by more than a factor and a constant, as far as algebra can show."
 
 
 def _with_range_and_sd(old: Term, new: Term) -> Term:
@@ -133,7 +168,8 @@ def _carried(old: Specification, new: Model, matrix: Array, mixed: Mask) -> Spec
         raise Refusal(
             "not_expressible",
             f"This change mixes the coefficients of {listed(old.model.columns[each].name for each in members)}, into "
-            "a joint prior with no name. It is exact for normal priors, or for one joint_prior over all these terms.",
+            "a joint prior that is no normal or t. It is exact for normal priors, or for one joint_prior over all "
+            "these terms.",
             "to",
         )
     joint = joint.mapped(matrix[np.ix_(members, members)].T)
@@ -157,7 +193,12 @@ def _restated(old: Model, new: Model, term: int, ratio_for: RatioFor) -> RatioFo
     row = ratio_for.full_row
     if row.quantity.scale_word or old.terms[term].covariate:
         with within("hazard_ratio_for"):
-            row = Row(*restated(StatedMove.of(old, *row[:2]), new.terms[term], from_any_start=True), row.label)
+            row = Row(
+                *restated(StatedMove.of(old, *row[:2]), new.terms[term], from_any_start=True), row.label, row.time
+            )
+        if row.time is not None:  # The row may now count time in the new term's unit.
+            units = (ratio_for.full_row.quantity.time_unit, row.quantity.time_unit)
+            row = row._replace(time=row.time * DAYS_PER[units[0] or "day"] / DAYS_PER[units[1] or "day"])
     return RatioFor.read(new, term, row)
 
 

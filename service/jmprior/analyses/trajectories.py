@@ -45,7 +45,9 @@ def over_time(
     contrasts = contrasts_over_time(model, pairs, at, time_unit)
     summaries = summarize(specification.coefficients.project(contrasts.differences), coverages)
     findings = common_findings(specification, contrasts)
-    findings += null_figures(specification, contrasts.differences, summaries, lambda row: f"time {at[row]:g}", "at")
+    findings += null_figures(
+        specification, contrasts.differences, summaries, lambda row: f"time {at[contrasts.first_rows[row]]:g}", "at"
+    )
     return OverTime(at, time_unit, contrasts, summaries, conversions, findings)
 
 

@@ -3,3 +3,8 @@
 # Numbers beyond this size, or positive parameters below its inverse, are mistakes in any unit.
 MAGNITUDE = 1e100
 LEAST_DF = 0.1
+
+
+# Of one model, once its terms are expanded.
+COEFFICIENTS = 128
+CAUSES = 16

@@ -45,6 +45,8 @@ class Cost:
     EXPORTED_TERM = 2000
     DOMAIN_STEP = 150
     CHECKED_STEP = 2000
+    # Making a basis's columns, for each knot.
+    BASIS = 500
     # One operation on a monomial of the term algebra.
     MONOMIAL = 30
     # Reading one group of like rows for one term, and one cell of an array that is only read or copied.

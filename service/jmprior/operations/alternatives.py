@@ -12,7 +12,6 @@ from jmprior.core.contrasts.table import Contrasts, under_other_terms
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.terms.model import Model
-from jmprior.core.wording import counted
 from jmprior.render.export import package_factors
 from jmprior.schemas.compare import Alternative
 from jmprior.schemas.terms import TermsRequest, build_model, build_specification, with_substances_of
@@ -34,7 +33,11 @@ class Comparison(NamedTuple):
         )
 
     def default(self, name: str, path: str, package: str, column_sds: Sequence[float | None]) -> Case:
-        factors = package_factors(package, self.model)
+        try:
+            factors = package_factors(package, self.model)
+        except Refusal as refusal:
+            # The package has no default for terms that it cannot fit, and advice about other targets does not apply.
+            raise Refusal(refusal.code, refusal.message.partition(" The targets ")[0], "default_of") from None
         specification, unknown, notes = default_priors(
             PACKAGE_DEFAULTS[package], self.model, self.contrasts, factors, column_sds
         )
@@ -70,7 +73,9 @@ class Comparison(NamedTuple):
             for field, count in (("priors", len(model.terms)), ("term_sds", len(model.columns))):
                 if len(getattr(stated, field) or range(count)) != count:
                     raise Refusal(
-                        "invalid_request", f"Give one for each term, in order: {counted(count, 'term')}.", field
+                        "invalid_request",
+                        f"Give {count}: one for each {'term' if field == 'priors' else 'coefficient'}, in order.",
+                        field,
                     )
             own = self._replace(model=model, contrasts=contrasts)
             if stated.default_of:
@@ -85,7 +90,10 @@ class Comparison(NamedTuple):
     def _model_and_contrasts(self, stated: Alternative) -> tuple[Model, Contrasts, list[Finding]]:
         if stated.terms is None:
             return self.model, self.contrasts, []
-        model = build_model(with_substances_of(stated.terms, self.request.terms))
+        model = build_model(with_substances_of(stated.terms, self.request.terms), self.model.causes)
+        if model.causes != self.model.causes:
+            message = "These terms have causes, and the request's do not. List them in the request's causes."
+            raise Refusal("invalid_request", message, "terms")
         with within("terms"):
             contrasts, unread = under_other_terms(self.contrasts, model)
         said = (f"These terms do not read that {term.feature.name} of {term.marker}" for term in unread)

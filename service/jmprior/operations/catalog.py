@@ -8,11 +8,13 @@ from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS
 from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.errors import RefusalCode
 from jmprior.core.findings import FINDINGS
+from jmprior.core.terms.bases import SHORT_NAMES
 from jmprior.core.terms.term import FEATURES, SCALES
 from jmprior.core.units import ANALYTES, DAYS_PER, unit_catalog
 from jmprior.operations import tables
 from jmprior.render.export import TARGETS
 from jmprior.schemas import limits
+from jmprior.schemas.bases import TIME_KINDS
 from jmprior.schemas.catalog import Catalog
 from jmprior.schemas.joint_priors import JOINT_FAMILIES
 from jmprior.schemas.priors import PRIOR_SCHEMAS
@@ -48,6 +50,7 @@ def catalog() -> Catalog:
                 "description": feature.description,
                 "time_power": feature.time_power,
                 "natural": feature.natural,
+                "kinetic": feature.kinetic,
                 "takes_lag": feature.lagged,
                 "takes_window": feature.windowed,
             }
@@ -58,6 +61,8 @@ def catalog() -> Catalog:
             {"kind": kind, "parameters": _own_fields(schema), "required": _own_fields(schema, required=True)}
             for kind, schema in KINDS.items()
         ],
+        "bases": list(SHORT_NAMES),
+        "time_functions": list(TIME_KINDS),
         "units": [
             {"symbol": unit.symbol, "kind": unit.kind, "spellings": list(unit.spellings)} for unit in unit_catalog()
         ],

@@ -10,11 +10,10 @@ from jmprior.schemas.answers import INTERPRETATION
 from jmprior.schemas.base import require_rows_out
 from jmprior.schemas.compare import CompareRequest, CompareResponse
 from jmprior.schemas.contrasts import build_contrasts
-from jmprior.schemas.terms import build_model
 
 
 def compare(request: CompareRequest) -> CompareResponse:
-    model = build_model(request.terms)
+    model = request.model()
     contrasts = build_contrasts(model, request.contrasts)
     names = [request.name, *(alternative.name or "" for alternative in request.alternatives)]
     per_case = len(contrasts.labels) * (len(request.levels) + len(request.thresholds))

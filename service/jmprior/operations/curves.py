@@ -15,12 +15,12 @@ def curves(request: CurvesRequest) -> CurvesResponse:
         first_order_log_median=curve.first_order.repeat(count),
         first_order_error=(curve.first_order - curve.summaries.columns[LOG_MEDIAN, :, 0]).repeat(count),
     )
-    rows = tables.summary_rows("at", curve.at.tolist(), curve.summaries)
+    rows = tables.summary_rows("at", curve.at[curve.contrasts.first_rows].tolist(), curve.contrasts, curve.summaries)
     return {
         "curve": [row | more for row, more in zip(rows, further, strict=True)],
         "quantity": curve.quantity,
         "unit": curve.unit,
-        "turning_points": [{"at": point} for point in curve.turning_points],
+        "turning_points": [{"at": point, "cause": cause} for cause, point in curve.turning_points],
         "undefined": [{"lower": lower, "upper": upper} for lower, upper in curve.gaps],
         **tables.explained(specification, curve.contrasts.conversions, curve.findings),
     }

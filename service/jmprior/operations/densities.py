@@ -22,6 +22,7 @@ def densities(request: DensitiesRequest) -> DensitiesResponse:
     return {
         "densities": tables.rows_of(
             label=tables.each_repeated(contrasts.labels, points),
+            cause=tables.each_repeated(contrasts.cause_column, points),
             hazard_ratio=found.ratio,
             log_hazard_ratio=x,
             coefficient=x / found.difference + 0.0,

@@ -11,7 +11,7 @@ def design(request: DesignRequest) -> DesignResponse:
     specification, contrasts = request.build(), None
     if request.effect_hazard_ratio is not None:
         contrasts = build_contrasts(specification.model, request.contrasts) if request.contrasts else None
-        if contrasts is None or len(contrasts.labels) != 1:
+        if contrasts is None or contrasts.contrast_of.any():
             raise Refusal("invalid_request", "effect_hazard_ratio needs exactly one contrast.", "contrasts")
     claim = request.claim(specification, contrasts, 0, "contrasts")
     found = request.analyze(specification, claim)

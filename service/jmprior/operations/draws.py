@@ -18,7 +18,7 @@ def draws(request: DrawsRequest) -> DrawsResponse:
     contrasts = build_contrasts(specification.model, request.contrasts) if request.contrasts else None
     names, labels = [column.name for column in specification.model.columns], contrasts.labels if contrasts else []
     require_rows_out(rows := count * (len(names) + len(labels)), "n", [*labels, *names])
-    work.spend(work.Cost.DRAW * rows)
+    work.spend(work.Cost.ROW * rows / 2)
     values = specification.coefficients.sample(count, request.seed)
     ratios = values @ contrasts.differences.T if contrasts else np.zeros((count, 0))
     numbers, finite = np.arange(1, count + 1), np.isfinite(values).all() and np.isfinite(ratios).all()
@@ -26,7 +26,10 @@ def draws(request: DrawsRequest) -> DrawsResponse:
     return {
         "coefficient_draws": tables.rows_of(draw=numbers.repeat(len(names)), name=names * count, coefficient=values),
         "contrast_draws": tables.rows_of(
-            draw=numbers.repeat(len(labels)), label=labels * count, log_hazard_ratio=ratios
+            draw=numbers.repeat(len(labels)),
+            label=labels * count,
+            cause=(contrasts.cause_column if contrasts else []) * count,
+            log_hazard_ratio=ratios,
         ),
         **tables.explained(specification, contrasts.conversions if contrasts else [], findings),
     }

@@ -9,14 +9,14 @@ from jmprior.core.checks.common import common_findings
 from jmprior.operations import tables
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.elicit import ElicitRequest, ElicitResponse, FitRow
-from jmprior.schemas.terms import as_request, build_model
+from jmprior.schemas.terms import as_request
 
 
 def elicit(request: ElicitRequest) -> ElicitResponse:
-    model = build_model(request.terms)
+    model = request.model()
     contrasts = build_contrasts(model, request.contrasts) if request.contrasts else None
     if not request.has_statements:
-        raise infeasible("Give beliefs, stances or studies.")
+        raise infeasible("Give beliefs, stances, studies or smoothness.")
     specification, fit, findings, solved = request.elicit(model, contrasts)
     if not solved:
         raise infeasible("Every parameter is given, so nothing is left to solve. Leave out those to be found.", "terms")
@@ -25,6 +25,7 @@ def elicit(request: ElicitRequest) -> ElicitResponse:
     return {
         "terms": complete.terms,
         "joint_prior": complete.joint_prior,
+        "causes": complete.causes,
         "fit": tables.rows_of(**{name: [getattr(row, name) for row in fit] for name in FitRow.__annotations__}),
         **tables.explained(specification, contrasts.conversions if contrasts else [], findings),
     }

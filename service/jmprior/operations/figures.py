@@ -16,7 +16,6 @@ from jmprior.schemas import limits
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.documents import Document
 from jmprior.schemas.figures import MEDIA_TYPES, FiguresRequest, drawn
-from jmprior.schemas.terms import build_model
 
 _T = TypeVar("_T")
 
@@ -39,7 +38,7 @@ def _plot(request: FiguresRequest) -> Plot:
     if request.figure == "trajectory":
         with drawn("trajectory", trajectory := needed(request.trajectory, "trajectory")):
             return trajectory_plot(trajectory.analyze(request.build(), coverages))
-    model = build_model(request.terms)
+    model = request.model()
     comparison = Comparison(
         request, model, build_contrasts(model, needed(request.contrasts, "contrasts")), [request.level]
     )

@@ -8,21 +8,23 @@ from jmprior.analyses.implications import implications
 from jmprior.core.checks.common import common_findings
 from jmprior.core.checks.links import extrapolation
 from jmprior.core.contrasts.ranges import stated_ranges
-from jmprior.core.errors import Refusal
+from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import counted, number
 from jmprior.operations import tables
 from jmprior.schemas.base import require_rows_out
+from jmprior.schemas.bases import basis_fields
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.rescale import ChangeRow, RescaleRequest, RescaleResponse
 from jmprior.schemas.terms import Term, as_request, build_model, with_substances_of
 
 
 def rescale(request: RescaleRequest) -> RescaleResponse:
-    old, targets = request.build(), _targets(request)
-    rescaled = rescaling.rescale(old, build_model(targets, "to"))
+    old = request.build()
+    targets = _targets(request, old.model)
+    rescaled = rescaling.rescale(old, build_model(targets, old.model.causes, "to"))
     new = rescaled.specification
-    complete, findings = as_request(targets, new), common_findings(new)
+    complete, findings = as_request(targets, new, path="to"), common_findings(new)
     kept = unchanged = None
     if request.contrasts:
         contrasts = build_contrasts(old.model, request.contrasts)
@@ -35,6 +37,7 @@ def rescale(request: RescaleRequest) -> RescaleResponse:
     return {
         "terms": complete.terms,
         "joint_prior": complete.joint_prior,
+        "causes": complete.causes,
         "changes": [_change_row(old.model, rescaled, column) for column in range(len(new.model.columns))],
         "hazard_ratios": tables.hazard_ratio_rows(kept),
         "if_unchanged": tables.hazard_ratio_rows(unchanged),
@@ -42,14 +45,26 @@ def rescale(request: RescaleRequest) -> RescaleResponse:
     }
 
 
-def _targets(request: RescaleRequest) -> list[Term]:
+def _targets(request: RescaleRequest, old: Model) -> list[Term]:
     if len(request.to) != len(request.terms):
         message = f"Describe every term anew, in order: {counted(len(request.terms), 'term')}."
         raise Refusal("invalid_request", message, "to")
     for index, new in enumerate(request.to):
         if new.prior is not None:
             raise Refusal("invalid_request", "Leave the prior out: rescale works it out.", f"to[{index}].prior")
-    return with_substances_of(request.to, request.terms)
+    targets = with_substances_of(request.to, request.terms)
+    for index, (before, target) in enumerate(zip(old.terms, targets, strict=True)):
+        stated = {field: getattr(target, field) for field in ("basis", "over_time") if getattr(before, field)}
+        # A basis that is left out, or that has only its kind, takes the old one's knots.
+        if kinds := {field: own and own.kind for field, own in stated.items() if not (own and own.has_breaks)}:
+            with within(f"to[{index}]"):
+                term = rescaling.with_bases_of(before, target.model_copy(update=dict.fromkeys(kinds)).build(), kinds)
+            given = target.model_dump(exclude_none=True)
+            bases = {field: basis_fields(getattr(term, field)) | given.get(field, {}) for field in kinds}
+            targets[index] = Term.model_validate(target.model_dump() | bases | {"time_unit": term.time_unit})
+        if target.cause is None:
+            targets[index] = targets[index].model_copy(update={"cause": before.cause})
+    return targets
 
 
 def _change_row(old: Model, rescaled: rescaling.Rescaled, column: int) -> ChangeRow:

@@ -9,6 +9,7 @@ from jmprior.analyses.implications import Implications
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.moves import Converted
+from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.findings import Finding, in_order
 from jmprior.core.summaries import Summaries
 from jmprior.operations.lazy_rows import ROWS_AT_ONCE, LazyRows
@@ -25,11 +26,12 @@ def each_repeated(values: Sequence[Any], times: int) -> Sequence[Any]:
     return values if times == 1 else [value for value in values for _ in range(times)]
 
 
-def summary_rows(key: str, keys: Sequence[Any], summaries: Summaries) -> Sequence[Any]:
-    """A row per contrast and level, each led by its entry of `keys` under the name `key`."""
+def summary_rows(key: str, keys: Sequence[Any], contrasts: Contrasts, summaries: Summaries) -> Sequence[Any]:
+    """A row per contrast, cause and coverage. Each is led by its row's entry of `keys`, under the name `key`."""
     per_contrast = len(summaries.coverages)
     methods = ["numerical" if numerical else "closed_form" for numerical in summaries.numerical.tolist()]
-    texts = (each_repeated(keys, per_contrast), summaries.coverages * len(keys), each_repeated(methods, per_contrast))
+    repeated = [each_repeated(column, per_contrast) for column in (keys, contrasts.cause_column, methods)]
+    texts = (*repeated, summaries.coverages * len(keys))
     figures = summaries.columns.reshape(len(summaries.columns), -1)
     if (size := len(keys) * per_contrast) <= ROWS_AT_ONCE:
         return _summary_rows(key, texts, figures)
@@ -42,26 +44,27 @@ def _summary_rows(key: str, texts: Sequence[Sequence[Any]], figures: Array) -> l
     return [
         {
             key: name,
+            "cause": cause,
             "level": level,
             "lower": low,
             "median": mid,
             "upper": high,
             "mean": mean,
-            "p_above_one": above,
+            "p_above_one": p,
             "log_lower": log_low,
             "log_median": log_mid,
             "log_upper": log_high,
             "log_mean": log_mean,
-            "log_sd": log_sd,
+            "log_sd": sd,
             "method": how,
             "error_estimate": error,
         }
-        for name, level, how, low, mid, high, mean, log_low, log_mid, log_high, log_mean, log_sd, above, error in rows
+        for name, cause, how, level, low, mid, high, mean, log_low, log_mid, log_high, log_mean, sd, p, error in rows
     ]
 
 
 def hazard_ratio_rows(implied: Implications | None) -> Sequence[Any]:
-    return summary_rows("label", implied.contrasts.labels, implied.summaries) if implied else []
+    return summary_rows("label", implied.contrasts.labels, implied.contrasts, implied.summaries) if implied else []
 
 
 def probability_rows(implied: Implications) -> list[Any]:
@@ -69,14 +72,24 @@ def probability_rows(implied: Implications) -> list[Any]:
         return []
     labels, (below, above) = implied.contrasts.labels, implied.tails
     return rows_of(
-        label=each_repeated(labels, len(thresholds)), threshold=thresholds * len(labels), p_below=below, p_above=above
+        label=each_repeated(labels, len(thresholds)),
+        cause=each_repeated(implied.contrasts.cause_column, len(thresholds)),
+        threshold=thresholds * len(labels),
+        p_below=below,
+        p_above=above,
     )
 
 
 def coefficient_rows(specification: Specification) -> list[answers.CoefficientRow]:
     model = specification.model
     return [
-        {"name": column.name, "formula": model.formula(index), "unit": model.coefficient_unit(index), "prior": prior}
+        {
+            "name": column.name,
+            "cause": column.term.cause,
+            "formula": model.formula(index),
+            "unit": model.coefficient_unit(index),
+            "prior": prior,
+        }
         for index, (column, prior) in enumerate(zip(model.columns, specification.prior_texts(), strict=True))
     ]
 

@@ -28,9 +28,13 @@ Interpretation = Annotated[str, about("What kind of quantity the hazard ratios a
 ContrastLabel = Annotated[str, about("The contrast's label.")]
 
 
+Cause = Annotated[str | None, about("The competing event whose hazard this is about; null without causes.")]
+
+
 class Summary(TypedDict):
     """A hazard ratio's prior distribution. A figure that is infinite, undefined or beyond a double is null."""
 
+    cause: Cause
     level: Annotated[float, about("The central interval's level.", PROBABILITY)]
     lower: Annotated[float | None, about("The interval's lower end.", RATIO)]
     median: Annotated[float | None, about("The median.", RATIO)]
@@ -56,15 +60,17 @@ class ProbabilityRow(TypedDict):
     """One contrast at one threshold."""
 
     label: ContrastLabel
+    cause: Cause
     threshold: Annotated[float, about("The threshold.", RATIO)]
     p_below: Annotated[float, about("P(hazard ratio ≤ threshold).", PROBABILITY)]
     p_above: Annotated[float, about("P(hazard ratio > threshold).", PROBABILITY)]
 
 
 class CoefficientRow(TypedDict):
-    """How one term was understood."""
+    """How one coefficient was understood."""
 
-    name: Annotated[str, about("The term's name.")]
+    name: Annotated[str, about("The term's name, with a number in brackets for each column of a basis.")]
+    cause: Annotated[str | None, about("The competing event whose hazard has it; null if every hazard has.")]
     formula: Annotated[str, about("What the coefficient multiplies.")]
     unit: Annotated[str, about("The coefficient's unit: it is a log hazard ratio per this.")]
     prior: Annotated[str, about("The prior, with its numbers as they arrived.")]

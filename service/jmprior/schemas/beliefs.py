@@ -6,15 +6,16 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from jmprior.analyses.elicitation import studies
+from jmprior.analyses.elicitation import smoothness, studies
 from jmprior.analyses.elicitation.beliefs import Belief, infeasible
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.errors import Refusal
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO
 from jmprior.schemas.base import HazardRatio, Label, Level, Number, Positive, Probability, Text, about
+from jmprior.schemas.contrasts import ContrastRow, build_row
 from jmprior.schemas.priors import PriorSchema
-from jmprior.schemas.wire import Wire, fixed_name, refuse
+from jmprior.schemas.wire import Wire, as_row, fixed_name, refuse
 
 
 def _not_certain(probability: Any) -> Any:
@@ -33,6 +34,9 @@ IntervalLevel = Annotated[
     Annotated[Level, Field(ge=1e-6), _UNCERTAIN] | None,
     about("The probability between lower and upper, equal in each tail.", PROBABILITY),
 ]
+WhichCause = Annotated[
+    Label | None, about("The competing event, where the contrast's hazard ratio differs between them.")
+]
 Tail = Annotated[Probability, _UNCERTAIN]
 
 
@@ -44,6 +48,7 @@ class BeliefRow(Wire):
     """An interval (lower, upper and level), or a hazard ratio with the probability on one side of it."""
 
     label: About = None
+    cause: WhichCause = None
     lower: Annotated[HazardRatio | None, about("The interval's lower end.", RATIO)] = None
     upper: Annotated[HazardRatio | None, about("The interval's upper end.", RATIO)] = None
     level: IntervalLevel = None
@@ -78,6 +83,7 @@ class Stance(Wire):
     """A skeptic centers on no effect and doubts the design effect; an enthusiast does the reverse."""
 
     label: About = None
+    cause: WhichCause = None
     stance: Annotated[Literal["skeptical", "enthusiastic"], BeforeValidator(fixed_name), about("Which of the two.")]
     hazard_ratio: Annotated[HazardRatio, about("The design effect.", RATIO)]
     tail: Annotated[
@@ -95,11 +101,39 @@ class Stance(Wire):
         ]
 
 
+class Smoothness(Wire):
+    """A prior for a term with a basis: a belief about its linear trend, and how far the curve may depart from it."""
+
+    term: Annotated[Text | None, about("The term's name, where there are several.")] = None
+    contrast: Annotated[ContrastRow, as_row(ContrastRow), about("The one row that the statements are about.")]
+    lower: Annotated[
+        HazardRatio,
+        about(
+            "The lower end for the row's hazard ratio along the line; over time, for its last value over its first.",
+            RATIO,
+        ),
+    ]
+    upper: Annotated[HazardRatio, about("The upper end.", RATIO)]
+    departure: Annotated[
+        Number, about("The curve lies within this many fold of the line, where it is least certain.", RATIO, gt=1)
+    ]
+    level: Annotated[Level, Field(ge=1e-6), _UNCERTAIN, about("The probability of each of the two.", PROBABILITY)]
+
+    def build(self, term: int, path: str) -> smoothness.SmoothTerm:
+        if not self.lower < self.upper:
+            raise infeasible("lower must be less than upper.", "lower")
+        trend = math.log(self.lower), math.log(self.upper)
+        return smoothness.SmoothTerm(term, path, build_row(self.contrast), trend, math.log(self.departure), self.level)
+
+
 class Study(Wire):
     """An earlier result: a contrast's hazard_ratio, or a coefficient's estimate or posterior draws."""
 
     label: Annotated[About, about("The contrast that hazard_ratio is for, where there are several.")] = None
-    term: Annotated[Text | None, about("The term that estimate or draws are for, where there are several.")] = None
+    cause: WhichCause = None
+    term: Annotated[
+        Text | None, about("The term or coefficient that estimate or draws are for, where there are several.")
+    ] = None
     hazard_ratio: Annotated[HazardRatio | None, about("The study's hazard ratio. Needs an interval.", RATIO)] = None
     estimate: Annotated[
         Number | None, about("The study's coefficient. Needs se, an interval or both.", "the coefficient's")

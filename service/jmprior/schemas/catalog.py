@@ -24,6 +24,7 @@ class FeatureRow(TypedDict):
     description: Annotated[str, about("What it is.")]
     time_power: Annotated[int, about("Its unit is the marker's times the time unit to this power.", "none")]
     natural: Annotated[bool, about("Whether contrasts state it in the marker's natural unit on every scale.")]
+    kinetic: Annotated[bool, about("Whether it is a Stein-Fojo parameter, whose unit has only time in it.")]
     takes_lag: Annotated[bool, about("Whether it can have a lag.")]
     takes_window: Annotated[bool, about("Whether it can have a window.")]
 
@@ -82,6 +83,8 @@ class Catalog(TypedDict):
     features: Annotated[list[FeatureRow], about("The values of feature.")]
     scales: Annotated[list[str], about("The values of modeled_as.")]
     transforms: Annotated[list[TransformRow], about("The kinds of transform step.")]
+    bases: Annotated[list[str], about("The kinds of basis.")]
+    time_functions: Annotated[list[str], about("The kinds of over_time.")]
     units: Annotated[list[UnitRow], about("The units that convert. Any other is a label that equals only itself.")]
     time_units: Annotated[list[TimeUnitRow], about("The values of time_unit.")]
     analytes: Annotated[list[AnalyteRow], about("The values of analyte.")]

@@ -32,9 +32,9 @@ class Alternative(Wire):
     term_sds: Annotated[
         list[Positive] | None,
         about(
-            "Each term's SD, for a default that scales by it. Else from reference_sd.",
+            "The SD of each coefficient's term or column, for a default that scales by it. Else from reference_sd.",
             "each term's",
-            max_length=limits.TERMS,
+            max_length=limits.COEFFICIENTS,
         ),
     ] = None
 
@@ -76,8 +76,10 @@ class ComparedCoefficientRow(CoefficientRow):
 class CompareResponse(TypedDict):
     """The same contrasts under each specification."""
 
-    hazard_ratios: Annotated[list[ComparedRow], about("A row per specification, contrast and level.")]
-    probabilities: Annotated[list[ComparedProbabilityRow], about("A row per specification, contrast and threshold.")]
+    hazard_ratios: Annotated[list[ComparedRow], about("A row per specification, contrast, cause and level.")]
+    probabilities: Annotated[
+        list[ComparedProbabilityRow], about("A row per specification, contrast, cause and threshold.")
+    ]
     coefficients: Annotated[list[ComparedCoefficientRow], about("A row per specification and term.")]
     findings: Findings
     interpretation: Interpretation

@@ -29,7 +29,7 @@ StatedUnit = Annotated[
         "A slope's may include its time, as in mg/dL/year."
     ),
 ]
-StatedTimeUnit = Annotated[TimeUnit, about("The time unit of the numbers. Defaults to the term's.")]
+StatedTimeUnit = Annotated[TimeUnit, about("The time unit of the numbers and of time. Defaults to the term's.")]
 
 ContrastRow = TypedDict(
     "ContrastRow",
@@ -43,6 +43,9 @@ ContrastRow = TypedDict(
         "to": Annotated[Number, about("Subject B's level.", _ROW_UNIT)],
         "by": Annotated[Number, about("Subject B's level minus subject A's.", _ROW_UNIT)],
         "ratio": Annotated[Positive, about("Subject B's level, or growth, over subject A's.", "none")],
+        "time": Annotated[
+            NonNegative, about("When the subjects are compared, if a coefficient varies over time.", "time_unit")
+        ],
         "unit": StatedUnit,
         "time_unit": StatedTimeUnit,
     },
@@ -58,26 +61,27 @@ ContrastTable = Annotated[
     about("The contrasts, as a tidy table. The hazard ratio is B over A; what no row moves is held fixed."),
 ]
 
-_NUMBER_FIELDS = ("from", "to", "by", "ratio")
+_NUMBER_FIELDS = ("from", "to", "by", "ratio", "time")
 
 
 def build_contrasts(model: Model, rows: Sequence[Mapping[str, Any]]) -> Contrasts:
     used = set().union(*rows)
     labels = [row.get("label") for row in rows] if "label" in used else None
-    return read_contrasts(model, _row_groups(rows, used), labels)
+    return read_contrasts(model, row_groups(rows, used), labels)
 
 
 def build_row(row: ContrastRow) -> Row:
-    return Row(*_group(np.arange(1), [row])[1:], row.get("label"))
+    _, quantity, numbers, time = _group(np.arange(1), [row])
+    return Row(quantity, numbers, row.get("label"), time)
 
 
 def row_fields(row: Row) -> dict[str, Any]:
-    numbers = [None if column is None else column.item() for column in row.numbers]
+    numbers = [None if column is None else column.item() for column in (*row.numbers, row.time)]
     fields = {"label": row.label, **row.quantity._asdict(), **dict(zip(_NUMBER_FIELDS, numbers, strict=True))}
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _row_groups(rows: Sequence[Mapping[str, Any]], used: set[str]) -> list[RowGroup]:
+def row_groups(rows: Sequence[Mapping[str, Any]], used: set[str]) -> list[RowGroup]:
     """Gather rows by quantity and by which numbers they give, so that each group is read in one vectorized pass."""
     members: dict[object, list[int]] = {}
     if len(rows) > 1:
@@ -95,4 +99,6 @@ def _row_groups(rows: Sequence[Mapping[str, Any]], used: set[str]) -> list[RowGr
 def _group(indices: Any, rows: Sequence[Mapping[str, Any]]) -> RowGroup:
     first = rows[0]
     columns = [np.array([*map(itemgetter(field), rows)]) if field in first else None for field in _NUMBER_FIELDS]
-    return RowGroup(indices, StatedQuantity._make(map(first.get, StatedQuantity._fields)), Numbers._make(columns))
+    return RowGroup(
+        indices, StatedQuantity._make(map(first.get, StatedQuantity._fields)), Numbers._make(columns[:-1]), columns[-1]
+    )

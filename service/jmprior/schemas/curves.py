@@ -2,14 +2,18 @@
 
 from typing import Annotated
 
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from jmprior.analyses.curves import Curve, curve
 from jmprior.core.coefficients.specification import Specification
-from jmprior.core.contrasts.axis import Axis, Held
+from jmprior.core.contrasts.axis import Axis
+from jmprior.core.contrasts.curve_axes import Held, LevelAxis, TimeAxis
 from jmprior.core.contrasts.quantities import StatedQuantity
+from jmprior.core.errors import Refusal
+from jmprior.core.terms.model import Model
 from jmprior.schemas import limits
-from jmprior.schemas.answers import LOG_RATIO, Explained, Summary
+from jmprior.schemas.answers import LOG_RATIO, Cause, Explained, Summary
 from jmprior.schemas.base import (
     FeatureName,
     NonNegative,
@@ -21,6 +25,7 @@ from jmprior.schemas.base import (
     at_or_count,
     require_rows_out,
 )
+from jmprior.schemas.contrasts import ContrastTable, row_groups
 from jmprior.schemas.densities import Points
 from jmprior.schemas.hazard_ratios import Levels
 from jmprior.schemas.terms import Range, TermsRequest
@@ -54,30 +59,68 @@ class Holding(NamesQuantity):
 class CurveSettings(NamesQuantity):
     """Which quantity to sweep, and over which levels. Without at, 101 points cover the range."""
 
-    reference: Annotated[Number, about("Subject A's level, where the hazard ratio is 1.", _LEVEL)]
+    reference: Annotated[Number | None, about("Subject A's level, where the hazard ratio is 1.", _LEVEL)] = None
+    time: Annotated[
+        NonNegative | None, about("When the subjects are compared, if a coefficient varies over time.", "time_unit")
+    ] = None
+    contrast: Annotated[
+        Annotated[ContrastTable, Field(min_length=1, max_length=limits.TERMS)] | None,
+        about("In place of reference: the rows of one contrast, whose hazard ratio is then given over time."),
+    ] = None
     at: Annotated[
         list[Number] | None,
-        about("Subject B's levels.", _LEVEL, min_length=1, max_length=limits.POINTS, fail_fast=True),
+        about(
+            "Subject B's levels, or with contrast the times.",
+            _LEVEL,
+            min_length=1,
+            max_length=limits.POINTS,
+            fail_fast=True,
+        ),
     ] = None
     points: Points = None
-    range: Annotated[Range | None, about("The levels that points cover. Defaults to the term's range.")] = None
+    range: Annotated[
+        Range | None, about("What points cover. Defaults to the term's range, or over time to a spline's boundary.")
+    ] = None
     holding: Annotated[
         list[Holding], about("The levels that interactions need.", max_length=limits.TERMS, default_factory=list)
     ]
 
     def analyze(self, specification: Specification, coverages: list[float]) -> Curve:
-        at = at_or_count(self.at, self.points, 101)
+        at, model = at_or_count(self.at, self.points, 101), specification.model
         points, path = (at, "points") if isinstance(at, int) else (len(at), "at")
-        require_rows_out(points * max(len(coverages), 1 + len(self.holding)), path)
-        axis = Axis(specification.model, self.quantity, [Held(row.quantity, row.at) for row in self.holding])
+        rows = max(len(coverages) * (len(model.causes) or 1), 1 + len(self.holding), len(self.contrast or ()))
+        require_rows_out(points * rows, path)
         return curve(
-            specification,
-            axis,
-            self.reference,
-            at,
-            self.range.build() if self.range and not self.at else None,
-            coverages,
+            specification, self._axis(model), self.reference, at, self.range.build() if self.range else None, coverages
         )
+
+    def _axis(self, model: Model) -> Axis:
+        if self.contrast is None:
+            if self.reference is None:
+                raise Refusal("invalid_request", "Give reference, or for a curve over time a contrast.", "reference")
+            return LevelAxis(
+                model, self.quantity, self.reference, [Held(row.quantity, row.at) for row in self.holding], self.time
+            )
+        for name in ("reference", "marker", "feature", "lag", "window", "unit", "time", "holding"):
+            if getattr(self, name) not in (None, []):
+                raise Refusal("invalid_request", "A curve over time takes only its contrast and its times.", name)
+        for place, row in enumerate(self.contrast):
+            if "time" in row:
+                raise Refusal(
+                    "invalid_request", "The curve runs over time. Give its times in at.", f"contrast[{place}].time"
+                )
+            if row.get("label") != self.contrast[0].get("label"):
+                raise Refusal(
+                    "invalid_request",
+                    "These rows make one contrast, so they share a label.",
+                    f"contrast[{place}].label",
+                )
+        for place, time in enumerate(self.at or ()):
+            if time < 0:
+                raise Refusal("invalid_request", "A time cannot be negative.", f"at[{place}]")
+        if self.range and not self.at and self.range.build()[0] < 0:
+            raise Refusal("invalid_request", "Give the first time, which cannot be negative.", "range.lower")
+        return TimeAxis(model, row_groups(self.contrast, set().union(*self.contrast)), self.time_unit)
 
 
 class CurvesRequest(CurveSettings, TermsRequest):
@@ -94,7 +137,7 @@ class CurveRow(Summary):
     local_median: Annotated[float | None, about("The median of the log hazard's slope here.", _LOCAL)]
     local_upper: Annotated[float | None, about("The upper end for the log hazard's slope here.", _LOCAL)]
     first_order_log_median: Annotated[
-        float | None, about("The median that the slope at the reference would predict.", LOG_RATIO)
+        float | None, about("The median that the slope at the reference, or the first time, would predict.", LOG_RATIO)
     ]
     first_order_error: Annotated[float | None, about("first_order_log_median minus log_median.", LOG_RATIO)]
 
@@ -103,6 +146,7 @@ class TurningPointRow(TypedDict):
     """Where the association changes direction, with the coefficients at their prior medians."""
 
     at: Annotated[float, about("The level.", _LEVEL)]
+    cause: Cause
 
 
 class GapRow(TypedDict):
@@ -115,7 +159,7 @@ class GapRow(TypedDict):
 class CurvesResponse(Explained):
     """The hazard ratio against the reference, across the quantity's levels."""
 
-    curve: Annotated[list[CurveRow], about("A row per point and level, levels varying fastest.")]
+    curve: Annotated[list[CurveRow], about("A row per point, cause and level, levels varying fastest.")]
     quantity: Annotated[str, about("The quantity that was swept.")]
     unit: Annotated[str, about("The unit of at and of the reference.")]
     turning_points: Annotated[list[TurningPointRow], about("Where the direction changes.")]

@@ -10,6 +10,7 @@ from jmprior.schemas.answers import (
     LOG_RATIO,
     PROBABILITY,
     RATIO,
+    Cause,
     ContrastLabel,
     Explained,
 )
@@ -38,6 +39,7 @@ class DensityRow(TypedDict):
     """One contrast at one point. The coefficient's columns and the Jacobian are null where several terms move."""
 
     label: ContrastLabel
+    cause: Cause
     hazard_ratio: Annotated[float | None, about("The point, as a hazard ratio.", RATIO)]
     log_hazard_ratio: Annotated[float, about("The point, as a log hazard ratio.", LOG_RATIO)]
     coefficient: Annotated[float | None, about("The point, as a coefficient.", "the coefficient's")]

@@ -28,7 +28,9 @@ class Pilot(Wire):
 class DesignSettings(Wire):
     """The claim about one term, and the trial that is to show it."""
 
-    term: Annotated[Text | None, about("The term's name, where there are several.")] = None
+    term: Annotated[
+        Text | None, about("The term's name, or one coefficient's such as m[2], where there are several.")
+    ] = None
     term_sd: Annotated[
         Positive | None,
         about("The SD of the term itself, after transform. A linear term's comes from reference_sd.", "the term's"),
@@ -41,7 +43,13 @@ class DesignSettings(Wire):
     ] = False
     events: Annotated[
         list[Positive],
-        about("Numbers of events.", "events", max_length=limits.THRESHOLDS, default_factory=list, fail_fast=True),
+        about(
+            "Numbers of events; with causes, of those whose hazard has the term.",
+            "events",
+            max_length=limits.THRESHOLDS,
+            default_factory=list,
+            fail_fast=True,
+        ),
     ]
     one_sided_level: Annotated[Probability, about("The test's one-sided level.", PROBABILITY, lt=0.5)] = 0.025
     direction: Annotated[
@@ -54,7 +62,7 @@ class DesignSettings(Wire):
 
     def column(self, model: Model) -> int:
         with within("term"):
-            return model.columns_of[model.named(self.term)][0]
+            return model.column_named(self.term)
 
     def claim(self, specification: Specification, contrasts: Contrasts | None, contrast: int, path: str) -> Claim:
         """`contrast` is the one that effect_hazard_ratio is for, and `path` the field that says so."""
@@ -67,7 +75,11 @@ class DesignSettings(Wire):
                 effect = effect_of_ratio(model, column, contrasts, contrast, self.effect_hazard_ratio)
             field = "effect_hazard_ratio"
         if effect == 0 or (effect is None and self.power):
-            raise Refusal("invalid_request", "Power needs an effect to detect, and it cannot be no effect.", field)
+            raise Refusal(
+                "invalid_request",
+                "Give an effect to detect: a coefficient other than 0, or a hazard ratio other than 1.",
+                field,
+            )
         if self.power and self.power <= self.one_sided_level:
             raise Refusal("invalid_request", "The power must be more than one_sided_level.", "power")
         return Claim.of(specification, column, self.direction, effect)

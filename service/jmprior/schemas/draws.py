@@ -5,7 +5,7 @@ from typing import Annotated
 from typing_extensions import TypedDict
 
 from jmprior.schemas import limits
-from jmprior.schemas.answers import LOG_RATIO, ContrastLabel, Explained
+from jmprior.schemas.answers import LOG_RATIO, Cause, ContrastLabel, Explained
 from jmprior.schemas.base import NOT_BOOLEAN, about
 from jmprior.schemas.contrasts import ContrastTable
 from jmprior.schemas.terms import TermsRequest
@@ -34,6 +34,7 @@ class ContrastDrawRow(TypedDict):
 
     draw: Draw
     label: ContrastLabel
+    cause: Cause
     log_hazard_ratio: Annotated[float | None, about("The value.", LOG_RATIO)]
 
 

@@ -54,6 +54,9 @@ class Plausibility(Wire):
     narrowest: Annotated[Number, about("Too narrow if it lies between this and its inverse.", RATIO, ge=1)] = (
         _USUAL.narrowest
     )
+    swing: Annotated[Number, about("Too flexible if a basis can stray this many fold from its trend.", RATIO, gt=1)] = (
+        _USUAL.swing
+    )
 
 
 class Judged(Wire):
@@ -63,7 +66,7 @@ class Judged(Wire):
 
     @property
     def plausible(self) -> PlausibleWidths:
-        return PlausibleWidths(self.plausibility.widest, self.plausibility.narrowest) if self.plausibility else _USUAL
+        return PlausibleWidths(**self.plausibility.model_dump()) if self.plausibility else _USUAL
 
 
 class HazardRatiosRequest(Judged, TermsRequest):
@@ -77,5 +80,7 @@ class HazardRatiosRequest(Judged, TermsRequest):
 class HazardRatiosResponse(Explained):
     """What the priors say about each contrast's hazard ratio."""
 
-    hazard_ratios: Annotated[Sequence[HazardRatioRow], about("A row per contrast and level, levels varying fastest.")]
-    probabilities: Annotated[list[ProbabilityRow], about("A row per contrast and threshold.")]
+    hazard_ratios: Annotated[
+        Sequence[HazardRatioRow], about("A row per contrast, cause and level, levels varying fastest.")
+    ]
+    probabilities: Annotated[list[ProbabilityRow], about("A row per contrast, cause and threshold.")]

@@ -19,12 +19,15 @@ from jmprior.schemas.wire import Wire, tagged
 
 _EACH = "each coefficient's"
 _PRODUCT = "the product of the two coefficients' units"
-Vector = Annotated[list[Number], Field(max_length=limits.TERMS, fail_fast=True)]
-Matrix = Annotated[list[Vector], Field(max_length=limits.TERMS, fail_fast=True)]
+Vector = Annotated[list[Number], Field(max_length=limits.COEFFICIENTS, fail_fast=True)]
+Matrix = Annotated[list[Vector], Field(max_length=limits.COEFFICIENTS, fail_fast=True)]
 
 
 def checked_array(
-    values: Sequence[object], field: str, shape: tuple[int, ...], what: str = "the terms without a prior"
+    values: Sequence[object],
+    field: str,
+    shape: tuple[int, ...],
+    what: str = "the coefficients of the terms without a prior",
 ) -> Array:
     wanted = counted(shape[0], "number") if len(shape) == 1 else f"a {shape[0]} by {shape[1]} matrix, as a list of rows"
     rows_fit = all(not isinstance(row, list) or len(row) == shape[-1] for row in values)
@@ -46,7 +49,8 @@ class MultivariateNormalPrior(Wire):
     mean: Annotated[Vector | None, about("The means. Required, unless elicit is to solve for them.", _EACH)] = None
     covariance: Annotated[Matrix | None, about("The covariance matrix.", _PRODUCT)] = None
     sd: Annotated[
-        Annotated[list[NonNegative], Field(max_length=limits.TERMS)] | None, about("The standard deviations.", _EACH)
+        Annotated[list[NonNegative], Field(max_length=limits.COEFFICIENTS)] | None,
+        about("The standard deviations.", _EACH),
     ] = None
     correlation: Annotated[Matrix | None, about("The correlation matrix; for two terms, one number.", "none")] = None
 

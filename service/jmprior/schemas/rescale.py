@@ -16,7 +16,13 @@ from jmprior.schemas.terms import Term, Terms, TermsRequest
 class RescaleRequest(TermsRequest):
     """Terms with their priors, and the same terms described anew."""
 
-    to: Annotated[Terms, about("Each term described anew, in order, without a prior.")]
+    to: Annotated[
+        Terms,
+        about(
+            "Each term described anew, in order, without a prior. "
+            "A basis's knots, over_time and cause carry over if left out."
+        ),
+    ]
     contrasts: Annotated[ContrastTable | None, about("Contrasts to compare on, in the old terms' units.")] = None
     levels: Levels
 
@@ -35,6 +41,7 @@ class CompleteTerms(Explained):
 
     terms: Annotated[list[Term], about("The terms, with their priors.")]
     joint_prior: Annotated[JointPriorSchema | None, about("The prior of the terms that have none.")]
+    causes: Annotated[list[str] | None, about("The competing events, if there are any.")]
 
 
 class RescaleResponse(CompleteTerms):

@@ -4,15 +4,30 @@ import math
 from collections.abc import Sequence
 from typing import Annotated
 
+from pydantic import ValidationError
+
 from jmprior.analyses.elicitation.joint import JointDraft
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.specification import Specification, columns_without_prior
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms import term as core
+from jmprior.core.terms.bases import Basis
 from jmprior.core.terms.model import Model
 from jmprior.core.units import substance_of
 from jmprior.schemas import limits
-from jmprior.schemas.base import FeatureName, NonNegative, Number, Positive, ScaleName, Text, TimeUnit, Unbounded, about
+from jmprior.schemas.base import (
+    FeatureName,
+    Label,
+    NonNegative,
+    Number,
+    Positive,
+    ScaleName,
+    Text,
+    TimeUnit,
+    Unbounded,
+    about,
+)
+from jmprior.schemas.bases import BasisSchema, OverTimeSchema
 from jmprior.schemas.joint_priors import AnyJointPrior, JointPriorSchema, joint_fields
 from jmprior.schemas.priors import AnyPrior, PriorSchema, prior_fields
 from jmprior.schemas.transforms import TransformStep
@@ -49,23 +64,35 @@ class Term(Wire):
     modeled_as: Annotated[ScaleName, about("The scale of the longitudinal model.")] = "identity"
     modeled_shift: Annotated[Number, about("Added before modeled_as, as in log(PSA + 1).", "the marker's")] = 0.0
     feature: Annotated[FeatureName, about("What the hazard reads from the latent trajectory.")] = "value"
-    time_unit: Annotated[TimeUnit | None, about("Required where the feature, a lag or a window involves time.")] = None
+    time_unit: Annotated[
+        TimeUnit | None, about("Required where the feature, a lag, a window or over_time involves time.")
+    ] = None
     lag: Annotated[NonNegative | None, about("The feature is read this long before.", "time_unit")] = None
     window: Annotated[
-        Positive | None, about("How far area, average and change look back; to time 0 if left out.", "time_unit")
+        Positive | None, about("How far area, average, change and rate look back; to time 0 if left out.", "time_unit")
     ] = None
     transform: Annotated[
         list[TransformStep],
         about("Steps applied to the feature, in order.", max_length=limits.TRANSFORM_STEPS, default_factory=list),
     ]
     times: Annotated[Text | None, about("The name of a term whose transformed feature multiplies this one.")] = None
+    basis: Annotated[
+        BasisSchema | None, about("Expands the transformed feature into columns, each with a coefficient.")
+    ] = None
+    over_time: Annotated[
+        OverTimeSchema | None,
+        about("Multiplies the term by functions of follow-up time. A constant part is a term of its own."),
+    ] = None
+    cause: Annotated[
+        Label | None, about("The competing event whose hazard has this term. Left out, every cause's has.")
+    ] = None
     reference_sd: Annotated[
         Positive | None, about("The SD of the feature, before transform.", "the feature's, on the modeled scale")
     ] = None
     range: Annotated[Range | None, about("Where the feature plausibly lies while subjects are at risk.")] = None
-    prior: Annotated[PriorSchema | None, about("The prior on the coefficient. Without one, joint_prior applies.")] = (
-        None
-    )
+    prior: Annotated[
+        PriorSchema | None, about("The prior on each of its coefficients. Without one, joint_prior applies.")
+    ] = None
 
     def build(self) -> core.Term:
         steps = []
@@ -90,7 +117,17 @@ class Term(Wire):
             self.reference_sd,
             self.range.build() if self.range else None,
             self.name,
+            _basis(self.basis, "basis"),
+            _basis(self.over_time, "over_time"),
+            self.cause,
         ).with_time_out_of_unit()
+
+
+def _basis(stated: BasisSchema | None, field: str) -> Basis | None:
+    if stated is None:
+        return None
+    with within(field):
+        return stated.build()
 
 
 Terms = Annotated[list[Term], about("The terms of the log hazard.", min_length=1, max_length=limits.TERMS)]
@@ -108,12 +145,12 @@ def with_substances_of(terms: Sequence[Term], others: Sequence[Term]) -> list[Te
     ]
 
 
-def build_model(terms: Sequence[Term], path: str = "terms") -> Model:
+def build_model(terms: Sequence[Term], causes: Sequence[str] = (), path: str = "terms") -> Model:
     built = []
     for index, term in enumerate(terms):
         with within(f"{path}[{index}]"):
             built.append(term.build())
-    return Model(built, path)
+    return Model(built, path, causes)
 
 
 def build_priors(model: Model, priors: Sequence[AnyPrior | None], path: str = "terms[{}].prior") -> list[Prior | None]:
@@ -152,13 +189,21 @@ class TermsRequest(Wire):
         None
     )
 
+    causes: Annotated[
+        list[Label] | None,
+        about("The competing events, where the terms do not name them all.", max_length=limits.CAUSES),
+    ] = None
+
+    def model(self) -> Model:
+        return build_model(self.terms, self.causes or ())
+
     def build(self, model: Model | None = None) -> Specification:
-        return build_specification(
-            model or build_model(self.terms), [term.prior for term in self.terms], self.joint_prior
-        )
+        return build_specification(model or self.model(), [term.prior for term in self.terms], self.joint_prior)
 
 
-def as_request(terms: Sequence[Term], specification: Specification, joint: AnyJointPrior | None = None) -> TermsRequest:
+def as_request(
+    terms: Sequence[Term], specification: Specification, joint: AnyJointPrior | None = None, path: str = "terms"
+) -> TermsRequest:
     """These terms with the specification's priors, SDs and ranges, held to the limits that they will meet when posted.
 
     `joint` is the joint prior as it was stated, if the specification's completes it.
@@ -169,6 +214,10 @@ def as_request(terms: Sequence[Term], specification: Specification, joint: AnyJo
         rows.append(
             row | {"range": row["range"] or (term.range and dict(zip(("lower", "upper"), term.range, strict=True)))}
         )
-    return TermsRequest.model_validate(
-        {"terms": rows, "joint_prior": specification.joint and joint_fields(specification.joint, joint)}
-    )
+    body = {"terms": rows, "joint_prior": specification.joint and joint_fields(specification.joint, joint)}
+    try:
+        return TermsRequest.model_validate(body | {"causes": specification.model.causes or None})
+    except ValidationError as error:
+        place = error.errors()[0]["loc"][:2]
+        message = "The resulting prior would have a number beyond 1e±100, or another limit. Use other units."
+        raise Refusal("limit_exceeded", message, f"{path}[{place[1]}]" if place[0] == "terms" else path) from None

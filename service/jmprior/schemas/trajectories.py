@@ -26,8 +26,27 @@ Times = Annotated[
 ]
 
 
+class SteinFojo(Wire):
+    """baseline × (exp(−shrinkage_rate × t) + exp(growth_rate × t) − 1)."""
+
+    baseline: Annotated[Positive, about("The size at time 0.", "unit")]
+    shrinkage_rate: Annotated[Positive, about("The rate at which the treated part shrinks.", "per time_unit")]
+    growth_rate: Annotated[Positive, about("The rate at which the rest grows.", "per time_unit")]
+
+    def build(self, onto_scale: Sequence[Step]) -> core.SteinFojo:
+        baseline, offset = self.baseline, 0.0
+        for step in onto_scale:
+            if not isinstance(step, Standardize):
+                message = (
+                    "A Stein-Fojo curve is the longitudinal model, so modeled_as is identity. For a log, use transform."
+                )
+                raise Refusal("invalid_request", message, "stein_fojo")
+            baseline, offset = baseline / step.scale, (offset - step.center) / step.scale
+        return core.SteinFojo(baseline, self.shrinkage_rate, self.growth_rate, offset)
+
+
 class Trajectory(Wire):
-    """One subject's latent course of one marker: polynomial coefficients, or points that are joined by lines."""
+    """One subject's latent course of one marker: a polynomial, points joined by lines, or a Stein-Fojo curve."""
 
     subject: Annotated[
         Literal["A", "B"],
@@ -51,12 +70,23 @@ class Trajectory(Wire):
     values: Annotated[
         list[Number] | None, about("The points' values.", "unit", max_length=limits.POINTS, fail_fast=True)
     ] = None
+    stein_fojo: Annotated[SteinFojo | None, about("A tumor's size, shrinking and then growing.")] = None
 
     def build(self, onto_scale: Sequence[Step]) -> core.Trajectory:
-        if (self.coefficients is None) == (self.times is None) or (self.times is None) != (self.values is None):
+        if self.stein_fojo and not (self.coefficients or self.times or self.values):
+            return self.stein_fojo.build(onto_scale)
+        if (
+            self.stein_fojo
+            or (self.coefficients is None) == (self.times is None)
+            or (self.times is None) != (self.values is None)
+        ):
             given = self.coefficients is not None or (self.times is None and self.values is None)
             field = "coefficients" if given else "times" if self.times is None else "values"
-            raise Refusal("invalid_request", "Give either coefficients, or times with values.", field)
+            raise Refusal(
+                "invalid_request",
+                "Give one of coefficients, times with values, and stein_fojo.",
+                "stein_fojo" if self.stein_fojo else field,
+            )
         if self.coefficients is not None:
             coefficients = np.array(self.coefficients)
             for step in onto_scale:
@@ -102,7 +132,11 @@ class TrajectorySettings(Wire):
                 "invalid_request", "Give either the times in at, or a follow_up for points to cover.", "follow_up"
             )
         times = np.linspace(0.0, end or 0.0, at) if isinstance(at, int) else np.array(at)
-        require_rows_out(times.size * (len(coverages) + len(model.columns)), "at", model.names)
+        if isinstance(at, int) and any(term.over_time and term.over_time.name == "log" for term in model.terms):
+            times[0] = times[1] / 10  # The log of time 0 is undefined.
+        require_rows_out(
+            times.size * (len(coverages) * (len(model.causes) or 1) + len(model.columns)), "at", model.names
+        )
         stated = [StatedTrajectory(each.subject, each.marker, each.unit, each.build) for each in self.trajectories]
         return over_time(specification, stated, times, self.time_unit, coverages)
 
@@ -132,5 +166,5 @@ class FeatureRowOverTime(TypedDict):
 class TrajectoriesResponse(Explained):
     """Subject B's hazard over subject A's, as time goes on."""
 
-    hazard_ratios: Annotated[Sequence[TimeRow], about("A row per time and level, levels varying fastest.")]
-    features: Annotated[list[FeatureRowOverTime], about("A row per term and time, times varying fastest.")]
+    hazard_ratios: Annotated[Sequence[TimeRow], about("A row per time, cause and level, levels varying fastest.")]
+    features: Annotated[list[FeatureRowOverTime], about("A row per coefficient and time, times varying fastest.")]

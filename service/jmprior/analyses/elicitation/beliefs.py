@@ -94,6 +94,7 @@ class Achieved(NamedTuple):
 
     path: str
     label: str
+    cause: str | None
     hazard_ratio: float
     achieved_hazard_ratio: float
     p_below: float
@@ -102,8 +103,9 @@ class Achieved(NamedTuple):
 
 
 def achieved(
-    coefficients: Coefficients, differences: Array, labels: Sequence[str], beliefs: Sequence[Belief]
+    coefficients: Coefficients, differences: Array, labels: Sequence[tuple[str, str | None]], beliefs: Sequence[Belief]
 ) -> list[Achieved]:
+    """`labels` has each contrast's label and cause."""
     asked = np.array([belief.x for belief in beliefs])
     quantiles = achieved_quantiles(coefficients, differences, beliefs)
     below = np.empty(asked.size)
@@ -115,7 +117,7 @@ def achieved(
     )
     for belief, x, p, (ratio, achieved_ratio) in each:
         missed = abs(p - belief.p_below) > min(MISSED_BY, MISSED_SHARE * belief.tail) and not math.isclose(x, belief.x)
-        rows.append(Achieved(belief.path, labels[belief.contrast], ratio, achieved_ratio, belief.p_below, p, missed))
+        rows.append(Achieved(belief.path, *labels[belief.contrast], ratio, achieved_ratio, belief.p_below, p, missed))
     return rows
 
 

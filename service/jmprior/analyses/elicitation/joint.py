@@ -113,7 +113,8 @@ def solve_joint(
     if (rank := rank_of(np.array([each.vector for each in directions]))) < len(columns):
         raise infeasible(
             f"A joint prior on {counted(len(columns), 'coefficient')} takes beliefs on as many independent contrasts, "
-            f"and these give {rank}. Add a contrast that moves the terms in other proportions."
+            f"and these give {rank}. Add a contrast that moves the terms in other proportions. For a basis, state "
+            "beliefs at more levels or times, use fewer knots, or give smoothness."
         )
     location = _location(draft, directions)
     spread = [each for each in directions if each.probabilities - {0.0}]
@@ -189,7 +190,7 @@ def _greatest_entropy(u: Array) -> Array:
         root = root @ np.linalg.inv(np.linalg.cholesky(np.eye(size) + change / (1 + decrement))).T
     if best[0] > 1e-6:
         raise infeasible(
-            "These beliefs contradict each other: no joint prior gives all these contrasts their spreads. That of a "
-            "sum of two contrasts, for one, must lie between the difference and the sum of theirs."
+            "These beliefs contradict each other: no joint prior gives all these contrasts their spreads. For example, "
+            "the SD of A + B must lie between the difference and the sum of the SDs of A and of B."
         )
     return best[1]

@@ -17,6 +17,7 @@ from jmprior.analyses.elicitation.beliefs import (
 )
 from jmprior.analyses.elicitation.joint import JointDraft, UnknownJoint, solve_joint
 from jmprior.analyses.elicitation.search import Problem, Search
+from jmprior.analyses.elicitation.smoothness import SmoothTerm, smooth_prior
 from jmprior.analyses.elicitation.studies import Study, is_plain_normal
 from jmprior.analyses.elicitation.unknowns import Unknown, UnknownPrior
 from jmprior.core import work
@@ -48,13 +49,29 @@ def elicit(
     contrasts: Contrasts | None,
     beliefs: Sequence[Belief],
     studies: Sequence[Study],
+    smooth: Sequence[SmoothTerm],
 ) -> Elicited:
     """Statements number the contrasts in order, and after them each coefficient. Complete priors are only checked."""
-    labels = [f"{column.name} {model.coefficient_unit(index)}" for index, column in enumerate(model.columns)]
+    labels = [
+        (f"{column.name} {model.coefficient_unit(index)}", column.term.cause)
+        for index, column in enumerate(model.columns)
+    ]
     differences = np.eye(len(labels))
     if contrasts:
-        labels, differences = contrasts.labels + labels, np.vstack([contrasts.differences, differences])
-    solver = _Solver(model, priors, joint, differences)
+        labels[:0] = zip(contrasts.labels, contrasts.cause_column, strict=True)
+        differences = np.vstack([contrasts.differences, differences])
+    beliefs, priors, blocks = list(beliefs), list(priors), []
+    for each in smooth:
+        with within(each.path):
+            if joint is not None:
+                raise Refusal("invalid_request", "Smoothness gives the joint prior, so leave joint_prior out.")
+            prior, columns = smooth_prior(model, each), model.columns_of[each.term]
+        beliefs += prior.beliefs(len(labels), each)
+        labels += [(label, model.terms[each.term].cause) for label, _, _ in prior.contrasts]
+        differences = np.pad(differences, ((0, 2), (0, 0)))
+        differences[-2:, columns], priors[each.term] = [row for _, row, _ in prior.contrasts], None
+        blocks.append(JointBlock(columns, prior.joint))
+    solver = _Solver(model, priors, joint, differences, blocks)
     solver.require_one_study_each(studies)
     beliefs = [*beliefs, *(belief for study in studies for belief in study.beliefs(priors[solver.term_of(study)]))]
     work.spend(work.Cost.BELIEF * len(beliefs))
@@ -66,14 +83,23 @@ def elicit(
         found = list(specification.priors)
         for study in robust:
             row, stated, informative = differences[study.contrast], priors[term := solver.term_of(study)], found[term]
-            if study.robust_weight is None or np.count_nonzero(row) > 1 or informative is None or stated is None:
-                message = "A vague component needs a robust_weight, and a study of one term that has its own prior."
+            if (
+                study.robust_weight is None
+                or np.count_nonzero(row) > 1
+                or len(model.columns_of[term]) > 1
+                or informative is None
+                or stated is None
+            ):
+                message = (
+                    "A vague component needs a robust_weight, and a study of a term "
+                    "that has one coefficient and its own prior."
+                )
                 raise Refusal("invalid_request", message, f"{study.path}.robust_weight")
             found[term] = study.made_robust(informative, stated.allowed, float(row.sum()))
             with within(f"{study.path}.vague"):
                 found[term].components[1].distribution()  # type: ignore[union-attr]
         specification = Specification.of(model, found, specification.joint)
-    return Elicited(specification, fit, list(fit_findings(fit)), bool(solver.unsolved))
+    return Elicited(specification, fit, list(fit_findings(fit)), bool(solver.unsolved or smooth))
 
 
 def _correlations(studies: Sequence[Study], solver: "_Solver") -> dict[tuple[int, int], float]:
@@ -98,12 +124,17 @@ def _correlations(studies: Sequence[Study], solver: "_Solver") -> dict[tuple[int
 
 class _Solver:
     def __init__(
-        self, model: Model, priors: Sequence[Prior | None], joint: JointDraft | None, differences: Array
+        self,
+        model: Model,
+        priors: Sequence[Prior | None],
+        joint: JointDraft | None,
+        differences: Array,
+        known: Sequence[Block],
     ) -> None:
         self.model, self.priors, self.draft, self.differences = model, list(priors), joint, differences
-        self.joint_columns = columns_without_prior(model, priors)
+        self.joint_columns = columns_without_prior(model, priors) if joint else []
         # The blocks that are given or solved, and the sets of columns that each have one prior left to solve.
-        self.known: list[Block] = []
+        self.known = list(known)
         self.parts: list[set[int]] = []
         for index, prior in enumerate(priors):
             if prior is not None and prior.missing:
@@ -163,6 +194,12 @@ class _Solver:
                 "studies",
             )
         # In a fixed order, so that a search does not depend on the order of the terms.
+        if several := [index for index in own if len(self.model.columns_of[index]) > 1]:
+            raise infeasible(
+                "One prior for each column of a basis cannot be fitted to beliefs about hazard ratios. Leave the prior "
+                "out, and they give a joint normal; or ask for a multivariate_student_t as joint_prior.",
+                f"terms[{several[0]}].prior",
+            )
         unknowns: list[Unknown[Prior | Elliptical]] = [
             UnknownPrior(own[index], self.model.columns_of[index], self.model.names[index], f"terms[{index}].prior")
             for index in sorted(own, key=lambda index: self.model.terms[index].formula)
@@ -185,8 +222,9 @@ class _Solver:
 
     def _problem(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> Problem:
         problem = Problem(self._moving(columns, beliefs), self.differences, self.known)
-        if unmoved := [column for column in columns if not problem.rows[:, column].any()]:
-            name = self.model.columns[unmoved[0]].name
+        owners = {self.model.columns[column].owner for column in columns}
+        if unmoved := [term for term in sorted(owners) if not problem.rows[:, self.model.columns_of[term]].any()]:
+            name = self.model.names[unmoved[0]]
             raise infeasible(f"No belief is about a contrast that moves {name}, so its prior cannot be found.")
         return problem
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core.arrays import Array, Index
-from jmprior.core.checks.links import DOMAIN_ADVICE, domain_text, near_edge
+from jmprior.core.checks.links import domain_advice, domain_text, near_edge
 from jmprior.core.checks.populations import Population
 from jmprior.core.contrasts.ranges import ModeledRange
 from jmprior.core.contrasts.table import Contrasts
@@ -53,7 +53,7 @@ class Outside(NamedTuple):
 
 
 def values_outside(term: Term, values: Values) -> Outside:
-    outside = np.isnan(evaluate(term.transform, values.value))
+    outside = np.isnan(evaluate(term.link, values.value))
     subjects, which, count = np.unique(values.subject[outside], return_inverse=True, return_counts=True)
     first = np.full(subjects.size, np.nan)
     np.fmin.at(first, which, values.time[outside])
@@ -74,9 +74,9 @@ def value_findings(term: Term, values: Values, outside: Outside) -> Iterator[Fin
             "error",
             "values",
             f"{term.formula} is defined only for {domain_text(term)}. Of {counted(values.value.size, 'value')}, "
-            f"{outside.values.sum():,} lie outside that{who}{when}. {DOMAIN_ADVICE}",
+            f"{outside.values.sum():,} lie outside that{who}{when}. {domain_advice(term)}",
         )
-    inside = values.value[~np.isnan(evaluate(term.transform, values.value))]
+    inside = values.value[~np.isnan(evaluate(term.link, values.value))]
     for pole in poles(term.transform) if inside.size else ():
         distance = np.abs(inside - pole)
         if near := int((distance < NEAR_EDGE_OF_VALUES * np.median(distance)).sum()):
@@ -88,10 +88,15 @@ def value_findings(term: Term, values: Values, outside: Outside) -> Iterator[Fin
 
 def population_findings(term: Term, share: float | None, population: Population, path: str) -> Iterator[Finding]:
     if share is None:
-        message = (
-            f"p_outside is null for {term.formula}: an area has a closed form only for a domain that ends at zero."
+        reason = (
+            "a straight line has no such parameter"
+            if term.feature.kinetic
+            else "an area has a closed form only for a domain that ends at zero"
         )
-        yield Finding("undefined_figure", "warning", path, f"{message} Check it against values with feature area.")
+        message = (
+            f"p_outside is null for {term.formula}: {reason}. Check it against values with feature {term.feature.name}."
+        )
+        yield Finding("undefined_figure", "warning", path, message)
     elif share >= NOTABLE_SHARE:
         follow_up = f"{population.follow_up:g} {population.time_unit}{'' if population.follow_up == 1 else 's'}"
         yield Finding(
@@ -99,7 +104,7 @@ def population_findings(term: Term, share: float | None, population: Population,
             "error" if share >= GRAVE_SHARE else "warning",
             path,
             f"{term.formula} is defined only for {domain_text(term)}. Under this mixed model, {share:.1%} of subjects "
-            f"leave that within {follow_up}, whatever their measurements show. {DOMAIN_ADVICE}",
+            f"leave that within {follow_up}, whatever their measurements show. {domain_advice(term)}",
         )
 
 

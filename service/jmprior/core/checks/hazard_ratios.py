@@ -21,6 +21,8 @@ class PlausibleWidths(NamedTuple):
 
     widest: float = 30.0
     narrowest: float = 1.01
+    # A basis's curve may swing this many fold about its trend.
+    swing: float = 10.0
 
 
 def null_figures(
@@ -70,7 +72,7 @@ def _first_of(flagged: Mask, name_of: Callable[[int], str]) -> str:
 def plausibility(contrasts: Contrasts, summaries: Summaries, widths: PlausibleWidths) -> Iterator[Finding]:
     ends = summaries.columns[LOG_LOWER : LOG_UPPER + 1 : 2, :, summaries.coverages.index(JUDGED_COVERAGE)]
     reach = np.maximum(-ends[0], ends[1])
-    widest, narrowest = widths
+    widest, narrowest, _ = widths
     least, greatest = extremes(reach)
     wide, narrow = math.log(widest), math.log(narrowest)
     if narrow <= least and greatest <= wide:
@@ -90,7 +92,7 @@ def plausibility(contrasts: Contrasts, summaries: Summaries, widths: PlausibleWi
                 code,
                 "warning",
                 contrasts.path(first),
-                f"For {_first_of(flagged, lambda index: repr(contrasts.labels[index]))}, the 95% prior interval of the "
+                f"For {_first_of(flagged, lambda index: repr(contrasts.title(index)))}, the 95% prior interval of the "
                 f"hazard ratio {verdict} ({which} is {interval}). If the contrast is a meaningful one, check the "
                 f"coefficient's unit and {advice}.",
             )

@@ -7,7 +7,7 @@ import numpy as np
 
 from jmprior.core import work
 from jmprior.core.coefficients.protocol import Coefficients
-from jmprior.core.contrasts.axis import Axis
+from jmprior.core.contrasts.curve_axes import LevelAxis
 from jmprior.core.contrasts.quantities import quantity_of
 from jmprior.core.contrasts.ranges import ModeledRange
 from jmprior.core.contrasts.table import Contrasts
@@ -33,8 +33,8 @@ def link_findings(model: Model, coefficients: Coefficients, ranges: Mapping[int,
         if term.range and term.scale.onto and term.level_steps:
             yield from _beyond_scale(model, index, term.range)
         if (extent := ranges.get(index)) and extent.lower < math.inf and extent.upper > -math.inf and not term.linear:
-            work.spend(work.Cost.CHECKED_STEP * len(term.transform) ** 2)
-            if contains(term.transform, extent[:2]):
+            work.spend(work.Cost.CHECKED_STEP * len(term.link) ** 2)
+            if contains(term.link, extent[:2]):
                 yield from _near_edge(model, index, extent)
                 yield from _straightness(model, index, extent)
             elif extent.stated:
@@ -46,10 +46,10 @@ def link_findings(model: Model, coefficients: Coefficients, ranges: Mapping[int,
 
 def domain_text(term: Term) -> str:
     """Such as "bilirubin above 0 mg/dL"."""
-    if not any(step.needs for step in term.transform):
+    if not any(step.needs for step in term.link):
         return "any value"
     pieces = []
-    for interval in domain(term.transform):
+    for interval in domain(term.link):
         lower, upper = term.as_levels(interval)
         bounded = [
             f"{word} {level:.6g}"
@@ -66,10 +66,15 @@ DOMAIN_ADVICE = (
 )
 
 
+def domain_advice(term: Term) -> str:
+    bounded = term.basis and term.basis.needs
+    return "Widen the boundary, or use a natural spline, which goes on beyond it." if bounded else DOMAIN_ADVICE
+
+
 def _outside(model: Model, index: int, extent: ModeledRange) -> Finding:
     term = model.terms[index]
     message = f"{term.formula} is defined only for {domain_text(term)}, and {extent.text(term)} goes outside that."
-    return Finding("outside_domain", "error", extent.path, f"{message} {DOMAIN_ADVICE}")
+    return Finding("outside_domain", "error", extent.path, f"{message} {domain_advice(term)}")
 
 
 def _beyond_scale(model: Model, index: int, stated: Interval) -> Iterator[Finding]:
@@ -123,9 +128,16 @@ def near_edge(term: Term, pole: float, what: str, path: str) -> Finding:
     )
 
 
+def _has_company(model: Model, index: int) -> bool:
+    """Whether another term in the same hazard reads this term's quantity."""
+    term = model.terms[index]
+    others = (model.terms[other].cause for other in model.readers[term.quantity] if other != index)
+    return any(None in (cause, term.cause) or cause == term.cause for cause in others)
+
+
 def _symmetry(model: Model, index: int, extent: ModeledRange) -> Iterator[Finding]:
     term = model.terms[index]
-    if len(model.readers[term.quantity]) > 1:
+    if _has_company(model, index):
         return  # Another term, such as a quadratic's linear one, frees the center.
     for step, center in critical_points(term.transform):
         if (isinstance(step, Abs) or (isinstance(step, Power) and step.even)) and extent.lower < center < extent.upper:
@@ -145,7 +157,7 @@ def _symmetry(model: Model, index: int, extent: ModeledRange) -> Iterator[Findin
 
 
 def _straightness(model: Model, index: int, extent: ModeledRange) -> Iterator[Finding]:
-    if not 0 < extent.upper - extent.lower < math.inf:
+    if model.terms[index].basis or not 0 < extent.upper - extent.lower < math.inf:
         return
     term, place = model.terms[index], np.linspace(0, 1, 101)
     values = evaluate(term.transform, extent.lower + (extent.upper - extent.lower) * place)
@@ -164,7 +176,8 @@ def _turns_within_range(
     model: Model, coefficients: Coefficients, readers: list[int], ranges: Mapping[int, ModeledRange]
 ) -> Iterator[Finding]:
     owner = next((index for index in readers if index in ranges), None)
-    if owner is None or (len(readers) == 1 and model.terms[owner].linear):
+    terms = [model.terms[index] for index in readers]
+    if owner is None or all(term.linear and term.modeled_scale == terms[0].modeled_scale for term in terms):
         return
     term, extent = model.terms[owner], ranges[owner]
     lower, upper = term.as_levels(extent[:2])
@@ -173,24 +186,30 @@ def _turns_within_range(
     # An open side is searched a million times as far as the other lies from zero.
     far = 1e6 * (1 + max((abs(end) for end in (lower, upper) if math.isfinite(end)), default=0.0))
     lower, upper = max(lower, -far), min(upper, far)
+    causes = model.hazards
     try:
-        points = Axis(model.main_effects(), quantity_of(term)).turning_points(coefficients.median, (lower, upper))
+        axis = LevelAxis(model.main_effects(), quantity_of(term), lower)
+        turns = [axis.turning_points(coefficients.median, (lower, upper), place) for place in range(len(causes))]
     except Refusal as refusal:
         message = f"Whether the association with {term.marker} changes direction was not checked. {refusal.message}"
         yield Finding("undocumented_scale", "info", extent.path, message)
         return
-    aside = ", interactions aside" if model.has_interactions else ""
-    yield from direction_changes(term, points, term.level_unit, f"{model.path}[{owner}]", aside)
+    aside = ", interactions aside" if model.has_interactions or model.varies_over_time else ""
+    for cause, points in zip(causes, turns, strict=True):
+        yield from direction_changes(axis.title, cause, points, term.level_unit, f"{model.path}[{owner}]", aside)
 
 
-def direction_changes(term: Term, points: list[float], unit: str, path: str, aside: str = "") -> Iterator[Finding]:
+def direction_changes(
+    quantity: str, cause: str | None, points: list[float], unit: str, path: str, aside: str = ""
+) -> Iterator[Finding]:
     if points:
+        of_cause = f" of {cause}" if cause else ""
         where = f"{listed(f'{point:.6g}' for point in points)} {unit}".rstrip()
         yield Finding(
             "direction_changes",
             "warning",
             path,
-            f"With the coefficients at their prior medians{aside}, the association with {term.read(term.marker)} "
+            f"With the coefficients at their prior medians{aside}, the association{of_cause} with {quantity} "
             f"changes direction at {where}: a rise raises the hazard on one side and lowers it on the other. No "
             "coefficient's sign describes it; report contrasts on each side.",
         )

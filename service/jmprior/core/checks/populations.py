@@ -22,17 +22,19 @@ class Population(NamedTuple):
 
 
 def share_outside(term: Term, population: Population) -> float | None:
-    """Exact, or None for an area whose domain does not end at zero.
+    """Exact, or None for an area whose domain does not end at zero, or a Stein-Fojo parameter that may leave its own.
 
     A feature of a straight line is monotone in time. So it stays inside an interval if it starts and ends there, which
     is a rectangle under a bivariate normal.
     """
-    intervals = domain(term.transform)
+    intervals = domain(term.link)
     if intervals == [(-math.inf, math.inf)]:
         return 0.0
+    if term.feature.kinetic:
+        return 0.0 if term.level_steps and intervals == [(0.0, math.inf)] else None
     ends_at_zero = all(end == 0 or math.isinf(end) for interval in intervals for end in interval)
     if term.feature.name == "area":
-        if term.lag and not is_defined(term.transform, 0.0):
+        if term.lag and not is_defined(term.link, 0.0):
             return 1.0  # Until the lag has passed, everyone's area is zero.
         if term.lag and in_days(term.lag, term.time_unit) >= in_days(population.follow_up, population.time_unit):
             return 0.0
@@ -61,7 +63,7 @@ def share_outside(term: Term, population: Population) -> float | None:
 def _scores(term: Term, interval: Interval, mean: float, sd: float) -> Interval:
     if sd > 0:
         return (interval[0] - mean) / sd, (interval[1] - mean) / sd
-    inside = interval[0] <= mean <= interval[1] and is_defined(term.transform, mean)
+    inside = interval[0] <= mean <= interval[1] and is_defined(term.link, mean)
     return (-math.inf, math.inf) if inside else (math.inf, math.inf)
 
 

@@ -32,8 +32,16 @@ class RatioFor(NamedTuple):
     def read(model: Model, term: int, row: Row) -> "RatioFor":
         full = row._replace(quantity=with_defaults_of(model.terms[term], model, row.quantity))
         with within("hazard_ratio_for"):
-            contrast = read_contrasts(model, [RowGroup(np.arange(1), *full[:2])], [row.label], lambda _, field: field)
-            moved, own = np.flatnonzero(contrast.differences[0]).tolist(), model.columns_of[term][0]
+            contrast = read_contrasts(
+                model, [RowGroup(np.arange(1), *full[:2], row.time)], [row.label], lambda _, field: field
+            )
+            own, cause = model.columns_of[term][0], model.terms[term].cause
+            # A shared term's hazard ratio is every cause's.
+            differences = contrast.differences[[model.causes.index(cause)] if cause else slice(None)]
+            moved = np.flatnonzero(differences.any(axis=0)).tolist()
+            if len(model.columns_of[term]) > 1:
+                message = "This term has several coefficients, and one hazard ratio cannot describe each. Use elicit."
+                raise Refusal("invalid_request", message)
             if others := [model.columns[column].name for column in moved if column != own]:
                 raise Refusal(
                     "invalid_request",
@@ -43,7 +51,7 @@ class RatioFor(NamedTuple):
             if not moved:
                 message = "This row does not change the term, so its hazard ratio is 1 under any prior."
                 raise Refusal("zero_contrast", message)
-        return RatioFor(row, full, float(contrast.differences[0, own]), contrast.labels[0])
+        return RatioFor(row, full, float(differences[0, own]), contrast.labels[0])
 
 
 class Prior(NamedTuple):

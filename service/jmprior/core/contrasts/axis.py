@@ -1,20 +1,20 @@
-"""One quantity as the axis of a curve: its grid, its contrasts against a reference, its slopes and turning points."""
+"""The axis of a curve: its grid, its gaps and its turning points. `curve_axes` has the two kinds."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from jmprior.core import work
 from jmprior.core.arrays import Array, Mask, without_residue
-from jmprior.core.contrasts.moves import Numbers, StatedMove, unit_steps
-from jmprior.core.contrasts.quantities import SD, StatedQuantity
-from jmprior.core.contrasts.table import Contrasts, RowGroup, read_rows
+from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
+from jmprior.core.terms.bases import BasisColumn
 from jmprior.core.terms.domains import Interval, possible_edges
 from jmprior.core.terms.model import Model
-from jmprior.core.terms.steps import critical_points, evaluate, inputs_giving
+from jmprior.core.terms.steps import Step, critical_points, evaluate
 
 # The search for turning points starts from so many even steps, and from these shares of each smooth part's length.
 _SCAN_POINTS = 129
@@ -23,54 +23,34 @@ _NEAR_ENDS = np.geomspace(1e-12, 0.5, 65)
 _ZOOMS, _ZOOM = 11, np.linspace(0, 1, 33)
 
 
-class Held(NamedTuple):
-    """Another quantity and the level at which it stays, which an interaction needs to know."""
+class Axis(ABC):
+    """`links` has, for each column that changes along the axis, the steps from a point to what changes."""
 
-    quantity: StatedQuantity
-    level: float
+    model: Model
+    links: Sequence[tuple[Step, ...]]
+    # What the axis measures, and in which unit.
+    title: str
+    unit: str
+    stated_range: Interval | None
 
+    @abstractmethod
+    def contrasts(self, at: Array) -> Contrasts:
+        """The contrast at each point."""
 
-def _path_of(group: int, point: int, field: str) -> str:
-    """Group 0 is the axis itself, and the held quantities follow."""
-    if group:
-        return f"holding[{group - 1}].{'at' if field in ('from', 'to') else field}".rstrip(".")
-    return {"from": "reference", "to": f"at[{point}]", "by": f"at[{point}]", "": "holding"}.get(field, field)
+    @abstractmethod
+    def rises(self, at: Array, by: Array) -> Array:
+        """How the matrix of differences changes from each point to `by` beyond it, exactly."""
 
-
-class Axis:
-    """Levels are in the units of `quantity`."""
-
-    def __init__(self, model: Model, quantity: StatedQuantity, held: Sequence[Held] = ()) -> None:
-        if quantity.scale_word == SD:
-            raise Refusal("invalid_request", 'A curve runs over levels, and "sd" measures only differences.', "unit")
-        self.model, self.quantity, self.held = model, quantity, held
-        stated = StatedMove.of(model, quantity)
-        self.term, self.unit, self._modeled = stated.home, stated.unit_text, stated.quantity.scale_word
-        # For each term that reads the quantity, the steps onto its scale; for each column, those to its value.
-        self._onto_scales = [(term, steps) for term, (_, steps) in zip(stated.terms, stated.onto_scales(), strict=True)]
-        self._links = [
-            steps + model.columns[column].term.transform
-            for index, (_, steps) in zip(stated.readers, self._onto_scales, strict=True)
-            for column in model.columns_of[index]
-        ]
-
-    @property
-    def stated_range(self) -> Interval | None:
-        for term, steps in self._onto_scales:
-            if term.range is not None:
-                if self._modeled and term.level_steps:
-                    lower, upper = evaluate(term.level_steps, np.array(term.range)).tolist()
-                    return lower, upper
-                ends = [inputs_giving(unit_steps(term, steps), end) for end in term.range]
-                return (ends[0][0], ends[1][0]) if all(ends) else None
-        return None
+    def is_link_gap(self, gap: Interval) -> bool:
+        """Whether a curve should warn of the gap."""
+        return True
 
     def _defined(self, at: Array) -> Mask:
-        return np.logical_and.reduce([~np.isnan(evaluate(link, at)) for link in self._links])  # type: ignore[no-any-return]
+        return np.logical_and.reduce([~np.isnan(evaluate(link, at)) for link in self.links])  # type: ignore[no-any-return]
 
     def _stretches(self, extent: Interval) -> list[tuple[float, float, bool]]:
         """The extent, cut wherever a link's domain may end, with whether each part lies inside it."""
-        cuts = {x for link in self._links for x in possible_edges(link) if extent[0] < x < extent[1]}
+        cuts = {x for link in self.links for x in possible_edges(link) if extent[0] < x < extent[1]}
         edges = np.array([extent[0], *sorted(cuts), extent[1]])
         inside = self._defined(edges[:-1] / 2 + edges[1:] / 2).tolist()
         return [(lower, upper, valid) for (lower, upper), valid in zip(pairwise(edges.tolist()), inside, strict=True)]
@@ -82,77 +62,65 @@ class Axis:
         ends = {end for stretch in stretches for end in stretch[:2]} - {end for gap in gaps for end in gap}
         return sorted(gaps + [(end, end) for end in ends if not self._defined(np.array([end]))[0]])
 
-    def is_link_gap(self, gap: Interval) -> bool:
-        """Whether the gap is a transform's. The marker never reaches a gap of its modeled scale, such as a log's."""
-        inside = np.array([gap[0] / 2 + gap[1] / 2])
-        return not any(np.isnan(evaluate(steps, inside)[0]) for _, steps in self._onto_scales)
-
-    def grid(self, extent: Interval, points: int, reference: float) -> Array:
+    def grid(self, extent: Interval, points: int, reference: float | None) -> Array:
         """Even steps, or even ratios where levels span orders of magnitude, over the defined part of the extent."""
         valid = [stretch for stretch in self._stretches(extent) if stretch[2]]
         if not valid:
             raise Refusal("outside_domain", "The link is undefined throughout this range.", "range")
         ends = np.array([valid[0][0], valid[-1][1]])
         # The grid stops short of an end that is itself undefined, though not short of the reference.
-        inset = np.minimum(np.ptp(ends) / 500, np.abs(ends - reference) / 2)
+        inset = np.minimum(np.ptp(ends) / 500, np.inf if reference is None else np.abs(ends - reference) / 2)
         lower, upper = ends + np.array([1, -1]) * inset * ~self._defined(ends)
         grid = np.geomspace(lower, upper, points) if 0 < 50 * lower < upper else np.linspace(lower, upper, points)
         if not (defined := self._defined(grid)).any():
             return np.array([valid[0][0] / 2 + valid[0][1] / 2])
         return grid[defined]
 
-    def _read(self, numbers: Numbers, size: int) -> Contrasts:
-        points = np.arange(size)
-        groups = [RowGroup(points, self.quantity, numbers)]
-        for group, (quantity, level) in enumerate(self.held, start=1):
-            levels = np.full(size, level)
-            groups.append(RowGroup(group * size + points, quantity, Numbers(levels, levels)))
-
-        def path_of(row: int, field: str) -> str:
-            return _path_of(*divmod(row, size), field)
-
-        try:
-            return read_rows(self.model, groups, np.tile(points, len(groups)), points, path_of, drop_tiny=True)
-        except Refusal as refusal:
-            if refusal.code == "start_required":
-                refusal.message = (
-                    "An interaction makes this curve depend on another quantity. Give its level in holding."
-                )
-            raise
-
-    def against(self, reference: float, at: Array) -> Contrasts:
-        return self._read(Numbers(np.full(at.size, reference), to=at), at.size)
-
     def slopes(self, at: Array) -> Array:
-        """Each column's derivative at each level: from the right at a kink, and nan where it is infinite.
+        """Each column's derivative, a row per point and cause: from the right at a kink, and nan where it is infinite.
 
         A move carries its difference exactly, so a step far below rounding gives the derivative to full precision.
         A second, smaller step shows where the quotient is still falling to zero or growing without bound.
         """
         step = np.where(at == 0, 1.0, np.abs(at)) * 2.0**-70
         step[~self._defined(at + step * 2.0**30)] *= -1  # Where the domain ends on the right, from the left.
-        coarse, fine = (self._read(Numbers(at, by=by), at.size).differences / by[:, None] for by in (step, step / 1024))
+        per_point = len(self.model.causes) or 1
+        coarse, fine = (self.rises(at, by) / by.repeat(per_point)[:, None] for by in (step, step / 1024))
         steady = np.abs(fine - coarse) <= 1e-9 * np.abs(coarse)
         return np.where(steady, coarse, np.where(np.abs(fine) < np.abs(coarse), 0.0, np.nan))
 
-    def turning_points(self, median_of: Callable[[int], float], extent: Interval) -> list[float]:
+    def _directions(self, at: Array, cause: int) -> Array:
+        """One cause's slopes, but at a step's knot the jump there."""
+        own = slice(cause, None, len(self.model.causes) or 1)
+        slopes = self.slopes(at)[own]
+        if (jumps := np.isin(at, self._jumps)).any():
+            before = np.maximum(np.abs(at[jumps]), 1e-290) * 1e-13
+            slopes[jumps] = self.rises(at[jumps] - before, before)[own]
+        return slopes
+
+    @cached_property
+    def _jumps(self) -> list[float]:
+        steps = (each for link in self.links for each in critical_points(link))
+        return [x for step, x in steps if isinstance(step, BasisColumn) and step.basis.name == "steps"]
+
+    def turning_points(self, median_of: Callable[[int], float], extent: Interval, cause: int = 0) -> list[float]:
         """Where the log hazard changes direction, with each column's coefficient at `median_of(column)`."""
         stretches = [stretch[:2] for stretch in self._stretches(extent) if stretch[2] and stretch[0] < stretch[1]]
-        return [point for stretch in stretches for point in self._turns(median_of, self._scan(*stretch))]
+        return [point for stretch in stretches for point in self._turns(median_of, self._scan(*stretch), cause)]
 
     def _scan(self, lower: float, upper: float) -> Array:
         """Even steps, and points that crowd toward each end, knot and center, beside which turns may lie close."""
-        cuts = {x for link in self._links for _, x in critical_points(link) if lower < x < upper}
+        cuts = {x for link in self.links for _, x in critical_points(link) if lower < x < upper}
         edges = np.array([lower, *sorted(cuts), upper])[:, None]
         offsets = np.diff(edges, axis=0) * _NEAR_ENDS
         parts = [np.linspace(lower, upper, _SCAN_POINTS), edges, edges[:-1] + offsets, edges[1:] - offsets]
         scan = np.unique(np.concatenate(parts, axis=None))
         return scan[self._defined(scan)]
 
-    def _turns(self, median_of: Callable[[int], float], grid: Array) -> list[float]:
-        slopes = self.slopes(grid)
+    def _turns(self, median_of: Callable[[int], float], grid: Array, cause: int) -> list[float]:
+        slopes = self._directions(grid, cause)
         moving = np.flatnonzero(np.nan_to_num(slopes).any(axis=0)).tolist()
-        moving = [one for one in moving if self.model.has_interactions or not self.model.columns[one].term.times]
+        moving = [column for column in moving if self.model.counts(column)]
         # A lone column turns where its link does, whatever its coefficient.
         weights = np.array([median_of(column) if len(moving) > 1 else 1.0 for column in moving])
 
@@ -161,7 +129,7 @@ class Axis:
             own = slopes[:, moving]
             return np.nan_to_num(without_residue(own @ weights, np.abs(own) @ np.abs(weights)))
 
-        grid, slope = _with_dips_refined(grid, total(slopes), lambda at: total(self.slopes(at)))
+        grid, slope = _with_dips_refined(grid, total(slopes), lambda at: total(self._directions(at, cause)))
         grid, signs = grid[slope != 0], np.sign(slope[slope != 0])
         if not (changes := np.flatnonzero(np.diff(signs))).size:
             return []
@@ -169,7 +137,7 @@ class Axis:
         scale = np.maximum(np.abs(lower), np.abs(upper))
         for _ in range(_ZOOMS):
             finer = np.minimum(lower[:, None] + (upper - lower)[:, None] * _ZOOM, upper[:, None])
-            turned = np.sign(total(self.slopes(finer.ravel()))).reshape(finer.shape) != signs[changes, None]
+            turned = np.sign(total(self._directions(finer.ravel(), cause))).reshape(finer.shape) != signs[changes, None]
             turned[:, 0], turned[:, -1] = False, True
             lower, upper = (finer[each, turned.argmax(axis=1) - back] for back in (1, 0))
         return [float(f"{x:.13g}") for x in np.where(np.abs(upper) > 1e-13 * scale, upper, 0.0).tolist()]

@@ -12,8 +12,10 @@ from jmprior.core import work
 from jmprior.core.arrays import Array, Index, extremes, without_residue
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.model import Model
-from jmprior.core.terms.steps import Move, OutsideDomain, Step, carry
+from jmprior.core.terms.steps import Move, OutsideDomain, Step, carry, evaluate
 from jmprior.core.terms.term import Term
+from jmprior.core.units import DAYS_PER
+from jmprior.core.wording import number
 
 # Products of two such numbers stay within a double.
 _LARGEST, _SMALLEST = 1e150, 1e-200
@@ -33,20 +35,38 @@ class TermMove(NamedTuple):
 
 
 class ModeledMove(NamedTuple):
+    """`contrasts` are rows of the matrix: with causes, those of the first cause."""
+
     term: int
     contrasts: Index
     move: Move
 
 
+class Times(NamedTuple):
+    """Each contrast's follow-up time in days, or nan where it has none, and the request's field that holds it."""
+
+    days: Array
+    path_of: Callable[[int], str]
+
+
 def difference_matrix(
-    model: Model, moves: Sequence[TermMove], size: int, path_of: Callable[[int], str], drop_tiny: bool = False
+    model: Model,
+    moves: Sequence[TermMove],
+    size: int,
+    path_of: Callable[[int], str],
+    times: Times | None,
+    drop_tiny: bool = False,
 ) -> tuple[Array, list[ModeledMove]]:
     """Also returns the moves on the modeled scale. What no move names is held fixed, at a level that is not known.
 
-    A difference too small to compute with is refused, or with `drop_tiny`, for the service's own moves, taken as 0.
+    With causes, each contrast has a row for each. Without `times`, columns are not multiplied by their functions of
+    time. A difference too small to compute with is refused, or with `drop_tiny`, for the service's own moves, is 0.
     """
-    if size * len(model.columns) > MAX_CELLS:
-        message = f"The limit is {MAX_CELLS:,} for contrasts times coefficients; this has {size:,} contrasts."
+    per_contrast = len(model.causes) or 1
+    if size * per_contrast * len(model.columns) > MAX_CELLS:
+        message = (
+            f"The limit is {MAX_CELLS:,} for contrasts times causes times coefficients; this has {size:,} contrasts."
+        )
         raise Refusal("limit_exceeded", message, path_of(0))
     work.spend(work.Cost.ROW_GROUP * len(moves) + work.Cost.CELL * size * (4 + len(model.columns)))
     delta = np.zeros((size, len(model.columns)))
@@ -70,12 +90,34 @@ def difference_matrix(
         except OutsideDomain as outside:
             message = f"This level {outside}. Send a level inside the link's domain, or choose another link."
             raise Refusal("outside_domain", message, path_of_row(outside.row, outside.end)) from outside
-        on_scale.append(ModeledMove(index, contrasts, modeled))
+        on_scale.append(ModeledMove(index, contrasts * per_contrast, modeled))
     differences = delta if start is None else _with_interactions(model, start, delta)
+    if times and model.varies_over_time:
+        _multiply_by_time(model, differences, times)
     if drop_tiny:
         differences[np.abs(differences) < _SMALLEST] = 0.0
     _require_usable(model, differences, path_of)
+    if model.causes:
+        differences = (differences[:, None, :] * model.in_hazards() + 0.0).reshape(-1, len(model.columns))
     return differences, on_scale
+
+
+def _multiply_by_time(model: Model, differences: Array, times: Times) -> None:
+    """A contrast needs a time only if it moves a column that varies with time."""
+    for place, (_, term, owner, _) in enumerate(model.columns):
+        if term.time_steps is None or not (moving := np.flatnonzero(np.nan_to_num(differences[:, place]))).size:
+            continue
+        t = times.days[moving] / DAYS_PER[term.time_unit or "day"]
+        if np.isnan(factor := evaluate(term.time_steps, t)).any() or np.isnan(t).any():
+            first = int((np.isnan(factor) | np.isnan(t)).argmax())
+            path, name = times.path_of(int(moving[first])), model.names[owner]
+            if np.isnan(t[first]):
+                message = f"The coefficient of {name} varies over time. Give the time at which to compare the subjects."
+                raise Refusal("start_required", message, path)
+            step = term.time_steps[0]
+            message = f"{name} has {step.formula('t')} at a time of {number(t[first])}, and t must be {step.needs}."
+            raise Refusal("outside_domain", message, path)
+        differences[moving, place] *= factor
 
 
 def _require_no_move(term: Term, move: Move, path_of: Callable[[int, bool], str]) -> None:
@@ -83,7 +125,9 @@ def _require_no_move(term: Term, move: Move, path_of: Callable[[int, bool], str]
     size = move.delta if move.delta is not None else move.log_ratio
     if size is None or size.any():
         in_ratios = carry(term.onto_scale + term.transform, Move(log_ratio=np.ones(1))).delta is not None
-        hint = ", or state the move as a ratio" * (in_ratios and (term.feature.natural or term.covariate))
+        hint = ", or state the move as a ratio" * (
+            in_ratios and (term.feature.natural or term.covariate or term.feature.kinetic)
+        )
         message = f"The change in {term.formula} depends on where the move starts. Give from as well{hint}."
         raise Refusal("start_required", message, path_of(0 if size is None else int((size != 0).argmax()), False))
 

@@ -1,6 +1,7 @@
 """How the numbers of a contrast row are read: in what unit, and on what scale."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from jmprior.core.terms.model import Model
 from jmprior.core.terms.steps import Move, Step, carry
 from jmprior.core.terms.term import FEATURES, Term
 from jmprior.core.terms.transforms import Standardize
-from jmprior.core.units import DAYS_PER, Conversion, convert, split_time
+from jmprior.core.units import DAYS_PER, Conversion, convert, split_time, time_unit_named
 from jmprior.core.wording import listed
 
 _SAME = Conversion(1.0)
@@ -75,16 +76,26 @@ def unit_steps(term: Term, steps: tuple[Step, ...]) -> tuple[Step, ...]:
 
 
 def takes_growth_ratio(term: Term) -> bool:
-    """Only the slope or the change of an unshifted log is a rate of growth."""
-    return term.scale.log_base is not None and not term.shift and term.feature.name in ("slope", "change")
+    """Only the slope, the change or the rate of an unshifted log is a rate of growth."""
+    return term.scale.log_base is not None and not term.shift and term.feature.name in ("slope", "change", "rate")
 
 
 def _without_time(quantity: StatedQuantity, term: Term) -> StatedQuantity:
     """A slope's unit may be written whole, as mg/dL/year. A unit that converts to the marker's is the marker's."""
-    if not (quantity.unit and term.unit and (parts := split_time(quantity.unit, term.feature.time_power))):
-        return quantity
-    with suppress(Refusal):
-        convert(quantity.unit, term.unit, term.substance)
+    parts: tuple[str | None, str] | None
+    if term.feature.kinetic and quantity.unit and not quantity.scale_word:
+        if not (
+            match := re.fullmatch(r"(?i)(?:1? ?/|per )(.+)" if term.feature.time_power < 0 else "(.+)", quantity.unit)
+        ):
+            message = f"A {term.feature.name} is per unit of time, whatever the marker's unit. Give time_unit alone."
+            raise Refusal("incompatible_units", message, "unit")
+        with within("unit"):
+            parts = None, time_unit_named(match[1])
+    elif quantity.unit and term.unit and (parts := split_time(quantity.unit, term.feature.time_power)):
+        with suppress(Refusal):
+            convert(quantity.unit, term.unit, term.substance)
+            return quantity
+    else:
         return quantity
     if quantity.time_unit not in (None, parts[1]):
         message = f"unit counts time in {parts[1]}s, and time_unit in {quantity.time_unit}s. Make them agree."
@@ -106,7 +117,7 @@ class StatedMove:
         self.quantity, self.numbers, self.move = quantity, numbers, numbers.move()
         self.conversions: list[Converted] = []
         self.time_unit = quantity.time_unit or self.home.time_unit
-        self.unit = quantity.scale_word or quantity.unit or self.home.unit
+        self.unit = quantity.scale_word or quantity.unit or (None if self.home.feature.kinetic else self.home.unit)
 
     @classmethod
     def of(cls, model: Model, quantity: StatedQuantity, numbers: Numbers = _ANY_LEVELS) -> "StatedMove":
@@ -128,7 +139,7 @@ class StatedMove:
         if self.unit == SD:
             return "SD"
         unit = self.home.modeled_unit if self.unit == MODELED else self.unit
-        return self.home.with_time(unit, self.time_unit) if unit else ""
+        return self.home.with_time(unit or "", self.time_unit) if unit or self.home.feature.kinetic else ""
 
     def _require_alike(self, units: Sequence[str | None], field: str) -> None:
         if len(set(units)) > 1:
@@ -144,7 +155,7 @@ class StatedMove:
             return False
         # A bare number for a logged covariate could be on either scale. A ratio, or a number with a unit, cannot.
         explicit = self.numbers.ratio is not None or self.quantity.unit is not None
-        return self.home.feature.natural or (self.home.covariate and explicit)
+        return self.home.feature.natural or self.home.feature.kinetic or (self.home.covariate and explicit)
 
     def onto_scales(self) -> list[tuple[Move, tuple[Step, ...]]]:
         natural = self.natural
@@ -160,6 +171,7 @@ class StatedMove:
         if unstated and (self.move.delta is not None or any(self._conversion(term).offset for term in self.terms)):
             self._require_alike([term.unit for term in self.terms], "unit")
         into_units = [self._converting(index, term, self._conversion(term)) for index, term in self._each]
+        natural = natural and self.home.covariate  # Only a covariate's levels are otherwise on the modeled scale.
         pairs = zip(into_units, self.terms, strict=True)
         return [(self.move, steps + (term.onto_scale if natural else term.level_steps)) for steps, term in pairs]
 
@@ -173,7 +185,7 @@ class StatedMove:
 
     def _conversion(self, term: Term, source: str | None = None) -> Conversion:
         source = source or self.unit
-        if source == term.unit:
+        if source == term.unit or term.feature.kinetic:
             return _SAME
         with within("unit"):
             if source is None or term.unit is None:
@@ -280,3 +292,4 @@ class Row(NamedTuple):
     quantity: StatedQuantity
     numbers: Numbers
     label: str | None = None
+    time: Array | None = None

@@ -30,7 +30,7 @@ class StatedQuantity(NamedTuple):
 
 def quantity_of(term: Term) -> StatedQuantity:
     """The term's quantity, in the units in which its `range` is stated."""
-    unit = term.unit if term.feature.natural or not term.scale.onto else MODELED
+    unit = term.row_unit or (MODELED if term.scale.onto else None)
     return StatedQuantity(term.marker, term.feature.name, term.lag, term.window, unit, term.time_unit)
 
 
@@ -43,7 +43,7 @@ def with_defaults_of(term: Term, model: Model, stated: StatedQuantity) -> Stated
         term.feature.name,
         term.lag * per_unit if any(other.lag for other in model.terms) else None,
         term.window and term.window * per_unit,
-        term.unit if term.feature.natural or not term.scale.onto else None,
+        term.row_unit,
         time_unit,
     )
     return StatedQuantity._make(default if value is None else value for value, default in zip(stated, own, strict=True))

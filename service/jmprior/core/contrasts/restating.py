@@ -31,7 +31,7 @@ def restated(stated: StatedMove, reader: Term, from_any_start: bool = False) -> 
     (move, steps), term = stated.onto_scales()[place], stated.terms[place]
     modeled = carry(steps, move)
     assert modeled.delta is not None
-    has_levels = term.feature.natural or term.covariate
+    has_levels = term.feature.natural or term.covariate or term.feature.kinetic
     if has_levels or not term.scale.onto:
         back = term.off_scale if has_levels else ()
         natural = carry(back, modeled)
@@ -39,7 +39,7 @@ def restated(stated: StatedMove, reader: Term, from_any_start: bool = False) -> 
             start = np.maximum(-modeled.delta, 0.0)
             natural = carry(back, Move(start, start + modeled.delta, modeled.delta))
         if natural.delta is not None or natural.log_ratio is not None:
-            return naming(term.unit, term.time_unit), Numbers.of(natural)
+            return naming(None if term.feature.kinetic else term.unit, term.time_unit), Numbers.of(natural)
     change = feature_change(term, reader)
     if change is None or (modeled.start is not None and np.isnan(change.offset)):
         if takes_growth_ratio(term) and modeled.start is None:

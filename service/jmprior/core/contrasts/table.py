@@ -1,20 +1,22 @@
 """A tidy table of rows, read into labeled contrasts."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index
-from jmprior.core.contrasts.differences import ModeledMove, TermMove, difference_matrix
+from jmprior.core.contrasts.differences import ModeledMove, TermMove, Times, difference_matrix
 from jmprior.core.contrasts.moves import Converted, Numbers, StatedMove
 from jmprior.core.contrasts.quantities import SD, StatedQuantity
 from jmprior.core.contrasts.restating import restated
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.term import Term
-from jmprior.core.wording import suggestion
+from jmprior.core.units import DAYS_PER
+from jmprior.core.wording import listed, suggestion
 
 
 class RowGroup(NamedTuple):
@@ -23,6 +25,7 @@ class RowGroup(NamedTuple):
     rows: Index
     quantity: StatedQuantity
     numbers: Numbers
+    time: Array | None = None
 
 
 # Gives the request path of a table row's field.
@@ -34,43 +37,99 @@ def in_contrasts(row: int, field: str) -> str:
 
 
 class Contrasts(NamedTuple):
+    """`labels`, `differences` and `first_rows` have an entry for each contrast and cause, causes varying fastest."""
+
     labels: list[str]
     differences: Array
     moves: list[ModeledMove]
-    # Each table row's contrast, each contrast's first row, and how each group of rows was read.
-    contrast_of: Index
+    causes: Sequence[str]
+    # Each contrast's first row in the table, and each table row's contrast, not counting causes.
     first_rows: Index
-    stated: Sequence[tuple[Index, StatedMove]] = ()
+    contrast_of: Index
+    # How each group of rows was read, and each contrast's time in days.
+    stated: Sequence[tuple[RowGroup, StatedMove]] = ()
+    days: Array | None = None
 
     @property
     def conversions(self) -> list[Converted]:
         return [*dict.fromkeys(conversion for _, stated in self.stated for conversion in stated.conversions)]
 
-    def path(self, contrast: int) -> str:
-        return f"{'contrasts' if self.labels else 'at'}[{self.first_rows[contrast]}]"
+    @property
+    def cause_column(self) -> list[str | None]:
+        """Each row's cause."""
+        causes: list[str | None] = list(self.causes) or [None]
+        return causes * (len(self.differences) // len(causes))
 
-    def labeled(self, label: str | None) -> int:
-        """The contrast of this label, which may be left out where there is only one."""
-        if label is None and len(self.labels) == 1:
-            return 0
-        if label is None or label not in self.labels:
-            advice = suggestion(label or "", self.labels)
-            raise Refusal("invalid_request", f"Say which contrast this is about. {advice}")
-        return self.labels.index(label)
+    def cause(self, row: int) -> str | None:
+        return self.causes[row % len(self.causes)] if self.causes else None
+
+    def title(self, row: int) -> str:
+        """The label, with the cause."""
+        return f"{self.labels[row]} ({self.cause(row)})" if self.causes else self.labels[row]
+
+    def path(self, row: int) -> str:
+        return f"{'contrasts' if self.labels else 'at'}[{self.first_rows[row]}]"
+
+    def with_labels(self, labels: list[str]) -> "Contrasts":
+        return self._replace(labels=[label for label in labels for _ in self.causes] if self.causes else labels)
+
+    def find(self, label: str | None, cause: str | None, label_field: str = "label") -> int:
+        """The row of this label and cause. Either may be left out where that leaves one hazard ratio."""
+        per_contrast = len(self.causes) or 1
+        if label not in self.labels and (label is not None or len(self.labels) > per_contrast):
+            message = f"Say which contrast this is about. {suggestion(label or '', self.labels)}"
+            raise Refusal("invalid_request", message, label_field)
+        first = 0 if label is None else self.labels.index(label)
+        if cause in self.causes:
+            return first + self.causes.index(str(cause))
+        if cause is not None or np.ptp(self.differences[first : first + per_contrast], axis=0).any():
+            advice = suggestion(cause or "", self.causes) if self.causes else "These terms have no causes."
+            raise Refusal("invalid_request", f"Say which cause this is about. {advice}", "cause")
+        return first
 
 
 def read_contrasts(
     model: Model, groups: Sequence[RowGroup], labels: Sequence[str | None] | None, path_of: PathOf = in_contrasts
 ) -> Contrasts:
     """`labels` has an entry per row, or is None if no row has a label."""
-    size = sum(group.rows.size for group in groups)
-    contrasts = read_rows(model, groups, *_grouped_by_label(labels, size), path_of)
+    contrast_of, first_rows = _grouped_by_label(labels, sum(group.rows.size for group in groups))
+    days = contrast_times(model, groups, contrast_of, first_rows.size, path_of)
+    contrasts = read_rows(model, groups, contrast_of, first_rows, days, path_of)
     if labels is None and len(groups) == 1:
-        return contrasts._replace(labels=descriptions(contrasts.stated[0][1]))
-    described = row_descriptions(contrasts) if labels is None or None in labels else []
-    return contrasts._replace(
-        labels=[(labels and labels[row]) or described[row] for row in contrasts.first_rows.tolist()]
-    )
+        return contrasts.with_labels(descriptions(model, *contrasts.stated[0]))
+    described = row_descriptions(model, contrasts) if labels is None or None in labels else []
+    return contrasts.with_labels([(labels and labels[row]) or described[row] for row in first_rows.tolist()])
+
+
+def time_unit_of(model: Model, stated: str | None) -> str:
+    """That of a stated time. It defaults to the terms', if they have only one."""
+    units = [stated] if stated else [*dict.fromkeys(term.time_unit for term in model.terms if term.time_unit)]
+    if len(units) != 1:
+        known = f", since the terms count time in {listed(units)}" if units else ""
+        raise Refusal("ambiguous_unit", f"Give the unit of this time{known}.", "time_unit")
+    return units[0]
+
+
+def contrast_times(
+    model: Model, groups: Sequence[RowGroup], contrast_of: Index, size: int, path_of: PathOf
+) -> Array | None:
+    """Each contrast's time in days, or nan. None if no time is given or needed."""
+    timed = [(group.rows, group.quantity, group.time) for group in groups if group.time is not None]
+    days = np.full(size, np.nan) if timed or model.varies_over_time else None
+    for rows, quantity, time in timed:
+        assert days is not None
+        try:
+            own = time * DAYS_PER[time_unit_of(model, quantity.time_unit)]
+        except Refusal as refusal:
+            refusal.path = path_of(int(rows[0]), refusal.path)
+            raise
+        contrasts = contrast_of[rows]
+        # Written in reverse, so that a contrast keeps the time of its first row.
+        days[contrasts[::-1]] = np.where(np.isnan(days[contrasts]), own, days[contrasts])[::-1]
+        if (differs := np.abs(own - days[contrasts]) > 1e-12 * own).any():
+            message = "Another row with this label has another time. A contrast compares two subjects at one time."
+            raise Refusal("invalid_request", message, path_of(int(rows[differs.argmax()]), "time"))
+    return days
 
 
 def read_rows(
@@ -78,30 +137,36 @@ def read_rows(
     groups: Sequence[RowGroup],
     contrast_of: Index,
     first_rows: Index,
+    days: Array | None,
     path_of: PathOf,
     drop_tiny: bool = False,
 ) -> Contrasts:
-    """Contrasts with no labels, from rows whose grouping is known."""
+    """Contrasts with no labels, from rows whose grouping is known. Without `days`, no function of time is applied."""
     moves: list[TermMove] = []
     read = []
     # For each quantity, the row that moves it in each contrast.
     moved_by: dict[int, Index] = {}
-    for rows, quantity, numbers in groups:
+    for group in groups:
+        rows, quantity, numbers, _ = group
         try:
             stated = StatedMove.of(model, quantity, numbers)
             moves += _term_moves(stated, rows, contrasts := contrast_of[rows], path_of)
         except Refusal as refusal:
             refusal.path = path_of(int(rows[0]), refusal.path)
             raise
-        read.append((rows, stated))
+        read.append((group, stated))
         if first_rows.size < contrast_of.size:
             if stated.readers[0] not in moved_by:
                 moved_by[stated.readers[0]] = np.full(first_rows.size, -1)
             _require_one_row_each(moved_by[stated.readers[0]], contrasts, rows, path_of)
-    differences, modeled = difference_matrix(
-        model, moves, first_rows.size, lambda contrast: path_of(int(first_rows[contrast]), ""), drop_tiny
-    )
-    return Contrasts([], differences, modeled, contrast_of, first_rows, read)
+
+    def path_at(contrast: int, field: str = "") -> str:
+        return path_of(int(first_rows[contrast]), field)
+
+    times = None if days is None else Times(days, partial(path_at, field="time"))
+    differences, modeled = difference_matrix(model, moves, first_rows.size, path_at, times, drop_tiny)
+    each_first = first_rows.repeat(len(model.causes)) if model.causes else first_rows
+    return Contrasts([], differences, modeled, model.causes, each_first, contrast_of, read, days)
 
 
 def _term_moves(stated: StatedMove, rows: Index, contrasts: Index, path_of: PathOf) -> Iterator[TermMove]:
@@ -117,18 +182,21 @@ def _term_moves(stated: StatedMove, rows: Index, contrasts: Index, path_of: Path
 def under_other_terms(contrasts: Contrasts, model: Model) -> tuple[Contrasts, list[Term]]:
     """The same contrasts for another model, and a term for each moved quantity that it does not read."""
     groups, unread = [], []
-    for rows, stated in contrasts.stated:
+    for group, stated in contrasts.stated:
         if readers := model.readers.get(stated.home.quantity):
-            groups.append(RowGroup(rows, *restated(stated, model.terms[readers[0]])))
+            groups.append(RowGroup(group.rows, *restated(stated, model.terms[readers[0]])))
         else:
             unread.append(stated.home)
     if not groups:
         raise Refusal("invalid_request", "These terms read nothing that the contrasts move. Check their markers.")
+    each = slice(None, None, len(contrasts.causes) or 1)
+    first_rows = contrasts.first_rows[each]
+    days = np.full(first_rows.size, np.nan) if contrasts.days is None else contrasts.days
     try:
-        own = read_rows(model, groups, contrasts.contrast_of, contrasts.first_rows, in_contrasts, drop_tiny=True)
+        own = read_rows(model, groups, contrasts.contrast_of, first_rows, days, in_contrasts, drop_tiny=True)
     except Refusal as refusal:
         raise Refusal(refusal.code, f"Under these terms, {refusal}") from None
-    return own._replace(labels=contrasts.labels), unread
+    return own.with_labels(contrasts.labels[each]), unread
 
 
 def _grouped_by_label(labels: Sequence[str | None] | None, size: int) -> tuple[Index, Index]:
@@ -151,20 +219,21 @@ def _require_one_row_each(moved_by: Index, contrasts: Index, rows: Index, path_o
         raise Refusal("invalid_request", message, path_of(int(rows[repeated.argmax()]), "label"))
 
 
-def row_descriptions(contrasts: Contrasts) -> list[str]:
+def row_descriptions(model: Model, contrasts: Contrasts) -> list[str]:
     texts = [""] * contrasts.contrast_of.size
-    for rows, stated in contrasts.stated:
-        for row, text in zip(rows.tolist(), descriptions(stated), strict=True):
+    for group, stated in contrasts.stated:
+        for row, text in zip(group.rows.tolist(), descriptions(model, group, stated), strict=True):
             texts[row] = text
     return texts
 
 
-def descriptions(stated: StatedMove) -> list[str]:
+def descriptions(model: Model, group: RowGroup, stated: StatedMove) -> list[str]:
     """Each row in words, such as "glucose +10 mg/dL". This is the label of a row that has none."""
     term, (start, to, by, ratio) = stated.home, stated.numbers
     what = term.read(term.marker)
     unit = stated.unit_text
-    unit = f" × {unit}" if unit[:1].isdigit() else f" {unit}".rstrip()
+    unit = f" × {unit}" if unit[:1].isdigit() and not term.feature.kinetic else f" {unit}".rstrip()
+    unit = unit.replace(" 1/", " per ") if term.feature.kinetic else unit
     what, unit = what.replace("%", "%%"), unit.replace("%", "%%")
     if to is not None:
         template, columns = f"{what} %.10g to %.10g{unit}", [start, to]
@@ -172,8 +241,17 @@ def descriptions(stated: StatedMove) -> list[str]:
         template, columns = f"{what} %+.10g{unit}", [by]
         unit = f" {term.level_unit}".rstrip().replace("%", "%%") if stated.unit == SD else ""
     else:
-        template, columns = f"{what} ×%.10g" + (f" per {stated.time_unit}" if term.feature.time_power else ""), [ratio]
+        template, columns = (
+            f"{what} ×%.10g"
+            + (f" per {stated.time_unit}" if term.feature.time_power and not term.feature.kinetic else ""),
+            [ratio],
+        )
     if to is None and start is not None:
         template, columns = f"{template} from %.10g{unit}", [*columns, start]
+    if group.time is not None:
+        template, columns = (
+            f"{template} at {time_unit_of(model, group.quantity.time_unit)} %.10g",
+            [*columns, group.time],
+        )
     # Labels are a fifth of a large request's time, and % formats numbers faster than an f-string does.
     return list(map(template.__mod__, zip(*[column.tolist() for column in columns if column is not None], strict=True)))

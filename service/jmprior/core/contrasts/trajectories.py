@@ -1,5 +1,6 @@
 """Latent trajectories, and the features that terms read from them."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import polynomial
+from scipy import special
 
 from jmprior.core.arrays import Array, without_residue
-from jmprior.core.contrasts.differences import TermMove, difference_matrix
+from jmprior.core.contrasts.differences import TermMove, Times, difference_matrix
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
@@ -86,6 +88,31 @@ class JoinedPoints(Trajectory):
         )
 
 
+@dataclass(frozen=True)
+class SteinFojo(Trajectory):
+    """baseline × (exp(−shrinkage t) + exp(growth t) − 1) + offset."""
+
+    baseline: float
+    shrinkage: float
+    growth: float
+    offset: float = 0.0
+
+    def derivative(self, t: Array, order: int) -> Array:
+        s, g = self.shrinkage, self.growth
+        if order == 0:
+            return self.baseline * (np.exp(-s * t) + np.expm1(g * t)) + self.offset  # type: ignore[no-any-return]
+        return self.baseline * ((-s) ** order * np.exp(-s * t) + g**order * np.exp(g * t))
+
+    def mean(self, start: Array, end: Array) -> Array:
+        # The mean of exp(r t) is exp(r start) (exp(r length) − 1) / (r length).
+        means = [np.exp(rate * start) * special.exprel(rate * (end - start)) for rate in (-self.shrinkage, self.growth)]
+        return self.baseline * (means[0] + (means[1] - 1)) + self.offset
+
+    def parameter(self, name: str) -> float:
+        s, g = self.shrinkage, self.growth
+        return {"growth_rate": g, "shrinkage_rate": s, "time_to_growth": math.log(s / g) / (s + g)}[name]
+
+
 def feature_over_time(term: Term, trajectory: Trajectory, t: Array, time_unit: str) -> Array:
     """The term's feature, in the term's own time unit. `t` and the trajectory are in `time_unit`."""
     per_own = DAYS_PER[term.time_unit or time_unit] / DAYS_PER[time_unit]
@@ -98,7 +125,20 @@ def feature_over_time(term: Term, trajectory: Trajectory, t: Array, time_unit: s
             feature = trajectory.mean(start, end)
         case "change":
             feature = trajectory.derivative(end, 0) - trajectory.derivative(start, 0)
+        case "rate":
+            change = trajectory.derivative(end, 0) - trajectory.derivative(start, 0)
+            # Over no time it is the slope, and over a very short one the slope in the middle has more digits.
+            feature = np.where(
+                end - start > 1e-7 * end, change / (end - start), trajectory.derivative((start + end) / 2, 1)
+            )
+        case name if term.feature.kinetic:
+            if not isinstance(trajectory, SteinFojo):
+                raise Refusal("invalid_request", f"A term reads the {name}, which only a stein_fojo curve has.")
+            feature = np.full(t.shape, trajectory.parameter(name))
         case "random_intercept" | "random_slope":
+            if isinstance(trajectory, SteinFojo):
+                message = f"A Stein-Fojo curve has no {term.feature.name}. Read its growth_rate or shrinkage_rate."
+                raise Refusal("invalid_request", message, "stein_fojo")
             feature = trajectory.derivative(start, -term.feature.time_power)
         case _:
             feature = trajectory.derivative(end, -term.feature.time_power)
@@ -130,8 +170,9 @@ def contrasts_over_time(model: Model, pairs: Mapping[int, Pair], t: Array, time_
             moves.append(TermMove(index, rows, Move(delta=delta), (), Pair(pair[0], (f"terms[{index}]",) * 2).path_of))
         else:
             moves.append(TermMove(index, rows, Move(a, b, delta), (), pair.path_of))
+    times = Times(t * DAYS_PER[time_unit], lambda row: f"at[{row}]")
     try:
-        differences, modeled = difference_matrix(model, moves, t.size, lambda _: "trajectories", drop_tiny=True)
+        differences, modeled = difference_matrix(model, moves, t.size, lambda _: "trajectories", times, drop_tiny=True)
     except Refusal as refusal:
         if isinstance(outside := refusal.__cause__, OutsideDomain):
             refusal.message = f"At time {number(t[outside.row])} this trajectory {outside}. Choose other times."
@@ -141,4 +182,4 @@ def contrasts_over_time(model: Model, pairs: Mapping[int, Pair], t: Array, time_
                 "random effect needs its level, which a trajectory does not show: use hazard-ratios for that."
             )
         raise
-    return Contrasts([], differences, modeled, rows, rows)
+    return Contrasts([], differences, modeled, model.causes, rows.repeat(len(model.causes) or 1), rows)

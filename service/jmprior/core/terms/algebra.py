@@ -8,7 +8,10 @@ import math
 from collections.abc import Hashable
 from typing import NamedTuple
 
+import numpy as np
+
 from jmprior.core import work
+from jmprior.core.terms.bases import BasisColumn
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.transforms import Abs, Exp, Hinge, Log, Power, Standardize
 
@@ -110,6 +113,8 @@ class Algebra:
             case Hinge(knot):  # max(y, 0) = (y + |y|) / 2
                 beyond = affine(x, 1.0, -knot)
                 return affine(combined(beyond, self.apply(Abs(), beyond)), 0.5)
+            case BasisColumn():
+                return self._spline(step, x)
         lone = self._lone(x)
         undone = lone and isinstance(lone.atom.kind, Step) and step.undoes(lone.atom.kind)
         return (lone and undone and self._argument_of(lone.atom.kind, x)) or self.atom(step, x)
@@ -165,3 +170,31 @@ class Algebra:
         else:
             result = self.atom(Exp(), varying)
         return affine(result, math.exp(x.get((), 0.0)))
+
+    def _spline(self, column: BasisColumn, x: Expression) -> Expression:
+        """A polynomial, plus a multiple of (x − break)₊ ^ degree at each break, where the top coefficient jumps.
+
+        A natural spline's last two jumps follow from its others, so each other jump stands for itself and its share of
+        those two. Two bases of one space then have the same atoms, and as many as they have columns.
+        """
+        basis, polynomials = column.basis, column.polynomials
+        size, degree = abs(x[leading(x)]), polynomials.shape[1] - 1
+        jumps = np.diff(polynomials[:, -1])
+        jumps[np.abs(jumps) <= RTOL * np.abs(jumps).max()] = 0.0
+        beyond = [affine(affine(x, 1.0, -at), 1 / size) for at in basis.breaks]
+        total: Expression = {}
+        for coefficient in polynomials[0, ::-1].tolist():
+            total = affine(product(total, affine(x, 1.0, -basis.breaks[0])), 1.0, coefficient)
+        # A B-spline's jumps at its boundary are outside its domain.
+        for place in range(bool(basis.needs), len(beyond) - (2 if basis.natural else bool(basis.needs))):
+            if not jumps[place]:
+                continue
+            if basis.natural:
+                marks = [next(iter(self.atom("break", beyond[each]))) for each in (place, -2, -1)]
+                atom = self.atom(("natural spline", *marks), beyond[place])
+            else:
+                atom = (
+                    self.apply(Hinge(0.0), beyond[place]) if degree == 1 else self.atom(("jump", degree), beyond[place])
+                )
+            total = combined(total, atom, jumps.item(place) * size**degree)
+        return total

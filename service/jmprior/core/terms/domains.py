@@ -54,3 +54,12 @@ def poles(steps: Sequence[Step]) -> list[float]:
     return sorted(
         {end for interval in domain(steps) for end in interval if math.isfinite(end) and not is_defined(steps, end)}
     )
+
+
+def image(steps: Sequence[Step], interval: Interval) -> Interval:
+    """The least and the greatest value that the steps take on the interval, where they are defined."""
+    # Between critical points the steps are monotone. Beside one where they are undefined, they may run off to infinity.
+    turns = np.array([x for _, x in critical_points(steps) if interval[0] <= x <= interval[1]])
+    beside = np.maximum(1e-14 * np.abs(turns), 1e-300)
+    values = evaluate(steps, np.clip(np.concatenate([interval, turns, turns - beside, turns + beside]), *interval))
+    return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))

@@ -7,8 +7,12 @@ from functools import reduce
 from operator import truediv
 from typing import NamedTuple
 
+import numpy as np
+
 from jmprior.core import work
+from jmprior.core.arrays import Mask
 from jmprior.core.errors import Refusal, within
+from jmprior.core.limits import CAUSES, COEFFICIENTS
 from jmprior.core.terms.algebra import Expression, product
 from jmprior.core.terms.relations import LinearSpan, Symbols
 from jmprior.core.terms.term import Quantity, Term
@@ -51,9 +55,10 @@ class Model:
     """Terms that have been checked against each other. `path` is where the request holds them.
 
     `terms` and `names` have an entry for each stated term, and `columns` has one for each coefficient.
+    `causes` are the competing events, and are empty where there is one hazard.
     """
 
-    def __init__(self, terms: Sequence[Term], path: str = "terms") -> None:
+    def __init__(self, terms: Sequence[Term], path: str = "terms", causes: Sequence[str] = ()) -> None:
         work.spend(work.Cost.TERM * len(terms))
         self.terms, self.path = _spelled_alike(terms) if len(terms) > 1 else terms, path
         # The terms that read each quantity.
@@ -67,17 +72,58 @@ class Model:
                     raise Refusal("invalid_request", message, "marker")
             self.readers.setdefault(term.quantity, []).append(index)
         self.names = self._names()
-        self.columns: list[Column] = []
-        self.columns_of: list[range] = []
-        for index, term in enumerate(self.terms):
-            start = len(self.columns)
-            self.columns += [Column(self.names[index], own, index) for own in term.expanded()]
-            self.columns_of.append(range(start, len(self.columns)))
+        self.causes = self._causes(causes)
         self.has_interactions = any(term.times for term in terms)
-        if self.has_interactions:
-            self.columns = [column._replace(partner=self._partner(column)) for column in self.columns]
+        self.varies_over_time = any(term.over_time for term in terms)
+        self._expand()
         if len(spellings) < len(terms) or self.has_interactions:
             self._require_independent()
+
+    def _causes(self, stated: Sequence[str]) -> list[str]:
+        causes = list(stated)
+        if len({cause.casefold() for cause in causes}) < len(causes):
+            raise Refusal("invalid_request", "List each cause once.", "causes")
+        for index, term in enumerate(self.terms):
+            if term.cause is None or term.cause in causes:
+                continue
+            path = f"{self.path}[{index}].cause"
+            if stated or term.cause.casefold() in map(str.casefold, causes):
+                raise Refusal(
+                    "invalid_request", f"Unknown cause {term.cause!r}. {suggestion(term.cause, causes)}", path
+                )
+            if len(causes) == CAUSES:
+                raise Refusal("limit_exceeded", f"The limit is {CAUSES} causes.", path)
+            causes.append(term.cause)
+        return causes
+
+    @property
+    def hazards(self) -> Sequence[str | None]:
+        """Each hazard's cause, which is None where there is only one."""
+        return self.causes if self.causes else (None,)
+
+    def _expand(self) -> None:
+        """A term has a column for each of its own columns and, in an interaction, each of its partner's."""
+        expanded = [term.expanded() for term in self.terms]
+        partners = [self._partner(index) if term.times else None for index, term in enumerate(self.terms)]
+        self.columns_of: list[range] = []
+        count = 0
+        for index, partner in enumerate(partners):
+            size = len(expanded[index]) * (1 if partner is None else len(expanded[partner]))
+            self.columns_of.append(range(count, count := count + size))
+            if count > COEFFICIENTS:
+                message = f"The limit is {COEFFICIENTS} coefficients, and this term takes the model to {count}."
+                raise Refusal("limit_exceeded", message, f"{self.path}[{index}]")
+        self.columns: list[Column] = []
+        for index, (name, partner) in enumerate(zip(self.names, partners, strict=True)):
+            pairs = [
+                (own, other)
+                for other in ([None] if partner is None else self.columns_of[partner])
+                for own in expanded[index]
+            ]
+            term = self.terms[index]
+            numbered = len(pairs) > 1 or term.basis or (term.over_time and term.over_time.breaks)
+            for place, (own, other) in enumerate(pairs, start=1):
+                self.columns.append(Column(f"{name}[{place}]" if numbered else name, own, index, other))
 
     def _names(self) -> list[str]:
         taken = [term.name for term in self.terms]
@@ -94,14 +140,17 @@ class Model:
                 raise Refusal("invalid_request", message, f"{self.path}[{index}].name")
         return taken  # type: ignore[return-value]
 
-    def _partner(self, column: Column) -> int | None:
-        if (name := column.term.times) is None:
-            return None
-        with within(f"{self.path}[{column.owner}].times"):
-            partner = self.named(name)
-            if self.terms[partner].times:
-                raise Refusal("invalid_request", f"{name!r} is itself an interaction. Name a term that has no times.")
-        return self.columns_of[partner][0]
+    def _partner(self, index: int) -> int:
+        with within(f"{self.path}[{index}].times"):
+            partner = self.named(name := self.terms[index].times)
+            if self.terms[partner].times or self.terms[partner].over_time:
+                message = f"{name!r} is itself an interaction. Name a term that has neither times nor over_time."
+                raise Refusal("invalid_request", message)
+        return partner
+
+    def in_hazards(self) -> Mask:
+        """Whether each cause's hazard (a row) has each column."""
+        return np.array([[column.term.cause in (None, cause) for column in self.columns] for cause in self.causes])
 
     def _require_independent(self) -> None:
         """No data can tell the coefficients of linearly dependent columns apart, and a contrast would add them."""
@@ -110,35 +159,51 @@ class Model:
             try:
                 factors.append(symbols.through(column.term.transform, symbols.feature(column.term)))
             except Refusal:  # What cannot be written out is still the same as its exact copy.
-                factors.append(symbols.atom((column.term.formula, column.term.unit)))
+                factors.append(symbols.atom((column.term.formula, column.term.unit, column.term.transform)))
         span = LinearSpan(symbols)
-        for place, expression in enumerate(self.multiplied(factors)):
+        for place, expression in enumerate(self.multiplied(symbols, factors)):
             if earlier := span.add(expression):
-                names = listed(self.columns[other].name for other in earlier)
+                names = listed(dict.fromkeys(self.names[self.columns[other].owner] for other in earlier))
+                advice = "For competing risks, give each term its cause, and list in causes any that no term names."
+                if any(term.basis for term in self.terms):
+                    advice = "A spline already holds the straight line."
                 raise Refusal(
                     "duplicate_terms",
                     f"{self.formula(place)} is a linear function of {names}, so no fit could tell their coefficients "
-                    "apart. Leave one out. For competing risks, send each cause's terms in a request of its own.",
+                    f"apart. Leave one out. {advice}",
                     f"{self.path}[{self.columns[place].owner}]",
                 )
 
-    def multiplied(self, factors: Sequence[Expression]) -> list[Expression]:
-        """Each whole column, given the expression of each column's own `term`."""
-        pairs = zip(self.columns, factors, strict=True)
-        return [own if column.partner is None else product(own, factors[column.partner]) for column, own in pairs]
+    def multiplied(self, symbols: Symbols, factors: Sequence[Expression]) -> list[Expression]:
+        """Each whole column, given the expression of each column's own transformed feature."""
+        whole = []
+        for (_, term, _, partner), x in zip(self.columns, factors, strict=True):
+            if partner is not None:
+                x = product(x, factors[partner])
+            if term.time_steps is not None:
+                x = product(x, symbols.of_time(term))
+            whole.append(
+                product(x, symbols.in_causes([term.cause] if term.cause else self.causes)) if self.causes else x
+            )
+        return whole
 
     def main_effects(self) -> "Model":
-        """The model with no column multiplied by another. Callers must leave out the terms that have `times`."""
+        """The model with no column multiplied by another or by time. See `counts`."""
         model = copy(self)
-        model.columns, model.has_interactions = [column._replace(partner=None) for column in self.columns], False
+        model.columns = [column._replace(partner=None) for column in self.columns]
+        model.has_interactions = model.varies_over_time = False
         return model
+
+    def counts(self, column: int) -> bool:
+        """False for a column that `main_effects` has stripped of a factor."""
+        term = self.columns[column].term
+        return (self.has_interactions or not term.times) and (self.varies_over_time or not term.over_time)
 
     def with_ranges_and_sds(self, terms: Sequence[Term]) -> "Model":
         """The model as an answer's `terms`. These differ from its own in no other way, so need no new checks."""
         model = copy(self)
         model.terms, model.path = terms, "terms"
-        expanded = [own for term in terms for own in term.expanded()]
-        model.columns = [column._replace(term=own) for column, own in zip(self.columns, expanded, strict=True)]
+        model._expand()
         return model
 
     def named(self, name: str | None) -> int:
@@ -150,6 +215,15 @@ class Model:
         if name not in self.names:
             raise Refusal("invalid_request", f"No term is named {name!r}. {suggestion(name, self.names)}")
         return self.names.index(name)
+
+    def column_named(self, name: str | None) -> int:
+        """The coefficient of this name, which may be left out where there is only one."""
+        names = [column.name for column in self.columns]
+        if name in names:
+            return names.index(name)
+        if len(own := self.columns_of[self.named(name)]) > 1:
+            raise Refusal("invalid_request", f"Say which coefficient is meant: {listed(names[each] for each in own)}.")
+        return own[0]
 
     def factors(self, column: int) -> list[Term]:
         own = self.columns[column]
@@ -167,7 +241,7 @@ class Model:
     def column_sd(self, column: int) -> float:
         """The SD of what the coefficient multiplies, where `reference_sd` determines it."""
         term, formula = self.columns[column].term, self.formula(column)
-        if term.times or not term.linear:
+        if term.times or term.over_time or not term.linear:
             message = f"Give the SD of {formula} itself: it is not linear, so the marker's SD does not fix it."
             raise Refusal("invalid_request", message)
         if term.reference_sd is None:
@@ -180,9 +254,14 @@ class Model:
 
 def product_formula(factors: Sequence[Term]) -> str:
     texts = [factor.formula for factor in factors]
+    if (steps := factors[0].time_steps) is not None:
+        texts.append(steps[0].formula("t") if steps else "t")
     return " × ".join(f"({text})" if " " in text and len(texts) > 1 else text for text in texts)
 
 
 def product_unit(factors: Sequence[Term]) -> str:
     """The unit of the product's coefficient."""
-    return "per " + " × ".join(factor.term_unit for factor in factors)
+    units = [factor.term_unit for factor in factors]
+    if (steps := factors[0].time_steps) is not None:
+        units.append(steps[0].unit(str(factors[0].time_unit)) if steps else str(factors[0].time_unit))
+    return "per " + " × ".join(units)

@@ -21,14 +21,43 @@ def unit_change(old: Term, new: Term) -> Conversion:
         return convert(old.unit, new.unit, new.substance)
 
 
+_TIME, _CAUSE = object(), object()
+
+
 class Symbols(Algebra):
     """Writes terms as expressions, with each marker in the first unit that it is met in, and with time in days."""
 
     def __init__(self) -> None:
         super().__init__()
         self._first: dict[str, Term] = {}
-        # Elapsed times, which are the same for all subjects.
-        self._times: set[Monomial] = {()}
+        # The atoms that mark a cause's hazard.
+        self._causes: set[int] = set()
+        self._baseline: list[bool] = []
+
+    def of_time(self, term: Term) -> Expression:
+        """The function of time that multiplies a column."""
+        x = affine(self.atom(_TIME), 1 / DAYS_PER[term.time_unit or "day"])
+        for step in term.time_steps or ():
+            x = self.apply(step, x)
+        return x
+
+    def in_causes(self, causes: Iterable[str]) -> Expression:
+        """1 in the hazards of these causes, and 0 in the others."""
+        marks = [next(iter(self.atom((_CAUSE, cause)))) for cause in causes]
+        self._causes.update(mark[0][0] for mark in marks)
+        return dict.fromkeys(marks, 1.0)
+
+    def _in_baseline(self, atom: int) -> bool:
+        """Whether the atom is the same for all subjects at one time: time, a cause, or a function of those."""
+        kind, argument = self.atoms[atom]
+        if not argument:
+            return kind == _TIME or atom in self._causes
+        return all(self._baseline[inner] for monomial in argument for inner, _ in monomial)
+
+    def constant(self, x: Expression) -> float:
+        """The value of what the baseline absorbs, or nan if that changes with time."""
+        steady = all(atom in self._causes for monomial in x for atom, _ in monomial)
+        return next(iter(x.values()), 0.0) if steady else math.nan
 
     def feature(self, term: Term) -> Expression:
         """The term before its transform."""
@@ -36,6 +65,10 @@ class Symbols(Algebra):
         earlier = None if window is None else in_days(lag + window, "day")
         if name in ("value", "covariate"):
             return self._modeled(term, (name, lag))
+        if term.feature.kinetic:
+            return affine(
+                self.atom((term.quantity.marker, name)), DAYS_PER[term.time_unit or "day"] ** -term.feature.time_power
+            )
         if name == "change":
             return combined(self._modeled(term, ("value", lag)), self._modeled(term, ("value", earlier)), -1.0)
         if name == "area" and earlier is not None:
@@ -55,7 +88,6 @@ class Symbols(Algebra):
         for monomial, coefficient in self._modeled(term, "trajectory").items():
             if monomial or term.feature.time_power > 0:
                 atom = self.atom((term.feature.name, lag, window), {monomial: 1.0})
-                self._times.update(() if monomial else atom)
                 result = combined(result, atom, coefficient)
             elif term.feature.keeps_offset:
                 result = affine(result, 1.0, coefficient)
@@ -73,11 +105,9 @@ class Symbols(Algebra):
 
     def varying(self, x: Expression) -> Expression:
         """Without what is the same for all subjects at one time, which the baseline hazard absorbs."""
-        return {
-            monomial: value
-            for monomial, value in x.items()
-            if not all(((atom, 1.0),) in self._times for atom, _ in monomial)
-        }
+        for number in range(len(self._baseline), len(self.atoms)):
+            self._baseline.append(self._in_baseline(number))
+        return {key: value for key, value in x.items() if not all(self._baseline[atom] for atom, _ in key)}
 
 
 class Combination(NamedTuple):
@@ -120,13 +150,13 @@ class LinearSpan:
         rest, weights, lead = self._reduce(x, {})
         if lead is not None:
             return None
-        offset = math.nan if any(rest) else rest.get((), 0.0)
+        offset = self._symbols.constant(rest)
         return Combination({monomial[0][0]: -weight for monomial, weight in weights.items()}, offset)
 
 
-def feature_change(old: Term, new: Term) -> Conversion | None:
-    """old feature = factor × new feature + offset on the two modeled scales, if that is so."""
+def feature_change(old: Term, new: Term, transformed: bool = False) -> Conversion | None:
+    """old feature = factor × new feature + offset, on the two modeled scales or after the transforms, if that is so."""
     symbols = Symbols()
-    before = symbols.feature(old)
-    found = LinearSpan(symbols, [symbols.feature(new)]).express(before)
+    before, after = (symbols.through(term.transform * transformed, symbols.feature(term)) for term in (old, new))
+    found = LinearSpan(symbols, [after]).express(before)
     return found and Conversion(found.weights[0], found.offset)

@@ -120,3 +120,29 @@ def critical_points(steps: Sequence[Step]) -> list[tuple[Step, float]]:
         for critical in step.critical_inputs
         for x in inputs_giving(steps[:place], critical)
     ]
+
+
+class Positive(Step):
+    """The identity, for a quantity that cannot be zero or less."""
+
+    kind = "positive"
+    needs = "positive"
+    critical_inputs = (0.0,)
+
+    def __call__(self, x: Array) -> Array:
+        return x
+
+    def defined(self, x: Array) -> Mask:
+        return x > 0
+
+    def preimage(self, y: float) -> list[float]:
+        return [y]
+
+    def _difference(self, start: Array, end: Array, delta: Array) -> Array:
+        return delta
+
+    def _without_start(self, move: Move) -> Move:
+        return move
+
+    def formula(self, argument: str) -> str:
+        return "a rate"

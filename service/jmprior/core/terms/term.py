@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from jmprior.core.arrays import Array
 from jmprior.core.errors import Refusal
-from jmprior.core.terms.steps import Step, evaluate
+from jmprior.core.terms.bases import Basis
+from jmprior.core.terms.steps import Positive, Step, evaluate
 from jmprior.core.terms.transforms import Exp, Expit, Log, Logit, Sqrt, Square, Standardize
 from jmprior.core.units import DAYS_PER, Substance, split_time
 from jmprior.core.wording import number
@@ -25,6 +26,8 @@ class Feature(NamedTuple):
     keeps_offset: bool = False
     lagged: bool = True
     windowed: bool = False
+    # It is a parameter of a Stein-Fojo curve, whose unit is the time unit alone, to `time_power`.
+    kinetic: bool = False
 
 
 FEATURES = {
@@ -36,8 +39,12 @@ FEATURES = {
         Feature("area", "The integral over time, not divided by its length.", time_power=1, windowed=True),
         Feature("average", "The running mean.", natural=True, keeps_offset=True, windowed=True),
         Feature("change", "The value now minus the value earlier.", windowed=True),
+        Feature("rate", "The change, over the time that it spans.", time_power=-1, windowed=True),
         Feature("random_intercept", "The subject's deviation from the mean intercept.", lagged=False),
         Feature("random_slope", "The subject's deviation from the mean slope.", time_power=-1, lagged=False),
+        Feature("growth_rate", "g in b (exp(−s t) + exp(g t) − 1).", time_power=-1, lagged=False, kinetic=True),
+        Feature("shrinkage_rate", "s in b (exp(−s t) + exp(g t) − 1).", time_power=-1, lagged=False, kinetic=True),
+        Feature("time_to_growth", "The time of the nadir, log(s / g) / (s + g).", 1, lagged=False, kinetic=True),
         Feature("covariate", "A covariate of the event model.", keeps_offset=True, lagged=False),
     ]
 }
@@ -99,6 +106,11 @@ class Term(NamedTuple):
     reference_sd: float | None = None
     range: tuple[float, float] | None = None
     name: str | None = None
+    basis: Basis | None = None
+    over_time: Basis | None = None
+    cause: str | None = None
+    # In a column of a term that has `over_time`: the steps from follow-up time to the factor that multiplies it.
+    time_steps: tuple[Step, ...] | None = None
 
     def check(self) -> None:
         feature = self.feature
@@ -107,17 +119,25 @@ class Term(NamedTuple):
         if self.scale.name == "logit" and self.unit == "%":
             message = 'A logit takes a fraction: say "unit": "fraction". Contrast rows can still be in %.'
             raise Refusal("ambiguous_unit", message, "unit")
+        if feature.kinetic and self.onto_scale:
+            message = f"A {feature.name} belongs to the curve on the marker's own scale. For its log, use transform."
+            raise Refusal("invalid_request", message, "modeled_as" if self.scale.onto else "modeled_shift")
         if self.lag and not feature.lagged:
             raise Refusal("invalid_request", f"A {feature.name} does not vary in time, so it takes no lag.", "lag")
         if self.window is not None and not feature.windowed:
-            raise Refusal("invalid_request", "Only area, average and change look back over a window.", "window")
-        if self.time_unit is None and (feature.time_power or self.lag or self.window):
-            what = feature.name if feature.time_power else "lag" if self.lag else "window"
+            raise Refusal("invalid_request", "Only area, average, change and rate look back over a window.", "window")
+        if self.time_unit is None and self.timed:
+            given = [name for name in ("lag", "window", "over_time") if getattr(self, name)]
+            what = feature.name if feature.time_power else given[0]
             raise Refusal("invalid_request", f"This term's {what} needs a time_unit, such as year or day.", "time_unit")
 
     def with_time_out_of_unit(self) -> "Term":
         """A slope's unit may be written whole, as mg/dL/year. A marker can be a rate, so only clear cases count."""
-        if not self.feature.time_power or not (parts := split_time(self.unit or "", self.feature.time_power)):
+        if (
+            self.feature.kinetic
+            or not self.feature.time_power
+            or not (parts := split_time(self.unit or "", self.feature.time_power))
+        ):
             return self
         unit, time_unit = parts
         # A concentration or a flow per month or year is no marker's own unit. mL/min, g/day and relapses/year are.
@@ -130,7 +150,29 @@ class Term(NamedTuple):
 
     def expanded(self) -> list["Term"]:
         """One term of a single coefficient for each coefficient that this term owns."""
-        return [self]
+        if self.basis is None and self.over_time is None:
+            return [self]
+        # As in R, the first factor of a product varies fastest.
+        return [
+            self._replace(transform=self.transform + own, basis=None, time_steps=time_steps)
+            for time_steps in (self.over_time.columns if self.over_time else [None])
+            for own in (self.basis.columns if self.basis else [()])
+        ]
+
+    @property
+    def timed(self) -> bool:
+        """Whether it means anything only in a unit of time."""
+        return bool(self.feature.time_power or self.lag or self.window or self.over_time)
+
+    @property
+    def link(self) -> tuple[Step, ...]:
+        """The transform, and then the basis as a whole."""
+        return (*self.transform, self.basis) if self.basis else self.transform
+
+    @property
+    def row_unit(self) -> str | None:
+        """The unit that a row's numbers have unless it says otherwise, if that is the marker's."""
+        return self.unit if (self.feature.natural or not self.scale.onto) and not self.feature.kinetic else None
 
     @property
     def covariate(self) -> bool:
@@ -138,7 +180,7 @@ class Term(NamedTuple):
 
     @property
     def linear(self) -> bool:
-        return all(isinstance(step, Standardize) for step in self.transform)
+        return all(isinstance(step, Standardize) for step in self.link)
 
     @property
     def quantity(self) -> Quantity:
@@ -164,12 +206,7 @@ class Term(NamedTuple):
         """From a level as users state it (`from`, `to`, `range`) to the feature on the modeled scale."""
         if self.feature.natural or (self.feature.keeps_offset and not self.scale.onto):
             return self.onto_scale
-        return ()
-
-    @property
-    def steps(self) -> tuple[Step, ...]:
-        """From a level as users state it to the number that the coefficient multiplies."""
-        return self.level_steps + self.transform
+        return (Positive(),) if self.feature.kinetic and self.feature.time_power < 0 else ()
 
     def as_levels(self, modeled: ArrayLike) -> Array:
         """Values on the modeled scale, as users state them."""
@@ -193,6 +230,8 @@ class Term(NamedTuple):
 
     def with_time(self, unit: str, time_unit: str | None) -> str:
         power = self.feature.time_power
+        if self.feature.kinetic:
+            return f"{time_unit}" if power > 0 else f"1/{time_unit}"
         if not power:
             return unit
         return f"{unit} × {time_unit}" if power > 0 else f"{unit} per {time_unit}{'^2' if power == -2 else ''}"
@@ -216,7 +255,7 @@ class Term(NamedTuple):
     @property
     def formula(self) -> str:
         text = self.read(self.response)
-        for step in self.transform:
+        for step in self.link:
             text = step.formula(text)
         return text
 
@@ -234,4 +273,6 @@ class Term(NamedTuple):
             parts.append(self.feature.name)
         parts += [f"{word}{span:g}" for word, span in (("lag", self.lag), ("window", self.window)) if span]
         parts += [step.kind for step in self.transform if not isinstance(step, Standardize)]
-        return "_".join([*parts, "x", self.times] if self.times else parts)
+        parts += ["x", self.times] if self.times else []
+        parts += ["log_time" if self.over_time.name == "log" else "time"] if self.over_time else []
+        return "_".join([*parts, self.cause] if self.cause else parts)

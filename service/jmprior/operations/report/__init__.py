@@ -26,14 +26,13 @@ from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.documents import Document
 from jmprior.schemas.figures import drawn
 from jmprior.schemas.report import MEDIA_TYPE, ReportRequest
-from jmprior.schemas.terms import build_model
 
 _DENSITY_PANELS = 4
 _USUAL_TARGETS, _GENERAL_TARGETS = ("jmbayes2", "rstanarm"), ("stan", "jags")
 
 
 def report(request: ReportRequest) -> Document:
-    model = build_model(request.terms)
+    model = request.model()
     contrasts = build_contrasts(model, request.contrasts)
     if (count := len(contrasts.labels)) > limits.REPORT_CONTRASTS:
         message = f"A report holds up to {limits.REPORT_CONTRASTS} contrasts; this has {count:,}."
@@ -42,7 +41,9 @@ def report(request: ReportRequest) -> Document:
     specification = elicited.specification if elicited else request.build(model)
     comparison = Comparison(request, model, contrasts, [request.level], request.plausible, THRESHOLDS)
     stated = comparison.case(request.name, "", specification)
-    domains, findings = diagnose(specification, stated.implied, request.evidence(private=not request.include_values))
+    domains, findings = diagnose(
+        specification, stated.implied, request.evidence(private=not request.include_values), request.plausible.swing
+    )
     findings += elicited.findings if elicited else []
 
     curve = over_time = None
@@ -90,10 +91,20 @@ def _overview(stated: Case) -> Densities | Forest:
 def _contrasts(stated: Case) -> list[Contrast]:
     """A user's label need not say what moves, so each row is also put in words."""
     contrasts = stated.implied.contrasts
-    moves: list[list[str]] = [[] for _ in contrasts.labels]
-    for contrast, text in zip(contrasts.contrast_of.tolist(), row_descriptions(contrasts), strict=True):
+    per_contrast = len(contrasts.causes) or 1
+    moves: list[list[str]] = [[] for _ in contrasts.labels[::per_contrast]]
+    for contrast, text in zip(
+        contrasts.contrast_of.tolist(), row_descriptions(stated.implied.specification.model, contrasts), strict=True
+    ):
         moves[contrast].append(text)
-    return list(map(Contrast, tables.hazard_ratio_rows(stated.implied), moves, contrasts.differences.tolist()))
+    return list(
+        map(
+            Contrast,
+            tables.hazard_ratio_rows(stated.implied),
+            tables.each_repeated(moves, per_contrast),
+            contrasts.differences.tolist(),
+        )
+    )
 
 
 def _code(request: ReportRequest, specification: Specification) -> list[Code]:

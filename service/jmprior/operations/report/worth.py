@@ -7,7 +7,7 @@ import numpy as np
 from jmprior.analyses.design import worth
 from jmprior.analyses.implications import Implications
 from jmprior.core.coefficients.specification import Specification
-from jmprior.core.errors import Refusal, within
+from jmprior.core.errors import Refusal
 from jmprior.core.wording import listed
 from jmprior.render.report.content import Chance, ColumnWorth, Trial
 from jmprior.schemas import limits
@@ -18,6 +18,10 @@ _LATENT = (
     "The term is latent, so what an event says about its coefficient depends on the visits and the measurement error. "
     "Add design.pilot, with the se and the events of an earlier fit of this coefficient. If the marker really is known "
     "without error, set design.marker_known_exactly."
+)
+_OF_A_BASIS = (
+    "The coefficient belongs to a basis or varies over time, so no SD tells what an event says about it. Add "
+    "design.pilot, with the se and the events of an earlier fit, and name the coefficient in design.term."
 )
 
 
@@ -46,11 +50,10 @@ def _effect_contrast(settings: ReportDesign, stated: Implications) -> int:
     model, contrasts = stated.specification.model, stated.contrasts
     column = settings.column(model)
     if settings.contrast is not None:
-        with within("contrast"):
-            return contrasts.labeled(settings.contrast)
+        return contrasts.find(settings.contrast, model.columns[column].term.cause or contrasts.cause(0), "contrast")
     fitting = [place for place, row in enumerate(contrasts.differences) if np.flatnonzero(row).tolist() == [column]]
-    if len(fitting) > 1:
-        labels = listed(repr(contrasts.labels[place]) for place in fitting)
+    if len({int(contrasts.first_rows[place]) for place in fitting}) > 1:
+        labels = listed(dict.fromkeys(repr(contrasts.labels[place]) for place in fitting))
         raise Refusal("invalid_request", f"Say which contrast effect_hazard_ratio is for: {labels}.", "contrast")
     return fitting[0] if fitting else 0  # If none fits, the claim says why.
 
@@ -68,6 +71,8 @@ def worth_of_columns(
             rows.append(
                 ColumnWorth(column, sd, claimed.settings.r_squared, claimed.design.worth, bool(claimed.settings.pilot))
             )
+        elif (own := model.columns[column]).term.over_time or len(model.columns_of[own.owner]) > 1:
+            rows.append(ColumnWorth(column, sd, 0.0, None, obstacle=_OF_A_BASIS))
         elif model.is_latent(column) and not (settings and settings.marker_known_exactly):
             rows.append(ColumnWorth(column, sd, 0.0, None, obstacle=_LATENT))
         else:

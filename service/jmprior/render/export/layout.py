@@ -35,6 +35,16 @@ class Layout:
     def __init__(self, model: Model, time_unit: str | None, glmms: Sequence[Glmm] = ()) -> None:
         work.spend(work.Cost.EXPORTED_TERM * len(model.columns) * (1 + len(model.columns) / 10))
         self.model = model
+        for index, term in enumerate(model.terms):
+            if (
+                term.basis
+                or term.over_time
+                or term.cause
+                or model.causes
+                or term.feature.kinetic
+                or term.feature.name == "rate"
+            ):
+                raise Refusal("not_expressible", "No target has code for this structure.", f"terms[{index}]")
         self.time_unit = time_unit or _shared_time_unit(model)
         self.variables: dict[Variable, Term] = {}
         self.factors: list[Factor] = []
@@ -107,7 +117,7 @@ def caveat(message: str, path: str = "target") -> Finding:
 
 
 def _shared_time_unit(model: Model) -> str | None:
-    timed = [term for term in model.terms if term.feature.time_power or term.lag or term.window]
+    timed = [term for term in model.terms if term.timed]
     units = list(dict.fromkeys(term.time_unit or "" for term in timed))
     if len(units) > 1:
         message = f"The terms count time in several units ({listed(units)}). Send the data's unit as time_unit."

@@ -37,7 +37,11 @@ def band_coverages(coverage: float) -> list[float]:
 
 def curve_plot(curve: Curve) -> Bands:
     x_label = f"{curve.quantity} ({curve.unit})" if curve.unit else curve.quantity
-    y_label = f"Hazard ratio against {rounded(curve.reference, 10)} {curve.unit}".rstrip() + " (log scale)"
+    y_label = (
+        "Hazard ratio"
+        if curve.reference is None
+        else f"Hazard ratio against {rounded(curve.reference, 10)} {curve.unit}".rstrip()
+    ) + " (log scale)"
     return _bands(x_label, y_label, curve.at, curve.summaries, curve.reference)._replace(undefined=curve.gaps)
 
 
