@@ -12,6 +12,15 @@ def normal_contrasts(count):
     return {"terms": [term], "contrasts": [{"by": round(dice.uniform(-50, 50), 4)} for _ in range(count)]}
 
 
+def between_levels(count, spline):
+    """The same contrasts on a natural spline of five columns, or on a linear term."""
+    dice, request = Random(count), normal_contrasts(0)
+    if spline:
+        request["terms"][0]["basis"] = {"kind": "natural_spline", "knots": [90, 110, 140, 180], "boundary": [60, 300]}
+    rows = [{"from": round(dice.uniform(50, 320), 2), "to": round(dice.uniform(50, 320), 2)} for _ in range(count)]
+    return request | {"contrasts": rows}
+
+
 def heavy_tailed(terms, count):
     """Student t terms, off center, and in other proportions in every contrast, so that no work is shared."""
     dice = Random(count)
@@ -54,6 +63,8 @@ def _contrasts(count):
 # The operation, what is counted, a usual size and a large one, and the request of a given size.
 SIZED = [
     ("hazard-ratios", "normal contrasts", 1, 100_000, normal_contrasts),
+    ("hazard-ratios", "pairs of levels, linear", 1, 100_000, lambda n: between_levels(n, spline=False)),
+    ("hazard-ratios", "pairs of levels, five-column spline", 1, 100_000, lambda n: between_levels(n, spline=True)),
     ("hazard-ratios", "two-term t contrasts", 1, 10_000, lambda n: heavy_tailed(2, n)),
     ("hazard-ratios", "five-term t contrasts", 1, 200, lambda n: heavy_tailed(5, n)),
     ("rescale", "contrasts", 1, 100_000, lambda n: _example("rescale", contrasts=_contrasts(n))),

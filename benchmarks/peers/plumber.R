@@ -10,7 +10,7 @@ hazard_ratios <- function(req) {
   sd <- abs(by) * term$prior$sd
   reach <- qnorm((1 + level) / 2) * sd
   list(hazard_ratios = data.frame(
-    label = sprintf("%s %+.10g %s", term$marker, by, term$unit), level = level,
+    label = sprintf("%s %+.10g %s", term$marker, by, term$unit), cause = NA, level = level,
     lower = exp(mean - reach), median = exp(mean), upper = exp(mean + reach), mean = exp(mean + sd^2 / 2),
     p_above_one = pnorm(mean / sd), log_lower = mean - reach, log_median = mean, log_upper = mean + reach,
     log_mean = mean, log_sd = sd, method = "closed_form", error_estimate = 0
@@ -18,6 +18,6 @@ hazard_ratios <- function(req) {
 }
 
 pr() |>
-  pr_post("/v1/hazard-ratios", hazard_ratios, serializer = serializer_json(digits = NA)) |>
+  pr_post("/v1/hazard-ratios", hazard_ratios, serializer = serializer_json(digits = NA, na = "null")) |>
   pr_get("/healthz", function() "ok") |>
   pr_run(host = "127.0.0.1", port = as.integer(commandArgs(TRUE)[1]), docs = FALSE, quiet = TRUE)

@@ -145,3 +145,20 @@ def test_a_root_whose_domain_has_a_gap_inside_the_range():
     terms = [term(fixed(1), standardize(5, 1.1), "square", standardize(1, 1), "sqrt")]
     result = answer("curves", terms=terms, reference=10, range={"lower": 0, "upper": 10})
     assert result["undefined"] == [pytest.approx({"lower": 3.9, "upper": 6.1})]
+
+
+def test_a_range_beside_at_is_searched_for_turns():
+    result = answer("curves", terms=[term(normal(), "square")], reference=1, at=[2], range={"lower": -3, "upper": 3})
+    assert [row["at"] for row in result["turning_points"]] == [0]
+
+
+@pytest.mark.parametrize(
+    ("fields", "path"),
+    [
+        ({"at": [1e100]}, "at[0]"),
+        ({"at": [2], "holding": [{"at": 3}]}, "holding[0]"),
+        ({"range": {"lower": 1}}, "range"),
+    ],
+)
+def test_a_refused_curve_names_the_field_at_fault(fields, path):
+    assert refusal("curves", terms=[term(normal(), "square")], reference=1, **fields)["path"] == path

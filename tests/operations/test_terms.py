@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from tests.support import answer, fixed, normal, refusal, standardize, term
+from tests.support import answer, codes, fixed, normal, refusal, standardize, term
 
 N, YEAR = normal(), {"time_unit": "year"}
 AGE = {"marker": "age", "feature": "covariate"}
@@ -27,6 +27,8 @@ def log_ratio(stated, row):
         [term(N, feature="slope", **YEAR), term(N, feature="slope", time_unit="month")],
         [term(N), term(N, "square"), term(N, standardize(4, 1), "square")],
         [term(N, "square"), term(N, "abs", "square")],
+        [term(N, "log"), term(N, "square", "log")],
+        [term(N, "log"), term(N, "log", unit="mmol/L")],
         [term(N), term(N, hinge(5)), term(N, standardize(5, 2), "abs")],
         [term(N), term(N, lag=1, **YEAR), term(N, feature="change", window=12, time_unit="month")],
         [
@@ -114,3 +116,33 @@ def test_a_slopes_unit_may_hold_its_time(change, unit, expected):
 def test_two_time_units_for_one_slope_are_refused(change, row, path):
     error = refusal("hazard-ratios", terms=[EGFR | change], contrasts=[{"by": 1, **row}])
     assert (error["code"], error["path"]) == ("ambiguous_unit", path)
+
+
+@pytest.mark.parametrize(
+    ("marker", "own", "other"), [("mL", "year", "month"), ("mm", "day", "week"), ("points", "year", "day")]
+)
+def test_a_slopes_time_is_never_converted_twice(marker, own, other):
+    slope = term(fixed(1), unit=f"{marker}/{own}", feature="slope", time_unit=own)
+    there = {"unit": f"{marker}/{other}", "time_unit": other}
+    error = refusal("hazard-ratios", terms=[slope], contrasts=[{"by": 1, **there}])
+    assert (error["code"], error["path"]) == ("ambiguous_unit", "contrasts[0].unit")
+    error = refusal("rescale", terms=[slope], to=[slope | there | {"prior": None}])
+    assert (error["code"], error["path"]) == ("ambiguous_unit", "to[0].unit")
+    days = {"year": 365.25, "month": 365.25 / 12, "week": 7, "day": 1}
+    assert log_ratio(slope, {"by": 1, "unit": there["unit"]}) == pytest.approx(days[own] / days[other])
+
+
+@pytest.mark.parametrize("unit", ["mg/L", None])
+def test_a_logged_covariates_range_is_in_its_natural_unit(unit):
+    crp = term(N, unit=unit, feature="covariate", modeled_as="log", range={"lower": 0.5, "upper": 50})
+    modeled = answer("curves", terms=[crp], reference=0, unit="modeled", points=2)["curve"]
+    assert [row["at"] for row in modeled] == pytest.approx([math.log(0.5), math.log(50)])
+    for ratio, beyond in ((99, False), (101, True)):
+        assert ("extrapolation" in codes(answer("diagnostics", terms=[crp], contrasts=[{"ratio": ratio}]))) == beyond
+    if unit:
+        assert [row["at"] for row in answer("curves", terms=[crp], reference=1, unit=unit, points=2)["curve"]] == [
+            0.5,
+            50,
+        ]
+        moved = answer("rescale", terms=[crp], to=[crp | {"unit": "mg/dL", "prior": None, "range": None}])
+        assert moved["terms"][0]["range"] == pytest.approx({"lower": 0.05, "upper": 5})

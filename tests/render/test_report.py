@@ -295,7 +295,7 @@ def test_a_variation_that_one_prior_cannot_take_is_left_out_with_the_reason():
         contrasts=WITH_TREATMENT["contrasts"],
     )
     assert "centered on no association" not in compared_priors(page)
-    assert "The half_normal prior on treated has no such form" in page.text["sensitivity"]
+    assert "The half_normal prior on treated cannot be varied that way" in page.text["sensitivity"]
 
 
 def test_statements_are_shown_asked_beside_achieved_with_their_findings():

@@ -46,15 +46,20 @@ def curve(
     extent: Interval | None,
     coverages: list[float],
 ) -> Curve:
-    """`at` is the levels, or how many to choose over `extent`, which defaults to the term's range."""
+    """`at` is the levels, or how many to choose over `extent`, which defaults to the term's range.
+
+    Turning points and gaps are sought over both.
+    """
     coefficients, causes = specification.coefficients, specification.model.hazards
     work.spend(work.Cost.ROW * (at if isinstance(at, int) else len(at)) * len(coverages) * len(causes))
     if isinstance(at, int):
         if (extent := extent or axis.stated_range) is None or not math.isfinite(extent[1] - extent[0]):
-            raise Refusal("invalid_request", "Give at, or a range with both ends, here or on the term.", "at")
+            path = "at" if extent is None else "range"
+            raise Refusal("invalid_request", "Give at, or a range with both ends, here or on the term.", path)
         levels = axis.grid(extent, at, reference)
     else:
-        extent, levels = (min(at), max(at)), np.array(at)
+        ends = [*at, *filter(math.isfinite, extent or ())]
+        extent, levels = (min(ends), max(ends)), np.array(at)
     contrasts = axis.contrasts(levels)
     summaries = summarize(coefficients.project(contrasts.differences), coverages)
 

@@ -98,7 +98,7 @@ def chosen_profile(sums: WeightedSums, points: int) -> Profile:
         sizes.append(min(sizes[-1] + max(sizes[-1] // 2, 1), points))
     rounds = np.diff(sizes).tolist()
     for wanted in work.each(rounds, rounds):
-        work.spend(work.Cost.GRID_ROUND + 4 * profile.x.size)
+        work.spend(work.Cost.GRID_ROUND + 4 * work.Cost.CELL * profile.x.size)
         x, density, cdf = profile
         width, mass = np.diff(x), np.diff(cdf)
         drawn = width * np.nan_to_num(density[1:] + density[:-1], posinf=0.0) / 2
@@ -106,9 +106,8 @@ def chosen_profile(sums: WeightedSums, points: int) -> Profile:
         near = np.clip(np.nan_to_num(mass / drawn, nan=1.0), 0.01, 0.5)
         middle = x[:-1] + width * np.where(density[:-1] > density[1:], near, 1 - near)
         need = np.cbrt(np.abs(drawn - mass)) + 0.3 * width / (x[-1] - x[0]) + 0.3 * mass
-        need[(width <= 1e-9 * (x[-1] - x[0])) & (need > 0)] *= (
-            1e-9  # Or an atom or a jump would attract every new point.
-        )
+        # Tiny gaps come last, or an atom or a jump would attract every new point.
+        need[width <= 1e-9 * (x[-1] - x[0])] *= 1e-9
         split = np.argsort(-need, kind="stable")[:wanted]
         added = middle[split]
         # Mass that the density at a gap's ends does not explain is a narrow component, and a quantile lands on it.

@@ -43,7 +43,7 @@ def implications(
     sums = specification.coefficients.project(contrasts.differences)
     computed = coverages if JUDGED_COVERAGE in coverages else [*coverages, JUDGED_COVERAGE]
     tails = (np.zeros(0), np.zeros(0))
-    # The two parts are foreseen together, so that a request too large for both is refused before the first is done.
+    # Intervals and thresholds are budgeted as one loop, so that too much work is refused before either is done.
     sizes = [_EVALUATIONS_PER_INTERVAL * len(computed), len(thresholds)]
     for part in work.each(range(1 + bool(thresholds)), sizes):
         if part == 0:

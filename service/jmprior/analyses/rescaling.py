@@ -151,11 +151,11 @@ def _with_range_and_sd(old: Term, new: Term) -> Term:
     if old.reference_sd and feature and new.reference_sd is None:
         new = new._replace(reference_sd=old.reference_sd / abs(feature.factor))
     if old.range and new.range is None:
-        if old.feature.natural or (old.feature.keeps_offset and not old.scale.onto and not new.scale.onto):
+        if old.feature.keeps_offset:
             change = unit_change(old, new)
             lower, upper = (change.factor * end + change.offset for end in old.range)
             new = new._replace(range=(lower, upper))
-        elif feature and math.isfinite(feature.offset) and not old.level_steps and not new.level_steps:
+        elif feature and math.isfinite(feature.offset):
             lower, upper = sorted((end - feature.offset) / feature.factor for end in old.range)
             new = new._replace(range=(lower, upper))
     return new

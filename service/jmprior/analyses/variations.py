@@ -36,7 +36,7 @@ class Variation(NamedTuple):
         if varied is None or any(
             not low <= varied.values[own] <= high for own, _, (low, high), _ in varied.family.parameters
         ):
-            raise Refusal("not_expressible", f"The {prior.family.name} prior on {name} has no such form.")
+            raise Refusal("not_expressible", f"The {prior.family.name} prior on {name} cannot be varied that way.")
         return varied
 
 

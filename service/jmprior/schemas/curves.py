@@ -1,5 +1,6 @@
 """POST /v1/curves."""
 
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -25,7 +26,7 @@ from jmprior.schemas.base import (
     at_or_count,
     require_rows_out,
 )
-from jmprior.schemas.contrasts import ContrastTable, row_groups
+from jmprior.schemas.contrasts import ContrastRow, ContrastTable, row_groups
 from jmprior.schemas.densities import Points
 from jmprior.schemas.hazard_ratios import Levels
 from jmprior.schemas.terms import Range, TermsRequest
@@ -79,7 +80,8 @@ class CurveSettings(NamesQuantity):
     ] = None
     points: Points = None
     range: Annotated[
-        Range | None, about("What points cover. Defaults to the term's range, or over time to a spline's boundary.")
+        Range | None,
+        about("What points cover, and where turns are sought. Defaults to the term's range or knots."),
     ] = None
     holding: Annotated[
         list[Holding], about("The levels that interactions need.", max_length=limits.TERMS, default_factory=list)
@@ -101,26 +103,24 @@ class CurveSettings(NamesQuantity):
             return LevelAxis(
                 model, self.quantity, self.reference, [Held(row.quantity, row.at) for row in self.holding], self.time
             )
+        for path, message in self._faults_over_time(self.contrast):
+            raise Refusal("invalid_request", message, path)
+        return TimeAxis(model, row_groups(self.contrast, set().union(*self.contrast)), self.time_unit)
+
+    def _faults_over_time(self, rows: Sequence[ContrastRow]) -> Iterator[tuple[str, str]]:
         for name in ("reference", "marker", "feature", "lag", "window", "unit", "time", "holding"):
             if getattr(self, name) not in (None, []):
-                raise Refusal("invalid_request", "A curve over time takes only its contrast and its times.", name)
-        for place, row in enumerate(self.contrast):
+                yield name, "A curve over time takes only its contrast and its times."
+        for place, row in enumerate(rows):
             if "time" in row:
-                raise Refusal(
-                    "invalid_request", "The curve runs over time. Give its times in at.", f"contrast[{place}].time"
-                )
-            if row.get("label") != self.contrast[0].get("label"):
-                raise Refusal(
-                    "invalid_request",
-                    "These rows make one contrast, so they share a label.",
-                    f"contrast[{place}].label",
-                )
+                yield f"contrast[{place}].time", "The curve runs over time. Give its times in at."
+            if row.get("label") != rows[0].get("label"):
+                yield f"contrast[{place}].label", "These rows make one contrast, so they share a label."
         for place, time in enumerate(self.at or ()):
             if time < 0:
-                raise Refusal("invalid_request", "A time cannot be negative.", f"at[{place}]")
-        if self.range and not self.at and self.range.build()[0] < 0:
-            raise Refusal("invalid_request", "Give the first time, which cannot be negative.", "range.lower")
-        return TimeAxis(model, row_groups(self.contrast, set().union(*self.contrast)), self.time_unit)
+                yield f"at[{place}]", "A time cannot be negative."
+        if self.range and self.range.build()[0] < 0:
+            yield "range.lower", "Give the first time, which cannot be negative."
 
 
 class CurvesRequest(CurveSettings, TermsRequest):

@@ -234,11 +234,11 @@ def extrapolation(model: Model, contrasts: Contrasts, ranges: Mapping[int, Model
         if beyond.any():
             first = int(beyond.argmax())
             what = counted(int(beyond.sum()), "contrast" if contrasts.labels else "point")
-            what += f", first {contrasts.labels[first]!r}," if contrasts.labels else ""
+            what += f" (first {contrasts.labels[first]!r})," if contrasts.labels else ","
             yield Finding(
                 "extrapolation",
                 "warning",
                 contrasts.path(first),
-                f"{what} cannot lie within {extent.text(model.terms[index])} of {model.terms[index].marker}, so the "
-                "hazard ratio rests on the link's shape alone. Choose levels that subjects reach, or fix the range.",
+                f"In {what} {model.terms[index].marker} goes beyond {extent.text(model.terms[index])}, so the hazard "
+                "ratio rests on the link's shape alone. Choose levels that subjects reach, or fix the range.",
             )

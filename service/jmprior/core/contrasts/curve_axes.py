@@ -8,9 +8,9 @@ import numpy as np
 from jmprior.core.arrays import Array
 from jmprior.core.contrasts.axis import Axis
 from jmprior.core.contrasts.moves import Numbers, StatedMove, unit_steps
-from jmprior.core.contrasts.quantities import SD, StatedQuantity
+from jmprior.core.contrasts.quantities import SD, StatedQuantity, readers_of
 from jmprior.core.contrasts.table import Contrasts, RowGroup, read_rows, time_unit_of
-from jmprior.core.errors import Refusal
+from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.domains import Interval
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.steps import Move, Step, carry, evaluate, inputs_giving
@@ -29,7 +29,7 @@ def _path_of(group: int, point: int, field: str) -> str:
     """Group 0 is the axis itself, and the held quantities follow."""
     if group:
         return f"holding[{group - 1}].{'at' if field in ('from', 'to') else field}".rstrip(".")
-    return {"from": "reference", "to": f"at[{point}]", "by": f"at[{point}]", "": "holding"}.get(field, field)
+    return {"from": "reference", "to": f"at[{point}]", "by": f"at[{point}]", "": f"at[{point}]"}.get(field, field)
 
 
 class LevelAxis(Axis):
@@ -47,6 +47,12 @@ class LevelAxis(Axis):
             raise Refusal("invalid_request", 'A curve runs over levels, and "sd" measures only differences.', "unit")
         self.model, self.quantity, self.held = model, quantity, held
         stated = StatedMove.of(model, quantity)
+        placed = [stated.readers]
+        for place, (other, _) in enumerate(held):
+            with within(f"holding[{place}]"):
+                if (readers := readers_of(model, other)) in placed:
+                    raise Refusal("invalid_request", "This is the quantity that is swept, or one that is held already.")
+            placed.append(readers)
         self.title, self.unit = stated.home.read(stated.home.marker), stated.unit_text
         self.reference, self._modeled = reference, stated.quantity.scale_word
         self._days = np.nan if time is None else time * DAYS_PER[time_unit_of(model, quantity.time_unit)]
@@ -96,9 +102,8 @@ class LevelAxis(Axis):
             )
         except Refusal as refusal:
             if refusal.code == "start_required" and refusal.path != "time":
-                refusal.message = (
-                    "An interaction makes this curve depend on another quantity. Give its level in holding."
-                )
+                message = "An interaction makes this curve depend on another quantity. Give its level in holding."
+                raise Refusal(refusal.code, message, "holding") from None
             raise
 
     def contrasts(self, at: Array) -> Contrasts:

@@ -80,6 +80,12 @@ def takes_growth_ratio(term: Term) -> bool:
     return term.scale.log_base is not None and not term.shift and term.feature.name in ("slope", "change", "rate")
 
 
+def _converts(unit: str, term: Term) -> bool:
+    with suppress(Refusal):
+        return bool(convert(unit, term.unit or "", term.substance))
+    return False
+
+
 def _without_time(quantity: StatedQuantity, term: Term) -> StatedQuantity:
     """A slope's unit may be written whole, as mg/dL/year. A unit that converts to the marker's is the marker's."""
     parts: tuple[str | None, str] | None
@@ -92,8 +98,8 @@ def _without_time(quantity: StatedQuantity, term: Term) -> StatedQuantity:
         with within("unit"):
             parts = None, time_unit_named(match[1])
     elif quantity.unit and term.unit and (parts := split_time(quantity.unit, term.feature.time_power)):
-        with suppress(Refusal):
-            convert(quantity.unit, term.unit, term.substance)
+        if _converts(quantity.unit, term):
+            term.require_time_once(quantity.unit, quantity.time_unit)
             return quantity
     else:
         return quantity
@@ -158,8 +164,7 @@ class StatedMove:
         return self.home.feature.natural or self.home.feature.kinetic or (self.home.covariate and explicit)
 
     def onto_scales(self) -> list[tuple[Move, tuple[Step, ...]]]:
-        natural = self.natural
-        if not natural:
+        if not self.natural:
             if self.numbers.ratio is not None:
                 return self._growth_ratio()
             if self.quantity.scale_word:
@@ -170,10 +175,10 @@ class StatedMove:
         unstated = self.quantity.unit is None and len(self.terms) > 1
         if unstated and (self.move.delta is not None or any(self._conversion(term).offset for term in self.terms)):
             self._require_alike([term.unit for term in self.terms], "unit")
-        into_units = [self._converting(index, term, self._conversion(term)) for index, term in self._each]
-        natural = natural and self.home.covariate  # Only a covariate's levels are otherwise on the modeled scale.
-        pairs = zip(into_units, self.terms, strict=True)
-        return [(self.move, steps + (term.onto_scale if natural else term.level_steps)) for steps, term in pairs]
+        return [
+            (self.move, self._converting(index, term, self._conversion(term)) + term.level_steps)
+            for index, term in self._each
+        ]
 
     def _needs_scale_word(self) -> Refusal:
         term = next(term for term in self.terms if term.scale.onto)
@@ -199,7 +204,8 @@ class StatedMove:
         time_unit = time_unit or self.time_unit
         if conversion.offset and term.feature.name == "area" and self.move.start is not None:
             message = (
-                f"An area in {self.unit} has no one level in {term.unit}, since their zeros differ. Use {term.unit}."
+                f"{self.unit} and {term.unit} have different zeros, so an area's level does not convert. "
+                f"State it in {term.unit}."
             )
             raise Refusal("incompatible_units", message, "unit")
         factor = conversion.factor * _time_factor(time_unit, term)
@@ -230,7 +236,8 @@ class StatedMove:
         paths = []
         for index, term in self._each:
             if self.quantity.unit and not self.quantity.scale_word and self._conversion(term).offset:
-                raise Refusal("incompatible_units", f"A ratio in {self.unit} is another in {term.unit}.", "unit")
+                message = f"{self.unit} and {term.unit} have different zeros, so a ratio does not convert between them."
+                raise Refusal("incompatible_units", message, "unit")
             move = Numbers(start, by=np.log(ratio) / math.log(term.scale.log_base or math.e)).move()
             paths.append((move, self._converting(index, term, _SAME)))
         return paths
@@ -251,7 +258,7 @@ class StatedMove:
             if term.modeled_scale == home.modeled_scale:
                 paths.append((move, self._converting(index, term, _SAME, home.time_unit)))
                 continue
-            if not home.feature.natural and (home.scale.onto or term.scale.onto):
+            if not home.feature.keeps_offset and (home.scale.onto or term.scale.onto):
                 self._require_one_scale()
             back = home.off_scale if home.level_steps else ()
             paths.append(
@@ -268,7 +275,7 @@ class StatedMove:
         """The term whose `reference_sd` is meant, and the move on that term's modeled scale."""
         start, by = self.numbers.start, self.numbers.by
         if by is None:
-            raise Refusal("invalid_request", 'A move in "sd" is given with by.', "unit")
+            raise Refusal("invalid_request", 'A move in "sd" is given with by.', "to")
         stating = [term for term in self.terms if term.reference_sd is not None]
         if not stating:
             raise Refusal(

@@ -31,6 +31,8 @@ class StatedQuantity(NamedTuple):
 def quantity_of(term: Term) -> StatedQuantity:
     """The term's quantity, in the units in which its `range` is stated."""
     unit = term.row_unit or (MODELED if term.scale.onto else None)
+    if term.covariate and term.scale.onto:
+        unit = term.unit or ""  # Any stated unit, even an empty one, says that the numbers are natural levels.
     return StatedQuantity(term.marker, term.feature.name, term.lag, term.window, unit, term.time_unit)
 
 

@@ -77,14 +77,15 @@ class Contrasts(NamedTuple):
         """The row of this label and cause. Either may be left out where that leaves one hazard ratio."""
         per_contrast = len(self.causes) or 1
         if label not in self.labels and (label is not None or len(self.labels) > per_contrast):
-            message = f"Say which contrast this is about. {suggestion(label or '', self.labels)}"
-            raise Refusal("invalid_request", message, label_field)
+            fault = "Say which contrast this is about" if label is None else f"No contrast is labeled {label!r}"
+            raise Refusal("invalid_request", f"{fault}. {suggestion(label or '', self.labels)}", label_field)
         first = 0 if label is None else self.labels.index(label)
         if cause in self.causes:
             return first + self.causes.index(str(cause))
         if cause is not None or np.ptp(self.differences[first : first + per_contrast], axis=0).any():
             advice = suggestion(cause or "", self.causes) if self.causes else "These terms have no causes."
-            raise Refusal("invalid_request", f"Say which cause this is about. {advice}", "cause")
+            fault = "Say which cause this is about" if cause is None else f"Unknown cause {cause!r}"
+            raise Refusal("invalid_request", f"{fault}. {advice}", "cause")
         return first
 
 

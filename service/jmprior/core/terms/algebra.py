@@ -81,9 +81,13 @@ class _Lone(NamedTuple):
 
 
 class Algebra:
-    """The atoms met so far. Expressions can be compared only within one algebra."""
+    """The atoms met so far. Expressions can be compared only within one algebra.
 
-    def __init__(self) -> None:
+    With `unsigned_logs`, log |x| is log x, as it is wherever a model that has both is defined.
+    """
+
+    def __init__(self, unsigned_logs: bool = False) -> None:
+        self._unsigned_logs = unsigned_logs
         self.atoms: list[Atom] = []
         self._alike: dict[Hashable, list[int]] = {}
 
@@ -141,6 +145,7 @@ class Algebra:
 
     def _log(self, x: Expression) -> Expression:
         size, root, exponent = self._as_power(x)
+        root = (self._unsigned_logs and self._argument_of(Abs(), root)) or root
         inner = self._argument_of(Exp(), root) or self.atom(Log(), self._argument_of(SUM, root) or root)
         return affine(inner, exponent, math.log(size))
 

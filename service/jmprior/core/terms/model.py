@@ -17,7 +17,7 @@ from jmprior.core.terms.algebra import Expression, product
 from jmprior.core.terms.relations import LinearSpan, Symbols
 from jmprior.core.terms.term import Quantity, Term
 from jmprior.core.terms.transforms import Standardize
-from jmprior.core.units import Conversion, Substance, convert
+from jmprior.core.units import Conversion, Substance, convert, substance_of
 from jmprior.core.wording import listed, suggestion
 
 
@@ -154,16 +154,20 @@ class Model:
 
     def _require_independent(self) -> None:
         """No data can tell the coefficients of linearly dependent columns apart, and a contrast would add them."""
-        symbols, factors = Symbols(), []
+        symbols, factors = Symbols(unsigned_logs=True), []
         for column in self.columns:
+            term = column.term
+            if not term.substance.molar_mass and not term.substance.assay:
+                # A mass and an amount are proportional whatever the molar mass, so an arbitrary one serves.
+                term = term._replace(substance=substance_of("", None, 100 * math.pi))
             try:
-                factors.append(symbols.through(column.term.transform, symbols.feature(column.term)))
+                factors.append(symbols.through(term.transform, symbols.feature(term)))
             except Refusal:  # What cannot be written out is still the same as its exact copy.
-                factors.append(symbols.atom((column.term.formula, column.term.unit, column.term.transform)))
+                factors.append(symbols.atom((term.formula, term.unit, term.transform)))
         span = LinearSpan(symbols)
         for place, expression in enumerate(self.multiplied(symbols, factors)):
             if earlier := span.add(expression):
-                names = listed(dict.fromkeys(self.names[self.columns[other].owner] for other in earlier))
+                names = listed(dict.fromkeys(f"{self.path}[{self.columns[each].owner}]" for each in earlier))
                 advice = "For competing risks, give each term its cause, and list in causes any that no term names."
                 if any(term.basis for term in self.terms):
                     advice = "A spline already holds the straight line."

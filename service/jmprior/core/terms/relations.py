@@ -15,6 +15,7 @@ def unit_change(old: Term, new: Term) -> Conversion:
     """From the old term's natural unit to the new one's."""
     if old.unit == new.unit:
         return Conversion(1.0)
+    old.require_time_once(new.unit, new.time_unit)
     with within("unit"):
         if old.unit is None or new.unit is None:
             raise Refusal("incompatible_units", f"{old.marker} has a unit in one place and none in another.")
@@ -27,8 +28,8 @@ _TIME, _CAUSE = object(), object()
 class Symbols(Algebra):
     """Writes terms as expressions, with each marker in the first unit that it is met in, and with time in days."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, unsigned_logs: bool = False) -> None:
+        super().__init__(unsigned_logs)
         self._first: dict[str, Term] = {}
         # The atoms that mark a cause's hazard.
         self._causes: set[int] = set()

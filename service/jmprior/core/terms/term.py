@@ -148,6 +148,17 @@ class Term(NamedTuple):
             raise Refusal("ambiguous_unit", message, "time_unit")
         return self._replace(unit=unit, time_unit=time_unit)
 
+    def require_time_once(self, unit: str | None, time_unit: str | None) -> None:
+        """From a slope in mL/year, by the year, to mL/month, by the month, is 12 if the marker is in mL, else 144."""
+        own, other = (split_time(each or "", self.feature.time_power) for each in (self.unit, unit))
+        if own and other and own[1] == self.time_unit != time_unit == other[1]:
+            message = (
+                f"It is unclear whether {self.unit} is the unit of {self.marker}, or already that of its "
+                f"{self.feature.name}. If the marker is in {own[0]}, make that the term's unit. If it is in "
+                f"{self.unit}, change only one of unit and time_unit."
+            )
+            raise Refusal("ambiguous_unit", message, "unit")
+
     def expanded(self) -> list["Term"]:
         """One term of a single coefficient for each coefficient that this term owns."""
         if self.basis is None and self.over_time is None:
@@ -204,7 +215,7 @@ class Term(NamedTuple):
     @property
     def level_steps(self) -> tuple[Step, ...]:
         """From a level as users state it (`from`, `to`, `range`) to the feature on the modeled scale."""
-        if self.feature.natural or (self.feature.keeps_offset and not self.scale.onto):
+        if self.feature.keeps_offset:
             return self.onto_scale
         return (Positive(),) if self.feature.kinetic and self.feature.time_power < 0 else ()
 
@@ -226,7 +237,7 @@ class Term(NamedTuple):
 
     @property
     def level_unit(self) -> str:
-        return self.unit or "" if self.feature.natural or self.unit is None else self.feature_unit
+        return self.unit or "" if self.feature.keeps_offset or self.unit is None else self.feature_unit
 
     def with_time(self, unit: str, time_unit: str | None) -> str:
         power = self.feature.time_power
