@@ -3,7 +3,9 @@
 from contextlib import AbstractContextManager
 from typing import Annotated
 
+from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
+from jmprior.core.wording import counted
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY
 from jmprior.schemas.base import NOT_BOOLEAN, Label, Level, Number, OneOf, Text, about, nested
@@ -28,7 +30,8 @@ class FiguresRequest(TermsRequest):
     contrasts: Annotated[
         SomeContrasts | None,
         about(
-            f"For density, a panel each, up to {limits.DENSITY_PANELS}. For forest, a row for each under each prior."
+            f"For density, a panel for each contrast and cause, up to {limits.DENSITY_PANELS}. For forest, a row for "
+            "each under each prior."
         ),
     ] = None
     alternatives: Annotated[
@@ -49,6 +52,16 @@ class FiguresRequest(TermsRequest):
     dpi: Annotated[
         int, about(f"A PNG's resolution, for up to {limits.PIXELS:,} pixels.", "per inch", ge=50, le=1200), NOT_BOOLEAN
     ] = 200
+
+
+def require_few_ratios(holder: str, most: int, contrasts: Contrasts, advice: str, priors: int = 1) -> None:
+    """A document shows a hazard ratio for each contrast, cause and prior, so it is their product that is limited."""
+    if (count := len(contrasts.labels) * priors) > most:
+        causes = len(contrasts.causes) or 1
+        factors = {"contrast": len(contrasts.labels) // causes, "cause": causes, "prior": priors}
+        parts = " × ".join(counted(size, noun) for noun, size in factors.items() if size > 1)
+        message = f"{holder} holds up to {most} hazard ratios; this has {count:,}, from {parts}. {advice}"
+        raise Refusal("limit_exceeded", message, "contrasts")
 
 
 def drawn(field: str, settings: CurveSettings | TrajectorySettings) -> AbstractContextManager[None]:

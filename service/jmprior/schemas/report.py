@@ -33,7 +33,10 @@ class ReportRequest(DataSettings, Evidence, Statements):
     """Terms, their priors and meaningful contrasts. All else is optional, and adds to the report."""
 
     contrasts: Annotated[
-        SomeContrasts, about(f"The contrasts by which the prior is judged, up to {limits.REPORT_CONTRASTS}.")
+        SomeContrasts,
+        about(
+            f"The contrasts by which the prior is judged. Contrasts × causes may be up to {limits.REPORT_CONTRASTS}."
+        ),
     ]
     title: Annotated[Text | None, about("The report's title.")] = None
     rationale: Annotated[Prose | None, about("Why this prior, as plain text. A blank line starts a paragraph.")] = None
@@ -47,10 +50,15 @@ class ReportRequest(DataSettings, Evidence, Statements):
         StrictBool,
         about("True puts values, with their subjects' identifiers, in the file. By default it holds counts alone."),
     ] = False
-    curve: Annotated[CurveSettings | None, about("Adds the hazard ratio across a marker's range.")] = None
-    trajectory: Annotated[TrajectorySettings | None, about("Adds the hazard ratio over time.")] = None
+    curve: Annotated[
+        CurveSettings | None, about("Adds the hazard ratio across a marker's range, or one contrast's over time.")
+    ] = None
+    trajectory: Annotated[TrajectorySettings | None, about("Adds the hazard ratio between two subjects over time.")] = (
+        None
+    )
     design: Annotated[
-        ReportDesign | None, about(f"Adds assurance and power, for up to {limits.REPORT_DESIGN_ROWS} events.")
+        ReportDesign | None,
+        about(f"Adds assurance and power. Its list of events may have up to {limits.REPORT_DESIGN_ROWS} entries."),
     ] = None
     targets: Annotated[
         list[Annotated[str, OneOf(TARGET_NAMES)]] | None,

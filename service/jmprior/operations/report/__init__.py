@@ -14,17 +14,19 @@ from jmprior.core.work import Budget, OverBudget
 from jmprior.operations import tables
 from jmprior.operations.alternatives import Comparison
 from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, THRESHOLDS, sensitivity
+from jmprior.operations.report.smoothness import achieved_smoothness
 from jmprior.operations.report.worth import planned_trial, worth_of_columns
 from jmprior.render.export import script_for
+from jmprior.render.figures.band_views import curve_plot, trajectory_plot
 from jmprior.render.figures.density_views import density_plot
 from jmprior.render.figures.plots import Densities, Forest
-from jmprior.render.figures.results import band_coverages, curve_plot, forest_plot, trajectory_plot
+from jmprior.render.figures.results import forest_plot
 from jmprior.render.report import written
-from jmprior.render.report.content import Code, Content, Contrast
+from jmprior.render.report.content import Code, Content, Contrast, Outcome, Ratio
 from jmprior.schemas import limits
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.documents import Document
-from jmprior.schemas.figures import drawn
+from jmprior.schemas.figures import require_few_ratios
 from jmprior.schemas.report import MEDIA_TYPE, ReportRequest
 
 _DENSITY_PANELS = 4
@@ -34,9 +36,7 @@ _USUAL_TARGETS, _GENERAL_TARGETS = ("jmbayes2", "rstanarm"), ("stan", "jags")
 def report(request: ReportRequest) -> Document:
     model = request.model()
     contrasts = build_contrasts(model, request.contrasts)
-    if (count := len(contrasts.labels)) > limits.REPORT_CONTRASTS:
-        message = f"A report holds up to {limits.REPORT_CONTRASTS} contrasts; this has {count:,}."
-        raise Refusal("limit_exceeded", f"{message} Use hazard-ratios for more.", "contrasts")
+    require_few_ratios("A report", limits.REPORT_CONTRASTS, contrasts, "Use hazard-ratios for more.")
     elicited = request.elicit(model, contrasts) if request.has_statements else None
     specification = elicited.specification if elicited else request.build(model)
     comparison = Comparison(request, model, contrasts, [request.level], request.plausible, THRESHOLDS)
@@ -46,29 +46,26 @@ def report(request: ReportRequest) -> Document:
     )
     findings += elicited.findings if elicited else []
 
-    curve = over_time = None
-    if request.curve:
-        with drawn("curve", request.curve):
-            curve = request.curve.analyze(specification, band_coverages(request.level))
-        findings += curve.findings
-    if request.trajectory:
-        with drawn("trajectory", request.trajectory):
-            over_time = request.trajectory.analyze(specification, band_coverages(request.level))
-        findings += over_time.findings
+    curve = curve_plot(request.curve, specification, request.level) if request.curve else None
+    over_time = trajectory_plot(request.trajectory, specification, request.level) if request.trajectory else None
+    findings += [finding for drawn in (curve, over_time) if drawn for finding in drawn[1].findings]
 
     trial = planned_trial(request.design, stated.implied)
     worth = worth_of_columns(specification, request.design, trial)
+    compared = sensitivity(request, comparison, stated, [each.column_sd for each in worth])
+    fit = elicited.fit if elicited else []
     content = Content(
         request=request,
         specification=specification,
         explained=tables.explained(specification, contrasts.conversions, []),
-        fit=elicited.fit if elicited else [],
+        fit=fit,
+        smoothness=list(achieved_smoothness(model, request.smoothness, fit)),
         domains=domains,
-        contrasts=_contrasts(stated),
+        contrasts=_contrasts(stated, compared.variants[0].outcomes),
         overview=_overview(stated),
-        curve=curve and (curve_plot(curve), curve),
-        trajectory=over_time and trajectory_plot(over_time),
-        sensitivity=sensitivity(request, comparison, stated, [each.column_sd for each in worth]),
+        curve=curve,
+        trajectory=over_time and over_time[0],
+        sensitivity=compared,
         findings=in_order({finding.message: finding for finding in findings}.values()),
         worth=worth,
         trial=trial,
@@ -88,23 +85,18 @@ def _overview(stated: Case) -> Densities | Forest:
         return forest_plot([stated])
 
 
-def _contrasts(stated: Case) -> list[Contrast]:
-    """A user's label need not say what moves, so each row is also put in words."""
-    contrasts = stated.implied.contrasts
-    per_contrast = len(contrasts.causes) or 1
-    moves: list[list[str]] = [[] for _ in contrasts.labels[::per_contrast]]
-    for contrast, text in zip(
-        contrasts.contrast_of.tolist(), row_descriptions(stated.implied.specification.model, contrasts), strict=True
-    ):
-        moves[contrast].append(text)
-    return list(
-        map(
-            Contrast,
-            tables.hazard_ratio_rows(stated.implied),
-            tables.each_repeated(moves, per_contrast),
-            contrasts.differences.tolist(),
-        )
-    )
+def _contrasts(stated: Case, outcomes: list[Outcome]) -> list[Contrast]:
+    """A user's label need not say what moves or when, so each of its rows is also put in words."""
+    model, table = stated.implied.specification.model, stated.implied.contrasts
+    ratios = [
+        Ratio(table.title(place), row, table.differences[place].tolist(), outcomes[place])
+        for place, row in enumerate(tables.hazard_ratio_rows(stated.implied))
+    ]
+    size = len(model.hazards)
+    contrasts = [Contrast(table.labels[at], [], ratios[at : at + size]) for at in range(0, len(ratios), size)]
+    for place, text in zip(table.contrast_of.tolist(), row_descriptions(model, table), strict=True):
+        contrasts[place].moves.append(text)
+    return contrasts
 
 
 def _code(request: ReportRequest, specification: Specification) -> list[Code]:

@@ -44,10 +44,16 @@ def sensitivity(
             omitted.append(f"Not shown: {name}, which is costly to compute. State it in alternatives to have it.")
         except Refusal as refusal:
             needs_sd = "term_sds" in refusal.path
-            reason = ", which depends on the SD of each term (see section 6)." if needs_sd else f". {refusal.message}"
+            reason = _needs_sds(stated) if needs_sd else f". {refusal.message}"
             omitted.append(f"Not shown: {name}{reason}")
     forest = forest_plot(cases, PRINTED_ROWS // (len(cases) + 1))._replace(notes=()) if cases[1:] else None
     return Sensitivity(variants, forest, [*cautions(cases), *omitted])
+
+
+def _needs_sds(stated: Case) -> str:
+    if any(term.basis or term.over_time for term in stated.implied.specification.model.terms):
+        return ", which depends on the SD of each column in the data. State it in alternatives, with term_sds."
+    return ", which depends on the SD of each term (see section 6)."
 
 
 def _standard(
@@ -64,16 +70,7 @@ def _standard(
 
 
 def _variant(case: Case) -> Variant:
-    specification, sums = case.implied.specification, case.implied.sums
-    model = specification.model
-    priors = [
-        (
-            model.formula(column),
-            model.coefficient_unit(column),
-            "depends on the data" if column in case.unknown else text,
-        )
-        for column, text in enumerate(specification.prior_texts())
-    ]
+    sums = case.implied.sums
     below, above = case.implied.tails
     chances = np.column_stack([below[:, 0], above[:, 1:]]).tolist()
     (lowest, highest), logs = sums.supports()[:, :, None], np.log(THRESHOLDS)
@@ -81,4 +78,5 @@ def _variant(case: Case) -> Variant:
     outcomes = [
         Outcome(estimate_of(case, place), *map(Chance, chances[place], certain[place])) for place in range(sums.size)
     ]
-    return Variant(case.name, priors, outcomes, {finding.code for finding in case.implied.findings})
+    codes = {finding.code for finding in case.implied.findings}
+    return Variant(case.name, case.implied.specification, case.unknown, outcomes, codes)

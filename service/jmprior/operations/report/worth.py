@@ -20,8 +20,9 @@ _LATENT = (
     "without error, set design.marker_known_exactly."
 )
 _OF_A_BASIS = (
-    "The coefficient belongs to a basis or varies over time, so no SD tells what an event says about it. Add "
-    "design.pilot, with the se and the events of an earlier fit, and name the coefficient in design.term."
+    "One coefficient of a basis or of a function of time has no meaning apart from the others, and no SD tells what an "
+    "event says about it. Judge this prior by its hazard ratios. For one coefficient's worth, name it in design.term "
+    "and add design.pilot, with the se and the events of an earlier fit."
 )
 
 
@@ -42,7 +43,7 @@ def planned_trial(settings: ReportDesign | None, stated: Implications) -> Trial 
                 raise
             design = None
     lowest, highest = claim.prior.support
-    label = stated.contrasts.labels[contrast] if settings.effect_hazard_ratio else None
+    label = stated.contrasts.title(contrast) if settings.effect_hazard_ratio else None
     return Trial(settings, claim, Chance(claim.probability, not lowest < 0 < highest), label, design)
 
 
@@ -64,17 +65,15 @@ def worth_of_columns(
     model, rows = specification.model, []
     for column in range(len(model.columns)):
         claimed = trial if trial and trial.claim.column == column else None
-        sd = claimed.settings.term_sd if claimed else None
+        sd, r_squared = (claimed.settings.term_sd, claimed.settings.r_squared) if claimed else (None, 0.0)
         with suppress(Refusal):
             sd = sd or model.column_sd(column)
         if claimed and claimed.design:
-            rows.append(
-                ColumnWorth(column, sd, claimed.settings.r_squared, claimed.design.worth, bool(claimed.settings.pilot))
-            )
+            rows.append(ColumnWorth(column, sd, r_squared, claimed.design.worth, bool(claimed.settings.pilot)))
         elif (own := model.columns[column]).term.over_time or len(model.columns_of[own.owner]) > 1:
-            rows.append(ColumnWorth(column, sd, 0.0, None, obstacle=_OF_A_BASIS))
+            rows.append(ColumnWorth(column, sd, r_squared, None, obstacle=_OF_A_BASIS, tabulated=False))
         elif model.is_latent(column) and not (settings and settings.marker_known_exactly):
-            rows.append(ColumnWorth(column, sd, 0.0, None, obstacle=_LATENT))
+            rows.append(ColumnWorth(column, sd, r_squared, None, obstacle=_LATENT))
         else:
             try:
                 rows.append(

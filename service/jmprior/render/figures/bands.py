@@ -1,12 +1,13 @@
-"""The median hazard ratio and its prior bands, along a marker's levels or along time."""
+"""The median hazard ratio and its prior bands, along a marker's levels or along time, in a panel for each cause."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, Index
 from jmprior.render.figures.canvas import (
     INK,
     LINE,
@@ -21,58 +22,88 @@ from jmprior.render.figures.canvas import (
     padded,
     set_ticks,
 )
-from jmprior.render.figures.lettering import SIZE, SMALL, width_of, wrapped
-from jmprior.render.figures.plots import Bands, Page
+from jmprior.render.figures.lettering import SIZE, SMALL, emphasis, width_of, wrapped
+from jmprior.render.figures.plots import FEWEST_JOINED, Bands, Page, Series
 from jmprior.render.figures.ticks import linear_ticks, log_ticks
 from jmprior.render.figures.wording import level_text
 
-# Fewer points are not joined: a straight line between them could be far from the curve.
-_FEWEST_JOINED = 15
-_SWATCH = 16.0
+_SWATCH, _GUTTER = 16.0, 22.0
 _GRAY = "#e4e4e4"
 _REFERENCE: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 5, "color": INK, "markerfacecolor": "white"}
+_KNOT: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (1, 2))}
 
 Entry = tuple[str, dict[str, Any]]
 
 
 def draw_bands(plot: Bands, page: Page) -> Canvas:
+    """The panels share both axes, so that causes can be compared by eye."""
     canvas = Canvas(page)
     marks = np.array([*plot.x[[0, -1]], *np.ravel(plot.undefined), *[plot.reference] * (plot.reference is not None)])
     logged = plot.reference is not None and 0 < 50 * marks.min() < marks.max()
-    place = np.log if logged else np.asarray
-    joined = plot.x.size >= _FEWEST_JOINED
-    x_view = _x_view(place(marks), 0.0 if joined else 0.05)
-    finite = np.nan_to_num([plot.bands[0].lower, plot.bands[0].upper], posinf=0.0, neginf=0.0)
+    place: Callable[[Any], Array] = np.log if logged else np.asarray
+    x_view = _x_view(place(marks), 0.0 if plot.x.size >= FEWEST_JOINED else 0.05)
+    finite = np.nan_to_num([each.bands[0][1:] for each in plot.series], posinf=0.0, neginf=0.0)
     y_view = padded(float(finite.min()), float(finite.max()))
+    # A knot at an end of the axis may have been moved off it by rounding.
+    slack = 1e-9 * np.abs([marks.min(), marks.max()])
+    panels = [
+        each._replace(knots=[x for x in each.knots if marks.min() - slack[0] <= x <= marks.max() + slack[1]])
+        for each in plot.series
+    ]
 
-    key = _key_rows(_entries(plot), canvas.room)
+    rows = math.ceil(len(panels) / min(int(page.width / 2.1), 4))
+    columns = math.ceil(len(panels) / rows)
+    heading = wrapped(plot.heading, canvas.room, bold=True) if plot.heading else []
+    key = _key_rows(_entries(plot, any(each.knots for each in panels)), canvas.room)
     x_label = wrapped(plot.x_label + ", log scale" * bool(logged), canvas.room - 70, most=2)
-    head = LINE * len(key) + 8
-    height = canvas.reserve(head + TICK_ROOM + LINE * len(x_label), min(max(0.4 * canvas.width, 130.0), 400.0), 40.0)
-    top = canvas.top + head
+    # The labels beside the axis are not known until the height is, so titles are wrapped to leave room for any.
+    title_room = (canvas.room - 100) / columns - _GUTTER * (columns > 1)
+    titles = [wrapped(each.cause, title_room, bold=True) if each.cause else [] for each in panels]
+    above = (LINE * max(map(len, titles)) + 4) * any(titles)
+    head, around = (LINE + 3) * len(heading) + LINE * len(key) + 8, above + TICK_ROOM
+    usual = min(max(0.4 * canvas.width / math.sqrt(rows), 130.0), 400.0)
+    height = canvas.reserve(head + rows * around + LINE * len(x_label), rows * usual, rows * 40.0) / rows
+    top, whole = canvas.top + head + above, rows * (height + around) - around
     y_ticks = log_ticks(*y_view, height, lambda _: 17.0)
-    y_label = wrapped(plot.y_label, height + 12, most=3)
+    y_label = wrapped(plot.y_label, whole + 12, most=3)
     left = MARGIN + LINE * len(y_label) + max(width_of(label, SMALL) for _, label in y_ticks) + 12
     length = canvas.width - left - MARGIN - 12
-    axes = canvas.axes(left, top, length, height)
-    set_ticks(axes.yaxis, y_ticks)
-    set_ticks(axes.xaxis, (log_ticks if logged else linear_ticks)(*x_view, length, across))
-    axes.set(xlim=x_view, ylim=y_view)
-    canvas.write(left + length / 2, top + height + TICK_ROOM, x_label, ha="center")
+    width = (length - _GUTTER * (columns - 1)) / columns
+    x_ticks = (log_ticks if logged else linear_ticks)(*x_view, width, across)
+    for number, (series, title) in enumerate(zip(panels, titles, strict=True)):
+        row, column = divmod(number, columns)
+        x, y = left + column * (width + _GUTTER), top + row * (height + around)
+        canvas.write(x, y - LINE * len(title) - 3, title, **emphasis(title))
+        axes = canvas.axes(x, y, width, height)
+        set_ticks(axes.yaxis, y_ticks)
+        set_ticks(axes.xaxis, x_ticks)
+        axes.tick_params(labelleft=not column)
+        axes.set(xlim=x_view, ylim=y_view)
+        _draw_panel(axes, plot, series, place)
+    canvas.write(left + length / 2, top + whole + TICK_ROOM, x_label, ha="center")
     for number, line in enumerate(y_label):
         x = MARGIN + SIZE + number * LINE
-        canvas.write(x, top + height / 2 - SIZE, [line], ha="center", rotation=90, rotation_mode="anchor")
-    _draw_key(canvas, key)
+        canvas.write(x, top + whole / 2 - SIZE, [line], ha="center", rotation=90, rotation_mode="anchor")
+    canvas.write(MARGIN, canvas.top, heading, **emphasis(heading))
+    _draw_key(canvas, key, canvas.top + (LINE + 3) * len(heading))
+    return canvas
 
+
+def _draw_panel(axes: Axes, plot: Bands, series: Series, place: Callable[[Any], Array]) -> None:
     for lower, upper in plot.undefined:
         axes.axvspan(
             *place([lower, upper]), facecolor=_GRAY, edgecolor="#9a9a9a", hatch="///", lw=1.0 * (lower == upper)
         )
     axes.axhline(0, color=MUTED, linewidth=0.7, zorder=1.5)
-    (_joined if joined else _apart)(axes, plot, place(plot.x), y_view)
+    for knot in place(series.knots):
+        axes.axvline(knot, zorder=1.5, **_KNOT)
+    if plot.x.size >= FEWEST_JOINED:
+        breaks = np.searchsorted(plot.x, [lower / 2 + upper / 2 for lower, upper in plot.undefined])
+        _joined(axes, series, place(plot.x), breaks)
+    else:
+        _apart(axes, series, place(plot.x))
     if plot.reference is not None:
         axes.plot(place([plot.reference]), [0], clip_on=False, zorder=4, **_REFERENCE)
-    return canvas
 
 
 def _x_view(marks: Array, share: float) -> tuple[float, float]:
@@ -84,25 +115,27 @@ def _x_view(marks: Array, share: float) -> tuple[float, float]:
     return lower - margin, upper + margin
 
 
-def _joined(axes: Axes, plot: Bands, x: Array, view: tuple[float, float]) -> None:
-    breaks = np.searchsorted(plot.x, [lower / 2 + upper / 2 for lower, upper in plot.undefined])
+def _joined(axes: Axes, series: Series, x: Array, breaks: Index) -> None:
     for part in np.split(np.arange(x.size), breaks):
-        for band, color in zip(plot.bands, (PALE, TINT), strict=False):
-            ends = np.clip([band.lower[part], band.upper[part]], *view)
+        for band, color in zip(series.bands, (PALE, TINT), strict=False):
+            ends = np.clip([band.lower[part], band.upper[part]], *axes.get_ylim())
             axes.fill_between(x[part], ends[0], ends[1], facecolor=color, edgecolor=TINT, linewidth=0.6)
-        axes.plot(x[part], plot.median[part], color=PENS[0].color, linewidth=1.8)
+        axes.plot(x[part], series.median[part], color=PENS[0].color, linewidth=1.8)
 
 
-def _apart(axes: Axes, plot: Bands, x: Array, view: tuple[float, float]) -> None:
-    for band, color in zip(plot.bands, (PALE, TINT), strict=False):
-        axes.vlines(x, np.clip(band.lower, *view), np.clip(band.upper, *view), color=color, linewidth=7, zorder=1)
-    axes.plot(x, plot.median, linestyle="", marker="_", markersize=11, markeredgewidth=1.8, color=PENS[0].color)
+def _apart(axes: Axes, series: Series, x: Array) -> None:
+    for band, color in zip(series.bands, (PALE, TINT), strict=False):
+        ends = np.clip([band.lower, band.upper], *axes.get_ylim())
+        axes.vlines(x, ends[0], ends[1], color=color, linewidth=7, zorder=1)
+    axes.plot(x, series.median, linestyle="", marker="_", markersize=11, markeredgewidth=1.8, color=PENS[0].color)
 
 
-def _entries(plot: Bands) -> list[Entry]:
+def _entries(plot: Bands, has_knots: bool) -> list[Entry]:
     entries: list[Entry] = [("Prior median", {"color": PENS[0].color, "linewidth": 1.8})]
-    for band, color in zip(plot.bands, (PALE, TINT), strict=False):
+    for band, color in zip(plot.series[0].bands, (PALE, TINT), strict=False):
         entries.append((f"{level_text(band.level)} interval", {"color": color, "linewidth": 8}))
+    if has_knots:
+        entries.append(("Knot", _KNOT))
     if plot.reference is not None:
         entries.append(("Reference", _REFERENCE))
     if plot.undefined:
@@ -124,9 +157,9 @@ def _key_rows(entries: Sequence[Entry], room: float) -> list[list[tuple[float, E
     return rows
 
 
-def _draw_key(canvas: Canvas, rows: Sequence[Sequence[tuple[float, Entry]]]) -> None:
+def _draw_key(canvas: Canvas, rows: Sequence[Sequence[tuple[float, Entry]]], start: float) -> None:
     for number, row in enumerate(rows):
-        top = canvas.top + number * LINE
+        top = start + number * LINE
         for x, (label, style) in row:
             ends = [_SWATCH - 4] if "marker" in style else [0.0, _SWATCH]
             canvas.line([MARGIN + x + end for end in ends], [top + 5] * len(ends), **style)

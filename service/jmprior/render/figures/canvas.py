@@ -24,7 +24,6 @@ LINE = SIZE * LEADING
 TICK_ROOM = 18.0
 # Behind text that may cross a line.
 CLEARED = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
-RATIO_AXIS = "Hazard ratio (log scale)"
 
 
 class Pen(NamedTuple):

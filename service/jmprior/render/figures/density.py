@@ -11,7 +11,6 @@ from jmprior.render.figures.canvas import (
     MARGIN,
     PALE,
     PENS,
-    RATIO_AXIS,
     TICK_ROOM,
     Canvas,
     Pen,
@@ -20,7 +19,7 @@ from jmprior.render.figures.canvas import (
 )
 from jmprior.render.figures.lettering import LEADING, SMALL, emphasis, wrapped
 from jmprior.render.figures.plots import Densities, Density, Page, Panel
-from jmprior.render.figures.wording import estimate_text, estimate_texts, level_text, percent
+from jmprior.render.figures.wording import RATIO_AXIS, estimate_text, estimate_texts, level_text, percent
 
 _GUTTER, _SWATCH, _INSET = 18.0, 28.0, 10.0
 _LABELED_ATOMS = 6

@@ -21,10 +21,10 @@ _FARTHEST = 1e290
 
 
 def density_plot(cases: Sequence[Case]) -> Densities:
-    panels = []
-    for contrast, label in enumerate(cases[0].implied.contrasts.labels):
+    panels, contrasts = [], cases[0].implied.contrasts
+    for contrast in range(len(contrasts.labels)):
         view = _view([_own_view(case, contrast) for case in cases])
-        panels.append(Panel(label, view, [_density(case, contrast, view) for case in cases]))
+        panels.append(Panel(contrasts.title(contrast), view, [_density(case, contrast, view) for case in cases]))
     return Densities(cases[0].implied.summaries.coverages[0], panels, cautions(cases))
 
 

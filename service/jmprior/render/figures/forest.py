@@ -11,7 +11,6 @@ from jmprior.render.figures.canvas import (
     MARGIN,
     MUTED,
     PENS,
-    RATIO_AXIS,
     RULE,
     TICK_ROOM,
     Canvas,
@@ -20,7 +19,7 @@ from jmprior.render.figures.canvas import (
 )
 from jmprior.render.figures.lettering import LEADING, SMALL, emphasis, width_of, wrapped
 from jmprior.render.figures.plots import Estimate, Forest, Page
-from jmprior.render.figures.wording import estimate_text, level_text, visible
+from jmprior.render.figures.wording import RATIO_AXIS, estimate_text, level_text, visible
 
 _GAP, _INDENT = 10.0, 9.0
 _USUAL_PADDING, _LEAST_PADDING = 6.0, 0.5

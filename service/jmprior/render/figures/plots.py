@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from jmprior.core.arrays import Array
 
+# Fewer points are not joined: a straight line between them could be far from the curve.
+FEWEST_JOINED = 15
+
 
 class Page(NamedTuple):
     """Sizes are in inches. Without a height, the figure is as tall as its content needs."""
@@ -60,16 +63,26 @@ class Band(NamedTuple):
     upper: Array
 
 
+class Series(NamedTuple):
+    """One cause's hazard ratio at each point. Bands come widest first, and knots are places on the horizontal axis."""
+
+    cause: str | None
+    median: Array
+    bands: Sequence[Band]
+    knots: Sequence[float]
+
+
 class Bands(NamedTuple):
-    """The hazard ratio along a marker's levels or along time. Bands come widest first."""
+    """The hazard ratio along a marker's levels or along time, in a panel for each cause."""
 
     x_label: str
     y_label: str
     x: Array
-    median: Array
-    bands: Sequence[Band]
+    series: Sequence[Series]
     reference: float | None = None
     undefined: Sequence[tuple[float, float]] = ()
+    # What the axes leave unsaid: the contrast that is followed over time, or the time at which levels are compared.
+    heading: str = ""
 
 
 Plot = Forest | Densities | Bands

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from jmprior.render.figures.plots import Estimate
 
+RATIO_AXIS = "Hazard ratio (log scale)"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LN10 = math.log(10)
 # Outside these sizes of its log, a ratio's own digits say nothing, and it is written as exp(log).
@@ -43,6 +44,15 @@ def rounded(value: float, digits: int = 3) -> str:
         size = float(f"{abs(value):.{digits}g}")
         text = f"{size:.{digits}g}" if size < 10**digits else f"{abs(value):,.0f}"
     return f"−{text}" if value < 0 else text
+
+
+def unit_words(unit: str) -> str:
+    """A rate's unit, 1/year, as "per year", so that it can follow a number."""
+    return f"per {unit[2:]}" if unit.startswith("1/") else unit
+
+
+def amount(value: float, unit: str, digits: int = 10) -> str:
+    return f"{rounded(value, digits)} {unit_words(unit)}".rstrip()
 
 
 def ratio_text(log: float, spread: float = 0.0) -> str:

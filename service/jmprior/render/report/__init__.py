@@ -1,4 +1,7 @@
-"""Results as one HTML document: `content` holds them, `prose` words them, and `report.html` lays them out."""
+"""Results as one HTML document.
+
+`content` holds them; `model_text`, `prior_text` and `prose` word them; and `report.html` lays them out.
+"""
 
 from jmprior.render.report.content import Content
 

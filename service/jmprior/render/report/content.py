@@ -1,5 +1,6 @@
 """Everything that a report says, as the analyses computed it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from jmprior.analyses.curves import Curve
@@ -13,13 +14,6 @@ from jmprior.render.figures.plots import Bands, Densities, Estimate, Forest
 from jmprior.schemas.answers import Explained, HazardRatioRow
 from jmprior.schemas.design import DesignSettings
 from jmprior.schemas.report import ReportRequest
-
-
-class Contrast(NamedTuple):
-    row: HazardRatioRow
-    # Its rows in words, and the difference that it makes to each term.
-    moves: list[str]
-    differences: list[float]
 
 
 class Chance(NamedTuple):
@@ -37,11 +31,30 @@ class Outcome(NamedTuple):
     above_two: Chance
 
 
+class Ratio(NamedTuple):
+    """One contrast's hazard ratio for one cause, under the stated specification."""
+
+    title: str
+    row: HazardRatioRow
+    # The difference that it makes to each column.
+    differences: list[float]
+    outcome: Outcome
+
+
+class Contrast(NamedTuple):
+    label: str
+    # Its rows in words, and its hazard ratio for each cause.
+    moves: list[str]
+    ratios: list[Ratio]
+
+
 class Variant(NamedTuple):
-    """One specification: each term's formula, unit and prior, each contrast's outcome, and its findings' codes."""
+    """One specification, with its outcome for each contrast and cause, and its findings' codes."""
 
     name: str
-    priors: list[tuple[str, str, str]]
+    specification: Specification
+    # The columns whose priors only the data could tell.
+    unknown: Sequence[int]
     outcomes: list[Outcome]
     codes: set[str]
 
@@ -51,6 +64,19 @@ class Sensitivity(NamedTuple):
     variants: list[Variant]
     forest: Forest | None
     notes: list[str]
+
+
+class Smooth(NamedTuple):
+    """A statement of smoothness, as the prior achieves it."""
+
+    path: str
+    term: int
+    # Its row in words.
+    move: str
+    level: float
+    trend: Estimate
+    # As a ratio.
+    departure: float
 
 
 class ColumnWorth(NamedTuple):
@@ -63,13 +89,15 @@ class ColumnWorth(NamedTuple):
     from_pilot: bool = False
     # Why there are no `events`.
     obstacle: str = ""
+    # False where not even an SD would give any, as for the column of a spline.
+    tabulated: bool = True
 
 
 class Trial(NamedTuple):
     settings: DesignSettings
     claim: Claim
     chance: Chance
-    # The label of the contrast whose hazard ratio is the effect.
+    # The title of the contrast whose hazard ratio is the effect.
     contrast: str | None
     # None where it is not known what an event says about the coefficient.
     design: Design | None
@@ -88,6 +116,7 @@ class Content(NamedTuple):
     specification: Specification
     explained: Explained
     fit: list[Achieved]
+    smoothness: list[Smooth]
     domains: list[DomainCheck]
     contrasts: list[Contrast]
     overview: Densities | Forest

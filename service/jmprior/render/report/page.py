@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from jmprior.core.wording import counted, number
 from jmprior.render.figures import draw, wording
 from jmprior.render.figures.plots import Page, Plot
-from jmprior.render.report import prose
+from jmprior.render.report import model_text, prior_text, prose
 from jmprior.render.report.content import Content
 from jmprior.render.report.request_text import as_json, request_fields
 from jmprior.schemas.versions import versions
@@ -48,7 +48,8 @@ _ENVIRONMENT.filters.update(
     image=_image,
     number=number,
     level=wording.level_text,
-    shortened=prose.shortened,
+    amount=wording.amount,
+    unit=wording.unit_words,
     counted=counted,
     rounded=wording.rounded,
     ratio=lambda ratio: wording.ratio_text(math.log(ratio)) if 0 < ratio < math.inf else "beyond a double",
@@ -73,6 +74,9 @@ def page(content: Content) -> str:
         content._asdict(),
         content=content,
         model=content.specification.model,
+        ratios=[ratio for contrast in content.contrasts for ratio in contrast.ratios],
+        model_text=model_text,
+        prior_text=prior_text,
         prose=prose,
         level=wording.level_text(request.level),
         rationale=[part for part in re.split(r"\n\s*\n", (request.rationale or "").replace("\r\n", "\n")) if part],

@@ -1,97 +1,29 @@
-"""The model, the prior and what it implies, in words."""
+"""The paragraph for a protocol, and the report's other sentences about what the prior implies."""
 
 import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
+from typing import TypeVar
 
-from jmprior.core.contrasts.quantities import terms_of_marker
 from jmprior.core.terms.model import Model
-from jmprior.core.terms.term import Term
-from jmprior.core.terms.transforms import Standardize
-from jmprior.core.wording import counted, number
+from jmprior.core.wording import counted
 from jmprior.render.figures.wording import estimate_texts, level_text, percent, rounded
-from jmprior.render.report.content import ColumnWorth, Content, Contrast
-from jmprior.schemas.trajectories import Trajectory
+from jmprior.render.report import prior_text
+from jmprior.render.report.content import ColumnWorth, Content, Contrast, Ratio
+from jmprior.render.report.model_text import causes_text, formula, joined, reading, shapes, symbol
 
-_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_MOST_IN_PROSE = 4
-_PARAMETERS = {"sd": "SD {}", "df": "{} degrees of freedom", "lower": "lower end {}", "upper": "upper end {}"}
-_FEATURES = {
-    "value": "current value",
-    "slope": "current slope",
-    "area": "cumulative area",
-    "average": "running mean",
-}
+_MOST_CONTRASTS, _MOST_RATIOS = 4, 6
+_Key = TypeVar("_Key", bound=Hashable)
 
 
-def symbol(model: Model, index: int) -> str:
-    return "α" + str(index + 1).translate(_LOWERED) * (len(model.columns) > 1)
-
-
-def joined(items: Sequence[str]) -> str:
-    return " and ".join(items) if len(items) <= 2 else f"{', '.join(items[:-1])} and {items[-1]}"
-
-
-def _duration(length: float, term: Term) -> str:
-    return f"{number(length)} {term.time_unit}{'' if length == 1 else 's'}"
-
-
-def reading(term: Term) -> str:
-    """Such as "the running mean of log(PSA) over the last 2 years"."""
-    marker, name = term.response, term.feature.name
-    if name == "covariate":
-        return f"the covariate {marker}"
-    feature = _FEATURES.get(name, name.replace("_", " "))
-    text = f"the {feature.removeprefix('current ') if term.lag else feature} of {marker}"
-    if term.feature.windowed:
-        text += f" over the preceding {_duration(term.window, term)}" if term.window else " since time 0"
-    return f"{text}, {_duration(term.lag, term)} earlier" if term.lag else text
-
-
-def centering(term: Term) -> str:
-    steps = [step for step in term.transform if isinstance(step, Standardize)]
-    return "; then ".join(f"centered at {number(step.center)}, divided by {number(step.scale)}" for step in steps)
-
-
-def weighted_sum(model: Model, contrast: Contrast) -> str:
-    """The contrast's log hazard ratio, such as "1.2 α₁ − 0.4 α₂"."""
+def weighted_sum(model: Model, ratio: Ratio) -> str:
+    """The log hazard ratio, such as "1.2 α₁ − 0.4 α₂"."""
     parts = [
         f"{'−' if weight < 0 else '+'} {rounded(abs(weight), 4)}\u00a0{symbol(model, index)}"
-        for index, weight in enumerate(contrast.differences)
+        for index, weight in enumerate(ratio.differences)
         if weight
     ]
     text = " ".join(parts)
     return text.removeprefix("+ ") if text.startswith("+") else text.replace("− ", "−", 1) or "0"
-
-
-def shortened(prior: str) -> str:
-    """A prior that the service derived, such as 2 / 12, without its tail of digits."""
-    return re.sub(r"(?<== )-?\d+\.\d{8,}(e[-+]\d+)?", lambda match: f"{float(match[0]):.5g}", prior)
-
-
-def course(model: Model, trajectory: Trajectory, time_unit: str) -> str:
-    """Such as "B: bilirubin (mg/dL) = 1 + 0.5 t, with t in years."."""
-    term = model.terms[terms_of_marker(model, trajectory.marker)[0]]
-    unit = term.modeled_unit if (trajectory.unit or "").lower() == "modeled" else trajectory.unit or term.unit
-    opening = f"{trajectory.subject}: {term.marker}" + f" ({unit})" * bool(unit)
-    if trajectory.coefficients is None:
-        times, values = trajectory.times or [], trajectory.values or []
-        ends = [f"{number(values[end])} at {time_unit} {number(times[end])}" for end in (0, -1)]
-        return f"{opening} joins {len(times):,} points, from {ends[0]} to {ends[1]}."
-    powers = ["", " t", *(f" t^{power}" for power in range(2, len(trajectory.coefficients)))]
-    parts = [rounded(each, 10) + power for each, power in zip(trajectory.coefficients, powers, strict=False) if each]
-    return f"{opening} = {' + '.join(parts).replace('+ −', '− ') or 0}."
-
-
-def dependence(content: Content) -> str:
-    model = content.specification.model
-    if len(model.columns) == 1:
-        return ""
-    members = [symbol(model, index) for index in content.specification.joint_columns]
-    if len(members) < 2:
-        return "The priors are independent."
-    others = " All other priors are independent." * (len(members) < len(model.columns))
-    return f"{joined(members)} share one joint prior.{others}"
 
 
 def events_text(worth: ColumnWorth, measure: str) -> str:
@@ -104,57 +36,115 @@ def events_text(worth: ColumnWorth, measure: str) -> str:
 
 def paragraph(content: Content) -> str:
     """For a protocol. It stands alone, so it names no section or figure."""
-    return " ".join(filter(None, [*_prior(content), *_implications(content), *_support(content)]))
+    prior = list(_prior(content))
+    prior += ["A value after ≈ is rounded here; the prior takes it in full."] * any("≈" in each for each in prior)
+    return " ".join(filter(None, [*prior, *_implications(content), *_support(content)]))
+
+
+def _causes_by(pairs: Iterable[tuple[_Key, str | None]]) -> dict[_Key, list[str | None]]:
+    """What is true of several causes is said once."""
+    causes: dict[_Key, list[str | None]] = {}
+    for key, cause in pairs:
+        causes.setdefault(key, []).append(cause)
+    return causes
 
 
 def _prior(content: Content) -> Iterator[str]:
-    model, rows = content.specification.model, content.explained["coefficients"]
-    readings = list(dict.fromkeys(map(reading, model.terms)))
-    yield f"In the joint model, the hazard depends on {joined(readings)}."
-    for index, row in enumerate(rows):
-        coefficient = f"The coefficient {symbol(model, index)} of {row['formula']}, a log hazard ratio {row['unit']},"
-        yield f"{coefficient} has {_prior_in_words(row['prior'])}."
-    yield dependence(content)
+    specification = content.specification
+    model, texts = specification.model, prior_text.texts(specification)
+    yield f"In the joint model, {'; '.join(_hazards(model))}."
+    described = []
+    for index, (term, columns) in enumerate(zip(model.terms, model.columns_of, strict=True)):
+        if columns[1:]:
+            described.append((_several_coefficients(content, index), term.cause))
+            continue
+        column, where = columns[0], ""
+        if model.causes:
+            where = f" for {term.cause}" if term.cause else ", which all causes share"
+        shape = "; ".join(shapes(term))
+        yield (
+            f"The coefficient {symbol(model, column)} of {model.formula(column)}{where}, a log hazard ratio "
+            f"{model.coefficient_unit(column)}, has {prior_text.in_words(texts[column])}"
+        ) + (f"; here {shape}." if term.basis or (term.over_time and term.over_time.breaks) else ".")
+    for (shape, prior), causes in _causes_by(described).items():
+        opening = "In this model"
+        if model.causes:
+            opening = (
+                "With coefficients that all causes share" if None in causes else f"For {causes_text(model, causes)}"
+            )
+        yield f"{opening}, {shape}. {'For each, its' if causes[1:] else 'Its'} {prior}."
+    yield prior_text.dependence(specification)
 
 
-def _prior_in_words(prior: str) -> str:
-    """Such as "a normal prior with mean 0 and SD 0.02". A mixture is clearer as it is written."""
-    if not (match := re.fullmatch(r"(?!mixture)([a-z_ ]+)\(([^()]*)\)(.*)", prior, re.DOTALL)):
-        return f"the prior {prior}"
-    family, parameters, rest = match.groups()
-    values = dict(pair.split(" = ") for pair in parameters.split(", "))
-    if family == "fixed":
-        return f"the fixed value {values['value']}{rest}"
-    family = re.sub("cauchy|laplace|student", lambda name: name[0].title(), family)
-    family = family.replace("half_", "half-").replace("_", " ")
-    words = [_PARAMETERS.get(name, name + " {}").format(value) for name, value in values.items()]
-    rest = re.sub(r"^ truncated to \[-inf, (\S+)\]", r" truncated above at \1", rest)
-    rest = re.sub(r"^ truncated to \[(\S+), inf\]", r" truncated below at \1", rest)
-    rest = "," * rest.startswith(" ") + rest
-    return f"{'an' if family[0] == 'e' else 'a'} {family} prior with {joined(words)}{rest}"
+def _hazards(model: Model) -> Iterator[str]:
+    def readings(cause: str | None) -> str:
+        own = dict.fromkeys(reading(term) for term in model.terms if term.cause in (None, cause))
+        return joined(list(own)) or "none of these"
+
+    groups = _causes_by((readings(cause), cause) for cause in model.hazards)
+    for text, causes in sorted(groups.items(), key=lambda group: group[0] == "none of these"):
+        if not model.causes:
+            yield f"the hazard depends on {text}"
+        else:
+            noun, verb = ("hazards", "depend") if causes[1:] else ("hazard", "depends")
+            yield f"the cause-specific {noun} of {joined(list(map(str, causes)))} {verb} on {text}"
+
+
+def _several_coefficients(content: Content, index: int) -> tuple[str, str]:
+    """A term's shape, and its prior. Unless they are all alike, no reader could use the coefficients' own numbers."""
+    specification = content.specification
+    model, term = specification.model, specification.model.terms[index]
+    clauses = shapes(term)
+    if term.times:
+        clauses.append(f"there is an interaction, {formula(model, index)}")
+    coefficients = f"{len(model.columns_of[index])} coefficients"
+    if prior := specification.priors[index]:
+        text = f"each have {prior_text.in_words(prior.describe())}"
+    elif smooth := next((each for each in content.smoothness if each.term == index), None):
+        text = f"have a {prior_text.joint_family(specification)} under which, {prior_text.smoothness(model, smooth)}"
+    else:
+        text = f"have a {prior_text.joint_family(specification)}, which is described here by its hazard ratios"
+    return ", and ".join(clauses), f"{coefficients} {text}"
 
 
 def _implications(content: Content) -> Iterator[str]:
-    level, outcomes = level_text(content.request.level), content.sensitivity.variants[0].outcomes
-    explained = False
-    for place, (contrast, outcome) in enumerate(zip(content.contrasts[:_MOST_IN_PROSE], outcomes, strict=False)):
-        lower, median, upper = estimate_texts(outcome.estimate)
-        label, moves = contrast.row["label"], joined(contrast.moves)
-        what = moves if label == moves else f"“{label}” ({moves})"
-        above = percent(*outcome.above_one)
-        ratio = f"{'The' if place else 'Between two otherwise identical subjects, the'} hazard ratio for {what}"
-        if contrast.row["log_sd"] == 0:
-            yield f"{ratio} is fixed at {median}."
-        elif explained:
-            yield f"For {what}, the median is {median} ({lower} to {upper}; probability above 1, {above})."
-        else:
-            explained = True
-            yield (
-                f"{ratio} has a prior median of {median} and a central {level} prior interval of {lower} to {upper}; "
-                f"the prior probability that it exceeds 1 is {above}."
-            )
-    if (more := len(content.contrasts) - _MOST_IN_PROSE) > 0:
+    model, level, explained = content.specification.model, level_text(content.request.level), False
+    shown = content.contrasts[: min(_MOST_CONTRASTS, max(_MOST_RATIOS // max(map(_distinct, content.contrasts)), 1))]
+    opening = "Between two otherwise identical subjects, the"
+    for contrast in shown:
+        moves = joined(contrast.moves)
+        what, brief = moves if contrast.label == moves else f"“{contrast.label}” ({moves})", []
+        groups = _causes_by((_numbers(ratio), ratio.row["cause"]) for ratio in contrast.ratios)
+        # What is fixed comes last, since it is most often a cause that the contrast does not touch.
+        for (fixed, lower, median, upper, above), causes in sorted(groups.items(), key=lambda group: group[0][0]):
+            of = f" for {causes_text(model, causes)}" * bool(model.causes)
+            ratio = f"{opening} hazard ratio for {what}" + f",{of}," * bool(of)
+            if fixed and not (explained and model.causes):
+                yield f"{ratio} is fixed at {median}."
+            elif fixed:
+                brief.append(f"fixed at {median}{of}")
+            elif explained:
+                brief.append(f"{median} ({lower} to {upper}; probability above 1, {above}){of}")
+            else:
+                explained, what = True, "the same contrast"
+                yield (
+                    f"{ratio} has a prior median of {median} and a central {level} prior interval of {lower} to "
+                    f"{upper}; the prior probability that it exceeds 1 is {above}."
+                )
+            opening = "The"
+        if brief:
+            yield f"For {what}, the median is {joined(brief)}."
+    if more := len(content.contrasts) - len(shown):
         yield f"The prior was also examined for {counted(more, 'further contrast')}."
+
+
+def _numbers(ratio: Ratio) -> tuple[bool, str, str, str, str]:
+    """Whether it is fixed, its interval and median, and the probability that it exceeds 1."""
+    return ratio.row["log_sd"] == 0, *estimate_texts(ratio.outcome.estimate), percent(*ratio.outcome.above_one)
+
+
+def _distinct(contrast: Contrast) -> int:
+    return len(set(map(_numbers, contrast.ratios)))
 
 
 def _amount(worth: ColumnWorth) -> str:
@@ -164,10 +154,14 @@ def _amount(worth: ColumnWorth) -> str:
     return text and f"{text} event{'' if text == '1' else 's'}"
 
 
+def _of_cause(model: Model, column: int) -> str:
+    return f" of {model.columns[column].term.cause or 'any cause'}" * bool(model.causes)
+
+
 def _support(content: Content) -> Iterator[str]:
     model = content.specification.model
     amounts = [
-        amount + f" for {symbol(model, worth.column)}" * (len(model.columns) > 1)
+        amount + _of_cause(model, worth.column) + f" for {symbol(model, worth.column)}" * (len(model.columns) > 1)
         for worth in content.worth
         if (worth.column_sd or worth.from_pilot) and (amount := _amount(worth))
     ]

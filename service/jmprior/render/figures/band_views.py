@@ -1,0 +1,162 @@
+"""A curve or a pair of trajectories as a panel for each cause, with the points that its corners and jumps need."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from jmprior.analyses.curves import Curve
+from jmprior.analyses.trajectories import OverTime
+from jmprior.core.arrays import Array, Mask
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.contrasts.axis import Axis
+from jmprior.core.contrasts.table import Contrasts, row_descriptions, time_unit_of
+from jmprior.core.summaries import LOG_LOWER, LOG_MEAN, summarize
+from jmprior.core.terms.bases import BasisColumn
+from jmprior.core.terms.domains import Interval
+from jmprior.core.terms.model import Model
+from jmprior.core.terms.steps import critical_points
+from jmprior.core.units import DAYS_PER
+from jmprior.render.figures.plots import FEWEST_JOINED, Band, Bands, Series
+from jmprior.render.figures.wording import RATIO_AXIS, amount, rounded, unit_words
+from jmprior.schemas.curves import CurveSettings
+from jmprior.schemas.figures import drawn
+from jmprior.schemas.trajectories import TrajectorySettings
+
+# A jump is placed to within a 4,096th of the distance between two points, which no figure can show.
+_HALVINGS = 12
+
+ContrastsAt = Callable[[Array], Contrasts]
+
+
+def curve_plot(settings: CurveSettings, specification: Specification, coverage: float) -> tuple[Bands, Curve]:
+    model = specification.model
+    with drawn("curve", settings):
+        curve, axis = settings.analyze(specification, _coverages(coverage)), settings._axis(model)
+        if (reference := curve.reference) is None:
+            knots = _time_knots(model, curve.contrasts, curve.unit)
+        else:
+            knots = _level_knots(model, curve.contrasts, axis)
+        x, series = _series(specification, curve, axis.contrasts, knots, curve.gaps, reference)
+    if reference is None:
+        heading, gaps = _contrast_text(model, settings, curve), list(filter(axis.is_link_gap, curve.gaps))
+        return Bands(f"Time ({curve.unit}s)", RATIO_AXIS, x, series, None, gaps, heading), curve
+    x_label = f"{curve.quantity} ({unit_words(curve.unit)})" if curve.unit else curve.quantity
+    y_label = f"Hazard ratio against {amount(reference, curve.unit)} (log scale)"
+    when = "" if settings.time is None else f"At {time_unit_of(model, settings.time_unit)} {rounded(settings.time, 10)}"
+    return Bands(x_label, y_label, x, series, reference, curve.gaps, when), curve
+
+
+def trajectory_plot(
+    settings: TrajectorySettings, specification: Specification, coverage: float
+) -> tuple[Bands, OverTime]:
+    def contrasts_at(at: Array) -> Contrasts:
+        moved = settings.model_copy(update={"at": at.tolist(), "points": None, "follow_up": None})
+        return moved.analyze(specification, [coverage]).contrasts
+
+    with drawn("trajectory", settings):
+        found = settings.analyze(specification, _coverages(coverage))
+        knots = _time_knots(specification.model, found.contrasts, found.time_unit)
+        x, series = _series(specification, found, contrasts_at, knots)
+    return Bands(f"Time ({found.time_unit}s)", "Hazard ratio, B over A (log scale)", x, series), found
+
+
+def _coverages(coverage: float) -> list[float]:
+    return [coverage, 0.5] if coverage > 0.5 else [coverage]
+
+
+def _contrast_text(model: Model, settings: CurveSettings, curve: Curve) -> str:
+    rows = settings.contrast or []
+    # The curve repeats the contrast's rows for each time.
+    moves = "; ".join(row_descriptions(model, curve.contrasts)[: len(rows)])
+    return f"{label}: {moves}" if (label := rows[0].get("label")) else moves
+
+
+def _moved_columns(model: Model, contrasts: Contrasts) -> list[list[int]]:
+    """For each cause, the columns in which the two subjects differ at some point."""
+    moved = contrasts.differences.reshape(-1, len(model.hazards), len(model.columns)).any(axis=0)
+    return [np.flatnonzero(row).tolist() for row in moved]
+
+
+def _basis_columns(model: Model, column: int) -> list[BasisColumn]:
+    steps = (step for factor in model.factors(column) for step in (*factor.transform, *(factor.time_steps or ())))
+    return [step for step in steps if isinstance(step, BasisColumn)]
+
+
+def _time_knots(model: Model, contrasts: Contrasts, unit: str) -> list[set[float]]:
+    return [
+        {
+            knot * DAYS_PER[term.time_unit or unit] / DAYS_PER[unit]
+            for term in (model.columns[column].term for column in columns)
+            for knot in (term.over_time.breaks if term.over_time else ())
+        }
+        for columns in _moved_columns(model, contrasts)
+    ]
+
+
+def _level_knots(model: Model, contrasts: Contrasts, axis: Axis) -> list[set[float]]:
+    points = [point for link in axis.links for point in critical_points(link)]
+    # By identity, since two causes can have equal bases behind different transforms.
+    steps = [
+        {id(step) for column in columns for step in _basis_columns(model, column)}
+        for columns in _moved_columns(model, contrasts)
+    ]
+    return [{x for step, x in points if id(step) in own} for own in steps]
+
+
+def _series(
+    specification: Specification,
+    found: Curve | OverTime,
+    contrasts_at: ContrastsAt,
+    knots: Sequence[set[float]],
+    gaps: Sequence[Interval] = (),
+    reference: float | None = None,
+) -> tuple[Array, list[Series]]:
+    model, x, coverages = specification.model, found.at, found.summaries.coverages
+    logs = found.summaries.columns[LOG_LOWER:LOG_MEAN]
+    if np.unique(x).size >= FEWEST_JOINED:
+        corners = np.array([knot for knot in set().union(*knots) if x.min() < knot < x.max()])
+        corners = corners[_clear_of(gaps, corners, corners)]
+        if (more := np.append(corners, _beside_jumps(model, found, contrasts_at, gaps))).size:
+            added = summarize(specification.coefficients.project(contrasts_at(more).differences), coverages)
+            x, logs = np.append(x, more), np.append(logs, added.columns[LOG_LOWER:LOG_MEAN], axis=1)
+    logs = logs.reshape(3, x.size, len(model.hazards), len(coverages))
+    if reference is not None and x.min() < reference < x.max():
+        # Every band closes to a point at the reference, which the grid would step over.
+        x, logs = np.append(x, reference), np.pad(logs, ((0, 0), (0, 1), (0, 0), (0, 0)))
+    x, order = np.unique(x, return_index=True)
+    by_cause = logs[:, order].transpose(2, 0, 3, 1)
+    return x, [
+        Series(cause, median[0], list(map(Band, coverages, lower, upper)), sorted(own))
+        for cause, (lower, median, upper), own in zip(model.hazards, by_cause, knots, strict=True)
+    ]
+
+
+def _clear_of(gaps: Sequence[Interval], lower: Array, upper: Array) -> Mask:
+    """Whether each span lies outside every gap."""
+    starts, ends = np.reshape(gaps, (-1, 2)).T
+    return np.asarray(((upper[:, None] < starts) | (lower[:, None] > ends)).all(axis=1))
+
+
+def _beside_jumps(model: Model, found: Curve | OverTime, contrasts_at: ContrastsAt, gaps: Sequence[Interval]) -> Array:
+    """A point on each side of every jump of a step function, so that the line between them is upright.
+
+    A step's column turns on or off at a jump. Halving finds that wherever it is, even where a trajectory meets a knot.
+    """
+    stepped = [
+        any(step.basis.name == "steps" for step in _basis_columns(model, column))
+        for column in range(len(model.columns))
+    ]
+
+    def states(contrasts: Contrasts, points: int) -> Array:
+        return np.sign(contrasts.differences[:, stepped]).reshape(points, -1)
+
+    def jumps() -> Mask:
+        return (state[1:] != state[:-1]).any(axis=1) & _clear_of(gaps, x[:-1], x[1:])  # type: ignore[no-any-return]
+
+    x, order = np.unique(found.at, return_index=True)
+    state = states(found.contrasts, found.at.size)[order]
+    for _ in range(_HALVINGS if jumps().any() else 0):
+        after = np.flatnonzero(jumps()) + 1
+        middles = x[after - 1] / 2 + x[after] / 2
+        x, state = np.insert(x, after, middles), np.insert(state, after, states(contrasts_at(middles), after.size), 0)
+    return np.append(x[:-1][jumps()], x[1:][jumps()])
