@@ -21,6 +21,26 @@ DIVERGING = {
     "time_unit": "year",
     "follow_up": 5,
 }
+CAUSES = ["death", "transplant"]
+# The log hazard ratio per mg/dL is N(0.3, 0.1²) for death and N(-0.2, 0.2²) for transplant.
+COMPETING = [
+    {**BILIRUBIN, "cause": "death", "prior": normal(0.3, 0.1)},
+    {**BILIRUBIN, "cause": "transplant", "prior": normal(-0.2, 0.2)},
+]
+# It is N(0.5, 0.1²), plus N(-0.1, 0.05²) for each year.
+WANING = [
+    {**BILIRUBIN, "prior": normal(0.5, 0.1)},
+    {**BILIRUBIN, "time_unit": "year", "over_time": {"kind": "linear"}, "prior": normal(-0.1, 0.05)},
+]
+TUMOR = {"marker": "SLD", "unit": "mm"}
+REGROWING = {
+    "trajectories": [
+        {"subject": subject, "stein_fojo": {"baseline": 60, "shrinkage_rate": 2, "growth_rate": growth}}
+        for subject, growth in (("A", 0.1), ("B", 0.3))
+    ],
+    "time_unit": "year",
+    "follow_up": 3,
+}
 
 
 def document(operation, **body):
@@ -30,10 +50,14 @@ def document(operation, **body):
 
 
 class Drawing:
-    def __init__(self, svg):
+    def __init__(self, svg, outlines=None):
         self.root = ElementTree.fromstring(svg)
         self.texts = [text.text for text in self.root.iter(f"{SVG}text")]
         self.text = " ".join(self.texts)
+        self.outlines = outlines or {f"#{path.get('id')}": path.get("d") for path in self.root.iter(f"{SVG}path")}
+
+    def panels(self):
+        return [Drawing(ElementTree.tostring(group), self.outlines) for group in self.groups("axes_")]
 
     def groups(self, prefix):
         return [group for group in self.root.iter(f"{SVG}g") if group.get("id", "").startswith(prefix)]
@@ -47,12 +71,11 @@ class Drawing:
 
     def paths(self, style):
         """The vertices of each line or area inside the axes that is drawn in this style."""
-        outlines = {f"#{path.get('id')}": path.get("d") for path in self.root.iter(f"{SVG}path")}
         clipped = [inner for outer in self.root.iter() if outer.get("clip-path") for inner in outer.iter()]
         return [
             [
                 (float(x) + float(shape.get("x", 0)), float(y) + float(shape.get("y", 0)))
-                for x, y in re.findall(r"(-?[\d.]+) (-?[\d.]+)", shape.get("d") or outlines[shape.get(HREF)])
+                for x, y in re.findall(r"(-?[\d.]+) (-?[\d.]+)", shape.get("d") or self.outlines[shape.get(HREF)])
             ]
             for shape in clipped
             if style in shape.get("style", "")

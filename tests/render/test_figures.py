@@ -1,4 +1,5 @@
 import math
+import re
 import struct
 import subprocess
 import sys
@@ -11,11 +12,25 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import optimize, stats
 
 from jmprior.render.figures.ticks import log_ticks
 from jmprior.render.figures.wording import percent, ratio_text
-from tests.render.documents import DIVERGING, GLUCOSE, LOG_LINK, SVG, VALUE_AND_SLOPE, Drawing, document
+from tests.render.documents import (
+    BILIRUBIN,
+    CAUSES,
+    COMPETING,
+    DIVERGING,
+    GLUCOSE,
+    LOG_LINK,
+    REGROWING,
+    SVG,
+    TUMOR,
+    VALUE_AND_SLOPE,
+    WANING,
+    Drawing,
+    document,
+)
 from tests.support import fixed, normal, refusal, term
 
 Z = stats.norm.ppf(0.975)
@@ -124,6 +139,139 @@ def test_the_trajectory_band_follows_the_value_and_the_slope():
     time = reader(picture, "x", float)(x)
     assert np.abs(reader(picture, "y")(y)) == pytest.approx(Z * np.hypot(0.25 * 0.5 * time, 0.15 * 0.5), abs=1e-4)
     assert "Time (years)" in picture.texts
+
+
+def medians(picture, scale=float):
+    """Each panel's line, as places on the horizontal axis and log hazard ratios."""
+    panels = picture.panels()
+    lines = [np.array(panel.paths(BLUE_LINE + "1.8")[0]).T for panel in panels]
+    ratio = reader(panels[0], "y")
+    return [(reader(panel, "x", scale)(x), ratio(y)) for panel, (x, y) in zip(panels, lines, strict=True)]
+
+
+def knots(panel, scale=float):
+    return [reader(panel, "x", scale)(line[0][0]) for line in panel.paths("stroke-dasharray: 0.9,1.8")]
+
+
+def jumps(x, y, least=0.05):
+    """Where the line rises or falls at once, and by how much. It must be level everywhere else."""
+    sudden = np.abs(np.diff(y)) > least
+    assert np.abs(np.diff(y)[~sudden]).max() < 1e-5
+    assert np.diff(x)[sudden].max() < 1e-4
+    return np.column_stack([x[1:][sudden], np.diff(y)[sudden]])
+
+
+@pytest.mark.parametrize("figure", ["density", "forest"])
+@pytest.mark.parametrize("alternatives", [[], [{"name": "vague", "priors": [normal(0, 1)] * 2}]])
+def test_each_cause_is_named_beside_its_own_numbers(figure, alternatives):
+    text = drawing(figure, terms=COMPETING, contrasts=[{"by": 1, "label": "rise"}], alternatives=alternatives).text
+    for cause, mean, sd in (("death", 0.3, 0.1), ("transplant", -0.2, 0.2)):
+        shown = re.findall(r"\d\.\d+", text.partition(f"rise ({cause})")[2])[:3]
+        assert list(map(float, shown)) == pytest.approx(np.exp([mean, mean - Z * sd, mean + Z * sd]), rel=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("figure", "settings", "difference"),
+    [
+        ("curve", {"reference": 2, "range": {"lower": 1, "upper": 6}}, lambda level: level - 2),
+        ("trajectory", DIVERGING, lambda time: 0.5 * time),
+    ],
+)
+def test_each_cause_has_its_own_panel(figure, settings, difference):
+    picture = drawing(figure, terms=COMPETING, **{figure: settings})
+    assert [text for text in picture.texts if text in CAUSES] == CAUSES
+    ratio = reader(picture.panels()[0], "y")
+    for panel, (x, y), mean, sd in zip(picture.panels(), medians(picture), (0.3, -0.2), (0.1, 0.2), strict=True):
+        assert y == pytest.approx(mean * difference(x), abs=1e-4)
+        across, up = np.array(panel.paths(SHADE)[0]).T
+        moved = difference(reader(panel, "x", float)(across))
+        assert np.abs(ratio(up) - mean * moved) == pytest.approx(Z * sd * np.abs(moved), abs=1e-4)
+
+
+def test_a_curve_over_time_names_its_contrast_and_has_no_reference_level():
+    curve = {"contrast": [{"by": 2, "label": "rise"}], "time_unit": "month", "range": {"lower": 0, "upper": 60}}
+    picture = drawing("curve", terms=WANING, curve=curve)
+    ((months, y),) = medians(picture)
+    assert y == pytest.approx(2 * (0.5 - 0.1 * months / 12), abs=1e-4)
+    assert {"rise: bilirubin +2 mg/dL", "Time (months)", "Hazard ratio (log scale)"} <= set(picture.texts)
+    assert "Reference" not in picture.texts
+
+
+def test_a_curve_over_levels_says_when_it_holds():
+    picture = drawing("curve", terms=WANING, curve={"reference": 1, "time": 2, "range": {"lower": 1, "upper": 4}})
+    ((x, y),) = medians(picture)
+    assert y == pytest.approx(0.3 * (x - 1), abs=1e-4)
+    assert "At year 2" in picture.texts
+
+
+def test_log_time_at_entry_is_not_drawn_as_a_fault_of_the_link():
+    terms = [WANING[1] | {"over_time": {"kind": "log"}}]
+    curve = {"contrast": [{"by": 1}], "range": {"lower": 0, "upper": 5}}
+    assert "Link undefined" not in drawing("curve", terms=terms, curve=curve).texts
+
+
+def stepping(marker, *heights, **fields):
+    joint = {"family": "multivariate_normal", "mean": heights, "sd": [0.1] * len(heights), "correlation": 0}
+    return {"terms": [marker | fields], "joint_prior": joint}
+
+
+@pytest.mark.parametrize("reference", [1, 2.53])
+def test_steps_are_upright_at_their_knots(reference):
+    body = stepping(BILIRUBIN, 0.4, 1.0, basis={"kind": "steps", "knots": [2.53, 7]})
+    picture = drawing("curve", **body, curve={"reference": reference, "range": {"lower": 1, "upper": 7}})
+    assert jumps(*medians(picture)[0]) == pytest.approx(np.array([[2.53, 0.4], [7, 0.6]]), abs=1e-4)
+    assert knots(picture) == pytest.approx([2.53, 7], abs=1e-4)
+    assert "Knot" in picture.texts
+
+
+def test_steps_in_time_are_upright_in_the_axis_own_unit():
+    body = stepping(BILIRUBIN, 0.4, 0.1, time_unit="month", over_time={"kind": "steps", "knots": [7, 20]})
+    parallel = DIVERGING | {"trajectories": [{"subject": "A", "coefficients": 1}, {"subject": "B", "coefficients": 2}]}
+    curve = {"contrast": [{"by": 1}], "time_unit": "year", "range": {"lower": 0, "upper": 5}}
+    for picture in (drawing("curve", **body, curve=curve), drawing("trajectory", **body, trajectory=parallel)):
+        assert jumps(*medians(picture)[0]) == pytest.approx(np.array([[7 / 12, 0.4], [20 / 12, -0.3]]), abs=1e-4)
+        assert knots(picture) == pytest.approx([7 / 12, 20 / 12], abs=1e-4)
+
+
+def test_a_step_is_upright_where_a_stein_fojo_curve_crosses_its_knot():
+    def crossing(growth, *span):
+        return optimize.brentq(lambda t: 60 * (math.exp(-2 * t) + math.exp(growth * t) - 1) - 40, *span)
+
+    terms = [TUMOR | {"basis": {"kind": "steps", "knots": [40]}, "prior": normal(0.5, 0.1)}]
+    expected = [[crossing(0.1, 0, 1), 0.5], [crossing(0.3, 0, 1), -0.5], [crossing(0.3, 1, 3), 0.5]]
+    picture = drawing("trajectory", terms=terms, trajectory=REGROWING)
+    assert jumps(*medians(picture)[0]) == pytest.approx(np.array(expected), abs=1e-4)
+
+
+def test_each_panel_marks_its_own_knots_on_the_markers_scale():
+    spline = {"basis": {"kind": "natural_spline", "knots": [2], "boundary": [1, 3]}, "prior": normal()}
+    terms = [COMPETING[0] | spline, COMPETING[1] | spline | {"transform": [{"kind": "log"}]}]
+    curve = {"reference": 1, "range": {"lower": 1, "upper": 12}}
+    picture = drawing("curve", terms=terms, causes=[*CAUSES, "other"], curve=curve)
+    death, transplant, other = map(knots, picture.panels())
+    assert (death, transplant, other) == (pytest.approx([1, 2, 3]), pytest.approx([math.e, math.e**2]), [])
+
+
+def test_a_broken_line_has_its_corner_at_the_knot():
+    basis = {"kind": "b_spline", "degree": 1, "knots": [2.13], "boundary": [1, 9]}
+    ((x, y),) = medians(
+        drawing(
+            "curve", **stepping(BILIRUBIN, 1, 0, basis=basis), curve={"reference": 1, "range": {"lower": 1, "upper": 9}}
+        )
+    )
+    assert (x[y.argmax()], y.max()) == pytest.approx((2.13, 1), abs=1e-4)
+
+
+def test_a_rate_is_labeled_per_its_time():
+    terms = [TUMOR | {"feature": "growth_rate", "time_unit": "year", "prior": normal()}]
+    picture = drawing("curve", terms=terms, curve={"reference": 0.3, "range": {"lower": 0.1, "upper": 2}})
+    assert "growth_rate(SLD) (per year)" in picture.texts
+    assert "against 0.3 per year" in picture.text
+
+
+def test_a_limit_counts_each_cause_and_says_so():
+    error = refusal("figures", figure="density", terms=COMPETING, contrasts=[{"by": 1}] * 7)
+    assert "this has 14, from 7 contrasts × 2 causes" in error["message"]
 
 
 SPIKE = {"family": "mixture", "components": [{**fixed(0), "weight": 0.4}, normal(0.5, 0.3, weight=0.6)]}

@@ -6,11 +6,24 @@ import subprocess
 from random import Random
 
 import httpx
+import numpy as np
 import pytest
 from scipy import stats
 
 from tests.browser import chromium
-from tests.render.documents import DIVERGING, GLUCOSE, LOG_LINK, VALUE_AND_SLOPE, Report, document
+from tests.render.documents import (
+    BILIRUBIN,
+    COMPETING,
+    DIVERGING,
+    GLUCOSE,
+    LOG_LINK,
+    REGROWING,
+    TUMOR,
+    VALUE_AND_SLOPE,
+    WANING,
+    Report,
+    document,
+)
 from tests.support import answer, fixed, normal, refusal, standardize, term
 from validation.specifications import specification
 
@@ -31,6 +44,31 @@ FULL = {
         {"mean": [2.83, 1.21], "covariance": [[14.8, 4.45], [4.45, 2.53]], "follow_up": 10, "time_unit": "year"}
     ],
     "values": [{"subject": number // 3, "value": number - 2} for number in range(30)],
+}
+Z = stats.norm.ppf(0.975)
+TWO_CAUSES = {"terms": COMPETING, "contrasts": [{"by": 1, "label": "rise"}, {"by": 2}]}
+SPLINE = {**BILIRUBIN, "modeled_as": "log"} | {
+    "basis": {"kind": "natural_spline", "knots": [-0.4, 0.2, 0.8, 1.8], "boundary": [-1.2, 3.4]}
+}
+TRENDS = {"death": (1.2, 3), "transplant": (0.7, 1.4), "relapse": (0.7, 1.4)}
+SMOOTH = {
+    "terms": [SPLINE | {"name": cause, "cause": cause} for cause in TRENDS],
+    # From end to end the curve is its trend, whatever it does between.
+    "contrasts": [{"label": "whole range", "from": -1.2, "to": 3.4, "unit": "modeled"}],
+    "smoothness": [
+        {"term": cause, "contrast": {"ratio": 2}, "lower": lower, "upper": upper, "departure": 1.5, "level": 0.95}
+        for cause, (lower, upper) in TRENDS.items()
+    ],
+}
+OVER_TIME = {
+    "terms": WANING,
+    "contrasts": [{"by": 2, "time": 0, "label": "entry"}, {"by": 2, "time": 36, "time_unit": "month"}],
+    "curve": {"contrast": [{"from": 1, "to": 3}], "range": {"lower": 0, "upper": 5}},
+}
+KINETIC = {
+    "terms": [TUMOR | {"feature": "growth_rate", "time_unit": "year", "prior": normal(1, 0.5)}],
+    "contrasts": [{"by": 0.2}],
+    "trajectory": REGROWING,
 }
 
 
@@ -198,6 +236,14 @@ def test_users_text_stays_text():
     "body",
     [
         FULL,
+        SMOOTH,
+        OVER_TIME,
+        KINETIC,
+        {"terms": COMPETING[:1], "causes": ["other", "death"], "contrasts": [{"by": 1}]},
+        {
+            "terms": [term(normal(), basis={"kind": "b_spline", "knots": [], "boundary": [0, 9]})],
+            "contrasts": [{"from": 0, "to": 3}],
+        },
         {**SIMPLE, "terms": [term({"family": "Normal", "mean": [0], "precision": 3})], "alternatives": []},
         {**SIMPLE, "design": {"r_squared": 0}, "rationale": " ", "targets": [], "level": 0.9},
         {**SIMPLE, "terms": [term({"family": "student_t", "df": "Inf", "location": 0, "scale": 1, "upper": "Inf"})]},
@@ -317,3 +363,125 @@ def test_by_default_the_file_holds_nothing_of_any_subject():
     for text in ("PATIENT", "7.7531", "31.4159", "2.71828", "0.0123457", "987.654"):
         assert (text in private, text in whole) == (False, True)
     assert Report(private.encode()).rows["domain"][1][2:4] == ["1 of 63", "1"]
+
+
+def numbers(*cells):
+    return [float(each.replace(",", "")) for each in re.findall(r"\d[\d,]*\.?\d*", " ".join(cells))]
+
+
+def ratios(mean, sd):
+    """The median and the 95% interval, as three digits give them."""
+    return pytest.approx(np.exp([mean, mean - Z * sd, mean + Z * sd]).tolist(), rel=5e-3)
+
+
+def test_a_stated_r_squared_is_shown_even_where_no_worth_follows():
+    assert report(design={"r_squared": 0.2, "term_sd": 1}).rows["worth"][1][2:5] == ["1", "0.2", "not computed"]
+
+
+@pytest.mark.parametrize(
+    ("prior", "words", "rounded"),
+    [
+        (normal(0, 0.710639689315), "mean 0 and SD ≈\u00a00.7106.", True),
+        (normal(-1.23456789e-7, 0.710639), "mean ≈\u00a0-1.235e-07 and SD 0.710639.", True),
+        (normal(0.000123456, 0.710639), "mean 0.000123456 and SD 0.710639.", False),
+        (
+            {"family": "mixture", "components": [normal(0, 1, weight=1 / 3), normal(0, 2, weight=2 / 3)]},
+            "≈0.3333 × normal(mean = 0, sd = 1) + ≈0.6667 × normal",
+            True,
+        ),
+    ],
+)
+def test_the_paragraph_rounds_a_long_parameter_only_openly(prior, words, rounded):
+    page = report(terms=[term(prior)], alternatives=[], targets=[])
+    assert words in page.text["paragraph"]
+    assert ("is rounded here" in page.text["paragraph"]) == rounded
+    assert "≈" not in page.text["prior"]
+
+
+def test_each_cause_has_its_hazard_and_its_rows():
+    page = report(TWO_CAUSES)
+    model = " ".join(page.text["model"].split())
+    assert "death hi1(t) = h0,1(t) exp{ γ1′wi + α₁ × bilirubin }" in model
+    assert "transplant hi2(t) = h0,2(t) exp{ γ2′wi + α₂ × bilirubin }" in model
+    expected = [("death", 0.3, 0.1), ("transplant", -0.2, 0.2), ("death", 0.6, 0.2), ("transplant", -0.4, 0.4)]
+    for row, (cause, mean, sd) in zip(page.rows["hazard-ratios"][1:], expected, strict=True):
+        assert (row[-5], numbers(*row[-3:-1])) == (cause, ratios(mean, sd))
+    rows = page.rows["sensitivity"]
+    name, estimate, *_ = rows[rows.index(["rise (transplant)"]) + 3]
+    assert (name, numbers(estimate)) == ("twice the spread", ratios(-0.2, 0.4))
+    assert "for death, has a prior median of 1.35 and" in page.text["paragraph"]
+    assert "the median is 0.819 (0.553 to 1.21; probability above 1, 15.9%) for transplant" in page.text["paragraph"]
+    assert "no subdistribution hazard ratio" in page.text["limits"]
+
+
+def test_a_cause_that_no_term_reaches_is_said_to_be_unaffected():
+    text = report(terms=COMPETING[:1], causes=["other", "death"]).text["paragraph"]
+    assert "death depends on the current value of bilirubin; the cause-specific hazard of other depends on none" in text
+    assert "For the same contrast, it is fixed at 1.00 for other." in text
+
+
+def test_a_causes_design_is_in_its_own_events():
+    design = {"term": "bilirubin_transplant", "term_sd": 1, "effect_hazard_ratio": 2, "contrast": "rise"} | EXACT
+    page = report(TWO_CAUSES, design=design)
+    assert "25 events of transplant for α₂" in page.text["paragraph"]
+    assert "a coefficient of 0.6931, which is a hazard ratio of 2 for rise (transplant)" in page.text["worth"]
+
+
+def test_a_smooth_spline_for_three_causes_is_told_in_hazard_ratios():
+    page = report(SMOOTH, alternatives=[], targets=[])
+    text, shape = page.text["paragraph"], "natural spline with knots -0.4, 0.2, 0.8, 1.8 and boundary -1.2 to 3.4"
+    assert (text.count(shape), page.text["model"].count(shape), "α" in text) == (1, 1, False)
+    assert len(text.split()) < 270
+    assert re.search(r"For death, [^.]* ×2 lies between 1.20 and 3.00 [^.]* within 1.5-fold", text)
+    assert re.search(r"For each of transplant and relapse, [^.]* ×2 lies between 0.700 and 1.40 ", text)
+    places = numbers(page.text["model"].partition("are at about")[2].partition("mg/dL")[0])
+    assert places == pytest.approx(np.exp([-1.2, -0.4, 0.2, 0.8, 1.8, 3.4]), rel=5e-3)
+    for row, ends in zip(page.rows["hazard-ratios"][1:], TRENDS.values(), strict=True):
+        lower, upper = np.log(ends) * 4.6 / math.log(2)
+        assert numbers(*row[-3:-1]) == ratios((lower + upper) / 2, (upper - lower) / 2 / Z)
+    assert page.rows["fit"][5][1:] == ["transplant: straight-line trend (transplant)", "0.700", "2.5%", "2.5%"]
+    assert "worth" not in page.rows
+    assert "Not computed for α₁ to α₁₅. One coefficient of a basis" in page.text["worth"]
+
+
+def test_smoothness_over_time_is_told_as_a_change_in_the_hazard_ratio():
+    spline = {"kind": "natural_spline", "knots": [2], "boundary": [0, 6]}
+    terms = [WANING[0], WANING[1] | {"over_time": spline, "prior": None, "name": "f"}]
+    smoothness = [{"term": "f", "contrast": {"by": 2}, "lower": 0.5, "upper": 1.1, "departure": 1.2, "level": 0.9}]
+    text = report(OVER_TIME, terms=terms, smoothness=smoothness, targets=[]).text["paragraph"]
+    assert "90% each, the hazard ratio for bilirubin +2 mg/dL changes by a factor of 0.500 to 1.10 from year 0" in text
+
+
+def test_a_splines_correlations_are_tabulated():
+    correlation = [[1, 0.5, -0.25], [0.5, 1, 0.125], [-0.25, 0.125, 1]]
+    page = report(
+        terms=[term(None, basis={"kind": "steps", "knots": [1, 2, 3]})],
+        joint_prior={"family": "multivariate_normal", "mean": [0, 1, 2], "sd": [1, 2, 3], "correlation": correlation},
+        contrasts=[{"from": 1, "to": 2}],
+    )
+    assert page.rows["prior"][3][-1] == "multivariate_normal(mean = 2, sd = 3)"
+    assert page.rows["prior"][4:] == [["Correlation", "α₁", "α₂"], ["α₂", "0.500"], ["α₃", "−0.250", "0.125"]]
+    assert "means ≈ 0, 1, 2; SDs ≈ 2, 4, 6" in compared_priors(page)["twice the spread"]
+    assert numbers(*page.rows["hazard-ratios"][1][-3:-1]) == ratios(1, math.sqrt(1 + 4 - 2))
+
+
+def test_another_models_coefficient_does_not_borrow_the_stated_ones_symbol():
+    page = report(TWO_CAUSES, alternatives=[{"name": "swapped", "terms": COMPETING[::-1]}])
+    assert "bilirubin, per mg/dL, for transplant: normal(mean = -0.2" in compared_priors(page)["swapped"]
+
+
+def test_each_contrast_states_its_time():
+    page = report(OVER_TIME)
+    entry, later = page.rows["hazard-ratios"][1:]
+    assert (entry[0], numbers(*entry[2:4])) == ("entrybilirubin +2 mg/dL at year 0", ratios(1, 0.2))
+    assert later[:2] == ["bilirubin +2 mg/dL at month 36", "2 α₁ + 6 α₂"]
+    assert numbers(*later[2:4]) == ratios(0.4, math.hypot(0.2, 0.3))
+    assert "over follow-up time for bilirubin 1 to 3 mg/dL." in page.text["hazard-ratios"]
+    assert "multiplied by follow-up time t (in years)" in page.text["paragraph"]
+
+
+def test_stein_fojo_curves_are_written_out():
+    page = report(KINETIC)
+    assert "Stein-Fojo curve, b (exp(−s t) + exp(g t) − 1)" in page.text["model"]
+    assert "B: SLD (mm) = 60 (exp(−2 t) + exp(0.3 t) − 1)" in page.text["hazard-ratios"]
+    assert numbers(*page.rows["hazard-ratios"][1][2:4]) == ratios(0.2, 0.1)

@@ -74,7 +74,7 @@ def _contrast_text(model: Model, settings: CurveSettings, curve: Curve) -> str:
 def _moved_columns(model: Model, contrasts: Contrasts) -> list[list[int]]:
     """For each cause, the columns in which the two subjects differ at some point."""
     moved = contrasts.differences.reshape(-1, len(model.hazards), len(model.columns)).any(axis=0)
-    return [np.flatnonzero(row).tolist() for row in moved]
+    return [np.flatnonzero(row).tolist() for row in np.asarray(moved)]
 
 
 def _basis_columns(model: Model, column: int) -> list[BasisColumn]:
@@ -113,17 +113,17 @@ def _series(
 ) -> tuple[Array, list[Series]]:
     model, x, coverages = specification.model, found.at, found.summaries.coverages
     logs = found.summaries.columns[LOG_LOWER:LOG_MEAN]
-    if np.unique(x).size >= FEWEST_JOINED:
+    # Every band closes to a point at the reference, which the grid would step over.
+    closing = [reference] if reference is not None and x.min() < reference < x.max() else []
+    if np.union1d(x, closing).size >= FEWEST_JOINED:
         corners = np.array([knot for knot in set().union(*knots) if x.min() < knot < x.max()])
         corners = corners[_clear_of(gaps, corners, corners)]
         if (more := np.append(corners, _beside_jumps(model, found, contrasts_at, gaps))).size:
             added = summarize(specification.coefficients.project(contrasts_at(more).differences), coverages)
             x, logs = np.append(x, more), np.append(logs, added.columns[LOG_LOWER:LOG_MEAN], axis=1)
     logs = logs.reshape(3, x.size, len(model.hazards), len(coverages))
-    if reference is not None and x.min() < reference < x.max():
-        # Every band closes to a point at the reference, which the grid would step over.
-        x, logs = np.append(x, reference), np.pad(logs, ((0, 0), (0, 1), (0, 0), (0, 0)))
-    x, order = np.unique(x, return_index=True)
+    logs = np.pad(logs, ((0, 0), (0, len(closing)), (0, 0), (0, 0)))
+    x, order = np.unique(np.append(x, closing), return_index=True)
     by_cause = logs[:, order].transpose(2, 0, 3, 1)
     return x, [
         Series(cause, median[0], list(map(Band, coverages, lower, upper)), sorted(own))

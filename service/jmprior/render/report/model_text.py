@@ -94,9 +94,12 @@ def shapes(term: Term) -> list[str]:
     """A clause for its basis and one for its function of time, with the unit of any knots."""
     clauses, plain = [], term._replace(basis=None)
     if term.basis:
-        unit = "on that scale" if term.transform or term.onto_scale else unit_words(term.feature_unit)
-        unit = unit if term.transform or term.onto_scale or unit.startswith("per ") else f"in {unit}"
-        clauses.append(f"{plain.formula} enters through {_basis_text(term.basis)}" + f" ({unit})" * bool(term.unit))
+        clause, unit = f"{plain.formula} enters through {_basis_text(term.basis)}", unit_words(term.feature_unit)
+        if term.transform or term.onto_scale:
+            clause += " (on that scale)"
+        elif term.unit:
+            clause += f" ({unit})"
+        clauses.append(clause)
     if basis := term.over_time:
         subject = "that term" if term.basis else plain.formula
         clause = f"{subject} is multiplied by {'the log of ' * (basis.name == 'log')}follow-up time t"

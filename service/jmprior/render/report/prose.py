@@ -50,30 +50,37 @@ def _causes_by(pairs: Iterable[tuple[_Key, str | None]]) -> dict[_Key, list[str 
 
 
 def _prior(content: Content) -> Iterator[str]:
-    specification = content.specification
-    model, texts = specification.model, prior_text.texts(specification)
+    model, texts = content.specification.model, prior_text.texts(content.specification)
     yield f"In the joint model, {'; '.join(_hazards(model))}."
-    described = []
+    # The terms of each shape that has several coefficients.
+    alike: dict[str, list[int]] = {}
     for index, (term, columns) in enumerate(zip(model.terms, model.columns_of, strict=True)):
+        clauses = shapes(term)
         if columns[1:]:
-            described.append((_several_coefficients(content, index), term.cause))
+            clauses += [f"there is an interaction, {formula(model, index)}"] * bool(term.times)
+            alike.setdefault(", and ".join(clauses), []).append(index)
             continue
-        column, where = columns[0], ""
-        if model.causes:
-            where = f" for {term.cause}" if term.cause else ", which all causes share"
-        shape = "; ".join(shapes(term))
+        opening = f"{_for(model, [term.cause])}, the" if model.causes else "The"
         yield (
-            f"The coefficient {symbol(model, column)} of {model.formula(column)}{where}, a log hazard ratio "
-            f"{model.coefficient_unit(column)}, has {prior_text.in_words(texts[column])}"
-        ) + (f"; here {shape}." if term.basis or (term.over_time and term.over_time.breaks) else ".")
-    for (shape, prior), causes in _causes_by(described).items():
-        opening = "In this model"
-        if model.causes:
-            opening = (
-                "With coefficients that all causes share" if None in causes else f"For {causes_text(model, causes)}"
-            )
-        yield f"{opening}, {shape}. {'For each, its' if causes[1:] else 'Its'} {prior}."
-    yield prior_text.dependence(specification)
+            f"{opening} coefficient {symbol(model, columns[0])} of {model.formula(columns[0])}, a log hazard ratio "
+            f"{model.coefficient_unit(columns[0])}, has {prior_text.in_words(texts[columns[0]])}."
+        )
+        yield f"There, {', and '.join(clauses)}." * bool(clauses)
+    for shape, terms in alike.items():
+        yield f"{_for(model, [model.terms[index].cause for index in terms])}, {shape}."
+        priors = _causes_by((_several_coefficients(content, index), model.terms[index].cause) for index in terms)
+        for prior, causes in priors.items():
+            yield f"{_for(model, causes)}, its {prior}." if terms[1:] else f"Its {prior}."
+    yield prior_text.dependence(content.specification)
+
+
+def _for(model: Model, causes: list[str | None]) -> str:
+    """Opens a sentence about terms that have these causes."""
+    if not model.causes:
+        return "In this model"
+    if None in causes:
+        return "In a term that all causes share"
+    return f"For {'each of ' * (1 < len(causes) < len(model.causes))}{causes_text(model, causes)}"
 
 
 def _hazards(model: Model) -> Iterator[str]:
@@ -90,21 +97,16 @@ def _hazards(model: Model) -> Iterator[str]:
             yield f"the cause-specific {noun} of {joined(list(map(str, causes)))} {verb} on {text}"
 
 
-def _several_coefficients(content: Content, index: int) -> tuple[str, str]:
-    """A term's shape, and its prior. Unless they are all alike, no reader could use the coefficients' own numbers."""
-    specification = content.specification
-    model, term = specification.model, specification.model.terms[index]
-    clauses = shapes(term)
-    if term.times:
-        clauses.append(f"there is an interaction, {formula(model, index)}")
-    coefficients = f"{len(model.columns_of[index])} coefficients"
+def _several_coefficients(content: Content, index: int) -> str:
+    """Unless they all have the same prior, the coefficients' own numbers would tell a reader nothing."""
+    specification, model = content.specification, content.specification.model
     if prior := specification.priors[index]:
         text = f"each have {prior_text.in_words(prior.describe())}"
     elif smooth := next((each for each in content.smoothness if each.term == index), None):
         text = f"have a {prior_text.joint_family(specification)} under which, {prior_text.smoothness(model, smooth)}"
     else:
         text = f"have a {prior_text.joint_family(specification)}, which is described here by its hazard ratios"
-    return ", and ".join(clauses), f"{coefficients} {text}"
+    return f"{len(model.columns_of[index])} coefficients {text}"
 
 
 def _implications(content: Content) -> Iterator[str]:
@@ -133,7 +135,7 @@ def _implications(content: Content) -> Iterator[str]:
                 )
             opening = "The"
         if brief:
-            yield f"For {what}, the median is {joined(brief)}."
+            yield f"For {what}, {'it' if brief[0].startswith('fixed') else 'the median'} is {joined(brief)}."
     if more := len(content.contrasts) - len(shown):
         yield f"The prior was also examined for {counted(more, 'further contrast')}."
 
