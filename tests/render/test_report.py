@@ -431,6 +431,7 @@ def test_a_smooth_spline_for_three_causes_is_told_in_hazard_ratios():
     page = report(SMOOTH, alternatives=[], targets=[])
     text, shape = page.text["paragraph"], "natural spline with knots -0.4, 0.2, 0.8, 1.8 and boundary -1.2 to 3.4"
     assert (text.count(shape), page.text["model"].count(shape), "α" in text) == (1, 1, False)
+    assert f"{shape} (on that scale, with bilirubin in mg/dL)" in text
     assert len(text.split()) < 270
     assert re.search(r"For death, [^.]* ×2 lies between 1.20 and 3.00 [^.]* within 1.5-fold", text)
     assert re.search(r"For each of transplant and relapse, [^.]* ×2 lies between 0.700 and 1.40 ", text)

@@ -90,16 +90,20 @@ def _basis_text(basis: Basis) -> str:
     return "a " + (text.replace("knots", "a knot at", 1) if len(basis.knots) == 1 else text)
 
 
+def _knots_unit(term: Term) -> str:
+    if not (term.transform or term.onto_scale):
+        return f" ({unit_words(term.feature_unit)})" * bool(term.unit)
+    # A knot on a log scale moves with the unit of what was logged.
+    units = [f"{term.marker} in {term.unit}"] * bool(term.unit and not term.feature.kinetic)
+    units += [f"time in {term.time_unit}s"] * bool(term.feature.time_power)
+    return f" (on that scale{', with ' * bool(units)}{joined(units)})"
+
+
 def shapes(term: Term) -> list[str]:
     """A clause for its basis and one for its function of time, with the unit of any knots."""
     clauses, plain = [], term._replace(basis=None)
     if term.basis:
-        clause, unit = f"{plain.formula} enters through {_basis_text(term.basis)}", unit_words(term.feature_unit)
-        if term.transform or term.onto_scale:
-            clause += " (on that scale)"
-        elif term.unit:
-            clause += f" ({unit})"
-        clauses.append(clause)
+        clauses.append(f"{plain.formula} enters through {_basis_text(term.basis)}{_knots_unit(term)}")
     if basis := term.over_time:
         subject = "that term" if term.basis else plain.formula
         clause = f"{subject} is multiplied by {'the log of ' * (basis.name == 'log')}follow-up time t"
