@@ -93,10 +93,10 @@ class CurveSettings(NamesQuantity):
         rows = max(len(coverages) * (len(model.causes) or 1), 1 + len(self.holding), len(self.contrast or ()))
         require_rows_out(points * rows, path)
         return curve(
-            specification, self._axis(model), self.reference, at, self.range.build() if self.range else None, coverages
+            specification, self.axis(model), self.reference, at, self.range.build() if self.range else None, coverages
         )
 
-    def _axis(self, model: Model) -> Axis:
+    def axis(self, model: Model) -> Axis:
         if self.contrast is None:
             if self.reference is None:
                 raise Refusal("invalid_request", "Give reference, or for a curve over time a contrast.", "reference")

@@ -31,7 +31,7 @@ ContrastsAt = Callable[[Array], Contrasts]
 def curve_plot(settings: CurveSettings, specification: Specification, coverage: float) -> tuple[Bands, Curve]:
     model = specification.model
     with drawn("curve", settings):
-        curve, axis = settings.analyze(specification, _coverages(coverage)), settings._axis(model)
+        curve, axis = settings.analyze(specification, _coverages(coverage)), settings.axis(model)
         if (reference := curve.reference) is None:
             knots = _time_knots(model, curve.contrasts, curve.unit)
         else:
