@@ -10,9 +10,12 @@ from jmprior import client
 from jmprior.client import Client, InProcess, ProblemError
 from jmprior.operations.examples import EXAMPLES
 from jmprior.operations.registry import OPERATIONS
+from jmprior.schemas.bases import BasisSchema, OverTimeSchema
+from jmprior.schemas.curves import CurvesRequest
 from jmprior.schemas.hazard_ratios import HazardRatiosRequest
 from jmprior.schemas.problems import problem
 from jmprior.schemas.terms import Term
+from jmprior.schemas.trajectories import SteinFojo
 from tests.clients.strangers import STRANGERS, Stranger, serving
 from tests.support import normal, running_service, term
 
@@ -52,6 +55,117 @@ def test_a_problem_is_raised_and_nan_is_never_dropped(jm):
     with pytest.raises(ProblemError, match="not NaN") as raised:
         jm.hazard_ratios(terms=[term(normal(lower=math.nan))], contrasts=[{"by": 1}])
     assert (raised.value.status, raised.value.errors[0]["path"]) == (422, "terms[0].prior.lower")
+
+
+def moments(answer, table="hazard_ratios"):
+    return [row[name] for name in ("log_mean", "log_sd") for row in answer[table]]
+
+
+def test_structures_are_taken_as_models(jm):
+    steps = Term(**term(normal(0.1, 0.3)), basis=BasisSchema(kind="steps", knots=[2]))
+    answer = jm.hazard_ratios(terms=[steps], contrasts=[{"from": 1, "to": 3}], causes=("death", "transplant"))
+    assert [row["cause"] for row in answer["hazard_ratios"]] == ["death", "transplant"]
+    assert moments(answer) == pytest.approx([0.1, 0.1, 0.3, 0.3])
+
+    drift = Term(**term(normal(0.1, 0.3)), over_time=OverTimeSchema(kind="linear"), time_unit="year")
+    answer = jm.curves(CurvesRequest(terms=[drift], contrast=[{"by": 1}], at=[1, 2]))
+    assert moments(answer, "curve") == pytest.approx([0.1, 0.2, 0.3, 0.6])
+
+    courses = [
+        {"subject": subject, "stein_fojo": SteinFojo(baseline=60, shrinkage_rate=1, growth_rate=rate)}
+        for subject, rate in [("A", 0.2), ("B", 0.7)]
+    ]
+    growth = term(normal(0.1, 0.3), feature="growth_rate", time_unit="year")
+    answer = jm.trajectories(terms=[growth], trajectories=courses, time_unit="year", at=[1])
+    assert moments(answer) == pytest.approx([0.05, 0.15])
+
+
+# From below both knots, these moves change one indicator each. The names are in the other order.
+STEPPED = {
+    "terms": [
+        {"marker": "own", "unit": "g", "prior": normal(0, 1)},
+        {"marker": "m", "unit": "g", "basis": {"kind": "steps", "knots": np.array([1, 2])}},
+    ],
+    "contrasts": [{"marker": "m", "from": 0, "to": to} for to in (1.5, 2.5)],
+}
+MEAN = {"m[2]": 0.2, "m[1]": 0.1}
+COVARIANCE = {"m[2]": {"m[2]": 0.16, "m[1]": 0.01}, "m[1]": {"m[2]": 0.01, "m[1]": 0.09}}
+
+
+def joint(**fields):
+    return {"family": "multivariate_normal", **fields}
+
+
+def test_a_joint_prior_is_matched_to_the_coefficients_by_name(jm):
+    right = pytest.approx([0.1, 0.2, 0.3, 0.4])
+    sd = {"m[2]": 0.4, "m[1]": 0.3}
+    for spread in [{"covariance": COVARIANCE}, {"sd": sd, "correlation": 0.5}, {"sd": sd, "correlation": np.eye(2)}]:
+        assert moments(jm.hazard_ratios(**STEPPED, joint_prior=joint(mean=MEAN, **spread))) == right
+    all_three = joint(mean=MEAN | {"own": 5}, sd=sd | {"own": 1}, correlation=np.eye(3))
+    others = [
+        {"joint_prior": all_three},
+        {"terms": STEPPED["terms"], "joint_prior": joint(mean=MEAN, covariance=COVARIANCE)},
+    ]
+    answer = jm.compare(**STEPPED, joint_prior=others[1]["joint_prior"], alternatives=others)
+    assert moments(answer) == pytest.approx([0.1, 0.2] * 3 + [0.3, 0.4] * 3)
+
+
+def test_term_sds_are_matched_by_name(jm):
+    terms = [{"marker": marker, "unit": "g"} for marker in "ab"]
+    default = {"default_of": "jmbayes2", "term_sds": {"b": 4, "a": 10}}
+    answer = jm.compare(terms=terms, contrasts=[{"marker": marker, "by": 1} for marker in "ab"], alternatives=[default])
+    # JMbayes2 gives each coefficient an SD of 2 over its term's.
+    assert moments(answer) == pytest.approx([0, 0, 0.2, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("prior", "message"),
+    [
+        (joint(mean={"x1": 0, "x2": 0}), r"joint_prior.mean: .*\['m\[1\]', 'm\[2\]'\]"),
+        (joint(mean=MEAN | {"own": 0}), "not those of its coefficients"),
+        (joint(mean=MEAN, covariance=[[0.16, 0], [0, 0.09]]), "covariance: This has no names"),
+        (joint(mean=[0, 0], covariance={"m[2]": [0.16, 0], "m[1]": [0, 0.09]}), "both the rows and the columns"),
+    ],
+)
+def test_names_that_leave_the_order_open_are_refused(prior, message):
+    with pytest.raises(ValueError, match=message):
+        InProcess().hazard_ratios(**STEPPED, joint_prior=prior)
+
+
+@pytest.mark.system
+def test_the_labels_of_pandas_are_names_unless_they_are_positions():
+    import pandas as pd
+
+    def moments_under(mean, covariance):
+        return moments(InProcess().hazard_ratios(**STEPPED, joint_prior=joint(mean=mean, covariance=covariance)))
+
+    assert moments_under(pd.Series(MEAN), pd.DataFrame(COVARIANCE)) == pytest.approx([0.1, 0.2, 0.3, 0.4])
+    assert moments_under(pd.Series([0.1, 0.2]), pd.DataFrame(np.eye(2))) == pytest.approx([0.1, 0.2, 1, 1])
+    with pytest.raises(ValueError, match="repeated"):
+        moments_under(pd.Series([1, 2, 3], ["m[1]", "m[2]", "m[1]"]), np.eye(2))
+
+
+def test_a_specification_keeps_its_causes_and_follows_its_terms_into_any_order(jm):
+    hinges = [{"marker": "m", "unit": "g", "transform": [{"kind": "hinge", "knot": knot}]} for knot in (1, 2)]
+    contrasts = [{"label": "low", "from": 1, "to": 2}, {"label": "high", "from": 2, "to": 3}]
+    beliefs = [
+        {"label": "low", "lower": 1.1, "upper": 1.5, "level": 0.95},
+        {"label": "high", "lower": 0.5, "upper": 3, "level": 0.95},
+    ]
+    stated = {"terms": hinges, "joint_prior": joint(correlation=0.2), "causes": ["death", "transplant"]}
+    prior = jm.specification(jm.elicit(**stated, contrasts=contrasts, beliefs=beliefs))
+    prior["terms"].reverse()
+    rows = jm.hazard_ratios(**prior, contrasts=contrasts)["hazard_ratios"]
+    assert [row["upper"] for row in rows] == pytest.approx([1.5, 1.5, 3, 3])
+
+
+def test_a_rescaled_specification_is_taken_as_it_is(jm):
+    to = [{"marker": marker, "unit": "kg"} for marker in ("own", "m")]
+    rescaled = jm.rescale(terms=STEPPED["terms"], joint_prior=joint(mean=MEAN, covariance=COVARIANCE), to=to)
+    prior = jm.specification(rescaled)
+    prior["terms"].reverse()
+    answer = jm.hazard_ratios(**prior, contrasts=[row | {"unit": "g"} for row in STEPPED["contrasts"]])
+    assert moments(answer) == pytest.approx([0.1, 0.2, 0.3, 0.4])
 
 
 def test_the_key_comes_from_the_environment(monkeypatch):

@@ -7,7 +7,7 @@ import json
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import httpx
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from jmprior.schemas.hazard_ratios import HazardRatiosRequest, HazardRatiosResponse
     from jmprior.schemas.problems import Problem
     from jmprior.schemas.report import ReportRequest
-    from jmprior.schemas.rescale import RescaleRequest, RescaleResponse
+    from jmprior.schemas.rescale import CompleteTerms, RescaleRequest, RescaleResponse
     from jmprior.schemas.trajectories import TrajectoriesRequest, TrajectoriesResponse
 
 __all__ = ["Client", "InProcess", "Operations", "ProblemError"]
@@ -45,6 +45,7 @@ _MARKS = {
 }
 _OPERATION_MARKS = {"application/json": b'"findings"'}
 _PROBLEM_FIELDS = {"status", "code", "detail", "errors"}
+_JOINT_ARRAYS = ("mean", "sd", "location", "covariance", "correlation", "scale_matrix")
 
 
 class ProblemError(Exception):
@@ -67,6 +68,55 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"A request cannot hold a {type(value).__name__}. For a data frame, use to_dict('records').")
 
 
+def _labeled(value: Any) -> Any:
+    """A pandas series or frame as a dict by its labels, unless these are only positions."""
+    if hasattr(value, "to_dict"):
+        if not any(isinstance(label, str) for axis in value.axes for label in axis):
+            return value.to_numpy()
+        if any(axis.has_duplicates for axis in value.axes):
+            raise ValueError("A label is repeated, so the numbers cannot be matched to coefficients.")
+        return value.to_dict()
+    return value
+
+
+def _in_order(value: Any, names: Sequence[str], path: str) -> Any:
+    """A dict by coefficient, or a dict of such dicts, as lists in the order of `names`."""
+    if not isinstance(value := _labeled(value), Mapping):
+        return value
+    if set(value) != set(names):
+        raise ValueError(f"{path}: The names {list(value)} are not those of its coefficients, {list(names)}.")
+    entries = [_labeled(value[name]) for name in names]
+    if any(not isinstance(entry, Mapping) and hasattr(entry, "__len__") for entry in entries):
+        raise ValueError(f"{path}: Name both the rows and the columns, or neither.")
+    return [_in_order(entry, names, path) for entry in entries]
+
+
+def _is_unchanged(value: Any, order: Sequence[int]) -> bool:
+    """Whether a vector, or a matrix's rows and columns, would be the same in this order."""
+    import numpy as np
+
+    array = np.asarray(value, dtype=object)
+    # One number, such as the correlation of two coefficients, has no order.
+    if array.size == 1:
+        return True
+    return set(array.shape) == {len(order)} and bool((array[np.ix_(*[order] * array.ndim)] == array).all())
+
+
+def _arrays_in_order(arrays: Mapping[str, Any], names: Sequence[str], path: str) -> dict[str, Any]:
+    """Arrays over the same coefficients. One without names must not depend on which order it was meant to follow."""
+    ordered = {field: _in_order(value, names, path + field) for field, value in arrays.items()}
+    orders = [[list(value).index(name) for name in names] for value in arrays.values() if isinstance(value, Mapping)]
+    moves = [order for order in orders if order != sorted(order)]
+    for field, value in arrays.items():
+        if not isinstance(value, Mapping) and not all(_is_unchanged(value, order) for order in moves):
+            raise ValueError(f"{path}{field}: This has no names, and its neighbors are named in another order.")
+    return ordered
+
+
+def _fields(part: Any) -> dict[str, Any]:
+    return part.model_dump() if isinstance(part, BaseModel) else dict(part)
+
+
 class Operations(ABC):
     """One method for each operation."""
 
@@ -74,9 +124,61 @@ class Operations(ABC):
     def _post(self, operation: str, body: bytes) -> bytes: ...
 
     def _document(self, operation: str, request: BaseModel | None, fields: Mapping[str, Any]) -> bytes:
+        body = {**(request.model_dump() if request else {}), **fields}
+        body = self._matched(body, body, "")
+        if isinstance(others := body.get("alternatives"), list | tuple):
+            body["alternatives"] = [self._matched(each, body, f"alternatives[{i}].") for i, each in enumerate(others)]
         # orjson would write NaN as null, and so turn a missing number into an absent field without a word.
-        body = json.dumps({**(request.model_dump() if request else {}), **fields}, default=_plain)
-        return self._post(operation, body.encode())
+        return self._post(operation, json.dumps(body, default=_plain).encode())
+
+    def _coefficients(self, terms: Sequence[Any], causes: Sequence[str] | None) -> dict[str, int]:
+        """Each coefficient's name, with its term's position. One draw, of priors fixed at those positions, has both."""
+        fixed = [_fields(term) | {"prior": {"family": "fixed", "value": place}} for place, term in enumerate(terms)]
+        draw = self.draws(terms=fixed, causes=causes, n=1, seed=1)["coefficient_draws"]
+        return {row["name"]: int(cast(float, row["coefficient"])) for row in draw}
+
+    def _matched(self, part: Any, request: Mapping[str, Any], path: str) -> Any:
+        """A request or an alternative, with whatever is named by coefficient put in the order that the service reads."""
+        if not isinstance(part, Mapping):
+            return part
+        part = dict(part)
+        prior = part["joint_prior"] if isinstance(part.get("joint_prior"), Mapping) else {}
+        arrays = {field: _labeled(prior[field]) for field in _JOINT_ARRAYS if prior.get(field) is not None}
+        sds = _labeled(part.get("term_sds"))
+        names: list[str] = []
+        joint: list[str] = []
+        if any(isinstance(value, Mapping) for value in (sds, *arrays.values())):
+            terms = part.get("terms") or request["terms"]
+            owners = self._coefficients(terms, request.get("causes"))
+            names = list(owners)
+            # An alternative that borrows the request's terms does not borrow their priors.
+            joint = [name for name in names if not (part.get("terms") and _fields(terms[owners[name]]).get("prior"))]
+        if arrays:
+            part["joint_prior"] = {**prior, **_arrays_in_order(arrays, joint, f"{path}joint_prior.")}
+        if sds is not None:
+            part["term_sds"] = _in_order(sds, names, f"{path}term_sds")
+        return part
+
+    def specification(self, answer: "CompleteTerms") -> dict[str, Any]:
+        """The `terms`, `joint_prior` and `causes` of an answer of `elicit` or `rescale`, as keywords for any method.
+
+        The joint prior is named by coefficient, so that it follows its terms into any order. Those terms get their
+        names for good, because generated ones such as x_hinge and x_hinge_2 go by position themselves.
+        """
+        terms = [_fields(term) for term in answer["terms"]]
+        prior = _fields(answer["joint_prior"] or {})
+        owners = self._coefficients(terms, answer["causes"]) if prior else {}
+        names = [name for name, place in owners.items() if not terms[place]["prior"]]
+        for name in names:
+            term = terms[owners[name]]
+            expands = term["basis"] or term["over_time"] or term["times"]
+            term["name"] = term["name"] or (name.removesuffix("[1]") if expands else name)
+        for field in _JOINT_ARRAYS:
+            # A lone correlation of two coefficients belongs to neither.
+            if len(prior.get(field) or ()) == len(names) > 0:
+                rows = (dict(zip(names, row, strict=True)) if isinstance(row, list) else row for row in prior[field])
+                prior[field] = dict(zip(names, rows, strict=True))
+        return {"terms": terms, "joint_prior": prior or None, "causes": answer["causes"]}
 
     def _answer(self, operation: str, request: BaseModel | None, fields: Mapping[str, Any]) -> Any:
         return orjson.loads(self._document(operation, request, fields))

@@ -58,6 +58,11 @@ def link_to(draft):
     return "#v1=" + base64.urlsafe_b64encode(json.dumps(draft).encode()).decode().rstrip("=")
 
 
+def one_term(fields, **move):
+    term = {"marker": "m", "unit": "g", "prior": {"family": "normal", "mean": 0, "sd": 0.3}}
+    return {"terms": [term | fields], "contrasts": [{"moves": [{"by": 1, **move}]}]}
+
+
 class Workbench:
     def __init__(self, page, url):
         self.page, self.url = page, url
@@ -413,20 +418,39 @@ def test_a_version_1_link_still_opens(bench):
 
 
 def test_a_bad_link_says_so_and_shows_nothing_of_itself(bench):
-    term = {"marker": "m", "unit": "g", "prior": {"family": "normal", "mean": 0, "sd": 1}}
-    drafts = [
-        None,
-        {"terms": 5},
-        *(
-            {"terms": [term | odd], "contrasts": [{"moves": [{"by": 1}]}]}
-            for odd in [{"decay": 2}, {"modeled_as": "probit"}]
-        ),
-    ]
-    for fragment in [FROZEN_V1[:300], "#%zz", *map(link_to, drafts), "#v2=abc"]:
+    unreadable = [FROZEN_V1[:300], "#%zz", link_to(None), link_to({"terms": 5})]
+    without_control = {
+        "terms[0].decay": one_term({"decay": 2}),
+        "terms[0].modeled_as": one_term({"modeled_as": "probit"}),
+        "terms[0].basis.kind": one_term({"basis": {"kind": "steps", "knots": [1]}}),
+        "terms[0].over_time.kind": one_term({"over_time": {"kind": "linear"}, "time_unit": "year"}),
+        "terms[0].cause": one_term({"cause": "death"}),
+        "causes[0]": one_term({}) | {"causes": ["death", "transplant"]},
+        "contrasts[0].moves[0].time": one_term({}, time=2),
+    }
+    notices = dict.fromkeys(unreadable, "cannot be read") | {"#v2=abc": "newer"}
+    notices |= {link_to(draft): f"{path} that the workbench cannot" for path, draft in without_control.items()}
+    for fragment, notice in notices.items():
         bench.page.evaluate("() => document.getElementById('notice').replaceChildren()")
         bench.page.goto(bench.url + fragment)
-        assert ("newer" if "#v2" in fragment else "cannot be read") in bench.text("#notice")
+        assert notice in bench.text("#notice")
         assert bench.intervals()[0] == OPENING
+
+
+@pytest.mark.parametrize(
+    ("feature", "blank_unit", "factor"),
+    [("rate", "g", 12_000), ("growth_rate", "time only", 12), ("time_to_growth", "time only", 1 / 12)],
+)
+def test_a_rate_or_a_kinetic_feature_shows_its_unit_and_keeps_it_through_rescaling(bench, feature, blank_unit, factor):
+    bench.open(link_to(one_term({"feature": feature, "time_unit": "year"})))
+    assert bench.intervals() == [interval(0, 0.3)]
+    assert bench.field("contrasts[0].moves[0].unit").get_attribute("placeholder") == blank_unit
+    bench.choose("Rescale")
+    bench.enter("to[0]", unit="kg", time_unit="month")
+    bench.page.locator("#rescale-answer", has_text="month").wait_for()
+    bench.press("Use these terms")
+    assert float(bench.field(SD).input_value()) == pytest.approx(0.3 * factor)
+    assert bench.intervals() == [interval(0, 0.3)]
 
 
 def run(*command, **options):

@@ -27,6 +27,8 @@ as_answer <- function(answer, tables) {
       lapply(value, as_term)
     } else if (field == "joint_prior") {
       as_prior(value)
+    } else if (field == "causes") {
+      unlist(value)
     } else {
       nulls_as_na(value)
     }
@@ -62,6 +64,11 @@ nulls_as_na <- function(value) {
 as_term <- function(fields) {
   fields$transform <- if (length(fields[["transform"]])) lapply(fields[["transform"]], as_part, "step")
   fields$range <- if (!is.null(fields[["range"]])) as_part(fields[["range"]], "range")
+  for (field in intersect(names(without_nulls(fields)), c("basis", "over_time"))) {
+    basis <- without_nulls(fields[[field]])
+    numbers <- names(basis) != "kind"
+    fields[[field]] <- new_part(replace(basis, numbers, lapply(basis[numbers], as.double)), "basis")
+  }
   fields$prior <- as_prior(fields[["prior"]])
   new_part(fields, "term")
 }

@@ -29,7 +29,7 @@ with_elicitation <- function(result, fields) {
     refuse("terms", "Of all results, only that of jm_elicit() can stand for the terms. Give its $terms.")
   }
   request <- attr(result, "request")
-  solved_from <- c(names(request), "joint_prior", "beliefs", "stances", "studies")
+  solved_from <- c(names(request), "joint_prior", "causes", "beliefs", "stances", "studies", "smoothness")
   if (length(again <- intersect(names(fields), solved_from))) {
     refuse(again[1], "The elicited prior depends on this. Give it to jm_elicit() instead.")
   }

@@ -39,6 +39,8 @@ list_json <- function(x, path, in_model) {
   }
   check_names(names(x), path)
   x <- without_nulls(x)
+  # Knots are an array even when there is one, or none.
+  if (is.numeric(x[["knots"]])) x$knots <- unname(as.list(x[["knots"]]))
   members <- vapply(names(x), function(name) {
     value <- to_json(x[[name]], field_path(path, name), in_model || name %in% MODEL_FIELDS)
     paste0(cells_json(as_utf8(name)), ":", value)

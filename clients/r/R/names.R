@@ -5,17 +5,20 @@ JOINT_ARRAYS <- c("mean", "sd", "location", "covariance", "correlation", "scale_
 
 matched_by_name <- function(request, service) {
   terms <- several(request[["terms"]])
+  causes <- request[["causes"]]
   # Assigned lazily, because only a request with names needs to ask for the terms' own.
-  delayedAssign("namings", term_namings(terms, "terms", service))
+  delayedAssign("namings", term_namings(terms, "terms", causes, service))
   request$terms <- terms
   request <- with_terms_matched(request, "", namings, without_prior(terms))
   request$alternatives <- each_part(request[["alternatives"]], "alternatives", "name", function(alternative, path) {
     own <- alternative$terms <- several(alternative[["terms"]])
     if (is.null(own)) {
-      return(with_terms_matched(alternative, path, namings, TRUE))
+      return(with_terms_matched(alternative, path, namings, rep(TRUE, length(terms))))
     }
-    with_terms_matched(alternative, path, term_namings(own, field_path(path, "terms"), service), without_prior(own))
+    delayedAssign("own_namings", term_namings(own, field_path(path, "terms"), causes %||% namings$causes, service))
+    with_terms_matched(alternative, path, own_namings, without_prior(own))
   })
+  request$smoothness <- each_part(request[["smoothness"]], "smoothness", "term", function(row, path) row)
   request$populations <- each_part(request[["populations"]], "populations", "marker", matched_population)
   request <- with_subjects_matched(request, "")
   if (is_plain_list(request[["trajectory"]])) {
@@ -30,37 +33,77 @@ field_path <- function(path, field) paste0(path, if (nzchar(path)) ".", field)
 
 without_prior <- function(terms) vapply(terms, function(term) !is.list(term) || !length(term[["prior"]]), NA)
 
-# A term goes by the name that the service gives it, and by its name in the list, if it has one. Any answer has the
-# service's names, and one draw of fixed coefficients is the least work.
-term_namings <- function(terms, path, service) {
-  fixed <- each_part(unname(terms), path, NULL, function(term, ...) replace(term, "prior", list(jm_fixed(0))))
+# The ways to name the `terms` and the `coefficients`, each coefficient's term (`owners`), and the `causes` that the
+# terms name. A term goes by the name that the service gives it, and by its name in the list, if it has one.
+term_namings <- function(terms, path, causes, service) {
+  # Any answer has the service's names, and one draw of fixed coefficients is the least work. With each fixed at its
+  # term's position, the draw also says which term owns it.
+  fixed <- Map(function(term, position) {
+    if (is_plain_list(term)) replace(term, "prior", list(jm_fixed(position))) else term
+  }, unname(terms), seq_along(terms))
   answer <- tryCatch(
-    from_json(exchange(service, "/v1/draws", list(terms = fixed, n = 1, seed = 1))),
+    from_json(exchange(service, "/v1/draws", list(terms = fixed, causes = causes, n = 1, seed = 1))),
     jmprior_error = function(error) {
       error$errors$path <- sub("^terms", path, error$errors$path)
       error$message <- sub("^terms", path, error$message)
       stop(error)
     }
   )
-  own <- vapply(answer$coefficients, function(row) row$name, "")
-  listed <- rlang::names2(terms)
-  unique(list(own, ifelse(nzchar(listed), listed, own)))
+  draw <- as_table(answer$coefficient_draws, TABLES$draws$coefficient_draws)
+  owners <- draw$coefficient
+  own <- draw$name[!duplicated(owners)]
+  # Where a term expands, its first coefficient has its name and then [1]. The name itself may end so too.
+  expands <- tabulate(owners) > 1 | vapply(unname(terms), has_knots, NA)
+  own[expands] <- sub("\\[1\\]$", "", own[expands])
+  listed <- ifelse(nzchar(rlang::names2(terms)), rlang::names2(terms), own)
+  numbers <- substring(draw$name, nchar(own[owners]) + 1)
+  list(
+    terms = unique(list(own, listed)),
+    coefficients = unique(list(draw$name, paste0(listed[owners], numbers))),
+    owners = owners,
+    causes = unique(unlist(lapply(answer$coefficients, `[[`, "cause")))
+  )
 }
+
+has_knots <- function(term) !is.null(term[["basis"]][["knots"]]) || !is.null(term[["over_time"]][["knots"]])
 
 # `part` is a request or an alternative. `joint` says which of the terms its joint prior covers.
 with_terms_matched <- function(part, path, namings, joint) {
-  for (field in intersect(c("to", "priors", "term_sds"), names(part))) {
-    value <- if (field == "term_sds") part[[field]] else several(part[[field]])
-    part[[field]] <- in_order(value, field_path(path, field), order_among(namings, "the terms"))
+  for (field in intersect(c("to", "priors"), names(part))) {
+    part[[field]] <- in_order(several(part[[field]]), field_path(path, field), order_among(namings$terms, "the terms"))
   }
+  order_of <- order_among(namings$coefficients, "the coefficients")
+  part$term_sds <- in_order(part[["term_sds"]], field_path(path, "term_sds"), order_of)
   if (is_plain_list(prior <- part[["joint_prior"]])) {
-    # One number for the correlation of two terms belongs to neither.
-    arrays <- setdiff(JOINT_ARRAYS, if (length(prior[["correlation"]]) == 1) "correlation")
-    order_of <- order_among(lapply(namings, `[`, joint), "the terms of the joint prior")
-    part$joint_prior <- in_one_order(prior, arrays, field_path(path, "joint_prior"), order_of)
+    order_of <- order_among(
+      lapply(namings$coefficients, `[`, joint[namings$owners]), "the coefficients of the joint prior"
+    )
+    part$joint_prior <- in_one_order(prior, joint_arrays(prior), field_path(path, "joint_prior"), order_of)
   }
   if (is_plain_list(part[["terms"]])) part$terms <- unname(part[["terms"]])
   part
+}
+
+# One number for the correlation of two coefficients belongs to neither.
+joint_arrays <- function(prior) {
+  setdiff(intersect(JOINT_ARRAYS, names(prior)), if (length(prior[["correlation"]]) == 1) "correlation")
+}
+
+# An answer's joint prior, named so that it follows its terms into any order. Those terms get their names for good,
+# because generated ones such as x_hinge and x_hinge_2 go by position themselves.
+with_joint_prior_named <- function(answer, service) {
+  if (is.null(prior <- answer[["joint_prior"]])) {
+    return(answer)
+  }
+  namings <- term_namings(answer$terms, "terms", answer[["causes"]], service)
+  joint <- without_prior(answer$terms)
+  answer$terms[joint] <- Map(`[[<-`, answer$terms[joint], "name", namings$terms[[1]][joint])
+  names <- namings$coefficients[[1]][joint[namings$owners]]
+  for (field in joint_arrays(prior)) {
+    if (is.matrix(prior[[field]])) dimnames(prior[[field]]) <- list(names, names) else names(prior[[field]]) <- names
+  }
+  answer$joint_prior <- prior
+  answer
 }
 
 # Lists of parts -------------------------------------------------------------------------------------------------------

@@ -3,12 +3,14 @@
 request_fields <- function(terms, joint_prior, fields, service) {
   request <- without_nulls(c(list(terms = terms, joint_prior = joint_prior), fields))
   check_names(names(request), "")
+  request$causes <- request[["causes"]] %||% causes_of(several(terms))
   matched_by_name(request, service)
 }
 
 run <- function(operation, service, terms, joint_prior, fields) {
   request <- request_fields(terms, joint_prior, fields, service)
   answer <- as_answer(from_json(exchange(service, paste0("/v1/", operation), request)), TABLES[[operation]])
+  if (!is.null(answer[["terms"]])) answer <- with_causes_kept(with_joint_prior_named(answer, service))
   warn_of(answer$findings)
   new_result(answer, operation, request, service)
 }
@@ -25,8 +27,10 @@ jm_densities <- function(terms, contrasts, at = NULL, ..., joint_prior = NULL, s
   run("densities", service, terms, joint_prior, list(contrasts = contrasts, at = at, ...))
 }
 
-jm_curves <- function(terms, reference, at = NULL, ..., range = NULL, joint_prior = NULL, service = jm_service()) {
-  run("curves", service, terms, joint_prior, list(reference = reference, at = at, range = as_range(range), ...))
+jm_curves <- function(terms, reference = NULL, at = NULL, ..., contrast = NULL, time = NULL, range = NULL,
+                      joint_prior = NULL, service = jm_service()) {
+  fields <- list(reference = reference, contrast = contrast, time = time, at = at, range = as_range(range), ...)
+  run("curves", service, terms, joint_prior, fields)
 }
 
 jm_trajectories <- function(terms, trajectories, time_unit, at = NULL, ..., joint_prior = NULL,
@@ -41,8 +45,10 @@ jm_diagnostics <- function(terms, contrasts = NULL, values = NULL, populations =
   run("diagnostics", service, terms, joint_prior, fields)
 }
 
-jm_elicit <- function(terms, contrasts = NULL, beliefs = NULL, ..., joint_prior = NULL, service = jm_service()) {
-  run("elicit", service, terms, joint_prior, list(contrasts = contrasts, beliefs = beliefs, ...))
+jm_elicit <- function(terms, contrasts = NULL, beliefs = NULL, ..., smoothness = NULL, joint_prior = NULL,
+                      service = jm_service()) {
+  fields <- list(contrasts = contrasts, beliefs = beliefs, smoothness = smoothness, ...)
+  run("elicit", service, terms, joint_prior, fields)
 }
 
 jm_compare <- function(terms, contrasts, alternatives, levels = 0.95, ..., joint_prior = NULL,

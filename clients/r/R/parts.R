@@ -18,10 +18,12 @@ several <- function(x) {
 }
 
 jm_term <- function(marker, unit = NULL, prior = NULL, ..., feature = NULL, time_unit = NULL, modeled_as = NULL,
-                    transform = NULL, reference_sd = NULL, range = NULL, name = NULL) {
+                    transform = NULL, basis = NULL, over_time = NULL, cause = NULL, reference_sd = NULL, range = NULL,
+                    name = NULL) {
   new_part(list(
     marker = marker, unit = unit, name = name, modeled_as = modeled_as, feature = feature, time_unit = time_unit, ...,
-    transform = as_steps(transform), reference_sd = reference_sd, range = as_range(range), prior = prior
+    transform = as_steps(transform), basis = as_basis(basis, "basis"), over_time = as_basis(over_time, "over_time"),
+    cause = cause, reference_sd = reference_sd, range = as_range(range), prior = prior
   ), "term")
 }
 
@@ -68,5 +70,16 @@ jm_population <- function(mean, covariance, follow_up, time_unit, marker = NULL)
 }
 
 jm_subject <- function(subject, coefficients = NULL, ..., times = NULL, values = NULL) {
-  new_part(list(subject = subject, coefficients = coefficients, times = times, values = values, ...), "subject")
+  fields <- list(subject = subject, coefficients = coefficients, times = times, values = values, ...)
+  if (inherits(coefficients, "jmprior_stein_fojo")) names(fields)[2] <- "stein_fojo"
+  new_part(fields, "subject")
+}
+
+jm_stein_fojo <- function(baseline, shrinkage_rate, growth_rate) {
+  new_part(list(baseline = baseline, shrinkage_rate = shrinkage_rate, growth_rate = growth_rate), "stein_fojo")
+}
+
+jm_smoothness <- function(contrast, lower, upper, departure, level, term = NULL) {
+  fields <- list(term = term, contrast = contrast, lower = lower, upper = upper, departure = departure, level = level)
+  new_part(fields, "smoothness")
 }

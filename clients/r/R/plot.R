@@ -25,8 +25,9 @@ figure_arguments <- function(result) {
   request <- attr(result, "request")
   # Rescaling keeps its old terms, because its contrasts are in their units.
   model <- if (operation == "elicit") result else request
-  common <- list(terms = model[["terms"]], joint_prior = model[["joint_prior"]], level = request[["levels"]][[1]])
-  settings <- request[!names(request) %in% c("terms", "joint_prior", "levels")]
+  specification <- c("terms", "joint_prior", "causes")
+  common <- c(model[names(model) %in% specification], list(level = request[["levels"]][[1]]))
+  settings <- request[!names(request) %in% c(specification, "levels")]
   if (operation == "curves") {
     return(c(common, list(figure = "curve", curve = settings)))
   }

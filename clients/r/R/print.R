@@ -30,6 +30,11 @@ print_table <- function(table, field, digits, rows) {
   }
   cat("$", field, "\n", sep = "")
   shown <- utils::head(table[!grepl(DETAIL_COLUMNS, names(table))], rows)
+  if (all(is.na(table[["cause"]]))) {
+    shown$cause <- NULL
+  } else if (field == "coefficients") {
+    shown$cause[is.na(shown$cause)] <- "(all)"
+  }
   print(shown, digits = digits, row.names = FALSE, right = FALSE)
   if (nrow(table) > rows) cat(" and", format(nrow(table) - rows, big.mark = ","), "more rows\n")
   cat("\n")

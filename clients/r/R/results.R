@@ -12,6 +12,16 @@ new_result <- function(answer, operation, request, service) {
   )
 }
 
+# Where a result's terms do not name its causes, in their order, each term carries them to the next call.
+with_causes_kept <- function(answer) {
+  if (!identical(unique(unlist(lapply(answer$terms, `[[`, "cause"))), answer[["causes"]])) {
+    answer$terms <- lapply(answer$terms, structure, causes = answer[["causes"]])
+  }
+  answer
+}
+
+causes_of <- function(terms) unique(unlist(lapply(terms, attr, "causes")))
+
 service_of <- function(result) rlang::wref_value(attr(result, "service")$reference) %||% jm_service()
 
 as.data.frame.jmprior_result <- function(x, row.names = NULL, optional = FALSE, ...) {

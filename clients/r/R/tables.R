@@ -2,19 +2,19 @@
 # A test compares these with the service's OpenAPI document.
 
 TEXT_COLUMNS <- c(
-  "code", "domain", "formula", "label", "message", "method", "name", "new_coefficient", "parameter", "path", "prior",
-  "r_hint", "severity", "source", "specification", "subject", "target", "term", "unit"
+  "cause", "code", "domain", "formula", "label", "message", "method", "name", "new_coefficient", "parameter", "path",
+  "prior", "r_hint", "severity", "source", "specification", "subject", "target", "term", "unit"
 )
 COUNT_COLUMNS <- c("draw", "n_outside", "n_subjects_outside", "n_values")
 
 TABLES <- local({
   summary <- c(
-    "level", "lower", "median", "upper", "mean", "p_above_one",
+    "cause", "level", "lower", "median", "upper", "mean", "p_above_one",
     "log_lower", "log_median", "log_upper", "log_mean", "log_sd", "method", "error_estimate"
   )
   hazard_ratios <- c("label", summary)
-  probabilities <- c("label", "threshold", "p_below", "p_above")
-  coefficients <- c("name", "formula", "unit", "prior")
+  probabilities <- c("label", "cause", "threshold", "p_below", "p_above")
+  coefficients <- c("name", "cause", "formula", "unit", "prior")
   always <- list(coefficients = coefficients, findings = c("code", "severity", "path", "message"))
   usual <- c(always, list(conversions = c("term", "source", "target", "factor", "offset")))
 
@@ -27,14 +27,14 @@ TABLES <- local({
       if_unchanged = hazard_ratios
     ), usual),
     densities = c(list(densities = c(
-      "label", "hazard_ratio", "log_hazard_ratio", "coefficient",
+      "label", "cause", "hazard_ratio", "log_hazard_ratio", "coefficient",
       "density_hazard_ratio", "density_log_hazard_ratio", "density_coefficient", "jacobian", "cdf"
     )), usual),
     curves = c(list(
       curve = c(
         "at", summary, "local_lower", "local_median", "local_upper", "first_order_log_median", "first_order_error"
       ),
-      turning_points = "at",
+      turning_points = c("at", "cause"),
       undefined = c("lower", "upper")
     ), usual),
     trajectories = c(list(
@@ -47,7 +47,7 @@ TABLES <- local({
       hazard_ratios = hazard_ratios
     ), usual),
     elicit = c(list(
-      fit = c("path", "label", "hazard_ratio", "achieved_hazard_ratio", "p_below", "achieved_p_below")
+      fit = c("path", "label", "cause", "hazard_ratio", "achieved_hazard_ratio", "p_below", "achieved_p_below")
     ), usual),
     compare = list(
       hazard_ratios = c("specification", hazard_ratios),
@@ -58,7 +58,7 @@ TABLES <- local({
     design = c(list(design = c("events", "standard_error", "assurance", "power")), always),
     draws = c(list(
       coefficient_draws = c("draw", "name", "coefficient"),
-      contrast_draws = c("draw", "label", "log_hazard_ratio")
+      contrast_draws = c("draw", "label", "cause", "log_hazard_ratio")
     ), usual),
     export = c(list(exported = c("name", "parameter", "formula", "unit", "factor")), always)
   )

@@ -21,7 +21,7 @@ jm_alternative(name = NULL, priors = NULL, ..., terms = NULL,
 \item{priors}{A prior for each term, \link[=jmprior-package]{by name} or in order.}
 \item{default_of}{A fitting package, such as \code{"jmbayes2"}.}
 \item{...}{For \code{jm_compare()}: \code{name}, \code{thresholds} and \code{plausibility}. For \code{jm_alternative()}: \code{term_sds},
-  for a default that scales by each term's SD.}
+  for a default that scales by the SD of what each coefficient multiplies.}
 \item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }

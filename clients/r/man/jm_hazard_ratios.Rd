@@ -14,16 +14,16 @@ jm_hazard_ratios(terms, contrasts, levels = 0.95, ..., joint_prior = NULL,
 \item{contrasts}{A \link[=jmprior-package]{table} whose rows each move one quantity: \code{by} a difference, by a
   \code{ratio}, or \code{from} one level \code{to} another. \code{marker}, \code{feature}, \code{lag} and \code{window} say which quantity, where
   there are several. \code{unit} and \code{time_unit} default to the term's. Rows that share a \code{label} form one
-  contrast.}
+  contrast. \code{time} says when the subjects are compared, if a coefficient varies over time.}
 \item{levels}{The levels of the central intervals.}
-\item{...}{\code{thresholds}: hazard ratios whose tail probabilities are wanted. \code{plausibility}: a list of \code{widest}
-  and \code{narrowest}, which set when a prior draws a warning.}
+\item{...}{\code{thresholds}: hazard ratios whose tail probabilities are wanted. \code{plausibility}: a list of \code{widest},
+  \code{narrowest} and \code{swing}, which set when a prior draws a warning.}
 \item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{
-A \link[=jmprior-results]{result} with \code{hazard_ratios} (a row per contrast and level) and \code{probabilities} (a
-row per contrast and threshold).
+A \link[=jmprior-results]{result} with \code{hazard_ratios} (a row per contrast, cause and level) and \code{probabilities} (a
+row per contrast, cause and threshold).
 }
 \examples{
 \dontrun{

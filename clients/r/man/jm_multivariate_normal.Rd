@@ -3,8 +3,8 @@
 \alias{jm_multivariate_student_t}
 \title{Joint priors}
 \description{
-One prior for all the terms that have none of their own. Vectors and matrices are matched to those terms
-\link[=jmprior-package]{by name}, or follow their order if they have no names.
+One prior for all the terms that have none of their own. Vectors and matrices are matched to their coefficients
+\link[=jmprior-package]{by name}, such as \code{albumin[2]}, or follow their order if they have no names.
 }
 \usage{
 jm_multivariate_normal(mean = NULL, covariance = NULL, sd = NULL,

@@ -10,7 +10,8 @@ jm_rescale(terms, to, contrasts = NULL, ..., joint_prior = NULL,
 }
 \arguments{
 \item{terms}{A \link[=jm_term]{term}, or a list of terms.}
-\item{to}{Each term described anew, \link[=jmprior-package]{by name} or in order, without a prior.}
+\item{to}{Each term described anew, \link[=jmprior-package]{by name} or in order, without a prior. Knots, \code{over_time} and
+  \code{cause} carry over if left out. A kind alone, as in \code{basis = "restricted_cubic"}, takes the old knots.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}. Its numbers
   are in the old terms' units.}
 \item{...}{\code{levels}.}
@@ -18,7 +19,7 @@ jm_rescale(terms, to, contrasts = NULL, ..., joint_prior = NULL,
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{
-A \link[=jmprior-results]{result} with \code{terms} and \code{joint_prior}, which any operation takes as they are;
+A \link[=jmprior-results]{result} with \code{terms}, \code{joint_prior} and \code{causes}, which any operation takes as they are;
 \code{changes}; \code{hazard_ratios}; and \code{if_unchanged}, the hazard ratios that keeping the old numbers would imply.
 }
 \examples{

@@ -16,12 +16,19 @@ labels and row names are ignored. An \code{NA} cell means that its row does not 
 Anywhere else \code{NA} is an error, and so are \code{NaN}, dates and time differences everywhere.
 Numbers travel in both directions without rounding.
 }
+\section{Causes}{
+Every operation takes \code{causes}, which lists the competing events where the terms do not name them all. The
+\code{terms} of a result carry theirs along. Tables have a column \code{cause}, which is \code{NA} without causes, and
+for a coefficient that all causes share.
+}
 \section{Names}{
 Vectors, matrices and lists with names are matched by name, and those without go by position. Names that do not
 fit are an error.
 
-A joint prior's arrays, an alternative's \code{priors} and \code{term_sds}, and \code{to} in \code{\link{jm_rescale}}
-are matched to the terms. A term goes by the name that \code{$coefficients} shows, or by its name in the list of terms.
+A joint prior's arrays and an alternative's \code{term_sds} are matched to the coefficients. An alternative's
+\code{priors}, and \code{to} in \code{\link{jm_rescale}}, are matched to the terms. A term goes by the name that
+\code{$coefficients} shows, or by its name in the list of terms; the coefficients of a basis add \code{[1]},
+\code{[2]} and so on. A result's \code{joint_prior} is named, so its \code{terms} can be put in any order.
 A mixture's \code{weights} are matched to the names of its \code{components}, and a subject's \code{values} to
 those of its \code{times}. A population's arrays and a subject's \code{coefficients} must name one entry
 \code{intercept} or \code{(Intercept)}; the other is the slope.

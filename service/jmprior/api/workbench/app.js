@@ -6,7 +6,7 @@ import { byId, fill, h } from "./dom.js";
 import { readDraft } from "./draft.js";
 import { EXAMPLES } from "./examples.js";
 import { showFigure, withdrawFigure } from "./figure.js";
-import { currentDraft, drawForm, drawSuggestions, openDraft } from "./form.js";
+import { currentDraft, drawForm, drawSuggestions, NoControl, openDraft } from "./form.js";
 import { decodeLink, encodeLink, isNewerLink } from "./link.js";
 import { adopt } from "./requests.js";
 import { showAnswer, showProblem, showWaiting } from "./results.js";
@@ -126,17 +126,19 @@ function onReshape({ target, detail: { change, focus } }) {
   edited(section === "model" ? section : "level");
 }
 
+function whyUnopened(error) {
+  if (error instanceof NoControl) return `holds a value at ${error.path} that the workbench cannot show or edit`;
+  return isNewerLink(location.hash) ? "comes from a newer jmprior" : "cannot be read. It may have been cut short";
+}
+
 function openAddress() {
   clearTimeout(addressTimer);
   notify("");
   try {
     openDraft(location.hash ? decodeLink(location.hash) : EXAMPLES[0].draft);
     showExample(location.hash ? undefined : 0);
-  } catch {
-    const cause = isNewerLink(location.hash)
-      ? "comes from a newer jmprior"
-      : "cannot be read. It may have been cut short";
-    notify(`This link ${cause}. What you see is the opening example, not the work that was shared.`);
+  } catch (error) {
+    notify(`This link ${whyUnopened(error)}. What you see is the opening example, not the work that was shared.`);
     openDraft(EXAMPLES[0].draft);
     showExample(0);
   }

@@ -75,6 +75,14 @@ export function drawForm(draft, { except, focus } = {}) {
   }
 }
 
+/** A draft has a value at `path` for which the page has no control. */
+export class NoControl extends Error {
+  constructor(path) {
+    super(`No control can hold ${path}.`);
+    this.path = path;
+  }
+}
+
 /** Draws other work in place of this. Throws unless the controls then hold every value in it. */
 export function openDraft(draft) {
   const most = catalog.limits.find(({ name }) => name === "terms").value;
@@ -83,7 +91,7 @@ export function openDraft(draft) {
   drawForm(draft);
   const shown = new Map(leaves(new Place(currentDraft())));
   const lost = leaves(new Place(draft)).find(([path, text]) => shown.get(path) !== text);
-  if (lost) throw new RangeError(`No control can hold ${lost[0]}.`);
+  if (lost) throw new NoControl(lost[0]);
 }
 
 export function drawSuggestions() {

@@ -5,7 +5,8 @@ import { catalog, Problem } from "./service.js";
 
 export const featureOf = (term) => catalog.features.find(({ name }) => name === (term.feature ?? "value"));
 export const onOwnScale = (term) => (term.modeled_as ?? "identity") === "identity";
-export const inMarkerUnit = (term) => featureOf(term).natural || onOwnScale(term);
+export const inMarkerUnit = (term) =>
+  !featureOf(term).kinetic && (featureOf(term).natural || onOwnScale(term));
 export const timeUnits = () => catalog.time_units.map(({ name }) => name);
 
 export function quantityName(term) {
@@ -30,7 +31,8 @@ function hasSiblings(term, terms) {
 }
 
 export function unitField(place, term, natural = inMarkerUnit(term)) {
-  return text(place, "Unit", { blank: natural ? term.unit || "none" : "modeled or sd", list: "contrast-units" });
+  const otherwise = featureOf(term).kinetic ? "time only" : "modeled or sd";
+  return text(place, "Unit", { blank: natural ? term.unit || "none" : otherwise, list: "contrast-units" });
 }
 
 export function timeUnitField(place, term, terms) {
