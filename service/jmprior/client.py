@@ -70,7 +70,7 @@ def _plain(value: Any) -> Any:
 
 def _labeled(value: Any) -> Any:
     """A pandas series or frame as a dict by its labels, unless these are only positions."""
-    if hasattr(value, "to_dict"):
+    if hasattr(value, "axes"):
         if not any(isinstance(label, str) for axis in value.axes for label in axis):
             return value.to_numpy()
         if any(axis.has_duplicates for axis in value.axes):
@@ -138,7 +138,7 @@ class Operations(ABC):
         return {row["name"]: int(cast(float, row["coefficient"])) for row in draw}
 
     def _matched(self, part: Any, request: Mapping[str, Any], path: str) -> Any:
-        """A request or an alternative, with whatever is named by coefficient put in the order that the service reads."""
+        """A request or an alternative, with whatever is named by coefficient put in the service's order."""
         if not isinstance(part, Mapping):
             return part
         part = dict(part)

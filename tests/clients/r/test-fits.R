@@ -42,10 +42,11 @@ test_that("so is one with no inner knot, with one, and with knots out of order",
 
 test_that("a fit with rcs() is reproduced, also beyond the outer knots", {
   rcs <- rms::rcs
-  columns <- rcs(trial$bili, 5)
+  # On the raw scale these columns are so nearly collinear that R's own variances keep only seven digits.
+  columns <- rcs(log(trial$bili), 5)
   knots <- attr(columns, "parms")
-  fit <- coxph(Surv(year, died) ~ rcs(bili, knots), trial)
-  expect_marker_curve(fit, jm_term("bilirubin", "mg/dL", basis = columns), "bili", 1, bilirubin)
+  fit <- coxph(Surv(year, died) ~ rcs(log(bili), knots), trial)
+  expect_marker_curve(fit, jm_term("bilirubin", "mg/dL", modeled_as = "log", basis = columns), "bili", 1, bilirubin)
 
   expect_identical(jm_restricted_cubic(columns), jm_restricted_cubic(knots))
   expect_error(jm_term("bilirubin", "mg/dL", basis = rms::lsp(trial$bili, 2)), "rms::rcs", class = "jmprior_error")

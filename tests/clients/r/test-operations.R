@@ -61,7 +61,8 @@ test_that("rescaled terms and joint priors go straight back", {
     joint <- if (df == 5) jm_multivariate_student_t(5, c(0, 0), scale) else jm_multivariate_normal(c(0, 0), scale)
     moved <- jm_rescale(value_and_slope(), to, joint_prior = joint)
     expect_close(moved$changes$factor, c(0.1, 1.2))
-    expect_close(moved$joint_prior$covariance %||% moved$joint_prior$scale_matrix, scale * tcrossprod(c(0.1, 1.2)))
+    factors <- c(bilirubin = 0.1, bilirubin_slope = 1.2)
+    expect_close(moved$joint_prior$covariance %||% moved$joint_prior$scale_matrix, scale * outer(factors, factors))
     again <- jm_hazard_ratios(moved$terms, in_old_units, joint_prior = moved$joint_prior)
     expect_close(interval(again), exp(qt(c(0.025, 0.975), df) * sd))
   }
