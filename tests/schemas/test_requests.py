@@ -75,7 +75,7 @@ def mixture(*components):
         (term(normal(0, "NA")), "prior.sd", "finite number"),
         (term(normal(float("nan"), 1)), "prior.mean", "finite number"),
         (term(normal(float("inf"), 1)), "prior.mean", "finite number"),
-        (term(normal("Inf", 1)), "prior.mean", "number"),
+        (term(normal("Inf", 1)), "prior.mean", "finite number"),
         (term(normal(True, 1)), "prior.mean", "number"),
         (term(normal("0.5", 1)), "prior.mean", "without quotes"),
         (term(normal([1, 2], 1)), "prior.mean", "one number"),
@@ -117,6 +117,79 @@ def test_a_bad_term_is_refused_at_its_field(stated, path, words):
     assert (error["code"] in ("invalid_request", "zero_contrast"), error["path"]) == (True, f"terms[0].{path}")
     assert words in error["r_hint" if words in ("digits = NA", "use list()") else "message"]
     assert not any(advice in error["message"] for advice in ("toJSON", "list()", " R"))
+
+
+@pytest.mark.parametrize(
+    ("family", "field", "advice"),
+    [
+        ("lognormal", "mean", "meanlog = log(median) = log(mean) − sdlog² / 2"),
+        ("lognormal", "median", "meanlog = log(median)"),
+        ("lognormal", "SD", "sdlog² = log(1 + sd² / mean²)"),
+        ("laplace", "rate", "1 / rate"),
+        ("exponential", "scale", "1 / scale"),
+        ("student_t", "sd", "not this family's standard deviation"),
+        ("half_normal", "variance", "not this family's standard deviation"),
+        ("normal", "meanlog", "Use one of"),
+        ("normal", "log_lower", "Use one of"),
+        ("student_t", "shape", "Use one of"),
+        ("gamma", "ratio", "Use one of"),
+        ("normal", "mena", "Did you mean 'mean'?"),
+        ("normal", "SD", "Did you mean 'sd'?"),
+        ("lognormal", "sd_log", "Did you mean 'sdlog'?"),
+    ],
+)
+def test_a_parameter_is_suggested_only_for_a_misspelling(family, field, advice):
+    message = refusal("hazard-ratios", terms=[term({"family": family, field: 1})], contrasts=BY_TEN)["message"]
+    assert advice in message
+    assert ("Did you mean" in message) == ("Did you mean" in advice)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"terms": [term({"family": "double_exponential"})]},
+        {"terms": [term({"family": "inv_gamma"})]},
+        {"terms": [term(normal(), "log2")]},
+        {"terms": [term(normal(), "logit")]},
+        {"contrasts": [{"log_ratio": 1}]},
+        {"beliefs": [{"log_hazard_ratio": 1}]},
+        {"studies": [{"sd": 1}]},
+        {"joint_prior": {"family": "multivariate_normal", "variance": 1}},
+        {"joint_prior": {"family": "multivariate_student_t", "covariance": 1}},
+    ],
+)
+def test_a_similar_name_with_another_meaning_is_not_suggested(body):
+    message = refusal("elicit", **{"terms": [term(normal())], "contrasts": BY_TEN, **body})["message"]
+    assert message.startswith("Unknown")
+    assert "Did you mean" not in message
+
+
+@pytest.mark.parametrize(
+    ("by", "words"), [("ten", "in digits"), ("10 mg/dL", "no words or unit"), ("-1.5e3", "without quotes")]
+)
+def test_text_in_place_of_a_number(by, words):
+    assert words in refusal("hazard-ratios", terms=[term(normal())], contrasts=[{"by": by}])["message"]
+
+
+@pytest.mark.parametrize("n", ["ten", 1.5, True, [1, 2]])
+def test_a_count_that_is_no_whole_number(n):
+    assert "one whole number" in refusal("draws", **EXAMPLES["draws"] | {"n": n})["message"]
+
+
+@pytest.mark.parametrize(
+    ("change", "hint"),
+    [
+        ({"contrasts": {"by": [1, 2]}}, "data frame"),
+        ({"contrasts": [{"ratio": 0}]}, "digits = NA"),
+        ({"n": 0}, None),
+        ({"terms": [term(normal(0, [1, 2]))]}, None),
+        ({"terms": [term(normal(), lag=[1, 2])]}, None),
+        ({"terms": [term({"family": "gamma", "shape": 0, "rate": 1})]}, None),
+    ],
+)
+def test_advice_for_r_is_given_only_where_r_could_be_the_cause(change, hint):
+    given = refusal("draws", **EXAMPLES["draws"] | change)["r_hint"]
+    assert hint in given if hint else given is None
 
 
 def test_weights_that_nearly_sum_to_one_are_normalized():

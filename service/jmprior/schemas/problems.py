@@ -1,5 +1,6 @@
 """Errors as RFC 9457 problem documents, in words that say what to send."""
 
+import re
 from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Annotated, get_args
@@ -26,6 +27,10 @@ _EXAMPLES = {
     "range": '{"lower": 60, "upper": 250}',
 }
 _NOT_AN_OBJECT = ("model_type", "model_attributes_type", "dict_type")
+_TABLES = ("contrasts", "values", "beliefs", "stances", "studies")
+_NUMERAL = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
+# By default, jsonlite writes any smaller number as 0.
+_ROUNDED_TO_ZERO = 5e-5
 _UNION_TAGS = {*PRIOR_SCHEMAS, *JOINT_FAMILIES, *KINDS}
 
 
@@ -66,13 +71,11 @@ def from_refusal(refusal: Refusal) -> Problem:
 
 def from_validation(error: ValidationError) -> Problem:
     details = error.errors(include_url=False)[:_MOST_ERRORS]
-    return _problem(
-        422,
-        [
-            ErrorRow(path=_path(row["loc"]), code=_code(row), message=_message(row), r_hint=_r_hint(row))
-            for row in details
-        ],
-    )
+    return _problem(422, [_row(detail) for detail in details])
+
+
+def _row(error: ErrorDetails) -> ErrorRow:
+    return ErrorRow(path=_path(error["loc"]), code=_code(error), message=_message(error), r_hint=_r_hint(error))
 
 
 def _path(location: Sequence[str | int]) -> str:
@@ -104,15 +107,19 @@ def _message(error: ErrorDetails) -> str:
         return f"The limit is {context['max_length']:,} {'items' if kind == 'too_long' else 'characters'}."
     if kind == "too_short":
         return f"This needs at least {context['min_length']} {'item' if context['min_length'] == 1 else 'items'}."
-    if sent in ("NA", "NaN") or kind == "finite_number":
+    if sent in ("NA", "NaN", "Inf", "-Inf") or kind == "finite_number":
         return "This must be a finite number, not NA, NaN or Inf. Send a number, or leave out a field that is optional."
     if kind in _NOT_AN_OBJECT:
         example = _EXAMPLES.get(next((part for part in reversed(error["loc"]) if isinstance(part, str)), ""))
         return f"This must be an object with named fields{f', such as {example}' if example else ''}."
+    if kind == "float_type" and isinstance(sent, list):
+        return "This must be one number, not several."
+    if kind == "float_type" and isinstance(sent, str) and _NUMERAL.fullmatch(sent):
+        return "This must be a number, without quotes."
     if kind == "float_type":
-        if isinstance(sent, list):
-            return "This must be one number, not several."
-        return "This must be a number" + (", without quotes." if isinstance(sent, str) else ".")
+        return "This must be a number in digits, such as 10 or 0.5, with no words or unit."
+    if kind in ("int_type", "int_parsing", "int_from_float"):
+        return "This must be one whole number in digits, such as 10."
     if context.get("ge") == 1 / limits.MAGNITUDE:
         known = " A coefficient that is known has the family fixed." * (
             sent == 0 and error["loc"][-1] in ("sd", "scale") and "transform" not in error["loc"]
@@ -127,11 +134,11 @@ def _message(error: ErrorDetails) -> str:
 
 
 def _r_hint(error: ErrorDetails) -> str | None:
-    kind, sent = error["type"], error.get("input")
+    kind, sent, context = error["type"], error.get("input"), error.get("ctx", {})
     if kind in _NOT_AN_OBJECT and isinstance(sent, list | float | int):
         return "A named vector loses its names in JSON: use list(), not c()."
-    if kind == "float_type" and isinstance(sent, list):
-        return "Send a table as a data frame, with a row for each move."
-    if kind in ("greater_than", "greater_than_equal") and sent == 0:
+    if kind == "float_type" and isinstance(sent, list) and len(error["loc"]) > 2 and error["loc"][-3] in _TABLES:
+        return "Send a table as a data frame, not as a list of columns."
+    if sent == 0 and context.get("gt", context.get("ge", 1)) < _ROUNDED_TO_ZERO:
         return "toJSON() rounds small numbers to 0 unless it is given digits = NA."
     return None

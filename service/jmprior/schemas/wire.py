@@ -1,6 +1,8 @@
 """Reading JSON as R sends it: objects, table rows and tagged unions."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, NoReturn, Union, get_args, get_origin, get_type_hints
@@ -17,8 +19,21 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from jmprior.core.errors import RefusalCode
-from jmprior.core.wording import suggestion
 from jmprior.schemas import limits
+
+# Parameters that are often sent for another: the one that the family has, those that are sent, and how they differ.
+_CONFUSED = [
+    ("rate", {"scale"}, "Give rate, which is 1 / scale."),
+    ("scale", {"rate"}, "Give scale, which is 1 / rate."),
+    ("scale", {"sd", "variance", "precision"}, "Give scale, which is not this family's standard deviation."),
+    ("scale_matrix", {"covariance"}, "Give scale_matrix, which is covariance × (df − 2) / df."),
+    (
+        "meanlog",
+        {"mean", "median", "sd", "variance"},
+        "Give meanlog and sdlog, which describe the log: meanlog = log(median) = log(mean) − sdlog² / 2, and "
+        "sdlog² = log(1 + sd² / mean²).",
+    ),
+]
 
 
 def refuse(message: str, *location: str | int, code: RefusalCode = "invalid_request") -> NoReturn:
@@ -32,6 +47,26 @@ def fixed_name(value: Any) -> Any:
     if isinstance(value, str) and len(value) <= limits.TEXT:
         return value.strip().lower().replace("-", "_").replace(" ", "_")
     return value
+
+
+def _is_misspelling(sent: str, name: str) -> bool:
+    """At most one letter is added, dropped or changed. In a short name, or in a digit, that changes the meaning."""
+    added, dropped = Counter(sent) - Counter(name), Counter(name) - Counter(sent)
+    return len(name) > 3 and max(added.total(), dropped.total()) <= 1 and not any(map(str.isdigit, added + dropped))
+
+
+def _advice(sent: str, known: Collection[str]) -> str:
+    """What to send in place of an unknown name.
+
+    A name that is merely similar is never suggested: with meanlog for mean, or hazard_ratio for log_hazard_ratio, the
+    same number would state something else.
+    """
+    sent = sent.casefold()
+    for parameter, confused, advice in _CONFUSED:
+        if sent in confused and parameter in known and "family" in known:
+            return advice
+    nearest = get_close_matches(sent, [name for name in known if name == sent or _is_misspelling(sent, name)], n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Use one of: {', '.join(known)}."
 
 
 def _list_depth(annotation: Any) -> int:
@@ -77,11 +112,7 @@ def tidy(data: Any, schema: type, *location: int) -> Any:
             continue
         if depth is None:
             shown = key[:60].encode(errors="replace").decode()
-            # The nearest name to a gamma's scale is its shape, and taking that advice would state another prior.
-            advice = (
-                "Give rate, which is 1 / scale." if key == "scale" and "rate" in depths else suggestion(shown, depths)
-            )
-            refuse(f"Unknown field {shown!r}. {advice}", *location, shown)
+            refuse(f"Unknown field {shown!r}. {_advice(shown, depths)}", *location, shown)
         tidied[key] = _shaped(value, depth) if depth else value
     return tidied
 
@@ -131,9 +162,9 @@ def tagged(field: str, names: Mapping[str, object]) -> BeforeValidator:
             return data
         name = fixed_name(unboxed(stated))
         if not isinstance(name, str):
-            refuse(f"This needs a {field}. {suggestion('', names)}", field)
+            refuse(f"This needs a {field}. {_advice('', names)}", field)
         if name not in names:
-            refuse(f"Unknown {field} {name[:60]!r}. {suggestion(name, names)}", field)
+            refuse(f"Unknown {field} {name[:60]!r}. {_advice(name[:60], names)}", field)
         return {**data, field: name}
 
     return BeforeValidator(validate)
