@@ -91,6 +91,8 @@ def mixture(*components):
         (term({"family": "norml"}), "prior.family", "'normal'"),
         (term({"mean": 0, "sd": 1}), "prior.family", "needs a family"),
         (term(["normal", "0", "1"]), "prior", "use list()"),
+        (term("NA"), "prior", "object with named fields"),
+        (term({"family": "student_t", "df": "-Inf"}), "prior.df", "at least 0.1"),
         (term(normal(weight=1)), "prior.weight", "mixture"),
         (term(normal(hazard_ratio_for={"by": 1})), "prior.hazard_ratio_for", "positive"),
         (term(normal(lower=0, hazard_ratio_for={"by": 0})), "prior.hazard_ratio_for", "does not change"),

@@ -107,7 +107,7 @@ def _message(error: ErrorDetails) -> str:
         return f"The limit is {context['max_length']:,} {'items' if kind == 'too_long' else 'characters'}."
     if kind == "too_short":
         return f"This needs at least {context['min_length']} {'item' if context['min_length'] == 1 else 'items'}."
-    if sent in ("NA", "NaN", "Inf", "-Inf") or kind == "finite_number":
+    if kind == "finite_number" or (kind == "float_type" and sent in ("NA", "NaN", "Inf", "-Inf")):
         return "This must be a finite number, not NA, NaN or Inf. Send a number, or leave out a field that is optional."
     if kind in _NOT_AN_OBJECT:
         example = _EXAMPLES.get(next((part for part in reversed(error["loc"]) if isinstance(part, str)), ""))

@@ -55,7 +55,7 @@ def _is_misspelling(sent: str, name: str) -> bool:
     return len(name) > 3 and max(added.total(), dropped.total()) <= 1 and not any(map(str.isdigit, added + dropped))
 
 
-def _advice(sent: str, known: Collection[str]) -> str:
+def advice_for(sent: str, known: Collection[str]) -> str:
     """What to send in place of an unknown name.
 
     A name that is merely similar is never suggested: with meanlog for mean, or hazard_ratio for log_hazard_ratio, the
@@ -112,7 +112,7 @@ def tidy(data: Any, schema: type, *location: int) -> Any:
             continue
         if depth is None:
             shown = key[:60].encode(errors="replace").decode()
-            refuse(f"Unknown field {shown!r}. {_advice(shown, depths)}", *location, shown)
+            refuse(f"Unknown field {shown!r}. {advice_for(shown, depths)}", *location, shown)
         tidied[key] = _shaped(value, depth) if depth else value
     return tidied
 
@@ -162,9 +162,9 @@ def tagged(field: str, names: Mapping[str, object]) -> BeforeValidator:
             return data
         name = fixed_name(unboxed(stated))
         if not isinstance(name, str):
-            refuse(f"This needs a {field}. {_advice('', names)}", field)
+            refuse(f"This needs a {field}. {advice_for('', names)}", field)
         if name not in names:
-            refuse(f"Unknown {field} {name[:60]!r}. {_advice(name[:60], names)}", field)
+            refuse(f"Unknown {field} {name[:60]!r}. {advice_for(name[:60], names)}", field)
         return {**data, field: name}
 
     return BeforeValidator(validate)
