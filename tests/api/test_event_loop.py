@@ -13,7 +13,7 @@ import pytest
 
 from jmprior.api import dispatch
 from jmprior.api.settings import Settings
-from jmprior.api.time_limit import within
+from jmprior.api.time_limit import compute_within
 from jmprior.operations.examples import EXAMPLES
 from jmprior.operations.registry import Reply, execute
 from tests.support import reply_to, running_service
@@ -56,7 +56,7 @@ def test_an_interruption_that_is_swallowed_is_repeated_and_spoils_the_reply(monk
                 stopped.append(True)
         return DONE
 
-    assert (within(0.2, stubborn), len(stopped)) == (None, 2)
+    assert (compute_within(0.2, stubborn), len(stopped)) == (None, 2)
 
 
 def test_an_interruption_leaves_no_setting_behind():
@@ -66,17 +66,17 @@ def test_an_interruption_leaves_no_setting_behind():
         return DONE
 
     before = np.geterr()
-    assert (within(0.01, careless), np.geterr(), within(60, lambda: DONE)) == (None, before, DONE)
+    assert (compute_within(0.01, careless), np.geterr(), compute_within(60, lambda: DONE)) == (None, before, DONE)
 
 
 def test_a_swallowed_interruption_writes_nothing_to_the_log():
     script = """
 import time
-from jmprior.api.time_limit import within
+from jmprior.api.time_limit import compute_within
 class Slow:
     def __del__(self):
         time.sleep(5)
-print(within(0.1, lambda: bool(Slow())))
+print(compute_within(0.1, lambda: bool(Slow())))
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert (result.stdout, result.stderr) == ("None\n", "")
@@ -91,26 +91,26 @@ def test_a_first_import_is_never_started(tmp_path, monkeypatch):
             __import__("loaded_late")
         return DONE
 
-    assert (within(60, importing), "loaded_late" in sys.modules) == (None, False)
+    assert (compute_within(60, importing), "loaded_late" in sys.modules) == (None, False)
     importing()
-    assert within(60, importing) == DONE
+    assert compute_within(60, importing) == DONE
 
 
 def test_nothing_is_computed_in_a_thread_that_no_signal_reaches():
     with ThreadPoolExecutor() as pool:
-        assert pool.submit(within, 60, lambda: DONE).result() is None
+        assert pool.submit(compute_within, 60, lambda: DONE).result() is None
 
 
 def test_no_example_is_sent_to_another_process_for_want_of_an_import():
     script = """
 import json
 from jmprior.api.app import create_app
-from jmprior.api.time_limit import within
+from jmprior.api.time_limit import compute_within
 from jmprior.operations.examples import EXAMPLES
 from jmprior.operations.registry import OPERATIONS, execute
 create_app()
 bodies = {name: json.dumps(body).encode() for name, body in EXAMPLES.items() if not OPERATIONS[name].media_types}
-print([name for name, body in bodies.items() if within(60, lambda: execute(name, body, 100_000)) is None])
+print([name for name, body in bodies.items() if compute_within(60, lambda: execute(name, body, 100_000)) is None])
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
 
@@ -132,7 +132,7 @@ def test_requests_that_arrive_together_are_spread_over_turns_and_shed_after_a_se
         return [reply.status for reply in replies.result()]
 
     monkeypatch.setattr(dispatch, "perf_counter", lambda: clock[0])
-    monkeypatch.setattr(dispatch, "within", seven_milliseconds)
+    monkeypatch.setattr(dispatch, "compute_within", seven_milliseconds)
     # 143 requests start within the second, the cancelled one among them.
     assert asyncio.run(burst()) == [200] * 142 + [503] * 58
     assert np.diff(turns).max() == pytest.approx(0.014)

@@ -16,7 +16,7 @@ import anyio
 
 from jmprior.api import heavy
 from jmprior.api.settings import Settings
-from jmprior.api.time_limit import within
+from jmprior.api.time_limit import compute_within
 from jmprior.operations.registry import OVER_BUDGET, Reply, execute
 from jmprior.schemas.problems import problem
 
@@ -57,8 +57,8 @@ class Dispatcher:
         began = perf_counter()
         while self._small and (now := perf_counter()) - began < _TURN_SECONDS:
             name, body, arrived, future = self._small.popleft()
-            work, seconds = _USUAL_LIMITS if now - arrived < _BUSY_WAIT else _BUSY_LIMITS
-            reply = BUSY if now - arrived > _LONGEST_WAIT else within(seconds, partial(execute, name, body, work))
+            work, seconds = _USUAL_LIMITS if (waited := now - arrived) < _BUSY_WAIT else _BUSY_LIMITS
+            reply = BUSY if waited > _LONGEST_WAIT else compute_within(seconds, partial(execute, name, body, work))
             if not future.cancelled():
                 future.set_result(None if reply is None or reply.fault == OVER_BUDGET else reply)
         if self._small:

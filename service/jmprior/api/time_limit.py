@@ -32,7 +32,7 @@ def _install() -> None:
     sys.unraisablehook = lambda swallowed: None if _interrupted.get(False) else report(swallowed)
 
 
-def within(seconds: float, compute: Callable[[], Reply]) -> Reply | None:
+def compute_within(seconds: float, compute: Callable[[], Reply]) -> Reply | None:
     """The reply, or None if it takes longer or needs a module that is not loaded, or where no timer can signal."""
     if sys.platform == "win32" or current_thread() is not main_thread():
         return None
