@@ -5,9 +5,10 @@ import math
 import mpmath as mp
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import integrate, stats
 
 from jmprior.core.distributions.families import FAMILIES
+from jmprior.core.distributions.truncated import Truncated
 from jmprior.core.numerics.roots import Probabilities
 from jmprior.core.summaries import central
 from jmprior.schemas.terms import TermsRequest
@@ -158,6 +159,53 @@ def test_moments_exist_exactly_where_they_should_and_are_right(ours, reference, 
         )
     if rate < INF:
         assert np.isnan(ours.log_mgf(np.array([rate or 1e-9, 2 * rate + 1]))).all()
+
+
+def limit(exponent, near, far):
+    """The limit of exponent(x) as x goes from `near` through `far` and on: inf if it is still growing there."""
+    first, second = exponent(near), exponent(far)
+    return INF if second > max(1.5 * first, 1e-6) else pytest.approx(second, rel=1e-5, abs=1e-6)
+
+
+def fall(base, start, end):
+    """By how much the log density falls from one point to another."""
+    return -np.diff(base.logpdf(np.array([start, end])))[0]
+
+
+@each_family
+@pytest.mark.parametrize("mirror", [False, True])
+def test_the_stated_tails_and_edge_power_are_those_of_the_density(ours, reference, moments, rate, mirror):
+    base = prior(ours[0], **ours[1]).components[0].base
+    base = base.mirrored if mirror else base
+    # Further out, the log of a hazard ratio computes its density from the very rates that are being checked.
+    near, far = (40.0, 100.0) if "hazard_ratio_for" in ours[1] else (1e50, 1e100)
+    for side, end, power, tail_rate in zip((-1, 1), base.support, base.tail_powers, base.tail_rates, strict=True):
+        if math.isfinite(end):
+            assert (power, tail_rate) == (INF, INF)
+        else:
+            assert tail_rate == limit(lambda x, side=side: fall(base, side * x, side * 2 * x) / x, near, far)
+            assert power == limit(lambda x, side=side: fall(base, side * x, side * 2 * x) / math.log(2) - 1, near, far)
+    if not mirror and math.isfinite(end := base.support[0]):
+        near, far = (1e-8, 1e-11) if end else (1e-50, 1e-100)
+        assert base.edge_power == limit(lambda d: 1 + fall(base, end + 2 * d, end + d) / math.log(2), near, far)
+
+
+@each_family
+def test_the_stated_score_and_smoothness_are_those_of_the_density(ours, reference, moments, rate):
+    base = prior(ours[0], **ours[1]).components[0].base
+
+    def slope(x):
+        step = 1e-6 * abs(x)
+        return fall(base, x + step, x - step) / (2 * step)
+
+    # A truncation has no score of its own: that of the whole family is used.
+    if not isinstance(base, Truncated) and (base.smooth or base.support[1] == INF):
+        x = base.ppf(np.array([0.01, 0.3, 0.8, 0.999]))
+        assert base.score(x) == pytest.approx([*map(slope, x)], rel=1e-6, abs=1e-8)
+    if base.smooth:
+        information = integrate.quad(lambda p: slope(base.ppf(np.array([p]))[0]) ** 2, 0, 1, points=[0.5], epsrel=1e-5)
+        assert base.information == pytest.approx(information[0], rel=1e-4)
+        assert all(base.pdf(np.array([end]))[0] == 0 for end in base.support if math.isfinite(end))
 
 
 def test_a_normal_truncated_a_thousand_sds_out():

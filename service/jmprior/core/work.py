@@ -18,10 +18,12 @@ from jmprior.core.arrays import Array, Index
 class Cost:
     """The units charged for each step."""
 
-    # One value of a cdf: of most families, and of a gamma. Truncation multiplies either.
+    # One value of a cdf: of most families, and of a gamma. Truncation, a log and taking both tails multiply it.
     PLAIN_CDF = 1
     GAMMA_CDF = 2
     TRUNCATED_CDF = 3
+    LOGGED_CDF = 2
+    BOTH_TAILS = 2
     # One call of a plain cdf, and one round of quadrature, however few the points.
     CALL = 200
     QUADRATURE_ROUND = 1500
@@ -30,13 +32,15 @@ class Cost:
     # Making one landmark, and comparing two.
     LANDMARK = 40
     LANDMARK_PAIR = 0.25
-    # Comparing one probability with the mass below one gap.
+    # Putting one component's support in order, and comparing one probability with the mass below one gap.
+    SUPPORT = 2
     GAP = 0.1
     # Setting up one term for a group of rows.
     SUMMAND = 1000
-    # A closed form: one step of the search for its quantiles, and holding one component of one row.
+    # A closed form: one step of the search for its quantiles, holding one component of one row, and sorting one.
     SEARCH_STEP = 1500
     COMPONENT = 20
+    SORTED_COMPONENT = 4
     # The least that a numerical sum needs for one row, and for one table. These are foreseen, not charged.
     NUMERICAL_ROW = 200
     TABLE = 15_000

@@ -18,6 +18,7 @@ from jmprior.schemas.priors import Df
 from jmprior.schemas.wire import Wire, tagged
 
 _EACH = "each coefficient's"
+_ELICITED = " Required, unless elicit is to solve for them."
 _PRODUCT = "the product of the two coefficients' units"
 Vector = Annotated[list[Number], Field(max_length=limits.COEFFICIENTS, fail_fast=True)]
 Matrix = Annotated[list[Vector], Field(max_length=limits.COEFFICIENTS, fail_fast=True)]
@@ -36,6 +37,10 @@ def checked_array(
     return np.array(values, dtype=float)
 
 
+def _centers(given: Vector | None, field: str, size: int) -> list[float | None]:
+    return [None] * size if given is None else [*checked_array(given, field, (size,)).tolist()]
+
+
 def _root(matrix: Matrix, field: str, size: int) -> Array:
     checked = checked_array(matrix, field, (size, size))
     with within(field):
@@ -46,7 +51,7 @@ class MultivariateNormalPrior(Wire):
     """A joint normal prior, which may be singular. Give covariance, or sd with correlation."""
 
     family: Annotated[Literal["multivariate_normal"], about("The family.")] = "multivariate_normal"
-    mean: Annotated[Vector | None, about("The means. Required, unless elicit is to solve for them.", _EACH)] = None
+    mean: Annotated[Vector | None, about("The means." + _ELICITED, _EACH)] = None
     covariance: Annotated[Matrix | None, about("The covariance matrix.", _PRODUCT)] = None
     sd: Annotated[
         Annotated[list[NonNegative], Field(max_length=limits.COEFFICIENTS)] | None,
@@ -56,15 +61,14 @@ class MultivariateNormalPrior(Wire):
 
     def draft(self, size: int) -> JointDraft:
         """As much of the prior as was given."""
-        mean = [None] * size if self.mean is None else checked_array(self.mean, "mean", (size,)).tolist()
+        mean = _centers(self.mean, "mean", size)
         if self.covariance is not None and (self.sd is not None or self.correlation is not None):
             raise Refusal("invalid_request", "Give either covariance, or sd with correlation.", "covariance")
         if (stated := self.correlation) is None:
             if self.sd is not None:
                 raise Refusal("invalid_request", "With sd given, give correlation too.", "correlation")
-            return JointDraft(
-                math.inf, mean, None if self.covariance is None else _root(self.covariance, "covariance", size)
-            )
+            root = None if self.covariance is None else _root(self.covariance, "covariance", size)
+            return JointDraft(math.inf, mean, root)
         if size == 2 and stated and len(stated) == len(stated[0]) == 1:
             stated = [[1.0, stated[0][0]], [stated[0][0], 1.0]]
         if not np.allclose(np.diag(checked_array(stated, "correlation", (size, size))), 1, rtol=0, atol=1e-9):
@@ -85,21 +89,16 @@ class MultivariateStudentTPrior(Wire):
 
     family: Annotated[Literal["multivariate_student_t"], about("The family.")] = "multivariate_student_t"
     df: Df = None
-    location: Annotated[Vector | None, about("The centers. Required, unless elicit is to solve for them.", _EACH)] = (
-        None
-    )
+    location: Annotated[Vector | None, about("The centers." + _ELICITED, _EACH)] = None
     scale_matrix: Annotated[Matrix | None, about("The scale matrix, which is not the covariance.", _PRODUCT)] = None
 
     def draft(self, size: int) -> JointDraft:
         """As much of the prior as was given."""
         if self.df is None:
             raise Refusal("invalid_request", "A multivariate_student_t prior needs df, even in elicit.", "df")
-        location = (
-            [None] * size if self.location is None else checked_array(self.location, "location", (size,)).tolist()
-        )
-        return JointDraft(
-            self.df, location, None if self.scale_matrix is None else _root(self.scale_matrix, "scale_matrix", size)
-        )
+        location = _centers(self.location, "location", size)
+        root = None if self.scale_matrix is None else _root(self.scale_matrix, "scale_matrix", size)
+        return JointDraft(self.df, location, root)
 
     @property
     def missing(self) -> list[str]:

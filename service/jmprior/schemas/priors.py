@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from jmprior.core.coefficients.priors import UNBOUNDED, Prior, RatioFor
 from jmprior.core.distributions.families import FAMILIES, MEANLOG, SDLOG, SHAPE, Parameter
@@ -18,14 +18,7 @@ _UNIT = "the coefficient's, or none under hazard_ratio_for"
 _INVERSE_UNIT = "the inverse of the coefficient's"
 _ELICITED = " Required, unless elicit is to solve for it."
 
-
-def _enough_df(df: float) -> float:
-    if df < limits.LEAST_DF:
-        refuse(f"The degrees of freedom must be at least {limits.LEAST_DF}.")
-    return df
-
-
-DegreesOfFreedom = Annotated[Unbounded, AfterValidator(_enough_df)]
+DegreesOfFreedom = Annotated[Unbounded, Field(ge=limits.LEAST_DF)]
 Df = Annotated[DegreesOfFreedom | None, about('Degrees of freedom; "Inf" gives a normal.' + _ELICITED, "none")]
 Location = Annotated[Number | None, about("The center." + _ELICITED, _UNIT)]
 ScaleParameter = Annotated[Positive | None, about("The scale." + _ELICITED, _UNIT)]
@@ -34,6 +27,11 @@ Rate = Annotated[Positive | None, about("The rate, which is 1 over the scale." +
 
 def _within_limits(parameter: Parameter) -> Any:
     return Field(ge=parameter.limits[0], le=parameter.limits[1])
+
+
+Shape = Annotated[Number, _within_limits(SHAPE)]
+MeanLog = Annotated[Number, _within_limits(MEANLOG)]
+SdLog = Annotated[Number, _within_limits(SDLOG)]
 
 
 class PriorBase(Wire):
@@ -52,12 +50,10 @@ class PriorBase(Wire):
         values = {name: fields[name] for name, _, _, _ in family.parameters if fields[name] is not None}
         bounds = -math.inf if self.lower is None else self.lower, math.inf if self.upper is None else self.upper
         if not bounds[0] < bounds[1]:
-            raise Refusal(
-                "invalid_request", "lower must be less than upper.", "upper" if self.lower is None else "lower"
-            )
-        ratio_for = (
-            None if self.hazard_ratio_for is None else RatioFor.read(model, term, build_row(self.hazard_ratio_for))
-        )
+            path = "upper" if self.lower is None else "lower"
+            raise Refusal("invalid_request", "lower must be less than upper.", path)
+        row = self.hazard_ratio_for
+        ratio_for = None if row is None else RatioFor.read(model, term, build_row(row))
         components = []
         for index, component in enumerate(fields.get("components", ())):
             with within(f"components[{index}]"):
@@ -67,9 +63,8 @@ class PriorBase(Wire):
                     raise Refusal("invalid_request", message, "hazard_ratio_for")
         if self.family == "uniform":  # Its lower and upper are its parameters.
             bounds = UNBOUNDED
-        return Prior(
-            family, values, bounds, fields.get("direction") == "negative", ratio_for, tuple(components), self.weight
-        )
+        negative = fields.get("direction") == "negative"
+        return Prior(family, values, bounds, negative, ratio_for, tuple(components), self.weight)
 
 
 def prior_fields(prior: Prior) -> dict[str, Any]:
@@ -160,10 +155,7 @@ class GammaPrior(OneSidedPrior):
     """A gamma prior."""
 
     family: Annotated[Literal["gamma"], about("The family.")] = "gamma"
-    shape: Annotated[
-        Annotated[Number, _within_limits(SHAPE)] | None,
-        about("The shape." + _ELICITED, "none"),
-    ] = None
+    shape: Annotated[Shape | None, about("The shape." + _ELICITED, "none")] = None
     rate: Rate = None
 
 
@@ -171,13 +163,8 @@ class LogNormalPrior(OneSidedPrior):
     """A lognormal prior."""
 
     family: Annotated[Literal["lognormal"], about("The family.")] = "lognormal"
-    meanlog: Annotated[
-        Annotated[Number, _within_limits(MEANLOG)] | None, about("The mean of the log." + _ELICITED, "log of " + _UNIT)
-    ] = None
-    sdlog: Annotated[
-        Annotated[Number, _within_limits(SDLOG)] | None,
-        about("The standard deviation of the log." + _ELICITED, "none"),
-    ] = None
+    meanlog: Annotated[MeanLog | None, about("The mean of the log." + _ELICITED, "log of " + _UNIT)] = None
+    sdlog: Annotated[SdLog | None, about("The standard deviation of the log." + _ELICITED, "none")] = None
 
 
 class UniformPrior(PriorBase):

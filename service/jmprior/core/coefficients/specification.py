@@ -49,22 +49,17 @@ class Specification(NamedTuple):
         """Each coefficient's prior as it was understood."""
         texts = [prior.describe() if (prior := self.priors[column.owner]) else "" for column in self.model.columns]
         if (joint := self.joint) is not None:
-            members = self.joint_columns
+            members, scales = self.joint_columns, joint.scales
             names = [self.model.columns[member].name for member in members]
-            each = zip(
-                members, joint.location.tolist(), joint.scales.tolist(), joint.correlation.round(13), strict=True
-            )
-            for place, (member, center, scale, correlations) in enumerate(each):
-                texts[member] = (
-                    f"multivariate_normal(mean = {number(center)}, sd = {number(scale)})"
+            for place, correlations in enumerate(joint.correlation.round(13)):
+                center, scale = number(joint.location[place]), number(scales[place])
+                text = (
+                    f"multivariate_normal(mean = {center}, sd = {scale})"
                     if joint.df == math.inf
-                    else f"multivariate_student_t(df = {number(joint.df)}, location = {number(center)}, "
-                    f"scale = {number(scale)})"
+                    else f"multivariate_student_t(df = {number(joint.df)}, location = {center}, scale = {scale})"
                 )
-                if others := [other for other in correlations.nonzero()[0].tolist() if other != place]:
-                    texts[member] += (
-                        f", correlation {listed(f'{correlations[o]:.10g} with {names[o]}' for o in others)}"
-                    )
+                others = [f"{correlations[o]:.10g} with {names[o]}" for o in correlations.nonzero()[0] if o != place]
+                texts[members[place]] = f"{text}, correlation {listed(others)}" if others else text
         return texts
 
 

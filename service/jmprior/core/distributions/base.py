@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from jmprior.core.arrays import Array
-from jmprior.core.numerics.landmarks import Landmarks
+from jmprior.core.numerics.landmarks import TINY, Landmarks
 from jmprior.core.numerics.moments import log_mgf, mean_and_sd
 from jmprior.core.numerics.quadrature import integral
 from jmprior.core.numerics.roots import Probabilities
@@ -22,24 +22,39 @@ DEEP_LOG_MASS = -2.1e6
 
 
 class Distribution(ABC):
-    """A vectorized distribution in standard form. Each tail is computed directly, never as 1 minus the other.
+    """A family's standard form, before it is shifted and scaled.
 
-    A moment that does not exist is nan; one that exists but is beyond a double is inf.
+    A new one supplies the abstract methods (for a `Symmetric`: logpdf, cdf and ppf), `landmarks`, `score`, and every
+    attribute below whose default is untrue of it. A wrong attribute raises nothing and gives wrong numbers, so the
+    tests derive them from the density. `moments`, `information` and `finite_log_mgf` are integrated unless a closed
+    form overrides them.
+
+    Methods take and give arrays. Each tail is computed directly, never as 1 minus the other. A moment that does not
+    exist is nan; one that exists but is beyond a double is inf.
     """
 
     support: tuple[float, float] = (-math.inf, math.inf)
+    # Where quadrature must put its nodes: `Landmark(mode, about its width)` for a peak, `edge(x)` where the density
+    # jumps at an end of the support, and one for a kink (see `Laplace`) or for a power of x at an end (see `Gamma`).
+    # Those last two must lie at zero.
     landmarks: Landmarks
     # Unimodal, and symmetric about zero.
     symmetric = False
-    # The lower and upper tails fall like |x| ** -power, or like exp(-rate |x|). These decide which moments exist.
+    # For the lower and the upper tail: the mass beyond x falls like |x| ** -power. It is inf for a tail that falls
+    # faster than any power, or that ends. The mean exists if both are above 1, and the SD if both are above 2.
     tail_powers: tuple[float, float] = (math.inf, math.inf)
+    # For the same tails: the mass beyond x falls like exp(-rate |x|). It is 0 for a slower tail (a t's, a lognormal's)
+    # and inf for a faster one (a normal's), or one that ends. E[exp(tX)], the mean hazard ratio, exists for t < rate.
     tail_rates: tuple[float, float] = (math.inf, math.inf)
-    # The cdf rises like distance ** edge_power from a finite lower end.
+    # At a small distance d above a finite lower end, the cdf is proportional to d ** edge_power: 1 where the density
+    # jumps from 0, the shape for a gamma, inf if it is below any power. It becomes the lower tail rate of log X.
     edge_power = 1.0
-    # The log of the least tail mass that can be conditioned on. Without log tails, what is left would underflow.
-    least_log_mass = -500.0
-    # The density's slope is continuous everywhere, and its Fisher information for location is finite.
+    # The density has no jump or kink, not even at an end of the support, and `information` is finite. Only then does
+    # `design` say how many events the prior is worth by its curvature.
     smooth = False
+    # A truncation is refused if the log of the mass that it keeps is below this, since the quantiles of what is kept
+    # would underflow. A family that overrides logcdf, logsf, ppf_of_log and isf_of_log can set DEEP_LOG_MASS.
+    least_log_mass = -500.0
     # The units of work in one value of the cdf.
     cost: float = Cost.PLAIN_CDF
 
@@ -50,18 +65,21 @@ class Distribution(ABC):
     def cdf(self, x: Array) -> Array: ...
 
     @abstractmethod
-    def sf(self, x: Array) -> Array: ...
+    def sf(self, x: Array) -> Array:
+        """P(X > x)."""
 
     @abstractmethod
-    def ppf(self, p: Array) -> Array: ...
+    def ppf(self, p: Array) -> Array:
+        """The x with cdf(x) = p."""
 
     @abstractmethod
-    def isf(self, p: Array) -> Array: ...
+    def isf(self, p: Array) -> Array:
+        """The x with sf(x) = p."""
 
     def pdf(self, x: Array) -> Array:
         return np.exp(self.logpdf(x))
 
-    # A family overrides the four below where it can reach tails that underflow.
+    # These four fail once a tail's mass is below the least double. A family overrides them if it has formulas in logs.
 
     def logcdf(self, x: Array) -> Array:
         return np.log(self.cdf(x))
@@ -76,7 +94,7 @@ class Distribution(ABC):
         return self.isf(np.exp(log_p))
 
     def score(self, x: Array) -> Array:
-        """The slope of the log density. Every smooth family has one."""
+        """The derivative of logpdf. Needed if the family is smooth, or if its support has no upper end."""
         raise NotImplementedError
 
     def log_far_tail(self, x: Array) -> Array:
@@ -108,6 +126,19 @@ class Distribution(ABC):
             return np.where(density > 0, density * self.score(x) ** 2, 0.0)
 
         return integral(weighted, self.landmarks, self.support)
+
+    @cached_property
+    def mass_on_pole(self) -> tuple[float, float]:
+        """The mass too close to a pole at zero for quadrature to see: just below zero, and just above."""
+        if not any(mark.rough and mark.at == 0 for mark in self.landmarks):
+            return 0.0, 0.0
+        if self.support[0] == 0:
+            return 0.0, float(self.cdf(np.array([TINY]))[0])
+        return float(self.sf(np.array([-TINY]))[0]), 0.0
+
+    @cached_property
+    def median(self) -> float:
+        return float(self.ppf(np.array([0.5]))[0])
 
     @cached_property
     def mirrored(self) -> "Distribution":
@@ -172,7 +203,7 @@ class Symmetric(Distribution):
 
 
 class Mirrored(Distribution):
-    """−X."""
+    """−X. To truncate it, `truncate` cuts X and mirrors the result."""
 
     def __init__(self, base: Distribution) -> None:
         self.base = self.mirrored = base
@@ -202,12 +233,6 @@ class Mirrored(Distribution):
 
     def logsf(self, x: Array) -> Array:
         return self.base.logcdf(-x)
-
-    def ppf_of_log(self, log_p: Array) -> Array:
-        return -self.base.isf_of_log(log_p)
-
-    def isf_of_log(self, log_p: Array) -> Array:
-        return -self.base.ppf_of_log(log_p)
 
     def score(self, x: Array) -> Array:
         return -self.base.score(-x)

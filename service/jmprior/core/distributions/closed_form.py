@@ -20,6 +20,8 @@ from jmprior.core.work import Cost
 _CELLS_AT_ONCE = 100_000
 # With this many components and quantiles in a row, a table of its cdf costs less than a search for each quantile.
 _MANY_COMPONENTS, _MANY_QUANTILES = 256, 40
+# Each landmark of that table costs as much as searching for this many quantiles.
+_QUANTILES_PER_LANDMARK = 8
 QUARTILES = Probabilities(np.array([0.25, 0.5, 0.25]), np.array([False, False, True]))
 
 
@@ -59,7 +61,7 @@ class ClosedForm:
         self.least_work = self._cost * self.rows
 
     def _evaluate(self, row: Index, x: Array) -> Evaluation:
-        work.spend(2 * self._cost * x.size + Cost.SEARCH_STEP * len(self.stacks))
+        work.spend(Cost.BOTH_TAILS * self._cost * x.size + Cost.SEARCH_STEP * len(self.stacks))
         each = []
         for base, _, shift, scale in self.stacks:
             scale = scale[:, row]
@@ -115,7 +117,7 @@ class ClosedForm:
         result = np.full((self.rows, target.tail.size), np.nan)
         ends = np.array([stack.base.support for stack in self.stacks])
         if np.isfinite(ends).any(axis=1).all():
-            work.expect(2 * self._cost * result.size)
+            work.expect(Cost.BOTH_TAILS * self._cost * result.size)
             shifts = np.abs(np.concatenate([stack.shift for stack in self.stacks]))
             lower, upper = (without_residue(self._placed(list(side), slice(None)), shifts).T for side in ends.T)
             result = Supports(lower, upper, self.weights).quantiles(target)
@@ -134,7 +136,7 @@ class ClosedForm:
             result[row, column] = work.in_batches(
                 lambda some: self._solve(self._search(first_row + row[some], target.take(column[some]))),
                 row.size,
-                _CELLS_AT_ONCE / self._cost / 2,
+                _CELLS_AT_ONCE / self._cost / Cost.BOTH_TAILS,
             )
 
     def _from_table(self, row: int, target: Probabilities) -> Array:
@@ -146,10 +148,10 @@ class ClosedForm:
             octave = 2 ** np.floor(np.log2(scale))
             cell = np.round(shift / octave) + 1j * octave if base.smooth else shift + 1j * scale
             chosen = np.unique(cell, return_index=True)[1]
-            work.spend(4 * cell.size + Cost.LANDMARK * chosen.size)
+            work.spend(Cost.SORTED_COMPONENT * cell.size + Cost.LANDMARK * chosen.size)
             marks += [mark.moved(shift[one], scale[one]) for one in chosen for mark in base.landmarks]
         landmarks = distinct(marks)
-        if 8 * len(landmarks) > target.tail.size:
+        if _QUANTILES_PER_LANDMARK * len(landmarks) > target.tail.size:
             return np.full(target.tail.size, np.nan)
 
         def tails(x: Array) -> tuple[Array, Array, Array]:

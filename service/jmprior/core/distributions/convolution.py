@@ -5,7 +5,6 @@ P(G + X ≤ z) = ∫ G(z − x) f(x) dx needs only the cdf of what came before a
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -14,32 +13,15 @@ from jmprior.core.arrays import Array, Index, Mask
 from jmprior.core.distributions.closed_form import complementary
 from jmprior.core.distributions.mixture import Component, Mixture
 from jmprior.core.distributions.symmetric import POINT
-from jmprior.core.numerics.landmarks import TINY, Landmark, Landmarks, distinct
-from jmprior.core.numerics.moments import mass_on_pole
+from jmprior.core.numerics.landmarks import TINY, Landmark, distinct
 from jmprior.core.numerics.quadrature import Panels, first_panels, integrate
+from jmprior.core.numerics.table import Table
 from jmprior.core.work import Cost
 
 _LANDMARK_PAIRS_AT_ONCE = 50_000
 
-
-class Head(Protocol):
-    """The sum so far: one prior, or a table of several."""
-
-    @property
-    def landmarks(self) -> Landmarks: ...
-
-    @property
-    def support(self) -> tuple[float, float]: ...
-
-    @property
-    def median(self) -> float: ...
-
-    @property
-    def cost(self) -> float: ...
-
-    def tail(self, x: Array, upper: Mask) -> Array: ...
-
-    def pdf(self, x: Array) -> Array: ...
+# The sum so far: one prior, or a table of several.
+Head = Mixture | Table
 
 
 class Convolver:
@@ -50,8 +32,7 @@ class Convolver:
 
     def __init__(self, head: Head, component: Component, cut: float, rtol: float, atol: float) -> None:
         self.head, self.component, self.rtol, self.atol = head, component, rtol, atol
-        self._median = component.shift + component.scale * float(component.base.ppf(np.array([0.5]))[0])
-        self._on_pole = mass_on_pole(component.base)
+        self._median = component.shift + component.scale * component.base.median
         lower, upper = Mixture.of(component.base).extent(cut)
         self._left_out = cut + sum(
             float(tail(np.array([end]))[0])
@@ -83,7 +64,7 @@ class Convolver:
             totals, error = self._integrate(y, scale, upper, with_density)
             tail = totals[0]
             density = totals[1] + self._lumped_density(y, scale) if with_density else tail
-            for side, mass in zip((-1, 1), self._on_pole, strict=True):
+            for side, mass in zip((-1, 1), self.component.base.mass_on_pole, strict=True):
                 if mass:
                     tail = tail + mass * self.head.tail(y - side * TINY * scale, upper)
             error += self._left_out
@@ -116,7 +97,7 @@ class Convolver:
         for at, mass in self._head_lumps:
             if mass > 1e-100:
                 density += mass * self.component.base.pdf((y - at) / scale) / scale
-        if (mass := sum(self._on_pole)) > 1e-100:
+        if (mass := sum(self.component.base.mass_on_pole)) > 1e-100:
             density += mass * self.head.pdf(y)
         return density
 
@@ -141,7 +122,7 @@ class Convolver:
 
         def integrand(panels: Panels, step: Array) -> list[Array]:
             # Quadrature itself charges for one call and one plain value at each node.
-            work.spend((self.head.cost - 1) * (step.size + Cost.CALL))
+            work.spend((self.head.cost - Cost.PLAIN_CDF) * (step.size + Cost.CALL))
             problem, anchor = panels.problem, panels.anchor
             weight = self.component.base.pdf(on_x[problem, anchor, None] + step)
             at = on_y[problem, anchor, None] - scale[problem, None] * step

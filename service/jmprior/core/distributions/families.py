@@ -125,8 +125,7 @@ class _Gamma(Family):
     def guess(self, given: Values, x: Array, target: Probabilities, attempt: int) -> Values:
         if "shape" not in given:
             if "rate" in given:
-                below = 1 - target.tail[0] if target.upper[0] else target.tail[0]
-                near = float(np.nan_to_num(special.gdtrib(given["rate"], below, x[0]), nan=2.0))
+                near = float(np.nan_to_num(special.gdtrib(given["rate"], target.below[0], x[0]), nan=2.0))
             else:
                 sdlog = _lognormal_through({}, x, target)[1]  # A gamma is close to a lognormal of this spread.
                 near = sdlog**-2 + 0.3 / max(sdlog, 1) if sdlog > 0 else 2.0
@@ -170,8 +169,7 @@ class _Uniform(Family):
         return self, {"lower": lower - beyond, "upper": upper + beyond}
 
     def guess(self, given: Values, x: Array, target: Probabilities, attempt: int) -> Values:
-        below = np.where(target.upper, 1 - target.tail, target.tail)
-        ends = fit_linear(np.array([1 - below, below]).T, x, [given.get("lower"), given.get("upper")])
+        ends = fit_linear(np.array([1 - target.below, target.below]).T, x, [given.get("lower"), given.get("upper")])
         return dict(zip(("lower", "upper"), ends, strict=True))
 
 

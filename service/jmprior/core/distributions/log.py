@@ -8,6 +8,7 @@ from jmprior.core.arrays import Array
 from jmprior.core.distributions.base import Distribution
 from jmprior.core.distributions.truncated import Truncated
 from jmprior.core.numerics.landmarks import Landmark
+from jmprior.core.work import Cost
 
 _FAR = 300.0
 
@@ -16,7 +17,7 @@ class Log(Distribution):
     """log(offset + X). `starts_at_zero` says that the sum's support reaches down to zero, whatever rounding says."""
 
     def __init__(self, base: Distribution, offset: float, starts_at_zero: bool) -> None:
-        self.base, self.offset, self.cost = base, offset, 2 * base.cost
+        self.base, self.offset, self.cost = base, offset, Cost.LOGGED_CDF * base.cost
         lower, upper = (offset + end for end in base.support)
         self.support = (-math.inf if starts_at_zero else math.log(lower), math.log(upper))
         self.tail_rates = (base.edge_power if starts_at_zero else math.inf, base.tail_powers[1])

@@ -16,7 +16,6 @@ from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.tabulation import pooled, tabulate
 from jmprior.core.errors import Refusal
 from jmprior.core.numerics.gaps import Supports, nearest_within
-from jmprior.core.numerics.moments import mass_on_pole
 from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, balance, solve
 from jmprior.core.numerics.table import NEGLIGIBLE
 from jmprior.core.work import Cost
@@ -28,6 +27,7 @@ MANY_TERM_RTOL = 1e-6
 _REFINEMENTS = (1.0, 1e-3)
 # The work of one pass over a batch of points. A whole batch is a small part of a budget, so its cost is soon known.
 _WORK_AT_ONCE = 300_000
+_SUPPORTS_AT_ONCE = 30_000
 # A single prior whose cdf costs this much is read from a table too.
 _COSTLY_HEAD = 12
 
@@ -38,7 +38,8 @@ class NumericalSum:
     def __init__(self, head: Sequence[Mixture], last: Mixture, ratio: Array, shift: Array, scale: Array) -> None:
         self.head, self.last, self.ratio, self.shift, self.scale = head, last, ratio, shift, scale
         self._terms = [*head, last]
-        self._mixed = any(len(term.components) > 1 for term in self._terms)
+        self._components = [component for term in self._terms for component in term.components]
+        self._mixed = len(self._components) > len(self._terms)
         self._symmetric = all(term.symmetric and not term.has_atoms for term in self._terms)
         self._rtol = TWO_TERM_RTOL if len(head) == 1 else MANY_TERM_RTOL
         self._stages: dict[float, _LastStage] = {}
@@ -66,7 +67,7 @@ class NumericalSum:
         head, last = (
             [mark.at for mark in part.landmarks if mark.is_atom] for part in (self._stage(1.0).head, self.last)
         )
-        work.spend(len(head) * len(last) * z.size)
+        work.spend(Cost.CELL * len(head) * len(last) * z.size)
         result = np.full(z.shape, np.nan)
         for at in last:
             result = np.fmax(result, nearest_within(z, np.add.outer(head, at * self.ratio[row]), distance))
@@ -144,19 +145,16 @@ class NumericalSum:
 
     def _in_gaps(self, target: Probabilities) -> Array:
         """The quantiles that the terms' supports decide alone, with a row per sum, and nan for the others."""
-        if self._mixed and all(
-            np.isfinite(component.support).any() for term in self._terms for component in term.components
-        ):
-            head = reduce(lambda total, more: total.plus(more).merged(), (term.supports for term in self.head))
-            lower, upper, weights = self.last.supports
+        if not self._mixed or not all(np.isfinite(component.support).any() for component in self._components):
+            return np.full((self.ratio.size, target.tail.size), np.nan)
+        head = reduce(lambda total, more: total.plus(more).merged(), (term.supports for term in self.head))
+        lower, upper, weights = self.last.supports
 
-            def compute(rows: Index) -> Array:
-                ratio = self.ratio[rows, None]
-                return head.plus(Supports(ratio * lower, ratio * upper, weights)).quantiles(target).T
+        def compute(rows: Index) -> Array:
+            ratio = self.ratio[rows, None]
+            return head.plus(Supports(ratio * lower, ratio * upper, weights)).quantiles(target).T
 
-            pairs = head.weights.size * weights.size
-            return work.in_batches(compute, self.ratio.size, _WORK_AT_ONCE / pairs / 10).T
-        return np.full((self.ratio.size, target.tail.size), np.nan)
+        return work.in_batches(compute, self.ratio.size, _SUPPORTS_AT_ONCE / (head.weights.size * weights.size)).T
 
     def _roots(self, search: Search) -> Array:
         """The quantiles and their errors, as two rows."""
@@ -202,10 +200,7 @@ class NumericalSum:
     def _search(self, target: Probabilities) -> Search:
         count, terms = target.tail.size, len(self._terms)
         # If each of k terms stays within its own p/k quantile, the sum stays within their total: a sure bracket.
-        below, above = (
-            np.where(target.upper, 1 - target.tail, target.tail),
-            np.where(target.upper, target.tail, 1 - target.tail),
-        )
+        below, above = target.below, np.where(target.upper, target.tail, 1 - target.tail)
         wanted = Probabilities(
             np.concatenate([target.tail, below / (terms + 1), above / (terms + 1), [0.25, 0.5, 0.25]]),
             np.concatenate([target.upper, np.zeros(count, bool), np.ones(count, bool), [False, False, True]]),
@@ -218,12 +213,10 @@ class NumericalSum:
         center = median.sum(axis=0)
         spread = (quartiles[:, :, 2] - quartiles[:, :, 0]).max(axis=0)
         # Where atoms hold the middle half of every term, accuracy is judged on the narrowest continuous component.
-        finest = min(component.scale for term in self._terms for component in term.components) * np.minimum(
-            self.ratio, 1.0
-        )
+        finest = min(component.scale for component in self._components) * np.minimum(self.ratio, 1.0)
         return Search(
             np.repeat(np.arange(self.ratio.size), count),
-            Probabilities(np.tile(target.tail, self.ratio.size), np.tile(target.upper, self.ratio.size)),
+            target.take(np.tile(np.arange(count), self.ratio.size)),
             guess=(center + np.where(target.upper, reach, -reach)).ravel(),
             lower=lower.sum(axis=0).ravel(),
             upper=upper.sum(axis=0).ravel(),
@@ -268,7 +261,7 @@ class _LastStage:
 
 def _require_resolvable_poles(terms: Sequence[Mixture]) -> None:
     """Mass closer to zero than a double can tell is harmless only if some other term spreads it out."""
-    lumpy = [any(sum(mass_on_pole(component.base)) > 1e-10 for component in term.components) for term in terms]
+    lumpy = [any(sum(component.base.mass_on_pole) > 1e-10 for component in term.components) for term in terms]
     if any(lumpy) and all(lump or term.has_atoms for lump, term in zip(lumpy, terms, strict=True)):
         raise Refusal(
             "accuracy_not_reached",

@@ -105,6 +105,7 @@ class LogNormal(Distribution):
     support = (0.0, math.inf)
     # E[Xᵏ] is finite for every k, but E[exp(tX)] for no t > 0.
     tail_rates = (math.inf, 0.0)
+    edge_power = math.inf
     smooth = True
 
     def __init__(self, sigma: float) -> None:

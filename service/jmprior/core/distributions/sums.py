@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -30,19 +30,6 @@ class Summand(NamedTuple):
     weight: Array
 
 
-class Route(Protocol):
-    """A way to compute some rows. Arguments and results have one row for each of them."""
-
-    # A low estimate of what its quantiles will cost.
-    least_work: float
-
-    def tails(self, x: Array) -> tuple[Array, Array]: ...
-
-    def density(self, x: Array) -> Array: ...
-
-    def quantiles(self, target: Probabilities) -> tuple[Array, Array]: ...
-
-
 class _Scaled:
     """One moving term: its quantiles are found once and scaled for every row."""
 
@@ -60,13 +47,18 @@ class _Scaled:
         return component.base.cdf(standard), component.base.sf(standard)
 
     def density(self, x: Array) -> Array:
-        work.spend((len(self.prior.components) - 1) * x.size)
+        work.spend(Cost.PLAIN_CDF * (len(self.prior.components) - 1) * x.size)
         return self.prior.pdf((x - self.shift) / self.scale) / self.scale
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
         quantiles = self.scale.dot(self.prior.quantiles(target)[None])
         quantiles += self.shift
         return quantiles, np.zeros(quantiles.shape)
+
+
+# The ways to compute some rows. Each has `tails`, `density` and `quantiles`, whose arguments and results have one row
+# for each of its own, and `least_work`, a low estimate of what its quantiles will cost.
+Route = _Scaled | ClosedForm | NumericalSum
 
 
 class WeightedSums:
@@ -88,9 +80,10 @@ class WeightedSums:
     def _gather(self, compute: Callable[[Rows, Route], tuple[Array, ...]]) -> tuple[Array, ...]:
         if isinstance(self._routes[0][0], slice):
             return compute(*self._routes[0])
-        # One kind of route at a time, since only routes of a kind foretell one another's cost.
+        # `work.each` estimates a loop's whole cost from its first items, so it must see items of like cost. Each kind
+        # of route therefore has a loop of its own, shuffled so that the first items are a fair sample.
         results = []
-        for kind in (_Scaled, ClosedForm, NumericalSum):
+        for kind in get_args(Route):
             same = [(rows, route) for rows, route in self._routes if isinstance(route, kind)]
             same = [same[place] for place in work.shuffled(len(same))]
             for rows, route in work.each(same, [route.least_work for _, route in same]):
@@ -131,21 +124,21 @@ class WeightedSums:
                 result[rows] = True
         return result
 
+    def _where_every_prior(self, holds: Callable[[Mixture], bool]) -> Mask:
+        result = np.zeros(self.size, dtype=bool)
+        for rows, moving in self._groups:
+            result[rows] = all(holds(summand.prior) for summand in moving)
+        return result
+
     @property
     def has_atoms(self) -> Mask:
         """Whether each sum puts mass on single points, which have no density."""
-        result = np.zeros(self.size, dtype=bool)
-        for rows, moving in self._groups:
-            result[rows] = all(summand.prior.has_atoms for summand in moving)
-        return result
+        return self._where_every_prior(lambda prior: prior.has_atoms)
 
     @property
     def discrete(self) -> Mask:
         """Whether each sum puts all of its mass on single points."""
-        result = np.zeros(self.size, dtype=bool)
-        for rows, moving in self._groups:
-            result[rows] = all(component.base is POINT for summand in moving for component in summand.prior.components)
-        return result
+        return self._where_every_prior(lambda prior: all(component.base is POINT for component in prior.components))
 
     def atoms(self, row: int, most: int) -> dict[float, float] | None:
         """One sum's point masses by place, one for each choice of an atom from every prior. None if there are more."""
@@ -236,9 +229,7 @@ def _has_closed_form(moving: Sequence[Summand]) -> bool:
         peaks = math.prod(sum(mark.width > 0 for mark in summand.prior.landmarks) for summand in moving)
         if peaks <= _MAX_COMPONENTS:
             return False
-    families = [
-        bases for summand in moving if (bases := {component.base for component in summand.prior.components} - {POINT})
-    ]
+    families = [bases for prior, _ in moving if (bases := {each.base for each in prior.components} - {POINT})]
     return len(families) <= 1 or set().union(*families) in ({NORMAL}, {CAUCHY})
 
 
@@ -268,13 +259,7 @@ def _numerical_routes(shift: Array, moving: Sequence[Summand]) -> Iterator[tuple
         # centering an atom keeps its place exact. A pole is exact only at zero, so a prior with one is not moved.
         anchor = next((component for component in prior.components if component.base is POINT), prior.components[0])
         center = 0.0 if any(mark.rough for mark in prior.landmarks) else anchor.shift
-        size = (
-            max(
-                max(component.scale * (component.base is not POINT), abs(component.shift - center))
-                for component in prior.components
-            )
-            or 1.0
-        )
+        size = max(max(each.scale * (each.base is not POINT), abs(each.shift - center)) for each in prior.components)
         shift = without_residue(shift + center * weight, np.abs(shift)) if center else shift
         terms.append(Summand(prior.moved(-center, 1.0).moved(0.0, 1 / size), weight * size))
     # The term with the most components goes last. They are then integrated one by one, which keeps the digits of the
@@ -285,7 +270,6 @@ def _numerical_routes(shift: Array, moving: Sequence[Summand]) -> Iterator[tuple
     proportions = weights / scale
     # Rows in the same proportions, to within rounding, share their tables.
     mantissa, exponent = np.frexp(proportions)
-    groups = _alike(np.ldexp(np.round(mantissa * 2.0**48), exponent))
-    for rows in groups:
+    for rows in _alike(np.ldexp(np.round(mantissa * 2.0**48), exponent)):
         scaled = [term.prior.moved(0.0, float(own[rows][0])) for term, own in zip(head, proportions, strict=True)]
         yield rows, NumericalSum(scaled, last, last_weight[rows] / scale[rows], shift[rows], scale[rows])

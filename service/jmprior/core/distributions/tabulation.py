@@ -26,7 +26,7 @@ def tabulate(terms: Sequence[Mixture], rtol: float) -> tuple[Table, float]:
     extent, grain = first.extent(NEGLIGIBLE), first.grain
 
     def own_tails(x: Array) -> tuple[Array, Array, Array]:
-        work.spend(2 * first.cost * x.size)
+        work.spend(work.Cost.BOTH_TAILS * first.cost * x.size)
         return first.cdf(x), first.sf(x), np.zeros(x.shape)
 
     table = Table(own_tails, first.landmarks, first.support, extent, first.symmetric, rtol, grain)
@@ -86,15 +86,11 @@ def pooled(prior: Mixture) -> Mixture:
     """
     if len(prior.components) < _LEAST_POOL:
         return prior
-    components = [
-        component for component in prior.components if not component.base.symmetric or component.support[1] < np.inf
-    ]
+    components = [each for each in prior.components if not each.base.symmetric or each.support[1] < np.inf]
+    unbounded = [each for each in prior.components if each not in components]
     runs: list[list[Component]] = []
     end = -np.inf
-    for component in sorted(
-        (component for component in prior.components if component not in components),
-        key=lambda p: p.shift - 2 * p.scale,
-    ):
+    for component in sorted(unbounded, key=lambda each: each.shift - 2 * each.scale):
         if component.shift - 2 * component.scale > end:
             runs.append([])
         runs[-1].append(component)

@@ -43,7 +43,7 @@ class Supports(NamedTuple):
 
     def quantiles(self, target: Probabilities) -> Array:
         """A row per mixture and a column per probability: the midpoint of its gap, or nan if it falls in none."""
-        work.spend(Cost.GAP * self.lower.size * (20 + target.tail.size))
+        work.spend(self.lower.size * (Cost.SUPPORT + Cost.GAP * target.tail.size))
         lower, upper, weights, gap = self._in_order()
         result = np.full((len(lower), target.tail.size), np.nan)
         row, place = np.nonzero(gap)

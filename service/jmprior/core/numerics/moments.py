@@ -7,14 +7,14 @@ import numpy as np
 
 from jmprior.core import work
 from jmprior.core.arrays import Array
-from jmprior.core.numerics.landmarks import TINY, Landmarks
+from jmprior.core.numerics.landmarks import Landmarks
 from jmprior.core.numerics.quadrature import FAR, NODES, RTOL, Panels, cover, integral, integrate, require_accuracy
 
 _ROWS_AT_ONCE = 500
 
 
-class Density(Protocol):
-    """What is needed of a distribution to integrate over it."""
+class Integrable(Protocol):
+    """What is needed of a `Distribution` to integrate over it."""
 
     support: tuple[float, float]
     tail_powers: tuple[float, float]
@@ -22,30 +22,21 @@ class Density(Protocol):
     @property
     def landmarks(self) -> Landmarks: ...
 
+    @property
+    def median(self) -> float: ...
+
+    @property
+    def mass_on_pole(self) -> tuple[float, float]: ...
+
     def logpdf(self, x: Array) -> Array: ...
 
-    def cdf(self, x: Array) -> Array: ...
 
-    def sf(self, x: Array) -> Array: ...
-
-    def ppf(self, p: Array) -> Array: ...
-
-
-def mass_on_pole(distribution: Density) -> tuple[float, float]:
-    """The mass too close to a pole at zero for quadrature to see: just below zero, and just above."""
-    if not any(mark.rough and mark.at == 0 for mark in distribution.landmarks):
-        return 0.0, 0.0
-    if distribution.support[0] == 0:
-        return 0.0, float(distribution.cdf(np.array([TINY]))[0])
-    return float(distribution.sf(np.array([-TINY]))[0]), 0.0
-
-
-def mean_and_sd(distribution: Density) -> tuple[float, float]:
+def mean_and_sd(distribution: Integrable) -> tuple[float, float]:
     heaviest = min(distribution.tail_powers)
     if heaviest <= 1:
         return math.nan, math.nan
     lower, upper = distribution.support
-    on_pole = sum(mass_on_pole(distribution))
+    on_pole = sum(distribution.mass_on_pole)
 
     def about(center: float, power: int) -> float:
         """E[(X − center) ** power], with each side of the center integrated on its own."""
@@ -60,24 +51,21 @@ def mean_and_sd(distribution: Density) -> tuple[float, float]:
             total += side**power * (integral(function, distribution.landmarks, ends) + remainder)
         return float(total)
 
-    median = float(distribution.ppf(np.array([0.5]))[0])
-    mean = median + about(median, 1)
+    mean = distribution.median + about(distribution.median, 1)
     return mean, math.sqrt(about(mean, 2)) if heaviest > 2 else math.nan
 
 
-def log_mgf(distribution: Density, t: Array) -> Array:
+def log_mgf(distribution: Integrable, t: Array) -> Array:
     """log ∫ exp(tx) f(x) dx, at each t."""
     distinct, positions = np.unique(t, return_inverse=True)
     return work.in_batches(lambda some: _log_mgf(distribution, distinct[some]), distinct.size, _ROWS_AT_ONCE)[positions]
 
 
-def _log_mgf(distribution: Density, t: Array) -> Array:
+def _log_mgf(distribution: Integrable, t: Array) -> Array:
     lower, upper = distribution.support
     # An exponential tilt piles the integrand against a bound, within 1/|t| of it.
     at, panels = cover(distribution.landmarks, max(lower, -FAR), min(upper, FAR), 1 / np.abs(t))
-    keep = np.abs(at[panels.anchor]) < FAR
-    if not keep.all():
-        panels = panels.take(keep)
+    panels = panels.take(np.abs(at[panels.anchor]) < FAR)
 
     def log_integrand(panels: Panels, step: Array) -> Array:
         x = at[panels.anchor, None] + step
@@ -89,14 +77,12 @@ def _log_mgf(distribution: Density, t: Array) -> Array:
     contributions = log_integrand(panels, step) + np.log(np.abs(panels.width)[:, None] * np.cosh(nodes))
     peak = np.full(t.size, -np.inf)
     np.maximum.at(peak, panels.problem, contributions.max(axis=1))
-    totals, error = integrate(
-        lambda panels, step: [np.exp(log_integrand(panels, step) - peak[panels.problem, None])],
-        panels,
-        t.size,
-        RTOL,
-        0.0,
-    )
+
+    def scaled(panels: Panels, step: Array) -> list[Array]:
+        return [np.exp(log_integrand(panels, step) - peak[panels.problem, None])]
+
+    totals, error = integrate(scaled, panels, t.size, RTOL, 0.0)
     representable = np.abs(peak) < 1e5
     require_accuracy(totals[0, representable], error[representable])
     log_integral = np.where(representable, peak + np.log(totals[0]), peak)
-    return np.logaddexp(log_integral, np.log(sum(mass_on_pole(distribution))))
+    return np.logaddexp(log_integral, np.log(sum(distribution.mass_on_pole)))

@@ -136,7 +136,7 @@ def integrate(integrand: Integrand, panels: Panels, problems: int, rtol: float, 
 
 
 def _apply_rule(integrand: Integrand, panels: Panels) -> tuple[Array, Array]:
-    work.spend(panels.half.size * NODES.size + Cost.QUADRATURE_ROUND)
+    work.spend(Cost.PLAIN_CDF * panels.half.size * NODES.size + Cost.QUADRATURE_ROUND)
     chunks = []
     for first in range(0, max(panels.half.size, 1), _PANELS_IN_CACHE):
         chunk = panels.take(slice(first, first + _PANELS_IN_CACHE))

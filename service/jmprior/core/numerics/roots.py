@@ -22,6 +22,10 @@ class Probabilities(NamedTuple):
     def of(p: Array) -> "Probabilities":
         return Probabilities(np.minimum(p, 1 - p), p > 0.5)
 
+    @property
+    def below(self) -> Array:
+        return np.where(self.upper, 1 - self.tail, self.tail)
+
     def take(self, which: Index | Mask) -> "Probabilities":
         return Probabilities(self.tail[which], self.upper[which])
 
