@@ -19,9 +19,8 @@ from pydantic_core import CoreSchema, core_schema
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.term import FEATURES, SCALES
 from jmprior.core.units import DAYS_PER, time_unit_named
-from jmprior.core.wording import suggestion
 from jmprior.schemas import limits
-from jmprior.schemas.wire import Wire, fixed_name, refuse
+from jmprior.schemas.wire import Wire, advice_for, fixed_name, refuse
 
 # Up to this many rows, the limit on text cannot be reached, however long the labels are.
 _FEW_ROWS = 5000
@@ -43,7 +42,7 @@ class OneOf:
     def _known(self, value: Any) -> Any:
         name = fixed_name(value)
         if isinstance(name, str) and name not in self.names:
-            refuse(f"Unknown name {name[:60]!r}. {suggestion(name, self.names)}")
+            refuse(f"Unknown name {name[:60]!r}. {advice_for(name[:60], self.names)}")
         return name
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
