@@ -1,12 +1,15 @@
 """elicit returns the prior that the statements determine, or refuses."""
 
+import json
 import math
 
 import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from tests.support import answer, codes, normal, refusal, term
+from jmprior.core.work import Budget
+from jmprior.schemas.limits import WORK
+from tests.support import answer, codes, normal, refusal, reply_to, standardize, term
 
 Z = stats.norm.isf(0.025)
 NORMAL, T3 = {"family": "normal"}, {"family": "student_t", "df": 3}
@@ -219,15 +222,124 @@ def test_a_printed_row_is_taken_whole():
     assert refusal("elicit", terms=[term()], studies=[{**row, "se": 0.011}])["path"] == "studies[0].se"
 
 
-@pytest.mark.parametrize("discount", [1, 0.25])
-def test_positive_draws_for_a_bounded_prior(discount):
-    draws = stats.truncnorm.ppf(np.linspace(0, 1, 4001)[1:-1], -0.5, np.inf, 0.2, 0.4).tolist()
-    family = {**NORMAL, "lower": 0} if discount == 1 else {"family": "lognormal"}
-    found = prior_of(family, None, studies=[{"draws": draws, "discount": discount}])
-    if discount == 1:
-        assert (found["mean"], found["sd"]) == pytest.approx((0.2, 0.4), rel=0.02)
-    else:
-        assert found["sdlog"] > prior_of(family, None, studies=[{"draws": draws}])["sdlog"]
+@pytest.mark.parametrize(("lower", "upper"), [(0.2, 0.4), (0.16, 0.44)])
+def test_an_se_that_no_rounding_of_the_interval_allows_is_refused(lower, upper):
+    study = {"estimate": 0.3, "se": 0.1, "lower": lower, "upper": upper, "level": 0.95}
+    error = refusal("elicit", terms=[term()], studies=[study])
+    assert (error["path"], "more digits" in error["message"]) == ("studies[0].se", True)
+
+
+EVENLY = (np.arange(4000) + 0.5) / 4000
+
+
+@pytest.mark.parametrize("discount", [1, 0.25, 0.1])
+@pytest.mark.parametrize(
+    ("mean", "sd", "bounds"),
+    [(0.2, 0.4, {"lower": 0}), (1, 0.25, {"lower": 0}), (-1, 0.5, {"upper": 0}), (0.4, 0.2, {"lower": 0, "upper": 1})],
+)
+def test_discounted_draws_within_bounds_give_the_power_prior(discount, mean, sd, bounds):
+    ends = (np.array([bounds.get("lower", -np.inf), bounds.get("upper", np.inf)]) - mean) / sd
+    draws = stats.truncnorm.ppf(EVENLY, *ends, mean, sd).tolist()
+    found = prior_of({**NORMAL, **bounds}, None, studies=[{"draws": draws, "discount": discount}])
+    assert (found["mean"], found["sd"]) == pytest.approx((mean, sd / math.sqrt(discount)), rel=1e-3)
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("positive", 1), ("negative", -1)])
+@pytest.mark.parametrize(("discount", "decimals"), [(0.1, 9), (1, 2), (0.1, 2)])
+def test_half_normal_draws_may_be_discounted_and_rounded(direction, sign, discount, decimals):
+    draws = (sign * stats.halfnorm.ppf(EVENLY, scale=0.1)).round(decimals).tolist()
+    prior = {"family": "half_normal", "direction": direction}
+    found = prior_of(prior, None, studies=[{"draws": draws, "discount": discount}])
+    assert found["scale"] == pytest.approx(0.1 / math.sqrt(discount), rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    "prior", [{"family": "gamma"}, {"family": "lognormal"}, {**T3, "lower": 0}, {**NORMAL, "lower": 0}]
+)
+def test_bounded_draws_of_another_shape_are_not_discounted(prior):
+    study = {"draws": stats.lognorm.ppf(EVENLY, 0.6).tolist(), "discount": 0.25}
+    assert refusal("elicit", terms=[term(prior)], studies=[study])["path"] == "studies[0].discount"
+
+
+@pytest.mark.parametrize("discount", [1, 0.25, 0.01])
+def test_an_estimate_near_a_bound_is_discounted_and_then_cut(discount):
+    sd, study = 0.15 / math.sqrt(discount), {"estimate": 0.2, "se": 0.15, "discount": discount}
+    ratio = {"hazard_ratio": math.exp(-0.4), **interval(-0.4, 0.3), "discount": discount}
+    for stated in (study, ratio):
+        found = prior_of({**NORMAL, "lower": 0}, [{"by": -2}], studies=[stated])
+        assert (found["mean"], found["sd"]) == pytest.approx((0.2, sd), rel=1e-5)
+    found = prior_of({"family": "gamma"}, studies=[study])
+    assert stats.gamma.ppf([0.025, 0.975], found["shape"], scale=1 / found["rate"]) == pytest.approx(
+        stats.truncnorm.ppf([0.025, 0.975], -0.2 / sd, np.inf, 0.2, sd)
+    )
+
+
+def test_a_refusal_names_the_table_that_holds_the_statements():
+    error = refusal("elicit", terms=markers(2), studies=[{"term": "m0", "estimate": 0.2, "se": 0.1}])
+    assert (error["path"], "moves m1" in error["message"]) == ("studies", True)
+    outside = {"terms": [term({"family": "half_normal"})], "studies": [{"estimate": -0.2, "se": 0.15}]}
+    assert refusal("elicit", **outside)["path"] == "studies[0]"
+
+
+def test_paired_draws_cannot_be_made_robust():
+    studies = [{**study, "robust_weight": 0.2} for study in PAIRED]
+    assert "joint prior cannot be made robust" in refusal("elicit", terms=markers(3), studies=studies)["message"]
+
+
+def test_two_t_priors_with_too_few_statements_are_not_determined():
+    beliefs = [interval(0.5, 0.2, label="c0"), {"label": "c0", "hazard_ratio": 1.7, "p_below": 0.5}]
+    beliefs.append({"label": "c1", "hazard_ratio": 2, "p_below": 0.9})
+    message = infeasible(terms=markers(2, T3), contrasts=rows_of(np.array([[4, 1], [1, 4]])), beliefs=beliefs)
+    assert "do not determine the location and scale of m0" in message
+
+
+@pytest.mark.parametrize(("count", "prior"), [(5, {"family": "gamma"}), (6, T3)])
+def test_a_search_that_cannot_fit_the_budget_is_refused_before_it_starts(count, prior):
+    beliefs = [{"label": f"c{j}", "lower": 1.5, "upper": 3 + 0.1 * j, "level": 0.95} for j in range(count)]
+    body = {"terms": markers(count, prior), "contrasts": rows_of(1 + 3 * np.eye(count)), "beliefs": beliefs}
+    budget = Budget(1e12)
+    with budget:
+        assert json.loads(reply_to("elicit", body).body)["code"] == "limit_exceeded"
+    assert 0 < budget.units - budget.left < WORK / 100
+
+
+GLUCOSE = [term(marker="glucose"), term(None, "square", marker="glucose")]
+TWICE = [{"label": "c0", "from": 90, "to": 180}, {"label": "c1", "from": 5, "to": 10, "unit": "mmol/L"}]
+YEARS = {"over_time": {"kind": "linear"}, "time_unit": "year"}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("terms", "contrasts"),
+    [
+        (GLUCOSE, TWICE),
+        ([{**each, "unit": "mmol/L"} for each in GLUCOSE], [{**TWICE[0], "unit": "mg/dL"}, TWICE[1]]),
+        ([GLUCOSE[0], term(None, standardize(135, 20), "square", marker="glucose")], TWICE),
+        ([{**each, "prior": T3} for each in GLUCOSE], TWICE),
+        (GLUCOSE, [TWICE[0], {**TWICE[1], "from": 10, "to": 5}]),
+        (GLUCOSE, [TWICE[0], {"label": "c1", "from": 100, "to": 171}]),
+        (GLUCOSE, [{**TWICE[0], "from": 100, "to": 126}, {**TWICE[1], "from": 5.6, "to": 7}]),
+        (GLUCOSE, [*TWICE, {"label": "c2", "from": 90, "to": 120}]),
+        (markers(2), rows_of(np.array([[10, 1], [10.01, 1]]))),
+        (
+            [term(), term(**YEARS)],
+            [{"label": "c0", "by": 1, "time": 1}, {"label": "c1", "by": 1, "time": 365, "time_unit": "day"}],
+        ),
+    ],
+)
+def test_nearly_proportional_contrasts_are_refused(terms, contrasts, order):
+    beliefs = [interval(0, 0.2, label=label) for label in sorted({row["label"] for row in contrasts})]
+    assert "nearly proportional" in infeasible(terms=terms[::order], contrasts=contrasts[::order], beliefs=beliefs)
+
+
+@pytest.mark.parametrize(
+    "moves", [[(90, 120), (90, 180)], [(90, 90.1), (180, 180.1)], [(1090, 1091), (1090, 1092)], [(90, 170), (90, 180)]]
+)
+def test_distinct_contrasts_of_any_size_give_a_quadratic(moves):
+    contrasts = [{"label": f"c{j}", "from": a, "to": b} for j, (a, b) in enumerate(moves)]
+    beliefs = [interval(0.1, 0.2, label="c0"), interval(0.3, 0.3, label="c1")]
+    mean = answer("elicit", terms=GLUCOSE, contrasts=contrasts, beliefs=beliefs)["joint_prior"]["mean"]
+    assert mean == pytest.approx(np.linalg.solve([[b - a, b * b - a * a] for a, b in moves], [0.1, 0.3]))
 
 
 @pytest.mark.parametrize(
@@ -279,4 +391,4 @@ def test_a_mistyped_label_among_many_is_answered_with_the_nearest():
     error = refusal(
         "elicit", terms=[term()], contrasts=contrasts, beliefs=[interval(0, 1, label="a rise of 7341 unit")]
     )
-    assert "'a rise of 7341 units'" in error["message"]
+    assert error["message"] == "No contrast is labeled 'a rise of 7341 unit'. Did you mean 'a rise of 7341 units'?"

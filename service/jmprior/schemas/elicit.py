@@ -10,6 +10,7 @@ from jmprior.analyses.elicitation.solver import Elicited, elicit
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
+from jmprior.core.wording import suggestion
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO, Cause, ContrastLabel
 from jmprior.schemas.base import about
@@ -19,6 +20,7 @@ from jmprior.schemas.priors import NormalPrior
 from jmprior.schemas.rescale import CompleteTerms
 from jmprior.schemas.terms import TermsRequest, build_priors, joint_draft
 
+_TABLES = ("beliefs", "stances", "studies", "smoothness")
 _SOME = {"max_length": limits.BELIEFS, "default_factory": list, "fail_fast": True}
 
 
@@ -32,12 +34,15 @@ class Statements(TermsRequest):
 
     @property
     def has_statements(self) -> bool:
-        return bool(self.beliefs or self.stances or self.studies or self.smoothness)
+        return any(getattr(self, table) for table in _TABLES)
 
     def elicit(self, model: Model, contrasts: Contrasts | None) -> Elicited:
         def contrast_of(row: BeliefRow | Stance | Study) -> int:
             if contrasts is None:
                 raise Refusal("invalid_request", "A hazard ratio means nothing without its contrast. Give contrasts.")
+            if row.label is not None and row.label not in contrasts.labels:
+                message = f"No contrast is labeled {row.label!r}. {suggestion(row.label, contrasts.labels)}"
+                raise Refusal("invalid_request", message, "label")
             contrast = contrasts.find(row.label, row.cause)
             if not contrasts.differences[contrast].any():
                 message = f"{contrasts.title(contrast)!r} changes no term, so its hazard ratio is 1 under any prior."
@@ -77,7 +82,13 @@ class Statements(TermsRequest):
                 smooth.append(stated.build(index, path))
         default = None if self.joint_prior else NormalPrior()
         priors = build_priors(model, [term.prior or default for term in self.terms])
-        return elicit(model, priors, joint_draft(model, priors, self.joint_prior), contrasts, beliefs, studies, smooth)
+        joint = joint_draft(model, priors, self.joint_prior)
+        try:
+            return elicit(model, priors, joint, contrasts, beliefs, studies, smooth)
+        except Refusal as refusal:
+            if refusal.path == "beliefs":  # The fault lies in the statements as a whole, whichever table holds them.
+                refusal.path = next((table for table in _TABLES if getattr(self, table)), "beliefs")
+            raise
 
 
 class ElicitRequest(Statements):

@@ -46,6 +46,11 @@ class Belief(NamedTuple):
         return self._replace(x=shift + factor * self.x, upper=self.upper == (factor > 0) and self.tail != 0.5)
 
 
+def spread_of(beliefs: Sequence[Belief]) -> float:
+    x = np.array([belief.x for belief in beliefs])
+    return float(np.ptp(x) / 4 if np.ptp(x) > 1e-9 * np.abs(x).max() else np.abs(x).max() or 1.0)
+
+
 def probabilities(beliefs: Sequence[Belief]) -> Probabilities:
     return Probabilities(np.array([belief.tail for belief in beliefs]), np.array([belief.upper for belief in beliefs]))
 

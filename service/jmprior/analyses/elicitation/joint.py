@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.analyses.elicitation.beliefs import Belief, infeasible
-from jmprior.analyses.elicitation.search import Problem, Search
-from jmprior.analyses.elicitation.unknowns import UnknownPrior, spread_of, too_few
+from jmprior.analyses.elicitation.beliefs import Belief, infeasible, spread_of
+from jmprior.analyses.elicitation.search import Evidence, ParameterSearch
+from jmprior.analyses.elicitation.unknowns import UnknownPrior, too_few
 from jmprior.core import work
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.blocks import Block, JointBlock
@@ -74,50 +74,60 @@ class _Direction(NamedTuple):
     """Contrasts that move the joint's coefficients in the same proportions, as beliefs about one new coefficient."""
 
     vector: Array
-    problem: Problem
+    evidence: Evidence
 
     def fitted(self, family: str, given: Mapping[str, float]) -> Mapping[str, float]:
         unknown = UnknownPrior(
-            Prior(FAMILIES[family], given), [self.problem.differences.shape[1] - 1], _WHAT, "joint_prior"
+            Prior(FAMILIES[family], given), [self.evidence.differences.shape[1] - 1], _WHAT, "joint_prior"
         )
-        return Search([unknown], self.problem).solve()[0].values
+        return ParameterSearch([unknown], self.evidence).solve()[0].values
 
     @property
     def probabilities(self) -> set[float]:
         """Those of the beliefs, as signed distances from 1/2."""
-        signs = np.sign(self.problem.rows[:, -1]).tolist()
+        signs = np.sign(self.evidence.rows[:, -1]).tolist()
         return {
-            round(sign * (belief.p_below - 0.5), 13) for belief, sign in zip(self.problem.beliefs, signs, strict=True)
+            round(sign * (belief.p_below - 0.5), 13) for belief, sign in zip(self.evidence.beliefs, signs, strict=True)
         }
 
+    @property
+    def has_center(self) -> bool:
+        return len(self.probabilities) > 1 or self.probabilities == {0.0}
 
-def _directions(problem: Problem, columns: Sequence[int]) -> list[_Direction]:
-    own = problem.differences[:, columns]
+
+def _directions(evidence: Evidence, columns: Sequence[int]) -> list[_Direction]:
+    own = evidence.differences[:, columns]
     sizes = own[np.arange(len(own)), (own != 0).argmax(axis=1)]
-    differences = np.column_stack([problem.differences, sizes])
+    differences = np.column_stack([evidence.differences, sizes])
     groups: dict[tuple[str, ...], list[Belief]] = {}
-    for belief in problem.beliefs:
+    for belief in evidence.beliefs:
         key = tuple(f"{share + 0.0:.9g}" for share in own[belief.contrast] / sizes[belief.contrast])
         groups.setdefault(key, []).append(belief)
     return [
-        _Direction(own[beliefs[0].contrast] / sizes[beliefs[0].contrast], Problem(beliefs, differences, problem.known))
+        _Direction(
+            own[beliefs[0].contrast] / sizes[beliefs[0].contrast],
+            evidence._replace(beliefs=beliefs, differences=differences),
+        )
         for beliefs in groups.values()
     ]
 
 
 def solve_joint(
-    draft: JointDraft, columns: Sequence[int], problem: Problem, correlations: Mapping[tuple[int, int], float]
+    draft: JointDraft, columns: Sequence[int], evidence: Evidence, correlations: Mapping[tuple[int, int], float]
 ) -> Elliptical:
     """`correlations` are those of paired draws, by column."""
-    directions = _directions(problem, columns)
+    directions = _directions(evidence, columns)
     if (rank := rank_of(np.array([each.vector for each in directions]))) < len(columns):
         raise infeasible(
             f"A joint prior on {counted(len(columns), 'coefficient')} takes beliefs on as many independent contrasts, "
             f"and these give {rank}. Add a contrast that moves the terms in other proportions. For a basis, state "
             "beliefs at more levels or times, use fewer knots, or give smoothness."
         )
-    location = _location(draft, directions)
     spread = [each for each in directions if each.probabilities - {0.0}]
+    centered = [each for each in directions if each.has_center and None in draft.location]
+    for some in (spread, centered):
+        evidence._replace(beliefs=[one for each in some for one in each.evidence.beliefs]).require_apart(columns)
+    location = _location(draft, centered)
     if not spread or rank_of(vectors := np.array([each.vector for each in spread])) < len(columns):
         raise too_few(_WHAT)
     scales = [
@@ -144,7 +154,7 @@ def _location(draft: JointDraft, directions: Sequence[_Direction]) -> Array:
     free = np.array([value is None for value in draft.location])
     vectors, centers, scales = [], [], []
     for each in directions:
-        if each.vector[free].any() and (len(each.probabilities) > 1 or each.probabilities == {0.0}):
+        if each.vector[free].any():
             values = (
                 each.fitted("fixed", {}) if each.probabilities == {0.0} else each.fitted("student_t", {"df": draft.df})
             )
@@ -191,6 +201,7 @@ def _greatest_entropy(u: Array) -> Array:
     if best[0] > 1e-6:
         raise infeasible(
             "These beliefs contradict each other: no joint prior gives all these contrasts their spreads. For example, "
-            "the SD of A + B must lie between the difference and the sum of the SDs of A and of B."
+            "the SD of A + B must lie between the difference and the sum of the SDs of A and of B. With intervals for "
+            f"only {size} contrasts, or with more knots in a basis, any spreads can be met."
         )
     return best[1]

@@ -12,8 +12,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from jmprior.analyses.elicitation.beliefs import Belief, achieved_quantiles, infeasible
-from jmprior.analyses.elicitation.unknowns import Unknown, UnknownPrior, spread_of, too_few
+from jmprior.analyses.elicitation.beliefs import Belief, achieved_quantiles, infeasible, spread_of
+from jmprior.analyses.elicitation.proportions import Shifts
+from jmprior.analyses.elicitation.unknowns import Unknown, UnknownPrior, too_few
 from jmprior.core import work
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.blocks import Block, IndependentBlocks
@@ -21,12 +22,15 @@ from jmprior.core.distributions.families import DF
 from jmprior.core.errors import Refusal
 from jmprior.core.numerics.least_squares import minimize_squares, rank_of
 from jmprior.core.numerics.roots import Probabilities
-from jmprior.core.wording import counted, listed
+from jmprior.core.wording import counted
 
 # Misses this small, relative to the beliefs' own size, need no search, and count as met after one.
 _MET, _NEARLY_MET = 1e-10, 1e-7
 _FAILED = 1e30
 _ATTEMPTS = 3
+# The trials that one start usually takes for each parameter, with a margin, and the starts of an exhaustive search.
+_TRIALS_PER_PARAMETER, _ALL_STARTS = 40, 9
+_MOST_PER_TRIAL = 5_000_000
 # Multiples of the roots of primes, modulo 1, spread evenly in any number of dimensions.
 _PRIMES = np.array([2, 3, 5, 7, 11, 13])
 _SCAN_POINTS, _SCAN_REACH, _SCAN_SEARCHES, _SCAN_APART = 60, 6.0, 6, 1.5
@@ -35,16 +39,22 @@ _COMPARED = Probabilities.of(np.array([0.02, 0.3, 0.7, 0.98]))
 _Found = TypeVar("_Found")
 
 
-class Problem(NamedTuple):
+class Evidence(NamedTuple):
     """Beliefs about rows of `differences`, beside the coefficients that are `known`."""
 
     beliefs: Sequence[Belief]
     differences: Array
     known: Sequence[Block]
+    # Needed where several coefficients are to be found.
+    shifts: Shifts | None = None
 
     @property
     def rows(self) -> Array:
         return self.differences[[belief.contrast for belief in self.beliefs]]
+
+    def require_apart(self, columns: Sequence[int]) -> None:
+        if self.shifts:
+            self.shifts.require_apart(self.beliefs, columns)
 
     def shares(self, column: int, among: Sequence[int]) -> list[Belief]:
         """The beliefs as if about one coefficient: known ones at their medians, and those `among` in equal shares."""
@@ -64,19 +74,22 @@ class _Trial(NamedTuple):
     misses: Array
 
 
-class Search(Generic[_Found]):
-    def __init__(self, unknowns: Sequence[Unknown[_Found]], problem: Problem) -> None:
-        self.unknowns, self.what = unknowns, listed(unknown.what for unknown in unknowns)
-        rows = problem.rows
-        self.problem = problem._replace(known=[block for block in problem.known if rows[:, block.columns].any()])
+class ParameterSearch(Generic[_Found]):
+    def __init__(self, unknowns: Sequence[Unknown[_Found]], evidence: Evidence) -> None:
+        self.unknowns, self.what = unknowns, " and ".join(unknown.what for unknown in unknowns)
+        rows = evidence.rows
+        self.evidence = evidence._replace(known=[block for block in evidence.known if rows[:, block.columns].any()])
+        self._beside_uncertain_terms = not all(
+            (joint := block.elliptical()) and not joint.root.any() for block in self.evidence.known
+        )
         self._places = list(pairwise(accumulate((unknown.size for unknown in unknowns), initial=0)))
         self.size = self._places[-1][1]
         self._require_separable(rows)
         columns = [column for unknown in unknowns for column in unknown.columns]
-        shares = {column: self.problem.shares(column, columns) for column in columns}
+        shares = {column: self.evidence.shares(column, columns) for column in columns}
         for unknown in unknowns:
             unknown.start([shares[column] for column in unknown.columns])
-        self._asked = np.array([belief.x for belief in problem.beliefs])
+        self._asked = np.array([belief.x for belief in evidence.beliefs])
         spreads = np.hypot.reduce(
             rows[:, columns] * [spread_of(shares[column]) for column in columns], axis=1, initial=0.0
         )
@@ -91,20 +104,21 @@ class Search(Generic[_Found]):
                     f"Finding {self.what} takes beliefs on {counted(len(columns), 'independent contrast')}, and these "
                     f"give {rank}. Add a contrast that moves the terms in other proportions."
                 )
+            self.evidence.require_apart(columns)
 
     def _at(self, attempt: int, offsets: Array) -> tuple[list[_Found], IndependentBlocks]:
         each = [
             unknown.at(offsets[slice(*place)], attempt)
             for unknown, place in zip(self.unknowns, self._places, strict=True)
         ]
-        blocks = [*self.problem.known, *(block for _, own in each for block in own)]
+        blocks = [*self.evidence.known, *(block for _, own in each for block in own)]
         return [found for found, _ in each], IndependentBlocks(blocks)
 
     def _misses(self, attempt: int, offsets: Array) -> Array:
         work.spend(work.Cost.TRIAL)
         try:
             quantiles = achieved_quantiles(
-                self._at(attempt, offsets)[1], self.problem.differences, self.problem.beliefs
+                self._at(attempt, offsets)[1], self.evidence.differences, self.evidence.beliefs
             )
         except Refusal:
             return np.full(self._asked.size, _FAILED)
@@ -112,8 +126,7 @@ class Search(Generic[_Found]):
 
     def solve(self) -> list[_Found]:
         lone = self.unknowns[0] if len(self.unknowns) == 1 else None
-        constants = all((joint := block.elliptical()) and not joint.root.any() for block in self.problem.known)
-        closed = isinstance(lone, UnknownPrior) and constants and lone.in_closed_form()
+        closed = isinstance(lone, UnknownPrior) and not self._beside_uncertain_terms and lone.in_closed_form()
         if self._asked.size < self.size:
             message = (
                 f"Finding {self.what} takes {counted(self.size, 'quantile')}, and the beliefs state {self._asked.size}."
@@ -123,10 +136,30 @@ class Search(Generic[_Found]):
         first, _ = self._at(0, np.zeros(self.size))
         if closed:
             return first
-        trials = sorted(self._trials(exhaustive=lone is None or lone.ambiguous), key=lambda trial: trial.miss)
+        exhaustive = lone is None or lone.ambiguous
+        # The first trial stands for all that will follow, so a search that cannot fit the budget is refused at once.
+        count = _TRIALS_PER_PARAMETER * self.size * (_ALL_STARTS if exhaustive else 1)
+        work.expect(count * work.Cost.TRIAL)
+        sample = work.Budget(_MOST_PER_TRIAL)
+        with sample:
+            self._misses(0, np.zeros(self.size))
+        work.expect(count * (sample.units - sample.left))
+        if lone is None:
+            self._require_determined()
+        trials = sorted(self._trials(exhaustive), key=lambda trial: trial.miss)
         return self._judged(
             trials[0], [trial for trial in trials[1:] if trial.miss <= trials[0].miss * (1 + 1e-6) + _NEARLY_MET]
         )
+
+    def _jacobian(self, attempt: int, offsets: Array, step: float) -> Array:
+        here, *nearby = (self._misses(attempt, offsets + step * move) for move in np.eye(self.size + 1, self.size, -1))
+        return (np.array(nearby) - here).T / step  # type: ignore[no-any-return]
+
+    def _require_determined(self) -> None:
+        """Some quantiles follow from others, as a symmetric prior's median does from an interval's two ends."""
+        jacobian = self._jacobian(0, np.zeros(self.size), 0.1)
+        if np.abs(jacobian).max() < 1e20 and np.linalg.matrix_rank(jacobian, rtol=1e-7) < self.size:
+            raise too_few(self.what)
 
     def _starts(self) -> Iterator[tuple[int, Array]]:
         yield from ((attempt, np.zeros(self.size)) for attempt in range(_ATTEMPTS))
@@ -162,8 +195,7 @@ class Search(Generic[_Found]):
             raise self._no_fit()
         found, coefficients = self._at(best.attempt, best.offsets)
         met = best.miss <= _NEARLY_MET
-        nearby = [self._misses(best.attempt, best.offsets + 1e-4 * step) for step in np.eye(self.size)]
-        jacobian = (np.array(nearby) - best.misses).T / 1e-4
+        jacobian = self._jacobian(best.attempt, best.offsets, 1e-4)
         # At a minimum the Gauss-Newton step is zero. On the way to a limit at infinity it stays large.
         step, _, rank, _ = np.linalg.lstsq(jacobian, best.misses, rcond=1e-7)
         settled = rank == self.size and (met or (self.size < best.misses.size and np.abs(step).max() < 0.05))
@@ -176,8 +208,8 @@ class Search(Generic[_Found]):
         if any(own.ran_off(prior) for own, prior in priors):
             raise self._no_fit()
         if not settled:
-            distinct = len({(belief.tail, belief.upper) for belief in self.problem.beliefs})
-            raise too_few(self.what) if met or distinct < self.size else self._no_fit()
+            distinct = len({(belief.tail, belief.upper) for belief in self.evidence.beliefs})
+            raise too_few(self.what) if met or (len(self.unknowns) == 1 and distinct < self.size) else self._no_fit()
         for tie in ties:
             _, other = self._at(tie.attempt, tie.offsets)
             for column in (column for unknown in self.unknowns for column in unknown.columns):
@@ -196,7 +228,7 @@ class Search(Generic[_Found]):
             UnknownPrior(limit, own.columns, own.name, own.path) if each.columns == own.columns else each
             for each in self.unknowns
         ]
-        return Search(unknowns, self.problem).solve()
+        return ParameterSearch(unknowns, self.evidence).solve()
 
     def _no_fit(self) -> Refusal:
         if any(isinstance(unknown, UnknownPrior) and unknown.truncated for unknown in self.unknowns):
@@ -204,4 +236,14 @@ class Search(Generic[_Found]):
                 f"No finite values of {self.what} fit these beliefs within these bounds. "
                 "Try another family, such as gamma, or other bounds."
             )
-        return infeasible(f"No values of {self.what} were found that meet these beliefs. Try another family.")
+        advice = "Try another family."
+        if len(self.unknowns) > 1:
+            advice = (
+                "Separate priors are independent. Leave them out, and the terms get a joint prior that need not be."
+            )
+        elif self._beside_uncertain_terms:
+            advice = (
+                "The other terms that the contrasts move may be too uncertain already. Narrow their priors or leave "
+                "them out, or widen the beliefs."
+            )
+        return infeasible(f"No values of {self.what} were found that meet these beliefs. {advice}")

@@ -16,12 +16,12 @@ from jmprior.analyses.elicitation.beliefs import (
     require_consistent,
 )
 from jmprior.analyses.elicitation.joint import JointDraft, UnknownJoint, solve_joint
-from jmprior.analyses.elicitation.search import Problem, Search
+from jmprior.analyses.elicitation.proportions import Shifts, require_splines_covered
+from jmprior.analyses.elicitation.search import Evidence, ParameterSearch
 from jmprior.analyses.elicitation.smoothness import SmoothTerm, smooth_prior
 from jmprior.analyses.elicitation.studies import Study, is_plain_normal
 from jmprior.analyses.elicitation.unknowns import Unknown, UnknownPrior
 from jmprior.core import work
-from jmprior.core.arrays import Array
 from jmprior.core.coefficients.blocks import Block, IndependentBlocks, JointBlock
 from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.coefficients.priors import Prior
@@ -60,7 +60,7 @@ def elicit(
     if contrasts:
         labels[:0] = zip(contrasts.labels, contrasts.cause_column, strict=True)
         differences = np.vstack([contrasts.differences, differences])
-    beliefs, priors, blocks = list(beliefs), list(priors), []
+    beliefs, priors, blocks, count = list(beliefs), list(priors), [], len(labels)
     for each in smooth:
         with within(each.path):
             if joint is not None:
@@ -71,9 +71,16 @@ def elicit(
         differences = np.pad(differences, ((0, 2), (0, 0)))
         differences[-2:, columns], priors[each.term] = [row for _, row, _ in prior.contrasts], None
         blocks.append(JointBlock(columns, prior.joint))
-    solver = _Solver(model, priors, joint, differences, blocks)
+    solver = _Solver(model, priors, joint, Shifts(model, contrasts, differences), blocks)
     solver.require_one_study_each(studies)
-    beliefs = [*beliefs, *(belief for study in studies for belief in study.beliefs(priors[solver.term_of(study)]))]
+    for study in studies:
+        beliefs += study.beliefs(priors[solver.term_of(study)], differences[study.contrast])
+    smoothed = [column for block in blocks for column in block.columns]
+    for belief in beliefs:
+        row = differences[belief.contrast]
+        if belief.contrast < count and row[smoothed].any() and not row[solver.unsolved].any():
+            message = "Smoothness already gives the prior of what this is about, so this would have no effect."
+            raise infeasible(f"{message} Leave one of the two out.", belief.path)
     work.spend(work.Cost.BELIEF * len(beliefs))
     require_consistent(beliefs)
     specification = solver.solve(beliefs, _correlations(studies, solver))
@@ -83,17 +90,14 @@ def elicit(
         found = list(specification.priors)
         for study in robust:
             row, stated, informative = differences[study.contrast], priors[term := solver.term_of(study)], found[term]
-            if (
-                study.robust_weight is None
-                or np.count_nonzero(row) > 1
-                or len(model.columns_of[term]) > 1
-                or informative is None
-                or stated is None
-            ):
+            if informative is None or stated is None:
                 message = (
-                    "A vague component needs a robust_weight, and a study of a term "
-                    "that has one coefficient and its own prior."
+                    "A joint prior cannot be made robust, and this term is in one, as paired draws or contrasts that "
+                    "move several coefficients require. Leave out robust_weight and vague."
                 )
+                raise Refusal("invalid_request", message, f"{study.path}.robust_weight")
+            if study.robust_weight is None or np.count_nonzero(row) > 1 or len(model.columns_of[term]) > 1:
+                message = "A vague component needs a robust_weight, and a study that is about a term's one coefficient."
                 raise Refusal("invalid_request", message, f"{study.path}.robust_weight")
             found[term] = study.made_robust(informative, stated.allowed, float(row.sum()))
             with within(f"{study.path}.vague"):
@@ -128,10 +132,11 @@ class _Solver:
         model: Model,
         priors: Sequence[Prior | None],
         joint: JointDraft | None,
-        differences: Array,
+        shifts: Shifts,
         known: Sequence[Block],
     ) -> None:
-        self.model, self.priors, self.draft, self.differences = model, list(priors), joint, differences
+        self.model, self.priors, self.draft = model, list(priors), joint
+        self.differences, self.shifts = shifts.differences, shifts
         self.joint_columns = columns_without_prior(model, priors) if joint else []
         # The blocks that are given or solved, and the sets of columns that each have one prior left to solve.
         self.known = list(known)
@@ -181,25 +186,27 @@ class _Solver:
         owners = sorted({self.model.columns[column].owner for column in columns})
         own = {index: prior for index in owners if (prior := self.priors[index])}
         members, draft = [column for column in columns if column in self.joint_columns], self.draft
-        free_normals = all(is_plain_normal(prior) and "sd" not in prior.values for prior in own.values())
-        if draft is None and len(columns) > 1 and free_normals:
+        normals = {index for index, prior in own.items() if is_plain_normal(prior) and "sd" not in prior.values}
+        has_basis = any(len(self.model.columns_of[index]) > 1 for index in normals)
+        if draft is None and (has_basis or 1 < len(normals) == len(own)):
             # Independent normals could not meet each contrast's beliefs, so they become one joint normal.
-            means = [own[self.model.columns[column].owner].values.get("mean") for column in columns]
-            draft, members, own = JointDraft(math.inf, means), columns, {}
-            self.priors = [None if index in owners else prior for index, prior in enumerate(self.priors)]
+            members = [column for column in columns if self.model.columns[column].owner in normals]
+            draft = JointDraft(math.inf, [own[self.model.columns[each].owner].values.get("mean") for each in members])
+            own = {index: prior for index, prior in own.items() if index not in normals}
+            self.priors = [None if index in normals else prior for index, prior in enumerate(self.priors)]
         if any(column not in members for pair in correlations for column in pair):
             raise infeasible(
                 "These draws are paired, and separate priors would lose their correlation. Leave these terms' priors "
                 "out, so that they share a joint one. If the draws come from different fits, elicit each term alone.",
                 "studies",
             )
-        # In a fixed order, so that a search does not depend on the order of the terms.
         if several := [index for index in own if len(self.model.columns_of[index]) > 1]:
             raise infeasible(
                 "One prior for each column of a basis cannot be fitted to beliefs about hazard ratios. Leave the prior "
                 "out, and they give a joint normal; or ask for a multivariate_student_t as joint_prior.",
                 f"terms[{several[0]}].prior",
             )
+        # In a fixed order, so that a search does not depend on the order of the terms.
         unknowns: list[Unknown[Prior | Elliptical]] = [
             UnknownPrior(own[index], self.model.columns_of[index], self.model.names[index], f"terms[{index}].prior")
             for index in sorted(own, key=lambda index: self.model.terms[index].formula)
@@ -214,23 +221,32 @@ class _Solver:
             self._search(unknowns, apart)
             others = []
         alone = [belief for belief in beliefs if not self.differences[belief.contrast, others].any()]
-        self.known.append(JointBlock(members, solve_joint(draft, members, self._problem(members, alone), correlations)))
+        if others and not alone:
+            raise infeasible(
+                f"Every belief mixes {unknowns[0].what} with a joint prior. Add one about that term alone, such as at "
+                "a time when the other terms are zero, or leave its prior out."
+            )
+        evidence = self._evidence(members, alone)
+        block = JointBlock(members, solve_joint(draft, members, evidence, correlations))
+        if not correlations:  # Paired draws state the whole covariance.
+            require_splines_covered(self.model, block, evidence.rows)
+        self.known.append(block)
         return self._search(unknowns, beliefs) if others else None
 
     def _moving(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> list[Belief]:
         return [belief for belief in beliefs if self.differences[belief.contrast, columns].any()]
 
-    def _problem(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> Problem:
-        problem = Problem(self._moving(columns, beliefs), self.differences, self.known)
+    def _evidence(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> Evidence:
+        evidence = Evidence(self._moving(columns, beliefs), self.differences, self.known, self.shifts)
         owners = {self.model.columns[column].owner for column in columns}
-        if unmoved := [term for term in sorted(owners) if not problem.rows[:, self.model.columns_of[term]].any()]:
+        if unmoved := [term for term in sorted(owners) if not evidence.rows[:, self.model.columns_of[term]].any()]:
             name = self.model.names[unmoved[0]]
             raise infeasible(f"No belief is about a contrast that moves {name}, so its prior cannot be found.")
-        return problem
+        return evidence
 
     def _search(self, unknowns: Sequence[Unknown[Prior | Elliptical]], beliefs: Sequence[Belief]) -> None:
-        problem = self._problem([column for unknown in unknowns for column in unknown.columns], beliefs)
-        for unknown, found in zip(unknowns, Search(unknowns, problem).solve(), strict=True):
+        evidence = self._evidence([column for unknown in unknowns for column in unknown.columns], beliefs)
+        for unknown, found in zip(unknowns, ParameterSearch(unknowns, evidence).solve(), strict=True):
             if isinstance(found, Prior):
                 self._keep(self.model.columns[unknown.columns[0]].owner, found)
             else:

@@ -1,24 +1,26 @@
 """An earlier study's result, as beliefs."""
 
-import math
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from jmprior.analyses.elicitation.beliefs import Belief, infeasible
+from jmprior.analyses.elicitation.beliefs import MISSED_BY, Belief, infeasible
+from jmprior.analyses.elicitation.search import Evidence, ParameterSearch
+from jmprior.analyses.elicitation.unknowns import UnknownPrior
 from jmprior.core.arrays import Array
-from jmprior.core.coefficients.priors import Prior
+from jmprior.core.coefficients.priors import UNBOUNDED, Prior
 from jmprior.core.distributions.families import FAMILIES, MIXTURE
+from jmprior.core.numerics.roots import Probabilities
 from jmprior.core.terms.domains import Interval
 
-_DRAW_QUANTILES = (0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
+_DRAW_QUANTILES = np.array([0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975])
 _VAGUE_WIDENING = 10
 # The estimate may lie this share of the interval's half-width from its middle.
 _LOPSIDED = 0.25
 # A stated standard error and that of the stated interval may differ by this factor, as a skewed posterior's do.
-_DISAGREEMENT = 1.5
+_DISAGREEMENT = 1.15
 
 
 class Study(NamedTuple):
@@ -35,16 +37,56 @@ class Study(NamedTuple):
     robust_weight: float | None
     vague: Prior | None
 
-    def beliefs(self, prior: Prior | None) -> list[Belief]:
-        """A plain normal or joint `prior` takes the draws' mean and SD. Any other is fitted to their quantiles."""
-        if self.draws is None or prior is None or is_plain_normal(prior):
-            reach = _z(self.coverage) * self.se * self.widening
-            return Belief.interval(self.contrast, self.center - reach, self.center + reach, self.coverage, self.path)
-        quantiles = _widened(np.quantile(self.draws, _DRAW_QUANTILES), self.widening, prior.allowed)
-        return [
-            Belief.of(self.contrast, x, p, False, self.path)
-            for x, p in zip(quantiles.tolist(), _DRAW_QUANTILES, strict=True)
-        ]
+    def beliefs(self, prior: Prior | None, row: Array) -> list[Belief]:
+        """`row` holds the contrast's differences, and `prior` is that of the term which it moves."""
+        if prior is None or is_plain_normal(prior):
+            return self._interval(UNBOUNDED)
+        if self.draws is None:
+            lower, upper = sorted(np.multiply(prior.allowed, row.sum()).tolist())
+            # An estimate beyond a bound contradicts the prior, and a cut would hide that.
+            cut = np.count_nonzero(row) == 1 and lower <= self.center <= upper
+            return self._interval((lower, upper) if cut else UNBOUNDED)
+        quantiles = _quantiles_of(self.draws)
+        if prior.allowed == UNBOUNDED:
+            quantiles += (self.widening - 1) * (quantiles - quantiles[quantiles.size // 2])
+        elif self.widening > 1:
+            quantiles = self._power_prior(prior, self.draws.size, quantiles)
+        return self._beliefs_at(self.contrast, quantiles)
+
+    def _beliefs_at(self, contrast: int, quantiles: Array) -> list[Belief]:
+        each = zip(quantiles.tolist(), _DRAW_QUANTILES.tolist(), strict=True)
+        return [Belief.of(contrast, x, p, False, self.path) for x, p in each]
+
+    def _interval(self, allowed: Interval) -> list[Belief]:
+        """That of the study's normal, once it is discounted and then cut to what the prior allows."""
+        sd, tail = self.se * self.widening, (1 - self.coverage) / 2
+        normal = Prior(FAMILIES["normal"], {"mean": self.center, "sd": sd}, allowed).distribution()
+        lower, upper = normal.quantiles(Probabilities(np.full(2, tail), np.array([False, True]))).tolist()
+        return Belief.interval(self.contrast, lower, upper, self.coverage, self.path)
+
+    def _power_prior(self, prior: Prior, count: int, quantiles: Array) -> Array:
+        """The quantiles of (the draws' density) ^ discount, for a density that is a normal's within the bounds.
+
+        That power is the same normal with its SD widened, cut to the same bounds. Other shapes would need the density
+        in tails where there are no draws.
+        """
+        refusal = infeasible(
+            "Within bounds, only draws that follow a truncated normal can be discounted, under a normal or half_normal "
+            "prior. Leave discount out, or give the study's estimate and se in place of its draws.",
+            f"{self.path}.discount",
+        )
+        if prior.missing and (prior.ratio_for or prior.family.name not in ("normal", "half_normal")):
+            raise refusal
+        shape = Prior(FAMILIES["normal"], {}, prior.allowed)
+        if prior.family.name == "half_normal" and not prior.ratio_for:
+            shape = prior._replace(values={})
+        evidence = Evidence(self._beliefs_at(0, quantiles), np.eye(1), [])
+        (fitted,) = ParameterSearch([UnknownPrior(shape, [0], "these draws", self.path)], evidence).solve()
+        # Beyond this, a miss is more than the draws' own noise.
+        if np.abs(fitted.distribution().cdf(quantiles) - _DRAW_QUANTILES).max() > MISSED_BY / 2 + count**-0.5:
+            raise refusal
+        wider = {name: value * (1 if name == "mean" else self.widening) for name, value in fitted.values.items()}
+        return fitted._replace(values=wider).distribution().quantiles(Probabilities.of(_DRAW_QUANTILES))
 
     def made_robust(self, informative: Prior, allowed: Interval, difference: float) -> Prior:
         """`informative` mixed with a vague prior, which is held to the coefficients that the stated prior allowed."""
@@ -72,19 +114,11 @@ def _z(coverage: float) -> float:
     return -float(special.ndtri((1 - coverage) / 2))
 
 
-def _widened(quantiles: Array, factor: float, allowed: Interval) -> Array:
-    """About the median, on the log of the distance from a bound (the logit, between two), so that none is crossed."""
-    lower, upper = allowed
-    middle = quantiles.size // 2
-    if factor == 1 or not (lower < quantiles[0] and quantiles[-1] < upper):
-        return quantiles
-    if math.isinf(lower) and math.isinf(upper):
-        return quantiles[middle] + factor * (quantiles - quantiles[middle])  # type: ignore[no-any-return]
-    if math.isinf(upper - lower):
-        bound = lower if math.isfinite(lower) else upper
-        return bound + (quantiles[middle] - bound) * ((quantiles - bound) / (quantiles[middle] - bound)) ** factor  # type: ignore[no-any-return]
-    logits = special.logit((quantiles - lower) / (upper - lower))
-    return lower + (upper - lower) * special.expit(logits[middle] + factor * (logits - logits[middle]))  # type: ignore[no-any-return]
+def _quantiles_of(draws: Array) -> Array:
+    """Each distinct value is spread halfway to its neighbors, so rounded draws give no ties and none at a bound."""
+    values, counts = np.unique(draws, return_counts=True)
+    edges = np.concatenate([values[:1], (values[1:] + values[:-1]) / 2, values[-1:]])
+    return np.interp(_DRAW_QUANTILES, np.append(0, counts.cumsum()) / draws.size, edges)  # type: ignore[no-any-return]
 
 
 def published_se(estimate: float, ends: Interval, coverage: float | None, se: float | None, is_ratio: bool) -> float:
@@ -109,9 +143,10 @@ def published_se(estimate: float, ends: Interval, coverage: float | None, se: fl
         lowest_z, highest_z = (_z(coverage or usual) for usual in (0.8, 0.99))
         if not narrowest / highest_z / _DISAGREEMENT <= 2 * se <= widest / lowest_z * _DISAGREEMENT:
             scale = " For a hazard ratio, se is that of its log." * is_ratio
-            raise infeasible(f"This se does not match the interval.{scale} Check that both are of one estimate.", "se")
+            advice = "Check that both are of one estimate, or give them with more digits."
+            raise infeasible(f"This se does not match the interval.{scale} {advice}", "se")
         return se
-    # An interval two units of its last decimal wide just passes: both ends would have to be rounded to the limit.
+    # 0.49 in place of a half accepts 1.01 to 1.03, whose width is halved only if both ends were rounded by the most.
     if narrowest < 0.49 * width or widest > 2 * width:
         raise infeasible(
             "This interval has so few digits that rounding could halve or double its standard error. Give it with "

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from jmprior.analyses.elicitation.beliefs import Belief, infeasible, probabilities, require_reconcilable
+from jmprior.analyses.elicitation.beliefs import Belief, infeasible, probabilities, require_reconcilable, spread_of
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.blocks import Block
 from jmprior.core.coefficients.priors import Prior
@@ -18,11 +18,6 @@ from jmprior.core.errors import Refusal, within
 _RUN_OFF = 100
 
 _Found = TypeVar("_Found", covariant=True)
-
-
-def spread_of(beliefs: Sequence[Belief]) -> float:
-    x = np.array([belief.x for belief in beliefs])
-    return float(np.ptp(x) / 4 if np.ptp(x) > 1e-9 * np.abs(x).max() else np.abs(x).max() or 1.0)
 
 
 class Unknown(Protocol[_Found]):
@@ -46,7 +41,8 @@ class UnknownPrior:
     def __init__(self, stated: Prior, columns: Sequence[int], name: str, path: str) -> None:
         self.stated, self.columns, self.name, self.path = stated, columns, name, path
         missing, parts = stated.missing, list(stated.parts())
-        self.size, self.what = len(missing), f"{' and '.join(each.name for each in missing)} for {name}"
+        names = " and ".join(", ".join(dict.fromkeys(each.name for each in missing)).rsplit(", ", 1))
+        self.size, self.what = len(missing), f"the {names} of {name}"
         centers = [each.role is Role.LOCATION for each in missing]
         self.free = (any(centers), not all(centers))
         self.truncated = any(part.truncated for part in parts)
@@ -65,7 +61,10 @@ class UnknownPrior:
             return prior, blocks_of(self.columns, prior)
 
     def in_closed_form(self) -> bool:
-        """Where nothing else is uncertain: refuses beliefs that it cannot meet, and says if the guess is exact."""
+        """Whether the first guess is the exact solution, so that no search is needed.
+
+        Beliefs that this prior cannot meet are refused. Call it only if the contrasts move no other uncertain term.
+        """
         require_reconcilable(self.beliefs)
         prior, (lower, upper) = self.stated, self.stated.allowed
         for belief in self.beliefs:
@@ -86,7 +85,7 @@ class UnknownPrior:
             "upper", math.inf
         ):
             raise infeasible(
-                f"These beliefs contradict each other or the given parameters: no {self.what} can meet them."
+                f"These beliefs contradict each other or the given parameters, whatever {self.what} may be."
             )
         return prior.ratio_for is None and all(each.role is not Role.LOG_SCALE for each in prior.missing)
 
