@@ -15,7 +15,7 @@ from jmprior.analyses.elicitation.beliefs import Belief, by_contrast, infeasible
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.blocks import JointBlock
 from jmprior.core.contrasts.differences import TermMove, Times, difference_matrix
-from jmprior.core.contrasts.table import Contrasts
+from jmprior.core.contrasts.table import Contrasts, read_rows
 from jmprior.core.errors import Refusal
 from jmprior.core.numerics.least_squares import rank_of
 from jmprior.core.terms.model import Model
@@ -26,7 +26,8 @@ _SHIFT = 0.05
 # A level that is shifted across the knot of a step gives a share of exactly 1, and is no fault.
 _LARGEST_SHARE = 1.001
 # Two contrasts are one in all but rounding if the angle between them is this share of what a shift turns one by.
-_SAME = 0.2
+# A shift across the knot of a step turns a contrast a long way, so the angle has a limit too, in radians.
+_SAME, _WIDEST_ANGLE = 0.2, 0.05
 # A spline's prior may be this many times as wide as any of its beliefs, each taken for a contrast of the same size.
 _WIDEST = 20
 
@@ -39,11 +40,9 @@ class Shifts:
         # Each quantity is shifted alone, since shifting all would only make the contrast smaller.
         self.reads = np.array([[column.owner in terms for column in model.columns] for terms in model.readers.values()])
         if contrasts and len(model.columns) > 1:
-            own, unshifted = self.changes[:, : len(contrasts.labels)], _shifted(model, contrasts, 0.0, 0.0, 0.0)
-            own[1] = _SHIFT * (unshifted - contrasts.differences)  # A move with no start is simply shortened.
-            for change, shifts in zip(own, _SHIFT * np.eye(3), strict=True):
+            for change, shift in zip(self.changes, (_of_starts, _of_ends, _of_times), strict=True):
                 with suppress(Refusal):  # A shift may leave a link's domain.
-                    change += _shifted(model, contrasts, *shifts) - unshifted
+                    change[: len(contrasts.labels)] = shift(model, contrasts)
 
     def require_apart(self, beliefs: Sequence[Belief], columns: Sequence[int]) -> None:
         """Contrasts that are exactly dependent are left to the caller, which can say how many are lacking."""
@@ -62,7 +61,7 @@ class Shifts:
         turns = np.linalg.norm(changes - (changes * rows).sum(axis=2, keepdims=True) * rows, axis=2).max(axis=0)
         sines = np.sqrt(1 - np.square(rows @ rows.T))
         # Further contrasts keep the shares small, but two such would still set a correlation by their rounding.
-        pairs = np.argwhere((sines > 1e-6) & (sines < _SAME * np.minimum(turns, _SHIFT)))
+        pairs = np.argwhere((sines > 1e-6) & (sines < np.minimum(_SAME * turns, _WIDEST_ANGLE)))
         if pairs.size or shares.max() > _LARGEST_SHARE:
             first, second = sorted(pairs[0] if pairs.size else shares.argsort()[-2:])
             raise infeasible(
@@ -94,17 +93,35 @@ def require_splines_covered(model: Model, block: JointBlock, rows: Array) -> Non
                 )
 
 
-def _shifted(model: Model, contrasts: Contrasts, of_start: float, of_end: float, of_time: float) -> Array:
-    """The differences that the moves with a known start give. Shifts are inward, where a link is likely defined."""
-    per_contrast, days = len(model.hazards), contrasts.days
+def _of_starts(model: Model, contrasts: Contrasts) -> Array:
+    return _shortened(model, contrasts, _SHIFT, 0.0) - _shortened(model, contrasts, 0.0, 0.0)
+
+
+def _of_ends(model: Model, contrasts: Contrasts) -> Array:
+    """A move with no start has a difference in proportion to its size."""
+    started = _shortened(model, contrasts, 0.0, 0.0)
+    return _shortened(model, contrasts, 0.0, _SHIFT) - started - _SHIFT * (contrasts.differences - started)
+
+
+def _of_times(model: Model, contrasts: Contrasts) -> Array:
+    if (days := contrasts.days) is None:
+        return np.zeros(contrasts.differences.shape)
+    # The last times are brought forward and the others put back, so that they stay within a basis's boundary.
+    days = days * np.where(days * (1 + _SHIFT) < np.fmax.reduce(days), 1 + _SHIFT, 1 - _SHIFT)
+    groups, first_rows = [group for group, _ in contrasts.stated], contrasts.first_rows[:: len(model.hazards)]
+    shifted = read_rows(model, groups, contrasts.contrast_of, first_rows, days, _no_path, drop_tiny=True)
+    return shifted.differences - contrasts.differences
+
+
+def _shortened(model: Model, contrasts: Contrasts, at_start: float, at_end: float) -> Array:
+    """The differences that the moves with a known start give, when these shares of each are cut off."""
+    per_contrast = len(model.hazards)
     moves = [
-        TermMove(term, rows // per_contrast, Move.between(a + of_start * (b - a), b - of_end * (b - a)), (), _no_path)
+        TermMove(term, rows // per_contrast, Move.between(a + at_start * (b - a), b - at_end * (b - a)), (), _no_path)
         for term, rows, (a, b, _, _) in contrasts.moves
         if a is not None and b is not None
     ]
-    times = None
-    if days is not None and not np.isnan(days).all():
-        times = Times(days * (1 + of_time * np.where(days < np.nanmax(days) / (1 + _SHIFT), 1, -1)), _no_path)
+    times = None if contrasts.days is None else Times(contrasts.days, _no_path)
     return difference_matrix(model, moves, len(contrasts.labels) // per_contrast, _no_path, times, drop_tiny=True)[0]
 
 

@@ -30,6 +30,7 @@ _FAILED = 1e30
 _ATTEMPTS = 3
 # The trials that one start usually takes for each parameter, with a margin, and the starts of an exhaustive search.
 _TRIALS_PER_PARAMETER, _ALL_STARTS = 40, 9
+# No search can afford trials that cost more.
 _MOST_PER_TRIAL = 5_000_000
 # Multiples of the roots of primes, modulo 1, spread evenly in any number of dimensions.
 _PRIMES = np.array([2, 3, 5, 7, 11, 13])
@@ -153,7 +154,7 @@ class ParameterSearch(Generic[_Found]):
 
     def _jacobian(self, attempt: int, offsets: Array, step: float) -> Array:
         here, *nearby = (self._misses(attempt, offsets + step * move) for move in np.eye(self.size + 1, self.size, -1))
-        return (np.array(nearby) - here).T / step  # type: ignore[no-any-return]
+        return (np.array(nearby) - here).T / step
 
     def _require_determined(self) -> None:
         """Some quantiles follow from others, as a symmetric prior's median does from an interval's two ends."""
