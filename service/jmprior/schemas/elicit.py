@@ -10,7 +10,6 @@ from jmprior.analyses.elicitation.solver import Elicited, elicit
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
-from jmprior.core.wording import suggestion
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO, Cause, ContrastLabel
 from jmprior.schemas.base import about
@@ -40,9 +39,6 @@ class Statements(TermsRequest):
         def contrast_of(row: BeliefRow | Stance | Study) -> int:
             if contrasts is None:
                 raise Refusal("invalid_request", "A hazard ratio means nothing without its contrast. Give contrasts.")
-            if row.label is not None and row.label not in contrasts.labels:
-                message = f"No contrast is labeled {row.label!r}. {suggestion(row.label, contrasts.labels)}"
-                raise Refusal("invalid_request", message, "label")
             contrast = contrasts.find(row.label, row.cause)
             if not contrasts.differences[contrast].any():
                 message = f"{contrasts.title(contrast)!r} changes no term, so its hazard ratio is 1 under any prior."

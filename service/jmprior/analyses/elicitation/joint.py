@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.analyses.elicitation.beliefs import Belief, infeasible, spread_of
-from jmprior.analyses.elicitation.search import Evidence, ParameterSearch
+from jmprior.analyses.elicitation.search import Constraints, ParameterSearch
 from jmprior.analyses.elicitation.unknowns import UnknownPrior, too_few
 from jmprior.core import work
 from jmprior.core.arrays import Array
@@ -74,7 +74,7 @@ class _Direction(NamedTuple):
     """Contrasts that move the joint's coefficients in the same proportions, as beliefs about one new coefficient."""
 
     vector: Array
-    evidence: Evidence
+    evidence: Constraints
 
     def fitted(self, family: str, given: Mapping[str, float]) -> Mapping[str, float]:
         unknown = UnknownPrior(
@@ -95,7 +95,7 @@ class _Direction(NamedTuple):
         return len(self.probabilities) > 1 or self.probabilities == {0.0}
 
 
-def _directions(evidence: Evidence, columns: Sequence[int]) -> list[_Direction]:
+def _directions(evidence: Constraints, columns: Sequence[int]) -> list[_Direction]:
     own = evidence.differences[:, columns]
     sizes = own[np.arange(len(own)), (own != 0).argmax(axis=1)]
     differences = np.column_stack([evidence.differences, sizes])
@@ -113,7 +113,7 @@ def _directions(evidence: Evidence, columns: Sequence[int]) -> list[_Direction]:
 
 
 def solve_joint(
-    draft: JointDraft, columns: Sequence[int], evidence: Evidence, correlations: Mapping[tuple[int, int], float]
+    draft: JointDraft, columns: Sequence[int], evidence: Constraints, correlations: Mapping[tuple[int, int], float]
 ) -> Elliptical:
     """`correlations` are those of paired draws, by column."""
     directions = _directions(evidence, columns)

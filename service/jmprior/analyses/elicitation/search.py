@@ -40,7 +40,7 @@ _COMPARED = Probabilities.of(np.array([0.02, 0.3, 0.7, 0.98]))
 _Found = TypeVar("_Found")
 
 
-class Evidence(NamedTuple):
+class Constraints(NamedTuple):
     """Beliefs about rows of `differences`, beside the coefficients that are `known`."""
 
     beliefs: Sequence[Belief]
@@ -76,7 +76,7 @@ class _Trial(NamedTuple):
 
 
 class ParameterSearch(Generic[_Found]):
-    def __init__(self, unknowns: Sequence[Unknown[_Found]], evidence: Evidence) -> None:
+    def __init__(self, unknowns: Sequence[Unknown[_Found]], evidence: Constraints) -> None:
         self.unknowns, self.what = unknowns, " and ".join(unknown.what for unknown in unknowns)
         rows = evidence.rows
         self.evidence = evidence._replace(known=[block for block in evidence.known if rows[:, block.columns].any()])

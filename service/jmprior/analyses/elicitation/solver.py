@@ -17,7 +17,7 @@ from jmprior.analyses.elicitation.beliefs import (
 )
 from jmprior.analyses.elicitation.joint import JointDraft, UnknownJoint, solve_joint
 from jmprior.analyses.elicitation.proportions import Shifts, require_splines_covered
-from jmprior.analyses.elicitation.search import Evidence, ParameterSearch
+from jmprior.analyses.elicitation.search import Constraints, ParameterSearch
 from jmprior.analyses.elicitation.smoothness import SmoothTerm, smooth_prior
 from jmprior.analyses.elicitation.studies import Study, is_plain_normal
 from jmprior.analyses.elicitation.unknowns import Unknown, UnknownPrior
@@ -236,8 +236,8 @@ class _Solver:
     def _moving(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> list[Belief]:
         return [belief for belief in beliefs if self.differences[belief.contrast, columns].any()]
 
-    def _evidence(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> Evidence:
-        evidence = Evidence(self._moving(columns, beliefs), self.differences, self.known, self.shifts)
+    def _evidence(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> Constraints:
+        evidence = Constraints(self._moving(columns, beliefs), self.differences, self.known, self.shifts)
         owners = {self.model.columns[column].owner for column in columns}
         if unmoved := [term for term in sorted(owners) if not evidence.rows[:, self.model.columns_of[term]].any()]:
             name = self.model.names[unmoved[0]]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from jmprior.analyses.elicitation.beliefs import MISSED_BY, Belief, infeasible
-from jmprior.analyses.elicitation.search import Evidence, ParameterSearch
+from jmprior.analyses.elicitation.search import Constraints, ParameterSearch
 from jmprior.analyses.elicitation.unknowns import UnknownPrior
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.priors import UNBOUNDED, Prior
@@ -80,7 +80,7 @@ class Study(NamedTuple):
         shape = Prior(FAMILIES["normal"], {}, prior.allowed)
         if prior.family.name == "half_normal" and not prior.ratio_for:
             shape = prior._replace(values={})
-        evidence = Evidence(self._beliefs_at(0, quantiles), np.eye(1), [])
+        evidence = Constraints(self._beliefs_at(0, quantiles), np.eye(1), [])
         (fitted,) = ParameterSearch([UnknownPrior(shape, [0], "these draws", self.path)], evidence).solve()
         # Beyond this, a miss is more than the draws' own noise.
         if np.abs(fitted.distribution().cdf(quantiles) - _DRAW_QUANTILES).max() > MISSED_BY / 2 + count**-0.5:
