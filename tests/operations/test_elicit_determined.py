@@ -392,3 +392,11 @@ def test_a_mistyped_label_among_many_is_answered_with_the_nearest():
         "elicit", terms=[term()], contrasts=contrasts, beliefs=[interval(0, 1, label="a rise of 7341 unit")]
     )
     assert error["message"] == "No contrast is labeled 'a rise of 7341 unit'. Did you mean 'a rise of 7341 units'?"
+
+
+def test_a_skewed_family_is_held_to_a_studys_center_too():
+    study = {"estimate": 0.5, "se": 0.15, "discount": 0.25}
+    result = answer("elicit", terms=[term({"family": "lognormal"})], studies=[study])
+    median = stats.truncnorm(-0.5 / 0.3, math.inf, 0.5, 0.3).median()
+    assert any(row["hazard_ratio"] == pytest.approx(math.exp(median)) for row in result["fit"])
+    assert "poor_fit" in codes(result)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.support import answer, codes, fixed, normal, refusal, standardize, term
+from tests.support import answer, codes, fixed, normal, refusal, reply_to, standardize, term
 
 YEAR = {"time_unit": "year"}
 NS = {"kind": "natural_spline", "knots": [4, 4.6], "boundary": [3, 6]}
@@ -187,3 +187,60 @@ def test_bad_input_is_refused_at_its_field(fields, rows, code, path):
     rows = [{"from": 4, "to": 5} | row for row in rows]
     error = refusal("hazard-ratios", terms=[term(normal(), **fields)], causes=["death"], contrasts=rows)
     assert (error["code"], error["path"]) == (code, path)
+
+
+@pytest.mark.parametrize("partner", [{"over_time": {"kind": "steps", "knots": [2]}, **YEAR}, {"cause": "death"}])
+@pytest.mark.parametrize("name", ["own", "other"])
+def test_design_needs_a_pilot_for_either_part_of_an_association(partner, name):
+    arm = {"marker": "arm", "feature": "covariate", "reference_sd": 0.5, "prior": normal()}
+    terms = [arm | {"name": "own"}, arm | partner | {"name": "other"}]
+    assert refusal("design", terms=terms, causes=["death", "relapse"], term=name)["code"] == "measurement_required"
+
+
+def test_design_takes_a_covariate_that_has_one_term_for_each_cause():
+    arm = {"marker": "arm", "feature": "covariate", "reference_sd": 0.5, "prior": normal(0, 0.2)}
+    result = answer("design", terms=[arm | {"cause": "death"}, arm | {"cause": "relapse"}], term="arm_death")
+    assert result["prior_events"]["elir"] == pytest.approx(1 / (0.2 * 0.5) ** 2)
+
+
+def test_terms_for_each_cause_rescale_to_a_shared_one_and_an_excess():
+    old = [term(normal(0.2, 0.1), cause="a"), term(normal(0.5, 0.1), cause="b")]
+    moved = answer("rescale", terms=old, to=[term(name="shared"), term(cause="b")])
+    assert ([each["cause"] for each in moved["terms"]], moved["causes"]) == ([None, "b"], ["a", "b"])
+    assert moved["joint_prior"]["mean"] == pytest.approx([0.2, 0.3])
+    assert np.ravel(moved["joint_prior"]["covariance"]) == pytest.approx([0.01, -0.01, -0.01, 0.02])
+
+
+def test_a_time_in_months_does_not_silently_make_a_slope_monthly():
+    terms = [term(fixed(0.01), feature="slope", over_time={"kind": "linear"}, **YEAR)]
+    row = {"by": -5, "time": 24, "time_unit": "month"}
+    assert refusal("hazard-ratios", terms=terms, contrasts=[row])["path"] == "contrasts[0].time_unit"
+    confirmed = answer("hazard-ratios", terms=terms, contrasts=[row | {"unit": "mg/dL per month"}])
+    assert column(confirmed) == pytest.approx([0.01 * -60 * 2])
+
+
+@pytest.mark.parametrize(("follow_up", "found"), [(6, set()), (7, {"outside_domain"})])
+def test_a_b_spline_of_time_must_cover_follow_up(follow_up, found):
+    population = {"mean": [4, 0], "covariance": [[1, 0], [0, 1]], "follow_up": follow_up, **YEAR}
+    timed = term(normal(0, 0.1), over_time=BS | {"boundary": [0, 6]}, **YEAR)
+    assert codes(answer("diagnostics", terms=[timed], populations=[population]), "error") == found
+
+
+QUADRATIC, LINEAR_IN_TIME = [term(), term(None, "square")], [term(), term(over_time={"kind": "linear"}, **YEAR)]
+
+
+@pytest.mark.parametrize(
+    ("terms", "rows", "status"),
+    [
+        (QUADRATIC, [{"from": 1, "to": 2}, {"from": 1.018, "to": 2.036}], 422),
+        (QUADRATIC, [{"from": 4, "to": 5}, {"from": 4, "to": 5.1}], 422),
+        (QUADRATIC, [{"from": 4, "to": 5}, {"from": 4, "to": 6}], 200),
+        (QUADRATIC, [{"from": 7.2, "to": 7.3}, {"from": 7.4, "to": 7.5}], 200),
+        (LINEAR_IN_TIME, [{"by": 1, "time": 1, "time_unit": "month"}, {"by": 1, "time": 4, "time_unit": "week"}], 422),
+        (LINEAR_IN_TIME, [{"by": 1, "time": 4}, {"by": 1, "time": 5}], 200),
+    ],
+)
+def test_beliefs_that_would_be_magnified_within_their_own_contrasts_are_refused(terms, rows, status):
+    contrasts = [row | {"label": label} for row, label in zip(rows, "ab", strict=True)]
+    beliefs = [{"label": label, "lower": 1, "upper": 1.5, "level": 0.95} for label in "ab"]
+    assert reply_to("elicit", {"terms": terms, "contrasts": contrasts, "beliefs": beliefs}).status == status

@@ -442,7 +442,7 @@ def test_a_smooth_spline_for_three_causes_is_told_in_hazard_ratios():
         assert numbers(*row[-3:-1]) == ratios((lower + upper) / 2, (upper - lower) / 2 / Z)
     assert page.rows["fit"][5][1:] == ["transplant: straight-line trend (transplant)", "0.700", "2.5%", "2.5%"]
     assert "worth" not in page.rows
-    assert "Not computed for α₁ to α₁₅. One coefficient of a basis" in page.text["worth"]
+    assert "Not computed for α₁ to α₁₅. The coefficient is one part" in page.text["worth"]
 
 
 def test_smoothness_over_time_is_told_as_a_change_in_the_hazard_ratio():

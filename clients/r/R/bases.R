@@ -34,6 +34,9 @@ as_basis <- function(x, path) {
 basis_of_columns <- function(columns, path) {
   read <- function(name) attr(columns, name, exact = TRUE)
   maker <- class(columns)[1]
+  if (!is.null(read("scaled:scale"))) {
+    refuse(path, "scale() has changed these columns. Give the basis itself, and divide each coefficient by its scale.")
+  }
   if (maker == "rms" && identical(read("assume"), "rcspline")) {
     if (!is.null(attr(read("parms"), "pcparms"))) {
       refuse(path, "Under options(rcspc = TRUE), rcs() gives principal components, whose coefficients are others.")

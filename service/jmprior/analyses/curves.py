@@ -61,12 +61,15 @@ def curve(
         ends = [*at, *filter(math.isfinite, extent or ())]
         extent, levels = (min(ends), max(ends)), np.array(at)
     contrasts = axis.contrasts(levels)
-    summaries = summarize(coefficients.project(contrasts.differences), coverages)
-
     origin, per_point = levels[0] if reference is None else reference, len(causes)
     slopes = axis.slopes(with_origin := np.append(levels, origin))
     infinite = np.isnan(slopes).any(axis=1)
-    local = coefficients.project(np.nan_to_num(slopes)).quantiles(central(coverages))[0] + 0.0
+    # The two bands are budgeted as one loop, so that too much work is refused before either is done.
+    for part in work.each(("ratios", "slopes")):
+        if part == "ratios":
+            summaries = summarize(coefficients.project(contrasts.differences), coverages)
+        else:
+            local = coefficients.project(np.nan_to_num(slopes)).quantiles(central(coverages))[0] + 0.0
     local[infinite] = np.nan
     at_origin = summaries.columns[LOG_MEDIAN, :per_point, 0] if reference is None else 0.0
     first_order = (at_origin + local[-per_point:, len(coverages)] * (levels - origin)[:, None]).ravel() + 0.0

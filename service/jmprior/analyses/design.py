@@ -41,10 +41,11 @@ class Information(NamedTuple):
     @staticmethod
     def of_exact_values(model: Model, column: int, sd: float | None, r_squared: float, assumed: bool) -> "Information":
         """σ² (1 − R²), for a column of SD σ and squared correlation R² with the others (Hsieh and Lavori, 2000)."""
-        if (own := model.columns[column]).term.over_time or len(model.columns_of[own.owner]) > 1:
+        if model.is_part_of_association(column):
             message = (
-                f"What an event says about {own.name} depends on when events happen, or on the other columns of its "
-                "basis, which no SD can tell. Give pilot, the se and the events of an earlier fit of this coefficient."
+                f"{model.columns[column].name} is one part of an association that has a basis, varies over time or "
+                "differs by cause, so no SD can tell what an event says about it. Give pilot, the se and the events of "
+                "an earlier fit of this coefficient."
             )
             raise Refusal("measurement_required", message, "pilot")
         if not assumed and model.is_latent(column):

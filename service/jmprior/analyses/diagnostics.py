@@ -136,6 +136,12 @@ def _basis_findings(
         yield from bases.knots_outside(
             term.over_time, (0.0, days / in_days(1.0, term.time_unit)), "follow-up", f"{path}.over_time"
         )
+        if (
+            term.over_time.needs
+            and term.over_time.boundary[1] * in_days(1.0, term.time_unit) * (1 + 1e-9) < days < math.inf
+        ):
+            message = f"The B-spline of time is defined only {term.over_time.needs}, and follow-up goes on beyond that."
+            yield Finding("outside_domain", "error", f"{path}.over_time.boundary", f"{message} Widen its boundary.")
     basis = term.basis or term.over_time
     if basis is None or len(basis.columns) < 2:
         return

@@ -108,9 +108,8 @@ def _in_terms_of(columns: list[Expression], others: LinearSpan, old: Model, new:
     for place, column in enumerate(columns):
         owner = old.columns[place].owner
         if (found := others.express(column)) is None or found.weights.keys().isdisjoint(old.columns_of[owner]):
-            message = (
-                f"{new.formula(place)} is another model than {old.formula(place)}, so no prior on it means the same."
-            )
+            before = "the old term" if new.formula(place) == old.formula(place) else old.formula(place)
+            message = f"{new.formula(place)} is another model than {before}, so no prior on it means the same."
             reason = _reason(old.terms[owner], new.terms[owner])
             raise Refusal("not_equivalent", f"{message} {reason}", f"{new.path}[{owner}]")
         weights[place, list(found.weights)], offsets[place] = list(found.weights.values()), found.offset

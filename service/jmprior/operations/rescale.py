@@ -62,7 +62,7 @@ def _targets(request: RescaleRequest, old: Model) -> list[Term]:
             given = target.model_dump(exclude_none=True)
             bases = {field: basis_fields(getattr(term, field)) | given.get(field, {}) for field in kinds}
             targets[index] = Term.model_validate(target.model_dump() | bases | {"time_unit": term.time_unit})
-        if target.cause is None:
+        if not any(each.cause for each in request.to):
             targets[index] = targets[index].model_copy(update={"cause": before.cause})
     return targets
 

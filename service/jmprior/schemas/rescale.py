@@ -20,7 +20,7 @@ class RescaleRequest(TermsRequest):
         Terms,
         about(
             "Each term described anew, in order, without a prior. "
-            "A basis's knots, over_time and cause carry over if left out."
+            "A basis's knots and over_time carry over if left out, and causes do if none is named."
         ),
     ]
     contrasts: Annotated[ContrastTable | None, about("Contrasts to compare on, in the old terms' units.")] = None

@@ -28,6 +28,8 @@ _LARGEST_SHARE = 1.001
 # Two contrasts are one in all but rounding if the angle between them is this share of what a shift turns one by.
 # A shift across the knot of a step turns a contrast a long way, so the angle has a limit too, in radians.
 _SAME, _WIDEST_ANGLE = 0.2, 0.05
+# Half of a stated move, or the move at 3/4 of its time, may be this many times as uncertain as the widest belief.
+_MAGNIFIED, _EARLIER = 3, 0.75
 # A spline's prior may be this many times as wide as any of its beliefs, each taken for a contrast of the same size.
 _WIDEST = 20
 
@@ -39,7 +41,13 @@ class Shifts:
         self.differences, self.changes = differences, np.zeros((3, *differences.shape))
         # Each quantity is shifted alone, since shifting all would only make the contrast smaller.
         self.reads = np.array([[column.owner in terms for column in model.columns] for terms in model.readers.values()])
+        # Contrasts that lie within the stated ones. Those of a basis are judged by `require_splines_covered`.
+        self.within = np.zeros((2, *differences.shape))
+        self._plain = np.array([len(model.columns_of[column.owner]) == 1 for column in model.columns])
         if contrasts and len(model.columns) > 1:
+            for rows, inner in zip(self.within, (_halved, _earlier), strict=True):
+                with suppress(Refusal):
+                    rows[: len(contrasts.labels)] = inner(model, contrasts)
             for change, shift in zip(self.changes, (_of_starts, _of_ends, _of_times), strict=True):
                 with suppress(Refusal):  # A shift may leave a link's domain.
                     change[: len(contrasts.labels)] = shift(model, contrasts)
@@ -62,7 +70,9 @@ class Shifts:
         sines = np.sqrt(1 - np.square(rows @ rows.T))
         # Further contrasts keep the shares small, but two such would still set a correlation by their rounding.
         pairs = np.argwhere((sines > 1e-6) & (sines < np.minimum(_SAME * turns, _WIDEST_ANGLE)))
-        if pairs.size or shares.max() > _LARGEST_SHARE:
+        inner = np.linalg.norm(self.within[:, stated][..., columns] @ np.linalg.inv(root), axis=2).max()
+        magnified = self._plain[columns].all() and inner > _MAGNIFIED * spreads.max()
+        if pairs.size or shares.max() > _LARGEST_SHARE or magnified:
             first, second = sorted(pairs[0] if pairs.size else shares.argsort()[-2:])
             raise infeasible(
                 f"The contrasts of {groups[first][0].path} and of this one are too nearly proportional, alone or with "
@@ -103,14 +113,27 @@ def _of_ends(model: Model, contrasts: Contrasts) -> Array:
     return _shortened(model, contrasts, 0.0, _SHIFT) - started - _SHIFT * (contrasts.differences - started)
 
 
+def _halved(model: Model, contrasts: Contrasts) -> Array:
+    return _shortened(model, contrasts, 0.0, 0.5)
+
+
+def _earlier(model: Model, contrasts: Contrasts) -> Array:
+    if contrasts.days is None:
+        return np.zeros(contrasts.differences.shape)
+    return _at_days(model, contrasts, _EARLIER * contrasts.days)
+
+
 def _of_times(model: Model, contrasts: Contrasts) -> Array:
     if (days := contrasts.days) is None:
         return np.zeros(contrasts.differences.shape)
     # The last times are brought forward and the others put back, so that they stay within a basis's boundary.
     days = days * np.where(days * (1 + _SHIFT) < np.fmax.reduce(days), 1 + _SHIFT, 1 - _SHIFT)
+    return _at_days(model, contrasts, days) - contrasts.differences
+
+
+def _at_days(model: Model, contrasts: Contrasts, days: Array) -> Array:
     groups, first_rows = [group for group, _ in contrasts.stated], contrasts.first_rows[:: len(model.hazards)]
-    shifted = read_rows(model, groups, contrasts.contrast_of, first_rows, days, _no_path, drop_tiny=True)
-    return shifted.differences - contrasts.differences
+    return read_rows(model, groups, contrasts.contrast_of, first_rows, days, _no_path, drop_tiny=True).differences
 
 
 def _shortened(model: Model, contrasts: Contrasts, at_start: float, at_end: float) -> Array:

@@ -62,7 +62,11 @@ class Study(NamedTuple):
         sd, tail = self.se * self.widening, (1 - self.coverage) / 2
         normal = Prior(FAMILIES["normal"], {"mean": self.center, "sd": sd}, allowed).distribution()
         lower, upper = normal.quantiles(Probabilities(np.full(2, tail), np.array([False, True]))).tolist()
-        return Belief.interval(self.contrast, lower, upper, self.coverage, self.path)
+        beliefs = Belief.interval(self.contrast, lower, upper, self.coverage, self.path)
+        if allowed == UNBOUNDED:
+            return beliefs
+        # A bounded family is skewed, and could meet both ends with its bulk far from the estimate.
+        return [*beliefs, Belief.of(self.contrast, normal.median, 0.5, False, self.path)]
 
     def _power_prior(self, prior: Prior, count: int, quantiles: Array) -> Array:
         """The quantiles of (the draws' density) ^ discount, for a density that is a normal's within the bounds.

@@ -159,7 +159,7 @@ def _require_usable(model: Model, differences: Array, path_of: Callable[[int], s
         )
     raise Refusal(
         "limit_exceeded",
-        f"This changes {model.formula(column)} by {differences[contrast, column]:.3g}; the size of a change must lie "
-        f"between {_SMALLEST:g} and {_LARGEST:g}. Check the units and the transform.",
+        f"This changes {model.formula(column)} by too {'little' if size[contrast, column] < 1 else 'much'}: the size "
+        f"of a change must lie between {_SMALLEST:g} and {_LARGEST:g}. Check the units and the transform.",
         path_of(contrast),
     )

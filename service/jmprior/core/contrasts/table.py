@@ -96,10 +96,23 @@ def read_contrasts(
     contrast_of, first_rows = _grouped_by_label(labels, sum(group.rows.size for group in groups))
     days = contrast_times(model, groups, contrast_of, first_rows.size, path_of)
     contrasts = read_rows(model, groups, contrast_of, first_rows, days, path_of)
+    for group, stated in contrasts.stated if model.varies_over_time else ():
+        _require_one_use_of_time_unit(group, stated, path_of)
     if labels is None and len(groups) == 1:
         return contrasts.with_labels(descriptions(model, *contrasts.stated[0]))
     described = row_descriptions(model, contrasts) if labels is None or None in labels else []
     return contrasts.with_labels([(labels and labels[row]) or described[row] for row in first_rows.tolist()])
+
+
+def _require_one_use_of_time_unit(group: RowGroup, stated: StatedMove, path_of: PathOf) -> None:
+    """Whoever gives a time in months seldom means that a yearly slope is then per month too."""
+    term, spelled_out = stated.home, stated.quantity.unit != group.quantity.unit
+    if group.time is not None and term.feature.time_power and stated.time_unit != term.time_unit and not spelled_out:
+        message = (
+            f"time_unit would put both the time and the {term.feature.name} in {stated.time_unit}s. Give both in "
+            f"{term.time_unit}s, as the term does, or confirm it by writing the unit whole, as {stated.unit_text}."
+        )
+        raise Refusal("ambiguous_unit", message, path_of(int(group.rows[0]), "time_unit"))
 
 
 def time_unit_of(model: Model, stated: str | None) -> str:

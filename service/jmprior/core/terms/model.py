@@ -236,6 +236,14 @@ class Model:
     def is_latent(self, column: int) -> bool:
         return not all(factor.covariate for factor in self.factors(column))
 
+    def is_part_of_association(self, column: int) -> bool:
+        """Whether it shares one association with other coefficients: in a basis, over time, or across causes."""
+        term = self.terms[owner := self.columns[column].owner]
+        return len(self.columns_of[owner]) > 1 or any(
+            (other.cause == term.cause and other.over_time) or (other.cause is None) != (term.cause is None)
+            for other in (self.terms[index] for index in self.readers[term.quantity])
+        )
+
     def formula(self, column: int) -> str:
         return product_formula(self.factors(column))
 

@@ -20,9 +20,9 @@ _LATENT = (
     "without error, set design.marker_known_exactly."
 )
 _OF_A_BASIS = (
-    "One coefficient of a basis or of a function of time has no meaning apart from the others, and no SD tells what an "
-    "event says about it. Judge this prior by its hazard ratios. For one coefficient's worth, name it in design.term "
-    "and add design.pilot, with the se and the events of an earlier fit."
+    "The coefficient is one part of an association that has a basis, varies over time or differs by cause, so no SD "
+    "tells what an event says about it. Judge this prior by its hazard ratios. For one coefficient's worth, name it in "
+    "design.term and add design.pilot, with the se and the events of an earlier fit."
 )
 
 
@@ -70,7 +70,7 @@ def worth_of_columns(
             sd = sd or model.column_sd(column)
         if claimed and claimed.design:
             rows.append(ColumnWorth(column, sd, r_squared, claimed.design.worth, bool(claimed.settings.pilot)))
-        elif (own := model.columns[column]).term.over_time or len(model.columns_of[own.owner]) > 1:
+        elif model.is_part_of_association(column):
             rows.append(ColumnWorth(column, sd, r_squared, None, obstacle=_OF_A_BASIS, tabulated=False))
         elif model.is_latent(column) and not (settings and settings.marker_known_exactly):
             rows.append(ColumnWorth(column, sd, r_squared, None, obstacle=_LATENT))
