@@ -35,3 +35,18 @@ mixtures = st.tuples(plain_priors, truncated_priors, st.floats(0.31, 0.43)).map(
     }
 )
 priors = st.one_of(plain_priors, truncated_priors, mixtures)
+any_priors = st.one_of(priors, family("fixed", value=center))
+
+
+def step(kind, **parameters):
+    return st.fixed_dictionaries({"kind": st.just(kind), **parameters})
+
+
+# Each is defined for every positive number.
+steps = st.one_of(
+    *map(step, ("square", "sqrt", "exp", "expit", "abs")),
+    step("standardize", center=center, scale=positive),
+    step("log", reference=positive, base=st.sampled_from([2, 10])),
+    step("power", exponent=nonzero),
+    step("hinge", knot=center),
+)

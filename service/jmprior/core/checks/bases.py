@@ -58,7 +58,12 @@ def swings(specification: Specification, index: int, difference: float, fold: fl
     model, term = specification.model, specification.model.terms[index]
     basis = term.basis or term.over_time
     assert basis is not None
-    x, departures = basis.departures(per_interval=2)
+    x, departures = basis.departures()
+    if specification.coefficients.elliptical(list(model.columns_of[index])) is None:
+        # Each point now costs a numerical sum. The coefficients share one prior, so look where they weigh most too.
+        kept = np.isin(x, basis.departures(per_interval=2)[0])
+        kept[np.hypot.reduce(departures, axis=1).argmax()] = True
+        x, departures = x[kept], departures[kept]
     rows = np.zeros((x.size, len(model.columns)))
     rows[:, model.columns_of[index]] = departures * difference
     lower, _, upper = specification.coefficients.project(rows).quantiles(central([0.95]))[0].T

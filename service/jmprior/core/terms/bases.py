@@ -17,6 +17,8 @@ from jmprior.core.wording import number
 SHORT_NAMES = {"natural_spline": "ns", "b_spline": "bs", "restricted_cubic": "rcs", "steps": "steps"}
 # A level this close to a knot, relative to its size, is at the knot: a conversion of units must not move it off.
 _AT_KNOT = 8 * EPS
+# A move is short if it spans less than this share of a basis's width.
+_SHORT = 1e-4
 
 
 @dataclass(frozen=True)
@@ -171,12 +173,26 @@ class BasisColumn(Step):
         raise NotImplementedError("A basis is a term's last step, so nothing asks for its inputs.")
 
     def _difference(self, start: Array, end: Array, delta: Array) -> Array:
-        # Within one interval, Horner's rule gives (p(v) − p(u)) / (v − u) without subtracting.
         (interval, u), (other, v) = self._locate(start), self._locate(end)
-        value, quotient = np.zeros((2, start.size))
+        value, quotient = self._value_and_quotient(interval, u, v)
+        result = np.where(interval == other, quotient * delta, without_residue(self(end) - value, np.abs(value)))
+        # Subtracting would cost a short move across a break its digits, so it is taken in two parts.
+        short = np.abs(delta) < _SHORT * (self.basis.breaks[-1] - self.basis.breaks[0])
+        if self.basis.name != "steps" and (rows := np.flatnonzero(short & (np.abs(interval - other) == 1))).size:
+            interval, other = interval[rows], other[rows]
+            at = self.origins[np.maximum(interval, other)]
+            before = self._value_and_quotient(interval, u[rows], at - self.origins[interval])[1]
+            after = self._value_and_quotient(other, at - self.origins[other], v[rows])[1]
+            first = at - start[rows]
+            result[rows] = before * first + after * (delta[rows] - first)
+        return result
+
+    def _value_and_quotient(self, interval: Index, u: Array, v: Array) -> tuple[Array, Array]:
+        """p(u), and (p(v) − p(u)) / (v − u), which Horner's rule gives without subtracting."""
+        value, quotient = np.zeros((2, u.size))
         for coefficients in self.polynomials.T[::-1]:
             value, quotient = value * u + coefficients[interval], quotient * v + value
-        return np.where(interval == other, quotient * delta, without_residue(self(end) - value, np.abs(value)))
+        return value, quotient
 
     def formula(self, argument: str) -> str:
         return f"{self.basis.formula(argument)}[{self.position}]"
