@@ -10,7 +10,7 @@ from validation.oracle.precision import Json
 from validation.restating import in_other_units, reordered, resized, reversed_row
 from validation.trial import Variant
 
-NAMES = ("specification", "label", "at")
+NAMES = ("specification", "label", "cause", "at")
 
 
 def contrast_variants(rng: Random, request: Json, answer: Json, table: str = "hazard_ratios") -> Iterator[Variant]:
@@ -44,7 +44,7 @@ def _kept(row: Json, times: float, spread: float) -> Json:
     allowed = 2 * (EXACT_TARGET if row["method"] == "closed_form" else TARGETS["more terms"])
     ends = ("log_lower", "log_upper")
     sources = dict(zip(ends, ends[::-1] if times < 0 else ends, strict=True)) | {"log_median": "log_median"}
-    want: Json = {key: row[key] for key in ("specification", "label", "level") if key in row}
+    want: Json = {key: row[key] for key in ("specification", "label", "cause", "level") if key in row}
     for name, source in (sources | {"log_mean": "log_mean", "log_sd": "log_sd"}).items():
         factor = abs(times) if name == "log_sd" else times
         floor = max(spread, (row["log_sd"] or 0) if name == "log_mean" else 0)

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from validation.oracle.contrasts import difference
+from validation.oracle.contrasts import DAYS, KINETIC, difference
 from validation.oracle.precision import Json
 from validation.random_priors import log_uniform, rounded
 
@@ -11,7 +11,7 @@ def link(rng: Random, marker: str) -> tuple[Json, Json]:
     """A term and a row that moves it. Markers' sizes span twelve orders of magnitude."""
     while True:
         size = log_uniform(rng, 1e-6, 1e6)
-        term, row = rng.choice([_linear, _linear, _modeled, _transformed, _feature])(rng, size)
+        term, row = rng.choice([_linear, _linear, _modeled, _transformed, _feature, _kinetic])(rng, size)
         term = {"marker": marker} | ({} if term.get("feature") == "covariate" else {"unit": "mg/dL"}) | term
         if difference(term, row):
             return term, {"marker": marker} | row
@@ -71,11 +71,20 @@ def _transformed(rng: Random, size: float) -> tuple[Json, Json]:
     return {"transform": rng.choice(steps)}, _move(rng, size)
 
 
+def _kinetic(rng: Random, size: float) -> tuple[Json, Json]:
+    feature = rng.choice(list(KINETIC))
+    term: Json = {"feature": feature, "time_unit": rng.choice(list(DAYS))}
+    if feature == "time_to_growth":
+        return term, rng.choice([_by(rng, size), {"from": -size, "to": rounded(size * rng.uniform(0, 3))}])
+    logged = term | {"transform": [{"kind": "log"}]}
+    return rng.choice([(term, _move(rng, size)), (logged, _move(rng, size)), (logged, {"ratio": rng.choice([0.5, 2])})])
+
+
 def _feature(rng: Random, size: float) -> tuple[Json, Json]:
-    timed = {"time_unit": rng.choice(["day", "week", "month", "year"])}
+    timed = {"time_unit": rng.choice(list(DAYS))}
     terms: list[Json] = [
-        *(timed | {"feature": name} for name in ("slope", "acceleration", "area", "random_slope")),
-        *(timed | {"feature": name, "window": 2} for name in ("area", "average", "change")),
+        *(timed | {"feature": name} for name in ("slope", "acceleration", "area", "rate", "random_slope")),
+        *(timed | {"feature": name, "window": 2} for name in ("area", "average", "change", "rate")),
         *({"feature": name} for name in ("random_intercept", "covariate")),
         timed | {"lag": 1.5},
     ]

@@ -4,7 +4,17 @@ import math
 from random import Random
 from typing import TypeVar
 
-from validation.oracle.contrasts import DAYS, TIME_POWERS, UNITS, is_level, marker_factor, reads, time_factor
+from validation.oracle.contrasts import (
+    DAYS,
+    KINETIC,
+    TIME_POWERS,
+    UNITS,
+    is_level,
+    marker_factor,
+    reads,
+    spans,
+    time_factor,
+)
 from validation.oracle.precision import Json
 from validation.random_priors import POSITIVE
 
@@ -24,17 +34,22 @@ def reordered(rng: Random, request: Json) -> Json:
     """Permute the terms, with whatever is listed by term, and the rows of every table."""
     tables = ("contrasts", "beliefs", "stances", "studies", "values", "populations", "trajectories")
     order = shuffled(rng, list(range(len(request["terms"]))))
-    return _by_term(request, order) | {name: shuffled(rng, request[name]) for name in tables if name in request}
+    return _by_term(request, order, spans(request["terms"])) | {
+        name: shuffled(rng, request[name]) for name in tables if name in request
+    }
 
 
-def _by_term(request: Json, order: list[int]) -> Json:
+def _by_term(request: Json, order: list[int], columns: list[range]) -> Json:
     lists = ("terms", "to", "priors", "term_sds")
     result = request | {name: [request[name][index] for index in order] for name in lists if name in request}
     if "alternatives" in request:
-        result["alternatives"] = [_by_term(alternative, order) for alternative in request["alternatives"]]
+        result["alternatives"] = [
+            other if "terms" in other else _by_term(other, order, columns) for other in request["alternatives"]
+        ]
     if "joint_prior" in request:
-        covered = [i for i in sorted(order) if "terms" not in request or "prior" not in request["terms"][i]]
-        places = [covered.index(index) for index in order if index in covered]
+        shared = [i for i in order if "terms" not in request or "prior" not in request["terms"][i]]
+        covered = [column for index in shared for column in columns[index]]
+        places = [sorted(covered).index(column) for column in covered]
 
         def permuted(value: object) -> object:
             return [permuted(value[place]) for place in places] if isinstance(value, list) else value
@@ -58,14 +73,16 @@ def in_other_units(rng: Random, terms: list[Json], row: Json) -> Json:
     term, units = reader(terms, row), {}
     if row.get("unit") == "sd":
         return row
-    if with_units(terms, row).get("unit") in UNITS and (is_level(term) or "modeled_as" not in term):
+    converts = is_level(term) or ("modeled_as" not in term and term["feature"] not in KINETIC)
+    if with_units(terms, row).get("unit") in UNITS and converts:
         units["unit"] = rng.choice([unit for unit in UNITS if unit != term["unit"]])
     power = TIME_POWERS.get(term.get("feature", "value"), 0)
-    if power and "ratio" not in row:
+    if (power and "ratio" not in row) or "time" in row:
         units["time_unit"] = rng.choice([unit for unit in DAYS if unit != term["time_unit"]])
     stated = with_units(terms, row)
     factor = marker_factor(stated, units) * time_factor(stated, units) ** power
-    return row | units | {key: float(row[key] * factor) for key in ("from", "to", "by") if key in row}
+    when = {"time": float(row["time"] * time_factor(stated, units))} if "time" in row else {}
+    return row | units | when | {key: float(row[key] * factor) for key in ("from", "to", "by") if key in row}
 
 
 def reversed_row(row: Json) -> Json:
@@ -73,7 +90,9 @@ def reversed_row(row: Json) -> Json:
     if "from" not in row:
         return resized(row, -1)
     end = row["to"] if "to" in row else row["from"] * row.get("ratio", 1) + row.get("by", 0)
-    return {key: value for key, value in row.items() if key not in ("by", "ratio")} | {"from": end, "to": row["from"]}
+    if "by" in row:  # A tiny move would lose its digits as the difference of two levels.
+        return resized(row, -1) | {"from": end}
+    return {key: value for key, value in row.items() if key != "ratio"} | {"from": end, "to": row["from"]}
 
 
 def resized(row: Json, times: float) -> Json:

@@ -6,10 +6,11 @@ from random import Random
 from typing import Any
 
 from validation import random_priors as priors
-from validation.oracle.contrasts import difference
+from validation.oracle.contrasts import difference, differences
 from validation.oracle.precision import Json
 from validation.random_links import link
 from validation.random_priors import log_uniform, rounded
+from validation.random_structures import Structure, with_priors
 
 LEVELS = (0.8, 0.9, 0.95, 0.95, 0.99, 0.999, 0.9999, 0.999999)
 
@@ -219,9 +220,24 @@ def _interaction(draft: Draft) -> None:
     draft.alone = False
 
 
+def _structure(draft: Draft) -> None:
+    """A basis, a coefficient that varies over time or competing causes, at times in an interaction."""
+    rng, structure = draft.rng, Structure.random(draft.rng)
+    terms, rows, scales = structure.terms, [structure.row(tiny=0.2)], structure.scales()
+    if len(terms) == 1 and "to" in rows[0] and rng.random() < 0.3:
+        covariate = {"marker": "treated", "feature": "covariate", "name": "treated"}
+        product = rng.choice([terms[0] | {"times": "treated"}, covariate | {"times": terms[0]["name"]}])
+        terms, scales = [*terms, covariate, product | {"name": "product"}], [*scales, 1, *scales]
+        rows.append({"marker": "treated", "from": rng.choice([0, 1]), "to": 1})
+    size = draft.effect / max(abs(float(d)) * s for d, s in zip(differences(terms, rows), scales, strict=True))
+    stated = with_priors(rng, terms, [size * scale for scale in scales])
+    draft.terms, draft.rows = stated.pop("terms"), [row | {"label": "A"} for row in rows]
+    draft.extras, draft.alone = stated | structure.fields, len(rows) == 1
+
+
 Shapes = dict[Callable[[Draft], None], float]
 # Shares reflect both real use and what the oracle's methods cost. The quick shapes serve the other operations.
-QUICK: Shapes = {_one_term: 42, _joint: 5, _stable: 4, _two_terms: 22, _one_marker: 4, _interaction: 3}
+QUICK: Shapes = {_one_term: 42, _joint: 5, _stable: 4, _two_terms: 22, _one_marker: 4, _interaction: 3, _structure: 25}
 EVERY: Shapes = QUICK | {
     _joint_beside_others: 4,
     _invertible: 10,
@@ -247,11 +263,11 @@ def without(mapping: Json, *keys: str) -> Json:
 
 
 def returned(answer: Json) -> Json:
-    """The terms and the joint prior of an answer as a request would state them, without the nulls."""
+    """The terms, joint prior and causes of an answer as a request would state them, without the nulls."""
 
     def stated(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: stated(item) for key, item in value.items() if item is not None}
         return [*map(stated, value)] if isinstance(value, list) else value
 
-    return dict(stated({"terms": answer["terms"], "joint_prior": answer["joint_prior"]}))
+    return dict(stated({key: answer[key] for key in ("terms", "joint_prior", "causes")}))

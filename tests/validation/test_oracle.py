@@ -1,17 +1,20 @@
 """The oracle agrees with known identities, within the error that it states."""
 
+import json
 import math
 import subprocess
 import sys
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
 
 from validation.locate import locate
 from validation.operations.diagnostics import p_outside
+from validation.oracle import bases
 from validation.oracle.contrasts import difference, differences
-from validation.oracle.courses import Course
+from validation.oracle.courses import Pieces, SteinFojo
 from validation.oracle.families import Gamma, Laplace, Logistic, Lognormal, Normal, StudentT
 from validation.oracle.fourier import Fourier
 from validation.oracle.moments import moments_of
@@ -20,6 +23,7 @@ from validation.oracle.precision import CannotJudgeError, mp
 from validation.oracle.quadrature import TAIL_ROUNDING, Doubles
 from validation.oracle.sums import Distribution, chained
 from validation.printed import span
+from validation.random_structures import BASES, basis
 
 EXPONENTIAL = {"family": "exponential", "rate": 1}
 CAUCHY = {"family": "cauchy", "location": 0, "scale": 1}
@@ -291,7 +295,47 @@ def test_an_interaction_in_other_units():
     ],
 )
 def test_features_of_a_tent(term, want):
-    assert Course.joined([0, 2, 6], [mp.mpf(y) for y in (0, 4, 0)]).feature(term, 3) == want
+    assert Pieces.joined([0, 2, 6], [mp.mpf(y) for y in (0, 4, 0)]).feature(term, 3) == want
+
+
+@pytest.mark.parametrize("derivative", [0, 1, 2])
+def test_a_stein_fojo_curve_agrees_with_numerical_calculus(derivative):
+    curve = SteinFojo(mp.mpf(60), mp.mpf(2), mp.mpf(0.25))
+
+    def size(t):
+        return 60 * (mp.exp(-2 * t) + mp.exp(t / 4) - 1)
+
+    assert mp.almosteq(curve.at(3, derivative), mp.diff(size, 3, derivative), 1e-40)
+    assert mp.almosteq(curve.integral(3), mp.quad(size, [0, 3]), 1e-40)
+    assert abs(mp.diff(size, curve.feature({"feature": "time_to_growth"}, 0))) < 1e-40
+
+
+R_COLUMNS = """
+columns <- function(case) with(case, switch(kind,
+  natural_spline = splines::ns(x, knots = unlist(knots), Boundary.knots = boundary),
+  b_spline = splines::bs(x, knots = unlist(knots), Boundary.knots = boundary, degree = degree),
+  restricted_cubic = rms::rcs(x, knots),
+  steps = outer(findInterval(x, knots), seq_along(knots), "==")
+))
+cases <- jsonlite::fromJSON(file("stdin"), simplifyDataFrame = FALSE)
+cat(jsonlite::toJSON(lapply(cases, function(case) sprintf("%.17g", as.numeric(t(unclass(columns(case))))))))
+"""
+
+
+def test_the_columns_of_every_basis_are_those_of_r():
+    rng, cases = Random(1), []
+    for size in [1e-6, 1, 1e6] * 30:
+        made = basis(rng, size, 3 * size)
+        ends = (1, 3) if made["kind"] == "b_spline" else (0, 5)
+        cases.append({"degree": 3, "x": [*bases.breaks(made), *(size * rng.uniform(*ends) for _ in range(6))]} | made)
+    assert {case["kind"] for case in cases} == set(BASES)
+    run = subprocess.run(
+        ["Rscript", "-e", R_COLUMNS], input=json.dumps(cases), capture_output=True, text=True, check=True
+    )
+    for case, from_r in zip(cases, json.loads(run.stdout), strict=True):
+        ours = np.array([bases.columns(case, x) for x in case["x"]], dtype=float)
+        assert ours.shape[1] == bases.count(case)
+        assert ours.ravel() == pytest.approx(np.array(from_r, dtype=float), rel=0, abs=1e-10 * abs(ours).max()), case
 
 
 def test_a_population_outside_agrees_with_the_orthant_probability():

@@ -6,14 +6,16 @@ from functools import cache
 from random import Random
 
 import pytest
+from hypothesis import Phase, find, settings
 
+from jmprior.core.terms import bases
+from jmprior.operations.catalog import catalog
 from jmprior.operations.registry import OPERATIONS
+from tests import strategies
 from validation.checks import compare
 from validation.evidence import gather, passed
 from validation.fitter_code import READERS
 from validation.operations import VALIDATORS, trials
-from validation.oracle.contrasts import contrasts_of
-from validation.random_priors import CONTINUOUS
 from validation.report import report
 from validation.service import in_process
 from validation.specifications import EVERY, specification
@@ -135,7 +137,70 @@ def test_trials_are_repeatable():
     assert requests(5, 20)[:10] == requests(5, 10) != requests(6, 10)
 
 
-def test_specifications_cover_every_family():
-    requests = [specification(Random(index), EVERY) for index in range(200)]
-    families = {s.prior["family"] for request in requests for contrast in contrasts_of(request) for s in contrast}
-    assert families == {*CONTINUOUS, "mixture", "fixed"}
+def stated(value, path=()):
+    """Each text in a request, with the two keys that lead to it."""
+    if isinstance(value, dict):
+        return {found for key, item in value.items() for found in stated(item, (*path[-1:], key))}
+    if isinstance(value, list):
+        return {found for item in value for found in stated(item, path)}
+    return {(*path, value)} if isinstance(value, str) else set()
+
+
+@cache
+def generated():
+    return stated({"requests": [specification(Random(index), EVERY) for index in range(500)]})
+
+
+def listed(table):
+    return [row if isinstance(row, str) else row.get("name") or row["kind"] for row in catalog()[table]]
+
+
+@pytest.mark.parametrize(
+    ("table", "place", "defaults"),
+    [
+        ("families", ("prior", "family"), []),
+        ("joint_families", ("joint_prior", "family"), []),
+        ("transforms", ("transform", "kind"), []),
+        ("features", ("terms", "feature"), ["value"]),
+        ("scales", ("terms", "modeled_as"), ["identity"]),
+        ("bases", ("basis", "kind"), []),
+        ("time_functions", ("over_time", "kind"), []),
+    ],
+)
+def test_specifications_cover_the_catalog(table, place, defaults):
+    assert {found[-1] for found in generated() if found[:-1] == place} | set(defaults) == set(listed(table))
+
+
+@pytest.mark.parametrize(
+    ("strategy", "key", "name"),
+    [
+        *(("any_priors", "family", name) for name in listed("families")),
+        *(("steps", "kind", name) for name in listed("transforms")),
+    ],
+)
+def test_the_property_tests_strategies_cover_the_catalog(strategy, key, name):
+    search = settings(max_examples=500, derandomize=True, database=None, phases=[Phase.generate])
+    assert find(getattr(strategies, strategy), lambda drawn: drawn[key] == name, settings=search)
+
+
+STRUCTURED = [
+    "hazard-ratios",
+    "curves",
+    "trajectories",
+    "rescale",
+    "elicit",
+    "diagnostics",
+    "compare",
+    "densities",
+    "draws",
+]
+
+
+@pytest.mark.parametrize("operation", STRUCTURED)
+def test_a_service_whose_bases_are_slightly_wrong_is_caught(operation, monkeypatch):
+    right = bases._polynomials
+    monkeypatch.setattr(
+        bases, "_polynomials", lambda basis: (1.05 if operation == "diagnostics" else 1.0001) * right(basis)
+    )
+    with_knots = (trial for trial in trials(operation, SEED, 200) if "knots" in repr(trial.request))
+    assert any(case.with_verdict("miss") for trial in with_knots for case in gather(in_process, operation, [trial]))

@@ -8,6 +8,7 @@ from validation.judge import judge_table
 from validation.oracle import contrasts as oracle
 from validation.oracle.precision import Json, mp
 from validation.random_priors import log_uniform, rounded
+from validation.random_structures import Structure, with_priors
 from validation.restating import with_units
 from validation.specifications import without
 from validation.trial import Trial
@@ -17,21 +18,9 @@ DEFAULTS = {"jmbayes2": (2, True), "rstanarm": (2.5, True), "inlajoint": (10, Fa
 
 
 def trial(rng: Random) -> Trial:
-    request = everyday(rng) | {"levels": [0.5, 0.95], "thresholds": [rounded(rng.uniform(0.5, 2))]}
-    terms = request["terms"]
-    scales = [1 / abs(float(d)) for d in oracle.differences(terms, request["contrasts"])]
-    converted = [
-        term | {"unit": "g/L", "prior": priors.plain(rng, 100 * s, ["normal"])}
-        for term, s in zip(terms, scales, strict=True)
-    ]
-    alternatives: list[Json] = [
-        {"priors": [priors.plain(rng, scale) for scale in scales]},
-        {"terms": converted},
-        *([{"joint_prior": priors.joint(rng, scales)}] if terms[1:] else []),
-        {"default_of": rng.choice(list(DEFAULTS))},
-        {"default_of": rng.choice(["jmbayes2", "rstanarm"]), "term_sds": [log_uniform(rng, 0.1, 10) for _ in terms]},
-    ]
-    chosen = rng.sample(alternatives, rng.randint(1, 3))
+    request, alternatives = rng.choice([_everyday, _everyday, _structured])(rng)
+    request |= {"levels": [0.5, 0.95], "thresholds": [rounded(rng.uniform(0.5, 2))]}
+    chosen = rng.sample(alternatives, rng.randint(1, min(3, len(alternatives))))
     request["alternatives"] = [alternative | {"name": f"other {i}"} for i, alternative in enumerate(chosen)]
     specifications = [request, *(written_out(request, alternative) for alternative in chosen)]
     wanted = [summands for specification in specifications for summands in oracle.contrasts_of(specification)]
@@ -40,6 +29,36 @@ def trial(rng: Random) -> Trial:
         judge=lambda answer: judge_table(answer, "hazard_ratios", wanted, request),
         variants=lambda answer: contrast_variants(rng, request, answer),
     )
+
+
+def _everyday(rng: Random) -> tuple[Json, list[Json]]:
+    """A request, and the alternatives that it could have."""
+    request = everyday(rng)
+    terms = request["terms"]
+    scales = [1 / abs(float(d)) for d in oracle.differences(terms, request["contrasts"])]
+    converted = [
+        term | {"unit": "g/L", "prior": priors.plain(rng, 100 * s, ["normal"])}
+        for term, s in zip(terms, scales, strict=True)
+    ]
+    return request, [
+        {"priors": [priors.plain(rng, scale) for scale in scales]},
+        {"terms": converted},
+        *([{"joint_prior": priors.joint(rng, scales)}] if terms[1:] else []),
+        {"default_of": rng.choice(list(DEFAULTS))},
+        {"default_of": rng.choice(["jmbayes2", "rstanarm"]), "term_sds": [log_uniform(rng, 0.1, 10) for _ in terms]},
+    ]
+
+
+def _structured(rng: Random) -> tuple[Json, list[Json]]:
+    """The alternatives include a straight line that is the same at all times and for all causes."""
+    structure = Structure.random(rng)
+    terms, scales = structure.terms, structure.scales()
+    rows = [structure.row() | {"label": label} for label in "AB"]
+    return with_priors(rng, terms, scales) | structure.fields | {"contrasts": rows}, [
+        {"priors": [priors.plain(rng, scales[span[0]], ["normal"]) for span in oracle.spans(terms)]},
+        {"terms": [structure.link | {"prior": priors.plain(rng, 1 / structure.high)}]},
+        *([{"joint_prior": priors.joint(rng, scales)}] if scales[1:] else []),
+    ]
 
 
 def everyday(rng: Random, families: tuple[str, ...] = priors.CONTINUOUS) -> Json:
@@ -74,4 +93,5 @@ def written_out(request: Json, alternative: Json) -> Json:
         sds = [sd / s for s in term_sds] if per_sd else [sd * raw_units(term) for term in terms]
         chosen = [{"family": "normal", "mean": 0, "sd": sd} for sd in sds]
     described = [without(term, "prior") | {"prior": prior} for term, prior in zip(terms, chosen, strict=True)]
-    return {"terms": described, "contrasts": [with_units(terms, row) for row in request["contrasts"]]} | alternative
+    rows = [with_units(terms, row) for row in request["contrasts"]]
+    return {"terms": described, "contrasts": rows, "causes": request.get("causes")} | alternative

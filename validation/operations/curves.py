@@ -8,10 +8,12 @@ from validation import random_priors as priors
 from validation.checks import Check, Near, compare
 from validation.invariance import kept
 from validation.judge import judge_quantile, judge_table
+from validation.oracle import bases
 from validation.oracle import contrasts as oracle
 from validation.oracle.precision import Exact, Json, mp
 from validation.random_priors import log_uniform, rounded
-from validation.restating import reordered
+from validation.random_structures import Structure, with_priors
+from validation.restating import in_other_units, reordered, reversed_row
 from validation.specifications import without
 from validation.trial import Trial, Variant
 
@@ -22,15 +24,47 @@ PLACEMENT = 1e-6
 
 
 def trial(rng: Random) -> Trial:
+    request = rng.choice([_over_links, _over_links, _over_levels, _over_time])(rng) | {"levels": [LEVEL]}
+    return Trial(request, lambda answer: _judge(request, answer), lambda answer: _variants(rng, request, answer))
+
+
+def _over_links(rng: Random) -> Json:
     size = log_uniform(rng, 1e-2, 1e3)
     request = rng.choice([_links, _links, _links, _turns_beside_a_hinge, _gap, _interaction])(rng, size)
-    request |= {"marker": "m", "reference": rounded(size * rng.uniform(2.6, 3)), "levels": [LEVEL]}
+    request |= {"marker": "m", "reference": rounded(size * rng.uniform(2.6, 3))}
     if "range" not in request and rng.random() < 0.6:
         knots = [x for x in _knots(request) if size / 2 < x < 3 * size and rng.random() < 0.5]
         request["at"] = [size / 2, *knots[:1], 3 * size]
     else:
         request = {"range": {"lower": size / 2, "upper": 3 * size}, "points": 4} | request
-    return Trial(request, lambda answer: _judge(request, answer), lambda answer: _variants(rng, request, answer))
+    return request
+
+
+def _structured(rng: Random, structure: Structure, point: Callable[[], float]) -> Json:
+    """No median is zero, so that the curve has a direction."""
+    scales = structure.scales()
+    request = with_priors(rng, structure.terms, scales, normal=True) | structure.fields
+    if joint := request.get("joint_prior"):
+        joint["mean" if "mean" in joint else "location"] = [rounded(rng.gauss(0, scale)) for scale in scales]
+    for term, span in zip(request["terms"], oracle.spans(structure.terms), strict=True):
+        if "prior" in term:
+            term["prior"]["mean"] = rounded(rng.gauss(0, scales[span[0]]))
+    at: set[float] = set()
+    while len(at) < 4:
+        at.add(point())
+    return request | {"at": sorted(at)}
+
+
+def _over_levels(rng: Random) -> Json:
+    structure = Structure.random(rng, ("basis", "basis", "causes"))
+    request = _structured(rng, structure, structure.level) | structure.when()
+    return request | {"marker": "m", "reference": rng.choice(request["at"])}
+
+
+def _over_time(rng: Random) -> Json:
+    structure = Structure.random(rng, ("over_time",))
+    request = _structured(rng, structure, structure.time) | {"time_unit": structure.link["time_unit"]}
+    return request | {"contrast": [without(structure.row(), "time", "time_unit")]}
 
 
 def _term(*steps: Json, **fields: object) -> Json:
@@ -99,25 +133,54 @@ def _interaction(rng: Random, size: float) -> Json:
     return _with_priors(rng, terms, size) | {"holding": [{"marker": "age", "at": rounded(rng.uniform(-2, 2))}]}
 
 
-def _knots(request: Json) -> list[float]:
-    firsts = [term["transform"][0] for term in request["terms"] if term.get("transform") and "modeled_as" not in term]
-    return [step[key] for step in firsts for key in ("knot", "center") if key in step]
+def _knots(request: Json) -> list[Exact]:
+    """On the sweep's axis."""
+    terms = request["terms"]
+    if "contrast" in request:
+        return [x for term in terms for x in bases.breaks(term.get("over_time", {}))]
+    firsts = [term["transform"][0] for term in terms if term.get("transform") and "modeled_as" not in term]
+    own = [step[key] for step in firsts for key in ("knot", "center") if key in step]
+    return own + [_level_of(term, x) for term in terms for x in bases.breaks(term.get("basis", {}))]
 
 
-def _differences(request: Json, start: Exact, end: Exact) -> list[Exact]:
-    held = [{"marker": row["marker"], "from": row["at"], "to": row["at"]} for row in request.get("holding", [])]
-    return oracle.differences(request["terms"], [{"marker": "m", "from": start, "to": end}, *held])
+def _level_of(term: Json, knot: float) -> Exact:
+    """A basis follows a log scale, one standardization, one square root or nothing."""
+    step = (term.get("transform") or [{}])[0]
+    x = mp.mpf(knot) ** 2 if step.get("kind") == "sqrt" else mp.mpf(knot) * step.get("scale", 1) + step.get("center", 0)
+    return mp.exp(x) if "modeled_as" in term else x
 
 
-def _slopes(request: Json, x: Exact) -> list[Exact]:
-    """Each term's slope to the right. Rounding to 20 digits drops the step's trace, which would hide a zero."""
-    step = abs(mp.mpf(request["reference"])) * mp.mpf("1e-30")
-    slopes = [d / step for d in _differences(request, x, mp.mpf(x) + step)]
-    return [slope if abs(slope * request["reference"]) > 1e-20 else mp.zero for slope in slopes]
+def _size(request: Json) -> float:
+    """Of the numbers on the axis."""
+    return float(request.get("reference") or request["at"][-1])
+
+
+def _differences(request: Json, x: Exact, cause: int) -> list[Exact]:
+    """At a level against the reference, or for the contrast at a time."""
+    if "contrast" in request:
+        rows = [row | {"time": mp.mpf(x)} for row in request["contrast"]]
+    else:
+        when = {key: request[key] for key in ("time", "time_unit") if key in request}
+        held = [{"marker": row["marker"], "from": row["at"], "to": row["at"]} for row in request.get("holding", [])]
+        rows = [{"marker": "m", "from": request["reference"], "to": x} | when, *held]
+    return oracle.by_cause(request, oracle.differences(request["terms"], rows))[cause]
+
+
+def _rises(request: Json, start: Exact, end: Exact, cause: int) -> list[Exact]:
+    return [b - a for a, b in zip(*(_differences(request, x, cause) for x in (start, end)), strict=True)]
+
+
+def _slopes(request: Json, x: Exact, cause: int) -> list[Exact]:
+    """Each column's slope to the right. Rounding to 20 digits drops the step's trace, which would hide a zero."""
+    step = _size(request) * mp.mpf("1e-30")
+    slopes = [rise / step for rise in _rises(request, x, mp.mpf(x) + step, cause)]
+    return [slope if abs(slope * _size(request)) > 1e-20 else mp.zero for slope in slopes]
 
 
 def _is_defined(request: Json, x: Exact) -> bool:
-    return all(oracle.is_defined(term, oracle.modeled(term, mp.mpf(x))) for term in request["terms"])
+    """Sweeps of structures stay inside their domains."""
+    links = [] if "contrast" in request else [without(term, "basis") for term in request["terms"]]
+    return all(oracle.is_defined(term, oracle.modeled(term, mp.mpf(x))) for term in links)
 
 
 def _inside(request: Json, rows: list[Json]) -> list[Json]:
@@ -126,53 +189,72 @@ def _inside(request: Json, rows: list[Json]) -> list[Json]:
 
 
 def _judge(request: Json, answer: Json) -> Iterator[Check]:
-    reference, rows = request["reference"], _inside(request, answer["curve"])
+    for place, cause in enumerate(oracle.causes_of(request)):
+        own = {table: [row for row in answer[table] if row["cause"] == cause] for table in ("curve", "turning_points")}
+        yield from _judge_cause(request, answer | own, place)
+
+
+def _judge_cause(request: Json, answer: Json, cause: int) -> Iterator[Check]:
+    rows = _inside(request, answer["curve"])
     points = request.get("at") or [row["at"] for row in rows]
     yield from compare("grid", rows, [{"at": float(x)} for x in points], "curve")
-    wanted = [oracle.summands_of(request, _differences(request, reference, x)) for x in points]
+    wanted = [oracle.summands_of(request, _differences(request, x, cause)) for x in points]
     yield from judge_table({"curve": rows}, "curve", wanted, request)
-    at_reference = _slopes(request, reference)
+    origin = request.get("reference", points[0])
+    tangent = list(zip(_differences(request, origin, cause), _slopes(request, origin, cause), strict=True))
     for index, (x, row) in enumerate(zip(points, rows, strict=True)):
-        path, local = f"curve[{index}]", oracle.summands_of(request, _slopes(request, x))
+        path, local = f"curve[{index}]", oracle.summands_of(request, _slopes(request, x, cause))
         for name, p in LOCAL.items():
             yield judge_quantile("local slope", f"{path}.{name}", row[name], local, p)
-        line = oracle.summands_of(request, [slope * (mp.mpf(x) - reference) for slope in at_reference])
+        line = oracle.summands_of(request, [start + slope * (mp.mpf(x) - origin) for start, slope in tangent])
         predicted = row["first_order_log_median"]
         yield judge_quantile("first order", f"{path}.first_order_log_median", predicted, line, 0.5)
         yield from compare(
             "first order", row, {"first_order_error": Near(predicted - row["log_median"], predicted)}, path
         )
-    yield from compare("landmark", answer, _landmarks(request, [row["at"] for row in answer["turning_points"]]))
+    claimed = [row["at"] for row in answer["turning_points"]]
+    yield from compare("landmark", answer, _landmarks(request, claimed, cause))
 
 
-def _landmarks(request: Json, claimed: list[float]) -> Json:
+def _landmarks(request: Json, claimed: list[float], cause: int) -> Json:
     """The search looks on both sides of every knot, and of every claimed turn, where a grid could miss a pair."""
     ends = list(request["range"].values()) if "range" in request else [request["at"][0], request["at"][-1]]
     low, high = map(mp.mpf, ends)
-    beside = [x + side * (high - low) * PLACEMENT / 10 for x in _knots(request) + claimed for side in (-1, 1)]
-    grid = sorted(x for x in [*mp.linspace(low, high, 101), *beside] if low <= x <= high)
-    count = len(request["terms"])
+    knots = _knots(request)
+    beside = [x + side * (high - low) * PLACEMENT / 10 for x in knots + claimed for side in (-1, 1)]
+    grid = sorted(x for x in [*mp.linspace(low, high, 101), *beside, *knots] if low <= x <= high)
+    count = sum(oracle.widths(request["terms"]))
     medians = [oracle.distribution_of(oracle.coefficient_of(request, index)).quantile(0.5) for index in range(count)]
     # A lone link turns where it does whatever its coefficient, even one whose median is zero.
     medians = medians if count > 1 else [1]
 
-    def direction(x: Exact) -> int:
-        return int(mp.sign(mp.fdot(medians, _slopes(request, x)))) if _is_defined(request, x) else 0
+    swept = "over_time" if "contrast" in request else "basis"
+    stepped = any(term.get(swept, {}).get("kind") == "steps" for term in request["terms"])
 
-    def changes(state: Callable[[Exact], int], is_change: Callable[[int, int], bool]) -> list[Near]:
-        steps = itertools.pairwise((x, state(x)) for x in grid)
-        found = [_bisect(state, a, b) for (a, before), (b, after) in steps if is_change(before, after)]
+    def direction(x: Exact) -> int | None:
+        """At a step's knot it is that of the jump."""
+        if not _is_defined(request, x):
+            return None
+        jump = _rises(request, x * (1 - mp.mpf("1e-13")), x, cause) if stepped and x in knots else []
+        parts = [median * slope for median, slope in zip(medians, jump or _slopes(request, x, cause), strict=True)]
+        # B-splines sum to 1, so equal coefficients make the curve level.
+        return int(mp.sign(mp.chop(mp.fsum(parts), 1e-20 * mp.fsum(parts, absolute=True))))
+
+    def changes(state: Callable[[Exact], int | None], is_change: Callable[[set[int | None]], bool]) -> list[Near]:
+        """A level stretch is passed over, so that a turn is placed where it starts."""
+        steps = itertools.pairwise((x, own) for x in grid if (own := state(x)) != 0)
+        found = [_bisect(state, a, b) for (a, before), (b, after) in steps if is_change({before, after})]
         return [Near(x, high - low, PLACEMENT) for x in found]
 
-    edges = changes(lambda x: _is_defined(request, x), lambda before, after: before != after)
+    edges = changes(lambda x: _is_defined(request, x) or None, lambda states: len(states) > 1)
     edges = edges if _is_defined(request, low) else [Near(low), *edges]
     return {
-        "turning_points": [{"at": x} for x in changes(direction, lambda before, after: before * after < 0)],
+        "turning_points": [{"at": x} for x in changes(direction, lambda states: states == {-1, 1})],
         "undefined": [{"lower": lower, "upper": upper} for lower, upper in zip(edges[::2], edges[1::2], strict=True)],
     }
 
 
-def _bisect(state: Callable[[Exact], int], low: Exact, high: Exact) -> Exact:
+def _bisect(state: Callable[[Exact], int | None], low: Exact, high: Exact) -> Exact:
     first = state(low)
     for _ in range(30):
         middle = (low + high) / 2
@@ -181,7 +263,7 @@ def _bisect(state: Callable[[Exact], int], low: Exact, high: Exact) -> Exact:
 
 
 def _variants(rng: Random, request: Json, answer: Json) -> Iterator[Variant]:
-    rows, reference = _inside(request, answer["curve"]), request["reference"]
+    rows, reference = _inside(request, answer["curve"]), _size(request)
 
     def want(factor: float) -> Json:
         turns = [{"at": Near(row["at"] * factor, reference * factor, PLACEMENT)} for row in answer["turning_points"]]
@@ -191,6 +273,13 @@ def _variants(rng: Random, request: Json, answer: Json) -> Iterator[Variant]:
         return other | {"curve": [r for r, own in zip(other["curve"], answer["curve"], strict=True) if own in rows]}
 
     yield Variant("order", reordered(rng, request), want(1), inside)
+    if "contrast" in request:
+        unit = {"time_unit": rng.choice([unit for unit in oracle.DAYS if unit != request["time_unit"]])}
+        factor, (row,) = float(oracle.time_factor(request, unit)), request["contrast"]
+        restated = {"at": [t * factor for t in request["at"]], "contrast": [in_other_units(rng, request["terms"], row)]}
+        yield Variant("units", request | unit | restated, want(factor))
+        yield Variant("reversal", request | {"contrast": [reversed_row(row)]}, want(1) | {"curve": kept(rows, -1)})
+        return
     in_mg_per_l: Json = {"unit": "mg/L", "reference": 10 * reference}
     if "at" in request:
         in_mg_per_l["at"] = [10 * x for x in request["at"]]
@@ -203,4 +292,4 @@ def _variants(rng: Random, request: Json, answer: Json) -> Iterator[Variant]:
         converted["curve"][end] |= {name: Near(rows[end][name] / 10, width / 10, 2e-6) for name in LOCAL}
     yield Variant("units", request | in_mg_per_l, converted, inside)
     swapped = without(request, "range", "points") | {"reference": rows[0]["at"], "at": [reference]}
-    yield Variant("reversal", swapped, {"curve": kept(rows[:1], -1)})
+    yield Variant("reversal", swapped, {"curve": kept(rows[: len(oracle.causes_of(request))], -1)})

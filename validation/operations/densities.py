@@ -6,7 +6,7 @@ from random import Random
 
 from validation.checks import Check, Near, compare, holds
 from validation.judge import ROUNDING, Route, falls_in_a_gap
-from validation.oracle.contrasts import differences, distribution_of, summands_of
+from validation.oracle.contrasts import by_cause, causes_of, differences, distribution_of, summands_of
 from validation.oracle.precision import Exact, Json, mp
 from validation.oracle.sums import Distribution
 from validation.restating import in_other_units, reordered, reversed_row
@@ -21,7 +21,11 @@ def trial(rng: Random) -> Trial:
     while True:
         request = without(specification(rng), "levels", "thresholds")
         request["contrasts"] = [row for row in request["contrasts"] if row["label"] == "A"]
-        weights = differences(request["terms"], request["contrasts"])
+        moved = by_cause(request, differences(request["terms"], request["contrasts"]))
+        if not all(map(any, moved)):
+            continue
+        # One cause's rows are judged.
+        cause, weights = rng.choice(list(zip(causes_of(request), moved, strict=True)))
         summands = summands_of(request, weights)
         distribution = distribution_of(summands)
         quantiles = [distribution.quantile(p) for p in (0.02, 0.3, 0.7, 0.97)]
@@ -32,9 +36,13 @@ def trial(rng: Random) -> Trial:
     at = [math.exp(x + spread * rng.uniform(-0.1, 0.1)) for x in quantiles]
     request |= {"at": at} if rng.random() < 0.7 else {"points": GRID}
     allowed = 1e-9 if Route.of(summands).size == "one term" else SUM_TARGET
+
+    def own(answer: Json) -> Json:
+        return {"densities": [row for row in answer["densities"] if row["cause"] == cause]}
+
     return Trial(
         request,
-        judge=lambda answer: _judge(request, answer, distribution, weights, spread, allowed),
+        judge=lambda answer: _judge(request, own(answer), distribution, weights, spread, allowed),
         variants=lambda answer: _variants(rng, request, answer, spread) if "at" in request else (),
         excuses=lambda problem: falls_in_a_gap(problem, [summands], [0.999]),
     )

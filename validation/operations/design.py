@@ -13,6 +13,7 @@ from validation.oracle.moments import moments_of
 from validation.oracle.pieces import law_of
 from validation.oracle.precision import Exact, Json, mp
 from validation.random_priors import log_uniform, rounded
+from validation.random_structures import basis, time_function
 from validation.restating import reordered, scaled
 from validation.specifications import without
 from validation.trial import Trial, Variant
@@ -49,6 +50,8 @@ def trial(rng: Random) -> Trial:
             return Trial(request, refusal="measurement_required")
         pilot = {"pilot": {"se": rounded(scale * rng.uniform(0.3, 3)), "events": rng.randint(20, 500)}}
         request = rng.choice([request | {"marker_known_exactly": True}, without(request, "term_sd") | pilot])
+    if "pilot" in request and rng.random() < 0.6:
+        _add_structure(rng, term, request)
     if "pilot" not in request and rng.random() < 0.5:
         request["r_squared"] = rounded(rng.uniform(0, 0.9))
     return Trial(
@@ -56,6 +59,19 @@ def trial(rng: Random) -> Trial:
         judge=lambda answer: compare("design", answer, figures(term, request)),
         variants=lambda answer: _variants(rng, request, answer),
     )
+
+
+def _add_structure(rng: Random, term: Json, request: Json) -> None:
+    """A pilot's standard error serves any coefficient. A hazard ratio names one only where one column moves."""
+    term["time_unit"] = "year"
+    if "contrasts" in request:
+        term["over_time"] = {"kind": rng.choice(["linear", "log"])}
+        request["contrasts"][0] |= {"time": rounded(rng.uniform(15, 40)), "time_unit": "month"}
+    else:
+        term |= rng.choice([{"basis": basis(rng, 1, 3)}, {"over_time": time_function(rng, 5)}])
+        request["term"] = rng.choice(oracle.coefficient_names([term]))
+    if rng.random() < 0.4:
+        term["cause"], request["causes"] = "death", ["dropout", "death"]
 
 
 def _term_sd(term: Json, request: Json) -> Exact:
@@ -75,7 +91,7 @@ def figures(term: Json, request: Json) -> Json:
     )
     effect = request.get("effect_coefficient")
     if "effect_hazard_ratio" in request:
-        effect = mp.log(request["effect_hazard_ratio"]) / oracle.difference(term, request["contrasts"][0])
+        effect = mp.log(request["effect_hazard_ratio"]) / oracle.differences([term], request["contrasts"][:1])[0]
 
     def beyond(sign: int, x: Exact, error: Exact = None) -> Near:
         """P(sign × coefficient + a normal error > x)."""

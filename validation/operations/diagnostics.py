@@ -1,6 +1,8 @@
-"""diagnostics: values outside a link's domain by counting, and a population's share outside by quadrature."""
+"""diagnostics: values and knots outside by counting, a population's share outside by quadrature, and swings."""
 
+import itertools
 import math
+import re
 from collections.abc import Iterator
 from random import Random
 
@@ -8,21 +10,93 @@ import numpy as np
 from scipy import integrate, special
 
 from validation import random_priors as priors
-from validation.checks import Check, Near, compare
+from validation.checks import Check, Near, compare, holds
 from validation.invariance import by_name, contrast_variants
 from validation.judge import judge_table
 from validation.oracle import contrasts as oracle
-from validation.oracle.courses import Course
+from validation.oracle.courses import Pieces
+from validation.oracle.departures import greatest_departure_sd
 from validation.oracle.precision import Array, Json, mp
 from validation.random_priors import log_uniform, rounded
+from validation.random_structures import BASES, Structure, time_function
 from validation.restating import reordered
 from validation.trial import Trial, Variant
 
 DOMAIN = by_name("domain", ["name"])
 SUBJECTS = by_name("subjects_outside", ["name", "subject"])
+# A swing must be placed to this share of its log.
+SWING = 0.01
 
 
 def trial(rng: Random) -> Trial:
+    return rng.choice([_domains, _domains, _domains, _knots, _swing])(rng)
+
+
+def _found(answer: Json, code: str) -> str:
+    """The messages of this code's findings about knots."""
+    return " ".join(f["message"] for f in answer["findings"] if f["code"] == code and ".knots" in f["path"])
+
+
+def _knots(rng: Random) -> Trial:
+    """Knots beyond the fitted values or the follow-up, and intervals with at most 4 subjects and 10% of them."""
+    structure = Structure.empty(rng)
+    link, basis, over_time = structure.link, structure.basis(), time_function(rng, structure.follow_up, BASES)
+    prior = {"prior": priors.plain(rng, 1, ["normal"])}
+    structure.terms = [link | prior | {"basis": basis}]
+    subjects = rng.choice([3, 12, 60])
+    levels = [structure.level() for _ in range(subjects * rng.randint(1, 2))]
+    values = [oracle.modeled(link, mp.mpf(x)) for x in levels]
+    rows = [{"marker": "m", "subject": f"s{i % subjects}", "value": float(x)} for i, x in enumerate(values)]
+    request: Json = {"terms": structure.terms, "values": rows}
+    x = [oracle.transformed(link, value) for value in values]
+    outside = [knot for knot in basis["knots"] if not min(x) <= knot <= max(x)]
+    edges = basis["knots"] if basis["kind"] == "restricted_cubic" else [-math.inf, *basis["knots"], math.inf]
+    counts = [
+        len({row["subject"] for row, own in zip(rows, x, strict=True) if low <= own < high})
+        for low, high in itertools.pairwise(edges)
+    ]
+    if rng.random() < 0.4:
+        end = rounded(structure.follow_up * rng.uniform(0.3, 1.2), 6)
+        population = {"marker": "z", "mean": [1, 0], "covariance": [[1, 0], [0, 1]], "time_unit": "day"}
+        request["terms"] = [*structure.terms, link | prior | {"marker": "z", "transform": [], "over_time": over_time}]
+        request["populations"] = [population | {"follow_up": end * oracle.DAYS[link["time_unit"]]}]
+        outside += [knot for knot in over_time["knots"] if knot > end]
+    want = {"knots outside": len(outside), "thin intervals": sum(n <= min(4, subjects / 10) for n in counts)}
+
+    def counted(answer: Json) -> Json:
+        knots = re.findall(r"(\d+) knots? \(", _found(answer, "knot_outside_range"))
+        intervals = re.findall(r"(\d+) intervals? of", _found(answer, "few_subjects"))
+        return {"knots outside": sum(map(int, knots)), "thin intervals": sum(map(int, intervals))}
+
+    return Trial(
+        request,
+        judge=lambda answer: compare("knots", counted(answer), want),
+        variants=lambda answer: [Variant("order", reordered(rng, request), want, counted)],
+    )
+
+
+def _swing(rng: Random) -> Trial:
+    """The limit is put just above or just below the widest 95% interval of the curve about its trend."""
+    structure, timed = Structure.empty(rng), rng.random() < 0.4
+    basis = time_function(rng, structure.follow_up, BASES, 2) if timed else structure.basis(fewest=2)
+    structure.terms = [structure.link | {"over_time" if timed else "basis": basis}]
+    row, sds = structure.row(), np.array([rounded(scale * rng.uniform(0.2, 1)) for scale in structure.scales()])
+    joint = {"family": "multivariate_normal", "mean": sds.tolist(), "covariance": np.diag(sds**2).tolist()}
+    times = abs(float(oracle.difference(structure.link, row))) if timed else 1
+    reach = special.ndtri(0.975) * times * greatest_departure_sd(basis, np.diag(sds**2))
+    if not 1e-3 < reach < 20:
+        return _swing(rng)
+    share = rng.choice([1 - SWING, 1 + SWING])
+    request = {"terms": structure.terms, "joint_prior": joint, "contrasts": [row]}
+
+    def judge(answer: Json) -> Iterator[Check]:
+        raised = any(finding["code"] == "prior_too_flexible" for finding in answer["findings"])
+        yield holds("swing", "findings", raised == (share < 1), f"the swing is {math.exp(reach):.6g}-fold")
+
+    return Trial(request | {"plausibility": {"swing": math.exp(share * reach)}}, judge)
+
+
+def _domains(rng: Random) -> Trial:
     request: Json = {"terms": [], "populations": [], "values": [], "contrasts": []}
     for marker in rng.choice(["a", "a", "ab"]):
         term = _term(rng, marker)
@@ -75,7 +149,7 @@ def _population(rng: Random, marker: str) -> Json:
 def p_outside(term: Json, population: Json) -> float:
     """A line's feature is linear in its intercept and slope, and is most extreme when it starts or when it ends."""
     times = [min(term.get("lag", 0) + mp.mpf("1e-25"), population["follow_up"]), population["follow_up"]]
-    lines = [Course.polynomial([1, 0]), Course.polynomial([0, 1])]
+    lines = [Pieces.polynomial([1, 0]), Pieces.polynomial([0, 1])]
     weights = np.array([[line.feature(term, time) for line in lines] for time in times], dtype=float)
     if not weights.any():
         return float(not oracle.is_defined(term, mp.zero))

@@ -27,28 +27,30 @@ def trial(rng: Random) -> Trial:
     return Trial(request, lambda answer: _judge(request, answer), lambda answer: _variants(rng, request, answer))
 
 
-def _columns(answer: Json, table: str, key: str, value: str) -> dict[str, list[float]]:
+def _columns(answer: Json, table: str, keys: list[str], value: str) -> dict[str, list[float]]:
     columns: dict[str, list[float]] = {}
     for row in answer[table]:
-        columns.setdefault(row[key], []).append(row[value])
+        columns.setdefault("/".join(str(row[key]) for key in keys), []).append(row[value])
     return columns
 
 
 def _coefficients(answer: Json) -> dict[str, list[float]]:
-    return _columns(answer, "coefficient_draws", "name", "coefficient")
+    return _columns(answer, "coefficient_draws", ["name"], "coefficient")
 
 
 def _sums(answer: Json) -> dict[str, list[float]]:
-    return _columns(answer, "contrast_draws", "label", "log_hazard_ratio")
+    return _columns(answer, "contrast_draws", ["label", "cause"], "log_hazard_ratio")
 
 
 def _wanted_sums(request: Json, answer: Json, times: float = 1) -> Json:
     first = list(zip(*_coefficients(answer).values(), strict=True))[:FEW]
     wanted = {}
     for rows in oracle.grouped(request["contrasts"]):
-        weights = oracle.differences(request["terms"], rows)
-        products = [[w * x for w, x in zip(weights, draw, strict=True)] for draw in first]
-        wanted[rows[0]["label"]] = [Near(times * sum(parts), max(map(abs, parts))) for parts in products]
+        moved = oracle.by_cause(request, oracle.differences(request["terms"], rows))
+        for cause, weights in zip(oracle.causes_of(request), moved, strict=True):
+            products = [[w * x for w, x in zip(weights, draw, strict=True)] for draw in first]
+            sums = [Near(times * sum(parts), max(map(abs, parts))) for parts in products]
+            wanted[f"{rows[0]['label']}/{cause}"] = sums
     return wanted
 
 
@@ -57,11 +59,11 @@ def _first_sums(answer: Json) -> Json:
 
 
 def _judge(request: Json, answer: Json) -> Iterator[Check]:
-    terms, coefficients = request["terms"], _coefficients(answer)
-    yield from compare("count", {k: len(v) for k, v in coefficients.items()}, {t["name"]: request["n"] for t in terms})
+    names, coefficients = oracle.coefficient_names(request["terms"]), _coefficients(answer)
+    yield from compare("count", {k: len(v) for k, v in coefficients.items()}, dict.fromkeys(names, request["n"]))
     yield from compare("sum", _first_sums(answer), _wanted_sums(request, answer))
-    for index, term in enumerate(terms):
-        yield from _spread_as(term["name"], np.array(coefficients[term["name"]]), oracle.coefficient_of(request, index))
+    for index, name in enumerate(names):
+        yield from _spread_as(name, np.array(coefficients[name]), oracle.coefficient_of(request, index))
     for (label, column), summands in zip(_sums(answer).items(), oracle.contrasts_of(request), strict=True):
         yield from _spread_as(label, np.array(column), summands)
 
@@ -84,14 +86,13 @@ def _spread_as(name: str, draws: Array, summands: list[oracle.Summand]) -> Itera
 def _as_uniforms(request: Json, answer: Json) -> Variant:
     """Under uniform priors the same seed shows its uniforms. A mixture or a joint prior uses more than one."""
     terms, want = request["terms"], {}
-    for index, term in enumerate(terms):
+    for index, (name, term) in enumerate(zip(oracle.coefficient_names(terms), oracle.owners(terms), strict=True)):
         if term.get("prior", {}).get("family") not in (None, "mixture", "fixed"):
             distribution = oracle.distribution_of(oracle.coefficient_of(request, index))
-            want[term["name"]] = [
-                _share_below(distribution, x, 1e-9) for x in _coefficients(answer)[term["name"]][:FEW]
-            ]
+            want[name] = [_share_below(distribution, x, 1e-9) for x in _coefficients(answer)[name][:FEW]]
     uniform = [term | {"prior": {"family": "uniform", "lower": 0, "upper": 1}} for term in terms]
-    return Variant("uniforms", {"terms": uniform, "n": FEW, "seed": request["seed"]}, want, _coefficients)
+    bare = without(request, "joint_prior", "contrasts")
+    return Variant("uniforms", bare | {"terms": uniform, "n": FEW}, want, _coefficients)
 
 
 def _variants(rng: Random, request: Json, answer: Json) -> Iterator[Variant]:

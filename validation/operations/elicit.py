@@ -1,5 +1,6 @@
 """elicit: statements are made from a known prior, which must come back, or have a fit in closed form."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,16 +12,21 @@ from scipy import special
 from validation import random_priors as priors
 from validation.checks import Check, Near, compare, holds
 from validation.judge import judge_quantile
+from validation.oracle import bases
 from validation.oracle import contrasts as oracle
+from validation.oracle.departures import departure_sd, greatest_departure_sd
 from validation.oracle.precision import Array, Json, mp
 from validation.random_links import link
 from validation.random_priors import log_uniform, rounded
+from validation.random_structures import BASES, Structure, time_function
 from validation.restating import in_other_units, reordered, resized, reversed_row
 from validation.specifications import returned, without
 from validation.trial import Trial, Variant
 
 # Some fits are searches, which stop short of a double's last digits.
 FIT = 1e-6
+# The greatest departure from a trend is sought on a grid.
+DEPARTURE = 1e-3
 SPREADS = {"normal": ("mean", "sd")} | dict.fromkeys(
     ("student_t", "cauchy", "laplace", "logistic"), ("location", "scale")
 )
@@ -29,6 +35,7 @@ RATIOS = ("hazard_ratio", "lower", "upper")
 
 def trial(rng: Random) -> Trial:
     scenarios: list[Callable[[Random], Trial]] = [_exact, _exact, _exact, _least_squares, _stance, _study, _robust]
+    scenarios += [_structure, _structure, _structure, _smoothness, _smoothness]
     return rng.choice([*scenarios, _joint, _joint, _joint, _paired_draws, _undetermined, _several_studies])(rng)
 
 
@@ -178,20 +185,9 @@ def _markers(rng: Random, count: int) -> tuple[list[Json], Array]:
 
 
 def _moments(answer: Json) -> Json:
-    """The means and covariances of normal priors by the terms' names, whether they are joint or separate."""
+    """The means and covariances of normal priors by the coefficients' names, whether they are joint or separate."""
     result = returned(answer)
-    names = [term["name"] for term in result["terms"]]
-
-    def normal(weights: Array) -> tuple[float, float]:
-        laws = [(float(s.factor), s.prior) for s in oracle.summands_of(result, [mp.mpf(w) for w in weights])]
-        mean = sum(factor * prior["mean"] for factor, prior in laws)
-        return float(mean), float(sum((factor * prior["sd"]) ** 2 for factor, prior in laws))
-
-    axes = np.eye(len(names))
-    means, variances = np.array([normal(axis) for axis in axes]).T
-    units = axes / np.sqrt(variances)
-    correlation = np.array([[normal(a + b)[1] / 2 - 1 for b in units] for a in units])
-    return _named(names, means, correlation * np.sqrt(np.outer(variances, variances)))
+    return _named(oracle.coefficient_names(result["terms"]), *oracle.normal_moments(result))
 
 
 def _named(names: list[str], means: Array, covariance: Array) -> Json:
@@ -256,6 +252,76 @@ def _joint(rng: Random) -> Trial:
     return replace(plain, judge=judge)
 
 
+def _structure(rng: Random) -> Trial:
+    """An interval for each of as many levels, times and causes as there are coefficients, which are independent."""
+    structure = Structure.random(rng)
+    request: Json = {"terms": structure.terms, "contrasts": [], "beliefs": []} | structure.fields
+    scales, matrix = np.array(structure.scales()), list[Array]()
+    means, sds = np.array([(rng.gauss(0, 0.3), rng.uniform(0.1, 0.4)) for _ in scales]).T
+    for _ in range(10 * scales.size):
+        row, place = structure.row() | {"label": f"c{len(matrix)}"}, rng.randrange(len(structure.causes) or 1)
+        weights = np.array(oracle.by_cause(request, oracle.differences(structure.terms, [row]))[place], dtype=float)
+        if np.linalg.svd([*matrix, weights] * scales)[1][-1] > 0.01:
+            lower, upper = np.exp(means[len(matrix)] + sds[len(matrix)] * special.ndtri([0.025, 0.975])).tolist()
+            cause = {"cause": structure.causes[place]} if structure.causes else {}
+            request["beliefs"].append({"label": row["label"], "lower": lower, "upper": upper, "level": 0.95} | cause)
+            request["contrasts"].append(row)
+            matrix.append(weights)
+        if len(matrix) == scales.size:
+            inverse, names = np.linalg.inv(matrix * scales) * scales[:, None], oracle.coefficient_names(structure.terms)
+            return _trial(
+                rng, request, _near_moments(_named(names, inverse @ means, inverse * sds**2 @ inverse.T)), _moments
+            )
+    return _structure(rng)
+
+
+def _smoothness(rng: Random) -> Trial:
+    """The trend has the stated interval, and so has the departure where it is greatest, which `fit` must name."""
+    structure, timed = Structure.empty(rng), rng.random() < 0.4
+    basis = time_function(rng, structure.follow_up, BASES, 2) if timed else structure.basis(fewest=2)
+    term = structure.link | {"name": "curve", "over_time" if timed else "basis": basis}
+    row = {"from": structure.low, "to": rounded(structure.low * rng.choice([0.7, 1.05, 2]))}
+    lower, level = rounded(rng.uniform(0.6, 1.2)), rng.choice([0.8, 0.95])
+    stated = {"lower": lower, "upper": rounded(lower * rng.uniform(1.1, 3)), "departure": rounded(rng.uniform(1.05, 3))}
+    request = {"terms": [term], "smoothness": [stated | {"contrast": row, "level": level}]}
+    z, difference = special.ndtri((1 + level) / 2), float(oracle.difference(term, row))
+    first, *_, last = bases.trend_points(basis)
+    rise = np.subtract(bases.columns(basis, last), bases.columns(basis, first))
+    trend = (rise * difference / (1 if timed else last - first)).astype(float)
+
+    def judge(answer: Json) -> Iterator[Check]:
+        means, covariance = oracle.normal_moments(returned(answer))
+        center, reach = trend @ means, z * math.sqrt(trend @ covariance @ trend)
+        got = {"lower": math.exp(center - reach), "upper": math.exp(center + reach)}
+        yield from compare("trend", got, {end: Near(stated[end], allowed=FIT) for end in got})
+        times, allowed = abs(difference) if timed else 1, math.log(stated["departure"])
+        # The label gives the place to four digits. A peak is either within that rounding or at a break.
+        place = float(answer["fit"][-1]["label"].rpartition(" at ")[2])
+        near = [
+            x
+            for x in [*bases.trend_points(basis), *np.linspace(1 - 5e-4, 1 + 5e-4, 21) * place]
+            if abs(x - place) <= 5.1e-4 * abs(place) and first <= x <= last
+        ]
+        there = [x for x in near if x in bases.trend_points(basis)] if basis["kind"] == "steps" else near
+        sds = {
+            "greatest": greatest_departure_sd(basis, covariance),
+            "named": max(departure_sd(basis, covariance, x) for x in there),
+        }
+        yield from compare(
+            "departure",
+            {key: z * times * sd for key, sd in sds.items()},
+            dict.fromkeys(sds, Near(allowed, allowed=DEPARTURE)),
+        )
+        bends = [times * float(mp.fdot(bases.departure(basis, x), means)) for x in bases.trend_points(basis)]
+        yield from compare("straight median", bends, [Near(0, allowed, FIT)] * len(bends))
+
+    def variants(answer: Json) -> Iterator[Variant]:
+        restated = request["smoothness"][0] | {"contrast": in_other_units(rng, [term], row)}
+        yield Variant("units", request | {"smoothness": [restated]}, _near_moments(_moments(answer)), _moments)
+
+    return Trial(request, judge, variants)
+
+
 def _paired_draws(rng: Random) -> Trial:
     terms, sizes = _markers(rng, rng.choice([2, 3]))
     mixing = np.array([[rng.gauss(0, 1) for _ in range(4)] for _ in terms])
@@ -285,10 +351,11 @@ def _judge_fit(request: Json, answer: Json) -> Iterator[Check]:
     """What `fit` says was achieved, under the priors that came back."""
     groups = oracle.grouped(request.get("contrasts", []))
     wanted = oracle.contrasts_of(returned(answer) | {"contrasts": request.get("contrasts", [])})
-    sums = {rows[0]["label"]: summands for rows, summands in zip(groups, wanted, strict=True)}
+    keys = itertools.product([rows[0]["label"] for rows in groups], oracle.causes_of(request))
+    sums = dict(zip(keys, wanted, strict=True))
     for index, row in enumerate(answer["fit"]):
-        if row["label"] in sums:
-            path, summands = f"fit[{index}]", sums[row["label"]]
+        if (row["label"], row["cause"]) in sums:
+            path, summands = f"fit[{index}]", sums[row["label"], row["cause"]]
             (p,) = oracle.distribution_of(summands).tail([mp.log(row["hazard_ratio"])], False)
             yield from compare("fit", row, {"achieved_p_below": Near(p.value, 1)}, path)
             achieved = math.log(row["achieved_hazard_ratio"])
@@ -305,8 +372,9 @@ def _powered(statement: Json, times: float) -> Json:
 
 
 def _variants(rng: Random, request: Json, answer: Json) -> Iterator[Variant]:
-    view = _moments if request["terms"][1:] else _prior
-    want = (_near_moments if request["terms"][1:] else _near)(view(answer))
+    several = sum(oracle.widths(request["terms"])) > 1
+    view = _moments if several else _prior
+    want = (_near_moments if several else _near)(view(answer))
     yield Variant("order", reordered(rng, request), want, view)
     if not (rows := request.get("contrasts")):
         return

@@ -1,31 +1,47 @@
 """rescale: the new terms and priors must imply the old hazard ratios, as the oracle reads both."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from random import Random
 
 from validation import random_priors as priors
 from validation.checks import Check, Near, compare
 from validation.invariance import contrast_variants
 from validation.judge import judge_table
-from validation.oracle.contrasts import DAYS, UNITS, contrasts_of, features, marker_factor, summands_of, transformed
-from validation.oracle.precision import Json, mp
+from validation.oracle import bases
+from validation.oracle.contrasts import (
+    DAYS,
+    KINETIC,
+    UNITS,
+    contrasts_of,
+    features,
+    marker_factor,
+    summands_of,
+    time_factor,
+    transformed,
+)
+from validation.oracle.precision import Exact, Json, mp
 from validation.random_priors import log_uniform, rounded
+from validation.random_structures import Structure, with_priors
 from validation.restating import with_units
 from validation.specifications import returned, without
 from validation.trial import Trial
+
+# Two bases of one space.
+NATURAL = ("natural_spline", "restricted_cubic")
 
 
 def trial(rng: Random) -> Trial:
     if rng.random() < 0.1:
         return _lag_to_change(rng)
-    make = rng.choice([_separate, _separate, _separate, _quadratic, _quadratic, _interaction, _lone_square])
+    makers = {_separate: 3, _quadratic: 2, _interaction: 1, _lone_square: 1, _structure: 4, _other_space: 0.3}
+    (make,) = rng.choices(list(makers), list(makers.values()))
     request = make(rng) | {"levels": [0.5, 0.95]}
     return Trial(
         request,
         judge=lambda answer: _judge(request, answer, mixes=make is not _separate),
         variants=lambda answer: contrast_variants(rng, request, answer),
-        refusal="not_equivalent" if make is _lone_square else None,
+        refusal="not_equivalent" if make in (_lone_square, _other_space) else None,
     )
 
 
@@ -42,9 +58,9 @@ def _description(rng: Random, kind: str, marker: str) -> Json:
     term: Json = {"marker": marker, "unit": rng.choice(list(UNITS))}
     size = float(100 * marker_factor({"unit": "mg/dL"}, term))
     steps: list[Json] = []
-    if kind in ("slope", "acceleration", "area", "average", "change", "random_slope"):
+    if kind in ("slope", "acceleration", "area", "average", "change", "rate", "random_slope", *KINETIC):
         term |= {"feature": kind, "time_unit": rng.choice(list(DAYS))}
-        term |= {"window": 730.5 / DAYS[term["time_unit"]]} if kind in ("average", "change") else {}
+        term |= {"window": 730.5 / DAYS[term["time_unit"]]} if kind in ("average", "change", "rate") else {}
     elif kind == "modeled log":
         term["modeled_as"], size = rng.choice(["log", "log2", "log10"]), 3
     elif kind == "log":
@@ -59,7 +75,7 @@ def _description(rng: Random, kind: str, marker: str) -> Json:
 
 def _separate(rng: Random) -> Json:
     """Terms of different markers, so that each new coefficient is a multiple of one old one."""
-    kinds = ["value", "slope", "acceleration", "area", "average", "change", "random_slope"]
+    kinds = ["value", "slope", "acceleration", "area", "average", "change", "rate", "random_slope", *KINETIC]
     kinds += ["value", "modeled log", "log", "hinge", "square", "sqrt"]
     terms, to, rows, scales = [], [], [], []
     count = rng.choice([1, 1, 2, 2, 3])
@@ -128,6 +144,48 @@ def _lone_square(rng: Random) -> Json:
     return {"terms": [_squared(old) | {"prior": priors.plain(rng, 1)}], "to": [_squared(new)]}
 
 
+def _structure(rng: Random) -> Json:
+    """Other units of the marker and of time. Knots are left to carry over, or are given converted."""
+    structure = Structure.random(rng)
+    link = structure.link | {"unit": rng.choice(list(UNITS)), "time_unit": rng.choice(list(DAYS))}
+    if any("over_time" in term and "cause" in term for term in structure.terms):
+        # A shift in a function of time needs a constant part for the same cause, which these terms lack.
+        return _structure(rng)
+    per_level, per_time = marker_factor(structure.link, link), time_factor(structure.link, link)
+    if structure.is_plain and structure.bases_in("basis") and rng.random() < 0.3:
+        link["transform"] = [_standardize(rng, structure.low * float(per_level))]
+
+    def converted(basis: Json, convert: Callable[[Exact], Exact] | None) -> Json | None:
+        kind = basis["kind"]
+        if kind in NATURAL and basis["knots"]:
+            kind = rng.choice(NATURAL)
+        if convert is None or "knots" not in basis or rng.random() < 0.5:
+            return rng.choice([None, {"kind": kind}]) if kind == basis["kind"] else {"kind": kind}
+        breaks = [float(convert(mp.mpf(x))) for x in bases.breaks(basis)]
+        if kind in ("restricted_cubic", "steps"):
+            return {"kind": kind, "knots": breaks}
+        return basis | {"kind": kind, "knots": breaks[1:-1], "boundary": [breaks[0], breaks[-1]]}
+
+    levels = (lambda x: transformed(link, x * per_level)) if structure.is_plain else None
+    to = []
+    for term in structure.terms:
+        pairs = (("basis", levels), ("over_time", lambda t: t * per_time))
+        anew = {field: converted(term[field], convert) for field, convert in pairs if field in term}
+        to.append(link | {"name": term["name"]} | {field: basis for field, basis in anew.items() if basis})
+    scales = structure.scales()
+    rows = [structure.row() | {"label": f"c{index}"} for index in range(len(scales) + 1)]
+    return with_priors(rng, structure.terms, scales, normal=True) | structure.fields | {"to": to, "contrasts": rows}
+
+
+def _other_space(rng: Random) -> Json:
+    """One knot moves by a thousandth of the basis's width, or less."""
+    structure = Structure.empty(rng)
+    old = structure.basis(fewest=4)
+    new = old | {"knots": [old["knots"][0] - (bases.breaks(old)[-1] - old["knots"][0]) / 1000, *old["knots"][1:]]}
+    term = structure.link | {"basis": old, "prior": priors.plain(rng, 1, ["normal"])}
+    return {"terms": [term], "to": [structure.link | {"basis": new}]}
+
+
 def _lag_to_change(rng: Random) -> Trial:
     """a m(t) + b m(t − w) = (a + b) m(t) − b change(w). A level's SD and range say nothing about its change."""
     value = {"marker": "m", "unit": "mg/dL", "time_unit": "year"}
@@ -158,10 +216,13 @@ def _judge(request: Json, answer: Json, mixes: bool) -> Iterator[Check]:
     # The rows are right for the old priors, so the new priors are right if the same rows are right for them.
     yield from judge_table(answer, "hazard_ratios", contrasts_of(returned(answer) | {"contrasts": rows}), request)
     if not any("hazard_ratio_for" in term.get("prior", {}) for term in terms):
-        unchanged = [new | {"prior": old.get("prior")} for old, new in zip(terms, request["to"], strict=True)]
+        described = zip(terms, returned(answer)["terms"], strict=True)
+        unchanged = [new | {"prior": old.get("prior")} for old, new in described]
         yield from judge_table(
             answer, "if_unchanged", contrasts_of(request | {"terms": unchanged, "contrasts": rows}), request
         )
+    # The new terms are those that were asked for.
+    yield from compare("terms", answer, {"terms": request["to"]})
     if not mixes:
         changes = [_change(*described) for described in zip(terms, request["to"], rows[::2], strict=True)]
         yield from compare(
