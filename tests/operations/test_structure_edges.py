@@ -7,7 +7,7 @@ from hypothesis import given
 from scipy import stats
 
 from tests.strategies import any_priors, positive, steps
-from tests.support import answer, codes, fixed, normal, term
+from tests.support import answer, codes, fixed, normal, standardize, term
 
 # Its second column is x³ / 16 − 4 (x − 3)₊³ / 16 + 3 (x − 4)₊³ / 16.
 CUBIC = {"kind": "restricted_cubic", "knots": [0, 3, 4]}
@@ -37,6 +37,27 @@ def test_a_swing_is_judged_where_it_is_widest(prior, reach, share):
     limit = math.exp(share * reach * 10 * math.sqrt(5) / 16)
     result = answer("diagnostics", terms=[term(prior, basis=CUBIC)], plausibility={"swing": limit})
     assert ("prior_too_flexible" in codes(result)) == (share < 1)
+
+
+@pytest.mark.parametrize("knot", [0.7, 3.3, 9.9, 30, 126])
+@pytest.mark.parametrize(("unit", "factor"), [("mg/L", 10), ("g/L", 0.01)])
+@pytest.mark.parametrize("centered", [0, 0.9, 0.99, 1])
+def test_a_level_at_a_steps_knot_stays_in_the_step_above_when_rescaled(knot, unit, factor, centered):
+    old = term(fixed(1), basis={"kind": "steps", "knots": [knot]})
+    new = term(None, standardize(round(centered * knot * factor, 8), 0.7), unit=unit)
+    terms = answer("rescale", terms=[old], to=[new])["terms"]
+    rows = [{"from": knot / 2, "to": level, "unit": "mg/dL"} for level in (knot, knot * (1 - 1e-12))]
+    assert [row["log_median"] for row in answer("hazard-ratios", terms=terms, contrasts=rows)["hazard_ratios"]] == [
+        1,
+        0,
+    ]
+
+
+def test_a_time_at_a_steps_knot_stays_in_the_step_above_when_rescaled():
+    old = term(fixed(1), over_time={"kind": "steps", "knots": [52.488]}, time_unit="week")
+    terms = answer("rescale", terms=[old], to=[term(time_unit="year")])["terms"]
+    result = answer("hazard-ratios", terms=terms, contrasts=[{"by": 1, "time": 52.488, "time_unit": "week"}])
+    assert result["hazard_ratios"][0]["log_median"] == pytest.approx(1)
 
 
 @given(any_priors, steps, positive)

@@ -16,7 +16,8 @@ from jmprior.core.wording import number
 # What R calls each kind. `linear` and `log` have one column, and are for functions of time.
 SHORT_NAMES = {"natural_spline": "ns", "b_spline": "bs", "restricted_cubic": "rcs", "steps": "steps"}
 # A level this close to a knot, relative to its size, is at the knot: a conversion of units must not move it off.
-_AT_KNOT = 8 * EPS
+# That includes the rounding of converted knots to 15 digits.
+_AT_KNOT = 64 * EPS
 # A move is short if it spans less than this share of a basis's width.
 _SHORT = 1e-4
 
@@ -121,6 +122,9 @@ class Basis(Step):
 
     def moved(self, factor: float, offset: float, name: str | None = None) -> "Basis":
         """The basis of factor × x + offset, with the same breaks, and perhaps as another kind."""
+        if self.name == "steps":
+            # Centering can cancel most digits, and a level at a knot must stay above it whichever way they round.
+            offset -= 8 * EPS * abs(offset)
         breaks, name = tuple(float(f"{factor * each + offset:.15g}") for each in self.breaks), name or self.name
         if name in ("natural_spline", "b_spline") and len(breaks) > 1:
             return Basis(name, breaks[1:-1], (breaks[0], breaks[-1]), self.degree)
