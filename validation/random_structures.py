@@ -129,8 +129,10 @@ class Structure:
 
     def scales(self) -> list[float]:
         """For each column, a coefficient that moves the log hazard by about 1 over all levels and times."""
-        when = [{"time": self.follow_up * share} for share in (0.2, 0.6, 1)][: 3 if self.bases_in("over_time") else 1]
-        rows = [{"from": self.low, "to": x} | t for x in mp.linspace(self.low, self.high, 6)[1:] for t in when]
+        times = {t for each in self.bases_in("over_time") for t in bases.breaks(each) if t} | {self.follow_up}
+        knots = {x for each in self.bases_in("basis") for x in bases.breaks(each) if self.is_plain}
+        levels = [*mp.linspace(self.low, self.high, 6)[1:], *knots]
+        rows = [{"from": self.low, "to": x, "time": t} for x in levels for t in times]
         moved = zip(*(oracle.differences(self.terms, [row]) for row in rows), strict=True)
         return [float(1 / (max(map(abs, column)) or 1)) for column in moved]
 

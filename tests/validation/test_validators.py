@@ -21,7 +21,14 @@ from validation.service import in_process
 from validation.specifications import EVERY, specification
 
 SEED = 2
-SAMPLES = dict.fromkeys(VALIDATORS, 8) | {"hazard-ratios": 20, "elicit": 30, "export": 30, "figures": 3, "report": 2}
+SAMPLES = dict.fromkeys(VALIDATORS, 8) | {
+    "hazard-ratios": 20,
+    "elicit": 30,
+    "rescale": 16,
+    "export": 30,
+    "figures": 3,
+    "report": 2,
+}
 DOCUMENTS = ("figures", "report")
 # Numbers that an answer only repeats from the request or from the table of units, or that number its rows.
 # Weights are normalized, so spoiling all of them alike changes nothing.

@@ -26,7 +26,7 @@ from validation.trial import Trial, Variant
 # Some fits are searches, which stop short of a double's last digits.
 FIT = 1e-6
 # The greatest departure from a trend is sought on a grid.
-DEPARTURE = 1e-3
+DEPARTURE = 5e-4
 SPREADS = {"normal": ("mean", "sd")} | dict.fromkeys(
     ("student_t", "cauchy", "laplace", "logistic"), ("location", "scale")
 )

@@ -1,5 +1,6 @@
 """rescale: the new terms and priors must imply the old hazard ratios, as the oracle reads both."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from random import Random
@@ -144,13 +145,22 @@ def _lone_square(rng: Random) -> Json:
     return {"terms": [_squared(old) | {"prior": priors.plain(rng, 1)}], "to": [_squared(new)]}
 
 
+def _can_carry(structure: Structure) -> bool:
+    """A shift in a function of time needs a constant part of the same form. Close knots cost a conversion digits."""
+    varying = [term for term in structure.terms if "over_time" in term]
+    alike = all(
+        "cause" not in term and term.get("basis") in (structure.bases_in("basis") or [None]) for term in varying
+    )
+    breaks = map(bases.breaks, structure.bases_in("basis") + structure.bases_in("over_time"))
+    return alike and all(b - a > (own[-1] - own[0]) / 50 for own in breaks for a, b in itertools.pairwise(own))
+
+
 def _structure(rng: Random) -> Json:
     """Other units of the marker and of time. Knots are left to carry over, or are given converted."""
     structure = Structure.random(rng)
+    while not _can_carry(structure):
+        structure = Structure.random(rng)
     link = structure.link | {"unit": rng.choice(list(UNITS)), "time_unit": rng.choice(list(DAYS))}
-    if any("over_time" in term and "cause" in term for term in structure.terms):
-        # A shift in a function of time needs a constant part for the same cause, which these terms lack.
-        return _structure(rng)
     per_level, per_time = marker_factor(structure.link, link), time_factor(structure.link, link)
     if structure.is_plain and structure.bases_in("basis") and rng.random() < 0.3:
         link["transform"] = [_standardize(rng, structure.low * float(per_level))]

@@ -6,7 +6,7 @@ from functools import cache
 from validation.oracle.precision import Exact, Json, mp
 
 # A level and a knot that are equal as decimals may differ by this share as doubles, or once a unit is converted.
-AT_KNOT = mp.mpf("1e-15")
+AT_KNOT = mp.mpf("1e-14")
 
 
 def breaks(basis: Json) -> list[float]:
