@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from random import Random
 
+import numpy as np
+
 from validation import random_priors as priors
 from validation.oracle import bases
 from validation.oracle import contrasts as oracle
@@ -137,10 +139,20 @@ class Structure:
         return [float(1 / (max(map(abs, column)) or 1)) for column in moved]
 
 
+def _is_singular(joint: Json) -> bool:
+    matrix = np.array(joint.get("correlation") or joint.get("covariance") or joint["scale_matrix"])
+    sds = np.sqrt(matrix.diagonal())
+    return bool(np.linalg.eigvalsh(matrix / np.outer(sds, sds))[0] < 1e-9)
+
+
 def with_priors(rng: Random, terms: list[Json], scales: list[float], normal: bool = False) -> Json:
     """The terms under priors whose sums the oracle judges quickly, given a scale for each column."""
     if len(scales) > 1 and rng.random() < 0.5:
-        return {"terms": terms, "joint_prior": priors.joint(rng, scales)}
+        joint = priors.joint(rng, scales)
+        # B-splines sum to 1, so under a singular prior their contrasts can cancel down to rounding.
+        while len(scales) > len(terms) and _is_singular(joint):
+            joint = priors.joint(rng, scales)
+        return {"terms": terms, "joint_prior": joint}
     others = priors.CONTINUOUS if len(scales) < 3 else ["cauchy"]
     families = ["normal"] if normal or rng.random() < 0.7 else others
     own = [priors.plain(rng, min(scales[place] for place in span), families) for span in oracle.spans(terms)]

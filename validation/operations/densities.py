@@ -7,7 +7,7 @@ from random import Random
 from validation.checks import Check, Near, compare, holds
 from validation.judge import ROUNDING, Route, falls_in_a_gap
 from validation.oracle.contrasts import by_cause, causes_of, differences, distribution_of, summands_of
-from validation.oracle.precision import Exact, Json, mp
+from validation.oracle.precision import EPS, Exact, Json, mp
 from validation.oracle.sums import Distribution
 from validation.restating import in_other_units, reordered, reversed_row
 from validation.specifications import specification, without
@@ -75,7 +75,8 @@ def _has_no_double(near: Near) -> bool:
 
 def _row(distribution: Distribution, x: Exact, weight: Exact | None, spread: float, allowed: float) -> Json:
     """Rounding can put x on either side of a jump, so anything between the figures beside x is right."""
-    reach = ROUNDING * max(abs(x), 1e-3 * spread) + distribution.blur
+    # Beside a bound at 0, x is only as fine as the last place of the spread, from which the bound is measured.
+    reach = max(ROUNDING * abs(x), EPS * spread) + distribution.blur
     densities = [distribution.density(x + side * reach, spread) for side in (-1, 0, 1)]
     below = distribution.tail([x - reach, x + reach], False)
 
