@@ -60,6 +60,13 @@ def test_a_time_at_a_steps_knot_stays_in_the_step_above_when_rescaled():
     assert result["hazard_ratios"][0]["log_median"] == pytest.approx(1)
 
 
+@pytest.mark.parametrize(("knots", "top"), [([3], 11.3), ([1, 4, 7], 11.3), ([3.3, 6.1], 10), ([3.3, 6.1], 9)])
+def test_a_b_spline_that_levels_off_does_not_turn(knots, top):
+    # The columns sum to 1 from the first knot on.
+    spline = term(normal(1), basis={"kind": "b_spline", "knots": knots, "boundary": [0, top]})
+    assert answer("curves", terms=[spline], reference=0, at=[0, top])["turning_points"] == []
+
+
 @given(any_priors, steps, positive)
 def test_a_coefficient_times_time_is_a_constant_one_at_time_1(prior, step, level):
     row = {"from": level, "to": level + 1}

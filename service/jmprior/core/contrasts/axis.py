@@ -123,11 +123,13 @@ class Axis(ABC):
         moving = [column for column in moving if self.model.counts(column)]
         # A lone column turns where its link does, whatever its coefficient.
         weights = np.array([median_of(column) if len(moving) > 1 else 1.0 for column in moving])
+        # A spline's slopes carry some rounding of their own, which must not turn a level stretch.
+        rounding = 100 if any(isinstance(step, BasisColumn) for link in self.links for step in link) else 1
 
         def total(slopes: Array) -> Array:
             work.spend(work.Cost.GRID_ROUND)
             own = slopes[:, moving]
-            return np.nan_to_num(without_residue(own @ weights, np.abs(own) @ np.abs(weights)))
+            return np.nan_to_num(without_residue(own @ weights, rounding * np.abs(own) @ np.abs(weights)))
 
         grid, slope = _with_dips_refined(grid, total(slopes), lambda at: total(self._directions(at, cause)))
         grid, signs = grid[slope != 0], np.sign(slope[slope != 0])
