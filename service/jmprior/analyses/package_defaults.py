@@ -58,12 +58,7 @@ def default_priors(
     for index, column in enumerate(model.columns):
         if package.covariate_sd and not model.is_latent(index):
             # A package may multiply out a linear covariate. Any other is a column of the data as it stands.
-            linear = (
-                column.term.linear
-                and not column.term.over_time
-                and not column.term.scale.onto
-                and column.partner is None
-            )
+            linear = column.term.linear and not column.term.scale.onto and column.partner is None
             sds.append(package.covariate_sd / abs(factors.get(index, 1.0) if linear else 1.0))
         elif not model.is_latent(index):
             if contrasts.differences[:, index].any():
@@ -78,7 +73,7 @@ def default_priors(
             sds.append(1.0)
         elif package.per_term_sd:
             with within("term_sds"):
-                sds.append(package.sd / (column_sds[index] or model.column_sd(index)))
+                sds.append(package.sd / (column_sds[index] or _column_sd(package, model, index)))
         else:
             random_effect = package.random_effect_sd if column.term.feature.name.startswith("random_") else None
             sds.append((random_effect or package.sd) / abs(factors[index]))
@@ -100,3 +95,14 @@ def default_priors(
         unknown,
         [caveat] * (package.per_term_sd and any(map(model.is_latent, range(len(sds))))),
     )
+
+
+def _column_sd(package: PackageDefault, model: Model, column: int) -> float:
+    """A cause's own term is 0 in the other causes' rows, so its SD depends on the marker's mean too."""
+    if (cause := model.columns[column].term.cause) and len(model.causes) > 1:
+        raise Refusal(
+            "invalid_request",
+            f"Give the SD of {model.formula(column)} over the rows of all causes, with 0 in those that are not for "
+            f"{cause}. {package.title} scales its default by that, and the marker's SD does not fix it.",
+        )
+    return model.column_sd(column)

@@ -7,6 +7,7 @@ refuses, and then writes. A modeling language can state any term, and `graph` la
 from collections.abc import Callable
 from typing import NamedTuple
 
+from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.model import Model
@@ -43,7 +44,13 @@ def package_factors(package: str, model: Model) -> dict[int, float]:
     plan = TARGETS[package].plan
     assert plan is not None
     columns = plan(Layout(model, None))
-    if any(column.factor is None for column in columns.all if column.markers):
+    # A center changes the SD of a product with time or with a cause's indicator, though it mixes no coefficients.
+    per_sd = PACKAGE_DEFAULTS[package].per_term_sd
+    if any(
+        column.factor is None or (per_sd and column.multiplied and columns.offsets[column.source])
+        for column in columns.all
+        if column.markers
+    ):
         message = f"{columns.package} puts its default on uncentered terms. Give the alternative such terms."
         raise Refusal("not_expressible", message, "default_of")
     return {column.source: column.factor for column in columns.all if column.factor}

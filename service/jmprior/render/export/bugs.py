@@ -23,15 +23,16 @@ def _all_normal(parts: list[Named]) -> bool:
 def statements(graph: Graph, distribution: Distribution) -> list[str]:
     """BUGS has no functions, so the association is a comment: only the user's model has its inputs and its loops."""
     lines = [line for node in graph.nodes for line in _lines(graph, node, distribution)]
-    first, *others = graph.summands("[i]")
-    association = " +\n  ".join([f"association[i] <- {first}", *others])
-    notes = ["Add this to the log hazard, for each subject and time i at which you evaluate it."]
+    definitions, summands = graph.association("[i]")
+    sums = [f"{name} <- " + " +\n  ".join(own) for name, own in [*definitions, ("association[i]", summands)]]
+    cases = "subject, time and cause" if graph.layout.causes else "subject and time"
+    notes = [f"Add association[i] to the log hazard, for each {cases} i at which you evaluate it."]
     return indented(
         [
             *lines,
             "",
             *comments([*notes, *graph.input_notes()]),
-            *(f"# {line}" for line in association.splitlines()),
+            *(f"# {line}" for text in sums for line in text.splitlines()),
         ]
     )
 

@@ -1,7 +1,9 @@
 """A fitting package's own columns for a model, and the priors moved onto them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -12,13 +14,16 @@ from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
-from jmprior.core.terms.model import product_formula, product_unit
+from jmprior.core.terms.model import Model, product_formula, product_unit
+from jmprior.core.terms.steps import Step
+from jmprior.core.terms.term import FEATURES, Term
 from jmprior.core.wording import listed, number
 from jmprior.render.export.layout import Layout
 from jmprior.render.export.named import Named, named_components
 from jmprior.schemas.export import ExportedRow
 
 _GENERAL = "The targets jags, nimble and pymc take any term and prior, and stan nearly any."
+NO_TIME = "Its coefficients are constant over time. jmbayes2 takes a marker's over_time."
 
 
 class PackageColumn(NamedTuple):
@@ -27,6 +32,9 @@ class PackageColumn(NamedTuple):
     # The model's column that it stands for, and its coefficient over that column's: None where coefficients mix.
     source: int
     factor: float | None
+    # As in `Layout`: the steps of the function of time that multiplies the product, and the one cause that has it.
+    time: tuple[Step, ...] | None
+    cause: str | None
 
     @property
     def markers(self) -> Product:
@@ -36,6 +44,11 @@ class PackageColumn(NamedTuple):
     def covariates(self) -> Product:
         return self.product[len(self.markers) :]
 
+    @property
+    def multiplied(self) -> bool:
+        """Whether it has a factor that is no marker's."""
+        return bool(self.covariates or self.cause) or self.time is not None
+
 
 class PackageColumns:
     """The plan of an export. It depends on the model alone."""
@@ -44,14 +57,20 @@ class PackageColumns:
         self.layout, self.package = layout, package
         if not layout.markers:
             self.refuse("fits joint models, so it needs a term that is not a covariate.", "terms")
-        products, self.matrix, self._offsets = bare_columns(layout.model, layout.factors, bare_covariates)
+        products, matrix, self.offsets = bare_columns(_without_time_and_cause(layout), layout.factors, bare_covariates)
+        # A product is a column of its own under each function of time and in each cause.
+        rows: defaultdict[tuple[Product, tuple[Step, ...] | None, str | None], Array]
+        rows = defaultdict(lambda: np.zeros(len(layout.factors)))
+        for source, place in np.argwhere(matrix.T).tolist():
+            rows[products[place], layout.times[source], layout.cause(source)][source] = matrix[place, source]
+        self.matrix = np.array(list(rows.values()))
         used = self.matrix != 0
         self.mixed = (used.sum(axis=0) > 1) | used[used.sum(axis=1) > 1].any(axis=0)
         self.all: list[PackageColumn] = []
-        for position, product in enumerate(products):
+        for position, (product, time, cause) in enumerate(rows):
             source = int(min(np.flatnonzero(used[position]), key=lambda source: used[:, source].sum()))
             factor = None if self.mixed[source] else float(self.matrix[position, source])
-            self.all.append(PackageColumn(position, product, source, factor))
+            self.all.append(PackageColumn(position, product, source, factor, time, cause))
 
     @property
     def mixing(self) -> str:
@@ -68,10 +87,28 @@ class PackageColumns:
             f"cannot fit {self.layout.model.formula(column.source)}. {accepted}", self.layout.path(column.source)
         )
 
+    def require_one_hazard(self) -> None:
+        if self.layout.causes:
+            named = [index for index, term in enumerate(self.layout.model.terms) if term.cause]
+            reason = "fits one event, not competing risks. jmbayes2 and inlajoint fit those."
+            self.refuse(reason, f"terms[{named[0]}].cause" if named else "causes")
+
+    def require_constant(self, columns: Iterable[PackageColumn], reason: str) -> None:
+        """Refuses the first of these columns that has a function of time."""
+        for column in (column for column in columns if column.time is not None):
+            formula, path = self.layout.model.formula(column.source), self.layout.path(column.source)
+            self.refuse(f"cannot fit {formula}. {reason}", f"{path}.over_time")
+
     def row(self, column: PackageColumn, parameter: str) -> ExportedRow:
         terms = [self.layout.as_term(*factor) for factor in column.product]
+        name, stated, *_ = self.layout.model.columns[column.source]
+        if stated.time_steps is not None:
+            # Time stays in the term's own unit, which may not be that of the other factors.
+            terms.append(
+                Term("t", stated.time_unit, stated.substance, FEATURES["covariate"], transform=stated.time_steps)
+            )
         return {
-            "name": self.layout.model.columns[column.source].name,
+            "name": name,
             "parameter": parameter,
             "formula": product_formula(terms),
             "unit": product_unit(terms),
@@ -86,7 +123,7 @@ class PackageColumns:
     def move(self, column: PackageColumn) -> str:
         if column.factor is None:
             return f"{self.mixing} The prior is moved to those terms, and implies the same hazard ratios."
-        offset = self._offsets[column.source]
+        offset = self.offsets[column.source]
         if column.factor == 1 and not offset:
             return ""
         fitted = self.row(column, "")
@@ -96,10 +133,19 @@ class PackageColumns:
             else f"Its coefficient, {fitted['unit']}, is {number(column.factor)} times the stated one, and the prior "
             "is moved to match"
         )
+        absorbed = f"; the baseline hazard absorbs a {'constant' if column.time is None else 'function of time'}"
         return (
             f"{self.package} fits {fitted['formula']} in place of {self.layout.model.formula(column.source)}. {outcome}"
-            f"{'; the baseline hazard absorbs a constant' if offset else ''}. Leave the data as they are."
+            f"{absorbed if offset else ''}. Leave the data as they are."
         )
+
+
+def _without_time_and_cause(layout: Layout) -> Model:
+    """A package multiplies by those as they are stated, so they are not multiplied out."""
+    model = copy(layout.model)
+    model.columns = [column._replace(term=column.term._replace(time_steps=None)) for column in model.columns]
+    model.causes = []
+    return model
 
 
 class PackagePriors:
@@ -161,6 +207,5 @@ class PackagePriors:
         stated = f"Stated prior: {self._texts[column.source]}"
         if move := self.columns.move(column):
             stated = f"{stated}, {self._specification.model.coefficient_unit(column.source)}. {move}"
-        return (
-            f"{parameter}: log hazard ratio {self.columns.row(column, parameter)['unit']}. {stated.removesuffix('.')}."
-        )
+        meaning = f"{self.columns.layout.hazard_ratio(column.source)} {self.columns.row(column, parameter)['unit']}"
+        return f"{parameter}: {meaning}. {stated.removesuffix('.')}."

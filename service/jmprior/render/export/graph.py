@@ -14,7 +14,10 @@ from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.positive import Gamma
 from jmprior.core.distributions.symmetric import NORMAL
 from jmprior.core.findings import Finding
+from jmprior.core.terms.bases import Basis
+from jmprior.core.terms.steps import Step
 from jmprior.core.terms.term import FEATURES
+from jmprior.render.export.bases import Definition, Expansion, split_basis
 from jmprior.render.export.expressions import Dialect, grouped
 from jmprior.render.export.layout import Layout, Script, caveat
 from jmprior.render.export.named import Named, named_components
@@ -73,7 +76,11 @@ class Graph:
         self.names = Names()
         self.coefficients = [self.names.new(f"alpha_{column.name}") for column in layout.model.columns]
         self.inputs = {read: self._input_name(read) for read in dict.fromkeys(layout.inputs)}
-        self.findings: list[Finding] = []
+        self._time = self.names.new("follow_up_time") if layout.model.varies_over_time else ""
+        self._cause = self.names.new("cause_number") if layout.causes else ""
+        # What the association is a function of, besides the coefficients.
+        self.arguments = [*self.inputs.values(), *filter(None, (self._time, self._cause))]
+        self.findings = list(layout.basis_caveats())
         self.nodes: list[Node] = []
         self._prior_texts, members = specification.prior_texts(), specification.joint_columns
         self._own_priors = {
@@ -93,7 +100,7 @@ class Graph:
     def _note(self, index: int) -> Note:
         model = self.layout.model
         return Note(
-            f"{self.coefficients[index]} multiplies {model.formula(index)}: log hazard ratio "
+            f"{self.coefficients[index]} multiplies {model.formula(index)}: {self.layout.hazard_ratio(index)} "
             f"{model.coefficient_unit(index)}. Stated prior: {self._prior_texts[index]}."
         )
 
@@ -156,14 +163,41 @@ class Graph:
                 )
                 self.findings.append(caveat(message, self.specification.prior_path(index)))
 
-    def summands(self, subscript: str = "") -> list[str]:
-        """Those of the association. `subscript` follows the name of each input."""
+    def warn_of_jumps(self, software: str) -> None:
+        for index, term in enumerate(self.layout.model.terms):
+            if term.basis and term.basis.name == "steps" and not term.covariate:
+                message = (
+                    f"Steps of a latent value make the posterior jump, which the gradients that {software} samples by "
+                    "do not show. Check that the chains mix, or use the target jags or nimble."
+                )
+                self.findings.append(caveat(message, f"terms[{index}].basis"))
+
+    def association(self, subscript: str = "") -> tuple[list[Definition], list[str]]:
+        """The values to define first, and the association's summands. `subscript` follows each input and value."""
         layout = self.layout
-        values = [
-            grouped(self.dialect.expression(steps, self.inputs[read] + subscript)) for read, steps in layout.factors
-        ]
-        partners = ["" if column.partner is None else f" * {values[column.partner]}" for column in layout.model.columns]
-        return [f"{name} * {values[index]}{partners[index]}" for index, name in enumerate(self.coefficients)]
+        expansions: dict[tuple[str, tuple[Step, ...], Basis], Expansion] = {}
+
+        def value(name: str, steps: tuple[Step, ...]) -> str:
+            before, column = split_basis(steps)
+            if column is None:
+                return grouped(self.dialect.expression(steps, name + subscript))
+            if (key := (name, before, column.basis)) not in expansions:
+                expansions[key] = Expansion(*key, self.dialect, self.names, subscript)
+            return expansions[key].column(column)
+
+        values = [value(self.inputs[read], steps) for read, steps in layout.factors]
+        summands = []
+        for index, column in enumerate(layout.model.columns):
+            factors = [self.coefficients[index], values[index]]
+            if column.partner is not None:
+                factors.append(values[column.partner])
+            if (steps := layout.times[index]) is not None:
+                factors.append(value(self._time, steps))
+            if cause := layout.cause(index):
+                number = str(layout.causes.index(cause) + 1)
+                factors.append(self.dialect.apply("equals", self._cause + subscript, number))
+            summands.append(" * ".join(factors))
+        return [each for expansion in expansions.values() for each in expansion.definitions.values()], summands
 
     def input_notes(self) -> Iterator[str]:
         for read, name in self.inputs.items():
@@ -175,6 +209,11 @@ class Graph:
             if term.feature.windowed:
                 note += " The window never starts before time 0." if read.window else " It looks back to time 0."
             yield note + (" The lagged time is never below 0." if read.lag else "")
+        if self._time:
+            yield f"- {self._time}: the time at which the hazard is evaluated, in {self.layout.time_unit}s."
+        if self._cause:
+            numbers = "; ".join(f"{number} for {cause}" for number, cause in enumerate(self.layout.causes, 1))
+            yield f"- {self._cause}: the cause whose hazard it is: {numbers}. Each needs its own baseline hazard."
 
     def script(self, software: str, body: Sequence[str], mark: str = "#") -> Script:
         layout, model = self.layout, self.layout.model

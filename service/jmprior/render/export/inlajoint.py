@@ -1,11 +1,11 @@
 """INLAjoint: one normal prior for all shared trajectories, and one for all shared random effects."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from jmprior.analyses.bare_columns import Variable
 from jmprior.core.coefficients.specification import Specification
-from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.columns import NO_TIME, PackageColumn, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.r import Frame, combined
 from jmprior.render.export.text import call, literal
@@ -18,7 +18,8 @@ _LABELS = {
     "random_intercept": "SRE_Intercept",
     "random_slope": "SRE_time",
 }
-_STRUCTURES = {
+_STRUCTURES: dict[tuple[str, ...], str] = {
+    (): "",
     ("value",): "CV",
     ("slope",): "CS",
     ("acceleration",): "CS2",
@@ -30,7 +31,7 @@ _STRUCTURES = {
 _FAMILIES = {name: name for name in ("poisson", "gamma", "binomial", "beta")} | {"negative_binomial": "nbinomial"}
 _TERMS = (
     "For each marker it takes the value, the slope, both, the acceleration, or the random effects, with no lag, "
-    "interaction or nonlinear transform."
+    "interaction, basis or nonlinear transform."
 )
 
 
@@ -40,9 +41,19 @@ def plan(layout: Layout) -> PackageColumns:
         read, steps = column.product[0]
         if len(column.product) > 1 or steps or read.lag or read.feature not in _LABELS:
             columns.refuse_term(column, _TERMS)
+    columns.require_constant(columns.all, NO_TIME)
+    for column in (column for column in columns.all if layout.causes and not column.cause):
+        reason = "Each cause has its own coefficients, so every term needs a cause. jmbayes2 takes shared terms."
+        columns.refuse_term(column, reason)
     for marker in layout.markers:
-        if tuple(own := _by_feature(columns, marker)) not in _STRUCTURES:
-            columns.refuse_term([*own.values()][-1], _TERMS)
+        shared_effects = set()
+        for own in _by_cause(columns, marker):
+            if tuple(own) not in _STRUCTURES:
+                columns.refuse_term([*own.values()][-1], _TERMS)
+            if _STRUCTURES[tuple(own)] == "SRE_ind":
+                shared_effects.add(tuple(own))
+            if len(shared_effects) > 1:
+                columns.refuse_term([*own.values()][-1], "A cause shares all of a marker's random effects, or none.")
     return columns
 
 
@@ -54,11 +65,12 @@ def write(layout: Layout, specification: Specification) -> Script:
         columns.refuse_term(column, shared)
     structures, needs, labeled, checks = [], [], [], []
     for number, marker in enumerate(layout.markers, 1):
-        features = tuple(own := _by_feature(columns, marker))
-        structures.append(_STRUCTURES[features])
-        labeled += [(own[feature], f"{_LABELS[feature]}_L{number}_S1") for feature in features]
+        hazards = _by_cause(columns, marker)
+        structures.append(combined(f'"{_STRUCTURES[tuple(own)]}"' for own in hazards))
+        for event, own in enumerate(hazards, 1):
+            labeled += [(column, f"{_LABELS[feature]}_L{number}_S{event}") for feature, column in own.items()]
         needs.append(f"formula_{frame.names[marker]}: the mixed model of {frame.response(marker)}")
-        if structures[-1] == "SRE_ind":
+        if features := [feature for feature in _RANDOM_EFFECTS if any(feature in own for own in hazards)]:
             # INLAjoint adds no intercept of its own, and fails on the "-1 +" with which lme4 removes one.
             effects = " + ".join(_RANDOM_EFFECTS[feature] for feature in features)
             needs[-1] += f". Every random effect is shared, so they must be exactly ({effects} | id)"
@@ -69,7 +81,12 @@ def write(layout: Layout, specification: Specification) -> Script:
         "priorSRE_ind": [column for column in columns.all if _feature(column) in _RANDOM_EFFECTS],
     }
     settings = [f"{name} = {_shared_normal(priors, block)}" for name, block in blocks.items() if block]
-    needs += ["event_formula: such as inla.surv(event_time, status) ~ 1", "long_data, event_data: the data"]
+    events = {f"formula_{name}": f"the model of {cause}, " for cause, name in frame.causes.items()}
+    needs += [
+        f"{name}: {what}such as inla.surv(event_time, status) ~ 1"
+        for name, what in (events or {"event_formula": ""}).items()
+    ]
+    needs.append("long_data, event_data: the data")
     if any(_feature(column) == "random_slope" for column in columns.all):
         time_var = '"time"'
         needs[-1] += ". Call the time column of long_data time, since a random slope's coefficient is named after it"
@@ -79,21 +96,28 @@ def write(layout: Layout, specification: Specification) -> Script:
         needs.append("time_var, id_var: the names of the time and subject columns")
     glmms = frame.families(_FAMILIES)
     families = [f'"{glmms.get(marker, "gaussian")}"' for marker in layout.markers]
-    formulas = ", ".join(f"formula_{frame.names[marker]}" for marker in layout.markers)
-    quoted = [f'"{structure}"' for structure in structures]
+    formulas = _list(f"formula_{frame.names[marker]}" for marker in layout.markers)
     arguments = [
-        f"formLong = list({formulas}), dataLong = long_data",
-        "formSurv = event_formula, dataSurv = event_data",
+        f"formLong = {formulas}, dataLong = long_data",
+        f"formSurv = {_list(events) if events else 'event_formula'}, dataSurv = event_data",
         f"timeVar = {time_var}, id = id_var, family = {combined(families)}",
-        f"assoc = {combined(quoted)}",
-        f"control = list({', '.join(settings)})",
+        f"assoc = {_list(structures) if events else combined(structures)}",
+        f"control = {_list(settings)}",
     ]
     return frame.script(priors, needs, labeled, [*checks, *call("fit <- joint(", arguments)])
 
 
-def _by_feature(columns: PackageColumns, marker: Variable) -> dict[str, PackageColumn]:
-    own = {_feature(column): column for column in columns.all if column.product[0].read.variable == marker}
-    return {feature: own[feature] for feature in _LABELS if feature in own}
+def _list(items: Iterable[str]) -> str:
+    return f"list({', '.join(items)})"
+
+
+def _by_cause(columns: PackageColumns, marker: Variable) -> list[dict[str, PackageColumn]]:
+    """For each hazard, the marker's columns by feature."""
+    own = {(each.cause, _feature(each)): each for each in columns.all if each.product[0].read.variable == marker}
+    return [
+        {feature: own[cause, feature] for feature in _LABELS if (cause, feature) in own}
+        for cause in columns.layout.causes or (None,)
+    ]
 
 
 def _feature(column: PackageColumn) -> str:

@@ -8,14 +8,17 @@ import numpy as np
 from jmprior.analyses.bare_columns import Factor
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.terms.steps import Step
+from jmprior.core.terms.term import FEATURES
 from jmprior.core.terms.transforms import Abs, Exp, Expit, Log, Power
+from jmprior.render.export.bases import split_basis
 from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script, caveat
-from jmprior.render.export.r import Frame, deparsed, printed, vector
+from jmprior.render.export.r import Frame, combined, deparsed, printed, vector
 from jmprior.render.export.text import call, comment
 from jmprior.schemas.export import GLMM_LINKS
 
-_FORMS = {"value": "value", "slope": "slope", "acceleration": "acceleration", "average": "area", "change": "Delta"}
+_WINDOWED = {"average": "area", "change": "Delta", "rate": "Delta"}
+_FORMS = {"value": "value", "slope": "slope", "acceleration": "acceleration", **_WINDOWED}
 _WRAPPERS: dict[tuple[Step, ...], str] = {
     (): "{}",
     (Log(),): "vlog({})",
@@ -37,16 +40,21 @@ def plan(layout: Layout) -> PackageColumns:
     columns = PackageColumns(layout, "JMbayes2")
     for column in columns.all:
         _check_term(columns, column)
+    columns.require_constant(
+        (column for column in columns.all if not column.markers),
+        "It takes covariates from a Cox fit, so only a marker's coefficient can vary over time.",
+    )
     return columns
 
 
 def write(layout: Layout, specification: Specification) -> Script:
     columns = plan(layout)
     frame, priors = Frame(columns, _without_form_names), PackagePriors(columns, specification)
-    # R puts a formula's interactions after its main effects.
+    # R orders a formula's terms by their number of factors.
     by_marker = [
         sorted(
-            (c for c in columns.all if c.markers and c.markers[0].read.variable == marker), key=lambda c: len(c.product)
+            (column for column in columns.all if column.markers and column.markers[0].read.variable == marker),
+            key=lambda column: len(column.markers) + column.multiplied,
         )
         for marker in layout.markers
     ]
@@ -61,6 +69,7 @@ def write(layout: Layout, specification: Specification) -> Script:
             f'stopifnot(identical(long_{frame.names[marker]}$family$link, "{GLMM_LINKS[family]}"))'
             for marker, family in layout.families.items()
         ),
+        *([f'stopifnot(identical(time_var, "{frame.time}"))'] if layout.model.varies_over_time else []),
         *call("long_models <- list(", models),
         *call("forms <- list(", ("~ " + " + ".join(labels[column] for column in own) for own in by_marker)),
         f"names(forms) <- {deparsed(map(frame.response, layout.markers))}",
@@ -72,6 +81,7 @@ def write(layout: Layout, specification: Specification) -> Script:
         *call("pilot <- jm(", [_MODEL, "n_chains = 1L, n_iter = 200L, n_burnin = 100L"]),
         "s <- unlist(pilot$Wlong_sds)",
         f"stopifnot(length(s) == {len(alphas)})",
+        *(_strata_check(frame) if layout.causes else []),
     ]
     parameters, precision = _normal(priors, alphas, "alpha")
     body += [
@@ -79,6 +89,8 @@ def write(layout: Layout, specification: Specification) -> Script:
         *call("priors <- list(", ["mean_alphas = list(alpha_mean * s)", f"Tau_alphas = list({precision})"]),
     ]
     event = "event_model: the coxph() fit of the event"
+    if layout.causes:
+        event += "s, on the data of crisk_setup() and with strata() of the cause"
     if gammas:
         event += f", with {' + '.join(labels[column] for column in gammas)} among its covariates"
         parameters, precision = _normal(priors, gammas, "gamma")
@@ -100,22 +112,38 @@ def write(layout: Layout, specification: Specification) -> Script:
             for name, marker in zip(models, layout.markers, strict=True)
         ),
         event,
-        "time_var: the name of the time column",
+        *(f"{name}: a column of its data, 1 in the rows for {cause}, else 0" for cause, name in frame.causes.items()),
+        "time_var: the name of the time column"
+        + (f", which the formulas need to be {frame.time}" if layout.model.varies_over_time else ""),
     ]
     logged = [column.source for column in alphas if any(factor.steps == (Log(),) for factor in column.markers)]
     caveats = [caveat(_LOG_OF_NEGATIVE, f"{layout.path(source)}.transform") for source in logged[:1]]
     return frame.script(priors, needs, list(labels.items()), body, caveats)
 
 
+def _strata_check(frame: Frame) -> list[str]:
+    names = combined(f'"{name}"' for name in frame.causes.values())
+    return [
+        *comment("Each cause needs a baseline hazard of its own, so its column must mark just one of the strata."),
+        "stratum <- pilot$model_data$strata",
+        f"marked <- as.matrix(pilot$model_data$dataS[{names}])",
+        f"stopifnot(crossprod(rowsum(marked, stratum) / tabulate(stratum)) == diag({len(frame.causes)}))",
+    ]
+
+
 def _without_form_names(name: str) -> str:
     """JMbayes2 searches a response's text for the names of its forms, and fits the wrong one if it finds any."""
-    return re.sub("value|slope|area|velocity|acceleration|coefs|Delta", lambda found: found[0].upper(), name)
+    return re.sub("value|slope|area|velocity|acceleration|coefs|Delta|Dexp", lambda found: found[0].upper(), name)
 
 
 def _check_term(columns: PackageColumns, column: PackageColumn) -> None:
     for read, steps in column.markers:
         if read.feature == "area":
             columns.refuse_term(column, "Its area() is a running mean, which is the feature average, not an integral.")
+        if FEATURES[read.feature].kinetic:
+            columns.refuse_term(column, "Its mixed models are linear. jmpost fits a Stein-Fojo curve.")
+        if split_basis(steps)[1]:
+            columns.refuse_term(column, "It takes a basis of time or of a covariate, but none of a latent value.")
         if read.feature not in _FORMS or read.lag:
             columns.refuse_term(column, f"It takes {', '.join(_FORMS)}, without a lag.")
         if steps not in _WRAPPERS:
@@ -132,13 +160,15 @@ def _check_term(columns: PackageColumns, column: PackageColumn) -> None:
             )
         if steps and read.window:
             columns.refuse_term(column, "It drops the window of a transformed feature. Leave out one or the other.")
-        windows = {
-            other.window
-            for other in columns.layout.inputs
-            if other.variable == read.variable and other.feature in ("average", "change")
-        }
-        if read.window and len(windows) > 1:
-            columns.refuse_term(column, "It uses one window for all of a marker's average and change terms.")
+        windowed = [
+            other for other in columns.layout.inputs if other.variable == read.variable and other.feature in _WINDOWED
+        ]
+        if read.window and len({other.window for other in windowed}) > 1:
+            columns.refuse_term(column, "It uses one window for all of a marker's average, change and rate terms.")
+        if read.feature == "rate" and steps:
+            columns.refuse_term(column, "Under a transform it takes the change, and does not divide it by the time.")
+        if read.feature == "rate" and any(other.feature == "change" for other in windowed):
+            columns.refuse_term(column, "It takes a marker's change or its rate, but not both.")
     if len(column.markers) == 2:
         first, second = (factor.read for factor in column.markers)
         if first.variable != second.variable or first == second:
@@ -149,7 +179,7 @@ def _labels(frame: Frame, formula: Sequence[PackageColumn]) -> dict[PackageColum
     """R names a product by its factors, in the order in which they first appear anywhere in the formula."""
     factors = {
         column: [_form(frame, factor) for factor in column.markers]
-        + ([frame.covariate(column.covariates)] if column.covariates else [])
+        + ([frame.covariate(column)] if column.multiplied else [])
         for column in formula
     }
     order = [text for texts in factors.values() for text in texts]

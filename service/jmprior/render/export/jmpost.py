@@ -1,19 +1,37 @@
-"""jmpost: the value and the slope of one marker, each with a prior of its own."""
+"""jmpost: the value, the slope and the Stein-Fojo parameters of one marker, each with a prior of its own."""
 
 import math
 from collections.abc import Sequence
 
 from jmprior.core.coefficients.specification import Specification
-from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
+from jmprior.core.terms.steps import Step
+from jmprior.core.terms.transforms import Log
+from jmprior.render.export.columns import NO_TIME, PackageColumn, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.named import SPELLINGS, Named
 from jmprior.render.export.r import Frame, deparsed, vector
 from jmprior.render.export.text import call, comment, literal
 
-_LINKS = {"value": ("linkIdentity", "link_identity"), "slope": ("linkDSLD", "link_dsld")}
+# Each link's function and coefficient, by the feature and the steps that it takes of it.
+_LINKS: dict[tuple[str, tuple[Step, ...]], tuple[str, str]] = {
+    ("value", ()): ("linkIdentity", "link_identity"),
+    ("slope", ()): ("linkDSLD", "link_dsld"),
+    ("growth_rate", (Log(),)): ("linkGrowth", "link_growth"),
+    ("shrinkage_rate", (Log(),)): ("linkShrinkage", "link_shrinkage"),
+    ("time_to_growth", ()): ("linkTTG", "link_ttg"),
+}
+_TERMS = (
+    "It takes one marker's value, slope and time_to_growth, and the logs of its growth_rate and shrinkage_rate, with "
+    "no lag, interaction, basis or other nonlinear transform."
+)
 _FAMILIES = [spelling.family for spelling in SPELLINGS.values() if spelling.jmpost]
 # Stan divides a truncated density by a difference of cdfs, which rounds to 0 not far below this.
 _LEAST_MASS = 1e-12
+_STEIN_FOJO = [
+    *comment("Other models have links of the same names, which mean other things."),
+    'stopifnot(is(long_model, "LongitudinalSteinFojo"))',
+    "",
+]
 _STARTING = [
     *comment(
         "jmpost draws a chain's start from the untruncated prior, and stops if its draws miss the limits. This starts "
@@ -31,28 +49,35 @@ _STARTING = [
 def plan(layout: Layout) -> PackageColumns:
     columns = PackageColumns(layout, "jmpost")
     for column in (column for column in columns.all if column.markers):
-        read, steps = column.product[0]
-        simple = len(column.product) == 1 and not steps and not read.lag
-        if not simple or read.feature not in _LINKS or read.variable != layout.markers[0]:
-            accepted = "It takes one marker's value and slope, with no lag, interaction or nonlinear transform."
-            columns.refuse_term(column, accepted)
+        read = column.product[0].read
+        if len(column.product) > 1 or read.lag or read.variable != layout.markers[0] or not _link(column):
+            columns.refuse_term(column, _TERMS)
+    columns.require_one_hazard()
+    columns.require_constant(columns.all, NO_TIME)
     return columns
+
+
+def _link(column: PackageColumn) -> tuple[str, str] | None:
+    read, steps = column.product[0]
+    return _LINKS.get((read.feature, steps))
 
 
 def write(layout: Layout, specification: Specification) -> Script:
     columns = plan(layout)
     frame, priors = Frame(columns), PackagePriors(columns, specification)
     frame.families({})
-    linked = {column: _LINKS[column.product[0].read.feature] for column in columns.all if column.markers}
+    linked = {column: link for column in columns.all if (link := _link(column))}
     links = [f"{function}(prior = {_prior(priors, column)})" for column, (function, _) in linked.items()]
     labeled = [(column, parameter) for column, (_, parameter) in linked.items()]
     priors.require_independent()
     covariates = [column for column in columns.all if not column.markers]
-    labels = [frame.covariate(column.product) for column in covariates]
+    labels = [frame.covariate(column) for column in covariates]
     labeled += [(column, f"beta_os_cov[{number}]") for number, column in enumerate(covariates, 1)]
     response = frame.response(layout.markers[0])
+    kinetic = layout.is_kinetic(layout.markers[0])
     needs = [
-        f"long_model: the model of {response}, such as LongitudinalRandomSlope()",
+        f"long_model: the model of {response}, "
+        + ("a LongitudinalSteinFojo()" if kinetic else "such as LongitudinalRandomSlope()"),
         "event_family: such as SurvivalWeibullPH, without parentheses"
         if labels
         else "event_model: such as SurvivalWeibullPH()",
@@ -63,6 +88,7 @@ def write(layout: Layout, specification: Specification) -> Script:
         "time_var: the name of the time column of long_data",
     ]
     body = [
+        *(_STEIN_FOJO if kinetic else []),
         *comment("jmpost takes the response from a column, and cannot evaluate an expression."),
         f"modeled_data <- transform(long_data, modeled_response = {response})",
         'long <- DataLongitudinal(modeled_data, reformulate(time_var, "modeled_response"))',

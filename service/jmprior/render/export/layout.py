@@ -1,6 +1,6 @@
 """How a model meets one data set, and what a target makes of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jmprior.analyses.bare_columns import Factor, Input, Variable
@@ -9,7 +9,7 @@ from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.steps import Step
-from jmprior.core.terms.term import Quantity, Term
+from jmprior.core.terms.term import FEATURES, Quantity, Term
 from jmprior.core.terms.transforms import Standardize
 from jmprior.core.units import DAYS_PER, Conversion, convert
 from jmprior.core.wording import listed
@@ -29,25 +29,19 @@ class Script(NamedTuple):
 class Layout:
     """`factors` has each column's input and the steps from there. `variables` has the first term to read each.
 
+    `times` has each column's steps from follow-up time in the data's unit, or None if it is constant over time.
+    `causes` are the competing events; a lone cause is just the event.
     `families` holds the family of each marker that a GLMM fits, in the order of the request.
     """
 
     def __init__(self, model: Model, time_unit: str | None, glmms: Sequence[Glmm] = ()) -> None:
         work.spend(work.Cost.EXPORTED_TERM * len(model.columns) * (1 + len(model.columns) / 10))
         self.model = model
-        for index, term in enumerate(model.terms):
-            if (
-                term.basis
-                or term.over_time
-                or term.cause
-                or model.causes
-                or term.feature.kinetic
-                or term.feature.name == "rate"
-            ):
-                raise Refusal("not_expressible", "No target has code for this structure.", f"terms[{index}]")
         self.time_unit = time_unit or _shared_time_unit(model)
         self.variables: dict[Variable, Term] = {}
         self.factors: list[Factor] = []
+        self.times: list[tuple[Step, ...] | None] = []
+        self.causes = model.causes if len(model.causes) > 1 else []
         known: dict[Quantity, Input] = {}
         for _, term, owner, _ in model.columns:
             variable = Variable(term.marker, term.covariate)
@@ -55,10 +49,10 @@ class Layout:
                 _require_same_column(self.variables.setdefault(variable, term), term, variable.covariate)
             ratio = DAYS_PER[term.time_unit] / DAYS_PER[self.time_unit] if term.time_unit and self.time_unit else 1.0
             read = Input(variable, term.feature.name, term.lag * ratio, term.window and term.window * ratio)
-            per_term_unit = ratio**term.feature.time_power
-            retimed = (Standardize(0.0, per_term_unit),) if per_term_unit != 1 else ()
+            retimed = _divided(ratio**term.feature.time_power)
             steps = (*(term.onto_scale if variable.covariate else retimed), *term.transform)
             self.factors.append(Factor(known.setdefault(term.quantity, read), steps))
+            self.times.append(None if term.time_steps is None else (*_divided(ratio), *term.time_steps))
         self.inputs = [factor.read for factor in self.factors]
         self.families: dict[Variable, str] = {}
         for index, glmm in enumerate(glmms):
@@ -87,7 +81,31 @@ class Layout:
         """What the marker's longitudinal model must be. `on_scale` is `column` on the modeled scale."""
         if family := self.families.get(marker):
             return f"Its longitudinal model must be a {family} GLMM of {column} with a {GLMM_LINKS[family]} link."
+        if self.is_kinetic(marker):
+            return f"Its longitudinal model must be a Stein-Fojo curve of {column}, b (exp(-s t) + exp(g t) - 1)."
         return f"The response of its longitudinal model must be {on_scale}."
+
+    def is_kinetic(self, marker: Variable) -> bool:
+        return any(FEATURES[read.feature].kinetic for read in self.inputs if read.variable == marker)
+
+    def cause(self, column: int) -> str | None:
+        """The one competing event whose hazard has the column, or None if every hazard has it."""
+        return self.model.columns[column].term.cause if self.causes else None
+
+    def hazard_ratio(self, column: int) -> str:
+        """What the column's coefficient is, in words."""
+        return "log hazard ratio" + (f" of {self.cause(column) or 'every cause'}," if self.causes else "")
+
+    def basis_caveats(self) -> Iterator[Finding]:
+        for index, term in enumerate(self.model.terms):
+            for field, basis in (("basis", term.basis), ("over_time", term.over_time)):
+                if basis and basis.needs:
+                    yield caveat(
+                        f"The B-spline of {self.model.names[index]} is defined {basis.needs}. Beyond that the code "
+                        "continues its outer polynomials, as R does, and hazard-ratios says nothing of the prior "
+                        "there. Choose a boundary that covers the data.",
+                        f"terms[{index}].{field}.boundary",
+                    )
 
     def path(self, column: int) -> str:
         return f"terms[{self.model.columns[column].owner}]"
@@ -101,7 +119,9 @@ class Layout:
         term = self.model.columns[self.inputs.index(read)].term
         if read.variable.covariate:
             return Term(term.marker, term.unit, term.substance, term.feature, transform=steps)
-        return term._replace(time_unit=self.time_unit, lag=read.lag, window=read.window, transform=steps)
+        return term._replace(
+            time_unit=self.time_unit, lag=read.lag, window=read.window, transform=steps, time_steps=None
+        )
 
     def preamble(self, software: str) -> list[str]:
         """The first two lines hold no text of the user's, since Python reads an encoding from a comment there."""
@@ -114,6 +134,10 @@ class Layout:
 
 def caveat(message: str, path: str = "target") -> Finding:
     return Finding("package_caveat", "warning", path, message)
+
+
+def _divided(by: float) -> tuple[Step, ...]:
+    return (Standardize(0.0, by),) if by != 1 else ()
 
 
 def _shared_time_unit(model: Model) -> str | None:

@@ -22,8 +22,8 @@ def _float(value: float) -> str:
 def write(layout: Layout, specification: Specification) -> Script:
     graph = Graph(layout, specification, Dialect("pymc", _float), _smooth)
     graph.warn_of_far_bounds("PyMC")
-    first, *others = graph.summands()
-    total = ["return (", *indented([first, *(f"+ {other}" for other in others)], 4), ")"]
+    graph.warn_of_jumps("PyMC")
+    definitions, summands = graph.association()
     body = [
         "import pymc as pm",
         "import pytensor.tensor as pt",
@@ -33,10 +33,18 @@ def write(layout: Layout, specification: Specification) -> Script:
         "",
         "",
         *comments(["Add this to the log hazard.", *graph.input_notes()]),
-        *call("def association(", graph.inputs.values(), "):", 4),
-        *indented(total if others else [f"return {first}"], 4),
+        *call("def association(", graph.arguments, "):", 4),
+        *indented((line for name, own in definitions for line in _sum(f"{name} =", own)), 4),
+        *indented(_sum("return", summands), 4),
     ]
     return graph.script("PyMC", body)
+
+
+def _sum(start: str, summands: list[str]) -> list[str]:
+    first, *others = summands
+    if not others:
+        return [f"{start} {first}"]
+    return [f"{start} (", *indented([first, *(f"+ {other}" for other in others)], 4), ")"]
 
 
 def _smooth(parts: list[Named]) -> bool:

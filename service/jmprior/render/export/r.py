@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from jmprior.analyses.bare_columns import Product, Variable
+from jmprior.analyses.bare_columns import Variable
 from jmprior.core.findings import Finding
+from jmprior.core.terms.steps import Step
+from jmprior.render.export.bases import split_basis, thresholds
 from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
 from jmprior.render.export.expressions import Dialect, grouped
 from jmprior.render.export.layout import Script, caveat
@@ -22,6 +24,12 @@ def printed(value: float) -> str:
 
 # A fit names a coefficient by printing its term, so formulas are written just as R prints them.
 R = Dialect("r", printed, slash="/")
+_SPLINES = {
+    "natural_spline": "splines::ns({})",
+    "b_spline": "splines::bs({}, degree = {degree})",
+    # What rms::rcs calls, without the options that can change its scale.
+    "restricted_cubic": "Hmisc::rcspline.eval({}, inclx = TRUE)",
+}
 _RESERVED = {
     *("if", "else", "repeat", "while", "function", "for", "in", "next", "break", "TRUE", "FALSE", "NULL", "Inf"),
     *("NaN", "NA", "NA_integer_", "NA_real_", "NA_character_", "NA_complex_"),
@@ -35,6 +43,21 @@ def vector(values: Iterable[float]) -> str:
 def combined(items: Iterable[str]) -> str:
     texts = list(items)
     return texts[0] if len(texts) == 1 else f"c({', '.join(texts)})"
+
+
+def transformed(steps: tuple[Step, ...], name: str) -> str:
+    """A column of the data after these steps. A basis is by R's own function, so a formula needs nothing defined."""
+    before, column = split_basis(steps)
+    level = R.expression(before, name)
+    if column is None:
+        return level
+    basis = column.basis
+    if basis.name == "steps":
+        starts = combined(map(printed, thresholds(basis, computed=bool(before))))
+        return f"as.numeric(findInterval({level}, {starts}) == {column.position})"
+    numbers = {"knots": basis.knots, "Boundary.knots": basis.boundary}
+    arguments = [level, *(f"{key} = {combined(map(printed, values))}" for key, values in numbers.items() if values)]
+    return f"{_SPLINES[basis.name].format(', '.join(arguments), degree=basis.degree)}[, {column.position}]"
 
 
 def deparsed(expressions: Iterable[str]) -> str:
@@ -63,6 +86,9 @@ class Frame:
             else names.new(respell(Names().new(variable.marker)))
             for variable in self.layout.variables
         }
+        self.time = names.new("time")
+        # The column that is 1 in each cause's rows of the event data.
+        self.causes = {cause: names.new(respell(Names().new(f"cause_{cause}"))) for cause in self.layout.causes}
 
     def response(self, marker: Variable) -> str:
         """The left side of the marker's formula. In a GLMM the link does the transforming."""
@@ -76,10 +102,15 @@ class Frame:
                 self.columns.refuse(f"has no {family} GLMM.", f"glmms[{index}].family")
         return {marker: spellings[family] for marker, family in self.layout.families.items()}
 
-    def covariate(self, product: Product) -> str:
-        """A product of covariates as one term of a formula."""
-        texts = [R.expression(steps, self.names[read.variable]) for read, steps in product]
-        if len(texts) == 1 and not product[0].steps:
+    def covariate(self, column: PackageColumn) -> str:
+        """The product of the column's covariates, function of time and cause, as one term of a formula."""
+        factors = [(steps, self.names[read.variable]) for read, steps in column.covariates]
+        if column.time is not None:
+            factors.append((column.time, self.time))
+        if column.cause:
+            factors.append(((), self.causes[column.cause]))
+        texts = [transformed(steps, name) for steps, name in factors]
+        if len(texts) == 1 and not factors[0][0]:
             return texts[0]
         return f"I({texts[0] if len(texts) == 1 else ' * '.join(map(grouped, texts))})"
 
@@ -92,7 +123,7 @@ class Frame:
         caveats: Sequence[Finding] = (),
     ) -> Script:
         """`needs` are the objects that the user supplies; `labeled` has the coefficients in the package's order."""
-        columns = self.columns
+        columns, caveats = self.columns, [*caveats, *self.layout.basis_caveats()]
         lines = [
             *comments([*self.layout.preamble(columns.package), *self._data_notes()]),
             "#",

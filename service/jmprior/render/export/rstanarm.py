@@ -11,7 +11,7 @@ from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.symmetric import NORMAL, student_t
 from jmprior.core.findings import Finding
 from jmprior.core.terms.transforms import Power
-from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.columns import NO_TIME, PackageColumn, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script, caveat
 from jmprior.render.export.r import Frame, combined, deparsed, vector
 from jmprior.render.export.text import call, comment
@@ -42,6 +42,8 @@ class _Slot(NamedTuple):
 
 def plan(layout: Layout) -> PackageColumns:
     columns = PackageColumns(layout, "rstanarm", bare_covariates=True)
+    columns.require_one_hazard()
+    columns.require_constant(columns.all, NO_TIME)
     if len(markers := _in_order(columns)) > _MOST_MARKERS:
         columns.refuse(f"fits at most {_MOST_MARKERS} markers.", "terms")
     for (earlier, _), (slot, column) in pairwise(_slots(Frame(columns), markers).items()):
@@ -57,7 +59,7 @@ def write(layout: Layout, specification: Specification) -> Script:
     frame, priors = Frame(columns), PackagePriors(columns, specification)
     markers = _in_order(columns)
     slots, lags = _slots(frame, markers), [_lag(columns, marker) for marker in markers]
-    covariates = {frame.covariate(column.product): column for column in columns.all if not column.markers}
+    covariates = {frame.covariate(column): column for column in columns.all if not column.markers}
     for column in covariates.values():
         if len(column.product) > 1 or column.product[0].steps:
             columns.refuse_term(column, "It takes covariates as they are. Send the column that holds this one.")

@@ -33,11 +33,13 @@ def write(layout: Layout, specification: Specification) -> Script:
                 support = _support(parts, path)
                 parameters.append(f"real{_constraint(*support, max(parts, key=lambda part: part.weight))} {name};")
                 model += call("target += log_sum_exp({", (_log_density(part, name, support) for part in parts), "});")
-    first, *others = graph.summands()
+    graph.warn_of_jumps("Stan")
+    definitions, summands = graph.association()
+    sums = [*((f"real {name} =", own) for name, own in definitions), ("return", summands)]
     function = [
         *comments(["Add this to the log hazard.", *graph.input_notes()], "//"),
-        *call("real association(", (f"real {name}" for name in [*graph.coefficients, *graph.inputs.values()]), ") {"),
-        *indented(("\n  + ".join([f"return {first}", *others]) + ";").splitlines()),
+        *call("real association(", (f"real {name}" for name in [*graph.coefficients, *graph.arguments]), ") {"),
+        *indented(line for start, own in sums for line in (f"{start} " + "\n  + ".join(own) + ";").splitlines()),
         "}",
     ]
     blocks = {"functions": function, "parameters": parameters, "transformed parameters": derived, "model": model}
