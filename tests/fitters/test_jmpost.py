@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from tests.fitters.fits import assert_came_back, fit
-from tests.render.export_cases import assert_follows, cut, prior
+from tests.render.export_cases import MONTHS, YEARS, assert_follows, basis, cut, prior
 from tests.support import answer, fixed, normal, standardize, term
 
 pytestmark = pytest.mark.fitters("jmpost")
@@ -40,11 +40,11 @@ def _one_cache_of_compiled_models(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("JMPOST_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "jmpost"))
 
 
-def jmpost_fit(folder, covariates, *terms):
-    exported = answer("export", target="jmpost", terms=terms)
+def jmpost_fit(folder, covariates, *terms, marker=""):
+    exported = answer("export", target="jmpost", terms=terms, time_unit="year")
     event = f"event_formula <- Surv(years, status) ~ {covariates}"
     ending = 'draws <- cmdstanr::as.CmdStanMCMC(fit)$draws(format = "matrix")'
-    return fit(exported, "\n".join([TRIAL, event, exported["code"], ending]), folder)
+    return fit(exported, "\n".join([TRIAL, marker, event, exported["code"], ending]), folder)
 
 
 # Bounds that jmpost's own starting values miss. The first keep 2.6e-12 of the normal, near the least that export takes.
@@ -90,3 +90,30 @@ def test_a_marker_alone_takes_its_prior(tmp_path):
 def test_the_code_stops_before_a_prior_reaches_the_wrong_covariate(stated, covariates, tmp_path):
     with pytest.raises(AssertionError, match=r"identical\(covariates\(event\).* is not TRUE"):
         jmpost_fit(tmp_path, covariates, term(normal(), **VALUE), term(stated, **TRT))
+
+
+STEIN_FOJO = """
+    each <- function(median) rep(median * exp(rnorm(n, 0, 0.2)), each = 5)
+    long_data$m <- with(long_data, each(60) * (exp(-each(1.5) * year) + exp(each(0.3) * year) - 1) + rnorm(5 * n, 0, 3))
+    long_model <- LongitudinalSteinFojo(mu_ks = prior_normal(log(1.5), 0.3), mu_kg = prior_normal(log(0.3), 0.3),
+                                        sigma = prior_lognormal(log(3), 0.3))
+"""
+GROWTH = term(normal(0.5, 0.003), {"kind": "log", "base": 2}, feature="growth_rate", name="growth", **MONTHS)
+
+
+def test_kinetic_links_and_a_covariates_spline_come_back(tmp_path):
+    terms = [
+        term(normal(-0.01, 0.0002), feature="time_to_growth", name="nadir", **MONTHS),
+        GROWTH,
+        term(normal(-0.3, 0.002), "log", feature="shrinkage_rate", name="shrinkage", **YEARS),
+        term(normal(0.2, 0.003), basis=basis("natural_spline", 50, boundary=[30, 70]), **AGE),
+    ]
+    age = "I(splines::ns(age, knots = 50, Boundary.knots = c(30, 70))[, {}])"
+    draws, _ = jmpost_fit(tmp_path, f"{age.format(1)} + {age.format(2)}", *terms, marker=STEIN_FOJO)
+    links = {"nadir": (-0.12, 0.0024), "growth": (0.5 / np.log(2), 0.003 / np.log(2)), "shrinkage": (-0.3, 0.002)}
+    assert_came_back(draws, links | dict.fromkeys(["age[1]", "age[2]"], (0.2, 0.003)))
+
+
+def test_the_code_stops_where_the_growth_link_is_no_stein_fojo_rate(tmp_path):
+    with pytest.raises(AssertionError, match=r"LongitudinalSteinFojo.\) is not TRUE"):
+        jmpost_fit(tmp_path, "1", GROWTH)

@@ -1,7 +1,5 @@
 """Stan and NIMBLE: the code as it stands, and with an event model added."""
 
-import re
-
 import numpy as np
 import pytest
 
@@ -19,7 +17,7 @@ STAN = """
 """
 NIMBLE = """
     set.seed(1)
-    model <- nimbleModel(code, constants = constants, data = data)
+    model <- nimbleModel(code, data = data)
     model$simulate(model$getNodeNames(includeData = FALSE))
     draws <- nimbleMCMC(model = model, monitors = model$getVarNames(), niter = 22000, nburnin = 2000, thin = 5)
 """
@@ -32,8 +30,8 @@ def stan_fit(exported, folder, code):
     return fit(exported, STAN, folder)
 
 
-def nimble_fit(exported, folder, code, constants="list()", data="list()"):
-    return fit(exported, f"{code}\nconstants <- {constants}\ndata <- {data}\n{NIMBLE}", folder)
+def nimble_fit(exported, folder, code, data="list()"):
+    return fit(exported, f"{code}\ndata <- {data}\n{NIMBLE}", folder)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -45,38 +43,45 @@ def test_the_code_samples_the_stated_priors(target, tmp_path):
     cases.assert_priors({f"alpha_{name}": values for name, values in draws.items()}, 3, without, EFFECTIVE_DRAWS)
 
 
-# Two subjects die at time 1, under constant hazards. Every coefficient is known but that of k.
-LINKED = {
-    "terms": [*cases.LINKED_TERMS, term(normal(0.3, 0.002), standardize(1, 2), marker="k")],
-    "time_unit": "day",
-}
-INPUTS = cases.INPUTS | {"k_value": [1.0, 5.0]}
+def stan_event_fit(exported, folder, inputs):
+    calls = [
+        f"association({', '.join([*cases.parameters(exported), *map(str, own)])})"
+        for own in zip(*inputs.values(), strict=True)
+    ]
+    hazard = f"  vector[{len(calls)}] log_hazard = [{', '.join(calls)}]';\n}}\n"
+    events = "model {\n  1 ~ exponential(exp(log_hazard - 10));"
+    return stan_fit(exported, folder, exported["code"].replace("}\nmodel {", hazard + events))
 
 
-def assert_linked(draws, everything):
+def nimble_event_fit(exported, folder, inputs):
+    size = len(inputs["m_value"])
+    events = "log_hazard[i] <- association[i]\ntime[i] ~ dexp(exp(log_hazard[i] - 10))"
+    # Given as data, the inputs stay nodes of the compiled model, as latent values would be.
+    data = ", ".join(f"{name} = c{tuple(values)}" for name, values in inputs.items())
+    return nimble_fit(
+        exported, folder, cases.with_loop(exported["code"], size, events), f"list({data}, time = rep(1, {size}))"
+    )
+
+
+# Each subject dies at time 1, under a constant hazard.
+EVENT_FITS = {"stan": stan_event_fit, "nimble": nimble_event_fit}
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_code_fits_the_stated_association(target, tmp_path):
+    """Every coefficient is known but that of k."""
+    terms = [*cases.LINKED_TERMS, term(normal(0.3, 0.002), standardize(1, 2), marker="k")]
+    exported = answer("export", target=target, terms=terms, time_unit="day")
+    draws, everything = EVENT_FITS[target](exported, tmp_path, cases.INPUTS | {"k_value": [1.0, 5.0]})
     assert_came_back({"k": draws["k"]}, {"k": (0.3, 0.002)})
     for subject, (known, standardized) in enumerate(zip(cases.expected_association(), [0, 2], strict=True), 1):
         np.testing.assert_allclose(everything[f"log_hazard[{subject}]"], known + standardized * draws["k"], rtol=1e-12)
 
 
-@stan
-def test_stan_fits_the_stated_association(tmp_path):
-    exported = answer("export", target="stan", **LINKED)
-    calls = [
-        f"association({', '.join([*cases.parameters(exported), *map(str, inputs)])})"
-        for inputs in zip(*INPUTS.values(), strict=True)
-    ]
-    hazard = f"  vector[2] log_hazard = [{', '.join(calls)}]';\n}}\nmodel {{\n  1 ~ exponential(exp(log_hazard - 10));"
-    assert_linked(*stan_fit(exported, tmp_path, exported["code"].replace("}\nmodel {", hazard)))
-
-
-@nimble
-def test_nimble_fits_the_stated_association(tmp_path):
-    exported = answer("export", target="nimble", **LINKED)
-
-    def event_model(found):
-        return f"for (i in 1:2) {{\nlog_hazard{found[1].replace('#', '')}time[i] ~ dexp(exp(log_hazard[i] - 10))\n}}}})"
-
-    code = re.sub(r"# association(.*)\}\)", event_model, exported["code"], flags=re.S)
-    constants = ", ".join(f"{name} = c{tuple(values)}" for name, values in INPUTS.items())
-    assert_linked(*nimble_fit(exported, tmp_path, code, f"list({constants})", "list(time = c(1, 1))"))
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_code_fits_every_structure(target, tmp_path):
+    exported = answer("export", target=target, **cases.STRUCTURED)
+    draws, everything = EVENT_FITS[target](exported, tmp_path, cases.STRUCTURE_INPUTS)
+    cases.assert_structures_came_back(coefficients := list(draws.values()))
+    log_hazards = [everything[f"log_hazard[{subject}]"] for subject in range(1, 9)]
+    np.testing.assert_allclose(log_hazards, cases.structure_columns(tmp_path) @ coefficients, rtol=1e-10)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 
 import numpy as np
@@ -177,6 +178,106 @@ def expected_association():
         + 0.9 * special.expit(area / 365.25)
         - 2 * special.logit(share)
     )
+
+
+def basis(kind, *knots, **more):
+    return {"kind": kind, "knots": list(knots), **more}
+
+
+LINEAR, LOG = {"kind": "linear"}, {"kind": "log"}
+YEARS, MONTHS = {"time_unit": "year"}, {"time_unit": "month"}
+AGE = {"marker": "age", "unit": "years", "feature": "covariate"}
+TRT = {"marker": "trt", "unit": None, "feature": "covariate"}
+SLD = {"marker": "sld", "unit": "mm"}
+CAUSES = ["transplant", 'death "of any kind"']
+
+# Every structure, each with its columns in R. The data count time in years.
+STRUCTURES = [
+    (
+        term(None, "log", basis=basis("natural_spline", 0.2, 1, boundary=[-0.5, 1.5]), name="curve"),
+        "ns(log(m), knots = c(0.2, 1), Boundary.knots = c(-0.5, 1.5))",
+    ),
+    (term(times="curve", **TRT), "trt * ns(log(m), knots = c(0.2, 1), Boundary.knots = c(-0.5, 1.5))"),
+    (
+        term(basis=basis("b_spline", -1, boundary=[-3, 2], degree=2), feature="rate", cause=CAUSES[0], **MONTHS),
+        "(cause == 1) * bs(rate / 12, knots = -1, Boundary.knots = c(-3, 2), degree = 2)",
+    ),
+    (term(basis=basis("restricted_cubic", 40, 50, 65, 70), **AGE), "rcs(age, c(40, 50, 65, 70))"),
+    (
+        term(basis=basis("steps", 1, 3.5), over_time=basis("steps", 7, 24), cause=CAUSES[1], **MONTHS),
+        "(cause == 2) * cbind(steps(m, 1, 3.5) * steps(month, 7, 24)[, 1], steps(m, 1, 3.5) * (month >= 24))",
+    ),
+    (
+        term(over_time=basis("natural_spline", 1, boundary=[0, 4]), **YEARS),
+        "m * ns(time, knots = 1, Boundary.knots = c(0, 4))",
+    ),
+    (
+        term(over_time=basis("b_spline", boundary=[0, 72]), **TRT, **MONTHS),
+        "trt * bs(month, Boundary.knots = c(0, 72))",
+    ),
+    (
+        term(None, "log", feature="growth_rate", over_time=basis("restricted_cubic", 1, 2, 4), **SLD, **YEARS),
+        "log(growth) * rcs(time, c(1, 2, 4))",
+    ),
+    (term(feature="shrinkage_rate", over_time=LOG, **SLD, **MONTHS), "shrinkage / 12 * log(month)"),
+    (term(feature="time_to_growth", over_time=LINEAR, **SLD, **MONTHS), "12 * nadir * month"),
+]
+# Levels fall in every interval, on knots, and beyond both boundaries.
+STRUCTURE_INPUTS = {
+    "m_value": [0.3, 1.0, 3.5, 2.0, 6.0, 1.1, 3.6, 0.9],
+    "trt_covariate": [1.0, 1.0, 0.0, 1.0, 1.0, 1.0, 1.0, 0.0],
+    "m_rate": [-40.0, 5.0, -12.0, 1.0, 30.0, 2.0, 7.0, -20.0],
+    "age_covariate": [30.0, 40.0, 45.0, 50.0, 60.0, 68.0, 70.0, 90.0],
+    "sld_growth_rate": [0.3, 0.2, 0.5, 1.5, 0.1, 0.7, 0.9, 0.4],
+    "sld_shrinkage_rate": [0.5, 2.0, 0.6, 0.1, 1.0, 3.0, 0.2, 0.8],
+    "sld_time_to_growth": [0.6, 1.0, 0.2, -1.7, 2.1, 0.4, -1.4, 0.5],
+    "follow_up_time": [0.1, 7 / 12, 1.0, 2.0, 3.0, 5.0, 4.0, 1.5],
+    "cause_number": [1.0, 2.0, 2.0, 2.0, 1.0, 2.0, 2.0, 1.0],
+}
+# rcs is from Harrell, Regression Modeling Strategies, section 2.4.5.
+R_BASES = """
+    library(splines)
+    steps <- function(x, ...) 1 * outer(cut(x, c(-Inf, ..., Inf), FALSE, right = FALSE), 1 + seq_along(c(...)), "==")
+    rcs <- function(x, t) {
+      k <- length(t)
+      cube <- function(j) pmax(x - t[j], 0)^3
+      own <- function(j) cube(j) - (cube(k - 1) * (t[k] - t[j]) - cube(k) * (t[k - 1] - t[j])) / (t[k] - t[k - 1])
+      cbind(x, sapply(1:(k - 2), own) / (t[k] - t[1])^2)
+    }
+"""
+STRUCTURE_MEANS = np.cos(np.arange(25.0)) / 100
+STRUCTURE_SD, STRUCTURE_CORRELATION = 1e-5, 0.5
+STRUCTURED = {
+    "terms": [stated for stated, _ in STRUCTURES],
+    "causes": CAUSES,
+    "joint_prior": prior(
+        "multivariate_normal",
+        mean=STRUCTURE_MEANS.tolist(),
+        covariance=(STRUCTURE_SD**2 * np.where(np.eye(25), 1, STRUCTURE_CORRELATION)).tolist(),
+    ),
+    **YEARS,
+}
+
+
+def structure_columns(folder):
+    """What each coefficient of STRUCTURED multiplies, with a row for each of STRUCTURE_INPUTS."""
+    names = ["m", "trt", "rate", "age", "growth", "shrinkage", "nadir", "time", "cause"]
+    data = [f"{name} <- c{tuple(values)}" for name, values in zip(names, STRUCTURE_INPUTS.values(), strict=True)]
+    columns = f"result <- unname(cbind({', '.join(expression for _, expression in STRUCTURES)}))"
+    return np.array(run_r("\n".join([R_BASES, *data, "month <- round(12 * time, 9)", columns]), folder))
+
+
+def assert_structures_came_back(draws):
+    """`draws` has a row for each coefficient of STRUCTURED. Rows 6 and 12 are of different causes."""
+    np.testing.assert_allclose(np.mean(draws, axis=1), STRUCTURE_MEANS, rtol=0, atol=STRUCTURE_SD / 2)
+    np.testing.assert_allclose(np.std(draws, axis=1), STRUCTURE_SD, rtol=0.25)
+    np.testing.assert_allclose(np.corrcoef(draws)[6, 12], STRUCTURE_CORRELATION, atol=0.15)
+
+
+def with_loop(code, size, more=""):
+    """JAGS or NIMBLE code, with its commented association in a loop over i."""
+    start, end = re.search(r"(?m)^  # \w+\[i\] <-", code).start(), code.rindex("}")
+    return f"{code[:start]}for (i in 1:{size}) {{\n{code[start:end].replace('#', '')}{more}\n}}{code[end:]}"
 
 
 AWKWARD_NAMES = [

@@ -11,9 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from jmprior.core.distributions.families import FAMILIES
+from jmprior.core.terms.bases import SHORT_NAMES
 from jmprior.render.export import TARGETS
 from jmprior.render.export.text import literal
+from jmprior.schemas.bases import TIME_KINDS
 from jmprior.schemas.export import TARGET_NAMES
+from jmprior.schemas.transforms import KINDS
 from tests.render import export_cases as cases
 from tests.render.export_cases import GAMMA, T3, mixture, prior
 from tests.support import answer, codes, fixed, normal, refusal, reply_to, standardize, term
@@ -46,6 +50,14 @@ def r_value(exported, name):
 
 def test_the_schema_names_every_target():
     assert tuple(TARGETS) == TARGET_NAMES
+
+
+def test_every_family_transform_and_basis_has_a_case_whose_numbers_are_checked():
+    """test_export_runs.py and tests/fitters run these cases in each language, against scipy, R and closed forms."""
+    assert {stated["family"] for stated, _ in cases.PRIORS.values()} == FAMILIES.keys()
+    assert {step["kind"] for stated in cases.LINKED_TERMS for step in stated["transform"]} == KINDS.keys()
+    for field, kinds in (("basis", SHORT_NAMES), ("over_time", TIME_KINDS)):
+        assert {stated[field]["kind"] for stated, _ in cases.STRUCTURES if field in stated} == set(kinds)
 
 
 @pytest.mark.parametrize(
@@ -398,13 +410,22 @@ STEPS = st.sampled_from(
     + [{"kind": "power", "exponent": exponent} for exponent in (-100, -1, 1, 4)]
 )
 FIELDS = st.sampled_from([{}, SLOPE, AGE, {"marker": "k"}, {"times": "m"}, {"feature": "change", "window": 1, **YEARS}])
+STRUCTURE = st.sampled_from(
+    [{}] * 6
+    + [{"cause": cause} for cause in "ab"]
+    + [{"feature": feature, **YEARS} for feature in ("rate", "growth_rate", "time_to_growth")]
+    + [{field: own[field], **YEARS} for own, _ in cases.STRUCTURES for field in ("basis", "over_time") if field in own]
+)
 STATED = st.sampled_from([N] * 20 + [stated for stated, _ in cases.PRIORS.values()])
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(TARGET_NAMES), st.lists(st.tuples(STATED, st.lists(STEPS, max_size=3), FIELDS), max_size=3))
+@given(
+    st.sampled_from(TARGET_NAMES),
+    st.lists(st.tuples(STATED, st.lists(STEPS, max_size=3), FIELDS, STRUCTURE), max_size=3),
+)
 def test_any_specification_is_exported_or_refused(target, drawn):
-    terms = [term(N), *(term(stated, *steps, **fields) for stated, steps, fields in drawn)]
+    terms = [term(N), *(term(stated, *steps, **fields | structure) for stated, steps, fields, structure in drawn)]
     reply = reply_to("export", {"target": target, "terms": terms})
     assert reply.status in (200, 422), reply.fault
     if reply.status == 200:

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import warnings
 
 import numpy as np
@@ -51,11 +50,17 @@ def test_jags_samples_the_stated_priors(df, tmp_path):
 
 def test_jags_computes_the_stated_association(tmp_path):
     code = answer("export", target="jags", terms=cases.LINKED_TERMS, time_unit="day")["code"]
-    code = re.sub(
-        r"# (association.*)\}", lambda found: f"for (i in 1:2) {{{found[1].replace('#', '')}}}}}", code, flags=re.S
-    )
-    values = jags_draws(code, ["association"], tmp_path, 1, cases.INPUTS)["association"]
+    values = jags_draws(cases.with_loop(code, 2), ["association"], tmp_path, 1, cases.INPUTS)["association"]
     np.testing.assert_allclose(values, cases.expected_association(), rtol=1e-13)
+
+
+def test_jags_computes_every_structure_as_r_does(tmp_path):
+    exported = answer("export", target="jags", **cases.STRUCTURED)
+    names, code = parameters(exported), cases.with_loop(exported["code"], 8)
+    draws = jags_draws(code, ["association", *names], tmp_path, 1, cases.STRUCTURE_INPUTS)
+    coefficients = np.concatenate([draws[name] for name in names])
+    np.testing.assert_allclose(coefficients, cases.STRUCTURE_MEANS, atol=5 * cases.STRUCTURE_SD)
+    np.testing.assert_allclose(draws["association"], cases.structure_columns(tmp_path) @ coefficients, rtol=1e-11)
 
 
 def test_jags_reads_awkward_names_as_text(tmp_path):
@@ -87,6 +92,74 @@ def test_pymc_computes_the_stated_association():
     namespace = pymc_namespace(terms=cases.LINKED_TERMS, time_unit="day")
     association = namespace["association"](**{name: np.array(values) for name, values in cases.INPUTS.items()})
     np.testing.assert_allclose(pymc_values(namespace, association), cases.expected_association(), rtol=1e-13)
+
+
+def test_pymc_computes_every_structure_as_r_does(tmp_path):
+    namespace = pymc_namespace(**cases.STRUCTURED)
+    association = namespace["association"](**{name: np.array(own) for name, own in cases.STRUCTURE_INPUTS.items()})
+    values, *coefficients = pymc_values(namespace, [association, *namespace["model"].deterministics])
+    np.testing.assert_allclose(values, cases.structure_columns(tmp_path) @ coefficients, rtol=1e-11)
+
+
+def test_pymc_fits_the_structures_and_a_tight_prior_comes_back():
+    namespace = pymc_namespace(**cases.STRUCTURED)
+    pm, pt = namespace["pm"], namespace["pt"]
+    with namespace["model"] as model, warnings.catch_warnings(action="ignore"):
+        inputs = {name: pt.constant(np.array(own)) for name, own in cases.STRUCTURE_INPUTS.items()}
+        pm.Exponential("time", pt.exp(namespace["association"](**inputs) - 10), observed=np.ones(8))
+        fitted = pm.sample(1000, tune=300, chains=1, random_seed=1, progressbar=False).posterior
+    cases.assert_structures_came_back([fitted[each.name].values[0] for each in model.deterministics])
+
+
+@pytest.mark.parametrize(
+    ("over_time", "of_time"),
+    [
+        (cases.LINEAR, "month"),
+        (cases.LOG, "log(month)"),
+        (cases.basis("steps", *range(1, 31)), "steps(month, 1:30)"),
+        (cases.basis("natural_spline", 6, 20, boundary=[0, 30]), "ns(month, NULL, c(6, 20), FALSE, c(0, 30))"),
+        (cases.basis("b_spline", 9, boundary=[0, 36], degree=2), "bs(month, NULL, 9, 2, FALSE, c(0, 36))"),
+        (cases.basis("restricted_cubic", 3, 9, 20, 30), "rcs(month, c(3, 9, 20, 30))"),
+    ],
+    ids=lambda value: value["kind"] if isinstance(value, dict) else "",
+)
+def test_jmbayes2s_formulas_give_the_stated_hazard_ratios(over_time, of_time, tmp_path):
+    """Two subjects, in each month and cause. The data count years, and the code's forms read the marker itself."""
+    terms = [
+        term(None, standardize(0, 4), times="trt", over_time=over_time, cause=cases.CAUSES[1], **cases.MONTHS),
+        term(None, standardize(2, 4), over_time=over_time, **cases.MONTHS),
+        term(None, "square", cause=cases.CAUSES[0]),
+        term(None, standardize(2, 4), name="shared"),
+        term(None, standardize(50, 10), basis=cases.basis("natural_spline", 0, boundary=[-2, 2]), **cases.AGE),
+        term(name="trt", cause=cases.CAUSES[1], **cases.TRT),
+    ]
+    size = len(answer("export", target="jags", terms=[each | {"prior": normal()} for each in terms])["exported"])
+    means = np.cos(np.arange(size)).tolist()
+    joint = cases.prior("multivariate_normal", mean=means, covariance=np.eye(size).tolist())
+    exported = answer("export", target="jmbayes2", terms=terms, joint_prior=joint, causes=cases.CAUSES, **cases.YEARS)
+    (tmp_path / "code.R").write_text(exported["code"], encoding="utf-8")
+    covariates = [name for name in parameters(exported) if "value(" not in name]
+    script = f"""{cases.R_BASES}
+        for (line in parse("code.R")) if (grepl("^(forms|alpha_mean|gamma_mean) <-", deparse1(line))) eval(line)
+        value <- identity
+        poly2 <- function(x) x^2
+        rows <- expand.grid(month = 1:35, cause = 1:2)
+        rows <- transform(rows, time = month / 12, cause_transplant = 2 - cause, cause_death_of_any_kind = cause - 1)
+        hazards <- function(m, trt, age) {{
+          data <- data.frame(rows, m, trt, age)
+          alphas <- model.matrix(forms[[1]], data)[, -1]
+          gammas <- model.matrix(~ {" + ".join(covariates)}, data)[, -1]
+          stated <- with(data, cbind(
+            m / 4 * trt * (cause == 2) * {of_time}, (m - 2) / 4 * {of_time}, m^2 * (cause == 1), (m - 2) / 4,
+            ns((age - 50) / 10, knots = 0, Boundary.knots = c(-2, 2)), trt * (cause == 2)))
+          list(names = c(colnames(alphas), colnames(gammas)), stated = c(stated %*% cos(1:{size} - 1)),
+               exported = c(alphas %*% alpha_mean + gammas %*% gamma_mean))
+        }}
+        result <- list(hazards(1, 0, 44), hazards(3.5, 1, 75))
+    """
+    a, b = run_r(script, tmp_path)
+    assert a["names"] == parameters(exported)
+    np.testing.assert_allclose(*(np.subtract(b[key], a[key]) for key in ("exported", "stated")), rtol=1e-10)
 
 
 @pytest.mark.parametrize("target", ["jmbayes2", "rstanarm", "inlajoint", "jmpost", "nimble"])
@@ -203,6 +276,27 @@ def test_rstanarm_takes_a_t_prior_moved_off_a_standardized_lagged_term(tmp_path)
     terms = [term(cases.T3, standardize(1, 0.5), lag=6, time_unit="month", **BILI)]
     used = rstanarm_fit(tmp_path, "1", terms=terms, time_unit="year")["priors"]["priorEvent_assoc"]
     assert used == {"dist": ["student_t"], "df": [3], "location": [0.2], "scale": [0.04], "adjusted_scale": {}}
+
+
+def test_rstanarm_multiplies_by_the_time_at_which_it_evaluates_the_hazard(tmp_path):
+    terms = [
+        term(normal(0.001, 1e-7), over_time=cases.LINEAR, **BILI, **cases.MONTHS),
+        term(normal(0.6, 1e-6), **BILI),
+        term(normal(0.03, 1e-6), feature="slope", over_time=cases.LINEAR, **BILI, **cases.YEARS),
+    ]
+    exported = answer("export", target="rstanarm", terms=terms, **cases.YEARS)
+    renamed = """
+        long_data$time <- long_data$year
+        time_var <- "time"
+        formula_bili <- log(bili) ~ time + (time | id)
+    """
+    ending = f"""
+        result <- list(estimates = colMeans(as.matrix(fit))[c{tuple(parameters(exported))}],
+                       factors = fit$survmod$cpts, used = fit$assocmod[[1]]$X_bind_data)
+    """
+    fit = run_r(PBC.format(covariates="1") + renamed + exported["code"] + ending, tmp_path)
+    assert fit["estimates"] == pytest.approx([0.6, 0.012, 0.03], abs=1e-4)
+    np.testing.assert_allclose(fit["used"], np.column_stack([fit["factors"]] * 2), rtol=1e-12)
 
 
 def test_the_check_of_draws_notices_a_scale_that_is_a_tenth_off():

@@ -17,6 +17,7 @@ from jmprior.core.findings import Finding
 from jmprior.core.terms.model import Model, product_formula, product_unit
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.term import FEATURES, Term
+from jmprior.core.terms.transforms import Standardize
 from jmprior.core.wording import listed, number
 from jmprior.render.export.layout import Layout
 from jmprior.render.export.named import Named, named_components
@@ -62,7 +63,10 @@ class PackageColumns:
         rows: defaultdict[tuple[Product, tuple[Step, ...] | None, str | None], Array]
         rows = defaultdict(lambda: np.zeros(len(layout.factors)))
         for source, place in np.argwhere(matrix.T).tolist():
-            rows[products[place], layout.times[source], layout.cause(source)][source] = matrix[place, source]
+            time, multiple = layout.times[source], matrix[place, source]
+            if time and isinstance(time[-1], Standardize):  # Time itself, in another unit than the data's.
+                time, multiple = (), multiple / time[-1].scale
+            rows[products[place], time, layout.cause(source)][source] = multiple
         self.matrix = np.array(list(rows.values()))
         used = self.matrix != 0
         self.mixed = (used.sum(axis=0) > 1) | used[used.sum(axis=1) > 1].any(axis=0)
@@ -102,11 +106,10 @@ class PackageColumns:
     def row(self, column: PackageColumn, parameter: str) -> ExportedRow:
         terms = [self.layout.as_term(*factor) for factor in column.product]
         name, stated, *_ = self.layout.model.columns[column.source]
-        if stated.time_steps is not None:
-            # Time stays in the term's own unit, which may not be that of the other factors.
-            terms.append(
-                Term("t", stated.time_unit, stated.substance, FEATURES["covariate"], transform=stated.time_steps)
-            )
+        if (steps := stated.time_steps) is not None:
+            # Knots and a log stay in the term's own unit of time, which may not be the data's.
+            unit = stated.time_unit if steps else self.layout.time_unit
+            terms.append(Term("t", unit, stated.substance, FEATURES["covariate"], transform=steps))
         return {
             "name": name,
             "parameter": parameter,

@@ -69,7 +69,6 @@ def write(layout: Layout, specification: Specification) -> Script:
             f'stopifnot(identical(long_{frame.names[marker]}$family$link, "{GLMM_LINKS[family]}"))'
             for marker, family in layout.families.items()
         ),
-        *([f'stopifnot(identical(time_var, "{frame.time}"))'] if layout.model.varies_over_time else []),
         *call("long_models <- list(", models),
         *call("forms <- list(", ("~ " + " + ".join(labels[column] for column in own) for own in by_marker)),
         f"names(forms) <- {deparsed(map(frame.response, layout.markers))}",
@@ -113,8 +112,7 @@ def write(layout: Layout, specification: Specification) -> Script:
         ),
         event,
         *(f"{name}: a column of its data, 1 in the rows for {cause}, else 0" for cause, name in frame.causes.items()),
-        "time_var: the name of the time column"
-        + (f", which the formulas need to be {frame.time}" if layout.model.varies_over_time else ""),
+        "time_var: the name of the time column",
     ]
     logged = [column.source for column in alphas if any(factor.steps == (Log(),) for factor in column.markers)]
     caveats = [caveat(_LOG_OF_NEGATIVE, f"{layout.path(source)}.transform") for source in logged[:1]]

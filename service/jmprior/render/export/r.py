@@ -24,6 +24,7 @@ def printed(value: float) -> str:
 
 # A fit names a coefficient by printing its term, so formulas are written just as R prints them.
 R = Dialect("r", printed, slash="/")
+_LONGEST_NAME = 500
 _SPLINES = {
     "natural_spline": "splines::ns({})",
     "b_spline": "splines::bs({}, degree = {degree})",
@@ -53,8 +54,9 @@ def transformed(steps: tuple[Step, ...], name: str) -> str:
         return level
     basis = column.basis
     if basis.name == "steps":
-        starts = combined(map(printed, thresholds(basis, computed=bool(before))))
-        return f"as.numeric(findInterval({level}, {starts}) == {column.position})"
+        ends = thresholds(basis, computed=bool(before))[column.position - 1 : column.position + 1]
+        sides = [f"{level} {sign} {printed(end)}" for sign, end in zip((">=", "<"), ends, strict=False)]
+        return f"as.numeric({' & '.join(sides)})"
     numbers = {"knots": basis.knots, "Boundary.knots": basis.boundary}
     arguments = [level, *(f"{key} = {combined(map(printed, values))}" for key, values in numbers.items() if values)]
     return f"{_SPLINES[basis.name].format(', '.join(arguments), degree=basis.degree)}[, {column.position}]"
@@ -112,7 +114,11 @@ class Frame:
         texts = [transformed(steps, name) for steps, name in factors]
         if len(texts) == 1 and not factors[0][0]:
             return texts[0]
-        return f"I({texts[0] if len(texts) == 1 else ' * '.join(map(grouped, texts))})"
+        text = f"I({texts[0] if len(texts) == 1 else ' * '.join(map(grouped, texts))})"
+        if len(text) > _LONGEST_NAME:
+            reason = f"R breaks a name of over {_LONGEST_NAME} characters into lines. Use fewer or rounder knots."
+            self.columns.refuse_term(column, reason)
+        return text
 
     def script(
         self,
@@ -124,6 +130,8 @@ class Frame:
     ) -> Script:
         """`needs` are the objects that the user supplies; `labeled` has the coefficients in the package's order."""
         columns, caveats = self.columns, [*caveats, *self.layout.basis_caveats()]
+        if self.layout.model.varies_over_time:
+            body = [f'stopifnot(identical(time_var, "{self.time}"))', *body]
         lines = [
             *comments([*self.layout.preamble(columns.package), *self._data_notes()]),
             "#",
@@ -149,6 +157,8 @@ class Frame:
             if not variable.covariate:
                 note += f" {self.layout.model_note(variable, name, self.response(variable))}"
             yield note
+        if self.layout.model.varies_over_time:
+            yield f"The longitudinal models must call their time column {self.time}, since the terms name it."
 
     def _renamings(self) -> Iterator[Finding]:
         for variable, term in self.layout.variables.items():

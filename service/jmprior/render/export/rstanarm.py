@@ -11,7 +11,7 @@ from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.symmetric import NORMAL, student_t
 from jmprior.core.findings import Finding
 from jmprior.core.terms.transforms import Power
-from jmprior.render.export.columns import NO_TIME, PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script, caveat
 from jmprior.render.export.r import Frame, combined, deparsed, vector
 from jmprior.render.export.text import call, comment
@@ -43,12 +43,18 @@ class _Slot(NamedTuple):
 def plan(layout: Layout) -> PackageColumns:
     columns = PackageColumns(layout, "rstanarm", bare_covariates=True)
     columns.require_one_hazard()
-    columns.require_constant(columns.all, NO_TIME)
+    columns.require_constant(
+        (column for column in columns.all if not _takes_time(column)),
+        "It multiplies a plain value or slope, without a lag, by time itself: the kind linear. jmbayes2 takes any "
+        "over_time of a marker.",
+    )
     if len(markers := _in_order(columns)) > _MOST_MARKERS:
         columns.refuse(f"fits at most {_MOST_MARKERS} markers.", "terms")
     for (earlier, _), (slot, column) in pairwise(_slots(Frame(columns), markers).items()):
         if slot[:2] == earlier[:2] and _KINDS[slot.kind].endswith("_data"):
-            columns.refuse_term(column, "It multiplies a value or a slope by one covariate at most.")
+            columns.refuse_term(
+                column, "It multiplies a value or a slope by one covariate at most, and time counts as one."
+            )
     for marker in markers:
         _lag(columns, marker)
     return columns
@@ -104,9 +110,15 @@ def write(layout: Layout, specification: Specification) -> Script:
     return frame.script(priors, needs, labeled, body, list(_approximations(priors)))
 
 
+def _takes_time(column: PackageColumn) -> bool:
+    """stan_jm multiplies by bare columns of long_data. Time is the one that it evaluates between visits, lagged too."""
+    (read, steps), *others = column.product
+    return read.feature in ("value", "slope") and not (column.time or read.lag or steps or others)
+
+
 def _in_order(columns: PackageColumns) -> list[Variable]:
     """stan_jm fails unless the later marker of a product has its value as a term, so any that has not goes first."""
-    products = {column.product for column in columns.all}
+    products = {column.product for column in columns.all if column.time is None}
     first = {
         factor.read.variable
         for column in columns.all
@@ -128,6 +140,8 @@ def _slot(frame: Frame, markers: list[Variable], column: PackageColumn) -> _Slot
     if not any(steps or read.window for read, steps in factors) and factors[0].read.feature in _FEATURES:
         own, other = factors[0].read, factors[-1].read
         marker, kind = markers.index(own.variable), _FEATURES[own.feature]
+        if column.time is not None:
+            return _Slot(marker, _KINDS.index(f"{kind}_data"), column.position, frame.time)
         if len(factors) == 1:
             return _Slot(marker, _KINDS.index(kind))
         if other.variable.covariate and f"{kind}_data" in _KINDS:
