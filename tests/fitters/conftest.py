@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from functools import cache
+from importlib import metadata
 
 import pytest
 
@@ -16,6 +17,8 @@ def pytest_collection_modifyitems(config, items):
 
 @cache
 def installed_version(package):
+    if package == "pymc":
+        return metadata.version(package)
     script = f'cat(format(packageVersion("{package}")))'
     return shutil.which("Rscript") and subprocess.run(["Rscript", "-e", script], capture_output=True, text=True).stdout
 

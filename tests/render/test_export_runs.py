@@ -54,13 +54,13 @@ def test_jags_computes_the_stated_association(tmp_path):
     np.testing.assert_allclose(values, cases.expected_association(), rtol=1e-13)
 
 
-def test_jags_computes_every_structure_as_r_does(tmp_path):
+def test_jags_fits_every_structure_with_the_columns_of_r(tmp_path):
     exported = answer("export", target="jags", **cases.STRUCTURED)
-    names, code = parameters(exported), cases.with_loop(exported["code"], 8)
-    draws = jags_draws(code, ["association", *names], tmp_path, 1, cases.STRUCTURE_INPUTS)
-    coefficients = np.concatenate([draws[name] for name in names])
-    np.testing.assert_allclose(coefficients, cases.STRUCTURE_MEANS, atol=5 * cases.STRUCTURE_SD)
-    np.testing.assert_allclose(draws["association"], cases.structure_columns(tmp_path) @ coefficients, rtol=1e-11)
+    names, code = parameters(exported), cases.with_loop(exported["code"], 8, "time[i] ~ dexp(exp(association[i] - 10))")
+    draws = jags_draws(code, ["association", *names], tmp_path, 1000, cases.STRUCTURE_INPUTS | {"time": [1] * 8})
+    cases.assert_structures_came_back(coefficients := [draws[name] for name in names])
+    expected = cases.structure_columns(tmp_path) @ coefficients
+    np.testing.assert_allclose(draws["association"].reshape(-1, 8).T, expected, rtol=1e-10)
 
 
 def test_jags_reads_awkward_names_as_text(tmp_path):
@@ -99,16 +99,6 @@ def test_pymc_computes_every_structure_as_r_does(tmp_path):
     association = namespace["association"](**{name: np.array(own) for name, own in cases.STRUCTURE_INPUTS.items()})
     values, *coefficients = pymc_values(namespace, [association, *namespace["model"].deterministics])
     np.testing.assert_allclose(values, cases.structure_columns(tmp_path) @ coefficients, rtol=1e-11)
-
-
-def test_pymc_fits_the_structures_and_a_tight_prior_comes_back():
-    namespace = pymc_namespace(**cases.STRUCTURED)
-    pm, pt = namespace["pm"], namespace["pt"]
-    with namespace["model"] as model, warnings.catch_warnings(action="ignore"):
-        inputs = {name: pt.constant(np.array(own)) for name, own in cases.STRUCTURE_INPUTS.items()}
-        pm.Exponential("time", pt.exp(namespace["association"](**inputs) - 10), observed=np.ones(8))
-        fitted = pm.sample(1000, tune=300, chains=1, random_seed=1, progressbar=False).posterior
-    cases.assert_structures_came_back([fitted[each.name].values[0] for each in model.deterministics])
 
 
 @pytest.mark.parametrize(

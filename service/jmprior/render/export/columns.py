@@ -64,8 +64,8 @@ class PackageColumns:
         rows = defaultdict(lambda: np.zeros(len(layout.factors)))
         for source, place in np.argwhere(matrix.T).tolist():
             time, multiple = layout.times[source], matrix[place, source]
-            if time and isinstance(time[-1], Standardize):  # Time itself, in another unit than the data's.
-                time, multiple = (), multiple / time[-1].scale
+            if time and isinstance(unit := time[-1], Standardize):  # Time itself, in another unit than the data's.
+                time, multiple = (), multiple / unit.scale
             rows[products[place], time, layout.cause(source)][source] = multiple
         self.matrix = np.array(list(rows.values()))
         used = self.matrix != 0
