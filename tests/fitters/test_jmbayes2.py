@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.fitters.fits import assert_came_back, fit
-from tests.render.export_cases import LOG, MONTHS, basis, prior
+from tests.render.export_cases import LINEAR, LOG, MONTHS, basis, prior
 from tests.support import answer, normal, standardize, term
 
 pytestmark = pytest.mark.fitters("JMbayes2")
@@ -89,7 +89,7 @@ NAMED_TIME = """
     time_var <- "time"
     long_serBilir <- lme(log(serBilir) ~ time, long_data, ~ time | id)
 """
-COMPETING = """
+COMPETING = f"""{NAMED_TIME}
     event_data <- crisk_setup(event_data, "status", "alive", "CR")
     event_data <- transform(event_data, cause_death = 1 * (CR == "dead"), cause_transplant = 1 * (CR != "dead"))
 """
@@ -103,19 +103,26 @@ def test_a_joint_prior_across_causes_comes_back(tmp_path):
         term(normal(0.4, 0.004), **SLOPE),
         term(normal(0.1, 0.002), times="trt", cause="death", name="product", **BILI),
         term(normal(-0.3, 0.005), marker="trt", cause="death", name="trt", **COVARIATE),
+        term(normal(0.05, 0.001), over_time=LINEAR, cause="transplant", name="trend", **BILI, **YEARS),
     ]
+    check = """
+        expected <- with(event_data, cbind(1, cause_death, cause_transplant, trt * cause_death, years * (CR != "dead")))
+        stopifnot(fit$model_data$U_h[[1]] == expected)
+    """
     joint = prior("multivariate_normal", mean=[1.2, 0.8], sd=[0.005, 0.004], correlation=0.6)
     covariates = "sex + I(trt * cause_death) + strata(CR)"
-    draws, _ = jmbayes2_fit(tmp_path, covariates, COMPETING, terms=terms, joint_prior=joint, **CAUSES)
+    draws, _ = jmbayes2_fit(tmp_path, covariates, COMPETING, check, terms=terms, joint_prior=joint, **CAUSES)
     causes = {"serBilir_death": (1.2, 0.005), "serBilir_transplant": (0.8, 0.004)}
-    assert_came_back(draws, causes | {"serBilir_slope": (0.4, 0.004), "product": (0.1, 0.002), "trt": (-0.3, 0.005)})
+    others = {"serBilir_slope": (0.4, 0.004), "product": (0.1, 0.002), "trt": (-0.3, 0.005), "trend": (0.05, 0.001)}
+    assert_came_back(draws, causes | others)
     assert np.corrcoef(*(draws[name] for name in causes))[0, 1] == pytest.approx(0.6, abs=0.15)
 
 
-def test_causes_without_their_own_baselines_stop_the_code(tmp_path):
+def test_a_column_that_marks_no_stratum_stops_the_code(tmp_path):
+    miscoded = COMPETING + 'event_data$cause_death <- 1 * (event_data$status == "dead")'
     terms = [term(normal(), cause="death", **BILI)]
     with pytest.raises(AssertionError, match=r"crossprod\(rowsum\(marked.* not all TRUE"):
-        jmbayes2_fit(tmp_path, "age + strata(sex)", COMPETING, terms=terms, **CAUSES)
+        jmbayes2_fit(tmp_path, "age + strata(CR)", miscoded, terms=terms, **CAUSES)
 
 
 def test_time_varying_coefficients_a_rate_and_a_covariates_spline_come_back(tmp_path):

@@ -1,4 +1,4 @@
-"""PyMC, with an event model added. It takes minutes to compile the gradient."""
+"""PyMC, with an event model added. It is slow to compile the gradient."""
 
 import warnings
 
