@@ -17,7 +17,7 @@ test-all: $(VENV)/all.installed
 
 # Fits the exported code in whichever of JMbayes2, jmpost, Stan and NIMBLE the Rscript on the PATH has.
 test-fitters: $(VENV)/test.installed
-	$(BIN)/pytest -v -rs -m fitters tests/fitters
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -v -rs -m fitters tests/fitters
 
 check: $(VENV)/test.installed
 	$(BIN)/ruff check .

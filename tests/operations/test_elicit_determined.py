@@ -268,9 +268,9 @@ def test_an_estimate_near_a_bound_is_discounted_and_then_cut(discount):
     for stated in (study, ratio):
         found = prior_of({**NORMAL, "lower": 0}, [{"by": -2}], studies=[stated])
         assert (found["mean"], found["sd"]) == pytest.approx((0.2, sd), rel=1e-5)
-    found = prior_of({"family": "gamma"}, studies=[study])
-    assert stats.gamma.ppf([0.025, 0.975], found["shape"], scale=1 / found["rate"]) == pytest.approx(
-        stats.truncnorm.ppf([0.025, 0.975], -0.2 / sd, np.inf, 0.2, sd)
+    asked = answer("elicit", terms=[term({"family": "gamma"})], studies=[study])["fit"]
+    assert sorted(math.log(row["hazard_ratio"]) for row in asked) == pytest.approx(
+        stats.truncnorm.ppf([0.025, 0.5, 0.975], -0.2 / sd, np.inf, 0.2, sd)
     )
 
 

@@ -244,3 +244,18 @@ def test_beliefs_that_would_be_magnified_within_their_own_contrasts_are_refused(
     contrasts = [row | {"label": label} for row, label in zip(rows, "ab", strict=True)]
     beliefs = [{"label": label, "lower": 1, "upper": 1.5, "level": 0.95} for label in "ab"]
     assert reply_to("elicit", {"terms": terms, "contrasts": contrasts, "beliefs": beliefs}).status == status
+
+
+@pytest.mark.parametrize(
+    ("old", "to"),
+    [
+        ([{"basis": NS | {"knots": [5, 8, 15], "boundary": [1, 50_000]}}], [{"basis": {"kind": "restricted_cubic"}}]),
+        (
+            [{"transform": [standardize(1e7, 1), *more]} for more in ([], [{"kind": "square"}])],
+            [{}, {"transform": [{"kind": "square"}]}],
+        ),
+    ],
+)
+def test_a_prior_that_a_rounded_covariance_would_change_is_not_rescaled(old, to):
+    terms, to = [term(normal(1, 1)) | each for each in old], [term() | each for each in to]
+    assert refusal("rescale", terms=terms, to=to)["code"] == "accuracy_not_reached"

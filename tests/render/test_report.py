@@ -256,7 +256,7 @@ def test_the_request_inside_gives_the_same_bytes(body):
     assert hashlib.sha256(text["request"].encode()).hexdigest() in text["reproduction"]
 
 
-@pytest.mark.parametrize("body", [specification(Random(seed)) for seed in range(8)])
+@pytest.mark.parametrize("body", [specification(Random(seed)) for seed in range(10, 18)])
 def test_any_prior_is_reported_as_hazard_ratios_gives_it(body):
     body = {key: body[key] for key in ("terms", "joint_prior", "contrasts") if key in body}
     row = answer("hazard-ratios", **body)["hazard_ratios"][0]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core.arrays import Array, Mask
+from jmprior.core.coefficients.elliptical import Elliptical, matrix_root
 from jmprior.core.coefficients.priors import Prior, RatioFor
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.moves import Converted, Row, StatedMove
@@ -22,6 +23,9 @@ from jmprior.core.terms.term import Term
 from jmprior.core.terms.transforms import Log, Square, Standardize
 from jmprior.core.units import DAYS_PER, Conversion
 from jmprior.core.wording import counted, listed
+
+# The share of a variance that rounding may lose.
+_LOST = 1e-6
 
 
 class Rescaled(NamedTuple):
@@ -73,7 +77,7 @@ def rescale(old: Specification, new: Model) -> Rescaled:
         )
         for column in np.flatnonzero(np.isnan(offsets)).tolist()
     ]
-    return Rescaled(_carried(old, new, matrix, mixed), matrix, inverse, offsets, mixed, conversions, findings)
+    return Rescaled(_carried(old, new, matrix, inverse, mixed), matrix, inverse, offsets, mixed, conversions, findings)
 
 
 def with_bases_of(old: Term, new: Term, kinds: Mapping[str, str | None]) -> Term:
@@ -160,7 +164,7 @@ def _with_range_and_sd(old: Term, new: Term) -> Term:
     return new
 
 
-def _carried(old: Specification, new: Model, matrix: Array, mixed: Mask) -> Specification:
+def _carried(old: Specification, new: Model, matrix: Array, inverse: Array, mixed: Mask) -> Specification:
     """A coefficient that is only scaled keeps its family. Those that mix, or were joint, share one joint prior."""
     members = sorted({*np.flatnonzero(mixed).tolist(), *old.joint_columns})
     if (joint := old.coefficients.elliptical(members)) is None:
@@ -171,7 +175,7 @@ def _carried(old: Specification, new: Model, matrix: Array, mixed: Mask) -> Spec
             "these terms.",
             "to",
         )
-    joint = joint.mapped(matrix[np.ix_(members, members)].T)
+    joint = _mapped_exactly(joint, matrix[np.ix_(members, members)].T, inverse[np.ix_(members, members)].T)
     all_fixed = old.joint is None and not joint.root.any()
     priors: list[Prior | None] = []
     for index, prior in enumerate(old.priors):
@@ -186,6 +190,22 @@ def _carried(old: Specification, new: Model, matrix: Array, mixed: Mask) -> Spec
                 Prior(FAMILIES["fixed"], {"value": joint.location.item(members.index(column))}) if all_fixed else None
             )
     return Specification.of(new, priors, None if all_fixed else joint)
+
+
+def _mapped_exactly(joint: Elliptical, matrix: Array, inverse: Array) -> Elliptical:
+    """The answer holds a covariance, whose rounding can lose most of a prior on nearly dependent columns."""
+    mapped = joint.mapped(matrix)
+    if mapped.root.any():
+        back = inverse @ matrix_root(mapped.scale_matrix / 2 + mapped.scale_matrix.T / 2)
+        scales = np.where(joint.scales > 0, joint.scales, np.inf)
+        if (np.abs(back @ back.T - joint.scale_matrix) / scales / scales[:, None]).max() > _LOST:
+            raise Refusal(
+                "accuracy_not_reached",
+                "The new terms are so nearly dependent that a covariance of 16 digits cannot hold the same hazard "
+                "ratios. Center them, take the log of a skewed marker, or keep a natural_spline.",
+                "to",
+            )
+    return mapped
 
 
 def _restated(old: Model, new: Model, term: int, ratio_for: RatioFor) -> RatioFor:
