@@ -259,3 +259,20 @@ def test_beliefs_that_would_be_magnified_within_their_own_contrasts_are_refused(
 def test_a_prior_that_a_rounded_covariance_would_change_is_not_rescaled(old, to):
     terms, to = [term(normal(1, 1)) | each for each in old], [term() | each for each in to]
     assert refusal("rescale", terms=terms, to=to)["code"] == "accuracy_not_reached"
+
+
+@pytest.mark.parametrize(
+    ("fields", "row"),
+    [
+        ({"feature": "slope", "modeled_as": "log"}, {"by": 1, "unit": "modeled"}),
+        ({"feature": "slope", "modeled_as": "log"}, {"ratio": math.e}),
+        ({"feature": "growth_rate"}, {"by": 1}),
+    ],
+)
+def test_the_unit_that_such_a_refusal_offers_is_taken(fields, row):
+    terms, row = (
+        [term(fixed(1), over_time={"kind": "linear"}, **fields, **YEAR)],
+        row | {"time": 24, "time_unit": "month"},
+    )
+    unit = refusal("hazard-ratios", terms=terms, contrasts=[row])["message"].rpartition(" as ")[2][:-1]
+    assert column(answer("hazard-ratios", terms=terms, contrasts=[row | {"unit": unit}])) == pytest.approx([24])

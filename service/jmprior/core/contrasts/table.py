@@ -107,10 +107,15 @@ def read_contrasts(
 def _require_one_use_of_time_unit(group: RowGroup, stated: StatedMove, path_of: PathOf) -> None:
     """Whoever gives a time in months seldom means that a yearly slope is then per month too."""
     term, spelled_out = stated.home, stated.quantity.unit != group.quantity.unit
-    if group.time is not None and term.feature.time_power and stated.time_unit != term.time_unit and not spelled_out:
+    # A move in SDs, or a ratio of kinetic rates, is the same in any unit of time.
+    unitless = stated.unit == SD or (term.feature.kinetic and group.numbers.ratio is not None)
+    if group.time is None or spelled_out or (unitless and group.numbers.start is None):
+        return
+    if term.feature.time_power and stated.time_unit != term.time_unit:
+        whole = term.with_time(stated.unit or "", stated.time_unit)
         message = (
             f"time_unit would put both the time and the {term.feature.name} in {stated.time_unit}s. Give both in "
-            f"{term.time_unit}s, as the term does, or confirm it by writing the unit whole, as {stated.unit_text}."
+            f"{term.time_unit}s, as the term does, or confirm it by writing the unit whole, as {whole}."
         )
         raise Refusal("ambiguous_unit", message, path_of(int(group.rows[0]), "time_unit"))
 
