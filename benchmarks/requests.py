@@ -3,6 +3,8 @@
 import math
 from random import Random
 
+import numpy as np
+
 from jmprior.operations.examples import EXAMPLES
 
 
@@ -35,6 +37,21 @@ def heavy_tailed(terms, count):
             for row in range(count)
             for place in range(terms)
         ],
+    }
+
+
+def fitted_curve(draws):
+    """A hazard ratio at 501 times, from three chains of a coefficient that is a spline of time."""
+    values = np.random.default_rng(draws).normal(0.2, 0.3, (5, draws)).round(6)
+    term = {"marker": "bilirubin", "unit": "mg/dL", "modeled_as": "log", "time_unit": "year"}
+    spline = {"kind": "natural_spline", "knots": [3, 6, 9], "boundary": [0, 14.5]}
+    columns = dict(zip("abcde", values.tolist(), strict=True))
+    chain = (np.arange(draws) * 3 // draws).tolist()
+    return {
+        "terms": [term, term | {"over_time": spline}],
+        "fitted": {"draws": columns | {"chain": chain}, "columns": list(columns)},
+        "contrast": [{"ratio": 2}],
+        "points": 501,
     }
 
 
@@ -71,6 +88,7 @@ SIZED = [
     ("densities", "points", 200, 100_000, lambda n: _example("densities", "at", points=n)),
     ("densities", "points, two t terms", 200, 10_000, lambda n: heavy_tailed(2, 1) | {"points": n}),
     ("curves", "points", 101, 100_000, lambda n: _example("curves", "at", points=n)),
+    ("curves", "draws, at 501 times", 3000, 120_000, fitted_curve),
     ("trajectories", "times", 101, 100_000, lambda n: _example("trajectories", "at", follow_up=10, points=n)),
     ("diagnostics", "values", 2000, 100_000, lambda n: _example("diagnostics", values=_values(n))),
     ("elicit", "beliefs", 2, 200, lambda n: _example("elicit", beliefs=_beliefs(n))),

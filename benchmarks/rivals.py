@@ -13,7 +13,7 @@ import httpx
 import numpy as np
 
 from benchmarks.measuring import PEERS, median_round_trip, median_time, ms, print_table, requests_per_second
-from benchmarks.requests import heavy_tailed, normal_contrasts
+from benchmarks.requests import fitted_curve, heavy_tailed, normal_contrasts
 from tests.support import free_port, running_service, wait_until_up
 
 _ROUNDS = 3
@@ -80,6 +80,20 @@ def _rows():
                 *(lambda url=url: median_round_trip(url, "hazard-ratios", many) for url in (peer, service.url))
             )
             yield "10,000 contrasts in one request", "R plumber", ms(theirs), ms(ours), f"{theirs / ours:.1f}×", "4×"
+
+        fit = fitted_curve(12_000)
+        by_hand = run_peer(["Rscript", PEERS / "fitted_curve.R"], fit)
+        theirs, ours = by_hand["seconds"], median_round_trip(service.url, "curves", fit, 3)
+        rows = httpx.post(f"{service.url}/v1/curves", json=fit, timeout=60).json()["curve"]
+        assert worst_difference(by_hand["log_upper"], rows) < 1e-9
+        yield (
+            "A 501-point curve from 12,000 draws",
+            "R by hand, in process",
+            ms(theirs),
+            ms(ours),
+            f"{theirs / ours:.1f}×",
+            "4×",
+        )
 
         distr = run_peer(["Rscript", PEERS / "distr.R"], two_terms)
         theirs, ours = distr["seconds"] / 200, median_round_trip(service.url, "hazard-ratios", two_terms, 3) / 200

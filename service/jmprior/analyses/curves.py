@@ -67,7 +67,7 @@ def curve(
     # The two bands are budgeted as one loop, so that too much work is refused before either is done.
     for part in work.each(("ratios", "slopes")):
         if part == "ratios":
-            summaries = summarize(coefficients.project(contrasts.differences), coverages)
+            summaries = summarize(coefficients.project(contrasts.differences), coverages, coefficients.source)
         else:
             local = coefficients.project(np.nan_to_num(slopes)).quantiles(central(coverages))[0] + 0.0
     local[infinite] = np.nan
@@ -80,7 +80,11 @@ def curve(
     for place, cause in enumerate(causes):
         points = axis.turning_points(coefficients.median, covered, place)
         turns += [(cause, point) for point in points]
-        findings += direction_changes(axis.title, cause, points, axis.unit, "at") if reference is not None else ()
+        findings += (
+            direction_changes(axis.title, cause, points, axis.unit, "at", coefficients.source.centers)
+            if reference is not None
+            else ()
+        )
     findings += _findings(axis, list(filter(axis.is_link_gap, gaps)), with_origin.repeat(per_point)[infinite])
     # What has been said of this curve's levels is not said again of the term's range.
     said = {finding.code for finding in findings}

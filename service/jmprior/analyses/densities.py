@@ -8,9 +8,9 @@ from scipy import special
 
 from jmprior.core import work
 from jmprior.core.arrays import Array, Mask
-from jmprior.core.coefficients.protocol import Coefficients
+from jmprior.core.coefficients.protocol import Coefficients, Sums
+from jmprior.core.coefficients.sampled import SampledSums
 from jmprior.core.contrasts.table import Contrasts
-from jmprior.core.distributions.sums import WeightedSums
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.numerics.roots import Probabilities
@@ -20,6 +20,12 @@ from jmprior.core.summaries import exponentiated
 _TAIL = 5e-4
 _LARGEST_LOG = 700.0
 _SEEDS = 13
+_SMOOTHED = Finding(
+    "smoothed_density",
+    "info",
+    "fitted.draws",
+    "The densities are kernel estimates, with the bandwidth of R's density(). The cdf is that of the draws themselves.",
+)
 
 
 class Profile(NamedTuple):
@@ -58,21 +64,23 @@ def densities(coefficients: Coefficients, contrasts: Contrasts, at: list[float] 
     per_ratio = np.where(np.isinf(ratio), np.inf, profile.density / ratio)
     jacobian = np.where(np.isinf(ratio), np.inf, 1 / (ratio * np.abs(difference)))
     findings = _findings(contrasts, sums, np.isinf(profile.density), np.isinf(per_ratio) | np.isinf(jacobian))
-    return Densities(ratio, profile, difference, per_ratio, jacobian, list(findings))
+    return Densities(
+        ratio, profile, difference, per_ratio, jacobian, [*findings, *[_SMOOTHED] * coefficients.source.sampled]
+    )
 
 
-def _require_density(contrasts: Contrasts, sums: WeightedSums) -> None:
+def _require_density(contrasts: Contrasts, sums: Sums) -> None:
     if (discrete := sums.discrete).any():
         first = int(discrete.argmax())
         label, path = repr(contrasts.title(first)), contrasts.path(first)
         if not contrasts.differences[first].any():
             message = f"{label} changes no term, so its hazard ratio is exactly 1. A point mass has no density."
             raise Refusal("zero_contrast", message, path)
-        message = f"The prior for {label} puts all its mass on single points, which have no density. Use hazard-ratios."
+        message = f"The hazard ratio of {label} takes only single values, which have no density. Use hazard-ratios."
         raise Refusal("not_expressible", message, path)
 
 
-def _findings(contrasts: Contrasts, sums: WeightedSums, pole: Mask, overflowed: Mask) -> Iterator[Finding]:
+def _findings(contrasts: Contrasts, sums: Sums, pole: Mask, overflowed: Mask) -> Iterator[Finding]:
     atom = "a point mass, which has no density. The densities show the rest; the cdf has both"
     for flagged, code, text in (
         (sums.has_atoms, "point_mass", atom),
@@ -82,16 +90,19 @@ def _findings(contrasts: Contrasts, sums: WeightedSums, pole: Mask, overflowed: 
         if np.any(flagged):
             first = int(flagged.argmax())
             yield Finding(
-                code, "warning", contrasts.path(first), f"The prior for {contrasts.title(first)!r} has {text}."
+                code, "warning", contrasts.path(first), f"The distribution for {contrasts.title(first)!r} has {text}."
             )
 
 
-def profile_at(sums: WeightedSums, x: Array) -> Profile:
+def profile_at(sums: Sums, x: Array) -> Profile:
     return Profile(x, sums.density(x[None])[0], sums.tails(x[None])[0][0])
 
 
-def chosen_profile(sums: WeightedSums, points: int) -> Profile:
+def chosen_profile(sums: Sums, points: int) -> Profile:
     """For a single sum. Starts from quantiles, then splits the gaps that straight lines would draw worst."""
+    if isinstance(sums, SampledSums):  # A kernel estimate has no narrow peaks to find.
+        ends = sums.quantiles(Probabilities.of(np.array([_TAIL, 1 - _TAIL])))[0][0]
+        return profile_at(sums, np.linspace(ends[0], ends[1], points))
     profile = profile_at(sums, _seeds(sums, min(points, _SEEDS)))
     sizes = [profile.x.size]
     while sizes[-1] < points:
@@ -119,7 +130,7 @@ def chosen_profile(sums: WeightedSums, points: int) -> Profile:
     return profile
 
 
-def _seeds(sums: WeightedSums, count: int) -> Array:
+def _seeds(sums: Sums, count: int) -> Array:
     # Slightly off center: an exact 1/2 can fall in the gap of an even mixture, where a quantile is ill-conditioned.
     scores = np.linspace(1, -1, count) * special.ndtri(_TAIL)
     scores[1:-1] += 0.0123

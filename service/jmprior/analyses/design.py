@@ -115,7 +115,7 @@ class Claim(NamedTuple):
     @staticmethod
     def of(specification: Specification, column: int, direction: Direction | None, effect: float | None) -> "Claim":
         """The direction follows the effect, or else the prior's median. At a median of 0, it is the likelier side."""
-        prior = specification.coefficients.marginal(column)
+        prior = specification.prior.marginal(column)
         leaning = effect or _p_positive(prior) - _p_positive(prior.mirrored) + 1e-12
         direction = direction or ("negative" if leaning < 0 else "positive")
         if effect and (effect > 0) != (direction == "positive"):

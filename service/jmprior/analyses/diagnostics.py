@@ -92,7 +92,7 @@ def diagnose(specification: Specification, implied: Implications | None, evidenc
         if term.basis or term.over_time:
             findings += _basis_findings(specification, index, contrasts, evidence, ranges.get(index), own, swing)
         moved = contrasts is not None and contrasts.differences[:, model.columns_of[index]].any()
-        findings += _unstated(model, index, index in ranges, bool(moved))
+        findings += _unstated(model, index, index in ranges, bool(moved or specification.fit))
     return Diagnosis(domains, findings + [_OBSERVED] * (evidence.observed and bool(evidence.rows_of)))
 
 
@@ -143,7 +143,7 @@ def _basis_findings(
             message = f"The B-spline of time is defined only {term.over_time.needs}, and follow-up goes on beyond that."
             yield Finding("outside_domain", "error", f"{path}.over_time.boundary", f"{message} Widen its boundary.")
     basis = term.basis or term.over_time
-    if basis is None or len(basis.columns) < 2:
+    if basis is None or len(basis.columns) < 2 or specification.fit:
         return
     # What multiplies a function of time is the term's difference, for which the largest contrast stands, or else an SD.
     difference = (

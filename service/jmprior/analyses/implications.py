@@ -8,9 +8,9 @@ import numpy as np
 from jmprior.core import work
 from jmprior.core.arrays import Array
 from jmprior.core.checks.hazard_ratios import JUDGED_COVERAGE, PlausibleWidths, null_figures, plausibility
+from jmprior.core.coefficients.protocol import Sums
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
-from jmprior.core.distributions.sums import WeightedSums
 from jmprior.core.findings import Finding
 from jmprior.core.summaries import Summaries, summarize, threshold_probabilities
 
@@ -21,14 +21,14 @@ _EVALUATIONS_PER_INTERVAL = 12
 class Implications(NamedTuple):
     specification: Specification
     contrasts: Contrasts
-    sums: WeightedSums
+    sums: Sums
     summaries: Summaries
     # P(hazard ratio ≤ threshold) and P(hazard ratio > threshold), a row per contrast.
     thresholds: Sequence[float]
     tails: tuple[Array, Array]
     findings: list[Finding]
 
-    def sums_of(self, contrast: int, unit: float = 1.0) -> WeightedSums:
+    def sums_of(self, contrast: int, unit: float = 1.0) -> Sums:
         """One contrast's log hazard ratio, in multiples of `unit`."""
         return self.specification.coefficients.project(self.contrasts.differences[contrast, None] / unit)
 
@@ -47,12 +47,12 @@ def implications(
     sizes = [_EVALUATIONS_PER_INTERVAL * len(computed), len(thresholds)]
     for part in work.each(range(1 + bool(thresholds)), sizes):
         if part == 0:
-            whole = summarize(sums, computed)
+            whole = summarize(sums, computed, specification.source)
         else:
             tails = threshold_probabilities(sums, thresholds)
-    summaries = Summaries(coverages, whole.columns[:, :, : len(coverages)], whole.numerical)
+    summaries = whole._replace(coverages=coverages, columns=whole.columns[:, :, : len(coverages)])
     findings = [
-        *plausibility(contrasts, whole, widths or PlausibleWidths()),
+        *(() if specification.fit else plausibility(contrasts, whole, widths or PlausibleWidths())),
         *null_figures(
             specification, contrasts.differences, summaries, lambda row: repr(contrasts.title(row)), "contrasts"
         ),

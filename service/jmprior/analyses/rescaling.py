@@ -9,8 +9,9 @@ import numpy as np
 
 from jmprior.core.arrays import Array, Mask
 from jmprior.core.coefficients.elliptical import Elliptical, matrix_root
+from jmprior.core.coefficients.fits import NormalFit
 from jmprior.core.coefficients.priors import Prior, RatioFor
-from jmprior.core.coefficients.specification import Specification
+from jmprior.core.coefficients.specification import Specification, columns_without_prior
 from jmprior.core.contrasts.moves import Converted, Row, StatedMove
 from jmprior.core.contrasts.restating import restated
 from jmprior.core.distributions.families import FAMILIES
@@ -77,7 +78,11 @@ def rescale(old: Specification, new: Model) -> Rescaled:
         )
         for column in np.flatnonzero(np.isnan(offsets)).tolist()
     ]
-    return Rescaled(_carried(old, new, matrix, inverse, mixed), matrix, inverse, offsets, mixed, conversions, findings)
+    carried = _carried(old, new, matrix, inverse, mixed)
+    if isinstance(old.fit, NormalFit) and old.fit.correlated:
+        _mapped_exactly(old.fit.joint, matrix.T, inverse.T)
+    fit = old.fit and old.fit.mapped(matrix.T, [column.name for column in new.columns])
+    return Rescaled(carried._replace(fit=fit), matrix, inverse, offsets, mixed, conversions, findings)
 
 
 def with_bases_of(old: Term, new: Term, kinds: Mapping[str, str | None]) -> Term:
@@ -166,8 +171,13 @@ def _with_range_and_sd(old: Term, new: Term) -> Term:
 
 def _carried(old: Specification, new: Model, matrix: Array, inverse: Array, mixed: Mask) -> Specification:
     """A coefficient that is only scaled keeps its family. Those that mix, or were joint, share one joint prior."""
-    members = sorted({*np.flatnonzero(mixed).tolist(), *old.joint_columns})
-    if (joint := old.coefficients.elliptical(members)) is None:
+    lacking = [] if old.joint else columns_without_prior(old.model, old.priors)
+    mixing = np.flatnonzero(mixed).tolist()
+    # Beside a fit some columns may have no prior. If only those mix, no prior needs to.
+    members = sorted({*(() if {*mixing} <= {*lacking} else mixing), *old.joint_columns})
+    if members and lacking:
+        members = sorted({*members, *lacking})  # A joint prior covers every term without one, so this is refused.
+    if (joint := old.prior.elliptical(members)) is None:
         raise Refusal(
             "not_expressible",
             f"This change mixes the coefficients of {listed(old.model.columns[each].name for each in members)}, into "
@@ -180,7 +190,9 @@ def _carried(old: Specification, new: Model, matrix: Array, inverse: Array, mixe
     priors: list[Prior | None] = []
     for index, prior in enumerate(old.priors):
         column = new.columns_of[index][0]
-        if prior is not None and column not in members:
+        if column in lacking:
+            priors.append(None)
+        elif prior is not None and column not in members:
             with within(f"terms[{index}].prior"):
                 priors.append(
                     prior.scaled(matrix.item(column, column)).with_rows(partial(_restated, old.model, new, index))
@@ -189,7 +201,7 @@ def _carried(old: Specification, new: Model, matrix: Array, inverse: Array, mixe
             priors.append(
                 Prior(FAMILIES["fixed"], {"value": joint.location.item(members.index(column))}) if all_fixed else None
             )
-    return Specification.of(new, priors, None if all_fixed else joint)
+    return Specification.of(new, priors, None if all_fixed else joint, partial=bool(lacking))
 
 
 def _mapped_exactly(joint: Elliptical, matrix: Array, inverse: Array) -> Elliptical:
@@ -227,6 +239,8 @@ def with_numbers_kept(old: Specification, new: Model) -> Specification:
     def reread(term: int, ratio_for: RatioFor) -> RatioFor:
         return RatioFor.read(new, term, ratio_for.row)
 
+    if old.fit:
+        return old._replace(model=new)
     try:
         priors = [prior and prior.with_rows(partial(reread, index)) for index, prior in enumerate(old.priors)]
     except Refusal:  # A hazard_ratio_for row means nothing to the new term, so the coefficient's prior is kept.

@@ -43,7 +43,7 @@ def over_time(
     work.spend(work.Cost.ROW * at.size * len(model.columns))
     pairs, conversions = _pairs(model, stated)
     contrasts = contrasts_over_time(model, pairs, at, time_unit)
-    summaries = summarize(specification.coefficients.project(contrasts.differences), coverages)
+    summaries = summarize(specification.coefficients.project(contrasts.differences), coverages, specification.source)
     findings = common_findings(specification, contrasts)
     findings += null_figures(
         specification, contrasts.differences, summaries, lambda row: f"time {at[contrasts.first_rows[row]]:g}", "at"

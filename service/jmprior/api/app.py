@@ -19,7 +19,7 @@ from jmprior.api.routes import OperationRoute
 from jmprior.api.settings import Settings
 from jmprior.operations.catalog import catalog
 from jmprior.operations.registry import OPERATIONS, Reply
-from jmprior.schemas.answers import INTERPRETATION
+from jmprior.schemas.answers import INTERPRETATIONS
 from jmprior.schemas.catalog import Catalog, Health
 from jmprior.schemas.problems import Problem, problem
 from jmprior.schemas.versions import versions
@@ -43,7 +43,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         title="jmprior",
         version=__version__,
         summary="What a prior on a joint model's association coefficient says about hazard ratios.",
-        description=INTERPRETATION,
+        description=INTERPRETATIONS["prior"],
         redoc_url=None,
         redirect_slashes=False,
         separate_input_output_schemas=False,

@@ -13,6 +13,7 @@ RefusalCode = Literal[
     "zero_contrast",
     "duplicate_terms",
     "measurement_required",
+    "correlation_required",
     "infeasible_beliefs",
     "not_expressible",
     "limit_exceeded",

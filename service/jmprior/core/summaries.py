@@ -8,7 +8,8 @@ import numpy as np
 
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index, Mask, extremes
-from jmprior.core.distributions.sums import WeightedSums
+from jmprior.core.coefficients.protocol import Source, Sums
+from jmprior.core.coefficients.sampled import SampledSums
 from jmprior.core.numerics.roots import Probabilities
 
 # The places of the figures in `Summaries.columns`.
@@ -23,6 +24,7 @@ class Summaries(NamedTuple):
     coverages: list[float]
     columns: Array
     numerical: Mask
+    source: Source
 
 
 def central(coverages: list[float]) -> Probabilities:
@@ -43,9 +45,9 @@ def exponentiated(logs: Array) -> Array:
     return np.exp(logs if extremes(logs)[0] >= _LEAST_LOG else np.where(logs < _LEAST_LOG, np.inf, logs))
 
 
-def summarize(sums: WeightedSums, coverages: list[float]) -> Summaries:
+def summarize(sums: Sums, coverages: list[float], source: Source) -> Summaries:
     work.spend(work.Cost.ROW * sums.size * len(coverages))
-    quantiles, errors = sums.quantiles(central(coverages))
+    quantiles, errors = (sums.with_errors if isinstance(sums, SampledSums) else sums.quantiles)(central(coverages))
     places, numerical = _places(len(coverages))[1], sums.numerical
     columns = np.zeros((ERROR + 1, sums.size, len(coverages)))
     by_coverage = columns.transpose(0, 2, 1)
@@ -55,11 +57,13 @@ def summarize(sums: WeightedSums, coverages: list[float]) -> Summaries:
     columns[P_ABOVE_ONE] = sums.tails(np.zeros((sums.size, 1)))[1]
     if np.count_nonzero(numerical):
         by_coverage[ERROR] = errors.T[places].max(axis=0)
+    if source.name == "estimate":  # A confidence interval has no distribution behind it to take a mean of.
+        columns[MEAN] = np.nan
     columns += 0.0  # No negative zeros.
-    return Summaries(coverages, columns, numerical)
+    return Summaries(coverages, columns, numerical, source)
 
 
-def threshold_probabilities(sums: WeightedSums, thresholds: Sequence[float]) -> tuple[Array, Array]:
+def threshold_probabilities(sums: Sums, thresholds: Sequence[float]) -> tuple[Array, Array]:
     """P(hazard ratio ≤ threshold) and P(hazard ratio > threshold), a row per contrast."""
     work.spend(work.Cost.ROW * sums.size * len(thresholds))
     return sums.tails(np.tile(np.log(thresholds), (sums.size, 1)))

@@ -1,5 +1,6 @@
 """Numbers and lists as they appear in formulas and messages."""
 
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
 from heapq import nlargest
@@ -28,3 +29,8 @@ def suggestion(text: str, known: Iterable[str]) -> str:
     likely = nlargest(20, names, key=lambda name: len(pairs.intersection(pairwise(name))) / (len(name) + len(wanted)))
     nearest = get_close_matches(wanted, likely, n=1)
     return f"Did you mean {names[nearest[0]]!r}?" if nearest else f"Use one of: {listed(names.values(), 20)}."
+
+
+def ratio_text(log_ratio: float, digits: int = 4) -> str:
+    """A ratio from its log, even one beyond a double."""
+    return f"{math.exp(log_ratio):.{digits}g}" if abs(log_ratio) < 700 else f"exp({log_ratio:.{digits}g})"

@@ -59,6 +59,10 @@ class Cost:
     # One row of an answer, and one random draw.
     ROW = 40
     DRAW = 20
+    # For one posterior draw: multiplying by one difference, sorting or smoothing it, and judging its chain's mixing.
+    DRAW_PRODUCT = 0.004
+    SORTED_DRAW = 0.15
+    RANKED_DRAW = 20
     # One round of refining a grid of densities or slopes.
     GRID_ROUND = 2000
     # Elicitation: one belief, one trial of the parameters, and loading and starting the optimizer.

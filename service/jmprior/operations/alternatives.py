@@ -14,13 +14,14 @@ from jmprior.core.findings import Finding
 from jmprior.core.terms.model import Model
 from jmprior.render.export import package_factors
 from jmprior.schemas.compare import Alternative
-from jmprior.schemas.terms import TermsRequest, build_model, build_specification, with_substances_of
+from jmprior.schemas.fitted import FittedRequest
+from jmprior.schemas.terms import build_model, build_specification, with_substances_of
 
 
 class Comparison(NamedTuple):
     """What all the cases share."""
 
-    request: TermsRequest
+    request: FittedRequest
     model: Model
     contrasts: Contrasts
     coverages: list[float]
@@ -43,16 +44,27 @@ class Comparison(NamedTuple):
         )
         return self.case(name, path, specification)._replace(notes=notes, unknown=unknown)
 
-    def shows_own(self, alternatives: Sequence[Alternative]) -> bool:
-        """Beside a package's default, the markers' terms may come without priors, and are then only described."""
+    def shows_prior(self, alternatives: Sequence[Alternative]) -> bool:
+        """Beside a fit or a package's default, the markers' terms may come without priors."""
         terms = self.request.terms
         markers = [term for term in terms if term.feature != "covariate"] or terms
-        return bool(self.request.joint_prior or not alternatives or any(term.prior for term in markers))
+        alone = not alternatives and self.request.fitted is None
+        return bool(self.request.joint_prior or alone or any(term.prior for term in markers))
+
+    def own_cases(self, own_name: str, alternatives: Sequence[Alternative]) -> list[Case]:
+        """The request's prior and then its fit, as far as it has them. A fit is named for its source."""
+        cases, shows_prior = [], self.shows_prior(alternatives)
+        if shows_prior or self.request.fitted:
+            own = self.request.build(self.model)
+            cases += [self.case(own_name, "", own._replace(fit=None))] if shows_prior else []
+            cases += [self.case(own.source.name, "", own)] if own.fit else []
+        if len({case.name for case in cases}) < len(cases):
+            raise Refusal("invalid_request", f"The fit is named {own_name!r}. Give the prior another name.", "name")
+        return cases
 
     def cases(self, own_name: str, alternatives: Sequence[Alternative]) -> Iterator[Case]:
-        names = [own_name] * self.shows_own(alternatives)
-        if names:
-            yield self.case(own_name, "", self.request.build(self.model))
+        yield from (own := self.own_cases(own_name, alternatives))
+        names = [case.name for case in own]
         for place, alternative in enumerate(work.each(alternatives)):
             yield self.alternative(alternative, place, names)
 

@@ -6,7 +6,7 @@ from jmprior.core.checks.common import common_findings
 from jmprior.core.findings import Finding
 from jmprior.operations import tables
 from jmprior.operations.alternatives import Comparison
-from jmprior.schemas.answers import INTERPRETATION
+from jmprior.schemas.answers import INTERPRETATIONS
 from jmprior.schemas.base import require_rows_out
 from jmprior.schemas.compare import CompareRequest, CompareResponse
 from jmprior.schemas.contrasts import build_contrasts
@@ -15,7 +15,11 @@ from jmprior.schemas.contrasts import build_contrasts
 def compare(request: CompareRequest) -> CompareResponse:
     model = request.model()
     contrasts = build_contrasts(model, request.contrasts)
-    names = [request.name, *(alternative.name or "" for alternative in request.alternatives)]
+    names = [
+        request.name,
+        *["posterior"] * bool(request.fitted),
+        *(alternative.name or "" for alternative in request.alternatives),
+    ]
     per_case = len(contrasts.labels) * (len(request.levels) + len(request.thresholds))
     require_rows_out(per_case * len(names), "contrasts", contrasts.labels, names)
     comparison = Comparison(request, model, contrasts, request.levels, request.plausible, request.thresholds)
@@ -23,7 +27,9 @@ def compare(request: CompareRequest) -> CompareResponse:
     probabilities: list[Any] = []
     coefficients: list[Any] = []
     findings: list[Finding] = []
+    sources = []
     for name, path, implied, notes, unknown in comparison.cases(request.name, request.alternatives):
+        sources.append(implied.specification.source.name)
         priors = [
             row for column, row in enumerate(tables.coefficient_rows(implied.specification)) if column not in unknown
         ]
@@ -41,5 +47,5 @@ def compare(request: CompareRequest) -> CompareResponse:
         "probabilities": probabilities,
         "coefficients": coefficients,
         "findings": tables.finding_rows(findings),
-        "interpretation": INTERPRETATION,
+        "interpretation": " ".join(INTERPRETATIONS[source] for source in dict.fromkeys(sources)),
     }

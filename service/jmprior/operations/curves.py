@@ -1,4 +1,4 @@
-"""The hazard ratio against a reference level across a marker's range, with prior bands and the local slope."""
+"""The hazard ratio against a reference level across a marker's range, with bands and the local slope."""
 
 from jmprior.core.summaries import LOG_MEDIAN
 from jmprior.operations import tables

@@ -19,7 +19,7 @@ def draws(request: DrawsRequest) -> DrawsResponse:
     names, labels = [column.name for column in specification.model.columns], contrasts.labels if contrasts else []
     require_rows_out(rows := count * (len(names) + len(labels)), "n", [*labels, *names])
     work.spend(work.Cost.ROW * rows / 2)
-    values = specification.coefficients.sample(count, request.seed)
+    values = specification.prior.sample(count, request.seed)
     ratios = values @ contrasts.differences.T if contrasts else np.zeros((count, 0))
     numbers, finite = np.arange(1, count + 1), np.isfinite(values).all() and np.isfinite(ratios).all()
     findings = common_findings(specification, contrasts) + ([] if finite else [_OVERFLOW])

@@ -42,7 +42,7 @@ def _plot(request: FiguresRequest) -> Plot:
     comparison = Comparison(
         request, model, build_contrasts(model, needed(request.contrasts, "contrasts")), [request.level]
     )
-    priors = len(request.alternatives) + comparison.shows_own(request.alternatives)
+    priors = len(request.alternatives) + comparison.shows_prior(request.alternatives) + bool(request.fitted)
     _require_readable(request.figure, comparison.contrasts, priors)
     cases = list(comparison.cases(request.name, request.alternatives))
     return forest_plot(cases) if request.figure == "forest" else density_plot(cases)

@@ -1,4 +1,4 @@
-"""What the priors say about each contrast's hazard ratio."""
+"""What the priors, or a fit, say about each contrast's hazard ratio."""
 
 from jmprior.analyses.implications import implications
 from jmprior.core.checks.common import common_findings

@@ -1,4 +1,4 @@
-"""The same priors, for terms that are centered, scaled or measured differently.
+"""The same priors or fit, for terms that are centered, scaled or measured differently.
 
 A change that makes another model is refused with the reason.
 """
@@ -15,6 +15,7 @@ from jmprior.operations import tables
 from jmprior.schemas.base import require_rows_out
 from jmprior.schemas.bases import basis_fields
 from jmprior.schemas.contrasts import build_contrasts
+from jmprior.schemas.fitted import fitted_fields
 from jmprior.schemas.rescale import ChangeRow, RescaleRequest, RescaleResponse
 from jmprior.schemas.terms import Term, as_request, build_model, with_substances_of
 
@@ -38,6 +39,7 @@ def rescale(request: RescaleRequest) -> RescaleResponse:
         "terms": complete.terms,
         "joint_prior": complete.joint_prior,
         "causes": complete.causes,
+        "fitted": fitted_fields(new.fit) if new.fit else None,
         "changes": [_change_row(old.model, rescaled, column) for column in range(len(new.model.columns))],
         "hazard_ratios": tables.hazard_ratio_rows(kept),
         "if_unchanged": tables.hazard_ratio_rows(unchanged),

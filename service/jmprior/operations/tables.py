@@ -7,6 +7,7 @@ import numpy as np
 
 from jmprior.analyses.implications import Implications
 from jmprior.core.arrays import Array
+from jmprior.core.coefficients.fits import Draws
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.moves import Converted
 from jmprior.core.contrasts.table import Contrasts
@@ -29,22 +30,27 @@ def each_repeated(values: Sequence[Any], times: int) -> Sequence[Any]:
 def summary_rows(key: str, keys: Sequence[Any], contrasts: Contrasts, summaries: Summaries) -> Sequence[Any]:
     """A row per contrast, cause and coverage. Each is led by its row's entry of `keys`, under the name `key`."""
     per_contrast = len(summaries.coverages)
-    methods = ["numerical" if numerical else "closed_form" for numerical in summaries.numerical.tolist()]
+    inexact = "draws" if summaries.source.sampled else "numerical"
+    methods = [inexact if numerical else "closed_form" for numerical in summaries.numerical.tolist()]
     repeated = [each_repeated(column, per_contrast) for column in (keys, contrasts.cause_column, methods)]
     texts = (*repeated, summaries.coverages * len(keys))
     figures = summaries.columns.reshape(len(summaries.columns), -1)
     if (size := len(keys) * per_contrast) <= ROWS_AT_ONCE:
-        return _summary_rows(key, texts, figures)
-    return LazyRows(size, lambda some: _summary_rows(key, [column[some] for column in texts], figures[:, some]))
+        return _summary_rows(key, summaries.source.name, texts, figures)
+    return LazyRows(
+        size,
+        lambda some: _summary_rows(key, summaries.source.name, [column[some] for column in texts], figures[:, some]),
+    )
 
 
-def _summary_rows(key: str, texts: Sequence[Sequence[Any]], figures: Array) -> list[Any]:
+def _summary_rows(key: str, source: str, texts: Sequence[Sequence[Any]], figures: Array) -> list[Any]:
     rows = zip(*texts, *figures.tolist(), strict=True)
     # A dict display is twice as fast as dict(zip()), and this is the largest table that most users ask for.
     return [
         {
             key: name,
             "cause": cause,
+            "source": source,
             "level": level,
             "lower": low,
             "median": mid,
@@ -81,17 +87,21 @@ def probability_rows(implied: Implications) -> list[Any]:
 
 
 def coefficient_rows(specification: Specification) -> list[answers.CoefficientRow]:
-    model = specification.model
-    return [
+    model, fit = specification.model, specification.fit
+    rows: list[Any] = [
         {
             "name": column.name,
             "cause": column.term.cause,
             "formula": model.formula(index),
             "unit": model.coefficient_unit(index),
-            "prior": prior,
+            "prior": prior or None,
         }
         for index, (column, prior) in enumerate(zip(model.columns, specification.prior_texts(), strict=True))
     ]
+    if fit:
+        for column, row in enumerate(rows):
+            row |= {"fitted": fit.describe(column)} | (fit.mixing[column]._asdict() if isinstance(fit, Draws) else {})
+    return rows
 
 
 def finding_rows(findings: Iterable[Finding]) -> list[answers.Finding]:
@@ -118,5 +128,5 @@ def explained(
             for term, source, target, factor, offset in conversions
         ],
         "findings": finding_rows(findings),
-        "interpretation": answers.INTERPRETATION,
+        "interpretation": answers.INTERPRETATIONS[specification.source.name],
     }

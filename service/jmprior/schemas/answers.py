@@ -1,6 +1,6 @@
 """The rows that several answers share. Answers are plain typed dicts, so a table goes straight into a data frame."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -8,10 +8,19 @@ from jmprior.schemas.base import about
 
 RATIO, LOG_RATIO, PROBABILITY = "hazard ratio", "log hazard ratio", "probability"
 
-INTERPRETATION = (
-    "Prior implications for a conditional hazard ratio: subject B over subject A at the same time, given their random "
-    "effects, with all else held fixed. They are not marginal, not causal, and not evidence from data."
+_CONDITIONAL = (
+    "a conditional hazard ratio: subject B over subject A at the same time, given their random effects, with all else "
+    "held fixed."
 )
+INTERPRETATIONS = {
+    "prior": f"Prior implications for {_CONDITIONAL} They are not marginal, not causal, and not evidence from data.",
+    "posterior": f"The posterior, with credible intervals, of {_CONDITIONAL} It is not marginal, and not causal.",
+    "estimate": (
+        f"Estimates of {_CONDITIONAL} They are not marginal, and not causal. Each median is the estimate, log_sd its "
+        "standard error and the interval a Wald confidence interval. Each probability is a one-sided p-value, not a "
+        "chance that the hazard ratio lies there, and there is no mean."
+    ),
+}
 
 
 class Finding(TypedDict):
@@ -32,9 +41,13 @@ Cause = Annotated[str | None, about("The competing event whose hazard this is ab
 
 
 class Summary(TypedDict):
-    """A hazard ratio's prior distribution. A figure that is infinite, undefined or beyond a double is null."""
+    """A hazard ratio's distribution. A figure that is infinite, undefined or beyond a double is null."""
 
     cause: Cause
+    source: Annotated[
+        Literal["prior", "posterior", "estimate"],
+        about("What the interval is: a prior, credible or confidence interval."),
+    ]
     level: Annotated[float, about("The central interval's level.", PROBABILITY)]
     lower: Annotated[float | None, about("The interval's lower end.", RATIO)]
     median: Annotated[float | None, about("The median.", RATIO)]
@@ -46,8 +59,13 @@ class Summary(TypedDict):
     log_upper: Annotated[float | None, about("The interval's upper end.", LOG_RATIO)]
     log_mean: Annotated[float | None, about("The mean of the log hazard ratio.", LOG_RATIO)]
     log_sd: Annotated[float | None, about("The standard deviation of the log hazard ratio.", LOG_RATIO)]
-    method: Annotated[Literal["closed_form", "numerical"], about("How the quantiles were found.")]
-    error_estimate: Annotated[float, about("The quantiles' absolute error; 0 for a closed form.", LOG_RATIO)]
+    method: Annotated[Literal["closed_form", "numerical", "draws"], about("How the quantiles were found.")]
+    error_estimate: Annotated[
+        float,
+        about(
+            "The quantiles' absolute error: 0 for a closed form, and for draws the largest Monte Carlo SE.", LOG_RATIO
+        ),
+    ]
 
 
 class HazardRatioRow(Summary):
@@ -73,7 +91,15 @@ class CoefficientRow(TypedDict):
     cause: Annotated[str | None, about("The competing event whose hazard has it; null if every hazard has.")]
     formula: Annotated[str, about("What the coefficient multiplies.")]
     unit: Annotated[str, about("The coefficient's unit: it is a log hazard ratio per this.")]
-    prior: Annotated[str, about("The prior, with its numbers as they arrived.")]
+    prior: Annotated[str | None, about("The prior, with its numbers as they arrived. Beside a fit it may be null.")]
+    fitted: NotRequired[Annotated[str, about("With a fit: what it holds of this coefficient.")]]
+    r_hat: NotRequired[
+        Annotated[float | None, about("With draws: rank-normalized split R-hat; null for one chain.", "none")]
+    ]
+    ess_bulk: NotRequired[
+        Annotated[float | None, about("With draws: their effective number, for the center.", "draws")]
+    ]
+    ess_tail: NotRequired[Annotated[float | None, about("With draws: their effective number, for the tails.", "draws")]]
 
 
 class ConversionRow(TypedDict):

@@ -8,10 +8,11 @@ from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS
 from jmprior.schemas import limits
 from jmprior.schemas.answers import CoefficientRow, Findings, HazardRatioRow, Interpretation, ProbabilityRow
 from jmprior.schemas.base import Label, OneOf, Positive, about
+from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import Judged, Levels, SomeContrasts, Thresholds
 from jmprior.schemas.joint_priors import JointPriorSchema
 from jmprior.schemas.priors import PriorSchema
-from jmprior.schemas.terms import Terms, TermsRequest
+from jmprior.schemas.terms import Terms
 from jmprior.schemas.wire import Wire
 
 Name = Annotated[str, about("The specification's name.")]
@@ -45,8 +46,8 @@ Alternatives = Annotated[
 ]
 
 
-class CompareRequest(Judged, TermsRequest):
-    """A specification, its alternatives, and contrasts. With no priors of its own, only the alternatives are shown."""
+class CompareRequest(Judged, FittedRequest):
+    """A specification, its alternatives, and contrasts. Its prior and its fit are shown, if it has them."""
 
     name: Annotated[Label, about("This specification's name in the table.")] = "stated"
     alternatives: Alternatives

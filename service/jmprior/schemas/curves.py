@@ -28,8 +28,9 @@ from jmprior.schemas.base import (
 )
 from jmprior.schemas.contrasts import ContrastRow, ContrastTable, row_groups
 from jmprior.schemas.densities import Points
+from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import Levels
-from jmprior.schemas.terms import Range, TermsRequest
+from jmprior.schemas.terms import Range
 from jmprior.schemas.wire import Wire
 
 _LEVEL = "as for a contrast's from and to"
@@ -123,7 +124,7 @@ class CurveSettings(NamesQuantity):
             yield "range.lower", "Give the first time, which cannot be negative."
 
 
-class CurvesRequest(CurveSettings, TermsRequest):
+class CurvesRequest(CurveSettings, FittedRequest):
     """Terms, and one quantity to sweep against a reference level. Without at, 101 points cover the range."""
 
     levels: Levels
@@ -143,7 +144,7 @@ class CurveRow(Summary):
 
 
 class TurningPointRow(TypedDict):
-    """Where the association changes direction, with the coefficients at their prior medians."""
+    """Where the association changes direction, with the coefficients at their medians or estimates."""
 
     at: Annotated[float, about("The level.", _LEVEL)]
     cause: Cause

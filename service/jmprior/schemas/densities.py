@@ -15,8 +15,8 @@ from jmprior.schemas.answers import (
     Explained,
 )
 from jmprior.schemas.base import NOT_BOOLEAN, HazardRatio, about
+from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts
-from jmprior.schemas.terms import TermsRequest
 
 Points = Annotated[
     Annotated[int, Field(ge=2, le=limits.POINTS), NOT_BOOLEAN] | None,
@@ -24,7 +24,7 @@ Points = Annotated[
 ]
 
 
-class DensitiesRequest(TermsRequest):
+class DensitiesRequest(FittedRequest):
     """Terms, contrasts, and where to evaluate. With neither at nor points, 200 points are chosen."""
 
     contrasts: SomeContrasts
@@ -53,6 +53,6 @@ class DensityRow(TypedDict):
 
 
 class DensitiesResponse(Explained):
-    """The prior's density on three scales."""
+    """The density on three scales."""
 
     densities: Annotated[list[DensityRow], about("A row per contrast and point, points varying fastest.")]

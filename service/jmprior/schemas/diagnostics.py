@@ -16,9 +16,9 @@ from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, Explained, HazardRatioRow
 from jmprior.schemas.base import FeatureName, Label, Number, Positive, Text, TimeUnit, about
 from jmprior.schemas.contrasts import ContrastTable, Marker
+from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import Judged
 from jmprior.schemas.joint_priors import Matrix, Vector, checked_array
-from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.wire import ROW, Wire, as_table, fixed_name
 
 
@@ -87,7 +87,7 @@ class Evidence(Judged):
         return analysis.Evidence(values, rows_of, self.values_are == "observed", populations)
 
 
-class DiagnosticsRequest(Evidence, TermsRequest):
+class DiagnosticsRequest(Evidence, FittedRequest):
     """Terms, and whatever is known before the joint model is fitted."""
 
     contrasts: Annotated[ContrastTable | None, about("Meaningful contrasts, by which the priors are judged.")] = None

@@ -11,8 +11,8 @@ from jmprior.schemas.answers import PROBABILITY
 from jmprior.schemas.base import NOT_BOOLEAN, Label, Level, Number, OneOf, Text, about, nested
 from jmprior.schemas.compare import Alternatives
 from jmprior.schemas.curves import CurveSettings
+from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts
-from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.trajectories import TrajectorySettings
 
 FIGURES = ("density", "forest", "curve", "trajectory")
@@ -22,7 +22,7 @@ IntervalLevel = Annotated[Level, about("The level of the central intervals.", PR
 OwnName = Annotated[Label, about("This specification's name beside its alternatives.")]
 
 
-class FiguresRequest(TermsRequest):
+class FiguresRequest(FittedRequest):
     """Terms, and which figure to draw of them. What only another figure needs is not used."""
 
     figure: Annotated[str, OneOf(FIGURES), about("Which figure.")]

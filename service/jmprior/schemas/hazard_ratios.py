@@ -16,7 +16,7 @@ from jmprior.schemas.answers import (
 )
 from jmprior.schemas.base import HazardRatio, Level, Number, about
 from jmprior.schemas.contrasts import ContrastTable
-from jmprior.schemas.terms import TermsRequest
+from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.wire import Wire
 
 _USUAL = PlausibleWidths()
@@ -69,8 +69,8 @@ class Judged(Wire):
         return PlausibleWidths(**self.plausibility.model_dump()) if self.plausibility else _USUAL
 
 
-class HazardRatiosRequest(Judged, TermsRequest):
-    """Terms, their priors, and the contrasts to be summarized."""
+class HazardRatiosRequest(Judged, FittedRequest):
+    """Terms, their priors or their fit, and the contrasts to be summarized."""
 
     contrasts: SomeContrasts
     levels: Levels
@@ -78,7 +78,7 @@ class HazardRatiosRequest(Judged, TermsRequest):
 
 
 class HazardRatiosResponse(Explained):
-    """What the priors say about each contrast's hazard ratio."""
+    """What the priors, or the fit, say about each contrast's hazard ratio."""
 
     hazard_ratios: Annotated[
         Sequence[HazardRatioRow], about("A row per contrast, cause and level, levels varying fastest.")

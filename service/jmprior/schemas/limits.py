@@ -2,7 +2,7 @@
 
 from jmprior.core import limits
 
-BODY_BYTES = 32 * 2**20
+BODY_BYTES = 64 * 2**20
 # Objects, arrays and their members. Parsed, each takes far more memory than its few bytes of JSON.
 JSON_VALUES = 3_000_000
 TEXT = 200
@@ -24,6 +24,10 @@ THRESHOLDS = 10_000
 BELIEFS = 200
 ALTERNATIVES = 32
 POINTS = 100_000
+FEWEST_DRAWS = 100
+SHORTEST_CHAIN = 16
+# A fitter's name for a column may hold a whole call, with its knots.
+COLUMN_NAME = 2_000
 MAGNITUDE = limits.MAGNITUDE
 HIGHEST_LEVEL = 1 - 1e-9
 LEAST_DF = limits.LEAST_DF

@@ -13,6 +13,7 @@ from jmprior.schemas.diagnostics import Evidence
 from jmprior.schemas.elicit import Statements
 from jmprior.schemas.export import TARGET_NAMES, DataSettings
 from jmprior.schemas.figures import IntervalLevel, OwnName
+from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts
 from jmprior.schemas.trajectories import TrajectorySettings
 
@@ -29,7 +30,7 @@ class ReportDesign(DesignSettings):
     ] = None
 
 
-class ReportRequest(DataSettings, Evidence, Statements):
+class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
     """Terms, their priors and meaningful contrasts. All else is optional, and adds to the report."""
 
     contrasts: Annotated[

@@ -8,12 +8,13 @@ from typing_extensions import TypedDict
 from jmprior.schemas.answers import Explained, HazardRatioRow
 from jmprior.schemas.base import about
 from jmprior.schemas.contrasts import ContrastTable
+from jmprior.schemas.fitted import Fitted, FittedRequest
 from jmprior.schemas.hazard_ratios import Levels
 from jmprior.schemas.joint_priors import JointPriorSchema
-from jmprior.schemas.terms import Term, Terms, TermsRequest
+from jmprior.schemas.terms import Term, Terms
 
 
-class RescaleRequest(TermsRequest):
+class RescaleRequest(FittedRequest):
     """Terms with their priors, and the same terms described anew."""
 
     to: Annotated[
@@ -47,6 +48,7 @@ class CompleteTerms(Explained):
 class RescaleResponse(CompleteTerms):
     """The new terms, with priors that mean what the old ones did."""
 
+    fitted: Annotated[Fitted | None, about("The fit of the new terms, if the request had one.")]
     changes: Annotated[list[ChangeRow], about("How each term changed.")]
     hazard_ratios: Annotated[Sequence[HazardRatioRow], about("The hazard ratios, which both descriptions share.")]
     if_unchanged: Annotated[

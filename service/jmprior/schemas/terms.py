@@ -171,14 +171,18 @@ def joint_draft(model: Model, priors: Sequence[Prior | None], joint: AnyJointPri
 
 
 def build_specification(
-    model: Model, priors: Sequence[AnyPrior | None], joint: AnyJointPrior | None, path: str = "terms[{}].prior"
+    model: Model,
+    priors: Sequence[AnyPrior | None],
+    joint: AnyJointPrior | None,
+    path: str = "terms[{}].prior",
+    partial: bool = False,
 ) -> Specification:
     built = build_priors(model, priors, path)
     draft = joint_draft(model, built, joint)
     if joint and joint.missing:
         message = f"A {joint.family} prior needs {' and '.join(joint.missing)}."
         raise Refusal("invalid_request", message, f"joint_prior.{joint.missing[0]}")
-    return Specification.of(model, built, draft and draft.completed(), path)
+    return Specification.of(model, built, draft and draft.completed(), path, partial)
 
 
 class TermsRequest(Wire):

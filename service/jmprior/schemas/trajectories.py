@@ -17,8 +17,8 @@ from jmprior.schemas import limits
 from jmprior.schemas.answers import Explained, Summary
 from jmprior.schemas.base import NonNegative, Number, Positive, Text, TimeUnit, about, at_or_count, require_rows_out
 from jmprior.schemas.densities import Points
+from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import Levels
-from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.wire import Wire
 
 Times = Annotated[
@@ -141,7 +141,7 @@ class TrajectorySettings(Wire):
         return over_time(specification, stated, times, self.time_unit, coverages)
 
 
-class TrajectoriesRequest(TrajectorySettings, TermsRequest):
+class TrajectoriesRequest(TrajectorySettings, FittedRequest):
     """Terms, and two subjects' latent trajectories. Without at, 101 points cover follow_up."""
 
     levels: Levels

@@ -13,7 +13,7 @@ from jmprior.core.terms.bases import Basis
 from jmprior.core.terms.domains import Interval
 from jmprior.core.terms.steps import evaluate
 from jmprior.core.terms.term import Term
-from jmprior.core.wording import counted, listed
+from jmprior.core.wording import counted, listed, ratio_text
 
 
 def knots_outside(basis: Basis, reach: Interval, where: str, path: str) -> Iterator[Finding]:
@@ -70,7 +70,7 @@ def swings(specification: Specification, index: int, difference: float, fold: fl
     # About the median, since a firm belief in a bend is no swing.
     worst = int((upper - lower).argmax())
     if (reach := (upper[worst] - lower[worst]) / 2) > math.log(fold):
-        size = f"{math.exp(reach):.3g}" if reach < 700 else f"exp({reach:.3g})"
+        size = ratio_text(reach, 3)
         yield Finding(
             "prior_too_flexible",
             "warning",

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
+from jmprior.core.checks.fits import many_sds, poor_mixing
 from jmprior.core.checks.links import extrapolation, link_findings
+from jmprior.core.coefficients.fits import Draws
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.ranges import ModeledRange, stated_ranges
 from jmprior.core.contrasts.table import Contrasts
@@ -16,10 +18,17 @@ def common_findings(
     model = specification.model
     ranges = stated_ranges(model) if ranges is None else ranges
     return [
-        *_sign_restrictions(specification),
+        *(_of_fit(specification, contrasts) if specification.fit else _sign_restrictions(specification)),
         *link_findings(model, specification.coefficients, ranges),
         *(extrapolation(model, contrasts, ranges) if contrasts else ()),
     ]
+
+
+def _of_fit(specification: Specification, contrasts: Contrasts | None) -> Iterator[Finding]:
+    if isinstance(specification.fit, Draws):
+        yield from poor_mixing(specification.fit)
+    if contrasts and contrasts.labels:
+        yield from many_sds(specification, contrasts)
 
 
 def _sign_restrictions(specification: Specification) -> Iterator[Finding]:
@@ -27,7 +36,7 @@ def _sign_restrictions(specification: Specification) -> Iterator[Finding]:
     for index, prior in enumerate(specification.priors):
         if prior is None:
             continue
-        lower, upper = specification.coefficients.marginal(model.columns_of[index][0]).support
+        lower, upper = specification.prior.marginal(model.columns_of[index][0]).support
         if lower < upper and (lower >= 0 or upper <= 0):
             yield Finding(
                 "sign_restricted",

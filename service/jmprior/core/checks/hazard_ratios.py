@@ -11,7 +11,7 @@ from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.findings import Finding
 from jmprior.core.summaries import LOG_LOWER, LOG_MEAN, LOG_SD, LOG_UPPER, MEAN, Summaries
-from jmprior.core.wording import counted
+from jmprior.core.wording import counted, ratio_text
 
 JUDGED_COVERAGE = 0.95
 
@@ -35,9 +35,9 @@ def null_figures(
     undefined = np.isnan(figures[:, :, 0])
     for index, column in enumerate(specification.model.columns):
         moving = differences[:, index] != 0
-        if not (moving & undefined[[MEAN, LOG_MEAN, LOG_SD]].any(axis=0)).any():
+        if specification.fit or not (moving & undefined[[MEAN, LOG_MEAN, LOG_SD]].any(axis=0)).any():
             continue
-        prior = specification.coefficients.marginal(index)
+        prior = specification.prior.marginal(index)
         weights = differences[moving & undefined[MEAN], index]
         no_mean_ratio = any(
             np.isnan(side.log_mgf(np.array([largest]))).any()
@@ -60,7 +60,7 @@ def null_figures(
             "warning",
             path,
             f"For {_first_of(beyond, name_of)}, a figure lies beyond the range of a double (about 1e-308 to 1e308) and "
-            "is null. Read the log-scale columns, and check the prior's scale against the marker's unit.",
+            "is null. Read the log-scale columns, and check the coefficient's scale against the marker's unit.",
         )
 
 
@@ -85,9 +85,7 @@ def plausibility(contrasts: Contrasts, summaries: Summaries, widths: PlausibleWi
         if (flagged := flagged & uncertain).any():
             first = int(flagged.argmax())
             which = "the first" if flagged.sum() > 1 else "it"
-            interval = " to ".join(
-                f"{math.exp(end):.4g}" if abs(end) < 700 else f"exp({end:.4g})" for end in ends[:, first]
-            )
+            interval = " to ".join(map(ratio_text, ends[:, first]))
             yield Finding(
                 code,
                 "warning",

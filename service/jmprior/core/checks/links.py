@@ -196,11 +196,13 @@ def _turns_within_range(
         return
     aside = ", interactions aside" if model.has_interactions or model.varies_over_time else ""
     for cause, points in zip(causes, turns, strict=True):
-        yield from direction_changes(axis.title, cause, points, term.level_unit, f"{model.path}[{owner}]", aside)
+        yield from direction_changes(
+            axis.title, cause, points, term.level_unit, f"{model.path}[{owner}]", coefficients.source.centers + aside
+        )
 
 
 def direction_changes(
-    quantity: str, cause: str | None, points: list[float], unit: str, path: str, aside: str = ""
+    quantity: str, cause: str | None, points: list[float], unit: str, path: str, centers: str
 ) -> Iterator[Finding]:
     if points:
         of_cause = f" of {cause}" if cause else ""
@@ -209,7 +211,7 @@ def direction_changes(
             "direction_changes",
             "warning",
             path,
-            f"With the coefficients at their prior medians{aside}, the association{of_cause} with {quantity} "
+            f"With the coefficients at their {centers}, the association{of_cause} with {quantity} "
             f"changes direction at {where}: a rise raises the hazard on one side and lowers it on the other. No "
             "coefficient's sign describes it; report contrasts on each side.",
         )

@@ -1,7 +1,7 @@
 """Coefficients that fall into independent blocks: single coefficients of any distribution, and joint normals or ts."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +10,12 @@ from scipy import special
 from jmprior.core import work
 from jmprior.core.arrays import Array, without_residue
 from jmprior.core.coefficients.elliptical import Elliptical
+from jmprior.core.coefficients.protocol import PRIOR
 from jmprior.core.distributions.base import Distribution, standard_quantiles
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.sums import Summand, WeightedSums
 from jmprior.core.distributions.symmetric import CAUCHY, NORMAL, POINT, StudentT, student_t
+from jmprior.core.errors import Refusal
 from jmprior.core.numerics.roots import Probabilities
 
 # The families that are closed under addition, in standard form.
@@ -81,7 +83,9 @@ Block = SingleBlock | JointBlock
 
 
 class IndependentBlocks:
-    """Implements `Coefficients`. In `project`, a column that is in no block has a coefficient of zero."""
+    """Implements `Priors`. In `project`, a column that is in no block has a coefficient of zero."""
+
+    source = PRIOR
 
     def __init__(self, blocks: Iterable[Block]) -> None:
         self._blocks = list(blocks)
@@ -137,6 +141,30 @@ class IndependentBlocks:
         for block in self._blocks:
             values[:, block.columns] = block.from_uniforms(np.array([_uniforms(seed, c, count) for c in block.columns]))
         return values
+
+
+class PartialBlocks(IndependentBlocks):
+    """Priors for only some columns. `missing` has the refusal for a question that needs any other."""
+
+    def __init__(self, blocks: Iterable[Block], missing: Mapping[int, Refusal]) -> None:
+        super().__init__(blocks)
+        self._missing = missing
+
+    def _require(self, columns: Iterable[int]) -> None:
+        for column in sorted(self._missing.keys() & columns):
+            raise self._missing[column]
+
+    def project(self, differences: Array) -> WeightedSums:
+        self._require(np.flatnonzero(differences.any(axis=0)).tolist())
+        return super().project(differences)
+
+    def marginal(self, column: int) -> Mixture:
+        self._require([column])
+        return super().marginal(column)
+
+    def elliptical(self, columns: Sequence[int]) -> Elliptical | None:
+        self._require(columns)
+        return super().elliptical(columns)
 
 
 def _uniforms(seed: int, stream: int, count: int) -> Array:

@@ -1,23 +1,80 @@
-"""All that the rest of the service may ask about the coefficients. Priors answer it, and a fit could."""
+"""All that the rest of the service may ask about the coefficients. Priors answer it, and so do fits."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Literal, NamedTuple, Protocol
 
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, Mask
 from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.distributions.mixture import Mixture
-from jmprior.core.distributions.sums import WeightedSums
+from jmprior.core.numerics.roots import Probabilities
+
+
+class Source(NamedTuple):
+    """Where the coefficients' distribution comes from, with the words that go with that."""
+
+    name: Literal["prior", "posterior", "estimate"]
+    # As in "a 95% credible interval" and "with the coefficients at their posterior medians".
+    interval: str
+    centers: str
+    sampled: bool = False
+
+
+PRIOR = Source("prior", "prior", "prior medians")
+POSTERIOR = Source("posterior", "credible", "posterior medians")
+POSTERIOR_DRAWS = POSTERIOR._replace(sampled=True)
+ESTIMATE = Source("estimate", "confidence", "estimates")
+
+
+class Sums(Protocol):
+    """The distributions of some log hazard ratios. Arguments and results have a row for each."""
+
+    size: int
+
+    def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
+        """A column per probability, and the quantiles' absolute errors."""
+
+    def tails(self, x: Array) -> tuple[Array, Array]:
+        """P(sum ≤ x) and P(sum > x)."""
+
+    def density(self, x: Array) -> Array:
+        """That of the continuous part."""
+
+    def moments(self) -> tuple[Array, Array, Array]:
+        """The mean, the SD and log E[exp(sum)]: nan where one does not exist."""
+
+    def supports(self) -> Array:
+        """The lowest and the highest values, as two rows."""
+
+    def atoms(self, row: int, most: int) -> dict[float, float] | None:
+        """One sum's point masses by place, or None if there are more than `most`."""
+
+    @property
+    def numerical(self) -> Mask:
+        """Whether the quantiles have an error."""
+
+    @property
+    def has_atoms(self) -> Mask: ...
+
+    @property
+    def discrete(self) -> Mask:
+        """Whether all the mass is on single points."""
 
 
 class Coefficients(Protocol):
     """The distribution of α, which has an entry for each column of the model."""
 
-    def project(self, differences: Array) -> WeightedSums:
+    source: Source
+
+    def project(self, differences: Array) -> Sums:
         """The distribution of the log hazard ratio Σ dₖ αₖ, for each row d of `differences`."""
 
-    def marginal(self, column: int) -> Mixture: ...
-
     def median(self, column: int) -> float: ...
+
+
+class Priors(Coefficients, Protocol):
+    """Coefficients whose distribution has a formula, which can be written out for a fitter."""
+
+    def marginal(self, column: int) -> Mixture: ...
 
     def elliptical(self, columns: Sequence[int]) -> Elliptical | None:
         """These coefficients as one joint normal or t, if they are one. It can then be mapped linearly."""

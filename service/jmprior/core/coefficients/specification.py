@@ -4,49 +4,78 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jmprior.core.coefficients.blocks import Block, IndependentBlocks, JointBlock, SingleBlock
+from jmprior.core.coefficients.blocks import Block, IndependentBlocks, JointBlock, PartialBlocks, SingleBlock
 from jmprior.core.coefficients.elliptical import Elliptical
+from jmprior.core.coefficients.fits import Fit
 from jmprior.core.coefficients.priors import Prior
-from jmprior.core.coefficients.protocol import Coefficients
+from jmprior.core.coefficients.protocol import Coefficients, Priors, Source
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import listed, number
 
 
 class Specification(NamedTuple):
-    """`priors` has each term's own prior, as it was stated. The columns of the terms that have none share `joint`."""
+    """`priors` has each term's own prior, as it was stated. The columns of the terms that have none share `joint`.
+
+    With a `fit`, analyses describe that, and the priors need not cover every column.
+    """
 
     model: Model
-    coefficients: Coefficients
+    prior: Priors
     priors: Sequence[Prior | None]
     joint: Elliptical | None
+    fit: Fit | None = None
 
     @staticmethod
     def of(
-        model: Model, priors: Sequence[Prior | None], joint: Elliptical | None = None, path: str = "terms[{}].prior"
+        model: Model,
+        priors: Sequence[Prior | None],
+        joint: Elliptical | None = None,
+        path: str = "terms[{}].prior",
+        partial: bool = False,
     ) -> "Specification":
-        """`path` is where the request holds each prior."""
+        """`path` is where the request holds each prior. With `partial`, a missing one is refused only when needed."""
         blocks: list[Block] = []
+        missing: dict[int, Refusal] = {}
         for index, prior in enumerate(priors):
             with within(path.format(index)):
                 if prior is not None:
                     blocks += blocks_of(model.columns_of[index], prior)
                 elif joint is None:
-                    raise Refusal("invalid_request", "Give this term a prior, or give the request a joint_prior.")
+                    message = "Give this term a prior, or give the request a joint_prior."
+                    if not partial:
+                        raise Refusal("invalid_request", message)
+                    missing |= dict.fromkeys(
+                        model.columns_of[index], Refusal("invalid_request", message, path.format(index))
+                    )
         if joint is not None:
             blocks.append(JointBlock(columns_without_prior(model, priors), joint))
-        return Specification(model, IndependentBlocks(blocks), priors, joint)
+        return Specification(
+            model, PartialBlocks(blocks, missing) if missing else IndependentBlocks(blocks), priors, joint
+        )
+
+    @property
+    def coefficients(self) -> Coefficients:
+        return self.fit or self.prior
+
+    @property
+    def source(self) -> Source:
+        return self.coefficients.source
+
+    @property
+    def has_priors(self) -> bool:
+        return self.joint is not None or any(self.priors)
 
     @property
     def joint_columns(self) -> list[int]:
-        return columns_without_prior(self.model, self.priors)
+        return columns_without_prior(self.model, self.priors) if self.joint else []
 
     def prior_path(self, column: int) -> str:
         owner = self.model.columns[column].owner
         return f"terms[{owner}].prior" if self.priors[owner] else "joint_prior"
 
     def prior_texts(self) -> list[str]:
-        """Each coefficient's prior as it was understood."""
+        """Each coefficient's prior as it was understood, or nothing where it has none."""
         texts = [prior.describe() if (prior := self.priors[column.owner]) else "" for column in self.model.columns]
         if (joint := self.joint) is not None:
             members, scales = self.joint_columns, joint.scales

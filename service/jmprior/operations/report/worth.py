@@ -76,9 +76,7 @@ def worth_of_columns(
             rows.append(ColumnWorth(column, sd, r_squared, None, obstacle=_LATENT))
         else:
             try:
-                rows.append(
-                    ColumnWorth(column, sd, 0.0, worth(specification.coefficients.marginal(column), (sd or 1.0) ** 2))
-                )
+                rows.append(ColumnWorth(column, sd, 0.0, worth(specification.prior.marginal(column), (sd or 1.0) ** 2)))
             except Refusal as refusal:
                 rows.append(ColumnWorth(column, sd, 0.0, None, obstacle=refusal.message))
     return rows

@@ -156,7 +156,7 @@ class PackagePriors:
 
     def __init__(self, columns: PackageColumns, specification: Specification) -> None:
         self.columns, self._specification, self._texts = columns, specification, specification.prior_texts()
-        coefficients, joint_columns = specification.coefficients, specification.joint_columns
+        coefficients, joint_columns = specification.prior, specification.joint_columns
         if specification.joint and specification.joint.df < math.inf and len(joint_columns) > 1:
             columns.refuse("has no multivariate t prior. Give each term a prior of its own.", "joint_prior")
         mixed = np.flatnonzero(columns.mixed).tolist()
@@ -176,7 +176,7 @@ class PackagePriors:
     def distribution(self, column: PackageColumn) -> Mixture:
         if column.factor is None:
             return self._normal.marginal(column.position)
-        return self._specification.coefficients.marginal(column.source).moved(0.0, column.factor)
+        return self._specification.prior.marginal(column.source).moved(0.0, column.factor)
 
     def named(self, column: PackageColumn, families: Sequence[str], accepted: str, truncation: bool = False) -> Named:
         """The column's prior, which must be of one of these families."""

@@ -84,7 +84,7 @@ class Graph:
         self.nodes: list[Node] = []
         self._prior_texts, members = specification.prior_texts(), specification.joint_columns
         self._own_priors = {
-            index: named_components(specification.coefficients.marginal(index))
+            index: named_components(specification.prior.marginal(index))
             for index in range(len(self.coefficients))
             if index not in members
         }
