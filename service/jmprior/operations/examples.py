@@ -48,6 +48,12 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         ],
     },
     "export": {"terms": _VALUE_AND_SLOPE, "target": "jmbayes2"},
+    "import": {
+        "source": "jmbayes2",
+        "columns": ["value(log(serBilir))", "slope(log(serBilir))", "age"],
+        "units": [{"marker": "serBilir", "unit": "mg/dL"}],
+        "time_unit": "year",
+    },
     "design": {
         "terms": [_GLUCOSE],
         "events": [100, 400],

@@ -21,6 +21,7 @@ from jmprior.operations.elicit import elicit
 from jmprior.operations.export import export
 from jmprior.operations.figures import figures
 from jmprior.operations.hazard_ratios import hazard_ratios
+from jmprior.operations.importing import import_fit
 from jmprior.operations.lazy_rows import LazyRows
 from jmprior.operations.report import report
 from jmprior.operations.rescale import rescale
@@ -59,6 +60,7 @@ OPERATIONS = {
         Operation("elicit", elicit),
         Operation("compare", compare),
         Operation("export", export),
+        Operation("import", import_fit),
         Operation("design", design),
         Operation("draws", draws),
         Operation("figures", figures, media_types=tuple(IMAGE_TYPES.values())),

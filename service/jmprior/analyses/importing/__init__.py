@@ -1,0 +1,1 @@
+"""A fitter's column names as terms. What cannot be read for certain is refused."""

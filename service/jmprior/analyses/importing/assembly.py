@@ -1,0 +1,150 @@
+"""From the product that each column is, to terms and the column of each of their coefficients."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from jmprior.analyses.importing.facts import Facts, InCause, OfTime, Part, Product, ask
+from jmprior.analyses.importing.r_syntax import unreadable
+from jmprior.analyses.importing.splines import width
+from jmprior.analyses.importing.variables import in_time
+from jmprior.core.errors import Refusal
+from jmprior.core.terms.term import Term
+from jmprior.core.wording import listed
+
+
+class ImportedTerm(NamedTuple):
+    term: Term
+    # The fit's column for each coefficient, or None where the fit holds that coefficient at 0.
+    columns: list[str | None]
+    # The first column that called for the term.
+    origin: str
+
+
+class _Group(NamedTuple):
+    """What the columns of one term share."""
+
+    factors: tuple[Term, ...]
+    time: OfTime | None
+    cause: str | None
+
+
+# A column's position in each factor's basis, and last in that of time.
+_Positions = tuple[int, ...]
+
+
+@contextmanager
+def reading(column: str, columns: Sequence[str]) -> Iterator[None]:
+    """A refusal names the column, and points at it unless another field would lift the refusal."""
+    try:
+        yield
+    except Refusal as refusal:
+        path = refusal.path or f"columns[{columns.index(column)}]"
+        raise Refusal(refusal.code, f"{column!r} cannot be read. {refusal.message}", path, refusal.r_hint) from None
+
+
+def assemble(
+    products: Mapping[str, Product], columns: Sequence[str], facts: Facts
+) -> tuple[list[ImportedTerm], list[str]]:
+    """The terms and the causes. `columns` are all those of the request."""
+    groups: dict[_Group, dict[_Positions, str]] = {}
+    for column, product in products.items():
+        with reading(column, columns):
+            group, positions = _place(product)
+            if (other := groups.setdefault(group, {}).setdefault(positions, column)) != column:
+                unreadable(f"It means the same as {other!r}.")
+    # The plain terms by their factor, which is what an interaction can name in `times`.
+    plain = {each.factors[0]: each for each in reversed(groups) if len(each.factors) == 1 and each.time is None}
+    parts = [part for product in products.values() for part in product if isinstance(part, Part)]
+    numeric = {part.term.marker for part in parts if part.term.covariate and not part.hidden}
+    names: dict[_Group, str] = {}
+    added, imported = [], {}
+    for group, cells in groups.items():
+        with reading(origin := next(iter(cells.values())), columns):
+            own_parts = [part for part in products[origin] if isinstance(part, Part)]
+            _require_certain(own_parts, plain, numeric, facts)
+            term, order = group.factors[0], [0]
+            if len(group.factors) == 2:
+                # The marker's own term is the partner if it can be, which reads best.
+                order = sorted((0, 1), key=lambda i: (group.factors[i] in plain, not group.factors[i].covariate))
+                term, partner = (group.factors[i] for i in order)
+                if partner not in plain:
+                    plain[partner] = _Group((partner,), None, None)
+                    added.append((plain[partner], ImportedTerm(partner, [None] * _width(partner), origin)))
+                term = term._replace(times=_name(plain[partner], names))
+            term = in_time(term._replace(over_time=group.time and group.time.basis, cause=group.cause), facts)
+            imported[group] = ImportedTerm(term, list(_in_order(group, order, cells)), origin)
+    terms = [own._replace(term=own.term._replace(name=names.get(group))) for group, own in [*imported.items(), *added]]
+    return terms, _causes(groups, facts)
+
+
+def _place(product: Product) -> tuple[_Group, _Positions]:
+    parts = [each for each in product if isinstance(each, Part)]
+    times = [each for each in product if isinstance(each, OfTime)]
+    causes = [each.cause for each in product if isinstance(each, InCause)]
+    if len(parts) > 2 or len(times) > 1 or len(causes) > 1:
+        unreadable("A term is at most a product of two quantities, one function of time and one cause.")
+    time = times[0] if times else None
+    group = _Group(tuple(part.term for part in parts), time and time._replace(position=0), next(iter(causes), None))
+    return group, (*(part.position for part in parts), time.position if time else 0)
+
+
+def _require_certain(parts: Sequence[Part], plain: Mapping[Term, _Group], numeric: set[str], facts: Facts) -> None:
+    for part in parts:
+        if shared := sorted(part.hidden & numeric):
+            unreadable(f"Its indicator depends on {shared[0]}, which is a term too, and would not move with it.")
+        if len(parts) == 1 or part.term in plain:
+            continue
+        if part.unexplained and not any(other.term in plain for other in parts):
+            raise ask(
+                "factors",
+                f"Neither factor has a column of its own, so {part.term.marker} may be a cause, one of all a factor's "
+                "levels, time or a number. Name its variable in cause_variable, factors, time_variable or units.",
+            )
+        if part.term.basis and facts.time_variable is None and not all(other.term.covariate for other in parts):
+            raise ask(
+                "time_variable", f"{part.term.marker} may be follow-up time. Say which variable is, in time_variable."
+            )
+
+
+def _name(group: _Group, names: dict[_Group, str]) -> str:
+    stem = group.factors[0]._replace(cause=group.cause).default_name
+    candidates = itertools.chain([stem], (f"{stem}_{repeat}" for repeat in itertools.count(2)))
+    return names.setdefault(group, next(name for name in candidates if name not in names.values()))
+
+
+def _width(term: Term) -> int:
+    return width(term.basis) if term.basis else 1
+
+
+def _in_order(group: _Group, order: Sequence[int], cells: Mapping[_Positions, str]) -> Iterator[str | None]:
+    """A term's own basis varies fastest, then time, then its partner's basis. `order` has its own factor first."""
+    sizes = [*map(_width, group.factors), width(group.time.basis) if group.time else 1]
+    fitted_times = sizes[-1] - (group.time.unfitted if group.time else 0)
+    if len(cells) < (needed := math.prod(sizes[:-1]) * fitted_times):
+        unreadable(f"Its spline has {needed} columns, and the request has only {len(cells)} of them.")
+    slowest_first = [*order[1:], len(order), order[0]]
+    for indices in itertools.product(*(range(sizes[axis]) for axis in slowest_first)):
+        yield cells.get(tuple(index for _, index in sorted(zip(slowest_first, indices, strict=True))))
+
+
+def _causes(groups: Mapping[_Group, object], facts: Facts) -> list[str]:
+    named = list(dict.fromkeys(group.cause for group in groups if group.cause is not None))
+    if facts.causes is not None:
+        if unknown := [cause for cause in named if cause not in facts.causes]:
+            raise ask("causes", f"The columns also name the cause {listed(unknown)}.")
+        return list(facts.causes)
+    if facts.cause_variable is None:
+        return []
+    # R gives every level a column only where the product has no main effect. Otherwise it leaves out the first.
+    by_term: dict[_Group, list[str]] = {}
+    for group in groups:
+        if group.cause is not None and (shared := group._replace(cause=None)) not in groups:
+            by_term.setdefault(shared, []).append(group.cause)
+    if len(named) < 2 or not by_term or any(len(own) < len(named) for own in by_term.values()):
+        raise ask(
+            "causes", f"The names do not show every level of {facts.cause_variable} for certain. List them in causes."
+        )
+    return next(iter(by_term.values()))

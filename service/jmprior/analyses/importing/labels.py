@@ -1,0 +1,209 @@
+"""The names that R's model.matrix() gives: labels joined by colons, each a variable or a call and then a suffix."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from jmprior.analyses.importing import splines
+from jmprior.analyses.importing.facts import Facts, InCause, OfTime, Part, Product, ask
+from jmprior.analyses.importing.r_syntax import (
+    CALL_START,
+    NAME,
+    Call,
+    Name,
+    Node,
+    arguments,
+    flag_of,
+    parse_operand,
+    unreadable,
+    variables_in,
+)
+from jmprior.analyses.importing.variables import covariate, power, steps_of
+from jmprior.core.terms.bases import Basis
+from jmprior.core.terms.steps import Step
+from jmprior.core.terms.transforms import Abs, Log, Standardize
+
+_FACTOR_CALLS = ("factor", "as.factor", "relevel", "cut")
+_LOGICAL = ("<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "%in%")
+
+
+class Label(NamedTuple):
+    """`node` is None for a bare name, in which nothing shows where the variable ends and a level begins."""
+
+    text: str
+    node: Node | None = None
+    suffix: str = ""
+    # The variable, where the request lists it as a factor. The suffix is then the level.
+    factor: str | None = None
+
+
+def split(column: str, facts: Facts) -> list[Label]:
+    labels, position = [], 0
+    while position <= len(column):
+        labels.append(label := _label(column[position:], facts))
+        position += len(label.text) + 1
+    return labels
+
+
+def _label(rest: str, facts: Facts) -> Label:
+    # A level can hold any character, so those that the request lists are matched first.
+    factors = {**(facts.factors or {}), **({facts.cause_variable: facts.causes} if facts.causes else {})}
+    listed = [
+        Label(f"{variable}{level}", None, level, variable)
+        for variable, levels in factors.items()
+        if variable and rest.startswith(variable)
+        for level in levels
+        if f"{rest}:".startswith(f"{level}:", len(variable))
+    ]
+    if len(listed) > 1:
+        unreadable(
+            f"It could begin with {listed[0].text!r} of {listed[0].factor} or {listed[1].text!r} of {listed[1].factor}."
+        )
+    if listed:
+        return listed[0]
+    node, end = parse_operand(rest, 0) if CALL_START.match(rest) or rest.startswith("`") else (None, 0)
+    suffix = rest[end:].partition(":")[0]
+    return Label(rest[:end] + suffix, node, suffix if end else "")
+
+
+def product(column: str, facts: Facts) -> Product:
+    """A column that involves no latent marker."""
+    return [part for label in split(column, facts) for part in parts(label, facts)]
+
+
+def parts(label: Label, facts: Facts) -> Product:
+    if (cause := _cause(label, facts)) is not None:
+        return [InCause(cause)]
+    if label.factor is not None:
+        return [_level(label, label.factor, facts)]
+    match label.node:
+        case None:
+            return [_bare(label.text, facts)]
+        case Name() if label.suffix:
+            return [_indicator(label.text, frozenset(), facts)._replace(unexplained=True)]
+        case Call("strata"):
+            raise ask(
+                "cause_variable",
+                "Its strata may be competing events or groups of subjects. For events, name their variable in "
+                "cause_variable. For groups, list the call of strata() in factors.",
+            )
+        case Call(function) as call if function in splines.FORMALS:
+            return [_spline_column(call, label.suffix, facts)]
+        case Call("poly") as call:
+            given = arguments(call, ("x", "degree", "raw"))
+            if not flag_of(given.get("raw", False), "raw"):
+                unreadable("An orthogonal poly() mixes the powers by weights from the data. Fit with raw = TRUE.")
+            variable, steps = steps_of(given["x"], facts)
+            return [_numeric(variable, steps + power(_column_number(label.suffix)), facts)]
+        case Call("I", (Call(">=", (inner, float(knot))),)) if label.suffix == "TRUE":
+            return [_numeric(*steps_of(inner, facts), facts, Basis("steps", (knot,)))]
+        case Call(function) if label.suffix and (function in _FACTOR_CALLS or _is_logical(label.node)):
+            return [_indicator(label.text, frozenset(variables_in(label.node.values[0])), facts)]
+    found: Product = [_numeric(*steps_of(each, facts), facts) for each in _multiplied(label.node)]
+    if label.suffix:
+        unreadable(f"Nothing explains the {label.suffix!r} at the end of {label.text!r}.")
+    return found
+
+
+def _is_logical(node: Node) -> bool:
+    match node:
+        case Call("I", (inner,)):
+            return _is_logical(inner)
+    return isinstance(node, Call) and node.function in _LOGICAL
+
+
+def _multiplied(node: Node) -> Iterator[Node]:
+    """The factors of I(a * b)."""
+    match node:
+        case Call("I", (inner,)):
+            yield from _multiplied(inner)
+        case Call("*", (left, right)) if variables_in(left) and variables_in(right):
+            yield from _multiplied(left)
+            yield from _multiplied(right)
+        case _:
+            yield node
+
+
+def _cause(label: Label, facts: Facts) -> str | None:
+    if (variable := facts.cause_variable) is None:
+        return None
+    for start in (f"strata({variable})", f"factor({variable})", f"as.factor({variable})"):
+        if label.text.startswith(start):
+            # strata() labels a level CR=dead, unless its variable is a factor.
+            return label.text.removeprefix(start).removeprefix(f"{variable}=").strip()
+    if label.factor is not None:
+        return label.suffix if label.factor == variable else None
+    if label.text == variable or (label.node is not None and variable in variables_in(label.node)):
+        unreadable(f"It uses {variable}, the cause_variable, as something other than a factor.")
+    if label.node is None and facts.causes is None and label.text.startswith(variable):
+        return None if label.text in facts.units else label.text.removeprefix(variable)
+    return None
+
+
+def _indicator(name: str, hidden: frozenset[str], facts: Facts) -> Part:
+    if facts.time_variable in hidden:
+        unreadable("Periods of follow-up are read only as I(t >= a), or as JMbayes2's tv() with ord = 1.")
+    if re.search(r"\.[LQC]$|\^\d+$", name):
+        unreadable("It looks like a polynomial contrast of an ordered factor. Fit with treatment contrasts.")
+    return Part(covariate(name, (), facts)._replace(range=(0.0, 1.0)), hidden=hidden)
+
+
+def _level(label: Label, variable: str, facts: Facts) -> Part:
+    """A level's indicator is a covariate. The first level's is 1 minus the others, so it must move with them."""
+    first, *others = (facts.factors or {})[variable]
+    hidden = frozenset(variables_in(parse_operand(variable, 0)[0]))
+    if label.suffix != first:
+        return _indicator(label.text, hidden, facts)
+    if len(others) != 1:
+        unreadable(
+            f"{first} is the first of three or more levels of {variable}, and no term can be 1 minus the others' "
+            "indicators. Fit the product with its main effect, with * in place of the colon."
+        )
+    other = _indicator(f"{variable}{others[0]}", hidden, facts)
+    return other._replace(term=other.term._replace(transform=(Standardize(1.0, 1.0), Abs())))
+
+
+def _bare(text: str, facts: Facts) -> Part | OfTime:
+    if text in facts.units or text == facts.time_variable:
+        return _numeric(text, (), facts)
+    if not re.match(NAME, text):
+        unreadable(f"{text!r} does not start with a variable. If a level holds a colon, list its factor in factors.")
+    if re.search(r"\.[LQC]$|\^\d+$|'$| \* ", text):
+        unreadable(
+            f"{text!r} looks like a contrast of an ordered factor, or a name from the rms package, and neither is "
+            "read. If it is a numeric variable, give it a row in units."
+        )
+    return Part(covariate(text, (), facts), unexplained=facts.factors is None)
+
+
+def _numeric(variable: str, steps: tuple[Step, ...], facts: Facts, basis: Basis | None = None) -> Part | OfTime:
+    if variable != facts.time_variable:
+        return Part(covariate(variable, steps, facts)._replace(basis=basis))
+    if steps not in (((),) if basis else ((), (Log(),))):
+        unreadable(
+            f"Follow-up time is read only as {variable} itself, as log({variable}), or as a spline of {variable}."
+        )
+    return OfTime(basis or Basis("log" if steps else "linear"))
+
+
+def _column_number(suffix: str) -> int:
+    """R numbers a matrix's columns, unless it has only one."""
+    if not re.fullmatch(r"|[1-9][0-9]{0,2}", suffix):
+        unreadable(f"Its ending {suffix!r} is not the number of a column.")
+    return int(suffix or 1)
+
+
+def _spline_column(call: Call, suffix: str, facts: Facts) -> Part | OfTime:
+    inner, basis, unfitted = splines.spline(call, facts)
+    # rcs() marks its columns x, x', x'' and so on.
+    position = len(suffix) - len(suffix.rstrip("'")) if call.function == "rcs" else _column_number(suffix) - 1
+    if position >= (count := splines.width(basis) - unfitted):
+        raise ask(
+            "bases" if call in facts.bases else "", f"With these knots, {call.function}() has only {count} columns."
+        )
+    found = _numeric(*steps_of(inner, facts), facts, basis)
+    if isinstance(found, OfTime):
+        return OfTime(basis, position, unfitted)
+    if unfitted:
+        raise ask("time_variable", "tv() is read only as a function of follow-up time. Name that in time_variable.")
+    return found._replace(position=position)

@@ -1,0 +1,78 @@
+"""A fitter's column names as terms, ready to post with the fit's draws or estimates.
+
+Names are parsed and never evaluated. One that cannot be read for certain is refused, with what would settle it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from pydantic import ValidationError
+
+from jmprior.analyses.importing.assembly import reading
+from jmprior.analyses.importing.sources import SOURCES, Imported, import_columns
+from jmprior.core.errors import Refusal
+from jmprior.core.terms.model import Model
+from jmprior.core.wording import listed
+from jmprior.schemas import limits
+from jmprior.schemas.answers import Finding
+from jmprior.schemas.importing import ImportRequest, ImportResponse, term_fields
+from jmprior.schemas.terms import Term, build_model
+
+
+def import_fit(request: ImportRequest) -> ImportResponse:
+    imported = import_columns(SOURCES[request.source], request.columns, request.build())
+    terms, model = _as_posted(imported, request.columns)
+    columns = [column for own in imported.terms for column in own.columns]
+    return {
+        "terms": [term.model_copy(update={"name": name}) for term, name in zip(terms, model.names, strict=True)],
+        "columns": columns,
+        "causes": model.causes or None,
+        "imported": [
+            {
+                "column": column,
+                "name": own.name,
+                "cause": own.term.cause,
+                "formula": model.formula(place),
+                "unit": model.coefficient_unit(place),
+            }
+            for place, (column, own) in enumerate(zip(columns, model.columns, strict=True))
+        ],
+        "passed_over": [{"column": column, "reason": reason} for column, reason in imported.passed_over.items()],
+        "findings": list(
+            _findings(model, columns, [each for each in request.columns if each not in imported.passed_over])
+        ),
+    }
+
+
+def _as_posted(imported: Imported, columns: Sequence[str]) -> tuple[list[Term], Model]:
+    """The terms, held to every check that they will meet when posted. A refusal speaks of columns, not of terms."""
+    if len(imported.terms) > limits.TERMS:
+        message = f"The limit is {limits.TERMS} terms, and these columns make {len(imported.terms)}."
+        raise Refusal("limit_exceeded", message, "columns")
+    terms = []
+    for own in imported.terms:
+        with reading(own.origin, columns):
+            try:
+                terms.append(Term.model_validate(term_fields(own.term)))
+            except ValidationError as error:
+                first = error.errors()[0]
+                raise Refusal("invalid_request", f"As a term's {first['loc'][0]}: {first['msg']}.") from None
+    try:
+        return terms, build_model(terms, imported.causes)
+    except Refusal as refusal:
+        place = re.compile(r"terms\[(\d+)\]")
+        if not (own_place := place.match(refusal.path)):
+            raise
+        origins = {str(index): own.origin for index, own in enumerate(imported.terms)}
+        with reading(origins[own_place[1]], columns):
+            message = place.sub(lambda found: repr(origins.get(found[1], found[0])), refusal.message)
+            raise Refusal(refusal.code, message) from None
+
+
+def _findings(model: Model, columns: Sequence[str | None], sent: Sequence[str]) -> Iterator[Finding]:
+    if absent := [own.name for own, column in zip(model.columns, columns, strict=True) if column is None]:
+        message = f"The fit has no coefficient for {listed(absent)}, which the terms need. Its column is null: it is 0."
+        yield {"code": "package_caveat", "severity": "info", "path": "columns", "message": message}
+    if [column for column in columns if column is not None] != sent:
+        message = "The coefficients' order is not that of the request. Order estimates as the answer's columns are."
+        yield {"code": "package_caveat", "severity": "warning", "path": "columns", "message": message}
