@@ -71,7 +71,7 @@ class SampledSums:
     def tails(self, x: Array) -> tuple[Array, Array]:
         def compute(values: Array, rows: slice) -> Array:
             if x.shape[1] == 1:
-                return np.count_nonzero(values <= x[rows], axis=1, keepdims=True)
+                return np.count_nonzero(values <= x[rows], axis=1, keepdims=True)  # type: ignore[return-value]
             return np.array([own.searchsorted(at, "right") for own, at in zip(np.sort(values), x[rows], strict=True)])
 
         below = self._by_rows(compute, work.Cost.SORTED_DRAW * (x.shape[1] > 1))
@@ -130,7 +130,7 @@ class SampledSums:
 def _type_7(ordered: Array, p: Array) -> Array:
     place = p * (ordered.shape[1] - 1)
     below = np.minimum(place.astype(int), ordered.shape[1] - 2)
-    return ordered[:, below] + (place - below) * (ordered[:, below + 1] - ordered[:, below])
+    return ordered[:, below] + (place - below) * (ordered[:, below + 1] - ordered[:, below])  # type: ignore[no-any-return]
 
 
 def _variance_of_mean(series: Array) -> Array:
