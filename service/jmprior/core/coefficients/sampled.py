@@ -1,6 +1,7 @@
 """The log hazard ratios that a posterior's draws give, a few contrasts at a time so that memory stays small."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from scipy import special
@@ -10,7 +11,7 @@ from jmprior.core.arrays import Array, Mask
 from jmprior.core.errors import Refusal
 from jmprior.core.numerics.roots import Probabilities
 
-_CELLS_AT_ONCE = 250_000
+_CELLS_AT_ONCE, _THREADS = 250_000, 2
 # Autocorrelation is estimated from the means of at most this many runs of successive draws.
 _BATCHES = 256
 
@@ -27,8 +28,15 @@ class SampledSums:
         """`compute` takes some rows' draws and their places, and costs `cost` for each draw of each row."""
         work.spend(self.size * self._count * (cost + work.Cost.DRAW_PRODUCT * len(self._draws)))
         step = max(_CELLS_AT_ONCE // self._count, 1)
-        places = (slice(first, first + step) for first in range(0, self.size, step))
-        return np.concatenate([compute(self._differences[rows] @ self._draws, rows) for rows in places])
+
+        def some(first: int) -> Array:
+            rows = slice(first, first + step)
+            with np.errstate(all="ignore"):  # Each thread has its own setting.
+                return compute(self._differences[rows] @ self._draws, rows)
+
+        # Nearly all the time goes to sorting and the like, during which numpy lets other threads run.
+        with ThreadPoolExecutor(_THREADS) as pool:
+            return np.concatenate(list(pool.map(some, range(0, self.size, step))))
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
         """R's default, type 7. Their errors cost as much again, so they are nan here; see `with_errors`."""
@@ -91,18 +99,17 @@ class SampledSums:
         return self._by_rows(lambda values, rows: np.array(list(map(one, values, x[rows]))), cost)
 
     def moments(self) -> tuple[Array, Array, Array]:
-        def compute(values: Array, _: slice) -> Array:
-            mean, top = values.mean(axis=1), values.max(axis=1)
-            spread = values - mean[:, None]
-            # In units of the greatest distance above the mean, so that the squares stay within a double.
-            unit = np.where(top > mean, top - mean, 1.0)
-            spread /= unit[:, None]
-            sd = unit * np.sqrt(np.einsum("ij,ij->i", spread, spread) / (self._count - 1))
+        def log_mean_ratio(values: Array, _: slice) -> Array:
+            top = values.max(axis=1)
             values -= top[:, None]
-            return np.column_stack([mean, sd, top + np.log(np.exp(values, out=values).mean(axis=1))])
+            return top + np.log(np.exp(values, out=values).mean(axis=1))  # type: ignore[no-any-return]
 
-        mean, sd, log_mean_ratio = self._by_rows(compute, work.Cost.SORTED_DRAW).T
-        return mean, sd, log_mean_ratio
+        work.spend(work.Cost.DRAW_PRODUCT * self._draws.size * len(self._draws))
+        means = self._draws.mean(axis=1)
+        # A root of the covariance, found without squaring, keeps the digits of a contrast that is tightly determined.
+        root = np.linalg.qr((self._draws - means[:, None]).T, mode="r") / np.sqrt(self._count - 1)
+        sd = np.hypot.reduce(self._differences @ root.T, axis=1, initial=0.0)
+        return self._differences @ means, sd, self._by_rows(log_mean_ratio, work.Cost.SORTED_DRAW)
 
     def _extremes(self) -> Array:
         return self._by_rows(lambda values, _: np.column_stack([values.min(axis=1), values.max(axis=1)]), 0).T
