@@ -1,6 +1,6 @@
 """A figure for a protocol, as SVG or PNG.
 
-`density` and `forest` show contrasts, under the stated prior and any alternatives. `curve` shows the hazard ratio
+`density` and `forest` show contrasts, under the fit, the prior and any alternatives. `curve` shows the hazard ratio
 across a marker's range, or one contrast's over time, and `trajectory` shows it between two subjects over time. Each
 cause has its own row or panel.
 """
@@ -14,11 +14,11 @@ from jmprior.render.figures import draw
 from jmprior.render.figures.band_views import curve_plot, trajectory_plot
 from jmprior.render.figures.density_views import density_plot
 from jmprior.render.figures.plots import Page, Plot
-from jmprior.render.figures.results import forest_plot
+from jmprior.render.figures.results import fit_first, forest_plot
 from jmprior.schemas import limits
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.documents import Document
-from jmprior.schemas.figures import MEDIA_TYPES, FiguresRequest, require_few_ratios
+from jmprior.schemas.figures import MEDIA_TYPES, FiguresRequest, refuse_beside_lone_fit, require_few_ratios
 
 _T = TypeVar("_T")
 
@@ -43,16 +43,21 @@ def _plot(request: FiguresRequest) -> Plot:
         request, model, build_contrasts(model, needed(request.contrasts, "contrasts")), [request.level]
     )
     priors = len(request.alternatives) + comparison.shows_prior(request.alternatives) + bool(request.fitted)
-    _require_readable(request.figure, comparison.contrasts, priors)
-    cases = list(comparison.cases(request.name, request.alternatives))
+    _require_readable(request.figure, comparison.contrasts, priors, bool(request.fitted))
+    if request.fitted and not comparison.shows_prior(request.alternatives):
+        refuse_beside_lone_fit(request, ["name"])
+    cases = fit_first(list(comparison.cases(request.name, request.alternatives)))
     return forest_plot(cases) if request.figure == "forest" else density_plot(cases)
 
 
-def _require_readable(figure: str, contrasts: Contrasts, priors: int) -> None:
+def _require_readable(figure: str, contrasts: Contrasts, priors: int, fitted: bool) -> None:
     if figure == "forest":
-        require_few_ratios("A forest figure", limits.FOREST_ROWS, contrasts, "Split it.", priors)
+        require_few_ratios(
+            "A forest figure", limits.FOREST_ROWS, contrasts, "Split it.", priors, "source" if fitted else "prior"
+        )
         return
     require_few_ratios("A density figure", limits.DENSITY_PANELS, contrasts, "Split it.")
     if priors > limits.DENSITY_PRIORS:
-        message = f"A density figure holds up to {limits.DENSITY_PRIORS} priors, the stated one included"
+        own = "the stated one" + " and the fit" * fitted
+        message = f"A density figure holds up to {limits.DENSITY_PRIORS} priors, {own} included"
         raise Refusal("limit_exceeded", f"{message}; this has {priors}. Split it.", "alternatives")

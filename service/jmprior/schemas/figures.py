@@ -1,5 +1,6 @@
 """POST /v1/figures."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Annotated
 
@@ -19,7 +20,7 @@ FIGURES = ("density", "forest", "curve", "trajectory")
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 
 IntervalLevel = Annotated[Level, about("The level of the central intervals.", PROBABILITY)]
-OwnName = Annotated[Label, about("This specification's name beside its alternatives.")]
+OwnName = Annotated[Label, about("The prior's name beside its alternatives or a fit.")]
 
 
 class FiguresRequest(FittedRequest):
@@ -31,7 +32,7 @@ class FiguresRequest(FittedRequest):
         SomeContrasts | None,
         about(
             f"For density, a panel for each contrast and cause, up to {limits.DENSITY_PANELS}. For forest, a row for "
-            "each under each prior."
+            "each under the fit and each prior."
         ),
     ] = None
     alternatives: Annotated[
@@ -54,14 +55,26 @@ class FiguresRequest(FittedRequest):
     ] = 200
 
 
-def require_few_ratios(holder: str, most: int, contrasts: Contrasts, advice: str, priors: int = 1) -> None:
-    """A document shows a hazard ratio for each contrast, cause and prior, so it is their product that is limited."""
-    if (count := len(contrasts.labels) * priors) > most:
+def require_few_ratios(
+    holder: str, most: int, contrasts: Contrasts, advice: str, cases: int = 1, case: str = "prior"
+) -> None:
+    """A document shows a hazard ratio for each contrast, cause and case, so it is their product that is limited."""
+    if (count := len(contrasts.labels) * cases) > most:
         causes = len(contrasts.causes) or 1
-        factors = {"contrast": len(contrasts.labels) // causes, "cause": causes, "prior": priors}
+        factors = {"contrast": len(contrasts.labels) // causes, "cause": causes, case: cases}
         parts = " × ".join(counted(size, noun) for noun, size in factors.items() if size > 1)
         message = f"{holder} holds up to {most} hazard ratios; this has {count:,}, from {parts}. {advice}"
         raise Refusal("limit_exceeded", message, "contrasts")
+
+
+def refuse_beside_lone_fit(request: FittedRequest, fields: Sequence[str]) -> None:
+    """These fields are about the request's prior. An empty list asks for nothing, and passes."""
+    for field in fields:
+        if (value := getattr(request, field)) and value != type(request).model_fields[field].default:
+            message = (
+                f"{field} is about a prior, and this request has only a fit. Leave it out, or give the terms priors."
+            )
+            raise Refusal("invalid_request", message, field)
 
 
 def drawn(field: str, settings: CurveSettings | TrajectorySettings) -> AbstractContextManager[None]:

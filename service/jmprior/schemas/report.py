@@ -31,13 +31,11 @@ class ReportDesign(DesignSettings):
 
 
 class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
-    """Terms, their priors and meaningful contrasts. All else is optional, and adds to the report."""
+    """Terms, meaningful contrasts, and priors, a fit or both. With a fit alone, fields about a prior are refused."""
 
     contrasts: Annotated[
         SomeContrasts,
-        about(
-            f"The contrasts by which the prior is judged. Contrasts × causes may be up to {limits.REPORT_CONTRASTS}."
-        ),
+        about(f"The contrasts to report. Contrasts × causes may be up to {limits.REPORT_CONTRASTS}."),
     ]
     title: Annotated[Text | None, about("The report's title.")] = None
     rationale: Annotated[Prose | None, about("Why this prior, as plain text. A blank line starts a paragraph.")] = None

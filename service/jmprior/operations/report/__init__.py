@@ -1,36 +1,51 @@
-"""One self-contained HTML document that supports a prior's justification.
+"""One self-contained HTML document that supports a prior's justification, or gives a fit's results.
 
 It states the model and the prior, and shows the hazard ratios that they imply, their sensitivity to other priors, the
 findings, the prior's worth in events and code for fitting. It ends with the request that reproduces it.
+A fit is shown beside the prior. With a fit alone, the report has the model, the fit, its hazard ratios and findings.
 """
 
-from jmprior.analyses.diagnostics import diagnose
+from typing import Any
+
+import numpy as np
+
+from jmprior.analyses.diagnostics import Diagnosis, diagnose
 from jmprior.analyses.implications import Case
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import row_descriptions
-from jmprior.core.errors import Refusal
-from jmprior.core.findings import in_order
+from jmprior.core.errors import Refusal, within
+from jmprior.core.findings import Finding, in_order
+from jmprior.core.wording import listed
 from jmprior.core.work import Budget, OverBudget
 from jmprior.operations import tables
 from jmprior.operations.alternatives import Comparison
-from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, THRESHOLDS, sensitivity
+from jmprior.operations.report.sensitivity import (
+    OPTIONAL_WORK,
+    PRINTED_ROWS,
+    THRESHOLDS,
+    completed,
+    outcomes_of,
+    sensitivity,
+)
 from jmprior.operations.report.smoothness import achieved_smoothness
 from jmprior.operations.report.worth import planned_trial, worth_of_columns
 from jmprior.render.export import script_for
 from jmprior.render.figures.band_views import curve_plot, trajectory_plot
 from jmprior.render.figures.density_views import density_plot
 from jmprior.render.figures.plots import Densities, Forest
-from jmprior.render.figures.results import forest_plot
+from jmprior.render.figures.results import fit_first, forest_plot
 from jmprior.render.report import written
-from jmprior.render.report.content import Code, Content, Contrast, Outcome, Ratio
+from jmprior.render.report.content import Code, Content, Contrast, Ratio, Results
+from jmprior.render.report.prior_text import without_prior
 from jmprior.schemas import limits
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.documents import Document
-from jmprior.schemas.figures import require_few_ratios
+from jmprior.schemas.figures import refuse_beside_lone_fit, require_few_ratios
 from jmprior.schemas.report import MEDIA_TYPE, ReportRequest
 
 _DENSITY_PANELS = 4
 _USUAL_TARGETS, _GENERAL_TARGETS = ("jmbayes2", "rstanarm"), ("stan", "jags")
+_ABOUT_A_PRIOR = ("rationale", "name", "alternatives", "plausibility", "design", "targets", "time_unit", "glmms")
 
 
 def report(request: ReportRequest) -> Document:
@@ -38,59 +53,88 @@ def report(request: ReportRequest) -> Document:
     contrasts = build_contrasts(model, request.contrasts)
     require_few_ratios("A report", limits.REPORT_CONTRASTS, contrasts, "Use hazard-ratios for more.")
     elicited = request.elicit(model, contrasts) if request.has_statements else None
-    specification = elicited.specification if elicited else request.build(model)
+    prior = elicited.specification if elicited else request.prior(model)
+    with within("fitted"):
+        whole = prior._replace(fit=request.fitted.build(model)) if request.fitted else prior
     comparison = Comparison(request, model, contrasts, [request.level], request.plausible, THRESHOLDS)
-    stated = comparison.case(request.name, "", specification)
-    domains, findings = diagnose(
-        specification, stated.implied, request.evidence(private=not request.include_values), request.plausible.swing
-    )
+    if not prior.has_priors:
+        refuse_beside_lone_fit(request, _ABOUT_A_PRIOR)
+    stated = [comparison.case(request.name, "", prior)] if prior.has_priors else []
+    cases = fit_first([*stated, comparison.case(whole.source.name, "", whole)] if whole.fit else stated)
+
+    domains, findings = _diagnosis(request, whole, cases[0])
+    findings += _of_prior_beside_fit(request, stated[0]) if whole.fit and stated else []
     findings += elicited.findings if elicited else []
-
-    curve = curve_plot(request.curve, specification, request.level) if request.curve else None
-    over_time = trajectory_plot(request.trajectory, specification, request.level) if request.trajectory else None
+    curve = curve_plot(request.curve, whole, request.level) if request.curve else None
+    over_time = trajectory_plot(request.trajectory, whole, request.level) if request.trajectory else None
     findings += [finding for drawn in (curve, over_time) if drawn for finding in drawn[1].findings]
+    shared: dict[str, Any] = {
+        "request": request,
+        "explained": tables.explained(whole, contrasts.conversions, []),
+        "domains": domains,
+        "overview": _overview(cases),
+        "curve": curve,
+        "trajectory": over_time and over_time[0],
+        "findings": in_order({finding.message: finding for finding in findings}.values()),
+    }
+    results = None
+    if whole.fit:
+        centers, spreads, _ = whole.fit.project(np.eye(len(model.columns))).moments()
+        moments = list(zip(centers.tolist(), spreads.tolist(), strict=True))
+        results = Results(specification=whole, moments=moments, contrasts=_contrasts(cases[0]), **shared)
+        if not stated:
+            return Document(written(results), MEDIA_TYPE)
 
-    trial = planned_trial(request.design, stated.implied)
-    worth = worth_of_columns(specification, request.design, trial)
-    compared = sensitivity(request, comparison, stated, [each.column_sd for each in worth])
+    trial = planned_trial(request.design, stated[0].implied)
+    worth, texts = worth_of_columns(prior, request.design, trial), prior.prior_texts()
     fit = elicited.fit if elicited else []
     content = Content(
-        request=request,
-        specification=specification,
-        explained=tables.explained(specification, contrasts.conversions, []),
+        specification=prior,
         fit=fit,
         smoothness=list(achieved_smoothness(model, request.smoothness, fit)),
-        domains=domains,
-        contrasts=_contrasts(stated, compared.variants[0].outcomes),
-        overview=_overview(stated),
-        curve=curve,
-        trajectory=over_time and over_time[0],
-        sensitivity=compared,
-        findings=in_order({finding.message: finding for finding in findings}.values()),
-        worth=worth,
+        contrasts=_contrasts(stated[0]),
+        sensitivity=sensitivity(request, comparison, stated[0], [each.column_sd for each in worth]),
+        worth=[each for each in worth if texts[each.column]],
         trial=trial,
-        code=_code(request, specification),
+        code=_code(request, prior),
+        results=results,
+        **shared,
     )
     return Document(written(content), MEDIA_TYPE)
 
 
-def _overview(stated: Case) -> Densities | Forest:
-    """Densities, unless they are too many, or point masses would make up most of the picture."""
-    if stated.implied.sums.size > _DENSITY_PANELS or stated.implied.sums.discrete.all():
-        return forest_plot([stated], PRINTED_ROWS)
+def _diagnosis(request: ReportRequest, specification: Specification, case: Case) -> Diagnosis:
+    evidence = request.evidence(private=not request.include_values)
+    return diagnose(specification, case.implied, evidence, request.plausible.swing)
+
+
+def _of_prior_beside_fit(request: ReportRequest, stated: Case) -> list[Finding]:
+    """Less what is said of terms that have no prior, which the fit's own findings cover."""
+    prior = stated.implied.specification
+    lacking = tuple(f"terms[{index}]" for index in without_prior(prior))
+    found = _diagnosis(request, completed(prior), stated).findings
+    return [finding for finding in found if not finding.path.startswith(lacking)]
+
+
+def _overview(cases: list[Case]) -> Densities | Forest:
+    """Densities, unless they are too many or there are none, or point masses would make up most of the picture."""
+    sums = cases[0].implied.sums
+    if sums.size > _DENSITY_PANELS or sums.discrete.all():
+        # Beside a fit, each hazard ratio takes a heading and two rows.
+        return forest_plot(cases, PRINTED_ROWS // (3 if cases[1:] else 1))
     try:
         with Budget(OPTIONAL_WORK):
-            return density_plot([stated])
+            return density_plot(cases)
     except (Refusal, OverBudget):
-        return forest_plot([stated])
+        return forest_plot(cases)
 
 
-def _contrasts(stated: Case, outcomes: list[Outcome]) -> list[Contrast]:
+def _contrasts(case: Case) -> list[Contrast]:
     """A user's label need not say what moves or when, so each of its rows is also put in words."""
-    model, table = stated.implied.specification.model, stated.implied.contrasts
+    model, table, outcomes = case.implied.specification.model, case.implied.contrasts, outcomes_of(case)
     ratios = [
         Ratio(table.title(place), row, table.differences[place].tolist(), outcomes[place])
-        for place, row in enumerate(tables.hazard_ratio_rows(stated.implied))
+        for place, row in enumerate(tables.hazard_ratio_rows(case.implied))
     ]
     size = len(model.hazards)
     contrasts = [Contrast(table.labels[at], [], ratios[at : at + size]) for at in range(0, len(ratios), size)]
@@ -100,7 +144,11 @@ def _contrasts(stated: Case, outcomes: list[Outcome]) -> list[Contrast]:
 
 
 def _code(request: ReportRequest, specification: Specification) -> list[Code]:
+    lacking = listed(specification.model.names[index] for index in without_prior(specification))
+
     def code_for(target: str) -> Code:
+        if lacking:
+            return Code(target, None, f"It needs a prior for every term, and none was stated for {lacking}.")
         try:
             return Code(target, script_for(target, specification, request))
         except Refusal as refusal:
@@ -109,7 +157,7 @@ def _code(request: ReportRequest, specification: Specification) -> list[Code]:
             return Code(target, None, refusal.message)
 
     code = list(map(code_for, dict.fromkeys(_USUAL_TARGETS if request.targets is None else request.targets)))
-    for target in _GENERAL_TARGETS if request.targets is None else ():
+    for target in _GENERAL_TARGETS if request.targets is None and not lacking else ():
         if not any(each.script for each in code):
             code.append(code_for(target))
     return code

@@ -8,11 +8,15 @@ import numpy as np
 from jmprior.analyses.implications import Case
 from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS, DefaultUnknown
 from jmprior.analyses.variations import VARIATIONS, Variation
+from jmprior.core.coefficients.priors import Prior
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.errors import Refusal
 from jmprior.core.work import Budget, OverBudget, each
 from jmprior.operations.alternatives import Comparison
 from jmprior.render.figures.results import cautions, estimate_of, forest_plot
 from jmprior.render.report.content import Chance, Outcome, Sensitivity, Variant
+from jmprior.render.report.prior_text import without_prior
 from jmprior.schemas.report import ReportRequest
 
 # As many rows of a forest plot as fit on a page.
@@ -21,6 +25,7 @@ PRINTED_ROWS = 34
 OPTIONAL_WORK = 10_000_000
 
 _USUAL_PACKAGE = "jmbayes2"
+_ZERO = Prior(FAMILIES["fixed"], {"value": 0.0})
 THRESHOLDS = [0.5, 1.0, 2.0]
 
 
@@ -50,6 +55,13 @@ def sensitivity(
     return Sensitivity(variants, forest, [*cautions(cases), *omitted])
 
 
+def completed(prior: Specification) -> Specification:
+    """For what reads every term's prior. Beside a fit, a term that no contrast moves may have none: it is held at 0."""
+    if not without_prior(prior):
+        return prior
+    return Specification.of(prior.model, [each or _ZERO for each in prior.priors])
+
+
 def _needs_sds(stated: Case) -> str:
     if any(term.basis or term.over_time for term in stated.implied.specification.model.terms):
         return ", which depends on the SD of each column in the data. State it in alternatives, with term_sds."
@@ -60,8 +72,11 @@ def _standard(
     request: ReportRequest, comparison: Comparison, stated: Case, column_sds: Sequence[float | None]
 ) -> Iterator[tuple[str, Callable[[], Case | None]]]:
     def varied(variation: Variation) -> Case | None:
-        specification = variation.applied(stated.implied.specification)
-        return specification and comparison.case(variation.name, "alternatives", specification)
+        own = stated.implied.specification
+        if (changed := variation.applied(completed(own))) is None:
+            return None
+        priors = [before and after for before, after in zip(own.priors, changed.priors, strict=True)]
+        return comparison.case(variation.name, "alternatives", changed._replace(priors=priors))
 
     yield from ((variation.name, partial(varied, variation)) for variation in VARIATIONS)
     package = next((target for target in request.targets or () if target in PACKAGE_DEFAULTS), _USUAL_PACKAGE)
@@ -70,13 +85,16 @@ def _standard(
 
 
 def _variant(case: Case) -> Variant:
+    codes = {finding.code for finding in case.implied.findings}
+    return Variant(case.name, case.implied.specification, case.unknown, outcomes_of(case), codes)
+
+
+def outcomes_of(case: Case) -> list[Outcome]:
     sums = case.implied.sums
     below, above = case.implied.tails
     chances = np.column_stack([below[:, 0], above[:, 1:]]).tolist()
     (lowest, highest), logs = sums.supports()[:, :, None], np.log(THRESHOLDS)
-    certain = ((logs <= lowest) | (logs >= highest)).tolist()
-    outcomes = [
+    certain = ((logs <= lowest) | (logs >= highest) | case.implied.specification.source.sampled).tolist()
+    return [
         Outcome(estimate_of(case, place), *map(Chance, chances[place], certain[place])) for place in range(sums.size)
     ]
-    codes = {finding.code for finding in case.implied.findings}
-    return Variant(case.name, case.implied.specification, case.unknown, outcomes, codes)

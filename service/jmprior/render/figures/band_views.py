@@ -7,10 +7,11 @@ import numpy as np
 from jmprior.analyses.curves import Curve
 from jmprior.analyses.trajectories import OverTime
 from jmprior.core.arrays import Array, Mask
+from jmprior.core.coefficients.protocol import Coefficients
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.axis import Axis
 from jmprior.core.contrasts.table import Contrasts, row_descriptions, time_unit_of
-from jmprior.core.summaries import LOG_LOWER, LOG_MEAN, summarize
+from jmprior.core.summaries import LOG_LOWER, LOG_MEAN, central
 from jmprior.core.terms.bases import BasisColumn
 from jmprior.core.terms.domains import Interval
 from jmprior.core.terms.model import Model
@@ -29,7 +30,7 @@ ContrastsAt = Callable[[Array], Contrasts]
 
 
 def curve_plot(settings: CurveSettings, specification: Specification, coverage: float) -> tuple[Bands, Curve]:
-    model = specification.model
+    model, source = specification.model, specification.source
     with drawn("curve", settings):
         curve, axis = settings.analyze(specification, _coverages(coverage)), settings.axis(model)
         if (reference := curve.reference) is None:
@@ -39,11 +40,11 @@ def curve_plot(settings: CurveSettings, specification: Specification, coverage: 
         x, series = _series(specification, curve, axis.contrasts, knots, curve.gaps, reference)
     if reference is None:
         heading, gaps = _contrast_text(model, settings, curve), list(filter(axis.is_link_gap, curve.gaps))
-        return Bands(f"Time ({curve.unit}s)", RATIO_AXIS, x, series, None, gaps, heading), curve
+        return Bands(f"Time ({curve.unit}s)", RATIO_AXIS, x, series, None, gaps, heading, source), curve
     x_label = f"{curve.quantity} ({unit_words(curve.unit)})" if curve.unit else curve.quantity
     y_label = f"Hazard ratio against {amount(reference, curve.unit)} (log scale)"
     when = "" if settings.time is None else f"At {time_unit_of(model, settings.time_unit)} {rounded(settings.time, 10)}"
-    return Bands(x_label, y_label, x, series, reference, curve.gaps, when), curve
+    return Bands(x_label, y_label, x, series, reference, curve.gaps, when, source), curve
 
 
 def trajectory_plot(
@@ -57,7 +58,8 @@ def trajectory_plot(
         found = settings.analyze(specification, _coverages(coverage))
         knots = _time_knots(specification.model, found.contrasts, found.time_unit)
         x, series = _series(specification, found, contrasts_at, knots)
-    return Bands(f"Time ({found.time_unit}s)", "Hazard ratio, B over A (log scale)", x, series), found
+    labels = f"Time ({found.time_unit}s)", "Hazard ratio, B over A (log scale)"
+    return Bands(*labels, x, series, source=specification.source), found
 
 
 def _coverages(coverage: float) -> list[float]:
@@ -112,23 +114,40 @@ def _series(
     reference: float | None = None,
 ) -> tuple[Array, list[Series]]:
     model, x, coverages = specification.model, found.at, found.summaries.coverages
-    logs = found.summaries.columns[LOG_LOWER:LOG_MEAN]
+    logs, differences = found.summaries.columns[LOG_LOWER:LOG_MEAN], found.contrasts.differences
     # Every band closes to a point at the reference, which the grid would step over.
     closing = [reference] if reference is not None and x.min() < reference < x.max() else []
     if np.union1d(x, closing).size >= FEWEST_JOINED:
         corners = np.array([knot for knot in set().union(*knots) if x.min() < knot < x.max()])
         corners = corners[_clear_of(gaps, corners, corners)]
         if (more := np.append(corners, _beside_jumps(model, found, contrasts_at, gaps))).size:
-            added = summarize(specification.coefficients.project(contrasts_at(more).differences), coverages)
-            x, logs = np.append(x, more), np.append(logs, added.columns[LOG_LOWER:LOG_MEAN], axis=1)
-    logs = logs.reshape(3, x.size, len(model.hazards), len(coverages))
+            added = contrasts_at(more).differences
+            x, differences = np.append(x, more), np.append(differences, added, axis=0)
+            logs = np.append(logs, _intervals(specification.coefficients, added, coverages), axis=1)
+    # The prior's band goes along as one more after the fit's.
+    if behind := _has_prior_behind(specification, differences):
+        logs = np.append(logs, _intervals(specification.prior, differences, coverages[:1]), axis=2)
+    logs = logs.reshape(3, x.size, len(model.hazards), -1)
     logs = np.pad(logs, ((0, 0), (0, len(closing)), (0, 0), (0, 0)))
     x, order = np.unique(np.append(x, closing), return_index=True)
     by_cause = logs[:, order].transpose(2, 0, 3, 1)
-    return x, [
-        Series(cause, median[0], list(map(Band, coverages, lower, upper)), sorted(own))
-        for cause, (lower, median, upper), own in zip(model.hazards, by_cause, knots, strict=True)
-    ]
+    series = []
+    for cause, (lower, median, upper), own in zip(model.hazards, by_cause, knots, strict=True):
+        prior = (median[-1], Band(coverages[0], lower[-1], upper[-1])) if behind else None
+        series.append(Series(cause, median[0], list(map(Band, coverages, lower, upper)), sorted(own), prior))
+    return x, series
+
+
+def _intervals(coefficients: Coefficients, differences: Array, coverages: list[float]) -> Array:
+    """The lower ends, the medians and the upper ends, each by row and then by coverage."""
+    quantiles, count = coefficients.project(differences).quantiles(central(coverages))[0] + 0.0, len(coverages)
+    return np.array([quantiles[:, :count], quantiles[:, [count] * count], quantiles[:, count + 1 :]])
+
+
+def _has_prior_behind(specification: Specification, differences: Array) -> bool:
+    """Whether there is a fit, and a prior on anything that the figure moves."""
+    texts, moved = specification.prior_texts() if specification.fit else [], np.flatnonzero(differences.any(axis=0))
+    return any(text for column, text in enumerate(texts) if column in moved)
 
 
 def _clear_of(gaps: Sequence[Interval], lower: Array, upper: Array) -> Mask:

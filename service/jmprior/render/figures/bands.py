@@ -1,4 +1,4 @@
-"""The median hazard ratio and its prior bands, along a marker's levels or along time, in a panel for each cause."""
+"""The hazard ratio and its bands, along a marker's levels or along time, in a panel for each cause."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from jmprior.core.arrays import Array, Index
+from jmprior.core.coefficients.protocol import PRIOR
 from jmprior.render.figures.canvas import (
     INK,
     LINE,
@@ -23,27 +24,30 @@ from jmprior.render.figures.canvas import (
     set_ticks,
 )
 from jmprior.render.figures.lettering import SIZE, SMALL, emphasis, width_of, wrapped
-from jmprior.render.figures.plots import FEWEST_JOINED, Bands, Page, Series
+from jmprior.render.figures.plots import FEWEST_JOINED, Band, Bands, Page, Series
 from jmprior.render.figures.ticks import linear_ticks, log_ticks
-from jmprior.render.figures.wording import level_text
+from jmprior.render.figures.wording import center_name, interval_name, level_text
 
 _SWATCH, _GUTTER = 16.0, 22.0
 _GRAY = "#e4e4e4"
 _REFERENCE: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 5, "color": INK, "markerfacecolor": "white"}
 _KNOT: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (1, 2))}
+_PRIOR_MEDIAN: dict[str, Any] = {"color": PENS[1].color, "linewidth": 1.3, "linestyle": PENS[1].dashes}
+_PRIOR_FILL, _PRIOR_EDGE = "#fbeadb", "#e3a36f"
+# A prior may widen a fit's view by this share of it on each side, so the fit keeps half the height.
+_WIDER = 0.5
 
 Entry = tuple[str, dict[str, Any]]
 
 
 def draw_bands(plot: Bands, page: Page) -> Canvas:
     """The panels share both axes, so that causes can be compared by eye."""
-    canvas = Canvas(page)
+    y_view, cut = _y_view(plot.series)
+    canvas = Canvas(page, ["The prior’s band runs past the axis."] * cut)
     marks = np.array([*plot.x[[0, -1]], *np.ravel(plot.undefined), *[plot.reference] * (plot.reference is not None)])
     logged = plot.reference is not None and 0 < 50 * marks.min() < marks.max()
     place: Callable[[Any], Array] = np.log if logged else np.asarray
     x_view = _x_view(place(marks), 0.0 if plot.x.size >= FEWEST_JOINED else 0.05)
-    finite = np.nan_to_num([each.bands[0][1:] for each in plot.series], posinf=0.0, neginf=0.0)
-    y_view = padded(float(finite.min()), float(finite.max()))
     # A knot at an end of the axis may have been moved off it by rounding.
     slack = 1e-9 * np.abs([marks.min(), marks.max()])
     panels = [
@@ -89,6 +93,17 @@ def draw_bands(plot: Bands, page: Page) -> Canvas:
     return canvas
 
 
+def _y_view(series: Sequence[Series]) -> tuple[tuple[float, float], bool]:
+    """Also whether it cuts off the prior that lies behind a fit."""
+    finite = np.nan_to_num([each.bands[0][1:] for each in series], posinf=0.0, neginf=0.0)
+    lower, upper = min(float(finite.min()), 0.0), max(float(finite.max()), 0.0)
+    behind = np.nan_to_num([each.prior[1][1:] for each in series if each.prior])
+    lowest, highest = float(behind.min(initial=lower)), float(behind.max(initial=upper))
+    room = _WIDER * (upper - lower) or math.inf
+    view = padded(max(lowest, lower - room), min(highest, upper + room))
+    return view, bool(behind.size) and (lowest < view[0] or highest > view[1])
+
+
 def _draw_panel(axes: Axes, plot: Bands, series: Series, place: Callable[[Any], Array]) -> None:
     for lower, upper in plot.undefined:
         axes.axvspan(
@@ -117,13 +132,29 @@ def _x_view(marks: Array, share: float) -> tuple[float, float]:
 
 def _joined(axes: Axes, series: Series, x: Array, breaks: Index) -> None:
     for part in np.split(np.arange(x.size), breaks):
+        if series.prior:
+            lower, median, upper = _near_view(axes, *series.prior)[:, part]
+            axes.fill_between(x[part], lower, upper, facecolor=_PRIOR_FILL, linewidth=0, zorder=0.5)
+            # Its lines go over the fit's bands, which would hide a narrow prior.
+            axes.plot(x[part], lower, x[part], upper, color=_PRIOR_EDGE, linewidth=0.7)
+            axes.plot(x[part], median, **_PRIOR_MEDIAN)
         for band, color in zip(series.bands, (PALE, TINT), strict=False):
             ends = np.clip([band.lower[part], band.upper[part]], *axes.get_ylim())
             axes.fill_between(x[part], ends[0], ends[1], facecolor=color, edgecolor=TINT, linewidth=0.6)
         axes.plot(x[part], series.median[part], color=PENS[0].color, linewidth=1.8)
 
 
+def _near_view(axes: Axes, median: Array, band: Band) -> Array:
+    """Cut off far enough outside the axes that a line leaves them at its true slope."""
+    bottom, top = axes.get_ylim()
+    return np.clip([band.lower, median, band.upper], bottom - 100 * (top - bottom), top + 100 * (top - bottom))
+
+
 def _apart(axes: Axes, series: Series, x: Array) -> None:
+    if series.prior:
+        lower, median, upper = _near_view(axes, *series.prior)
+        axes.vlines(x, lower, upper, color=_PRIOR_FILL, linewidth=15, zorder=0.5)
+        axes.plot(x, median, linestyle="", marker="_", markersize=15, markeredgewidth=1.3, color=PENS[1].color)
     for band, color in zip(series.bands, (PALE, TINT), strict=False):
         ends = np.clip([band.lower, band.upper], *axes.get_ylim())
         axes.vlines(x, ends[0], ends[1], color=color, linewidth=7, zorder=1)
@@ -131,9 +162,13 @@ def _apart(axes: Axes, series: Series, x: Array) -> None:
 
 
 def _entries(plot: Bands, has_knots: bool) -> list[Entry]:
-    entries: list[Entry] = [("Prior median", {"color": PENS[0].color, "linewidth": 1.8})]
+    entries: list[Entry] = [(center_name(plot.source).capitalize(), {"color": PENS[0].color, "linewidth": 1.8})]
     for band, color in zip(plot.series[0].bands, (PALE, TINT), strict=False):
-        entries.append((f"{level_text(band.level)} interval", {"color": color, "linewidth": 8}))
+        name = f"{level_text(band.level)} interval" if plot.source == PRIOR else interval_name(plot.source, band.level)
+        entries.append((name, {"color": color, "linewidth": 8}))
+    if prior := plot.series[0].prior:
+        entries.append(("Prior median", _PRIOR_MEDIAN))
+        entries.append((interval_name(PRIOR, prior[1].level), {"color": _PRIOR_FILL, "linewidth": 8}))
     if has_knots:
         entries.append(("Knot", _KNOT))
     if plot.reference is not None:

@@ -1,10 +1,11 @@
-"""A panel for each contrast, with the density of its log hazard ratio under each prior."""
+"""A panel for each contrast, with the density of its log hazard ratio under the posterior and each prior."""
 
 import math
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from jmprior.core.coefficients.protocol import PRIOR
 from jmprior.render.figures.canvas import (
     CLEARED,
     LINE,
@@ -19,14 +20,14 @@ from jmprior.render.figures.canvas import (
 )
 from jmprior.render.figures.lettering import LEADING, SMALL, emphasis, wrapped
 from jmprior.render.figures.plots import Densities, Density, Page, Panel
-from jmprior.render.figures.wording import RATIO_AXIS, estimate_text, estimate_texts, level_text, percent
+from jmprior.render.figures.wording import RATIO_AXIS, estimate_text, estimate_texts, interval_name, level_text, percent
 
 _GUTTER, _SWATCH, _INSET = 18.0, 28.0, 10.0
 _LABELED_ATOMS = 6
 
 
 def draw_densities(plot: Densities, page: Page) -> Canvas:
-    panels, level = plot.panels, level_text(plot.level)
+    panels, interval = plot.panels, interval_name(plot.source, plot.level)
     ceilings = [_ceiling(panel) for panel in panels]
     canvas = Canvas(page, [_explanation(plot, ceilings), *plot.notes])
     columns = 2 if len(panels) > 1 and page.width >= 6 else 1
@@ -34,7 +35,7 @@ def draw_densities(plot: Densities, page: Page) -> Canvas:
         columns = 3
     width = (canvas.room - _GUTTER * (columns - 1)) / columns
     titles = [wrapped(panel.contrast, width, bold=True) for panel in panels]
-    keys = [[_key(density, panel, level, width) for density in panel.densities] for panel in panels]
+    keys = [[_key(density, panel, interval, width) for density in panel.densities] for panel in panels]
     heads = [
         LINE * len(title) + SMALL * LEADING * sum(map(len, key)) + 5 for title, key in zip(titles, keys, strict=True)
     ]
@@ -66,14 +67,14 @@ def draw_densities(plot: Densities, page: Page) -> Canvas:
     return canvas
 
 
-def _key(density: Density, panel: Panel, level: str, width: float) -> list[str]:
+def _key(density: Density, panel: Panel, interval: str, width: float) -> list[str]:
     if len(panel.densities) > 1:
-        name = wrapped(density.prior, width - _SWATCH - SMALL, SMALL, most=1)[0]
+        name = wrapped(density.case, width - _SWATCH - SMALL, SMALL, most=1)[0]
         return wrapped(f"{name}: {estimate_text(density.estimate)}", width - _SWATCH, SMALL, most=4)
     lower, median, upper = estimate_texts(density.estimate)
     if density.estimate.lower == density.estimate.upper and not density.x.size and len(density.atoms) == 1:
         return wrapped(f"Fixed at {median}", width, SMALL)
-    parts = f"Median {median}", f"{level} prior interval {lower} to {upper}"
+    parts = f"Median {median}", f"{interval} {lower} to {upper}"
     whole = wrapped("; ".join(parts), width, SMALL)
     return whole if len(whole) == 1 else [line for part in parts for line in wrapped(part, width, SMALL)]
 
@@ -82,7 +83,12 @@ def _explanation(plot: Densities, ceilings: list[float]) -> str:
     level, first = level_text(plot.level), plot.panels[0].densities
     densities = [(each, top) for panel, top in zip(plot.panels, ceilings, strict=True) for each in panel.densities]
     sentences = []
-    if any(each.x.size for each, _ in densities):
+    continuous = any(each.x.size for each, _ in densities)
+    if continuous and plot.source != PRIOR:
+        sentences.append(f"Height is the {'posterior ' * (len(first) == 1)}density of the log hazard ratio.")
+        how = "smoothed from its draws" if plot.source.sampled else "a normal approximation"
+        sentences.append(f"The posterior is {how}. Shaded: its central {interval_name(plot.source, plot.level)}.")
+    elif continuous:
         sentences.append("Height is the prior density of the log hazard ratio.")
         sentences.append(f"Shaded: the {'first prior’s ' * (len(first) > 1)}central {level} interval.")
     if len(first) > 1:
@@ -123,7 +129,7 @@ def _stems(axes: Axes, each: Density, pen: Pen, view: tuple[float, float], full:
     masses, places = np.array(atoms).T
     axes.vlines(places, 0, full * masses, color=pen.color, linewidth=2, zorder=3)
     axes.plot(places, full * masses, linestyle="", marker=pen.marker, markersize=5, color=pen.color, zorder=3)
-    # The priors' stems often stand at the same point, so only the first prior's are labeled.
+    # The priors' stems often stand at the same point, so only the first case's are labeled.
     for mass, x in atoms[:_LABELED_ATOMS] if pen is PENS[0] else ():
         side = -1 if x > (view[0] + 4 * view[1]) / 5 else 1
         place = {

@@ -6,6 +6,7 @@ import numpy as np
 
 from jmprior.analyses.densities import chosen_profile
 from jmprior.analyses.implications import Case
+from jmprior.core.coefficients.protocol import ESTIMATE
 from jmprior.core.errors import Refusal
 from jmprior.core.summaries import central
 from jmprior.render.figures.plots import Densities, Density, Panel
@@ -15,17 +16,23 @@ from jmprior.schemas import limits
 _EVEN_POINTS, _CHOSEN_POINTS = 160, 80
 # The view runs past the interval by this share of its width, which shows a normal's tails and a Cauchy's peak.
 _BEYOND = 0.35
-# Alternatives may widen the first prior's view by this share of it on each side.
+# Alternatives may widen the first case's view by this share of it on each side.
 _WIDER = 0.75
 _FARTHEST = 1e290
 
 
 def density_plot(cases: Sequence[Case]) -> Densities:
-    panels, contrasts = [], cases[0].implied.contrasts
+    panels, contrasts, source = [], cases[0].implied.contrasts, cases[0].implied.specification.source
+    if source == ESTIMATE:
+        message = (
+            "An estimate has a confidence interval, but gives the hazard ratio no probability distribution, so there "
+            "is no density to draw. Use a forest figure."
+        )
+        raise Refusal("invalid_request", message, "figure")
     for contrast in range(len(contrasts.labels)):
         view = _view([_own_view(case, contrast) for case in cases])
         panels.append(Panel(contrasts.title(contrast), view, [_density(case, contrast, view) for case in cases]))
-    return Densities(cases[0].implied.summaries.coverages[0], panels, cautions(cases))
+    return Densities(cases[0].implied.summaries.coverages[0], panels, cautions(cases), source)
 
 
 def _own_view(case: Case, contrast: int) -> tuple[float, float]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jmprior.core.arrays import Array
+from jmprior.core.coefficients.protocol import PRIOR, Source
 
 # Fewer points are not joined: a straight line between them could be far from the curve.
 FEWEST_JOINED = 15
@@ -28,17 +29,18 @@ class Estimate(NamedTuple):
 class Forest(NamedTuple):
     level: float
     contrasts: Sequence[str]
-    # The first prior is the one that the others are compared with.
-    priors: Sequence[str]
-    # By contrast, then by prior.
+    # The first case is the one that the others are compared with. It has this `source`; all others are priors.
+    cases: Sequence[str]
+    # By contrast, then by case.
     estimates: Sequence[Sequence[Estimate]]
     notes: Sequence[str] = ()
+    source: Source = PRIOR
 
 
 class Density(NamedTuple):
     """The continuous part at ascending points, which may be none, and the probability of each point mass."""
 
-    prior: str
+    case: str
     estimate: Estimate
     x: Array
     density: Array
@@ -55,6 +57,8 @@ class Densities(NamedTuple):
     level: float
     panels: Sequence[Panel]
     notes: Sequence[str] = ()
+    # That of each panel's first density. All others are priors.
+    source: Source = PRIOR
 
 
 class Band(NamedTuple):
@@ -70,6 +74,8 @@ class Series(NamedTuple):
     median: Array
     bands: Sequence[Band]
     knots: Sequence[float]
+    # Behind a fit: the prior's median and its widest band.
+    prior: tuple[Array, Band] | None = None
 
 
 class Bands(NamedTuple):
@@ -83,6 +89,7 @@ class Bands(NamedTuple):
     undefined: Sequence[tuple[float, float]] = ()
     # What the axes leave unsaid: the contrast that is followed over time, or the time at which levels are compared.
     heading: str = ""
+    source: Source = PRIOR
 
 
 Plot = Forest | Densities | Bands

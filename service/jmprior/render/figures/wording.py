@@ -4,6 +4,7 @@ import math
 import unicodedata
 from decimal import Decimal
 
+from jmprior.core.coefficients.protocol import Source
 from jmprior.render.figures.plots import Estimate
 
 RATIO_AXIS = "Hazard ratio (log scale)"
@@ -85,6 +86,16 @@ def estimate_text(estimate: Estimate) -> str:
 
 def level_text(level: float) -> str:
     return f"{100 * level:.10g}%"
+
+
+def center_name(source: Source) -> str:
+    """Such as "posterior median"."""
+    return source.centers.removesuffix("s")
+
+
+def interval_name(source: Source, level: float) -> str:
+    """Such as "95% credible interval"."""
+    return f"{level_text(level)} {source.interval} interval"
 
 
 def percent(probability: float, certain: bool = True) -> str:

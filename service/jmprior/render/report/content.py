@@ -18,7 +18,7 @@ from jmprior.schemas.report import ReportRequest
 
 class Chance(NamedTuple):
     probability: float
-    # A 0 or a 1 follows from the prior's bounds, and not from rounding.
+    # A 0 or a 1 follows from the prior's bounds or is a count of draws, and does not come from rounding.
     certain: bool
 
 
@@ -111,7 +111,25 @@ class Code(NamedTuple):
     obstacle: str = ""
 
 
+class Results(NamedTuple):
+    """What a fit says. By itself it is a report of results."""
+
+    request: ReportRequest
+    specification: Specification
+    explained: Explained
+    # Each coefficient's mean and SD, or its estimate and standard error.
+    moments: list[tuple[float, float]]
+    domains: list[DomainCheck]
+    contrasts: list[Contrast]
+    overview: Densities | Forest
+    curve: tuple[Bands, Curve] | None
+    trajectory: Bands | None
+    findings: list[Finding]
+
+
 class Content(NamedTuple):
+    """A prior's report. Where it has `results`, its figures and findings are of both."""
+
     request: ReportRequest
     specification: Specification
     explained: Explained
@@ -127,3 +145,4 @@ class Content(NamedTuple):
     worth: list[ColumnWorth]
     trial: Trial | None
     code: list[Code]
+    results: Results | None

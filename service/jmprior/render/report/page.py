@@ -8,12 +8,13 @@ from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from jmprior.core.coefficients.fits import Draws
 from jmprior.core.wording import counted, number
 from jmprior.render.figures import draw, wording
 from jmprior.render.figures.plots import Page, Plot
-from jmprior.render.report import model_text, prior_text, prose
-from jmprior.render.report.content import Content
-from jmprior.render.report.request_text import as_json, request_fields
+from jmprior.render.report import fit_text, model_text, prior_text, prose
+from jmprior.render.report.content import Content, Results
+from jmprior.render.report.request_text import MOST_SAVED_DRAWS, as_json, checksum, request_fields
 from jmprior.schemas.versions import versions
 
 _TITLES = {
@@ -56,23 +57,38 @@ _ENVIRONMENT.filters.update(
     percent=wording.percent,
     chance=lambda chance: wording.percent(*chance),
     estimate=wording.estimate_text,
+    center=wording.center_name,
+    interval=wording.interval_name,
+    checksum=checksum,
     ends=wording.estimate_texts,
     software=lambda target: _TITLES.get(target, target),
 )
 _VERSIONS = {**versions(), "matplotlib": version("matplotlib")}
 
 
-def page(content: Content) -> str:
-    request, fields = content.request, request_fields(content.request)
+def page(content: Content | Results) -> str:
+    results = content if isinstance(content, Results) else content.results
+    fit = results.specification.fit if results else None
+    draws = fit if isinstance(fit, Draws) else None
+    request, fields = content.request, request_fields(content.request, draws)
     whole = as_json(fields)
     rows = {
         "values": len(fields.get("values", ())),
         "studies": sum(len(study.draws or ()) for study in request.studies),
     }
     unprinted = [key for key, count in rows.items() if count > _MOST_PRINTED_VALUES]
+    printed = {key: value for key, value in fields.items() if key not in unprinted}
+    if draws and "draws" in fields["fitted"]:
+        printed["fitted"] = {"columns": fields["fitted"]["columns"]}
+        unprinted.append("fitted.draws")
     return _ENVIRONMENT.get_template("report.html").render(
         content._asdict(),
         content=content,
+        results=results,
+        of_prior=results is not content,
+        draws=draws,
+        most_saved_draws=MOST_SAVED_DRAWS,
+        fit_text=fit_text,
         model=content.specification.model,
         ratios=[ratio for contrast in content.contrasts for ratio in contrast.ratios],
         model_text=model_text,
@@ -82,7 +98,7 @@ def page(content: Content) -> str:
         rationale=[part for part in re.split(r"\n\s*\n", (request.rationale or "").replace("\r\n", "\n")) if part],
         versions=_VERSIONS,
         request_json=whole,
-        printed_json=as_json({key: value for key, value in fields.items() if key not in unprinted}),
+        printed_json=as_json(printed),
         unprinted=unprinted,
         fingerprint=hashlib.sha256(whole.encode()).hexdigest(),
     )

@@ -96,9 +96,14 @@ def correlations(specification: Specification) -> Iterator[Correlations]:
             yield Correlations([members[place] for place in group], rows[1:])
 
 
+def without_prior(specification: Specification) -> list[int]:
+    """The terms that have none, as only those of a request with a fit can."""
+    return [] if specification.joint else [index for index, prior in enumerate(specification.priors) if not prior]
+
+
 def dependence(specification: Specification) -> str:
     model, members = specification.model, specification.joint_columns
-    if len(model.columns) == 1:
+    if sum(map(bool, specification.prior_texts())) == 1:
         return ""
     if specification.joint is None or len(members) < 2:
         return "The priors are independent."
@@ -123,6 +128,8 @@ def variant_lines(variant: Variant, stated: Variant) -> Iterator[str]:
             name += f", for {cause}" if (cause := model.terms[index].cause) else ""
         if columns[0] in variant.unknown:
             yield f"{name}: depends on the data"
+        elif not each[columns[0]]:
+            continue
         elif columns[1:] and not specification.priors[index]:
             yield f"{name}: {_joint_part(specification, columns)}"
         else:

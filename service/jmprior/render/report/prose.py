@@ -1,18 +1,37 @@
-"""The paragraph for a protocol, and the report's other sentences about what the prior implies."""
+"""The paragraphs for a protocol and for a results section, and the report's other sentences about hazard ratios."""
 
 import math
 from collections.abc import Hashable, Iterable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from jmprior.core.coefficients.protocol import ESTIMATE, POSTERIOR, POSTERIOR_DRAWS, PRIOR
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import counted
-from jmprior.render.figures.wording import estimate_texts, level_text, percent, rounded
-from jmprior.render.report import prior_text
-from jmprior.render.report.content import ColumnWorth, Content, Contrast, Ratio
+from jmprior.render.figures.wording import estimate_texts, interval_name, percent, rounded
+from jmprior.render.report import fit_text, prior_text
+from jmprior.render.report.content import ColumnWorth, Content, Contrast, Ratio, Results
 from jmprior.render.report.model_text import causes_text, formula, joined, reading, shapes, symbol
 
 _MOST_CONTRASTS, _MOST_RATIOS = 4, 6
 _Key = TypeVar("_Key", bound=Hashable)
+
+
+class _Words(NamedTuple):
+    """How a source's first hazard ratio is given, and what later ones say of their center and of lying above 1."""
+
+    first: str
+    center: str
+    above: str
+
+
+_MEDIAN = "has a {source} median of {median} and a central {interval} of {lower} to {upper}; "
+_BELIEF = _Words(_MEDIAN + "the {source} probability that it exceeds 1 is {above}", "median", "probability above 1, {}")
+_WORDS = {
+    PRIOR: _BELIEF,
+    POSTERIOR: _BELIEF,
+    POSTERIOR_DRAWS: _Words(_MEDIAN + "it exceeds 1 in {above} of the draws", "median", "above 1 in {} of draws"),
+    ESTIMATE: _Words("is estimated at {median} ({interval} {lower} to {upper}; p {above})", "estimate", "p {}"),
+}
 
 
 def weighted_sum(model: Model, ratio: Ratio) -> str:
@@ -41,6 +60,24 @@ def paragraph(content: Content) -> str:
     return " ".join(filter(None, [*prior, *_implications(content), *_support(content)]))
 
 
+def results_paragraph(results: Results) -> str:
+    """For a results section. It stands alone too."""
+    model = results.specification.model
+    shaped = dict.fromkeys(clause for term in model.terms for clause in shapes(term))
+    products = dict.fromkeys(formula(model, index) for index, term in enumerate(model.terms) if term.times)
+    sentences = [
+        f"In the joint model, {'; '.join(_hazards(model))}.",
+        f"There, {'; '.join(shaped)}." * bool(shaped),
+        f"The model has the {'interactions' if len(products) > 1 else 'interaction'} {joined(list(products))}."
+        * bool(products),
+        *_implications(results),
+        *fit_text.method(results),
+        "The hazard ratios are conditional on the subjects’ random effects and covariates, and are neither population "
+        "averages nor causal effects.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
 def _causes_by(pairs: Iterable[tuple[_Key, str | None]]) -> dict[_Key, list[str | None]]:
     """What is true of several causes is said once."""
     causes: dict[_Key, list[str | None]] = {}
@@ -55,6 +92,8 @@ def _prior(content: Content) -> Iterator[str]:
     # The terms of each shape that has several coefficients.
     alike: dict[str, list[int]] = {}
     for index, (term, columns) in enumerate(zip(model.terms, model.columns_of, strict=True)):
+        if not texts[columns[0]]:
+            continue
         clauses = shapes(term)
         if columns[1:]:
             clauses += [f"there is an interaction, {formula(model, index)}"] * bool(term.times)
@@ -109,8 +148,9 @@ def _several_coefficients(content: Content, index: int) -> str:
     return f"{len(model.columns_of[index])} coefficients {text}"
 
 
-def _implications(content: Content) -> Iterator[str]:
-    model, level, explained = content.specification.model, level_text(content.request.level), False
+def _implications(content: Content | Results) -> Iterator[str]:
+    model, source, explained = content.specification.model, content.specification.source, False
+    words, interval = _WORDS[source], interval_name(source, content.request.level)
     shown = content.contrasts[: min(_MOST_CONTRASTS, max(_MOST_RATIOS // max(map(_distinct, content.contrasts)), 1))]
     opening = "Between two otherwise identical subjects, the"
     for contrast in shown:
@@ -126,23 +166,22 @@ def _implications(content: Content) -> Iterator[str]:
             elif fixed:
                 brief.append(f"fixed at {median}{of}")
             elif explained:
-                brief.append(f"{median} ({lower} to {upper}; probability above 1, {above}){of}")
+                brief.append(f"{median} ({lower} to {upper}; {words.above.format(above)}){of}")
             else:
                 explained, what = True, "the same contrast"
-                yield (
-                    f"{ratio} has a prior median of {median} and a central {level} prior interval of {lower} to "
-                    f"{upper}; the prior probability that it exceeds 1 is {above}."
-                )
+                numbers = {"median": median, "lower": lower, "upper": upper, "above": above}
+                yield f"{ratio} {words.first.format(source=source.name, interval=interval, **numbers)}."
             opening = "The"
         if brief:
-            yield f"For {what}, {'it' if brief[0].startswith('fixed') else 'the median'} is {joined(brief)}."
+            yield f"For {what}, {'it' if brief[0].startswith('fixed') else 'the ' + words.center} is {joined(brief)}."
     if more := len(content.contrasts) - len(shown):
-        yield f"The prior was also examined for {counted(more, 'further contrast')}."
+        yield f"The {'prior' if source == PRIOR else 'fit'} was also examined for {counted(more, 'further contrast')}."
 
 
 def _numbers(ratio: Ratio) -> tuple[bool, str, str, str, str]:
-    """Whether it is fixed, its interval and median, and the probability that it exceeds 1."""
-    return ratio.row["log_sd"] == 0, *estimate_texts(ratio.outcome.estimate), percent(*ratio.outcome.above_one)
+    """Whether it is fixed, its interval and median, and the probability that it exceeds 1 or else its p-value."""
+    above = fit_text.p_value(ratio, "= ") if ratio.row["source"] == "estimate" else percent(*ratio.outcome.above_one)
+    return ratio.row["log_sd"] == 0, *estimate_texts(ratio.outcome.estimate), above
 
 
 def _distinct(contrast: Contrast) -> int:

@@ -1,0 +1,51 @@
+"""A fit in words: what its intervals rest on, and how well its draws mixed."""
+
+import math
+from collections.abc import Iterator
+
+from jmprior.core.coefficients.fits import Draws
+from jmprior.core.wording import counted
+from jmprior.render.figures.wording import rounded
+from jmprior.render.report.content import Ratio, Results
+
+
+def p_value(ratio: Ratio, equals: str = "") -> str:
+    """The two-sided Wald test of a hazard ratio of 1: p = 2 Φ(−|estimate| / SE)."""
+    if not (se := ratio.row["log_sd"]):
+        return "none"
+    p = math.erfc(abs(ratio.outcome.estimate.median) / se / math.sqrt(2))
+    return f"<{' ' * bool(equals)}0.001" if p < 0.001 else f"{equals}{p:.3f}"
+
+
+def r_hat(value: float) -> str:
+    return "none" if math.isnan(value) else f"{value:.3f}"
+
+
+def effective(value: float) -> str:
+    return "none" if math.isnan(value) else f"{value:,.0f}"
+
+
+def draws(fit: Draws) -> str:
+    return counted(fit.count, "posterior draw") + (f" in {fit.chains} chains" if fit.chains > 1 else "")
+
+
+def method(results: Results) -> Iterator[str]:
+    fit = results.specification.fit
+    if not isinstance(fit, Draws):
+        if results.specification.source.name == "estimate":
+            yield "Intervals and two-sided p-values are Wald’s, on the log scale, with no allowance for multiplicity."
+        else:
+            yield "The posterior of the coefficients is approximated by a normal distribution."
+        return
+    error = max(ratio.row["error_estimate"] for contrast in results.contrasts for ratio in contrast.ratios)
+    yield (
+        f"These figures come from {draws(fit)}, with a Monte Carlo standard error of at most {rounded(error, 2)} on "
+        "the log scale."
+    )
+    # A coefficient whose draws are all one value has neither figure.
+    r_hats = [each.r_hat for each in fit.mixing if not math.isnan(each.r_hat)]
+    if sizes := [size for each in fit.mixing for size in (each.ess_bulk, each.ess_tail) if not math.isnan(size)]:
+        largest = f"the largest R-hat is {r_hat(max(r_hats))} and " if r_hats else ""
+        yield f"Among these coefficients, {largest}the smallest effective number of draws is {effective(min(sizes))}."
+    if any(finding.code == "poor_mixing" for finding in results.findings):
+        yield "The draws mixed poorly, so these figures are provisional."
