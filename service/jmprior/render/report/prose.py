@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from jmprior.core.coefficients.protocol import ESTIMATE, POSTERIOR, POSTERIOR_DRAWS, PRIOR
 from jmprior.core.terms.model import Model
+from jmprior.core.terms.term import Term
 from jmprior.core.wording import counted
 from jmprior.render.figures.wording import estimate_texts, interval_name, percent, rounded
 from jmprior.render.report import fit_text, prior_text
@@ -63,11 +64,11 @@ def paragraph(content: Content) -> str:
 def results_paragraph(results: Results) -> str:
     """For a results section. It stands alone too."""
     model = results.specification.model
-    shaped = dict.fromkeys(clause for term in model.terms for clause in shapes(term))
+    shaped = _causes_by((_shape(model, term), term.cause) for term in model.terms if shapes(term))
     products = dict.fromkeys(formula(model, index) for index, term in enumerate(model.terms) if term.times)
     sentences = [
         f"In the joint model, {'; '.join(_hazards(model))}.",
-        f"There, {'; '.join(shaped)}." * bool(shaped),
+        *(f"{_for(model, causes)}, {shape}." for shape, causes in shaped.items()),
         f"The model has the {'interactions' if len(products) > 1 else 'interaction'} {joined(list(products))}."
         * bool(products),
         *_implications(results),
@@ -76,6 +77,12 @@ def results_paragraph(results: Results) -> str:
         "averages nor causal effects.",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _shape(model: Model, term: Term) -> str:
+    """A function of time usually adds to a plain term, so it is not said of the marker as a whole."""
+    own = not model.causes or term.cause
+    return "there is a term in which " * bool(term.over_time and own) + ", and ".join(shapes(term))
 
 
 def _causes_by(pairs: Iterable[tuple[_Key, str | None]]) -> dict[_Key, list[str | None]]:
