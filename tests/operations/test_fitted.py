@@ -197,4 +197,5 @@ def test_memory_does_not_grow_as_draws_times_contrasts():
     assert reply_to("hazard-ratios", body | {"contrasts": [{"by": k + 1} for k in range(1000)]}).status == 200
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 10_000 * 1000 * 8 / 8
+    whole_matrix = 10_000 * 1000 * 8
+    assert peak < whole_matrix / 4

@@ -48,7 +48,7 @@ def thin_intervals(term: Term, values: Values, path: str) -> Iterator[Finding]:
             "warning",
             f"{path}.knots",
             f"Of {counted(total, 'subject' if values.names else 'value')}, few lie in {counted(len(thin), 'interval')} "
-            f"of {term.formula} ({listed(thin)}), so the prior alone will shape the curve there. Use fewer knots, or "
+            f"of {term.formula} ({listed(thin)}), so the data say little about the curve there. Use fewer knots, or "
             "put them at quantiles of the data.",
         )
 
