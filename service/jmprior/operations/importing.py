@@ -38,9 +38,7 @@ def import_fit(request: ImportRequest) -> ImportResponse:
             for place, (column, own) in enumerate(zip(columns, model.columns, strict=True))
         ],
         "passed_over": [{"column": column, "reason": reason} for column, reason in imported.passed_over.items()],
-        "findings": list(
-            _findings(model, columns, [each for each in request.columns if each not in imported.passed_over])
-        ),
+        "findings": list(_findings(imported, model, columns, request.columns)),
     }
 
 
@@ -65,14 +63,20 @@ def _as_posted(imported: Imported, columns: Sequence[str]) -> tuple[list[Term], 
             raise
         origins = {str(index): own.origin for index, own in enumerate(imported.terms)}
         with reading(origins[own_place[1]], columns):
-            message = place.sub(lambda found: repr(origins.get(found[1], found[0])), refusal.message)
+            # The advice that follows is for someone who writes terms.
+            reason = refusal.message.partition(" Leave one out.")[0]
+            message = place.sub(lambda found: repr(origins.get(found[1], found[0])), reason)
             raise Refusal(refusal.code, message) from None
 
 
-def _findings(model: Model, columns: Sequence[str | None], sent: Sequence[str]) -> Iterator[Finding]:
-    if absent := [own.name for own, column in zip(model.columns, columns, strict=True) if column is None]:
-        message = f"The fit has no coefficient for {listed(absent)}, which the terms need. Its column is null: it is 0."
-        yield {"code": "package_caveat", "severity": "info", "path": "columns", "message": message}
-    if [column for column in columns if column is not None] != sent:
+def _findings(
+    imported: Imported, model: Model, columns: Sequence[str | None], sent: Sequence[str]
+) -> Iterator[Finding]:
+    if list(filter(None, columns)) != [column for column in sent if column not in imported.passed_over]:
         message = "The coefficients' order is not that of the request. Order estimates as the answer's columns are."
         yield {"code": "package_caveat", "severity": "warning", "path": "columns", "message": message}
+    notes = list(imported.caveats)
+    if absent := [own.name for own, column in zip(model.columns, columns, strict=True) if column is None]:
+        notes.append(f"The terms need {listed(absent)}, which the fit lacks. A coefficient whose column is null is 0.")
+    for message in notes:
+        yield {"code": "package_caveat", "severity": "info", "path": "columns", "message": message}

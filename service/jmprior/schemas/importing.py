@@ -14,7 +14,7 @@ from jmprior.core.terms import term as core
 from jmprior.core.terms.transforms import Standardize
 from jmprior.schemas import limits
 from jmprior.schemas.answers import Findings
-from jmprior.schemas.base import Label, Number, OneOf, Positive, Text, TimeUnit, about
+from jmprior.schemas.base import Label, NonNegative, Number, OneOf, Positive, Text, TimeUnit, about
 from jmprior.schemas.bases import basis_fields
 from jmprior.schemas.terms import Term
 from jmprior.schemas.transforms import KINDS
@@ -48,11 +48,13 @@ class Submodel(Wire):
         RText | None, about("For a response that was computed beforehand, how: such as log(serBilir) for logBili.")
     ] = None
 
+    lag: Annotated[NonNegative | None, about("For rstanarm, its lag_assoc.", "time_unit")] = None
+    scale_assoc: Annotated[Positive | None, about("For rstanarm, its scale_assoc.", "none")] = None
+
     def build(self) -> facts.Response:
         written = _parsed(self.response, "response")
-        return facts.Response(
-            written, _parsed(self.stands_for, "stands_for") if self.stands_for else written, self.link
-        )
+        meaning = _parsed(self.stands_for, "stands_for") if self.stands_for else written
+        return facts.Response(written, meaning, self.link, self.lag, self.scale_assoc)
 
 
 class Factor(Wire):
@@ -130,13 +132,26 @@ class ImportRequest(Wire):
     spreads: Annotated[list[Spread] | None, about("Reference SDs and ranges.", max_length=_ROWS)] = None
     covariates: Annotated[
         list[RText] | None,
-        about("For jmpost, the names of the event model's columns, in order.", max_length=limits.COEFFICIENTS),
+        about(
+            "For jmpost, the names of the event model's columns, in order.",
+            max_length=limits.COEFFICIENTS,
+        ),
+    ] = None
+    method: Annotated[
+        Text | None,
+        about("For jm, the fit's method. For jmpost, its longitudinal model, such as LongitudinalSteinFojo."),
+    ] = None
+    deriv_form: Annotated[
+        Annotated[str, OneOf(("slope", "acceleration", "area", "average"))] | None,
+        about("For jm, the feature that derivForm defined."),
     ] = None
 
     def build(self) -> facts.Facts:
         responses, spreads = [], []
         for index, submodel in enumerate(self.responses or ()):
             with within(f"responses[{index}]"):
+                if self.source != "rstanarm" and (submodel.lag or submodel.scale_assoc not in (None, 1)):
+                    raise Refusal("invalid_request", "Only rstanarm takes a lag or a scale_assoc here.")
                 responses.append(submodel.build())
         for index, spread in enumerate(self.spreads or ()):
             with within(f"spreads[{index}]"):
@@ -162,6 +177,8 @@ class ImportRequest(Wire):
             _once("scalings", scalings),
             spreads,
             self.covariates,
+            self.method,
+            self.deriv_form,
         )
 
 

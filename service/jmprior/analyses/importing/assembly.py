@@ -12,6 +12,7 @@ from jmprior.analyses.importing.splines import width
 from jmprior.analyses.importing.variables import in_time
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.term import Term
+from jmprior.core.terms.transforms import Standardize
 from jmprior.core.wording import listed
 
 
@@ -67,14 +68,15 @@ def assemble(
             _require_certain(own_parts, plain, numeric, facts)
             term, order = group.factors[0], [0]
             if len(group.factors) == 2:
-                # The marker's own term is the partner if it can be, which reads best.
-                order = sorted((0, 1), key=lambda i: (group.factors[i] in plain, not group.factors[i].covariate))
+                order = sorted((0, 1), key=lambda place: _merit_as_partner(group.factors[place], plain))
                 term, partner = (group.factors[i] for i in order)
                 if partner not in plain:
                     plain[partner] = _Group((partner,), None, None)
                     added.append((plain[partner], ImportedTerm(partner, [None] * _width(partner), origin)))
                 term = term._replace(times=_name(plain[partner], names))
-            term = in_time(term._replace(over_time=group.time and group.time.basis, cause=group.cause), facts)
+            term = term._replace(cause=group.cause)
+            if group.time:
+                term = in_time(term._replace(over_time=group.time.basis), facts, group.time.time_unit)
             imported[group] = ImportedTerm(term, list(_in_order(group, order, cells)), origin)
     terms = [own._replace(term=own.term._replace(name=names.get(group))) for group, own in [*imported.items(), *added]]
     return terms, _causes(groups, facts)
@@ -87,7 +89,9 @@ def _place(product: Product) -> tuple[_Group, _Positions]:
     if len(parts) > 2 or len(times) > 1 or len(causes) > 1:
         unreadable("A term is at most a product of two quantities, one function of time and one cause.")
     time = times[0] if times else None
-    group = _Group(tuple(part.term for part in parts), time and time._replace(position=0), next(iter(causes), None))
+    group = _Group(
+        tuple(part.term for part in parts), time._replace(position=0) if time else None, next(iter(causes), None)
+    )
     return group, (*(part.position for part in parts), time.position if time else 0)
 
 
@@ -109,6 +113,15 @@ def _require_certain(parts: Sequence[Part], plain: Mapping[Term, _Group], numeri
             )
 
 
+def _merit_as_partner(factor: Term, plain: Mapping[Term, _Group]) -> tuple[bool, ...]:
+    """Best is a term that exists, and next one that can be added without repeating another. A marker reads best."""
+
+    def shape(term: Term) -> object:
+        return term.quantity, [step.kind for step in term.transform if not isinstance(step, Standardize)]
+
+    return factor in plain, factor in plain or shape(factor) not in map(shape, plain), not factor.covariate
+
+
 def _name(group: _Group, names: dict[_Group, str]) -> str:
     stem = group.factors[0]._replace(cause=group.cause).default_name
     candidates = itertools.chain([stem], (f"{stem}_{repeat}" for repeat in itertools.count(2)))
@@ -124,7 +137,7 @@ def _in_order(group: _Group, order: Sequence[int], cells: Mapping[_Positions, st
     sizes = [*map(_width, group.factors), width(group.time.basis) if group.time else 1]
     fitted_times = sizes[-1] - (group.time.unfitted if group.time else 0)
     if len(cells) < (needed := math.prod(sizes[:-1]) * fitted_times):
-        unreadable(f"Its spline has {needed} columns, and the request has only {len(cells)} of them.")
+        unreadable(f"Its basis has {needed} columns, and the request has only {len(cells)} of them.")
     slowest_first = [*order[1:], len(order), order[0]]
     for indices in itertools.product(*(range(sizes[axis]) for axis in slowest_first)):
         yield cells.get(tuple(index for _, index in sorted(zip(slowest_first, indices, strict=True))))

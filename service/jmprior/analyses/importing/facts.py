@@ -16,6 +16,8 @@ class Response(NamedTuple):
     written: Node
     meaning: Node
     link: str
+    lag: float | None = None
+    scale_assoc: float | None = None
 
 
 class Spread(NamedTuple):
@@ -39,6 +41,8 @@ class Facts(NamedTuple):
     scalings: Mapping[Node, Step]
     spreads: Sequence[Spread]
     covariates: Sequence[str] | None
+    method: str | None
+    deriv_form: str | None
 
 
 class Part(NamedTuple):
@@ -50,6 +54,7 @@ class Part(NamedTuple):
     unexplained: bool = False
     # The variables behind an indicator, such as age for I(age > 65)TRUE. The term does not move with them.
     hidden: frozenset[str] = frozenset()
+    caveat: str = ""
 
 
 class OfTime(NamedTuple):
@@ -57,6 +62,8 @@ class OfTime(NamedTuple):
     position: int = 0
     # How many of the basis's last columns the fit has no coefficient for.
     unfitted: int = 0
+    # The unit in which the function counts time, if not the data's.
+    time_unit: str | None = None
 
 
 class InCause(NamedTuple):

@@ -43,6 +43,10 @@ _WRAPPERS: dict[str, tuple[Step, ...]] = {
 _DERIVATIVE_STEP = 0.001
 # What a wrapped form is computed with: the wrapper drops the attributes that hold the form's own arguments.
 _WHEN_DROPPED = {"eps": 0.0, "time_window": None, "standardise": False}
+_BEFORE_ZERO = (
+    "A slope that looks back is read as a rate. Until its eps has passed, JMbayes2 reads the trajectory before time 0, "
+    "where a rate stops at 0. Contrasts are not affected, but curved trajectories differ that early."
+)
 _OTHER_PARAMETER = re.compile(r"(tau_)?bs_gammas(_\d+)?|D\[\d+, \d+\]|sigmas_\d+|sigmaF(_\d+)?")
 
 
@@ -102,7 +106,8 @@ def _has_form(node: Node | None) -> bool:
 
 
 def _form(label: labels.Label) -> _Form | None:
-    call, steps = label.node, ()
+    call = label.node
+    steps: tuple[Step, ...] = ()
     if not isinstance(call, Call) or not _has_form(call):
         return None
     if call.function in _WRAPPERS and len(call.values) == 1 and not any(call.names):
@@ -149,7 +154,7 @@ def _part(form: _Form, facts: Facts) -> Part:
     if form.settings.get("eps") or form.settings.get("standardise"):
         feature = "rate"
     term = latent(response or Response(form.response, form.response, "identity"), feature, facts, window=window)
-    return Part(term._replace(transform=form.steps))
+    return Part(term._replace(transform=form.steps), caveat=_BEFORE_ZERO if form.settings.get("eps") else "")
 
 
 def _require_fixed_function(node: Node | None) -> None:

@@ -1,11 +1,13 @@
 """The names that R's model.matrix() gives: labels joined by colons, each a variable or a call and then a suffix."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from jmprior.analyses.importing import splines
 from jmprior.analyses.importing.facts import Facts, InCause, OfTime, Part, Product, ask
+from jmprior.analyses.importing.intervals import interval
 from jmprior.analyses.importing.r_syntax import (
     CALL_START,
     NAME,
@@ -22,9 +24,13 @@ from jmprior.analyses.importing.variables import covariate, power, steps_of
 from jmprior.core.terms.bases import Basis
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.transforms import Abs, Log, Standardize
+from jmprior.core.units import DAYS_PER
 
 _FACTOR_CALLS = ("factor", "as.factor", "relevel", "cut")
 _LOGICAL = ("<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "%in%")
+_POLYNOMIAL_CONTRAST = re.compile(r"(\.[LQC]|\^\d+)$")
+# Two quantities, time and a cause.
+_MOST_LABELS = 4
 
 
 class Label(NamedTuple):
@@ -38,8 +44,11 @@ class Label(NamedTuple):
 
 
 def split(column: str, facts: Facts) -> list[Label]:
-    labels, position = [], 0
+    labels: list[Label] = []
+    position = 0
     while position <= len(column):
+        if len(labels) == _MOST_LABELS:
+            unreadable(f"It is a product of more than {_MOST_LABELS} factors.")
         labels.append(label := _label(column[position:], facts))
         position += len(label.text) + 1
     return labels
@@ -74,34 +83,48 @@ def product(column: str, facts: Facts) -> Product:
 def parts(label: Label, facts: Facts) -> Product:
     if (cause := _cause(label, facts)) is not None:
         return [InCause(cause)]
+    node = label.node if label.factor is None else parse_operand(label.factor, 0)[0]
+    if node is not None and label.suffix == "TRUE" and interval(node):
+        return [_expression(node, "", facts)]
     if label.factor is not None:
-        return [_level(label, label.factor, facts)]
-    match label.node:
-        case None:
-            return [_bare(label.text, facts)]
-        case Name() if label.suffix:
-            return [_indicator(label.text, frozenset(), facts)._replace(unexplained=True)]
-        case Call("strata"):
-            raise ask(
-                "cause_variable",
-                "Its strata may be competing events or groups of subjects. For events, name their variable in "
-                "cause_variable. For groups, list the call of strata() in factors.",
-            )
-        case Call(function) as call if function in splines.FORMALS:
-            return [_spline_column(call, label.suffix, facts)]
-        case Call("poly") as call:
-            given = arguments(call, ("x", "degree", "raw"))
+        return [_level(label, label.factor, frozenset(variables_in(node)), facts)]
+    if node is None:
+        return [_bare(label.text, facts)]
+    if isinstance(node, Call) and node.function == "strata":
+        raise ask(
+            "cause_variable",
+            "Its strata may be competing events or groups of subjects. For events, name their variable in "
+            "cause_variable. For groups, list the call of strata() in factors.",
+        )
+    if label.suffix and (not isinstance(node, Call) or node.function in _FACTOR_CALLS or _is_logical(node)):
+        if _POLYNOMIAL_CONTRAST.search(label.suffix):
+            unreadable("It looks like a polynomial contrast of an ordered factor. Fit with treatment contrasts.")
+        return [_indicator(label.text, frozenset(variables_in(node)), facts)._replace(unexplained=True)]
+    return [_expression(each, label.suffix, facts) for each in _multiplied(node)]
+
+
+def _expression(node: Node, suffix: str, facts: Facts) -> Part | OfTime | InCause:
+    """A numeric expression. Where it gives a matrix, the suffix says which column."""
+    match node:
+        case Call("[", (Call(function) as call, str(number))) if function in splines.FORMALS and not suffix:
+            return _spline_column(call, _column_number(number) - 1, facts)
+        case Call("rcs"):
+            # rcs() marks its columns x, x', x'' and so on.
+            return _spline_column(node, len(suffix) - len(suffix.rstrip("'")), facts)
+        case Call(function) if function in splines.FORMALS:
+            return _spline_column(node, _column_number(suffix) - 1, facts)
+        case Call("poly"):
+            given = arguments(node, ("x", "degree", "raw"))
             if not flag_of(given.get("raw", False), "raw"):
                 unreadable("An orthogonal poly() mixes the powers by weights from the data. Fit with raw = TRUE.")
             variable, steps = steps_of(given["x"], facts)
-            return [_numeric(variable, steps + power(_column_number(label.suffix)), facts)]
-        case Call("I", (Call(">=", (inner, float(knot))),)) if label.suffix == "TRUE":
-            return [_numeric(*steps_of(inner, facts), facts, Basis("steps", (knot,)))]
-        case Call(function) if label.suffix and (function in _FACTOR_CALLS or _is_logical(label.node)):
-            return [_indicator(label.text, frozenset(variables_in(label.node.values[0])), facts)]
-    found: Product = [_numeric(*steps_of(each, facts), facts) for each in _multiplied(label.node)]
-    if label.suffix:
-        unreadable(f"Nothing explains the {label.suffix!r} at the end of {label.text!r}.")
+            return _numeric(variable, steps + power(float(_column_number(suffix))), facts)
+        case Name(name) if (cause := _cause(_label(name, facts), facts)) is not None:
+            return InCause(cause)
+    inner, basis = interval(node) or (node, None)
+    found = _numeric(*steps_of(inner, facts), facts, basis)
+    if suffix:
+        unreadable(f"Nothing explains its ending {suffix!r}. If that is a level, list its factor in factors.")
     return found
 
 
@@ -133,7 +156,7 @@ def _cause(label: Label, facts: Facts) -> str | None:
             return label.text.removeprefix(start).removeprefix(f"{variable}=").strip()
     if label.factor is not None:
         return label.suffix if label.factor == variable else None
-    if label.text == variable or (label.node is not None and variable in variables_in(label.node)):
+    if label.text == variable or variable in variables_in(label.node):
         unreadable(f"It uses {variable}, the cause_variable, as something other than a factor.")
     if label.node is None and facts.causes is None and label.text.startswith(variable):
         return None if label.text in facts.units else label.text.removeprefix(variable)
@@ -143,15 +166,12 @@ def _cause(label: Label, facts: Facts) -> str | None:
 def _indicator(name: str, hidden: frozenset[str], facts: Facts) -> Part:
     if facts.time_variable in hidden:
         unreadable("Periods of follow-up are read only as I(t >= a), or as JMbayes2's tv() with ord = 1.")
-    if re.search(r"\.[LQC]$|\^\d+$", name):
-        unreadable("It looks like a polynomial contrast of an ordered factor. Fit with treatment contrasts.")
     return Part(covariate(name, (), facts)._replace(range=(0.0, 1.0)), hidden=hidden)
 
 
-def _level(label: Label, variable: str, facts: Facts) -> Part:
+def _level(label: Label, variable: str, hidden: frozenset[str], facts: Facts) -> Part:
     """A level's indicator is a covariate. The first level's is 1 minus the others, so it must move with them."""
     first, *others = (facts.factors or {})[variable]
-    hidden = frozenset(variables_in(parse_operand(variable, 0)[0]))
     if label.suffix != first:
         return _indicator(label.text, hidden, facts)
     if len(others) != 1:
@@ -168,10 +188,10 @@ def _bare(text: str, facts: Facts) -> Part | OfTime:
         return _numeric(text, (), facts)
     if not re.match(NAME, text):
         unreadable(f"{text!r} does not start with a variable. If a level holds a colon, list its factor in factors.")
-    if re.search(r"\.[LQC]$|\^\d+$|'$| \* ", text):
+    if _POLYNOMIAL_CONTRAST.search(text) or re.search(r"'$| \* |\|", text):
         unreadable(
-            f"{text!r} looks like a contrast of an ordered factor, or a name from the rms package, and neither is "
-            "read. If it is a numeric variable, give it a row in units."
+            f"{text!r} looks like a contrast of an ordered factor, or another package's name, and neither is read. If "
+            "it is a numeric variable, give it a row in units."
         )
     return Part(covariate(text, (), facts), unexplained=facts.factors is None)
 
@@ -179,11 +199,14 @@ def _bare(text: str, facts: Facts) -> Part | OfTime:
 def _numeric(variable: str, steps: tuple[Step, ...], facts: Facts, basis: Basis | None = None) -> Part | OfTime:
     if variable != facts.time_variable:
         return Part(covariate(variable, steps, facts)._replace(basis=basis))
-    if steps not in (((),) if basis else ((), (Log(),))):
-        unreadable(
-            f"Follow-up time is read only as {variable} itself, as log({variable}), or as a spline of {variable}."
-        )
-    return OfTime(basis or Basis("log" if steps else "linear"))
+    time_unit = None
+    if steps and isinstance(steps[0], Standardize) and not steps[0].center and facts.time_unit:
+        days = steps[0].scale * DAYS_PER[facts.time_unit]
+        time_unit = next((name for name, own in DAYS_PER.items() if math.isclose(own, days, rel_tol=1e-12)), None)
+        steps = steps[1:] if time_unit else steps
+    if steps and (basis or steps != (Log(),)):
+        unreadable(f"Time is read only as {variable} in some unit of time, or as the log or a spline of that.")
+    return OfTime(basis or Basis("log" if steps else "linear"), time_unit=time_unit)
 
 
 def _column_number(suffix: str) -> int:
@@ -193,17 +216,15 @@ def _column_number(suffix: str) -> int:
     return int(suffix or 1)
 
 
-def _spline_column(call: Call, suffix: str, facts: Facts) -> Part | OfTime:
+def _spline_column(call: Call, position: int, facts: Facts) -> Part | OfTime:
     inner, basis, unfitted = splines.spline(call, facts)
-    # rcs() marks its columns x, x', x'' and so on.
-    position = len(suffix) - len(suffix.rstrip("'")) if call.function == "rcs" else _column_number(suffix) - 1
     if position >= (count := splines.width(basis) - unfitted):
         raise ask(
             "bases" if call in facts.bases else "", f"With these knots, {call.function}() has only {count} columns."
         )
     found = _numeric(*steps_of(inner, facts), facts, basis)
     if isinstance(found, OfTime):
-        return OfTime(basis, position, unfitted)
+        return found._replace(position=position, unfitted=unfitted)
     if unfitted:
         raise ask("time_variable", "tv() is read only as a function of follow-up time. Name that in time_variable.")
     return found._replace(position=position)

@@ -12,8 +12,8 @@ NAME = r"(?:[^\W\d_]|\.(?!\d))[\w.]*"
 CALL_START = re.compile(rf"(?:{NAME}:::?)?{NAME}\(")
 _TOKEN = re.compile(
     rf"""\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)L?
-    |(?:(?:base|stats|splines|survival|rms|JMbayes2):::?)?(?P<name>{NAME}) | `(?P<quoted>[^`\\]+)`
-    |"(?P<text>(?:[^"\\]|\\.)*)" | (?P<symbol>[<>=!]=|%in%|[-+*/^:<>=!&|(),]))""",
+    |(?:(?:base|stats|splines|survival|rms|Hmisc|JMbayes2):::?)?(?P<name>{NAME}) | `(?P<quoted>[^`\\]+)`
+    |"(?P<text>(?:[^"\\]|\\.)*)" | (?P<symbol>[<>=!]=|%in%|[-+*/^:<>=!&|(),[\]]))""",
     re.VERBOSE,
 )
 # R's precedence, loosest first. A sign binds between `:` and `^`, and `!` between `&` and a comparison.
@@ -93,8 +93,19 @@ class _Parser:
             return token["text"]
         name = token["name"] or token["quoted"]
         if self._peek() == "(":
-            return self._call(name, depth + 1)
+            return self._column_of(self._call(name, depth + 1))
         return {"TRUE": True, "FALSE": False}.get(name, Name(name))
+
+    def _column_of(self, call: Call) -> Call:
+        """The only indexing that is read is f(x)[, 2]."""
+        if self._peek() != "[":
+            return call
+        self._take()
+        self._take(",")
+        if not (number := self._take()["number"]):
+            self.fail()
+        self._take("]")
+        return Call("[", (call, number), ("", ""))
 
     def _call(self, function: str, depth: int) -> Call:
         self._take("(")
@@ -164,7 +175,7 @@ def flag_of(node: Node, what: str) -> bool:
     return node
 
 
-def variables_in(node: Node) -> set[str]:
+def variables_in(node: Node | None) -> set[str]:
     if isinstance(node, Call):
         return {name for value in node.values for name in variables_in(value)}
     return {node.name} if isinstance(node, Name) else set()

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from jmprior.analyses.importing import jmbayes2, labels
+from jmprior.analyses.importing import inlajoint, jm, jmbayes2, jmpost, labels, rstanarm
 from jmprior.analyses.importing.assembly import ImportedTerm, assemble, reading
 from jmprior.analyses.importing.facts import Facts, InCause, Part, PassedOver, Product, ask
+from jmprior.analyses.importing.intervals import joined
 from jmprior.analyses.importing.r_syntax import unreadable
+from jmprior.core import work
 from jmprior.core.errors import Refusal
+from jmprior.core.limits import COEFFICIENTS
 from jmprior.core.terms.term import Quantity, Term
 
 
@@ -19,15 +22,28 @@ class Source(NamedTuple):
 
 SOURCES = {
     "jmbayes2": Source(jmbayes2.read, jmbayes2.conflicts),
-    "coxph": Source(labels.product),
+    "rstanarm": Source(rstanarm.read),
+    "jm": Source(jm.read),
+    "inlajoint": Source(inlajoint.read),
+    "jmpost": Source(jmpost.read),
+    # A Cox fit takes each variable from a row of the data, so none follows time.
+    "coxph": Source(lambda column, facts: labels.product(column, facts._replace(time_variable=None))),
 }
-_BOOKKEEPING = ("chain", ".chain", ".iteration", ".draw")
+_BOOKKEEPING = (
+    *("chain", ".chain", ".iteration", ".draw", "lp__", "log-posterior"),
+    *("accept_stat__", "stepsize__", "treedepth__", "n_leapfrog__", "divergent__", "energy__"),
+)
+
+
+# Terms that agree in this read the same numbers, so they have one SD and one range.
+_Measure = tuple[Quantity, object, str]
 
 
 class Imported(NamedTuple):
     terms: list[ImportedTerm]
     causes: list[str]
     passed_over: dict[str, str]
+    caveats: list[str]
 
 
 def import_columns(source: Source, columns: Sequence[str], facts: Facts) -> Imported:
@@ -42,28 +58,39 @@ def import_columns(source: Source, columns: Sequence[str], facts: Facts) -> Impo
             passed_over[column] = found.reason
         else:
             products[column] = found
+        if len(products) > COEFFICIENTS:
+            raise Refusal("limit_exceeded", f"The limit is {COEFFICIENTS} coefficients.", "columns")
     if not products:
         raise Refusal("invalid_request", "No column is a coefficient of a marker or a covariate.", "columns")
     for column, reason in source.conflicts(list(products), facts):
         with reading(column, columns):
             unreadable(reason)
-    terms, causes = assemble(products, columns, facts)
+    terms, causes = assemble(joined(products), columns, facts)
     spreads = _spreads(source, facts)
-    return Imported([own._replace(term=_with_spread(own.term, spreads)) for own in terms], causes, passed_over)
+    terms = [own._replace(term=_with_spread(own.term, spreads)) for own in terms]
+    caveats = (part.caveat for product in products.values() for part in product if isinstance(part, Part))
+    return Imported(terms, causes, passed_over, list(dict.fromkeys(filter(None, caveats))))
 
 
 def _read(source: Source, column: str, facts: Facts) -> Product | PassedOver:
     if column in _BOOKKEEPING:
         return PassedOver("the sampler's bookkeeping")
     found = source.read(column, facts)
-    if isinstance(found, PassedOver) or any(isinstance(each, Part) for each in found):
+    if isinstance(found, PassedOver):
+        return found
+    work.spend(work.Cost.TERM * (1 + len(column) / 20))
+    if any(isinstance(each, Part) for each in found):
         return found
     if facts.causes is None and any(isinstance(each, InCause) for each in found):
         raise ask("causes", "It may be a cause, or a variable whose name starts like cause_variable. List the causes.")
     return PassedOver("a function of time or cause alone, which cancels in every hazard ratio")
 
 
-def _spreads(source: Source, facts: Facts) -> dict[tuple[Quantity, object], Term]:
+def _measure(term: Term) -> _Measure:
+    return term.quantity, term.modeled_scale, term.feature_unit
+
+
+def _spreads(source: Source, facts: Facts) -> dict[_Measure, Term]:
     """Terms that hold the SD and the range of each quantity for which a row of `spreads` gives them."""
     terms = {}
     for index, (column, sd, lower, upper) in enumerate(facts.spreads):
@@ -79,10 +106,10 @@ def _spreads(source: Source, facts: Facts) -> dict[tuple[Quantity, object], Term
                     least = max(lower, 0.0) if term.scale.name == "sqrt" and term.level_steps else lower
                     ends = term.as_levels([least, upper]) if term.feature.keeps_offset else (lower, upper)
                     span = float(ends[0]), float(ends[1])
-                terms[term.quantity, term.modeled_scale] = term._replace(reference_sd=sd, range=span)
+                terms[_measure(term)] = term._replace(reference_sd=sd, range=span)
     return terms
 
 
-def _with_spread(term: Term, spreads: dict[tuple[Quantity, object], Term]) -> Term:
-    own = spreads.get((term.quantity, term.modeled_scale), term)
+def _with_spread(term: Term, spreads: dict[_Measure, Term]) -> Term:
+    own = spreads.get(_measure(term), term)
     return term._replace(reference_sd=own.reference_sd, range=own.range or term.range)

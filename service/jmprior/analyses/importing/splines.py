@@ -8,6 +8,7 @@ FORMALS = {
     "ns": ("x", "df", "knots", "intercept", "Boundary.knots"),
     "bs": ("x", "df", "knots", "degree", "intercept", "Boundary.knots", "warn.outside"),
     "rcs": ("x", "parms"),
+    "rcspline.eval": ("x", "knots", "inclx"),
     "tv": ("x", "knots", "ord"),
 }
 
@@ -22,7 +23,9 @@ def takes_knots_from_data(call: Call) -> bool:
     given = arguments(call, FORMALS[call.function])
     if call.function == "rcs":
         return "parms" not in given or isinstance(given["parms"], float)
-    return call.function != "tv" and ("Boundary.knots" not in given or ("df" in given and "knots" not in given))
+    if call.function in ("tv", "rcspline.eval"):
+        return "knots" not in given
+    return "Boundary.knots" not in given or ("df" in given and "knots" not in given)
 
 
 def spline(call: Call, facts: Facts) -> tuple[Node, Basis, int]:
@@ -31,7 +34,9 @@ def spline(call: Call, facts: Facts) -> tuple[Node, Basis, int]:
     if flag_of(given.get("intercept", False), "intercept"):
         unreadable("A spline with intercept = TRUE has other columns than a term's basis.")
     knots, boundary = _breaks(call, given, facts)
-    if call.function == "rcs":
+    if call.function == "rcspline.eval" and not flag_of(given.get("inclx", False), "inclx"):
+        unreadable("rcspline.eval() is read only with inclx = TRUE.")
+    if call.function in ("rcs", "rcspline.eval"):
         return given["x"], Basis("restricted_cubic", knots), 0
     if call.function == "tv":
         # It is splineDesign() with no repeated end knots: an indicator or a hat for each interval or inner knot.
@@ -51,7 +56,7 @@ def _breaks(call: Call, given: dict[str, Node], facts: Facts) -> tuple[tuple[flo
         # One number there is a count of knots.
         knots = numbers(given["parms"]) if isinstance(given.get("parms"), Call) else None
     else:
-        knots = numbers(given.get("knots")) if "knots" in given or "df" in given else ()
+        knots = numbers(given.get("knots")) if given.keys() & {"knots", "df", "inclx"} else ()
     boundary = numbers(given.get("Boundary.knots")) if call.function in ("ns", "bs") else ()
     stated = facts.bases.get(call)
     if stated is None and (knots is None or boundary is None):

@@ -7,7 +7,7 @@ from jmprior.analyses.importing.r_syntax import Call, Name, Node, arguments, fla
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.term import FEATURES, SCALES, Term
 from jmprior.core.terms.transforms import Abs, Exp, Expit, Hinge, Log, Logit, Power, Sqrt, Square, Standardize
-from jmprior.core.units import substance_of
+from jmprior.core.units import DAYS_PER, substance_of
 
 _FUNCTIONS: dict[str, tuple[Step, ...]] = {
     "I": (),
@@ -71,7 +71,9 @@ def _outermost(call: Call, facts: Facts) -> tuple[Node, tuple[Step, ...]]:
             return inner, (Hinge(0.0),)
     if not call.function[0].isalpha():
         unreadable(f"Its {call.function} is read only between one variable and a number, and must keep the sign.")
-    unreadable(f"{call.function}() is not read here. If this is a level of a factor, list the factor in factors.")
+    return unreadable(
+        f"{call.function}() is not read here. If this is a level of a factor, list the factor in factors."
+    )
 
 
 def _scaled(call: Call, facts: Facts) -> tuple[Node, tuple[Step, ...]]:
@@ -108,24 +110,45 @@ def covariate(variable: str, steps: tuple[Step, ...], facts: Facts) -> Term:
     return term._replace(feature=FEATURES["covariate"], transform=steps[split:])
 
 
+def numbered(number: int, facts: Facts) -> Response:
+    """The response of a longitudinal submodel, counted from 1."""
+    if not 1 <= number <= len(facts.responses):
+        raise ask(
+            "responses",
+            f"The name does not show the marker of longitudinal submodel {number}, or its scale. List each submodel in "
+            'responses, in order, such as {"response": "log(serBilir)", "link": "identity"}.',
+        )
+    return facts.responses[number - 1]
+
+
 def latent(response: Response, feature: str, facts: Facts, lag: float = 0.0, window: float | None = None) -> Term:
     """A feature of the linear predictor of this response's submodel."""
     marker, steps = steps_of(response.meaning, facts)
     term = _on_scale(marker, steps + SCALES[response.link].onto, facts)
     if term is None or (steps and response.link != "identity"):
         unreadable(
-            "A response is read as a variable, perhaps plus a constant, under one of log, log2, log10, sqrt and qlogis, "
-            "or as a variable under a link. For a multiple of a marker, let the response stand for a variable, and "
-            "give that a unit such as 10 mg/dL."
+            "A response is read as a variable, perhaps plus a constant, under one of log, log2, log10, sqrt and "
+            "qlogis, or as a variable under a link. For a multiple of a marker, let the response stand for a "
+            "variable, and give that a unit such as 10 mg/dL."
         )
     if term.unit is None:
         raise ask("units", f"Give the unit of {marker} in units.")
     return in_time(term._replace(feature=FEATURES[feature], lag=lag, window=window), facts)
 
 
-def in_time(term: Term, facts: Facts) -> Term:
+def in_time(term: Term, facts: Facts, time_unit: str | None = None) -> Term:
+    """With the data's unit of time if it needs one. In another `time_unit`, it is restated to keep its value."""
     if not term.timed:
         return term
     if facts.time_unit is None:
         raise ask("time_unit", "It depends on the unit in which the data count time. Give time_unit.")
-    return term._replace(time_unit=facts.time_unit)
+    if time_unit in (None, facts.time_unit):
+        return term._replace(time_unit=facts.time_unit)
+    ratio, time_power = DAYS_PER[facts.time_unit] / DAYS_PER[time_unit], term.feature.time_power
+    back = (Standardize(0.0, ratio**time_power),) if time_power else ()
+    return term._replace(
+        time_unit=time_unit,
+        lag=term.lag * ratio,
+        window=term.window and term.window * ratio,
+        transform=back + term.transform,
+    )
