@@ -122,6 +122,17 @@ def test_tv_is_hats_or_steps_that_end_at_the_last_knot(order, count, time, weigh
     assert log_ratios("jmbayes2", coefficients, [{"ratio": 2, "time": time}]) == pytest.approx([expected])
 
 
+def test_intervals_that_follow_each_other_are_one_basis():
+    coefficients = {"I(age >= 40 & age < 60)TRUE": 1, "I(as.numeric(age >= 60))": 10}
+    found = [log_ratios("coxph", coefficients, [move("age", 30, end)])[0] for end in (40, 59, 60)]
+    assert found == pytest.approx([1, 1, 10])
+
+
+def test_time_in_another_unit_leaves_the_slope_in_the_datas():
+    row = {"feature": "slope", "by": 0.5, "unit": "modeled", "time": 2, "time_unit": "year"}
+    assert log_ratios("jmbayes2", {"slope(log(y)):log(year * 12)": 3}, [row]) == pytest.approx([1.5 * math.log(24)])
+
+
 def test_a_factor_with_and_without_the_main_effect_is_one_model():
     with_main = {Y: 1.0, f"{Y}:drugD-penicil": 0.5, "drugD-penicil": -0.2}
     without = {f"{Y}:drugplacebo": 1.0, f"{Y}:drugD-penicil": 1.5, "drugD-penicil": -0.2}
@@ -221,6 +232,7 @@ def test_spreads_become_reference_sds_and_natural_ranges():
         ("jmbayes2", ["slope(log(y))"], {"time_unit": None}, "time_unit", "count time"),
         ("jmbayes2", [Y, f"{Y}:{NS}1"], {"time_variable": None}, "time_variable", "follow-up time"),
         ("jmbayes2", ["drugD-penicil", f"{Y}:drugplacebo"], {}, "factors", "drugplacebo may be"),
+        ("jmbayes2", [Y, f"{Y}:year:drugplacebo"], {}, "factors", "drugplacebo may be"),
         ("jmbayes2", [f"{Y}:strata(CR)dead"], {}, "cause_variable", "competing events or groups"),
         ("jmbayes2", [Y, f"{Y}:CRdead"], CR, "causes", "every level"),
         ("jmbayes2", [f"{Y}:CRa", f"{Y}:CRb", "CRP"], CR, "causes", "starts like"),
@@ -286,6 +298,7 @@ def test_spreads_become_reference_sds_and_natural_ranges():
         ("coxph", [f"{NS}4"], {}, "", "only 3 columns"),
         ("coxph", ["bs(age, intercept = TRUE)1"], {}, "", "intercept"),
         ("coxph", ["bs(age, d = 2)1"], {}, "", "each given once"),
+        ("coxph", ["I(age >= 40 & age < 60)TRUE"], {}, "", "only 1 of them"),
         ("coxph", ["poly(age, 2)1"], {}, "", "orthogonal"),
         ("coxph", ["age", "age'"], {}, "", "another package"),
         ("coxph", ["stage.L"], {}, "", "ordered factor"),

@@ -22,7 +22,8 @@ from jmprior.schemas.wire import Wire
 
 # A Stan fit has a column for each random effect of each subject.
 _COLUMNS, _NAME_LENGTH, _ROWS = 100_000, 1000, 256
-_Key, _Value = TypeVar("_Key", bound=Hashable), TypeVar("_Value")
+_Key = TypeVar("_Key", bound=Hashable)
+_Value = TypeVar("_Value")
 _OF_COLUMN = "the column's, so a marker's modeled scale"
 
 RText = Annotated[str, StringConstraints(min_length=1, max_length=_NAME_LENGTH)]
@@ -156,6 +157,7 @@ class ImportRequest(Wire):
         for index, spread in enumerate(self.spreads or ()):
             with within(f"spreads[{index}]"):
                 spreads.append(spread.build())
+        _once("responses", ((each.written, each) for each in responses))
         factors = _once("factors", ((row.variable, row.levels) for row in self.factors or ()))
         bases = (
             (_parsed(row.call, f"bases[{index}].call"), (row.knots, row.boundary or []))

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -64,8 +64,9 @@ def assemble(
     added, imported = [], {}
     for group, cells in groups.items():
         with reading(origin := next(iter(cells.values())), columns):
-            own_parts = [part for part in products[origin] if isinstance(part, Part)]
-            _require_certain(own_parts, plain, numeric, facts)
+            for part in products[origin]:
+                if isinstance(part, Part):
+                    _require_certain(part, group, groups, plain, numeric, facts)
             term, order = group.factors[0], [0]
             if len(group.factors) == 2:
                 order = sorted((0, 1), key=lambda place: _merit_as_partner(group.factors[place], plain))
@@ -95,22 +96,24 @@ def _place(product: Product) -> tuple[_Group, _Positions]:
     return group, (*(part.position for part in parts), time.position if time else 0)
 
 
-def _require_certain(parts: Sequence[Part], plain: Mapping[Term, _Group], numeric: set[str], facts: Facts) -> None:
-    for part in parts:
-        if shared := sorted(part.hidden & numeric):
-            unreadable(f"Its indicator depends on {shared[0]}, which is a term too, and would not move with it.")
-        if len(parts) == 1 or part.term in plain:
-            continue
-        if part.unexplained and not any(other.term in plain for other in parts):
-            raise ask(
-                "factors",
-                f"Neither factor has a column of its own, so {part.term.marker} may be a cause, one of all a factor's "
-                "levels, time or a number. Name its variable in cause_variable, factors, time_variable or units.",
-            )
-        if part.term.basis and facts.time_variable is None and not all(other.term.covariate for other in parts):
-            raise ask(
-                "time_variable", f"{part.term.marker} may be follow-up time. Say which variable is, in time_variable."
-            )
+def _require_certain(
+    part: Part, group: _Group, groups: Container[_Group], plain: Container[Term], numeric: set[str], facts: Facts
+) -> None:
+    if shared := sorted(part.hidden & numeric):
+        unreadable(f"Its indicator depends on {shared[0]}, which is a term too, and would not move with it.")
+    others = tuple(factor for factor in group.factors if factor != part.term)
+    if not others or part.term in plain:
+        return
+    # Where the rest of the product is no term, R gives every level a column, and those cannot move one at a time.
+    if part.unexplained and group._replace(factors=others) not in groups:
+        raise ask(
+            "factors",
+            f"The product has no main effect, so {part.term.marker} may be a cause, one of all a factor's levels, time "
+            "or a number. Name its variable in cause_variable, factors, time_variable or units.",
+        )
+    if part.term.basis and facts.time_variable is None and not others[0].covariate:
+        message = f"{part.term.marker} may be follow-up time. Say which variable is, in time_variable."
+        raise ask("time_variable", message)
 
 
 def _merit_as_partner(factor: Term, plain: Mapping[Term, _Group]) -> tuple[bool, ...]:

@@ -47,7 +47,7 @@ _BEFORE_ZERO = (
     "A slope that looks back is read as a rate. Until its eps has passed, JMbayes2 reads the trajectory before time 0, "
     "where a rate stops at 0. Contrasts are not affected, but curved trajectories differ that early."
 )
-_OTHER_PARAMETER = re.compile(r"(tau_)?bs_gammas(_\d+)?|D\[\d+, \d+\]|sigmas_\d+|sigmaF(_\d+)?")
+_OTHER_PARAMETER = re.compile(r"(tau_)?bs_gammas(_\d+)?|D\[\d+, \d+\]|sigmas_\d+|sigma_frailty|frailty:.*")
 
 
 class _Form(NamedTuple):
@@ -60,7 +60,7 @@ class _Form(NamedTuple):
 
 def read(column: str, facts: Facts) -> Product | PassedOver:
     if _OTHER_PARAMETER.fullmatch(column):
-        return PassedOver("a parameter of the baseline hazard or of a variance")
+        return PassedOver("a parameter of the baseline hazard, a variance or the frailty")
     found = [(label, _form(label)) for label in labels.split(column, facts)]
     forms = [form for _, form in found if form]
     if len({form.response for form in forms}) > 1 or len({form.name for form in forms}) < len(forms):
@@ -106,12 +106,10 @@ def _has_form(node: Node | None) -> bool:
 
 
 def _form(label: labels.Label) -> _Form | None:
-    call = label.node
-    steps: tuple[Step, ...] = ()
-    if not isinstance(call, Call) or not _has_form(call):
+    if not isinstance(outer := label.node, Call) or not _has_form(outer):
         return None
-    if call.function in _WRAPPERS and len(call.values) == 1 and not any(call.names):
-        call, steps = call.values[0], _WRAPPERS[call.function]
+    steps = _WRAPPERS.get(outer.function, ()) if outer.names == ("",) else ()
+    call = outer.values[0] if steps else outer
     if not isinstance(call, Call) or call.function not in _FORMS or label.suffix or any(call.names[:1]):
         unreadable(
             f"JMbayes2 fits a form as its name says only when it stands alone, or in one of {', '.join(_WRAPPERS)}."
