@@ -56,11 +56,13 @@ def split(column: str, facts: Facts) -> list[Label]:
 
 def _label(rest: str, facts: Facts) -> Label:
     # A level can hold any character, so those that the request lists are matched first.
-    factors = {**(facts.factors or {}), **({facts.cause_variable: facts.causes} if facts.causes else {})}
+    factors = dict(facts.factors or {})
+    if facts.cause_variable and facts.causes:
+        factors[facts.cause_variable] = facts.causes
     listed = [
         Label(f"{variable}{level}", None, level, variable)
         for variable, levels in factors.items()
-        if variable and rest.startswith(variable)
+        if rest.startswith(variable)
         for level in levels
         if f"{rest}:".startswith(f"{level}:", len(variable))
     ]
