@@ -44,8 +44,11 @@ class Fitted(Wire):
         Any, _TABLE, about("An object of columns, or a table of rows, in the order drawn. A chain column is read too.")
     ] = None
     columns: Annotated[
-        list[ColumnName] | None,
-        about("The column of each coefficient, in order. Defaults to their names.", max_length=limits.COEFFICIENTS),
+        list[ColumnName | None] | None,
+        about(
+            "The column of each coefficient, in order, or null for one that is 0. Defaults to their names.",
+            max_length=limits.COEFFICIENTS,
+        ),
     ] = None
     mean: Annotated[Vector | None, about("The posterior means, in the coefficients' order.", _EACH)] = None
     sd: Annotated[_Spreads | None, about("The posterior standard deviations.", _EACH)] = None
@@ -55,10 +58,18 @@ class Fitted(Wire):
 
     def build(self, model: Model) -> Fit:
         own = [column.name for column in model.columns]
-        names = self.columns or own
-        if len(names) != len(own) or len(set(names)) < len(names):
+        stated = self.columns or own
+        names = [name for name in stated if name is not None]
+        if len(stated) != len(own) or len(set(names)) < len(names) or not names:
             message = f"Name {counted(len(own), 'column')}, each once: in order, those of {listed(own)}."
             raise Refusal("invalid_request", message, "columns")
+        fit = self._fit(names)
+        if len(names) == len(own):
+            return fit
+        places = [place for place, name in enumerate(stated) if name is not None]
+        return fit.mapped(np.eye(len(own))[:, places], [a or b for a, b in zip(stated, own, strict=True)])
+
+    def _fit(self, names: list[str]) -> Fit:
         given = [name for name in type(self).model_fields if name != "columns" and getattr(self, name) is not None]
         match given:
             case ["draws"]:

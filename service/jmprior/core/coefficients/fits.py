@@ -44,7 +44,7 @@ class Draws:
 
     def mapped(self, matrix: Array, names: Sequence[str]) -> "Draws":
         """The draws of matrix @ α."""
-        return Draws((matrix @ self.pooled).reshape(self.values.shape), names)
+        return Draws((matrix @ self.pooled).reshape(len(matrix), self.chains, -1), names)
 
     def describe(self, column: int) -> str:
         own, chains = self.pooled[column], f" in {self.chains} chains" * (self.chains > 1)
