@@ -199,3 +199,13 @@ def test_memory_does_not_grow_as_draws_times_contrasts():
     tracemalloc.stop()
     whole_matrix = 10_000 * 1000 * 8
     assert peak < whole_matrix / 4
+
+
+@pytest.mark.parametrize("fitted", [{"draws": DRAWS}, {"mean": [B.mean()], "sd": [B.std(ddof=1)]}])
+def test_a_null_column_is_a_coefficient_of_zero(fitted):
+    body = {"terms": TERMS, "fitted": fitted | {"columns": [None, "b"]}}
+    moved = answer("rescale", **body, to=TERMS)
+    for each in (body, {name: moved[name] for name in body}):
+        (row,) = answer("hazard-ratios", **each, contrasts=BOTH)["hazard_ratios"]
+        assert [row["log_mean"], row["log_sd"]] == pytest.approx([-0.5 * B.mean(), 0.5 * B.std(ddof=1)])
+    assert reply_to("report", body | {"contrasts": BOTH}).status == 200

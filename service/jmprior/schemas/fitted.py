@@ -17,7 +17,7 @@ from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import counted, listed, suggestion
 from jmprior.schemas import limits
-from jmprior.schemas.base import Positive, about
+from jmprior.schemas.base import NonNegative, about
 from jmprior.schemas.joint_priors import Matrix, Vector, checked_array
 from jmprior.schemas.terms import TermsRequest, build_specification
 from jmprior.schemas.wire import Wire, unboxed
@@ -33,7 +33,7 @@ _TABLE = WithJsonSchema(
         ]
     }
 )
-_Spreads = Annotated[list[Positive], Field(max_length=limits.COEFFICIENTS)]
+_Spreads = Annotated[list[NonNegative], Field(max_length=limits.COEFFICIENTS)]
 ColumnName = Annotated[str, Field(min_length=1, max_length=limits.COLUMN_NAME)]
 
 

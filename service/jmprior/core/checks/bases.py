@@ -59,7 +59,7 @@ def swings(specification: Specification, index: int, difference: float, fold: fl
     basis = term.basis or term.over_time
     assert basis is not None
     x, departures = basis.departures()
-    if specification.coefficients.elliptical(list(model.columns_of[index])) is None:
+    if specification.prior.elliptical(list(model.columns_of[index])) is None:
         # Each point now costs a numerical sum. The coefficients share one prior, so look where they weigh most too.
         kept = np.isin(x, basis.departures(per_interval=2)[0])
         kept[np.hypot.reduce(departures, axis=1).argmax()] = True
