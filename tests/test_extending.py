@@ -12,6 +12,7 @@ from scipy import special
 from jmprior.analyses.curves import curve
 from jmprior.analyses.implications import implications
 from jmprior.analyses.variations import VARIATIONS
+from jmprior.core.coefficients.protocol import PRIOR
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.curve_axes import LevelAxis
 from jmprior.core.contrasts.quantities import StatedQuantity
@@ -116,6 +117,8 @@ def test_every_step_is_exact_rescaled_and_exported(kind):
 
 class Logistic:
     """Coefficients that are no prior and have no blocks: one standard logistic."""
+
+    source = PRIOR
 
     def project(self, differences):
         return WeightedSums(np.zeros(len(differences)), [Summand(self.marginal(0), differences[:, 0])])

@@ -129,7 +129,7 @@ def test_intervals_that_follow_each_other_are_one_basis():
 
 
 def test_time_in_another_unit_leaves_the_slope_in_the_datas():
-    row = {"feature": "slope", "by": 0.5, "unit": "modeled", "time": 2, "time_unit": "year"}
+    row = {"feature": "slope", "by": 0.5, "unit": "modeled/year", "time": 2, "time_unit": "year"}
     assert log_ratios("jmbayes2", {"slope(log(y)):log(year * 12)": 3}, [row]) == pytest.approx([1.5 * math.log(24)])
 
 

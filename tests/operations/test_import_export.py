@@ -107,6 +107,8 @@ def contrasts(terms):
             row["unit"] = stated["unit"]
         elif stated.get("modeled_as") and feature not in ("value", "average"):
             row["unit"] = "modeled"
+        elif feature == "slope":
+            row["unit"] = f"{stated['unit']}/year"
         if stated["marker"] == "age" and "basis" in stated:
             row |= {"from": 1.2, "to": 66 if stated["basis"]["kind"] == "restricted_cubic" else 1.9}
         rows[stated["marker"], feature] = row | ({"time": 1.5} if any("over_time" in each for each in terms) else {})
