@@ -38,10 +38,7 @@ basis_of_columns <- function(columns, path) {
     refuse(path, "scale() has changed these columns. Give the basis itself, and divide each coefficient by its scale.")
   }
   if (maker == "rms" && identical(read("assume"), "rcspline")) {
-    if (!is.null(attr(read("parms"), "pcparms"))) {
-      refuse(path, "Under options(rcspc = TRUE), rcs() gives principal components, whose coefficients are others.")
-    }
-    return(jm_restricted_cubic(as.double(read("parms"))))
+    return(jm_restricted_cubic(rcs_knots(read("parms"), path)))
   }
   if (!maker %in% c("ns", "bs")) {
     refuse(
@@ -56,4 +53,11 @@ basis_of_columns <- function(columns, path) {
   knots <- sort(as.double(read("knots")))
   boundary <- as.double(read("Boundary.knots"))
   if (maker == "ns") jm_natural_spline(knots, boundary) else jm_b_spline(knots, boundary, as.double(read("degree")))
+}
+
+rcs_knots <- function(parms, path) {
+  if (!is.null(attr(parms, "pcparms"))) {
+    refuse(path, "Under options(rcspc = TRUE), rcs() gives principal components, whose coefficients are others.")
+  }
+  as.double(parms)
 }

@@ -29,6 +29,10 @@ as_answer <- function(answer, tables) {
       as_prior(value)
     } else if (field == "causes") {
       unlist(value)
+    } else if (field == "columns") {
+      as.character(unlist(nulls_as_na(value)))
+    } else if (field == "fitted") {
+      value
     } else {
       nulls_as_na(value)
     }
@@ -42,7 +46,12 @@ as_table <- function(rows, columns) {
   names(cells) <- NULL
   cells[lengths(cells) == 0] <- list(NA)
   columns <- union(columns, names(rows[1][[1]]))
-  values <- lapply(split(cells, factor(keys, columns)), unlist)
+  keys <- factor(keys, columns)
+  values <- lapply(split(cells, keys), unlist)
+  # Beside a prior's rows, only those of a fit have its columns.
+  for (column in columns[!lengths(values) %in% c(0, length(rows))]) {
+    values[[column]] <- values[[column]][match(seq_along(rows), rep(seq_along(rows), lengths(rows))[keys == column])]
+  }
   list2DF(Map(typed_column, values, columns, length(rows)), length(rows))
 }
 

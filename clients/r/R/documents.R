@@ -12,7 +12,7 @@ jm_figure <- function(terms, contrasts = NULL, figure = "density", ..., file = N
 
 jm_report <- function(terms, contrasts = NULL, ..., file = NULL, joint_prior = NULL, service = jm_service()) {
   fields <- without_nulls(list(contrasts = contrasts, joint_prior = joint_prior, ...))
-  if (inherits(terms, "jmprior_result")) {
+  if (identical(attr(terms, "operation"), "elicit")) {
     if (missing(service)) service <- service_of(terms)
     fields <- with_elicitation(terms, fields)
     terms <- fields[["terms"]]
@@ -25,9 +25,6 @@ jm_report <- function(terms, contrasts = NULL, ..., file = NULL, joint_prior = N
 
 # The report solves the same request again, so nothing that the solution depends on may be replaced.
 with_elicitation <- function(result, fields) {
-  if (attr(result, "operation") != "elicit") {
-    refuse("terms", "Of all results, only that of jm_elicit() can stand for the terms. Give its $terms.")
-  }
   request <- attr(result, "request")
   solved_from <- c(names(request), "joint_prior", "causes", "beliefs", "stances", "studies", "smoothness")
   if (length(again <- intersect(names(fields), solved_from))) {
@@ -38,7 +35,8 @@ with_elicitation <- function(result, fields) {
 
 fetch_document <- function(operation, service, terms, joint_prior, fields, file) {
   if (is.list(fields[["curve"]])) fields$curve$range <- as_range(fields$curve[["range"]])
-  bytes <- exchange(service, paste0("/v1/", operation), request_fields(terms, joint_prior, fields, service))
+  request <- request_fields(operation, terms, joint_prior, fields, service)
+  bytes <- exchange(service, paste0("/v1/", operation), request)
   if (!is.null(file)) writeBin(bytes, file)
   bytes
 }

@@ -10,6 +10,7 @@ matched_by_name <- function(request, service) {
   delayedAssign("namings", term_namings(terms, "terms", causes, service))
   request$terms <- terms
   request <- with_terms_matched(request, "", namings, without_prior(terms))
+  if (is_plain_list(request[["fitted"]])) request$fitted <- matched_fit(request[["fitted"]], namings)
   request$alternatives <- each_part(request[["alternatives"]], "alternatives", "name", function(alternative, path) {
     own <- alternative$terms <- several(alternative[["terms"]])
     if (is.null(own)) {
@@ -84,25 +85,38 @@ with_terms_matched <- function(part, path, namings, joint) {
   part
 }
 
+matched_fit <- function(fitted, namings) {
+  if (is.data.frame(fitted[["draws"]])) fitted$draws <- as.list(fitted[["draws"]])
+  if (!is.null(names(fitted[["columns"]]))) {
+    fitted$columns <- in_order(fitted$columns, "fitted.columns", order_among(namings$coefficients, "the coefficients"))
+  }
+  order_of <- order_among(if (is.null(fitted[["columns"]])) namings$coefficients else fitted["columns"], "the columns")
+  in_one_order(fitted, FITTED_ARRAYS, "fitted", order_of)
+}
+
 # One number for the correlation of two coefficients belongs to neither.
 joint_arrays <- function(prior) {
   setdiff(intersect(JOINT_ARRAYS, names(prior)), if (length(prior[["correlation"]]) == 1) "correlation")
 }
 
-# An answer's joint prior, named so that it follows its terms into any order. Those terms get their names for good,
-# because generated ones such as x_hinge and x_hinge_2 go by position themselves.
-with_joint_prior_named <- function(answer, service) {
-  if (is.null(prior <- answer[["joint_prior"]])) {
+# An answer's joint prior and fit, named so that they follow their terms into any order. Those terms get their names for
+# good, because generated ones such as x_hinge and x_hinge_2 go by position themselves.
+with_names_kept <- function(answer, service) {
+  prior <- answer[["joint_prior"]]
+  has_fit <- !is.null(answer[["fitted"]])
+  if (is.null(prior) && !has_fit) {
     return(answer)
   }
   namings <- term_namings(answer$terms, "terms", answer[["causes"]], service)
   joint <- without_prior(answer$terms)
-  answer$terms[joint] <- Map(`[[<-`, answer$terms[joint], "name", namings$terms[[1]][joint])
+  named <- joint | has_fit
+  answer$terms[named] <- Map(`[[<-`, answer$terms[named], "name", namings$terms[[1]][named])
+  if (has_fit) answer$fitted <- as_fitted(answer$fitted, namings$coefficients[[1]])
   names <- namings$coefficients[[1]][joint[namings$owners]]
   for (field in joint_arrays(prior)) {
     if (is.matrix(prior[[field]])) dimnames(prior[[field]]) <- list(names, names) else names(prior[[field]]) <- names
   }
-  answer$joint_prior <- prior
+  answer["joint_prior"] <- list(prior)
   answer
 }
 

@@ -1,16 +1,17 @@
 # A function for each operation. Further fields pass through `...` under the service's own names.
 
-request_fields <- function(terms, joint_prior, fields, service) {
+request_fields <- function(operation, terms, joint_prior, fields, service) {
   request <- without_nulls(c(list(terms = terms, joint_prior = joint_prior), fields))
   check_names(names(request), "")
-  request$causes <- request[["causes"]] %||% causes_of(several(terms))
+  if (is_holder(terms)) request <- unpacked(request, operation)
+  request$causes <- request[["causes"]] %||% causes_of(several(request[["terms"]]))
   matched_by_name(request, service)
 }
 
 run <- function(operation, service, terms, joint_prior, fields) {
-  request <- request_fields(terms, joint_prior, fields, service)
+  request <- request_fields(operation, terms, joint_prior, fields, service)
   answer <- as_answer(from_json(exchange(service, paste0("/v1/", operation), request)), TABLES[[operation]])
-  if (!is.null(answer[["terms"]])) answer <- with_causes_kept(with_joint_prior_named(answer, service))
+  if (!is.null(answer[["terms"]])) answer <- with_causes_kept(with_names_kept(answer, service))
   warn_of(answer$findings)
   new_result(answer, operation, request, service)
 }
@@ -51,7 +52,7 @@ jm_elicit <- function(terms, contrasts = NULL, beliefs = NULL, ..., smoothness =
   run("elicit", service, terms, joint_prior, fields)
 }
 
-jm_compare <- function(terms, contrasts, alternatives, levels = 0.95, ..., joint_prior = NULL,
+jm_compare <- function(terms, contrasts, alternatives = NULL, levels = 0.95, ..., joint_prior = NULL,
                        service = jm_service()) {
   fields <- list(contrasts = contrasts, alternatives = alternatives, levels = levels, ...)
   run("compare", service, terms, joint_prior, fields)

@@ -58,6 +58,12 @@ jm_expit <- function() new_step("expit")
 jm_abs <- function() new_step("abs")
 
 jm_alternative <- function(name = NULL, priors = NULL, ..., terms = NULL, joint_prior = NULL, default_of = NULL) {
+  if (is_holder(terms)) {
+    if (!is.null(terms[["fitted"]])) refuse("terms", "An alternative holds priors, not a fit. Give its $terms.")
+    held <- unpacked(without_nulls(list(terms = terms, joint_prior = joint_prior)), "compare")
+    terms <- held$terms
+    joint_prior <- held[["joint_prior"]]
+  }
   new_part(list(
     name = name, priors = several(priors), ..., terms = several(terms), joint_prior = joint_prior,
     default_of = default_of

@@ -1,9 +1,11 @@
 # Printing rounds and abridges. The objects keep every digit and column.
 
 DETAIL_COLUMNS <- "^(log_(lower|median|upper|mean|sd)|mean|method|error_estimate|formula|local_.*|first_order_.*)$"
+INTERVALS <- c(prior = "prior", posterior = "credible", estimate = "confidence")
 
 print.jmprior_result <- function(x, digits = 4, rows = 10, ...) {
-  for (field in setdiff(names(x), c("terms", "joint_prior", "findings", "interpretation", "approximation"))) {
+  unlisted <- c("terms", "joint_prior", "fitted", "columns", "findings", "interpretation", "approximation")
+  for (field in setdiff(names(x), unlisted)) {
     value <- x[[field]]
     if (is.data.frame(value)) {
       print_table(value, field, digits, rows)
@@ -16,7 +18,7 @@ print.jmprior_result <- function(x, digits = 4, rows = 10, ...) {
   }
   notes <- c(
     sprintf("%s (%s): %s", x$findings$severity, x$findings$code, x$findings$message),
-    if (!is.null(x[["joint_prior"]])) "Pass $joint_prior along with $terms.",
+    if (length(x[["joint_prior"]]) || length(x[["fitted"]])) "Pass this on whole: $terms alone lacks its numbers.",
     x[["interpretation"]],
     x[["approximation"]]
   )
@@ -24,12 +26,38 @@ print.jmprior_result <- function(x, digits = 4, rows = 10, ...) {
   invisible(x)
 }
 
+print.jmprior_fitted <- function(x, digits = 4, rows = 20, ...) {
+  draws <- x$fitted[["draws"]]
+  cat(if (!is.null(draws)) {
+    chains <- max(length(unique(draws[[".chain"]])), 1)
+    sprintf("A posterior of %d draws in %d %s.", length(draws[[1]]), chains, ngettext(chains, "chain", "chains"))
+  } else if (is.null(x$fitted[["mean"]])) {
+    "Maximum likelihood estimates."
+  } else {
+    "A normal summary of a posterior."
+  }, "\n", sep = "")
+  if (length(marker <- main_markers(x$terms)) == 1) cat("A contrast that names no marker moves ", marker, ".\n", sep = "")
+  print.jmprior_result(x[c("coefficients", "findings")], digits, rows)
+  invisible(x)
+}
+
 print_table <- function(table, field, digits, rows) {
   if (!nrow(table)) {
     return()
   }
-  cat("$", field, "\n", sep = "")
   shown <- utils::head(table[!grepl(DETAIL_COLUMNS, names(table))], rows)
+  sources <- if ("level" %in% names(table)) unique(table[["source"]])
+  intervals <- if (length(sources)) sprintf(" (%s intervals)", paste(INTERVALS[sources], collapse = " and "))
+  cat("$", field, intervals, "\n", sep = "")
+  if (length(sources) == 1) shown$source <- NULL
+  if (identical(sources, "estimate")) {
+    names(shown)[names(shown) == "median"] <- "estimate"
+    # It is a p-value here, and would be read as a probability.
+    shown$p_above_one <- NULL
+  }
+  for (column in intersect(c("prior", "fitted", "r_hat", "ess_bulk", "ess_tail"), names(table))) {
+    if (all(is.na(table[[column]]))) shown[[column]] <- NULL
+  }
   if (all(is.na(table[["cause"]]))) {
     shown$cause <- NULL
   } else if (field == "coefficients") {

@@ -2,19 +2,20 @@
 # A test compares these with the service's OpenAPI document.
 
 TEXT_COLUMNS <- c(
-  "cause", "code", "domain", "formula", "label", "message", "method", "name", "new_coefficient", "parameter", "path",
-  "prior", "r_hint", "severity", "source", "specification", "subject", "target", "term", "unit"
+  "cause", "code", "column", "domain", "fitted", "formula", "label", "message", "method", "name", "new_coefficient",
+  "parameter", "path", "prior", "r_hint", "reason", "severity", "source", "specification", "subject", "target", "term",
+  "unit"
 )
 COUNT_COLUMNS <- c("draw", "n_outside", "n_subjects_outside", "n_values")
 
 TABLES <- local({
   summary <- c(
-    "cause", "level", "lower", "median", "upper", "mean", "p_above_one",
+    "cause", "source", "level", "lower", "median", "upper", "mean", "p_above_one",
     "log_lower", "log_median", "log_upper", "log_mean", "log_sd", "method", "error_estimate"
   )
   hazard_ratios <- c("label", summary)
   probabilities <- c("label", "cause", "threshold", "p_below", "p_above")
-  coefficients <- c("name", "cause", "formula", "unit", "prior")
+  coefficients <- c("name", "cause", "formula", "unit", "prior", "fitted", "r_hat", "ess_bulk", "ess_tail")
   always <- list(coefficients = coefficients, findings = c("code", "severity", "path", "message"))
   usual <- c(always, list(conversions = c("term", "source", "target", "factor", "offset")))
 
@@ -60,6 +61,11 @@ TABLES <- local({
       coefficient_draws = c("draw", "name", "coefficient"),
       contrast_draws = c("draw", "label", "cause", "log_hazard_ratio")
     ), usual),
-    export = c(list(exported = c("name", "parameter", "formula", "unit", "factor")), always)
+    export = c(list(exported = c("name", "parameter", "formula", "unit", "factor")), always),
+    import = list(
+      imported = c("column", "name", "cause", "formula", "unit"),
+      passed_over = c("column", "reason"),
+      findings = always$findings
+    )
   )
 })
