@@ -1,4 +1,5 @@
 import json
+import keyword
 import math
 from http.server import BaseHTTPRequestHandler
 
@@ -32,10 +33,9 @@ def test_the_public_names():
 
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_every_operation_has_a_method_that_answers_alike_both_ways(operation, service_url):
+    method = operation.replace("-", "_") + "_" * keyword.iskeyword(operation)
     with Client(service_url) as http:
-        remote, local = (
-            getattr(each, operation.replace("-", "_"))(**EXAMPLES[operation]) for each in (http, InProcess())
-        )
+        remote, local = (getattr(each, method)(**EXAMPLES[operation]) for each in (http, InProcess()))
     assert remote == local
     assert remote
 
@@ -166,6 +166,80 @@ def test_a_rescaled_specification_is_taken_as_it_is(jm):
     prior["terms"].reverse()
     answer = jm.hazard_ratios(**prior, contrasts=[row | {"unit": "g"} for row in STEPPED["contrasts"]])
     assert moments(answer) == pytest.approx([0.1, 0.2, 0.3, 0.4])
+
+
+PAIR = [{"marker": marker, "unit": "g"} for marker in "ab"]
+BOTH = [{"label": "both", "marker": "a", "by": 1}, {"label": "both", "marker": "b", "by": 2}]
+A, B = np.random.default_rng(1).normal([[0.3], [-0.1]], 0.1, (2, 2000))
+CHAINS = np.repeat([0, 1], 1000)
+LABELED = {"estimate": {"b": 0.2, "a": 0.1}, "covariance": {"b": {"a": 0.01, "b": 0.04}, "a": {"a": 0.09, "b": 0.01}}}
+
+
+def assert_reads_the_draws(answer):
+    assert moments(answer) == pytest.approx([np.mean(A + 2 * B), np.std(A + 2 * B, ddof=1)], rel=1e-12)
+    assert all(row["r_hat"] == pytest.approx(1, abs=0.01) for row in answer["coefficients"])
+
+
+def test_draws_are_a_dict_of_arrays_whose_other_entries_are_not_sent(jm):
+    fitted = {"draws": {"y": B, "x": A, "chain__": CHAINS, "other": object()}, "columns": ["x", "y"]}
+    assert_reads_the_draws(jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted=fitted))
+
+
+def test_labeled_estimates_are_matched_by_name(jm):
+    answer = jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted=LABELED)
+    assert moments(answer) == pytest.approx([0.5, math.sqrt(0.09 + 4 * 0.01 + 4 * 0.04)])
+
+
+@pytest.mark.parametrize(
+    ("fitted", "message"),
+    [
+        (LABELED | {"covariance": np.diag([1, 2])}, "named in another order"),
+        (LABELED | {"estimate": {"a": 1, "c": 2}}, "Nothing is labeled 'b'"),
+        (LABELED | {"columns": ["a", "a"]}, "each once"),
+        ({"draws": {"a": A, "c": B}}, "No column is named 'b'"),
+    ],
+)
+def test_a_fit_whose_labels_leave_doubt_is_refused(fitted, message):
+    with pytest.raises(ValueError, match=message):
+        InProcess().hazard_ratios(terms=PAIR, contrasts=BOTH, fitted=fitted)
+
+
+@pytest.mark.system
+def test_a_fit_is_taken_from_pandas():
+    import pandas as pd
+
+    def answer(**fitted):
+        return InProcess().hazard_ratios(terms=PAIR, contrasts=BOTH, fitted=fitted)
+
+    frame = pd.DataFrame({"b": B, "a": A, "chain": CHAINS, "draw": np.tile(np.arange(1000), 2), "unused": np.nan})
+    assert_reads_the_draws(answer(draws=frame))
+    assert_reads_the_draws(answer(draws=frame.set_index(["chain", "draw"])))
+    summary = answer(mean=frame[["b", "a"]].mean(), covariance=frame[["a", "draw", "b"]].cov())
+    assert moments(summary) == pytest.approx([np.mean(A + 2 * B), np.std(A + 2 * B, ddof=1)])
+
+
+def test_a_column_that_import_leaves_empty_is_held_at_zero(jm):
+    units = [{"marker": marker, "unit": "g"} for marker in "ab"]
+    imported = jm.import_(source="coxph", columns=["a:b"], units=units)
+    assert imported["columns"] == ["a:b", None]
+    contrast = [{"label": "x", "marker": "a", "from": 0, "to": 1}, {"label": "x", "marker": "b", "from": 0, "to": 3}]
+    for fitted, expected in [
+        ({"draws": {"a:b": A}}, [3 * A.mean(), 3 * A.std(ddof=1)]),
+        ({"estimate": {"a:b": 0.1}, "covariance": {"a:b": {"a:b": 0.04}}}, [0.3, 0.6]),
+    ]:
+        fitted["columns"] = imported["columns"]
+        answer = jm.hazard_ratios(terms=imported["terms"], contrasts=contrast, fitted=fitted)
+        assert moments(answer) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "expected"),
+    [(LABELED, [0.5, math.sqrt(0.29)]), ({"draws": {"a": A, "b": B}}, [np.mean(A + 2 * B), np.std(A + 2 * B, ddof=1)])],
+)
+def test_a_specification_carries_its_fit_into_any_order(jm, fitted, expected):
+    fit = jm.specification(jm.rescale(terms=PAIR, fitted=fitted, to=[own | {"unit": "kg"} for own in PAIR]))
+    fit["terms"].reverse()
+    assert moments(jm.hazard_ratios(**fit, contrasts=[row | {"unit": "g"} for row in BOTH])) == pytest.approx(expected)
 
 
 def test_the_key_comes_from_the_environment(monkeypatch):

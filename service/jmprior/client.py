@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from jmprior.schemas.export import ExportRequest, ExportResponse
     from jmprior.schemas.figures import FiguresRequest
     from jmprior.schemas.hazard_ratios import HazardRatiosRequest, HazardRatiosResponse
+    from jmprior.schemas.importing import ImportRequest, ImportResponse
     from jmprior.schemas.problems import Problem
     from jmprior.schemas.report import ReportRequest
     from jmprior.schemas.rescale import CompleteTerms, RescaleRequest, RescaleResponse
@@ -46,6 +47,7 @@ _MARKS = {
 _OPERATION_MARKS = {"application/json": b'"findings"'}
 _PROBLEM_FIELDS = {"status", "code", "detail", "errors"}
 _JOINT_ARRAYS = ("mean", "sd", "location", "covariance", "correlation", "scale_matrix")
+_FITTED_ARRAYS = ("estimate", "mean", "se", "sd", "covariance")
 
 
 class ProblemError(Exception):
@@ -79,7 +81,7 @@ def _labeled(value: Any) -> Any:
     return value
 
 
-def _in_order(value: Any, names: Sequence[str], path: str) -> Any:
+def _in_order(value: Any, names: Sequence[str | None], path: str) -> Any:
     """A dict by coefficient, or a dict of such dicts, as lists in the order of `names`."""
     if not isinstance(value := _labeled(value), Mapping):
         return value
@@ -102,7 +104,7 @@ def _is_unchanged(value: Any, order: Sequence[int]) -> bool:
     return set(array.shape) == {len(order)} and bool((array[np.ix_(*[order] * array.ndim)] == array).all())
 
 
-def _arrays_in_order(arrays: Mapping[str, Any], names: Sequence[str], path: str) -> dict[str, Any]:
+def _arrays_in_order(arrays: Mapping[str, Any], names: Sequence[str | None], path: str) -> dict[str, Any]:
     """Arrays over the same coefficients. One without names must not depend on which order it was meant to follow."""
     ordered = {field: _in_order(value, names, path + field) for field, value in arrays.items()}
     orders = [[list(value).index(name) for name in names] for value in arrays.values() if isinstance(value, Mapping)]
@@ -111,6 +113,37 @@ def _arrays_in_order(arrays: Mapping[str, Any], names: Sequence[str], path: str)
         if not isinstance(value, Mapping) and not all(_is_unchanged(value, order) for order in moves):
             raise ValueError(f"{path}{field}: This has no names, and its neighbors are named in another order.")
     return ordered
+
+
+def _draws_of(table: Any, columns: Sequence[str | None], names: Sequence[str]) -> dict[str, Any]:
+    """Only the coefficients' columns and the chain's: a sampler's table can have thousands more, of any type."""
+    if hasattr(table, "axes"):
+        if table.columns.has_duplicates:
+            raise ValueError("fitted.draws: A label is repeated, so the columns cannot be matched to coefficients.")
+        table = table.reset_index("chain") if "chain" in table.index.names and "chain" not in table else table
+    if missing := [column for column in columns if column is not None and column not in table]:
+        raise ValueError(f"fitted.draws: No column is named {missing[0]!r}. Name each coefficient's in fitted.columns.")
+    count = max((len(table[column]) for column in columns if column is not None), default=0)
+    chain = [label for label in table if str(label).strip("._").lower() == "chain" and label not in columns]
+    draws = {name: [0] * count if own is None else table[own] for name, own in zip(names, columns, strict=True)}
+    return draws | {".chain": table[label] for label in chain[:1]}
+
+
+def _picked(value: Any, columns: Sequence[str | None], path: str) -> Any:
+    """The entries that a labeled vector or matrix has for `columns`, in the labels' order, with 0 for None."""
+    if not isinstance(value := _labeled(value), Mapping):
+        return value
+    if missing := [column for column in columns if column is not None and column not in value]:
+        raise ValueError(f"{path}: Nothing is labeled {missing[0]!r}. Name each coefficient's label in fitted.columns.")
+    picked = {label: _picked(entry, columns, path) for label, entry in value.items() if label in columns}
+    if None in columns:
+        picked[None] = dict.fromkeys(columns, 0) if isinstance(next(iter(picked.values())), Mapping) else 0
+    return picked
+
+
+def _by_name(array: Sequence[Any], names: Sequence[str]) -> dict[str, Any]:
+    rows = (_by_name(row, names) if isinstance(row, list) else row for row in array)
+    return dict(zip(names, rows, strict=True))
 
 
 def _fields(part: Any) -> dict[str, Any]:
@@ -126,6 +159,8 @@ class Operations(ABC):
     def _document(self, operation: str, request: BaseModel | None, fields: Mapping[str, Any]) -> bytes:
         body = {**(request.model_dump() if request else {}), **fields}
         body = self._matched(body, body, "")
+        if isinstance(body.get("fitted"), Mapping) and body.get("terms"):
+            body["fitted"] = self._matched_fit(body["fitted"], body)
         if isinstance(others := body.get("alternatives"), list | tuple):
             body["alternatives"] = [self._matched(each, body, f"alternatives[{i}].") for i, each in enumerate(others)]
         # orjson would write NaN as null, and so turn a missing number into an absent field without a word.
@@ -159,26 +194,47 @@ class Operations(ABC):
             part["term_sds"] = _in_order(sds, names, f"{path}term_sds")
         return part
 
-    def specification(self, answer: "CompleteTerms") -> dict[str, Any]:
-        """The `terms`, `joint_prior` and `causes` of an answer of `elicit` or `rescale`, as keywords for any method.
+    def _matched_fit(self, fitted: Mapping[str, Any], request: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A fit with its labeled numbers in the service's order. A column that is None is held at 0, as in `import`."""
+        arrays = {field: _labeled(fitted[field]) for field in _FITTED_ARRAYS if fitted.get(field) is not None}
+        has_columns = isinstance(draws := fitted.get("draws"), Mapping) or hasattr(draws, "columns")
+        if not has_columns and not any(isinstance(value, Mapping) for value in arrays.values()):
+            return {**fitted, **arrays}
+        names = list(self._coefficients(request["terms"], request.get("causes")))
+        stated = fitted.get("columns")
+        columns = names if stated is None else list(_in_order(stated, names, "fitted.columns"))
+        labels = [column for column in columns if column is not None]
+        if len(columns) != len(names) or not 0 < len(set(labels)) == len(labels):
+            raise ValueError(f"fitted.columns: Name one column for each of {names}, each once.")
+        if has_columns:
+            return {**fitted, "draws": _draws_of(draws, columns, names), "columns": None}
+        picked = {field: _picked(value, columns, f"fitted.{field}") for field, value in arrays.items()}
+        return {**fitted, **_arrays_in_order(picked, columns, "fitted."), "columns": None}
 
-        The joint prior is named by coefficient, so that it follows its terms into any order. Those terms get their
-        names for good, because generated ones such as x_hinge and x_hinge_2 go by position themselves.
+    def specification(self, answer: "CompleteTerms") -> dict[str, Any]:
+        """The `terms`, `joint_prior`, `causes` and any `fitted` of an answer of `elicit` or `rescale`, as keywords.
+
+        The joint prior and the fit are named by coefficient, so that they follow their terms into any order. Those
+        terms get their names for good, because generated ones such as x_hinge and x_hinge_2 go by position themselves.
         """
         terms = [_fields(term) for term in answer["terms"]]
         prior = _fields(answer["joint_prior"] or {})
-        owners = self._coefficients(terms, answer["causes"]) if prior else {}
+        fitted = _fields(answer.get("fitted") or {})
+        owners = self._coefficients(terms, answer["causes"]) if prior or fitted else {}
         names = [name for name, place in owners.items() if not terms[place]["prior"]]
-        for name in names:
+        for name in owners if fitted else names:
             term = terms[owners[name]]
             expands = term["basis"] or term["over_time"] or term["times"]
             term["name"] = term["name"] or (name.removesuffix("[1]") if expands else name)
         for field in _JOINT_ARRAYS:
             # A lone correlation of two coefficients belongs to neither.
             if len(prior.get(field) or ()) == len(names) > 0:
-                rows = (dict(zip(names, row, strict=True)) if isinstance(row, list) else row for row in prior[field])
-                prior[field] = dict(zip(names, rows, strict=True))
-        return {"terms": terms, "joint_prior": prior or None, "causes": answer["causes"]}
+                prior[field] = _by_name(prior[field], names)
+        keywords = {"terms": terms, "joint_prior": prior or None, "causes": answer["causes"]}
+        for field in (*_FITTED_ARRAYS, "columns"):
+            if fitted.get(field):
+                fitted[field] = _by_name(fitted[field], list(owners))
+        return keywords | ({"fitted": fitted} if fitted else {})
 
     def _answer(self, operation: str, request: BaseModel | None, fields: Mapping[str, Any]) -> Any:
         return orjson.loads(self._document(operation, request, fields))
@@ -209,6 +265,10 @@ class Operations(ABC):
 
     def export(self, request: "ExportRequest | None" = None, /, **fields: Any) -> "ExportResponse":
         return cast("ExportResponse", self._answer("export", request, fields))
+
+    def import_(self, request: "ImportRequest | None" = None, /, **fields: Any) -> "ImportResponse":
+        """The operation `import`, whose own name Python keeps for itself."""
+        return cast("ImportResponse", self._answer("import", request, fields))
 
     def design(self, request: "DesignRequest | None" = None, /, **fields: Any) -> "DesignResponse":
         return cast("DesignResponse", self._answer("design", request, fields))

@@ -426,6 +426,8 @@ def test_a_bad_link_says_so_and_shows_nothing_of_itself(bench):
         "terms[0].over_time.kind": one_term({"over_time": {"kind": "linear"}, "time_unit": "year"}),
         "terms[0].cause": one_term({"cause": "death"}),
         "causes[0]": one_term({}) | {"causes": ["death", "transplant"]},
+        "fitted.estimate[0]": one_term({}) | {"fitted": {"estimate": [1.2], "se": [0.1]}},
+        "fitted.draws.m[0]": one_term({}) | {"fitted": {"draws": {"m": [0, 0.1]}}},
         "contrasts[0].moves[0].time": one_term({}, time=2),
     }
     notices = dict.fromkeys(unreadable, "cannot be read") | {"#v2=abc": "newer"}

@@ -29,6 +29,7 @@ jm_fitted <- function(fit, units = NULL, time_unit = NULL, ..., stands_for = NUL
     held <- stated(numbers, terms, columns, list(...)[["causes"]], service)
   }
   held$fitted <- selected(numbers, held$columns, held$names)
+  held$columns <- if (is.character(held$columns)) rlang::set_names(held$columns, held$names)
   new_fitted(held, priors, joint_prior, service)
 }
 
@@ -40,6 +41,7 @@ jm_import <- function(source, columns, units = NULL, ..., service = jm_service()
 
 import <- function(request, service) {
   answer <- as_answer(from_json(exchange(service, "/v1/import", request)), TABLES$import)
+  names(answer$columns) <- answer$imported$name
   new_result(with_causes_kept(answer), "import", request, service)
 }
 
@@ -83,7 +85,7 @@ stated <- function(numbers, terms, columns, causes, service) {
   causes <- causes %||% held[["causes"]] %||% causes_of(held$terms)
   namings <- term_namings(held$terms, "terms", causes, service)
   names <- namings$coefficients[[1]]
-  columns <- in_order(columns, "columns", order_among(namings$coefficients, "the coefficients")) %||% held[["columns"]]
+  columns <- in_order(columns %||% held[["columns"]], "columns", order_among(namings$coefficients, "the coefficients"))
   available <- column_names(numbers)
   if (is.null(available)) {
     if (!is.null(columns) || length(numbers[[1]]) != length(names)) {
@@ -101,7 +103,7 @@ stated <- function(numbers, terms, columns, causes, service) {
     columns <- fitting[[1]]
   } else if (!is.character(columns) || length(columns) != length(names) || anyDuplicated(stats::na.omit(columns))) {
     refuse("columns", "Name one column for each of ", quoted(names), ", each once.")
-  } else if (anyNA(columns) && !identical(columns, held[["columns"]])) {
+  } else if (anyNA(columns) && !setequal(columns, held[["columns"]])) {
     refuse("columns", "This holds NA. Name a column for each of ", quoted(names), ".")
   }
   terms <- unname(Map(`[[<-`, held$terms, "name", namings$terms[[1]]))
@@ -117,10 +119,12 @@ new_fitted <- function(held, priors, joint_prior, service) {
     causes = held[["causes"]],
     fitted = held$fitted
   )
-  # Asking now finds a faulty draw or prior at once, and gives the figures of mixing to print.
-  request <- matched_by_name(without_nulls(fit), service)
+  # Asking now finds a faulty draw at once, and gives the mixing to print. Priors may yet be for jm_elicit() to finish.
+  request <- list(terms = lapply(fit$terms, `[[<-`, "prior", NULL), causes = fit$causes, fitted = fit$fitted)
+  request <- matched_by_name(without_nulls(request), service)
   checked <- as_answer(from_json(exchange(service, "/v1/diagnostics", request)), TABLES$diagnostics)
   findings <- rbind(checked$findings, held[["findings"]])
+  fit$columns <- held[["columns"]]
   fit$coefficients <- checked$coefficients
   fit$findings <- unique(findings[findings$code %in% c("poor_mixing", "package_caveat"), ])
   structure(fit, class = "jmprior_fitted")

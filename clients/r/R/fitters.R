@@ -136,9 +136,8 @@ coxph_data <- function(fit) {
   tryCatch(
     {
       data <- as.data.frame(eval(fit$call$data, environment(fit$terms)))[names(fit$residuals), , drop = FALSE]
-      predictors <- drop(stats::model.matrix(fit, data = data) %*% fit$coefficients)
-      centered <- function(x) unname(x - mean(x))
-      if (isTRUE(all.equal(centered(predictors), centered(fit$linear.predictors)))) data
+      predictors <- sweep(stats::model.matrix(fit, data = data), 2, fit$means) %*% fit$coefficients
+      if (isTRUE(all.equal(c(predictors), unname(fit$linear.predictors)))) data
     },
     error = function(error) NULL
   )

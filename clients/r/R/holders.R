@@ -49,12 +49,20 @@ with_marker <- function(request, marker, operation) {
     } else if (is.list(rows) && is.null(names(rows))) {
       rows <- lapply(rows, in_rows)
     } else if (is.list(rows) && is.null(rows[["marker"]]) && !"covariate" %in% rows[["feature"]]) {
-      rows$marker <- rep(marker, max(lengths(rows)))
+      rows$marker <- marker
     }
     rows
   }
+  in_parts <- function(parts) {
+    if (!is_plain_list(parts <- several(parts))) {
+      return(in_rows(parts))
+    }
+    lapply(parts, function(part) replace(part, "marker", part[["marker"]] %||% marker))
+  }
   in_settings <- function(settings) {
-    if (!is.null(settings[["contrast"]])) {
+    if (!is.null(settings[["trajectories"]])) {
+      settings$trajectories <- in_parts(settings[["trajectories"]])
+    } else if (!is.null(settings[["contrast"]])) {
       settings$contrast <- in_rows(settings[["contrast"]])
     } else if (!"covariate" %in% settings[["feature"]]) {
       settings$marker <- settings[["marker"]] %||% marker
@@ -64,9 +72,8 @@ with_marker <- function(request, marker, operation) {
   if (operation %in% c("curves", "trajectories")) request <- in_settings(request)
   for (field in intersect(c("curve", "trajectory"), names(request))) request[[field]] <- in_settings(request[[field]])
   for (field in intersect(c("contrasts", "values"), names(request))) request[[field]] <- in_rows(request[[field]])
-  if (is_plain_list(populations <- several(request[["populations"]])) && is.null(names(populations))) {
-    request$populations <- lapply(populations, function(own) replace(own, "marker", own[["marker"]] %||% marker))
-  }
+  # The names of a list of populations are their markers.
+  if (is.null(names(several(request[["populations"]])))) request$populations <- in_parts(request[["populations"]])
   request
 }
 

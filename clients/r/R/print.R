@@ -37,7 +37,11 @@ print.jmprior_fitted <- function(x, digits = 4, rows = 20, ...) {
     "A normal summary of a posterior."
   }, "\n", sep = "")
   if (length(marker <- main_markers(x$terms)) == 1) cat("A contrast that names no marker moves ", marker, ".\n", sep = "")
-  print.jmprior_result(x[c("coefficients", "findings")], digits, rows)
+  for (term in x$terms[!without_prior(x$terms)]) cat("Prior of ", term$name, ": ", format(term$prior), "\n", sep = "")
+  if (!is.null(x[["joint_prior"]])) cat("Joint prior: ", format(x$joint_prior), "\n", sep = "")
+  shown <- x[c("coefficients", "findings")]
+  shown$coefficients$column <- x[["columns"]][shown$coefficients$name]
+  print.jmprior_result(shown, digits, rows)
   invisible(x)
 }
 
@@ -55,6 +59,8 @@ print_table <- function(table, field, digits, rows) {
     # It is a p-value here, and would be read as a probability.
     shown$p_above_one <- NULL
   }
+  # For draws it is a sentence, which would push their mixing off the line.
+  if (!all(is.na(table[["ess_bulk"]]))) shown$fitted <- NULL
   for (column in intersect(c("prior", "fitted", "r_hat", "ess_bulk", "ess_tail"), names(table))) {
     if (all(is.na(table[[column]]))) shown[[column]] <- NULL
   }

@@ -7,15 +7,15 @@ The same contrasts under several specifications. \code{jm_alternative()} describ
 \code{terms} and \code{joint_prior}, or a package's default.
 }
 \usage{
-jm_compare(terms, contrasts, alternatives, levels = 0.95, ...,
+jm_compare(terms, contrasts, alternatives = NULL, levels = 0.95, ...,
            joint_prior = NULL, service = jm_service())
 jm_alternative(name = NULL, priors = NULL, ..., terms = NULL,
                joint_prior = NULL, default_of = NULL)
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
-\item{alternatives}{An alternative, or a list of them.}
+\item{alternatives}{An alternative, or a list of them. A \link[=jm_fitted]{fit} that has priors needs none.}
 \item{levels}{The levels of the central intervals.}
 \item{name}{The alternative's name in the table.}
 \item{priors}{A prior for each term, \link[=jmprior-package]{by name} or in order.}

@@ -9,7 +9,7 @@ jm_curves(terms, reference = NULL, at = NULL, ..., contrast = NULL,
           time = NULL, range = NULL, joint_prior = NULL, service = jm_service())
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
 \item{reference}{Subject A's level.}
 \item{at}{Subject B's levels, or with \code{contrast} the times. By default they cover \code{range}.}
 \item{...}{\code{marker}, \code{feature}, \code{lag}, \code{window}, \code{unit} and \code{time_unit}, as in a contrast; \code{points}; \code{levels};

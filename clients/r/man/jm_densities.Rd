@@ -9,7 +9,7 @@ jm_densities(terms, contrasts, at = NULL, ..., joint_prior = NULL,
              service = jm_service())
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
 \item{at}{The hazard ratios at which to evaluate. By default the service chooses them.}
 \item{...}{\code{points}: how many to choose.}

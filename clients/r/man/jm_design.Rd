@@ -10,7 +10,7 @@ jm_design(terms, events = NULL, ..., term = NULL, joint_prior = NULL,
           service = jm_service())
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
 \item{events}{Numbers of events.}
 \item{...}{\code{pilot}, a list of the \code{se} and \code{events} of an earlier fit of this coefficient, or
   \code{marker_known_exactly = TRUE}; \code{term_sd}, \code{r_squared} and \code{one_sided_level}; \code{direction}, by default

@@ -12,7 +12,7 @@ jm_diagnostics(terms, contrasts = NULL, values = NULL, populations = NULL, ...,
 jm_population(mean, covariance, follow_up, time_unit, marker = NULL)
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
 \item{values}{A table of fitted values on the modeled scale: \code{value}, and optionally \code{subject}, \code{time},
   \code{marker} and \code{feature}.}

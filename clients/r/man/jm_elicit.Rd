@@ -12,7 +12,7 @@ jm_elicit(terms, contrasts = NULL, beliefs = NULL, ..., smoothness = NULL,
 jm_smoothness(contrast, lower, upper, departure, level, term = NULL)
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
 \item{beliefs}{A table of \code{label} and either \code{lower}, \code{upper} and \code{level}, or \code{hazard_ratio} and \code{p_below}.
   A belief, a stance or a study takes a \code{cause} where the hazard ratio differs between causes.}

@@ -8,7 +8,7 @@ The association structure and its prior, in a fitting package's own conventions.
 jm_export(terms, target, ..., joint_prior = NULL, service = jm_service())
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
 \item{target}{One of \code{jm_catalog()$export_targets}, such as \code{"jmbayes2"}.}
 \item{...}{\code{time_unit}: that of the data.}
 \item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}

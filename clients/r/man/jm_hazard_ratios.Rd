@@ -10,7 +10,7 @@ jm_hazard_ratios(terms, contrasts, levels = 0.95, ..., joint_prior = NULL,
                  service = jm_service())
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
 \item{contrasts}{A \link[=jmprior-package]{table} whose rows each move one quantity: \code{by} a difference, by a
   \code{ratio}, or \code{from} one level \code{to} another. \code{marker}, \code{feature}, \code{lag} and \code{window} say which quantity, where
   there are several. \code{unit} and \code{time_unit} default to the term's. Rows that share a \code{label} form one

@@ -9,8 +9,9 @@ jm_rescale(terms, to, contrasts = NULL, ..., joint_prior = NULL,
            service = jm_service())
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
-\item{to}{Each term described anew, \link[=jmprior-package]{by name} or in order, without a prior. Knots, \code{over_time} and
+\item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
+\item{to}{Each term described anew, \link[=jmprior-package]{by name} or in order, without a prior. For a fit or a result,
+  a named list may hold only the terms that change. Knots, \code{over_time} and
   \code{cause} carry over if left out. A kind alone, as in \code{basis = "restricted_cubic"}, takes the old knots.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}. Its numbers
   are in the old terms' units.}
@@ -19,7 +20,7 @@ jm_rescale(terms, to, contrasts = NULL, ..., joint_prior = NULL,
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{
-A \link[=jmprior-results]{result} with \code{terms}, \code{joint_prior} and \code{causes}, which any operation takes as they are;
+A \link[=jmprior-results]{result} with \code{terms}, \code{joint_prior}, \code{causes} and \code{fitted}, which any operation takes whole;
 \code{changes}; \code{hazard_ratios}; and \code{if_unchanged}, the hazard ratios that keeping the old numbers would imply.
 }
 \examples{

@@ -13,7 +13,7 @@ jm_subject(subject, coefficients = NULL, ..., times = NULL, values = NULL)
 jm_stein_fojo(baseline, shrinkage_rate, growth_rate)
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms.}
+\item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
 \item{trajectories}{A list with subject A's and subject B's trajectory, for each marker that differs.}
 \item{time_unit}{The unit of every time here.}
 \item{at}{The times at which to compare.}

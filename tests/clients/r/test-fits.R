@@ -5,7 +5,8 @@ library(splines)
 
 trial <- transform(pbc[1:312, ], year = time / 365.25, died = status == 2)
 
-prior_of <- function(fit) jm_multivariate_normal(unname(coef(fit)), unname(vcov(fit)))
+mg <- c(bili = "mg/dL")
+quietly <- function(call) suppressWarnings(call, classes = "jmprior_warning")
 
 expect_curve <- function(rows, center, se) {
   expected <- exp(c(center - z * se, center, center + z * se))
@@ -18,9 +19,9 @@ expect_curve_of <- function(rows, fit, differences) {
   expect_curve(rows, differences %*% coef(fit), sqrt(rowSums((differences %*% vcov(fit)) * differences)))
 }
 
-expect_marker_curve <- function(fit, term, variable, reference, at) {
-  design <- model.matrix(fit, data = setNames(data.frame(c(reference, at)), variable))
-  result <- suppressWarnings(jm_curves(term, reference, at, joint_prior = prior_of(fit)), classes = "jmprior_warning")
+expect_marker_curve <- function(fit, units, reference, at) {
+  design <- model.matrix(fit, data = setNames(data.frame(c(reference, at)), names(units)))
+  result <- quietly(jm_curves(jm_fitted(fit, units), reference, at))
   expect_curve_of(result$curve, fit, sweep(design[-1, , drop = FALSE], 2, design[1, ]))
 }
 
@@ -29,14 +30,13 @@ bilirubin <- c(0.1, 0.3, 0.55, 1, 2, 3.4, 9, 28, 45)
 
 test_that("a fit with ns() is reproduced, also beyond the boundary", {
   fit <- coxph(Surv(year, died) ~ ns(log(bili), df = 4), trial)
-  term <- jm_term("bilirubin", "mg/dL", modeled_as = "log", basis = model.frame(fit)[[2]])
-  expect_marker_curve(fit, term, "bili", 1, bilirubin)
+  expect_marker_curve(fit, mg, 1, bilirubin)
 })
 
 test_that("so is one with no inner knot, with one, and with knots out of order", {
   for (knots in list(numeric(), 2, c(6, 1.5))) {
     fit <- coxph(Surv(year, died) ~ ns(bili, knots = knots), trial)
-    expect_marker_curve(fit, jm_term("bilirubin", "mg/dL", basis = ns(trial$bili, knots = knots)), "bili", 1, bilirubin)
+    expect_marker_curve(fit, mg, 1, bilirubin)
   }
 })
 
@@ -45,8 +45,8 @@ test_that("a fit with rcs() is reproduced, also beyond the outer knots", {
   # On the raw scale these columns are so nearly collinear that R's own variances keep only seven digits.
   columns <- rcs(log(trial$bili), 5)
   knots <- attr(columns, "parms")
-  fit <- coxph(Surv(year, died) ~ rcs(log(bili), knots), trial)
-  expect_marker_curve(fit, jm_term("bilirubin", "mg/dL", modeled_as = "log", basis = columns), "bili", 1, bilirubin)
+  fit <- coxph(Surv(year, died) ~ rcs(log(bili), 5), trial)
+  expect_marker_curve(fit, mg, 1, bilirubin)
 
   expect_identical(jm_restricted_cubic(columns), jm_restricted_cubic(knots))
   expect_error(jm_term("bilirubin", "mg/dL", basis = rms::lsp(trial$bili, 2)), "rms::rcs", class = "jmprior_error")
@@ -55,13 +55,12 @@ test_that("a fit with rcs() is reproduced, also beyond the outer knots", {
 })
 
 test_that("a fit with bs() is reproduced up to its boundary, and refused beyond it", {
-  for (degree in 2:3) {
-    fit <- coxph(Surv(year, died) ~ bs(albumin, df = 5, degree = degree), trial)
-    term <- jm_term("albumin", "g/dL", basis = model.frame(fit)[[2]])
-    expect_marker_curve(fit, term, "albumin", 3.5, c(1.96, 2.4, 3, 3.5, 3.9, 4.64))
+  for (formula in c(Surv(year, died) ~ bs(albumin, df = 5, degree = 2), Surv(year, died) ~ bs(albumin, df = 5))) {
+    fit <- coxph(formula, trial)
+    expect_marker_curve(fit, c(albumin = "g/dL"), 3.5, c(1.96, 2.4, 3, 3.5, 3.9, 4.64))
   }
   beyond <- list(from = 3.5, to = 5)
-  expect_error(jm_hazard_ratios(term, beyond, joint_prior = prior_of(fit)), class = "jmprior_error_outside_domain")
+  expect_error(jm_hazard_ratios(jm_fitted(fit), beyond), class = "jmprior_error_outside_domain")
 })
 
 test_that("a fit with tt() is reproduced over time, as a curve and as contrasts", {
@@ -80,10 +79,10 @@ test_that("a fit with tt() is reproduced over time, as a curve and as contrasts"
       jm_term("bilirubin", "mg/dL", modeled_as = "log"),
       jm_term("bilirubin", "mg/dL", modeled_as = "log", over_time = case[[1]], time_unit = "year")
     )
-    suppressWarnings(classes = "jmprior_warning", {
-      curve <- jm_curves(terms, contrast = list(ratio = 2), at = times, joint_prior = prior_of(fit))
-      rows <- jm_hazard_ratios(terms, data.frame(ratio = 2, time = times), joint_prior = prior_of(fit))
-    })
+    expect_error(jm_fitted(fit, mg), "tt\\(", class = "jmprior_error")
+    read <- jm_fitted(fit, terms = terms, columns = names(coef(fit)))
+    curve <- quietly(jm_curves(read, contrast = list(ratio = 2), at = times))
+    rows <- quietly(jm_hazard_ratios(read, data.frame(ratio = 2, time = times)))
     expect_curve_of(curve$curve, fit, log(2) * cbind(1, of_time(times)))
     expect_curve_of(rows$hazard_ratios, fit, log(2) * cbind(1, of_time(times)))
   }
@@ -91,8 +90,60 @@ test_that("a fit with tt() is reproduced over time, as a curve and as contrasts"
 
 test_that("a fit of competing risks gives each cause its hazard ratio", {
   fit <- coxph(Surv(year, factor(status, 0:2, c("none", "transplant", "death"))) ~ log(bili), trial, id = id)
-  terms <- lapply(fit$states[-1], function(cause) jm_term("bilirubin", "mg/dL", modeled_as = "log", cause = cause))
-  rows <- jm_hazard_ratios(terms, list(ratio = 2), joint_prior = prior_of(fit))$hazard_ratios
+  rows <- jm_hazard_ratios(jm_fitted(fit, mg), list(ratio = 2))$hazard_ratios
   expect_identical(rows$cause, c("transplant", "death"))
   expect_curve_of(rows, fit, diag(log(2), 2))
+})
+
+test_that("causes may share a coefficient, or lack one", {
+  trial$event <- factor(trial$status, 0:2, c("none", "transplant", "death"))
+  fit <- coxph(list(Surv(year, event) ~ 1, 1:2 + 1:3 ~ log(bili) / common, 1:3 ~ sex), trial, id = id)
+  read <- jm_fitted(fit, mg)
+  contrast <- data.frame(label = "both", marker = c("bili", "sexf"), ratio = c(2, NA), by = c(NA, 1))
+  is_sex <- startsWith(names(coef(fit)), "sex")
+  differences <- rbind(log(2) * !is_sex, ifelse(is_sex, 1, log(2)))
+  expect_curve_of(jm_hazard_ratios(read, contrast)$hazard_ratios, fit, differences)
+})
+
+test_that("among covariates, a contrast moves the one variable that has a unit", {
+  fit <- coxph(Surv(year, died) ~ log(bili) * sex + scale(age) + factor(edema) + I(ascites > 0) + strata(trt), trial)
+  read <- jm_fitted(fit, mg)
+  men <- data.frame(label = "men", marker = c(NA, "sexf"), from = c(1, 0), to = c(2, 0))
+  moves <- function(...) t(replace(0 * coef(fit), names(c(...)), c(...)))
+  expect_curve_of(jm_hazard_ratios(read, men)$hazard_ratios, fit, moves("log(bili)" = log(2)))
+  per_sd <- jm_hazard_ratios(read, list(marker = "age", by = 1, unit = "sd"))
+  expect_curve_of(per_sd$hazard_ratios, fit, moves("scale(age)" = 1))
+  expect_output(print(per_sd), "confidence intervals.*estimate")
+  expect_equal(unlist(read$terms[[1]]$range), c(lower = 0.3, upper = 28))
+  expect_error(jm_hazard_ratios(jm_fitted(fit, c(mg, age = "year")), list(ratio = 2)), "Give marker.*bili.*age")
+})
+
+test_that("a product without its main effects is read", {
+  fit <- coxph(Surv(year, died) ~ bili:albumin, trial)
+  contrast <- data.frame(label = "both", marker = c("bili", "albumin"), from = c(1, 3), to = c(2, 4))
+  expect_curve_of(jm_hazard_ratios(jm_fitted(fit), contrast)$hazard_ratios, fit, matrix(5))
+})
+
+test_that("data that changed after the fit give no SD", {
+  fit <- coxph(Surv(year, died) ~ log(bili), trial)
+  expect_close(jm_fitted(fit, mg)$terms[[1]]$reference_sd, sd(trial$bili))
+  trial$bili <- 17.1 * trial$bili
+  expect_null(jm_fitted(fit, mg)$terms[[1]]$reference_sd)
+})
+
+test_that("what is uncertain is refused by name", {
+  trial$grade <- C(factor(trial$stage), contr.sum)
+  trial$twice <- 2 * trial$age
+  refused <- function(right, message, ...) {
+    fit <- coxph(reformulate(right, quote(Surv(year, died))), trial)
+    expect_error(jm_fitted(fit, ...), message, class = "jmprior_error")
+  }
+  refused("grade", "factor grade")
+  refused("ordered(stage)", "factor ordered")
+  refused("age + twice", "no estimate of .twice")
+  refused("pspline(age)", "coxph.penal")
+  refused("bili + offset(log(bili))", "offset")
+  refused("bili", "No term reads .billi", c(billi = "mg/dL"))
+  refused("bili", "Name each unit", "mg/dL")
+  refused("bili", "se: This is not used", se = 1)
 })
