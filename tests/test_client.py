@@ -27,15 +27,18 @@ def jm(request, service_url):
         yield http if request.param == "http" else InProcess()
 
 
+def method_of(jm, operation):
+    return getattr(jm, operation.replace("-", "_") + "_" * keyword.iskeyword(operation))
+
+
 def test_the_public_names():
     assert client.__all__ == ["Client", "InProcess", "Operations", "ProblemError"]
 
 
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_every_operation_has_a_method_that_answers_alike_both_ways(operation, service_url):
-    method = operation.replace("-", "_") + "_" * keyword.iskeyword(operation)
     with Client(service_url) as http:
-        remote, local = (getattr(each, method)(**EXAMPLES[operation]) for each in (http, InProcess()))
+        remote, local = (method_of(each, operation)(**EXAMPLES[operation]) for each in (http, InProcess()))
     assert remote == local
     assert remote
 
@@ -279,7 +282,7 @@ def test_a_proxys_answer_is_never_taken_for_the_services(stranger):
     with serving(Stranger) as proxy, Client(f"{proxy.url}/{stranger}") as jm:
         for method in [*OPERATIONS, "catalog", "health"]:
             with pytest.raises(httpx.HTTPStatusError, match="not as the jmprior service does"):
-                getattr(jm, method.replace("-", "_"))()
+                method_of(jm, method)()
 
 
 def test_health_and_both_figure_formats_are_recognized(service_url):

@@ -88,7 +88,7 @@ def _in_order(value: Any, names: Sequence[str | None], path: str) -> Any:
     if set(value) != set(names):
         raise ValueError(f"{path}: The names {list(value)} are not those of its coefficients, {list(names)}.")
     entries = [_labeled(value[name]) for name in names]
-    if any(not isinstance(entry, Mapping) and hasattr(entry, "__len__") for entry in entries):
+    if any(not isinstance(entry, Mapping | str) and hasattr(entry, "__len__") for entry in entries):
         raise ValueError(f"{path}: Name both the rows and the columns, or neither.")
     return [_in_order(entry, names, path) for entry in entries]
 

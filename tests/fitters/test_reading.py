@@ -67,15 +67,33 @@ def test_competing_risks(read):
         pair <- function(contrast, stem, difference) {
           rows <- jm_hazard_ratios(ours, contrast)$hazard_ratios
           stopifnot(identical(rows$cause, c("transplanted", "dead")))
-          columns <- sapply(rows$cause, function(cause) grep(paste0(stem, ".*", cause), colnames(draws)))
+          columns <- sapply(rows$cause, grep, grep(stem, colnames(draws), value = TRUE), value = TRUE)
           list(ends(rows), bands(difference * draws[, columns]))
         }
         result <- list(
           bilirubin = pair(list(marker = "serBilir", ratio = 2), "serBilir", log(2)),
           prothrombin = pair(list(marker = "prothrombin", by = 1.5), "prothrombin", 1.5),
-          age = pair(list(marker = "age", by = 10), "^age", 10),
+          age = pair(list(marker = "age", by = 10), "age", 10),
           drug = pair(list(marker = "drugD-penicil", by = 1), "penicil", 1)
         )
+    """)
+
+
+def test_an_event_model_of_strata_alone_and_a_factor_under_sum_contrasts(read):
+    read("""
+        events <- transform(pbc2.id, arm = factor(as.integer(drug)))
+        fit_with <- function(forms) short(
+          coxph(Surv(years, status2) ~ strata(sex), events), lme(log(serBilir) ~ year, pbc2, ~ year | id),
+          data_Surv = events, functional_forms = forms
+        )
+        fit <- fit_with(~ value(log(serBilir)))
+        rows <- jm_hazard_ratios(jm_fitted(fit, c(serBilir = "mg/dL")), list(ratio = 2))$hazard_ratios
+        result <- list(rows = list(ends(rows), bands(log(2) * as.matrix(fit$mcmc$alphas))))
+
+        usual <- options(contrasts = c("contr.sum", "contr.poly"))
+        fit <- fit_with(~ value(log(serBilir)) * arm)
+        options(usual)
+        stopifnot(grepl("The factor arm", tryCatch(jm_fitted(fit, c(serBilir = "mg/dL")), error = conditionMessage)))
     """)
 
 
@@ -83,7 +101,7 @@ def test_links_knots_and_spreads_come_from_the_fit(read):
     read("""
         markers <- list(
           lme(log(serBilir) ~ year + sex, pbc2, ~ year | id),
-          mixed_model(hepatomegaly ~ year, ~ 1 | id, pbc2, binomial())
+          mixed_model(hepatomegaly ~ year, data = pbc2, random = ~ 1 | id, family = binomial())
         )
         fit <- short(
           coxph(Surv(years, status2) ~ ns(age, 2), pbc2.id), markers, data_Surv = pbc2.id,

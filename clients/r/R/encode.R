@@ -18,6 +18,9 @@ to_json <- function(x, path = "", in_model = FALSE) {
   if (in_model && (!length(values) || identical(values, ""))) {
     refuse(path, "This is empty. Give a value, or leave the field out.")
   }
+  if (is.double(values) && length(values) >= 1000 && !is.matrix(x) && all(is.finite(values))) {
+    return(numbers_json(values))
+  }
   cells <- cells_json(values)
   if (is.matrix(x)) {
     array_json(apply(matrix(cells, nrow(x)), 1, array_json))
@@ -29,6 +32,14 @@ to_json <- function(x, path = "", in_model = FALSE) {
 }
 
 array_json <- function(items) paste0("[", paste(items, collapse = ","), "]")
+
+# Making a string for each of a fit's draws takes longer than writing the digits, so each string holds `width` of them.
+numbers_json <- function(values, width = 64) {
+  rest <- length(values) %% width
+  block <- matrix(utils::head(values, length(values) - rest), width)
+  runs <- do.call(sprintf, c(paste(rep("%.17g", width), collapse = ","), unname(split(block, seq_len(width)))))
+  array_json(c(runs, cells_json(utils::tail(values, rest))))
+}
 
 list_json <- function(x, path, in_model) {
   if (is.null(names(x))) {

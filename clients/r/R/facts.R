@@ -13,17 +13,17 @@ formula_facts <- function(terms) {
     settled <- attr(terms, "predvars")[[i + 1]]
     if (!is.call(settled) || identical(settled, written[[i]])) next
     call <- deparse1(written[[i]])
-    number <- function(name, neutral = numeric()) if (is.numeric(settled[[name]])) c(unname(settled[[name]])) else neutral
+    number <- function(name, none = numeric()) if (is.numeric(settled[[name]])) as.double(settled[[name]]) else none
     maker <- sub(".*::", "", deparse1(settled[[1]]))
     if (maker == "scale") {
-      facts$scalings <- c(facts$scalings, list(list(call = call, center = number("center", 0), scale = number("scale", 1))))
+      facts$scalings[[call]] <- list(call = call, center = number("center", 0), scale = number("scale", 1))
     } else if (maker %in% c("ns", "bs")) {
-      facts$bases <- c(facts$bases, list(list(call = call, knots = number("knots"), boundary = number("Boundary.knots"))))
+      facts$bases[[call]] <- list(call = call, knots = number("knots"), boundary = number("Boundary.knots"))
     } else if (maker == "rcs") {
-      facts$bases <- c(facts$bases, list(list(call = call, knots = rcs_knots(settled[["parms"]], "fit"))))
+      facts$bases[[call]] <- list(call = call, knots = rcs_knots(settled[["parms"]], "fit"))
     }
   }
-  facts
+  lapply(facts, unname)
 }
 
 # The factors among `variables`, for a fit that keeps its `designs` and no record of how it coded them.

@@ -55,7 +55,7 @@ unit_rows <- function(units) {
   data.frame(marker = names(units), unit = unlist(units, use.names = FALSE))
 }
 
-# Terms, from a fitter's names or from the caller. Both give the `names` of the coefficients and the fit's `columns`. ----
+# Terms, from a fitter's names or from the caller. Both give the `names` of the coefficients and the fit's `columns`. --
 
 imported <- function(numbers, facts, units, time_unit, stands_for, more, service) {
   if (is.null(facts$source) || is.null(columns <- column_names(numbers))) {
@@ -110,7 +110,7 @@ stated <- function(numbers, terms, columns, causes, service) {
   list(terms = terms, joint_prior = held[["joint_prior"]], causes = causes, columns = columns, names = names)
 }
 
-# The object ------------------------------------------------------------------------------------------------------------
+# The object -----------------------------------------------------------------------------------------------------------
 
 new_fitted <- function(held, priors, joint_prior, service) {
   fit <- list(
@@ -155,7 +155,11 @@ with_priors <- function(terms, priors) {
 
 # A prior means the same only on the same term.
 priors_for <- function(terms, others) {
-  meaning <- function(term) to_json(term[sort(setdiff(names(term), c("name", "prior", "reference_sd", "range")))])
+  meaning <- function(term) {
+    # An answer spells out these defaults.
+    term <- utils::modifyList(list(modeled_as = "identity", modeled_shift = 0, feature = "value"), unclass(term))
+    to_json(term[sort(setdiff(names(term), c("name", "prior", "reference_sd", "range")))])
+  }
   places <- match(vapply(others, meaning, ""), vapply(terms, meaning, ""))
   if (anyNA(places)) {
     refuse(

@@ -1,10 +1,11 @@
 # What each fitter's object holds: its `numbers`, and the `facts` for import that its column names cannot show.
 
-# JMbayes2 --------------------------------------------------------------------------------------------------------------
+# JMbayes2 -------------------------------------------------------------------------------------------------------------
 
 jmbayes2_numbers <- function(fit) {
   chains <- lapply(seq_along(fit$mcmc$alphas), function(chain) {
-    cbind(unclass(fit$mcmc$alphas[[chain]]), unclass(fit$mcmc[["gammas"]][[chain]]))
+    # Without covariates, a stratified fit still has draws of one gamma, which multiplies nothing.
+    cbind(unclass(fit$mcmc$alphas[[chain]]), if (fit$model_data$any_gammas) unclass(fit$mcmc$gammas[[chain]]))
   })
   draws_of(structure(chains, class = "mcmc.list"))
 }
@@ -53,7 +54,7 @@ jmbayes2_spreads <- function(marker, fit) {
   })
 }
 
-# rstanarm --------------------------------------------------------------------------------------------------------------
+# rstanarm -------------------------------------------------------------------------------------------------------------
 
 rstanarm_numbers <- function(fit) {
   rlang::check_installed("rstanarm", "to read its fit.")
@@ -110,7 +111,7 @@ rstanarm_spreads <- function(marker, fit) {
   }, designs, names(designs)))
 }
 
-# survival --------------------------------------------------------------------------------------------------------------
+# survival -------------------------------------------------------------------------------------------------------------
 
 coxph_numbers <- function(fit) {
   rlang::check_installed("survival", "to read its fit.")
@@ -136,7 +137,7 @@ coxph_data <- function(fit) {
   tryCatch(
     {
       data <- as.data.frame(eval(fit$call$data, environment(fit$terms)))[names(fit$residuals), , drop = FALSE]
-      predictors <- sweep(stats::model.matrix(fit, data = data), 2, fit$means) %*% fit$coefficients
+      predictors <- stats::model.matrix(fit, data = data) %*% fit$coefficients - sum(fit$means * fit$coefficients)
       if (isTRUE(all.equal(c(predictors), unname(fit$linear.predictors)))) data
     },
     error = function(error) NULL

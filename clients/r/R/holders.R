@@ -31,9 +31,10 @@ unpacked <- function(request, operation) {
   if (operation %in% PRIORS_ALONE && !is.null(held[["fitted"]]) && is.null(request[["joint_prior"]])) {
     request$terms <- terms <- without_bystanders(terms, request[["contrasts"]])
     if (operation != "elicit" && any(lacking <- without_prior(terms))) {
+      names <- field_of(terms, "name")[lacking]
       refuse(
-        "terms", "This is about priors, not the fit, and there is no prior for ", quoted(field_of(terms, "name")[lacking]),
-        ". Add them with jm_fitted(fit, priors = list(name = jm_normal(...), ...))."
+        "terms", "This is about priors, not the fit, and there is no prior for ", quoted(names), ". Add one to each, ",
+        "as in jm_fitted(fit, priors = list(", deparse1(as.name(names[1]), backtick = TRUE), " = jm_normal(...)))."
       )
     }
   }

@@ -33,8 +33,8 @@ draws_of <- function(x) {
   if (".log_weight" %in% names(columns)) {
     refuse("fit", "These draws are weighted. Resample them first, with posterior::resample_draws().")
   }
-  chain <- if (is.null(chains)) columns[is_chain(names(columns))] else list(rep(seq_along(chains), sapply(chains, NROW)))
-  list(draws = columns, chain = if (length(chain)) chain[[1]])
+  own <- columns[is_chain(names(columns))][1][[1]]
+  list(draws = columns, chain = if (is.null(chains)) own else rep(seq_along(chains), vapply(chains, NROW, 0)))
 }
 
 estimates_of <- function(estimate, se, vcov, posterior = FALSE) {
@@ -89,5 +89,6 @@ as_fitted <- function(fields, names) {
   }
   draws <- lapply(fields$draws, function(column) as.double(unlist(column)))
   columns <- unlist(fields$columns)
-  selected(list(draws = draws, chain = unlist(draws[setdiff(names(draws), columns)], use.names = FALSE)), columns, names)
+  chain <- unlist(draws[setdiff(names(draws), columns)], use.names = FALSE)
+  selected(list(draws = draws, chain = chain), columns, names)
 }

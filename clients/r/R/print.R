@@ -36,7 +36,8 @@ print.jmprior_fitted <- function(x, digits = 4, rows = 20, ...) {
   } else {
     "A normal summary of a posterior."
   }, "\n", sep = "")
-  if (length(marker <- main_markers(x$terms)) == 1) cat("A contrast that names no marker moves ", marker, ".\n", sep = "")
+  marker <- main_markers(x$terms)
+  if (length(marker) == 1) cat("A contrast that names no marker moves ", marker, ".\n", sep = "")
   for (term in x$terms[!without_prior(x$terms)]) cat("Prior of ", term$name, ": ", format(term$prior), "\n", sep = "")
   if (!is.null(x[["joint_prior"]])) cat("Joint prior: ", format(x$joint_prior), "\n", sep = "")
   shown <- x[c("coefficients", "findings")]

@@ -13,8 +13,8 @@ jm_report(terms, contrasts = NULL, ..., file = NULL, joint_prior = NULL,
           service = jm_service())
 }
 \arguments{
-\item{terms}{A \link[=jm_term]{term}, or a list of terms. For the report, also a result of \code{\link{jm_elicit}},
-  which brings its terms, contrasts and statements.}
+\item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms. To the
+  report, a result of \code{\link{jm_elicit}} also brings its contrasts and statements.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
 \item{figure}{\code{"density"}, \code{"forest"}, \code{"curve"} or \code{"trajectory"}.}
 \item{...}{For both: \code{title}; \code{level}; \code{alternatives}, as for \code{\link{jm_compare}}; \code{curve} and

@@ -147,3 +147,15 @@ test_that("what is uncertain is refused by name", {
   refused("bili", "Name each unit", "mg/dL")
   refused("bili", "se: This is not used", se = 1)
 })
+
+test_that("strata are groups, unless they are said to be causes", {
+  stacked <- merge(trial[c("year", "status", "bili")], data.frame(CR = gl(2, 1, labels = c("transplant", "death"))))
+  fit <- coxph(Surv(year, status == as.integer(CR)) ~ log(bili):strata(CR), stacked)
+  rows <- jm_hazard_ratios(jm_fitted(fit, mg, cause_variable = "CR"), list(ratio = 2))$hazard_ratios
+  expect_identical(rows$cause, c("transplant", "death"))
+  expect_curve_of(rows, fit, diag(log(2), 2))
+
+  fit <- coxph(Surv(year, died) ~ log(bili) * strata(sex), trial)
+  women <- data.frame(label = "women", marker = c("bili", "strata(sex)f"), from = 1, to = c(2, 1))
+  expect_curve_of(jm_hazard_ratios(jm_fitted(fit, mg), women)$hazard_ratios, fit, matrix(log(2), 1, 2))
+})

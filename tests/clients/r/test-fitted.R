@@ -48,8 +48,8 @@ test_that("estimates are matched by name, and a rescaled fit follows its terms i
   expect_close(interval(jm_hazard_ratios(alone, list(feature = "value", by = 1))), exp(0.4 + c(-z, z) * 0.2))
   expect_error(jm_hazard_ratios(alone, both), class = "jmprior_error_correlation_required")
 
-  cases <- list(list(jm_fitted(estimate, vcov = vcov, terms = pair), wald), list(jm_fitted(draws, terms = pair), expected))
-  for (case in cases) {
+  fits <- list(jm_fitted(estimate, vcov = vcov, terms = pair), jm_fitted(draws, terms = pair))
+  for (case in Map(list, fits, list(wald, expected))) {
     rescaled <- jm_rescale(case[[1]], value_and_slope(unit = "mg/L", time_unit = "month"))
     rescaled$terms <- rev(rescaled$terms)
     expect_close(interval(jm_hazard_ratios(rescaled, cbind(both, unit = "mg/dL", time_unit = "year"))), case[[2]])
@@ -78,7 +78,8 @@ test_that("every operation finds the marker beside a covariate", {
   expect_identical(jm_diagnostics(adjusted, values = data.frame(value = 1:3))$domain$n_values, c(3L, 0L))
   per_litre <- jm_rescale(adjusted, list(bilirubin = jm_term("bilirubin", "mg/L")))
   expect_close(interval(jm_hazard_ratios(per_litre, by_ten)), per_unit)
-  withr::local_pdf(NULL)
+  pdf(NULL)
+  on.exit(dev.off())
   expect_s3_class(plot(jm_curves(adjusted, 1, 1:3)), "jmprior_figure")
 })
 

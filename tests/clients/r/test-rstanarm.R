@@ -11,7 +11,8 @@ read <- jm_fitted(fit, c(bili = "mg/dL"), "year")
 
 test_that("hazard ratios are those of the fit's own draws", {
   contrast <- data.frame(
-    label = "three", marker = c(NA, NA, "age"), feature = c("value", "slope", NA), ratio = c(2, 1.1, NA), by = c(NA, NA, 5)
+    label = "three", marker = c(NA, NA, "age"), feature = c("value", "slope", NA),
+    ratio = c(2, 1.1, NA), by = c(NA, NA, 5)
   )
   sums <- draws[, c("Assoc|Long1|etavalue", "Assoc|Long1|etaslope", "Event|age")] %*% c(log(2), log(1.1), 5)
   result <- suppressWarnings(jm_hazard_ratios(read, contrast), classes = "jmprior_warning")

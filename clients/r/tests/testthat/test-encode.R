@@ -49,3 +49,10 @@ test_that("what JSON would change is refused", {
   expect_error(sent(terms = c(jm_term("a"), jm_term("b"))), "not c()", fixed = TRUE)
   expect_error(sent(terms = jm_term("a", "u", jm_normal(0, 1, 2))), "no name")
 })
+
+test_that("a long vector keeps its order and every digit", {
+  for (count in c(1024, 1025, 1087)) {
+    values <- sin(seq_len(count)) / 3
+    expect_identical(jsonlite::fromJSON(to_json(values)), values)
+  }
+})
