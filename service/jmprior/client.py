@@ -126,7 +126,7 @@ def _draws_of(table: Any, columns: Sequence[str | None], names: Sequence[str]) -
     count = max((len(table[column]) for column in columns if column is not None), default=0)
     chain = [label for label in table if str(label).strip("._").lower() == "chain" and label not in columns]
     draws = {name: [0] * count if own is None else table[own] for name, own in zip(names, columns, strict=True)}
-    return draws | {".chain": table[label] for label in chain[:1]}
+    return draws | ({".chain": table[chain[0]]} if chain else {})
 
 
 def _picked(value: Any, columns: Sequence[str | None], path: str) -> Any:

@@ -38,7 +38,9 @@ def test_r_cmd_check_is_clean(run_r, tmp_path):
     assert "unable to access" not in output
 
 
-@pytest.mark.parametrize("name", ["operations", "inputs", "names", "documents", "pbc", "structures", "fits", "fitted", "rstanarm"])
+@pytest.mark.parametrize(
+    "name", ["operations", "inputs", "names", "documents", "pbc", "structures", "fits", "fitted", "rstanarm"]
+)
 def test_against_the_service(name, run_testthat, service_url):
     run_testthat(name, JMPRIOR_URL=service_url)
 

@@ -108,7 +108,8 @@ def test_links_knots_and_spreads_come_from_the_fit(read):
           functional_forms = ~ value(log(serBilir)) + slope(log(serBilir)) + value(hepatomegaly)
         )
         ours <- jm_fitted(fit, c(serBilir = "mg/dL", hepatomegaly = "fraction"), "year")
-        rows <- jm_hazard_ratios(ours, data.frame(marker = c("hepatomegaly", "age"), from = c(0.2, 40), to = c(0.6, 60)))
+        contrasts <- data.frame(marker = c("hepatomegaly", "age"), from = c(0.2, 40), to = c(0.6, 60))
+        rows <- jm_hazard_ratios(ours, contrasts)
         older <- diff(predict(ns(pbc2.id$age, 2), c(40, 60)))
         sums <- cbind(
           as.matrix(fit$mcmc$alphas)[, 3] * diff(qlogis(c(0.2, 0.6))), as.matrix(fit$mcmc$gammas) %*% c(older)
