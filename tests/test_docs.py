@@ -71,8 +71,8 @@ def test_python_blocks_print_what_they_show(page, service_url, monkeypatch, tmp_
 
 
 @pytest.mark.system
-def test_the_readmes_curl_call(service_url):
-    ((command, shown),) = [(text, shown) for _, text, shown in with_answers(PAGES[0]) if text.startswith("curl")]
+@pytest.mark.parametrize(("command", "shown"), [row[1:] for row in with_answers(PAGES[0]) if row[1].startswith("curl")])
+def test_the_readmes_curl_calls(service_url, command, shown):
     assert_shows(
         shown, json.loads(subprocess.check_output(["sh", "-c", command.replace("http://127.0.0.1:8000", service_url)]))
     )
