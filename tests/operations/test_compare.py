@@ -3,7 +3,7 @@ import math
 import pytest
 from scipy import stats
 
-from tests.support import answer, codes, normal, refusal, standardize, term
+from tests.support import answer, codes, normal, refusal, reply_to, standardize, term
 
 STATED = [term(normal(0, 0.02), reference_sd=12)]
 SLOPE = {"feature": "slope", "time_unit": "year"}
@@ -118,3 +118,13 @@ def test_a_default_says_what_it_rests_on_and_shows_no_prior_that_it_does_not_kno
     )
     assert [row["name"] for row in result["coefficients"] if row["specification"] != "stated"] == ["m"]
     assert any("only an estimate" in finding["message"] for finding in result["findings"])
+
+
+def test_a_default_per_raw_unit_follows_the_datas_unit_of_time():
+    body = {"terms": [term(normal(), feature="slope", time_unit="week")], "contrasts": [{"by": 1}]}
+    body |= {"alternatives": [{"default_of": "jmpost"}], "time_unit": "day"}
+    assert answer("compare", **body)["hazard_ratios"][1]["log_sd"] == pytest.approx(2 / 7)
+    # exp(1.96 × 2 / 7) is 1.75, and exp(1.96 × 2) is 50.4.
+    for operation, more in (("report", {}), ("figures", {"figure": "forest"})):
+        shown = reply_to(operation, body | more).body.decode()
+        assert ("0.571 to 1.75" in shown, "to 50.4" in shown) == (True, False)

@@ -276,3 +276,14 @@ def test_the_unit_that_such_a_refusal_offers_is_taken(fields, row):
     )
     unit = refusal("hazard-ratios", terms=terms, contrasts=[row])["message"].rpartition(" as ")[2][:-1]
     assert column(answer("hazard-ratios", terms=terms, contrasts=[row | {"unit": unit}])) == pytest.approx([24])
+
+
+def test_a_curves_time_in_months_does_not_make_its_slopes_monthly():
+    terms = [term(fixed(1), feature="slope", over_time={"kind": "linear"}, **YEAR)]
+    assert refusal("curves", terms=terms, reference=0, at=[1], time=24, time_unit="month")["path"] == "time_unit"
+
+
+def test_design_sees_a_products_time_varying_part_in_either_order():
+    a, b = ({"marker": name, "feature": "covariate", "prior": normal()} for name in "ab")
+    terms = [a, b, a | {"times": "b", "name": "ab"}, b | {"times": "a", "over_time": {"kind": "linear"}, **YEAR}]
+    assert refusal("design", terms=terms, term="ab", term_sd=1)["code"] == "measurement_required"

@@ -213,8 +213,8 @@ def _mapped_exactly(joint: Elliptical, matrix: Array, inverse: Array) -> Ellipti
         if (np.abs(back @ back.T - joint.scale_matrix) / scales / scales[:, None]).max() > _LOST:
             raise Refusal(
                 "accuracy_not_reached",
-                "The new terms are so nearly dependent that a covariance of 16 digits cannot hold the same hazard "
-                "ratios. Center them, take the log of a skewed marker, or keep a natural_spline.",
+                "The old or new terms are so nearly dependent that a covariance of 16 digits cannot hold the same "
+                "hazard ratios. Center the terms, or take the log of a skewed marker.",
                 "to",
             )
     return mapped

@@ -76,6 +76,9 @@ _SAMPLE = 3_000_000
 # A projection from a sample of s units may exceed what is left by the share _DOUBT / s: at first by two thirds, and
 # after 20 million units by a tenth.
 _DOUBT = 2_000_000
+# In a loop's first second or so, its projection must fit a smaller share of what is left. A request that is near the
+# limit is then refused at once, and one that goes on has room for its projection's error.
+_EARLY, _EARLY_SHARE = 12_000_000, 0.7
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 _Item = TypeVar("_Item")
@@ -117,7 +120,7 @@ class Budget:
         for loop in reversed(self.loops):
             if (used := loop.left_at_start - self.left) + units > _SAMPLE:
                 projected += (used + projected) * (loop.size / loop.begun - 1)
-                margin = 1 + _DOUBT / (used + units)
+                margin = (_EARLY_SHARE if used < _EARLY else 1) + _DOUBT / (used + units)
         if units > self.left or projected > margin * self.left:
             raise OverBudget
 

@@ -25,6 +25,8 @@ class Comparison(NamedTuple):
     model: Model
     contrasts: Contrasts
     coverages: list[float]
+    # That of the data which a package would fit, where it was stated.
+    time_unit: str | None
     widths: PlausibleWidths | None = None
     thresholds: Sequence[float] = ()
 
@@ -35,7 +37,7 @@ class Comparison(NamedTuple):
 
     def default(self, name: str, path: str, package: str, column_sds: Sequence[float | None]) -> Case:
         try:
-            factors = package_factors(package, self.model)
+            factors = package_factors(package, self.model, self.time_unit)
         except Refusal as refusal:
             # The package has no default for terms that it cannot fit, and advice about other targets does not apply.
             raise Refusal(refusal.code, refusal.message.partition(" The targets ")[0], "default_of") from None

@@ -22,7 +22,9 @@ def compare(request: CompareRequest) -> CompareResponse:
     ]
     per_case = len(contrasts.labels) * (len(request.levels) + len(request.thresholds))
     require_rows_out(per_case * len(names), "contrasts", contrasts.labels, names)
-    comparison = Comparison(request, model, contrasts, request.levels, request.plausible, request.thresholds)
+    comparison = Comparison(
+        request, model, contrasts, request.levels, request.time_unit, request.plausible, request.thresholds
+    )
     ratios: list[Any] = []
     probabilities: list[Any] = []
     coefficients: list[Any] = []

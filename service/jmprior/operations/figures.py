@@ -40,7 +40,11 @@ def _plot(request: FiguresRequest) -> Plot:
         return trajectory_plot(needed(request.trajectory, "trajectory"), request.build(), request.level)[0]
     model = request.model()
     comparison = Comparison(
-        request, model, build_contrasts(model, needed(request.contrasts, "contrasts")), [request.level]
+        request,
+        model,
+        build_contrasts(model, needed(request.contrasts, "contrasts")),
+        [request.level],
+        request.time_unit,
     )
     priors = len(request.alternatives) + comparison.shows_prior(request.alternatives) + bool(request.fitted)
     _require_readable(request.figure, comparison.contrasts, priors, bool(request.fitted))

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS
 from jmprior.schemas import limits
 from jmprior.schemas.answers import CoefficientRow, Findings, HazardRatioRow, Interpretation, ProbabilityRow
-from jmprior.schemas.base import Label, OneOf, Positive, about
+from jmprior.schemas.base import Label, OneOf, Positive, TimeUnit, about
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import Judged, Levels, SomeContrasts, Thresholds
 from jmprior.schemas.joint_priors import JointPriorSchema
@@ -46,11 +46,17 @@ Alternatives = Annotated[
 ]
 
 
+DataTimeUnit = Annotated[
+    TimeUnit | None, about("The unit of time in the data, for a package's default. Defaults to the terms'.")
+]
+
+
 class CompareRequest(Judged, FittedRequest):
     """A specification, its alternatives, and contrasts. Its prior and its fit are shown, if it has them."""
 
     name: Annotated[Label, about("This specification's name in the table.")] = "stated"
     alternatives: Alternatives
+    time_unit: DataTimeUnit = None
     contrasts: Annotated[SomeContrasts, about("The contrasts. For every alternative, units default to these terms'.")]
     levels: Levels
     thresholds: Thresholds

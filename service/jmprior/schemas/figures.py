@@ -10,7 +10,7 @@ from jmprior.core.wording import counted
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY
 from jmprior.schemas.base import NOT_BOOLEAN, Label, Level, Number, OneOf, Text, about, nested
-from jmprior.schemas.compare import Alternatives
+from jmprior.schemas.compare import Alternatives, DataTimeUnit
 from jmprior.schemas.curves import CurveSettings
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts

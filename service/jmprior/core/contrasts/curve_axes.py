@@ -9,7 +9,7 @@ from jmprior.core.arrays import Array
 from jmprior.core.contrasts.axis import Axis
 from jmprior.core.contrasts.moves import Numbers, StatedMove, unit_steps
 from jmprior.core.contrasts.quantities import SD, StatedQuantity, readers_of
-from jmprior.core.contrasts.table import Contrasts, RowGroup, read_rows, time_unit_of
+from jmprior.core.contrasts.table import Contrasts, RowGroup, read_rows, require_one_use_of_time_unit, time_unit_of
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.domains import Interval
 from jmprior.core.terms.model import Model
@@ -47,6 +47,9 @@ class LevelAxis(Axis):
             raise Refusal("invalid_request", 'A curve runs over levels, and "sd" measures only differences.', "unit")
         self.model, self.quantity, self.held = model, quantity, held
         stated = StatedMove.of(model, quantity)
+        if time is not None and model.varies_over_time:
+            timed = RowGroup(np.arange(1), quantity, stated.numbers, np.array([time]))
+            require_one_use_of_time_unit(timed, stated, lambda _, field: field)
         placed = [stated.readers]
         for place, (other, _) in enumerate(held):
             with within(f"holding[{place}]"):

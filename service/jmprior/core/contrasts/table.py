@@ -97,14 +97,14 @@ def read_contrasts(
     days = contrast_times(model, groups, contrast_of, first_rows.size, path_of)
     contrasts = read_rows(model, groups, contrast_of, first_rows, days, path_of)
     for group, stated in contrasts.stated if model.varies_over_time else ():
-        _require_one_use_of_time_unit(group, stated, path_of)
+        require_one_use_of_time_unit(group, stated, path_of)
     if labels is None and len(groups) == 1:
         return contrasts.with_labels(descriptions(model, *contrasts.stated[0]))
     described = row_descriptions(model, contrasts) if labels is None or None in labels else []
     return contrasts.with_labels([(labels and labels[row]) or described[row] for row in first_rows.tolist()])
 
 
-def _require_one_use_of_time_unit(group: RowGroup, stated: StatedMove, path_of: PathOf) -> None:
+def require_one_use_of_time_unit(group: RowGroup, stated: StatedMove, path_of: PathOf) -> None:
     """Whoever gives a time in months seldom means that a yearly slope is then per month too."""
     term, spelled_out = stated.home, stated.quantity.unit != group.quantity.unit
     # A move in SDs, or a ratio of kinetic rates, is the same in any unit of time.

@@ -238,11 +238,16 @@ class Model:
 
     def is_part_of_association(self, column: int) -> bool:
         """Whether it shares one association with other coefficients: in a basis, over time, or across causes."""
-        term = self.terms[owner := self.columns[column].owner]
-        return len(self.columns_of[owner]) > 1 or any(
-            (other.cause == term.cause and other.over_time) or (other.cause is None) != (term.cause is None)
-            for other in (self.terms[index] for index in self.readers[term.quantity])
+        own, reads = self.columns[column], self._quantities(column)
+        return len(self.columns_of[own.owner]) > 1 or any(
+            (other.term.cause == own.term.cause and other.term.over_time)
+            or (other.term.cause is None) != (own.term.cause is None)
+            for place, other in enumerate(self.columns)
+            if self._quantities(place) == reads
         )
+
+    def _quantities(self, column: int) -> set[Quantity]:
+        return {factor.quantity for factor in self.factors(column)}
 
     def formula(self, column: int) -> str:
         return product_formula(self.factors(column))

@@ -56,7 +56,9 @@ def report(request: ReportRequest) -> Document:
     prior = elicited.specification if elicited else request.prior(model)
     with within("fitted"):
         whole = prior._replace(fit=request.fitted.build(model)) if request.fitted else prior
-    comparison = Comparison(request, model, contrasts, [request.level], request.plausible, THRESHOLDS)
+    comparison = Comparison(
+        request, model, contrasts, [request.level], request.time_unit, request.plausible, THRESHOLDS
+    )
     if not prior.has_priors:
         refuse_beside_lone_fit(request, _ABOUT_A_PRIOR)
     stated = [comparison.case(request.name, "", prior)] if prior.has_priors else []

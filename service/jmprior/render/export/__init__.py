@@ -39,11 +39,11 @@ def script_for(target: str, specification: Specification, data: DataSettings) ->
     return TARGETS[target].write(Layout(specification.model, data.time_unit, data.glmms or []), specification)
 
 
-def package_factors(package: str, model: Model) -> dict[int, float]:
+def package_factors(package: str, model: Model, time_unit: str | None) -> dict[int, float]:
     """For each of the model's columns, the package's own coefficient over it. Refuses terms that it cannot fit."""
     plan = TARGETS[package].plan
     assert plan is not None
-    columns = plan(Layout(model, None))
+    columns = plan(Layout(model, time_unit))
     # A center changes the SD of a product with time or with a cause's indicator, though it mixes no coefficients.
     per_sd = PACKAGE_DEFAULTS[package].per_term_sd
     if any(

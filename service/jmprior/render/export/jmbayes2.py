@@ -30,8 +30,8 @@ _WRAPPERS: dict[tuple[Step, ...], str] = {
 }
 _LOG_OF_NEGATIVE = (
     "JMbayes2 takes vlog of a latent value at or below 0 to be about -708. With a negative coefficient, the sampler "
-    "can trap subjects there at their event times and pull the estimate far from even a tight prior. Check that no "
-    "fitted trajectory comes near 0, or model the marker's log instead."
+    "can trap subjects there at their event times and pull the estimate far from even a tight prior. A mixed model's "
+    "trajectories do not show this: check the joint fit's own values at event times, or model the marker's log."
 )
 _MODEL = "event_model, long_models, time_var = time_var, functional_forms = forms"
 
