@@ -316,17 +316,17 @@ def test_sums_of_large_t_mixtures(weights, scales):
     )
 
 
-def test_nested_loops_are_refused_within_their_first_item_and_only_if_they_cannot_fit():
+def test_nested_loops_are_refused_within_their_first_item_and_only_if_near_the_limit():
     def run(budget):
         with budget:
             for _ in work.each(range(4)):
                 for size in work.each([1, 3] * 50, [1, 3] * 50):
                     work.spend(size * 500_000)
 
-    run(exact := Budget(4e8))
-    assert exact.left == 0
+    run(ample := Budget(4.8e8))
+    assert ample.left == 0.8e8
     with pytest.raises(OverBudget):
-        run(short := Budget(3.5e8))
+        run(short := Budget(3.99e8))
     assert short.units - short.left < 2e7
     assert not short.loops
 

@@ -169,6 +169,7 @@ def test_compare_shows_the_prior_beside_the_fit_until_a_contrast_needs_one_that_
         ),
         ({"draws": [{"a": 1, "b": 2}] * 150 + [{"a": 1}]}, "fitted.draws", "Draw 151 of 'b'"),
         ({"draws": {"a": DRAWS["a"][:99], "b": DRAWS["b"][:99]}}, "fitted.draws", "at least 100"),
+        ({"draws": DRAWS | {".log_weight": DRAWS["a"]}}, "fitted.draws", "weighted"),
         ({"draws": [[1, 2]] * 200}, "fitted.draws", "named columns"),
         ({"draws": DRAWS | {"chain": [1] * 999 + [2] * 1001}}, "fitted.draws", "999"),
         ({"draws": DRAWS | {"chain": [None] * 2000}}, "fitted.draws", "its chain"),
@@ -209,3 +210,35 @@ def test_a_null_column_is_a_coefficient_of_zero(fitted):
         (row,) = answer("hazard-ratios", **each, contrasts=BOTH)["hazard_ratios"]
         assert [row["log_mean"], row["log_sd"]] == pytest.approx([-0.5 * B.mean(), 0.5 * B.std(ddof=1)])
     assert reply_to("report", body | {"contrasts": BOTH}).status == 200
+
+
+@pytest.mark.parametrize(
+    "fitted", [{"draws": DRAWS}, {"estimate": [A.mean(), B.mean()], "covariance": np.cov(A, B).tolist()}]
+)
+def test_a_covariate_with_no_coefficient_can_be_held_but_not_moved(fitted):
+    terms = [term(), {"marker": "sex", "feature": "covariate"}, term(times="sex")]
+    body = {"terms": terms, "fitted": fitted | {"columns": ["a", None, "b"]}}
+    moved = answer("rescale", **body, to=[terms[0] | {"unit": "g/L"}, terms[1], terms[2] | {"unit": "g/L"}])
+    rows = [
+        {"label": "x", "marker": "m", "from": 1, "to": 2, "unit": "mg/dL"},
+        {"label": "x", "marker": "sex", "from": 1, "to": 1},
+    ]
+    for each in (body, {name: moved[name] for name in body}):
+        assert answer("hazard-ratios", **each, contrasts=rows)["hazard_ratios"][0]["log_mean"] == pytest.approx(
+            (A + B).mean()
+        )
+        error = refusal("hazard-ratios", **each, contrasts=[rows[0], rows[1] | {"from": 0}])
+        assert (error["code"], error["path"]) == ("not_expressible", "fitted.columns[1]")
+    assert reply_to("report", body | {"contrasts": rows}).status == 200
+    assert (
+        reply_to(
+            "curves", body | {"marker": "m", "reference": 1, "at": [2], "holding": [{"marker": "sex", "at": 1}]}
+        ).status
+        == 200
+    )
+
+
+def test_a_curved_link_has_no_one_hazard_ratio_per_sd():
+    logged = term(None, "log", reference_sd=4.4)
+    (finding,) = ratios({"estimate": [1], "se": [0.1]}, [logged], [{"from": 0.3, "to": 27}])["findings"]
+    assert ("6.07 SDs" in finding["message"], "Per SD" in finding["message"]) == (True, False)

@@ -100,7 +100,9 @@ def coefficient_rows(specification: Specification) -> list[answers.CoefficientRo
     ]
     if fit:
         for column, row in enumerate(rows):
-            row |= {"fitted": fit.describe(column)} | (fit.mixing[column]._asdict() if isinstance(fit, Draws) else {})
+            row |= {"fitted": "no coefficient" if column in fit.absent else fit.describe(column)} | (
+                fit.mixing[column]._asdict() if isinstance(fit, Draws) else {}
+            )
     return rows
 
 

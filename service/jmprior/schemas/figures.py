@@ -35,6 +35,7 @@ class FiguresRequest(FittedRequest):
             "each under the fit and each prior."
         ),
     ] = None
+    time_unit: DataTimeUnit = None
     alternatives: Annotated[
         Alternatives,
         about(

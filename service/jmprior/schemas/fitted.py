@@ -67,7 +67,14 @@ class Fitted(Wire):
         if len(names) == len(own):
             return fit
         places = [place for place, name in enumerate(stated) if name is not None]
-        return fit.mapped(np.eye(len(own))[:, places], [a or b for a, b in zip(stated, own, strict=True)])
+        fit = fit.mapped(np.eye(len(own))[:, places], [a or b for a, b in zip(stated, own, strict=True)])
+        plain = [
+            columns[0]
+            for term, columns in zip(model.terms, model.columns_of, strict=True)
+            if term.covariate and not (term.times or columns[1:])
+        ]
+        fit.absent = [place for place in plain if stated[place] is None]
+        return fit
 
     def _fit(self, names: list[str]) -> Fit:
         given = [name for name in type(self).model_fields if name != "columns" and getattr(self, name) is not None]
@@ -93,6 +100,11 @@ class Fitted(Wire):
 
 def fitted_fields(fit: Fit) -> Fitted:
     """The fit as a request would state it."""
+    columns = [None if place in fit.absent else name for place, name in enumerate(fit.names)]
+    if fit.absent:
+        present = [name for name in columns if name]
+        fields = fitted_fields(fit.mapped(np.delete(np.eye(len(columns)), list(fit.absent), axis=0), present))
+        return fields.model_copy(update={"columns": columns})
     if isinstance(fit, Draws):
         chain = {"chain": np.arange(fit.count) // fit.values.shape[2] + 1} if fit.chains > 1 else {}
         return Fitted(draws={**chain, **dict(zip(fit.names, fit.pooled, strict=True))}, columns=list(fit.names))
@@ -107,6 +119,8 @@ def _draws(table: Any, names: list[str]) -> Draws:
         message = "Give an object of named columns, or rows that are objects. Draws are matched by name."
         raise Refusal("invalid_request", message, r_hint="Send as.data.frame() of a matrix.")
     known = table[0] if as_rows else table
+    if ".log_weight" in known:
+        raise Refusal("invalid_request", "These draws are weighted, and each counts alike here. Resample them first.")
     if missing := [name for name in names if name not in known]:
         message = f"No column is named {missing[0]!r}. Name each coefficient's column in fitted.columns."
         raise Refusal("invalid_request", f"{message} {suggestion(missing[0], list(known)[:1000])}")

@@ -44,17 +44,16 @@ def many_sds(specification: Specification, contrasts: Contrasts) -> Iterator[Fin
         (sds, row), columns = max(sizes), [column for term in readers for column in model.columns_of[term]]
         own = contrasts.differences[row : row + len(model.hazards), columns]
         row += int(own.any(axis=1).argmax())  # The first cause whose hazard it changes.
-        per_sd = np.zeros((1, len(model.columns)))
-        per_sd[0, columns] = contrasts.differences[row, columns] / sds
-        lower, median, upper = map(
-            ratio_text, specification.coefficients.project(per_sd).quantiles(central([0.95]))[0][0]
-        )
         term = model.terms[readers[0]]
-        yield Finding(
-            "extrapolation",
-            "warning",
-            contrasts.path(row),
-            f"{contrasts.title(row)!r} moves {term.read(term.marker)} by {sds:.3g} SDs, which hardly any two subjects "
-            f"differ by. Per SD of that move, the hazard ratio is {median} (95% "
-            f"{specification.source.interval} interval {lower} to {upper}).",
-        )
+        moves = f"{contrasts.title(row)!r} moves {term.read(term.marker)} by {sds:.3g} SDs"
+        message = f"{moves}, which hardly any two subjects differ by."
+        # Only a link that is straight on the SD's scale has one hazard ratio per SD.
+        if all(model.terms[each].linear and model.terms[each].scale == term.scale for each in readers):
+            per_sd = np.zeros((1, len(model.columns)))
+            per_sd[0, columns] = contrasts.differences[row, columns] / sds
+            lower, median, upper = map(
+                ratio_text, specification.coefficients.project(per_sd).quantiles(central([0.95]))[0][0]
+            )
+            interval = f"95% {specification.source.interval} interval {lower} to {upper}"
+            message += f" Per SD of that move, the hazard ratio is {median} ({interval})."
+        yield Finding("extrapolation", "warning", contrasts.path(row), message)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,7 +25,27 @@ class Mixing(NamedTuple):
     ess_tail: float
 
 
-class Draws:
+class _Fit:
+    # The columns of covariates for which the fit has no coefficient, as it has none for a variable that defines strata.
+    absent: Sequence[int] = ()
+    names: Sequence[str]
+
+    def _require_present(self, differences: Array) -> None:
+        for column in self.absent:
+            if differences[:, column].any():
+                raise Refusal(
+                    "not_expressible",
+                    f"The fit has no coefficient for {self.names[column]}. If that defines strata, each has its own "
+                    "baseline hazard, and the fit gives no hazard ratio between them. Hold it at one level.",
+                    f"fitted.columns[{column}]",
+                )
+
+    def _with_absent(self, old: "_Fit", matrix: Array) -> Self:
+        self.absent = np.flatnonzero(matrix[:, list(old.absent)].any(axis=1)).tolist()
+        return self
+
+
+class Draws(_Fit):
     """Implements `Coefficients`. `values` is indexed by coefficient, chain and draw; `names` are the fitter's."""
 
     source = POSTERIOR_DRAWS
@@ -36,6 +56,7 @@ class Draws:
         self.chains, self.count = values.shape[1], self.pooled.shape[1]
 
     def project(self, differences: Array) -> Sums:
+        self._require_present(differences)
         return SampledSums(differences, self.pooled, self.chains)
 
     def median(self, column: int) -> float:
@@ -44,7 +65,7 @@ class Draws:
 
     def mapped(self, matrix: Array, names: Sequence[str]) -> "Draws":
         """The draws of matrix @ α."""
-        return Draws((matrix @ self.pooled).reshape(len(matrix), self.chains, -1), names)
+        return Draws((matrix @ self.pooled).reshape(len(matrix), self.chains, -1), names)._with_absent(self, matrix)
 
     def describe(self, column: int) -> str:
         own, chains = self.pooled[column], f" in {self.chains} chains" * (self.chains > 1)
@@ -67,7 +88,7 @@ class Draws:
         return list(map(of, self.values))
 
 
-class NormalFit:
+class NormalFit(_Fit):
     """Implements `Coefficients`. Unless `correlated`, the fit gave only each coefficient's own SD."""
 
     def __init__(self, source: Source, joint: Elliptical, correlated: bool, names: Sequence[str]) -> None:
@@ -87,6 +108,7 @@ class NormalFit:
             )
 
     def project(self, differences: Array) -> Sums:
+        self._require_present(differences)
         self._require_single(differences)
         return IndependentBlocks([JointBlock(range(len(self.names)), self.joint)]).project(differences)
 
@@ -96,7 +118,7 @@ class NormalFit:
     def mapped(self, matrix: Array, names: Sequence[str]) -> "NormalFit":
         """The fit of matrix @ α."""
         self._require_single(matrix)
-        return NormalFit(self.source, self.joint.mapped(matrix), self.correlated, names)
+        return NormalFit(self.source, self.joint.mapped(matrix), self.correlated, names)._with_absent(self, matrix)
 
     def describe(self, column: int) -> str:
         spread = self.joint.scales.item(column)

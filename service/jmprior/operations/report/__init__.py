@@ -81,7 +81,8 @@ def report(request: ReportRequest) -> Document:
     }
     results = None
     if whole.fit:
-        centers, spreads, _ = whole.fit.project(np.eye(len(model.columns))).moments()
+        present = [float(column not in whole.fit.absent) for column in range(len(model.columns))]
+        centers, spreads, _ = whole.fit.project(np.diag(present)).moments()
         moments = list(zip(centers.tolist(), spreads.tolist(), strict=True))
         results = Results(specification=whole, moments=moments, contrasts=_contrasts(cases[0]), **shared)
         if not stated:

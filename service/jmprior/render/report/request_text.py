@@ -32,10 +32,10 @@ def _saved(draws: Draws) -> dict[str, Any]:
 
     Their names stay, so that the request is refused until the draws are put back.
     """
-    fields: dict[str, Any] = {"columns": list(draws.names)}
+    fields: dict[str, Any] = {"columns": (whole := fitted_fields(draws)).columns}
     if draws.values.size <= MOST_SAVED_DRAWS:
         # As tuples, which `as_json` keeps on one line each.
-        fields["draws"] = {name: tuple(column.tolist()) for name, column in fitted_fields(draws).draws.items()}
+        fields["draws"] = {name: tuple(column.tolist()) for name, column in whole.draws.items()}
     return fields
 
 
