@@ -10,7 +10,7 @@ from arviz_stats.base import array_stats
 from scipy import stats
 
 from tests.render.documents import BILIRUBIN, CAUSES, COMPETING, DIVERGING, Drawing, Report, document
-from tests.support import normal, refusal
+from tests.support import answer, normal, refusal
 
 RANDOM = np.random.default_rng(12)
 # Skewed, so that a normal summary would give other numbers. The quotes are as in a fitter's own names.
@@ -272,3 +272,43 @@ def test_too_many_draws_are_left_out_and_identified():
     saved = json.loads(page.text["request"])
     assert refusal("report", **saved)["path"].startswith("fitted")
     assert document("report", **saved | {"fitted": saved["fitted"] | {"draws": draws}}) == html
+
+
+COVARIATES = [{**BILIRUBIN, "feature": "covariate"}, AGE]
+JOINT_WORDS = {"joint model", "latent", "random effect", "measurement"}
+
+
+def joint_words(*texts):
+    return {word for word in JOINT_WORDS if word in " ".join(texts).lower()}
+
+
+def report_texts(html):
+    return [re.sub('base64,[^"]*', "", html.decode()), *(each.text for each in Report(html).figures)]
+
+
+@pytest.mark.parametrize("prior", [{}, {"prior": normal(0, 0.2)}])
+@pytest.mark.parametrize("fitted", [DRAWS, ESTIMATE])
+def test_a_fit_of_covariates_alone_is_not_called_a_joint_model(fitted, prior):
+    terms = [COVARIATES[0] | prior, AGE]
+    for operation in ("hazard-ratios", "densities", "compare"):
+        more = {"alternatives": [{"priors": [normal(), normal()]}]} if operation == "compare" else {}
+        assert not joint_words(str(answer(operation, terms=terms, fitted=fitted, contrasts=BY_TWO, **more)))
+    # Beside a prior, the report says that JMbayes2 and rstanarm fit joint models. That is about them, not this fit.
+    texts = report_texts(report(terms, fitted, **SETTINGS))
+    assert not joint_words(*(text.replace("fits joint models, so it needs a term", "") for text in texts))
+    kinds = ["forest", "curve", "trajectory", *["density"] * (fitted is DRAWS)]
+    assert not joint_words(*(figure(kind, terms, fitted).text for kind in kinds))
+
+
+@pytest.mark.parametrize(
+    "body", [{"terms": ALONE, "fitted": ESTIMATE}, {"terms": [COVARIATES[0] | {"prior": normal(0, 0.2)}]}]
+)
+def test_a_latent_fit_and_a_prior_alone_speak_of_a_joint_model(body):
+    result = answer("hazard-ratios", contrasts=BY_TWO, **body)
+    assert "given their random effects" in result["interpretation"]
+    assert joint_words(*report_texts(document("report", contrasts=BY_TWO, **body))) == JOINT_WORDS
+
+
+def test_the_density_of_an_estimate_is_called_a_confidence_distribution():
+    result = answer("densities", terms=ALONE, fitted=ESTIMATE, contrasts=BY_TWO)
+    assert "Wald approximation: a confidence distribution, not a belief" in result["interpretation"]

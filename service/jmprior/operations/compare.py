@@ -6,7 +6,7 @@ from jmprior.core.checks.common import common_findings
 from jmprior.core.findings import Finding
 from jmprior.operations import tables
 from jmprior.operations.alternatives import Comparison
-from jmprior.schemas.answers import INTERPRETATIONS
+from jmprior.schemas.answers import interpretations, of_joint_model
 from jmprior.schemas.base import require_rows_out
 from jmprior.schemas.compare import CompareRequest, CompareResponse
 from jmprior.schemas.contrasts import build_contrasts
@@ -29,9 +29,10 @@ def compare(request: CompareRequest) -> CompareResponse:
     probabilities: list[Any] = []
     coefficients: list[Any] = []
     findings: list[Finding] = []
-    sources = []
+    sources, joint = [], True
     for name, path, implied, notes, unknown in comparison.cases(request.name, request.alternatives):
         sources.append(implied.specification.source.name)
+        joint &= of_joint_model(implied.specification)
         priors = [
             row for column, row in enumerate(tables.coefficient_rows(implied.specification)) if column not in unknown
         ]
@@ -49,5 +50,5 @@ def compare(request: CompareRequest) -> CompareResponse:
         "probabilities": probabilities,
         "coefficients": coefficients,
         "findings": tables.finding_rows(findings),
-        "interpretation": " ".join(INTERPRETATIONS[source] for source in dict.fromkeys(sources)),
+        "interpretation": " ".join(interpretations(joint)[source] for source in dict.fromkeys(sources)),
     }

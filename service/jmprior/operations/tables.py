@@ -130,5 +130,5 @@ def explained(
             for term, source, target, factor, offset in conversions
         ],
         "findings": finding_rows(findings),
-        "interpretation": answers.INTERPRETATIONS[specification.source.name],
+        "interpretation": answers.interpretations(answers.of_joint_model(specification))[specification.source.name],
     }

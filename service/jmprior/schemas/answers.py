@@ -4,23 +4,37 @@ from typing import Annotated, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from jmprior.core.coefficients.specification import Specification
 from jmprior.schemas.base import about
 
 RATIO, LOG_RATIO, PROBABILITY = "hazard ratio", "log hazard ratio", "probability"
 
-_CONDITIONAL = (
-    "a conditional hazard ratio: subject B over subject A at the same time, given their random effects, with all else "
-    "held fixed."
-)
-INTERPRETATIONS = {
-    "prior": f"Prior implications for {_CONDITIONAL} They are not marginal, not causal, and not evidence from data.",
-    "posterior": f"The posterior, with credible intervals, of {_CONDITIONAL} It is not marginal, and not causal.",
+_INTERPRETATIONS = {
+    "prior": "Prior implications for {} They are not marginal, not causal, and not evidence from data.",
+    "posterior": "The posterior, with credible intervals, of {} It is not marginal, and not causal.",
     "estimate": (
-        f"Estimates of {_CONDITIONAL} They are not marginal, and not causal. Each median is the estimate, log_sd its "
+        "Estimates of {} They are not marginal, and not causal. Each median is the estimate, log_sd its "
         "standard error and the interval a Wald confidence interval. Each probability is a one-sided p-value, not a "
-        "chance that the hazard ratio lies there, and there is no mean."
+        "chance that the hazard ratio lies there, and there is no mean. A density is that of the Wald approximation: "
+        "a confidence distribution, not a belief."
     ),
 }
+
+
+def of_joint_model(specification: Specification) -> bool:
+    """Whether to speak of a joint model. A fit of covariates alone may as well be a Cox model's."""
+    model = specification.model
+    return specification.fit is None or any(map(model.is_latent, range(len(model.columns))))
+
+
+def interpretations(joint: bool) -> dict[str, str]:
+    """What the hazard ratios are, for each source."""
+    held = "given their random effects, with all else" if joint else "with all else in the model"
+    ratio = f"a conditional hazard ratio: subject B over subject A at the same time, {held} held fixed."
+    return {source: text.format(ratio) for source, text in _INTERPRETATIONS.items()}
+
+
+INTERPRETATIONS = interpretations(joint=True)
 
 
 class Finding(TypedDict):

@@ -15,6 +15,7 @@ from jmprior.render.figures.plots import Page, Plot
 from jmprior.render.report import fit_text, model_text, prior_text, prose
 from jmprior.render.report.content import Content, Results
 from jmprior.render.report.request_text import MOST_SAVED_DRAWS, as_json, checksum, request_fields
+from jmprior.schemas.answers import of_joint_model
 from jmprior.schemas.versions import versions
 
 _TITLES = {
@@ -69,6 +70,7 @@ _VERSIONS = {**versions(), "matplotlib": version("matplotlib")}
 def page(content: Content | Results) -> str:
     results = content if isinstance(content, Results) else content.results
     fit = results.specification.fit if results else None
+    joint = of_joint_model((results or content).specification)
     draws = fit if isinstance(fit, Draws) else None
     request, fields = content.request, request_fields(content.request, draws)
     whole = as_json(fields)
@@ -86,6 +88,7 @@ def page(content: Content | Results) -> str:
         content=content,
         results=results,
         of_prior=results is not content,
+        joint=joint,
         draws=draws,
         most_saved_draws=MOST_SAVED_DRAWS,
         fit_text=fit_text,

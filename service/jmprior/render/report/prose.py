@@ -54,29 +54,41 @@ def events_text(worth: ColumnWorth, measure: str) -> str:
     return rounded(events) + ("" if worth.column_sd or worth.from_pilot or not 0 < events < math.inf else " / s²")
 
 
-def paragraph(content: Content) -> str:
+def paragraph(content: Content, joint: bool) -> str:
     """For a protocol. It stands alone, so it names no section or figure."""
-    prior = list(_prior(content))
+    prior = [_opening(content.specification.model, joint), *_prior(content)]
     prior += ["A value after ≈ is rounded here; the prior takes it in full."] * any("≈" in each for each in prior)
-    return " ".join(filter(None, [*prior, *_implications(content), *_support(content)]))
+    closing = (
+        f"{_conditional(joint)}. They describe the prior, not data, and are neither population averages nor causal "
+        "effects."
+    )
+    return " ".join(filter(None, [*prior, *_implications(content), *_support(content), closing]))
 
 
-def results_paragraph(results: Results) -> str:
+def results_paragraph(results: Results, joint: bool) -> str:
     """For a results section. It stands alone too."""
     model = results.specification.model
     shaped = _causes_by((_shape(model, term), term.cause) for term in model.terms if shapes(term))
     products = dict.fromkeys(formula(model, index) for index, term in enumerate(model.terms) if term.times)
     sentences = [
-        f"In the joint model, {'; '.join(_hazards(model))}.",
+        _opening(model, joint),
         *(f"{_for(model, causes)}, {shape}." for shape, causes in shaped.items()),
         f"The model has the {'interactions' if len(products) > 1 else 'interaction'} {joined(list(products))}."
         * bool(products),
         *_implications(results),
         *fit_text.method(results),
-        "The hazard ratios are conditional on the subjects’ random effects and covariates, and are neither population "
-        "averages nor causal effects.",
+        f"{_conditional(joint)}, and are neither population averages nor causal effects.",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _opening(model: Model, joint: bool) -> str:
+    return f"In the {'joint ' * joint}model, {'; '.join(_hazards(model))}."
+
+
+def _conditional(joint: bool) -> str:
+    given = "the subjects’ random effects and covariates" if joint else "all else in the model"
+    return f"The hazard ratios are conditional on {given}"
 
 
 def _shape(model: Model, term: Term) -> str:
@@ -95,7 +107,6 @@ def _causes_by(pairs: Iterable[tuple[_Key, str | None]]) -> dict[_Key, list[str 
 
 def _prior(content: Content) -> Iterator[str]:
     model, texts = content.specification.model, prior_text.texts(content.specification)
-    yield f"In the joint model, {'; '.join(_hazards(model))}."
     # The terms of each shape that has several coefficients.
     alike: dict[str, list[int]] = {}
     for index, (term, columns) in enumerate(zip(model.terms, model.columns_of, strict=True)):
@@ -218,7 +229,3 @@ def _support(content: Content) -> Iterator[str]:
     if others := [variant.name for variant in content.sensitivity.variants[1:]]:
         count = counted(len(others), "other prior")
         yield f"These implications were compared with those of {count} ({'; '.join(others)})."
-    yield (
-        "The hazard ratios are conditional on the subjects’ random effects and covariates. They describe the prior, "
-        "not data, and are neither population averages nor causal effects."
-    )
