@@ -229,7 +229,7 @@ def test_a_covariate_with_no_coefficient_can_be_held_but_not_moved(fitted):
         )
         error = refusal("hazard-ratios", **each, contrasts=[rows[0], rows[1] | {"from": 0}])
         assert (error["code"], error["path"]) == ("not_expressible", "fitted.columns[1]")
-    assert reply_to("report", body | {"contrasts": rows}).status == 200
+    assert b"not in the fit" in reply_to("report", body | {"contrasts": rows}).body
     assert (
         reply_to(
             "curves", body | {"marker": "m", "reference": 1, "at": [2], "holding": [{"marker": "sex", "at": 1}]}
