@@ -7,7 +7,7 @@ from importlib.metadata import version
 import httpx
 
 from validation.evidence import Case, add_checks_by_r, gather, passed
-from validation.operations import VALIDATORS, trials
+from validation.operations import SUITES, trials
 from validation.report import report
 from validation.service import Service, in_process, over_http
 
@@ -16,7 +16,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="python -m validation", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    parser.add_argument("--operation", nargs="+", choices=VALIDATORS, default=list(VALIDATORS), help="which to check")
+    parser.add_argument("--operation", nargs="+", choices=SUITES, default=list(SUITES), help="which to check")
     parser.add_argument("--count", type=int, help="how many trials of each operation, instead of its own number")
     parser.add_argument("--seed", type=int, default=1, help="which trials")
     parser.add_argument("--url", help="a running service to ask, instead of the installed package")

@@ -2,15 +2,18 @@
 
 import time
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from validation.checks import Check, compare, holds
 from validation.judge import Contrast
 from validation.oracle.precision import Json
 from validation.service import Service
 from validation.trial import Trial
-from validation.with_r import compare_with_r, r_can_do
+from validation.with_r import Figures, compare_draws_with_r, compare_with_r, r_can_do
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Case:
     fault: str | None = None
     checks: list[Check] = field(default_factory=list)
     for_r: list[Contrast] = field(default_factory=list)
+    draws_for_r: list[Figures] = field(default_factory=list)
     # For a variant, the request whose answer it must agree with.
     original: Json | None = None
 
@@ -49,23 +53,26 @@ def gather(service: Service, operation: str, trials: Iterable[Trial]) -> list[Ca
     for number, trial in enumerate(trials):
         cases.append(case := Case(operation, number, trial.request))
         try:
-            if (answer := _asked(service, case, trial)) is None:
+            if (answer := _asked(service, trial.operation or operation, case, trial)) is None:
                 continue
             case.checks += trial.judge(answer)
             case.for_r = [contrast for contrast in trial.for_r(answer) if r_can_do(contrast)]
+            case.draws_for_r = trial.draws_for_r(answer)
             for variant in trial.variants(answer):
                 cases.append(case := Case(operation, number, variant.request, original=trial.request))
-                if (other := _asked(service, case, trial)) is not None:
+                if (
+                    other := _asked(service, variant.operation or trial.operation or operation, case, trial)
+                ) is not None:
                     case.checks += compare(variant.kind, variant.view(other), variant.want)
         except Exception:  # A crash, or an answer of the wrong shape, is a result to report with its request.
             case.fault = traceback.format_exc(limit=-2)
     return cases
 
 
-def _asked(service: Service, case: Case, trial: Trial) -> Json | None:
+def _asked(service: Service, operation: str, case: Case, trial: Trial) -> Json | None:
     """The answer, if there is one to judge."""
     started = time.perf_counter()
-    status, answer = service(case.operation, case.request)
+    status, answer = service(operation, case.request)
     case.seconds = time.perf_counter() - started
     if status == 422:
         case.refusal = answer
@@ -80,11 +87,16 @@ def _asked(service: Service, case: Case, trial: Trial) -> Json | None:
 
 
 def add_checks_by_r(cases: list[Case], count: int) -> str:
-    """Show R the first `count` contrasts that it can do, and return its version."""
-    chosen = [(case, contrast) for case in cases for contrast in case.for_r][:count]
-    if not chosen:
-        return "R not run"
-    version, compared = compare_with_r([contrast for _, contrast in chosen])
+    """Show R the first `count` contrasts that it can do, and as many sets of draws, and return its version."""
+    contrasts = [(case, contrast) for case in cases for contrast in case.for_r][:count]
+    draws = [(case, figures) for case in cases for figures in case.draws_for_r][:count]
+    versions = [_add_checks(compare_with_r, contrasts)] if contrasts else []
+    versions += [_add_checks(compare_draws_with_r, draws)] if draws else []
+    return ", ".join(versions) or "R not run"
+
+
+def _add_checks(ask: Callable[[list[T]], tuple[str, list[list[Check]]]], chosen: list[tuple[Case, T]]) -> str:
+    version, compared = ask([question for _, question in chosen])
     for (case, _), checks in zip(chosen, compared, strict=True):
         case.checks += checks
     return version

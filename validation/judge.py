@@ -5,9 +5,10 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from validation.checks import Check, Distance, holds
+from validation.checks import Check, Distance, Near, compare, holds
 from validation.locate import locate
-from validation.oracle.contrasts import Summand, distribution_of
+from validation.oracle.contrasts import Summand, distribution_of, sample_of
+from validation.oracle.fits import Sample
 from validation.oracle.moments import moments_of
 from validation.oracle.pieces import law_of
 from validation.oracle.precision import EPS, CannotJudgeError, Exact, Json, mp
@@ -63,7 +64,7 @@ class Contrast:
 
     def __init__(self, summands: list[Summand], rows: Rows, probabilities: Rows) -> None:
         self.summands, self.rows, self.probabilities = summands, rows, probabilities
-        self.first = rows[0][0]
+        self.first, self.source = rows[0][0], summands[0].source if summands else "prior"
         self.route = Route.of(summands, rows[0][2]["method"])
         self.spread = spread_of([row for _, _, row in rows])
 
@@ -105,8 +106,11 @@ def contrasts_in(answer: Json, table: str, wanted: list[list[Summand]], request:
 def judge_table(answer: Json, table: str, wanted: list[list[Summand]], request: Json) -> Iterator[Check]:
     """A check for every figure."""
     for contrast in contrasts_in(answer, table, wanted, request):
-        laws = [law_of(summand.prior, summand.factor) for summand in contrast.summands]
         yield from _consistency(contrast)
+        if sample := sample_of(contrast.summands):
+            yield from _of_draws(contrast, sample)
+            continue
+        laws = [law_of(summand.prior, summand.factor) for summand in contrast.summands]
         yield from _moments(contrast, laws)
         try:
             distribution = Distribution(laws)
@@ -115,10 +119,28 @@ def judge_table(answer: Json, table: str, wanted: list[list[Summand]], request: 
             yield contrast.route.check("quantile", contrast.first, Distance(0, math.inf), str(reason))
 
 
+def _of_draws(contrast: Contrast, sample: Sample) -> Iterator[Check]:
+    """Every figure but `error_estimate`, which R judges."""
+    row = contrast.rows[0][2]
+    for claim in contrast.claims():
+        want = sample.quantile(1 - claim.tail if claim.upper else claim.tail)
+        yield from compare("quantile of draws", claim.value, Near(want, claim.yardstick), claim.figure)
+    moments: Json = {"log_mean": Near(sample.mean, sample.sd), "log_sd": sample.sd, "method": "draws"}
+    if (log := sample.log_mean_ratio) > math.log(SMALLEST):
+        moments["mean"] = None if log > LOG_LARGEST else Near(math.exp(log), allowed=EXACT_TARGET * max(abs(log), 1))
+    yield from compare("moment of draws", row, moments, contrast.first)
+    yield from compare("share of draws", row, {"p_above_one": sample.tail([0], True)[0].value}, contrast.first)
+    for path, threshold, row in contrast.probabilities:
+        below, above = (sample.tail([mp.log(threshold)], upper)[0].value for upper in (False, True))
+        yield from compare("share of draws", row, {"p_below": below, "p_above": above}, path)
+
+
 def judge_quantile(kind: str, figure: str, got: float | None, summands: list[Summand], p: Exact) -> Check:
     """A quantile that stands alone, without a row's method and interval."""
     if got is None:
         return holds(kind, figure, False, "got null")
+    if sample := sample_of(summands):
+        return next(compare(kind, got, Near(sample.quantile(p), _interquartile(sample)), figure))
     distribution, target = distribution_of(summands), Route.of(summands).target
 
     def against(yardstick: float) -> Check:
@@ -131,13 +153,13 @@ def judge_quantile(kind: str, figure: str, got: float | None, summands: list[Sum
     return against(max(abs(got), _interquartile(distribution), SMALLEST))
 
 
-def _interquartile(distribution: Distribution) -> float:
+def _interquartile(distribution: Distribution | Sample) -> float:
     return distribution.quantile(0.75) - distribution.quantile(0.25)
 
 
 def falls_in_a_gap(problem: Json, wanted: list[list[Summand]], levels: list[float]) -> bool:
     """Whether a refusal is the documented one: a quantile lies where the distribution has next to no mass."""
-    if problem["code"] != "accuracy_not_reached":
+    if problem["code"] != "accuracy_not_reached" or any(map(sample_of, wanted)):
         return False
     probabilities = {0.5, *((1 + side * level) / 2 for level in levels for side in (-1, 1))}
     for distribution in map(distribution_of, wanted):
@@ -198,7 +220,7 @@ def _moments(contrast: Contrast, laws: list[list[tuple[Exact, Exact]]]) -> Itera
     if sd and sd.value:
         sd = Estimate(mp.sqrt(sd.value), sd.error / mp.sqrt(sd.value))
     ratio = moments.log_mean_ratio
-    if ratio and ratio.value > LOG_LARGEST:
+    if contrast.source == "estimate" or (ratio and ratio.value > LOG_LARGEST):
         ratio = None
     for name, want in (("log_mean", moments.mean), ("log_sd", sd), ("mean", ratio)):
         figure, got = f"{contrast.first}.{name}", row[name]
@@ -222,8 +244,7 @@ def _consistency(contrast: Contrast) -> Iterator[Check]:
     for path, level, row in contrast.rows:
         wrong = [name for name in ("log_mean", "log_sd", "mean", "p_above_one") if row[name] != first[name]]
         wrong += [name for name in ("lower", "median", "upper") if not _is_exponential(row[name], row[f"log_{name}"])]
-        if row["level"] != level:
-            wrong.append("level")
+        wrong += [name for name, want in (("level", level), ("source", contrast.source)) if row[name] != want]
         if row["error_estimate"] < 0 or (row["method"] == "closed_form" and row["error_estimate"] != 0):
             wrong.append("error_estimate")
         yield holds("consistency", path, not wrong, f"{', '.join(wrong)} in {row}")

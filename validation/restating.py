@@ -49,13 +49,24 @@ def _by_term(request: Json, order: list[int], columns: list[range]) -> Json:
     if "joint_prior" in request:
         shared = [i for i in order if "terms" not in request or "prior" not in request["terms"][i]]
         covered = [column for index in shared for column in columns[index]]
-        places = [sorted(covered).index(column) for column in covered]
-
-        def permuted(value: object) -> object:
-            return [permuted(value[place]) for place in places] if isinstance(value, list) else value
-
-        result["joint_prior"] = {key: permuted(value) for key, value in request["joint_prior"].items()}
+        result["joint_prior"] = _permuted(request["joint_prior"], covered)
+    if fitted := request.get("fitted"):
+        places = [column for index in order for column in columns[index]]
+        names = fitted.get("columns", places)
+        vectors = {key: value for key, value in fitted.items() if key not in ("draws", "columns")}
+        result["fitted"] = fitted | _permuted(vectors, [place for place in places if names[place] is not None])
+        result["fitted"] |= {"columns": [names[place] for place in places]} if "columns" in fitted else {}
     return result
+
+
+def _permuted(fields: Json, columns: list[int]) -> Json:
+    """Vectors and matrices that list these columns in ascending order, listing them in this one."""
+    places = [sorted(columns).index(column) for column in columns]
+
+    def permuted(value: object) -> object:
+        return [permuted(value[place]) for place in places] if isinstance(value, list) else value
+
+    return {key: permuted(value) for key, value in fields.items()}
 
 
 def reader(terms: list[Json], row: Json) -> Json:

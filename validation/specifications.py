@@ -263,11 +263,11 @@ def without(mapping: Json, *keys: str) -> Json:
 
 
 def returned(answer: Json) -> Json:
-    """The terms, joint prior and causes of an answer as a request would state them, without the nulls."""
+    """The terms, joint prior, causes and fit of an answer as a request would state them, without the nulls."""
 
     def stated(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: stated(item) for key, item in value.items() if item is not None}
         return [*map(stated, value)] if isinstance(value, list) else value
 
-    return dict(stated({key: answer[key] for key in ("terms", "joint_prior", "causes")}))
+    return dict(stated({key: answer.get(key) for key in ("terms", "joint_prior", "causes", "fitted")}))

@@ -7,6 +7,7 @@ from typing import Any
 from validation.checks import Check
 from validation.judge import Contrast
 from validation.oracle.precision import Json
+from validation.with_r import Figures
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,21 @@ class Variant:
     request: Json
     want: Any
     view: Callable[[Json], Any] = lambda answer: answer
+    # Where it is sent, if not where its trial is.
+    operation: str | None = None
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`judge`, `variants` and `for_r` each take the answer to `request`."""
+    """`judge`, `variants`, `for_r` and `draws_for_r` each take the answer to `request`."""
 
     request: Json
     judge: Callable[[Json], Iterable[Check]] = lambda answer: ()
     variants: Callable[[Json], Iterable[Variant]] = lambda answer: ()
     for_r: Callable[[Json], list[Contrast]] = lambda answer: []
+    draws_for_r: Callable[[Json], list[Figures]] = lambda answer: []
+    # Where it is sent, if its validator is not named for an operation.
+    operation: str | None = None
     # The code with which the request must be refused.
     refusal: str | None = None
     # Whether a problem document is a refusal that the docs allow for this request.

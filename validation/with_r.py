@@ -1,19 +1,60 @@
-"""A second opinion on quantiles from base R, for contrasts of one or two summands."""
+"""A second opinion from R: on quantiles of one or two summands, and on what is said of a posterior's draws."""
 
 import json
 import math
 import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from validation.checks import Check, Distance
+from validation.checks import Check, Distance, Near, compare
 from validation.judge import Claim, Contrast
+from validation.oracle.fits import Sample
 from validation.oracle.precision import Json
 
-SCRIPT = Path(__file__).with_name("quantiles.R")
 # R must place a quantile within this share of the target, or it abstains.
 DOUBT = 0.25
 # R integrates once for each pair of components.
 MOST_INTEGRALS = 9
+# Two estimates of one Monte Carlo error, from single draws and from batches, may be this many times apart.
+ERROR_RATIO = 3
+# ArviZ and posterior differ in whether the middle draw of an odd chain counts toward R-hat's median, and in the last
+# lag of an autocorrelation that never dies away.
+CONVENTIONS = {"r_hat": 2e-3, "ess_bulk": 0.05, "ess_tail": 0.05}
+
+
+@dataclass(frozen=True)
+class Figures:
+    """What one row of an answer says of some draws. `at` holds its quantiles' probabilities, or its density's point."""
+
+    path: str
+    sample: Sample
+    row: Json
+    at: Json = field(default_factory=dict)
+
+
+def _run(script: str, cases: list[Json]) -> Json:
+    command = ["Rscript", "--vanilla", str(Path(__file__).with_name(script))]
+    run = subprocess.run(command, input=json.dumps(cases, default=float), stdout=subprocess.PIPE, text=True, check=True)
+    return dict(json.loads(run.stdout))
+
+
+def compare_draws_with_r(rows: list[Figures]) -> tuple[str, list[list[Check]]]:
+    """The version of R's posterior, and each row's checks."""
+    reply = _run("draws.R", [{"chains": row.sample.chains.tolist()} | row.at for row in rows])
+    return reply["version"], [list(_draws_checks(*pair)) for pair in zip(rows, reply["figures"], strict=True)]
+
+
+def _draws_checks(figures: Figures, by_r: Json) -> Iterator[Check]:
+    for name, text in by_r.items():
+        got, want, path = figures.row[name], float(text), f"{figures.path}.{name}"
+        if name == "error_estimate":
+            for side, ratio in (("ours over R's", got / want), ("R's over ours", want / got)):
+                yield Check("R error_estimate", path, Distance(ratio, ratio), ERROR_RATIO, f"{got!r}, {text}", side)
+        elif name.startswith("log_"):
+            yield from compare("R quantile of draws", got, Near(want, figures.sample.sd), path)
+        else:
+            yield from compare(f"R {name}", got, Near(want, allowed=CONVENTIONS.get(name, 1e-9)), path)
 
 
 def r_can_do(contrast: Contrast) -> bool:
@@ -23,9 +64,7 @@ def r_can_do(contrast: Contrast) -> bool:
 
 def compare_with_r(contrasts: list[Contrast]) -> tuple[str, list[list[Check]]]:
     """R's version, and each contrast's checks."""
-    cases = json.dumps([_case(contrast) for contrast in contrasts], default=float)
-    run = subprocess.run(["Rscript", "--vanilla", SCRIPT], input=cases, stdout=subprocess.PIPE, text=True, check=True)
-    reply = json.loads(run.stdout)
+    reply = _run("quantiles.R", [_case(contrast) for contrast in contrasts])
     return reply["version"], [
         [_check(contrast, claim, quantile) for claim, quantile in zip(contrast.claims(), quantiles, strict=True)]
         for contrast, quantiles in zip(contrasts, reply["quantiles"], strict=True)

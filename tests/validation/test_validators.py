@@ -3,19 +3,23 @@
 import re
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from random import Random
 
 import pytest
 from hypothesis import Phase, find, settings
 
+from jmprior.analyses.importing import rstanarm
+from jmprior.core.checks import fits as fit_checks
+from jmprior.core.coefficients import fits, sampled
 from jmprior.core.terms import bases
 from jmprior.operations.catalog import catalog
 from jmprior.operations.registry import OPERATIONS
 from tests import strategies
 from validation.checks import compare
-from validation.evidence import gather, passed
+from validation.evidence import add_checks_by_r, gather, passed
 from validation.fitter_code import READERS
-from validation.operations import VALIDATORS, trials
+from validation.operations import SUITES, VALIDATORS, trials
 from validation.report import report
 from validation.service import in_process
 from validation.specifications import EVERY, specification
@@ -28,6 +32,7 @@ SAMPLES = dict.fromkeys(VALIDATORS, 8) | {
     "export": 30,
     "figures": 3,
     "report": 2,
+    "fitted": 20,
 }
 DOCUMENTS = ("figures", "report")
 # Numbers that an answer only repeats from the request or from the table of units, or that number its rows.
@@ -88,7 +93,7 @@ def test_every_operation_has_a_validator():
     assert set(VALIDATORS) == set(OPERATIONS)
 
 
-@pytest.mark.parametrize("operation", VALIDATORS)
+@pytest.mark.parametrize("operation", SUITES)
 def test_a_sample_of_the_service_passes(operation):
     cases, _ = sample(operation)
     assert passed(cases), "\n".join(report(cases, "jmprior", SEED, "R not run"))
@@ -106,7 +111,7 @@ def test_every_column_of_numbers_is_checked(operation):
     assert not unchecked
 
 
-@pytest.mark.parametrize("operation", VALIDATORS)
+@pytest.mark.parametrize("operation", SUITES)
 def test_every_invariance_can_fail(operation):
     variants = [pair for _, _, pairs in sample(operation)[1] for pair in pairs]
     caught = {v.kind for v, answer in variants if misses(compare(v.kind, v.view(spoiled(answer)), v.want))}
@@ -200,6 +205,8 @@ STRUCTURED = [
     "compare",
     "densities",
     "draws",
+    "fitted",
+    "import",
 ]
 
 
@@ -211,3 +218,66 @@ def test_a_service_whose_bases_are_slightly_wrong_is_caught(operation, monkeypat
     )
     with_knots = (trial for trial in trials(operation, SEED, 200) if "knots" in repr(trial.request))
     assert any(case.with_verdict("miss") for trial in with_knots for case in gather(in_process, operation, [trial]))
+
+
+def kinds_missed(cases):
+    return {check.kind for case in cases for check in case.with_verdict("miss")}
+
+
+def fits_sent_to(operation):
+    return (trial for trial in trials("fitted", SEED, 300) if trial.operation == operation)
+
+
+def is_caught(kind, name, chosen):
+    return any(kind in kinds_missed(gather(in_process, name, [trial])) for trial in chosen)
+
+
+def scale_result(monkeypatch, owner, name, factor):
+    right = getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: factor * right(*arguments))
+
+
+@pytest.mark.parametrize(
+    ("operation", "kind"),
+    [
+        *((name, "quantile of draws") for name in ("hazard-ratios", "trajectories", "rescale", "compare")),
+        ("curves", "local slope"),
+    ],
+)
+def test_slightly_wrong_quantiles_of_draws_are_caught(operation, kind, monkeypatch):
+    scale_result(monkeypatch, sampled, "_type_7", 1 + 1e-7)
+    assert is_caught(kind, "fitted", fits_sent_to(operation))
+
+
+def test_a_slightly_wrong_kernel_density_is_caught(monkeypatch):
+    scale_result(monkeypatch, sampled.SampledSums, "density", 1 + 1e-7)
+    assert is_caught("density", "fitted", fits_sent_to("densities"))
+
+
+def test_taking_standard_errors_as_independent_is_caught(monkeypatch):
+    monkeypatch.setattr(fits.NormalFit, "_require_single", lambda *_: None)
+    assert is_caught("refusal", "fitted", (trial for trial in fits_sent_to("hazard-ratios") if trial.refusal))
+
+
+def test_a_wrong_interval_per_sd_is_caught(monkeypatch):
+    central = fit_checks.central
+    monkeypatch.setattr(fit_checks, "central", lambda _: central([0.94]))
+    assert is_caught("per SD", "fitted", fits_sent_to("hazard-ratios"))
+
+
+def test_a_misread_name_is_caught(monkeypatch):
+    monkeypatch.setitem(rstanarm._FEATURES, "auc", "slope")
+    chosen = (trial for trial in trials("import", SEED, 200) if "etaauc" in repr(trial.request))
+    assert any(case.failed for trial in chosen for case in gather(in_process, "import", [trial]))
+
+
+def test_r_agrees_about_draws_and_catches_wrong_errors_and_mixing(monkeypatch):
+    chosen = list(islice((trial for trial in fits_sent_to("hazard-ratios") if "chain" in repr(trial.request)), 4))
+    chosen = [replace(trial, variants=lambda answer: ()) for trial in chosen]
+    right = gather(in_process, "fitted", chosen)
+    scale_result(monkeypatch, sampled, "_variance_of_mean", 50)
+    monkeypatch.setattr(fits, "Mixing", lambda *figures, make=fits.Mixing: make(*(1.1 * x for x in figures)))
+    wrong = gather(in_process, "fitted", chosen)
+    add_checks_by_r(right + wrong, 100)
+    assert passed(right)
+    assert kinds_missed(wrong) == {"R error_estimate", "R r_hat", "R ess_bulk", "R ess_tail"}

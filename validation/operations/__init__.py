@@ -13,7 +13,9 @@ from validation.operations import (
     elicit,
     export,
     figures,
+    fitted,
     hazard_ratios,
+    importing,
     report,
     rescale,
     trajectories,
@@ -35,10 +37,13 @@ VALIDATORS: dict[str, tuple[Callable[[Random], Trial], int]] = {
     "export": (export.trial, 300),
     "figures": (figures.trial, 30),
     "report": (report.trial, 15),
+    "import": (importing.trial, 300),
 }
+# Fits go to several operations, and are counted apart.
+SUITES = VALIDATORS | {"fitted": (fitted.trial, 400)}
 
 
 def trials(operation: str, seed: int, count: int | None = None) -> Iterator[Trial]:
     """The same seed gives the same trials, and a larger count only adds to them."""
-    make, default = VALIDATORS[operation]
+    make, default = SUITES[operation]
     return (make(Random(f"{seed}/{index}")) for index in range(count or default))

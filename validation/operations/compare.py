@@ -18,11 +18,20 @@ DEFAULTS = {"jmbayes2": (2, True), "rstanarm": (2.5, True), "inlajoint": (10, Fa
 
 
 def trial(rng: Random) -> Trial:
+    return trial_of(rng, request_of(rng))
+
+
+def request_of(rng: Random) -> Json:
     request, alternatives = rng.choice([_everyday, _everyday, _structured])(rng)
     request |= {"levels": [0.5, 0.95], "thresholds": [rounded(rng.uniform(0.5, 2))]}
     chosen = rng.sample(alternatives, rng.randint(1, min(3, len(alternatives))))
-    request["alternatives"] = [alternative | {"name": f"other {i}"} for i, alternative in enumerate(chosen)]
-    specifications = [request, *(written_out(request, alternative) for alternative in chosen)]
+    return request | {"alternatives": [alternative | {"name": f"other {i}"} for i, alternative in enumerate(chosen)]}
+
+
+def trial_of(rng: Random, request: Json) -> Trial:
+    """The prior comes first, then any fit, then the alternatives."""
+    own = [without(request, "fitted"), request] if "fitted" in request else [request]
+    specifications = [*own, *(written_out(request, alternative) for alternative in request["alternatives"])]
     wanted = [summands for specification in specifications for summands in oracle.contrasts_of(specification)]
     return Trial(
         request,

@@ -24,7 +24,21 @@ PLACEMENT = 1e-6
 
 
 def trial(rng: Random) -> Trial:
-    request = rng.choice([_over_links, _over_links, _over_levels, _over_time])(rng) | {"levels": [LEVEL]}
+    return trial_of(rng, request_of(rng))
+
+
+def request_of(rng: Random) -> Json:
+    return rng.choice([_over_links, _over_links, _over_levels, _over_time])(rng) | {"levels": [LEVEL]}
+
+
+def weights_in(request: Json) -> list[list[Exact]]:
+    """Of each sum that the answer gives at the points in `at`."""
+    causes = range(len(oracle.causes_of(request)))
+    points = [*request["at"], request.get("reference", request["at"][0])]
+    return [find(request, x, cause) for x in points for cause in causes for find in (_differences, _slopes)]
+
+
+def trial_of(rng: Random, request: Json) -> Trial:
     return Trial(request, lambda answer: _judge(request, answer), lambda answer: _variants(rng, request, answer))
 
 
@@ -201,14 +215,20 @@ def _judge_cause(request: Json, answer: Json, cause: int) -> Iterator[Check]:
     wanted = [oracle.summands_of(request, _differences(request, x, cause)) for x in points]
     yield from judge_table({"curve": rows}, "curve", wanted, request)
     origin = request.get("reference", points[0])
-    tangent = list(zip(_differences(request, origin, cause), _slopes(request, origin, cause), strict=True))
+    tangent = _differences(request, origin, cause), _slopes(request, origin, cause)
+    start, rise = (oracle.sample_of(oracle.summands_of(request, weights)) for weights in tangent)
     for index, (x, row) in enumerate(zip(points, rows, strict=True)):
         path, local = f"curve[{index}]", oracle.summands_of(request, _slopes(request, x, cause))
         for name, p in LOCAL.items():
             yield judge_quantile("local slope", f"{path}.{name}", row[name], local, p)
-        line = oracle.summands_of(request, [start + slope * (mp.mpf(x) - origin) for start, slope in tangent])
-        predicted = row["first_order_log_median"]
-        yield judge_quantile("first order", f"{path}.first_order_log_median", predicted, line, 0.5)
+        run, predicted = mp.mpf(x) - origin, row["first_order_log_median"]
+        if start and rise:
+            # Medians of draws do not add up, so the line is that through the median, with the median slope.
+            want = Near(start.quantile(0.5) + rise.quantile(0.5) * run, start.sd + rise.sd * abs(run))
+            yield from compare("first order", row, {"first_order_log_median": want}, path)
+        else:
+            line = oracle.summands_of(request, [a + slope * run for a, slope in zip(*tangent, strict=True)])
+            yield judge_quantile("first order", f"{path}.first_order_log_median", predicted, line, 0.5)
         yield from compare(
             "first order", row, {"first_order_error": Near(predicted - row["log_median"], predicted)}, path
         )
@@ -224,7 +244,8 @@ def _landmarks(request: Json, claimed: list[float], cause: int) -> Json:
     beside = [x + side * (high - low) * PLACEMENT / 10 for x in knots + claimed for side in (-1, 1)]
     grid = sorted(x for x in [*mp.linspace(low, high, 101), *beside, *knots] if low <= x <= high)
     count = sum(oracle.widths(request["terms"]))
-    medians = [oracle.distribution_of(oracle.coefficient_of(request, index)).quantile(0.5) for index in range(count)]
+    coefficients = [oracle.coefficient_of(request, index) for index in range(count)]
+    medians = [(oracle.sample_of(own) or oracle.distribution_of(own)).quantile(0.5) for own in coefficients]
     # A lone link turns where it does whatever its coefficient, even one whose median is zero.
     medians = medians if count > 1 else [1]
 

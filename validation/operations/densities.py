@@ -1,12 +1,13 @@
 """densities: difference quotients of the oracle's distribution function, and the change of variables."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from random import Random
 
 from validation.checks import Check, Near, compare, holds
 from validation.judge import ROUNDING, Route, falls_in_a_gap
-from validation.oracle.contrasts import by_cause, causes_of, differences, distribution_of, summands_of
+from validation.oracle.contrasts import by_cause, causes_of, differences, distribution_of, sample_of, summands_of
+from validation.oracle.fits import Sample, free
 from validation.oracle.precision import EPS, Exact, Json, mp
 from validation.oracle.sums import Distribution
 from validation.restating import in_other_units, reordered, reversed_row
@@ -18,16 +19,21 @@ SUM_TARGET = 1e-5
 
 
 def trial(rng: Random) -> Trial:
+    return trial_among(rng, lambda: specification(rng))
+
+
+def trial_among(rng: Random, specify: Callable[[], Json]) -> Trial:
+    """Of the first specification whose contrast has a density."""
     while True:
-        request = without(specification(rng), "levels", "thresholds")
+        request = without(specify(), "levels", "thresholds")
         request["contrasts"] = [row for row in request["contrasts"] if row["label"] == "A"]
         moved = by_cause(request, differences(request["terms"], request["contrasts"]))
-        if not all(map(any, moved)):
+        if not all(any(free(request.get("fitted", {}), own)) for own in moved):
             continue
         # One cause's rows are judged.
         cause, weights = rng.choice(list(zip(causes_of(request), moved, strict=True)))
         summands = summands_of(request, weights)
-        distribution = distribution_of(summands)
+        distribution = sample_of(summands) or distribution_of(summands)
         quantiles = [distribution.quantile(p) for p in (0.02, 0.3, 0.7, 0.97)]
         spread = quantiles[2] - quantiles[1]
         # A hazard ratio next to 1, or beyond a double, cannot name a point of the distribution.
@@ -49,7 +55,12 @@ def trial(rng: Random) -> Trial:
 
 
 def _judge(
-    request: Json, answer: Json, distribution: Distribution, weights: list[Exact], spread: float, allowed: float
+    request: Json,
+    answer: Json,
+    distribution: Distribution | Sample,
+    weights: list[Exact],
+    spread: float,
+    allowed: float,
 ) -> Iterator[Check]:
     rows = answer["densities"]
     points = [mp.log(h) for h in request["at"]] if "at" in request else [mp.mpf(r["log_hazard_ratio"]) for r in rows]
@@ -64,7 +75,9 @@ def _judge(
         slack = [ROUNDING * abs(x) + distribution.blur for x in points]
         (below,), (above,) = (distribution.tail([points[i] + s * slack[i]], s > 0) for i, s in ((0, -1), (-1, 1)))
         # A grid may stop where hazard ratios are about to leave the range of a double.
-        reached = all(left.value < 0.000501 or abs(x) > 699 for left, x in ((below, points[0]), (above, points[-1])))
+        # The quantiles of draws lie between two of them, so one more draw may be left out.
+        most = 0.000501 + (1 / distribution.ordered.size if isinstance(distribution, Sample) else 0)
+        reached = all(left.value < most or abs(x) > 699 for left, x in ((below, points[0]), (above, points[-1])))
         covers = len(rows) <= GRID and points == sorted(points) and reached
         yield holds("grid", "densities", covers, f"{len(rows)} points leave {below.value} below, {above.value} above")
 
@@ -73,7 +86,7 @@ def _has_no_double(near: Near) -> bool:
     return not 1e-300 < abs(near.value) < 1e300 or near.slack > near.value / 10
 
 
-def _row(distribution: Distribution, x: Exact, weight: Exact | None, spread: float, allowed: float) -> Json:
+def _row(distribution: Distribution | Sample, x: Exact, weight: Exact | None, spread: float, allowed: float) -> Json:
     """Rounding can put x on either side of a jump, so anything between the figures beside x is right."""
     # Beside a bound at 0, x is only as fine as the last place of the spread, from which the bound is measured.
     reach = max(ROUNDING * abs(x), EPS * spread) + distribution.blur

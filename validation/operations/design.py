@@ -67,6 +67,8 @@ def _add_structure(rng: Random, term: Json, request: Json) -> None:
     if "contrasts" in request:
         term["over_time"] = {"kind": rng.choice(["linear", "log"])}
         request["contrasts"][0] |= {"time": rounded(rng.uniform(15, 40)), "time_unit": "month"}
+        # The row's time unit is its slope's too, which the whole unit must confirm.
+        request["contrasts"][0] |= {"unit": "mg/dL per month"} if term["feature"] == "slope" else {}
     else:
         term |= rng.choice([{"basis": basis(rng, 1, 3)}, {"over_time": time_function(rng, 5)}])
         request["term"] = rng.choice(oracle.coefficient_names([term]))

@@ -30,6 +30,9 @@ DEPARTURE = 5e-4
 SPREADS = {"normal": ("mean", "sd")} | dict.fromkeys(
     ("student_t", "cauchy", "laplace", "logistic"), ("location", "scale")
 )
+# Contrasts may be refused as nearly proportional beyond this condition number, or if they make a move over all levels
+# and times this many times as uncertain as the widest belief.
+WORST_CONDITION, MAGNIFIED = 8, 3
 RATIOS = ("hazard_ratio", "lower", "upper")
 
 
@@ -218,11 +221,11 @@ def _intervals(terms: list[Json], matrix: Array, means: Array, sds: Array) -> Js
 
 
 def _directions(rng: Random, count: int, terms: int) -> Array:
-    """Contrasts in whole steps. The first `terms` are independent, and each adds a fact about the covariance."""
+    """Contrasts in whole steps. The first `terms` are far from dependent, and each adds a fact about the covariance."""
     while True:
         matrix = np.array([[rng.choice([-2, -1, 0, 0, 1, 1, 3]) for _ in range(terms)] for _ in range(count)])
         squares = [np.outer(row, row).ravel() for row in matrix]
-        if np.linalg.matrix_rank(matrix[:terms]) == min(terms, count) and np.linalg.matrix_rank(squares) == count:
+        if np.linalg.matrix_rank(squares) == count and np.linalg.cond(matrix[:terms]) < WORST_CONDITION:
             return matrix
 
 
@@ -269,10 +272,15 @@ def _structure(rng: Random) -> Trial:
             matrix.append(weights)
         if len(matrix) == scales.size:
             inverse, names = np.linalg.inv(matrix * scales) * scales[:, None], oracle.coefficient_names(structure.terms)
-            return _trial(
-                rng, request, _near_moments(_named(names, inverse @ means, inverse * sds**2 @ inverse.T)), _moments
-            )
+            covariance = inverse * sds**2 @ inverse.T
+            made = _trial(rng, request, _near_moments(_named(names, inverse @ means, covariance)), _moments)
+            magnified = max(np.sqrt(covariance.diagonal()) / scales) > MAGNIFIED * max(sds)
+            return replace(made, excuses=_says_too_close) if magnified else made
     return _structure(rng)
+
+
+def _says_too_close(problem: Json) -> bool:
+    return any(words in problem["detail"] for words in ("nearly proportional", "all but open"))
 
 
 def _smoothness(rng: Random) -> Trial:

@@ -3,7 +3,10 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from random import Random
+
+import numpy as np
 
 from validation import random_priors as priors
 from validation.checks import Check, Near, compare
@@ -14,7 +17,9 @@ from validation.oracle.contrasts import (
     DAYS,
     KINETIC,
     UNITS,
+    by_cause,
     contrasts_of,
+    differences,
     features,
     marker_factor,
     summands_of,
@@ -30,20 +35,58 @@ from validation.trial import Trial
 
 # Two bases of one space.
 NATURAL = ("natural_spline", "restricted_cubic")
+# A covariance's rounding grows with the square of its columns' condition number. Beyond this one, it may cost the
+# returned terms up to LOST, or else be refused.
+NEARLY_DEPENDENT, LOST = 1e3, 2e-6
 
 
 def trial(rng: Random) -> Trial:
     if rng.random() < 0.1:
         return _lag_to_change(rng)
-    makers = {_separate: 3, _quadratic: 2, _interaction: 1, _lone_square: 1, _structure: 4, _other_space: 0.3}
-    (make,) = rng.choices(list(makers), list(makers.values()))
-    request = make(rng) | {"levels": [0.5, 0.95]}
+    if rng.random() < 0.12:
+        return Trial(rng.choice([_lone_square, _lone_square, _other_space])(rng), refusal="not_equivalent")
+    return trial_of(rng, request_of(rng))
+
+
+def request_of(rng: Random) -> Json:
+    (make,) = rng.choices([_separate, _quadratic, _interaction, _structure], [3, 2, 1, 4])
+    return make(rng) | {"levels": [0.5, 0.95]}
+
+
+def trial_of(rng: Random, request: Json) -> Trial:
     return Trial(
         request,
-        judge=lambda answer: _judge(request, answer, mixes=make is not _separate),
+        judge=lambda answer: _judge(request, answer),
         variants=lambda answer: contrast_variants(rng, request, answer),
-        refusal="not_equivalent" if make in (_lone_square, _other_space) else None,
+        excuses=lambda problem: problem["code"] == "accuracy_not_reached" and _condition(request) > NEARLY_DEPENDENT,
     )
+
+
+def _condition(request: Json) -> float:
+    """The condition number of the new columns, each of length 1, over the knots. Units do not change it."""
+
+    def anew(old: Json, kind: str | None) -> Json:
+        return _with_breaks(old, kind, bases.breaks(old)) if kind in NATURAL else old
+
+    def points(field: str, others: list[float]) -> list[Exact]:
+        breaks = sorted({x for term in terms for x in bases.breaks(term.get(field, {}))}) or others
+        return [x for ends in itertools.pairwise(breaks) for x in mp.linspace(*ends, 4)[1:]] or breaks
+
+    terms = [
+        without(old, "transform", "modeled_as")
+        | {field: anew(old[field], new.get(field, {}).get("kind")) for field in ("basis", "over_time") if field in old}
+        for old, new in zip(request["terms"], request["to"], strict=True)
+    ]
+    levels, times = points("basis", [1, 2]), points("over_time", [1, 2])
+    rows = [{"from": levels[0], "to": x, "time": t} for x in levels for t in times]
+    matrix = np.array([own for row in rows for own in by_cause(request, differences(terms, [row]))], dtype=float)
+    return float(np.linalg.cond(matrix / (np.linalg.norm(matrix, axis=0) + 1e-300)))
+
+
+def _with_breaks(basis: Json, kind: str, breaks: list[float]) -> Json:
+    if kind in ("restricted_cubic", "steps"):
+        return {"kind": kind, "knots": breaks}
+    return basis | {"kind": kind, "knots": breaks[1:-1], "boundary": [breaks[0], breaks[-1]]}
 
 
 def _standardize(rng: Random, size: float) -> Json:
@@ -146,13 +189,9 @@ def _lone_square(rng: Random) -> Json:
 
 
 def _can_carry(structure: Structure) -> bool:
-    """A shift in a function of time needs a constant part of the same form. Close knots cost a conversion digits."""
+    """A shift in a function of time needs a constant part of the same form."""
     varying = [term for term in structure.terms if "over_time" in term]
-    alike = all(
-        "cause" not in term and term.get("basis") in (structure.bases_in("basis") or [None]) for term in varying
-    )
-    breaks = map(bases.breaks, structure.bases_in("basis") + structure.bases_in("over_time"))
-    return alike and all(b - a > (own[-1] - own[0]) / 50 for own in breaks for a, b in itertools.pairwise(own))
+    return all("cause" not in term and term.get("basis") in (structure.bases_in("basis") or [None]) for term in varying)
 
 
 def _structure(rng: Random) -> Json:
@@ -171,10 +210,7 @@ def _structure(rng: Random) -> Json:
             kind = rng.choice(NATURAL)
         if convert is None or "knots" not in basis or rng.random() < 0.5:
             return rng.choice([None, {"kind": kind}]) if kind == basis["kind"] else {"kind": kind}
-        breaks = [float(convert(mp.mpf(x))) for x in bases.breaks(basis)]
-        if kind in ("restricted_cubic", "steps"):
-            return {"kind": kind, "knots": breaks}
-        return basis | {"kind": kind, "knots": breaks[1:-1], "boundary": [breaks[0], breaks[-1]]}
+        return _with_breaks(basis, kind, [float(convert(mp.mpf(x))) for x in bases.breaks(basis)])
 
     levels = (lambda x: transformed(link, x * per_level)) if structure.is_plain else None
     to = []
@@ -219,12 +255,15 @@ def _lag_to_change(rng: Random) -> Trial:
     return Trial({"terms": terms, "to": [value, value | {"feature": "change", "window": back}]}, judge)
 
 
-def _judge(request: Json, answer: Json, mixes: bool) -> Iterator[Check]:
+def _judge(request: Json, answer: Json) -> Iterator[Check]:
     terms = request["terms"]
     rows = [with_units(terms, row) for row in request["contrasts"]]
     yield from judge_table(answer, "hazard_ratios", contrasts_of(request), request)
     # The rows are right for the old priors, so the new priors are right if the same rows are right for them.
-    yield from judge_table(answer, "hazard_ratios", contrasts_of(returned(answer) | {"contrasts": rows}), request)
+    checks = list(judge_table(answer, "hazard_ratios", contrasts_of(returned(answer) | {"contrasts": rows}), request))
+    if any(check.verdict == "miss" for check in checks) and _condition(request) > NEARLY_DEPENDENT:
+        checks = [replace(check, allowed=max(check.allowed, LOST), route="nearly dependent") for check in checks]
+    yield from checks
     if not any("hazard_ratio_for" in term.get("prior", {}) for term in terms):
         described = zip(terms, returned(answer)["terms"], strict=True)
         unchanged = [new | {"prior": old.get("prior")} for old, new in described]
@@ -233,7 +272,8 @@ def _judge(request: Json, answer: Json, mixes: bool) -> Iterator[Check]:
         )
     # The new terms are those that were asked for.
     yield from compare("terms", answer, {"terms": request["to"]})
-    if not mixes:
+    # Only terms of different markers have a range, and their coefficients do not mix.
+    if "range" in terms[0]:
         changes = [_change(*described) for described in zip(terms, request["to"], rows[::2], strict=True)]
         yield from compare(
             "change", answer, dict(zip(("changes", "terms"), map(list, zip(*changes, strict=True)), strict=True))

@@ -27,6 +27,10 @@ FEATURES = {
 
 
 def trial(rng: Random) -> Trial:
+    return trial_of(rng, request_of(rng))
+
+
+def request_of(rng: Random) -> Json:
     unit = rng.choice(list(oracle.DAYS))
     terms, trajectories = [], []
     for marker in rng.choice(["a", "a", "ab"]):
@@ -46,7 +50,19 @@ def trial(rng: Random) -> Trial:
     if rng.random() < 0.4:
         _add_structure(rng, request)
     sizes = [abs(float(d)) for d in _differences(request, FOLLOW_UP)]
-    request |= with_priors(rng, terms, [1 / size if size > 1e-30 else 1 for size in sizes], normal=len(sizes) > 1)
+    return request | with_priors(rng, terms, [1 / size if size > 1e-30 else 1 for size in sizes], normal=len(sizes) > 1)
+
+
+def weights_in(request: Json) -> list[list[Exact]]:
+    """Of each sum that the answer gives."""
+    return [own for time in _times(request) for own in oracle.by_cause(request, _differences(request, time))]
+
+
+def _times(request: Json) -> list[Exact]:
+    return list(request.get("at") or mp.linspace(0, FOLLOW_UP, request["points"]))
+
+
+def trial_of(rng: Random, request: Json) -> Trial:
     return Trial(request, lambda answer: _judge(request, answer), lambda answer: _variants(rng, request, answer))
 
 
@@ -119,7 +135,7 @@ def _differences(request: Json, time: Exact) -> list[Exact]:
 
 
 def _judge(request: Json, answer: Json) -> Iterator[Check]:
-    terms, times = request["terms"], request.get("at") or mp.linspace(0, FOLLOW_UP, request["points"])
+    terms, times = request["terms"], _times(request)
     features, differences = ([find(request, time) for time in times] for find in (_features, _differences))
     wanted = [oracle.summands_of(request, own) for row in differences for own in oracle.by_cause(request, row)]
     yield from judge_table(answer, "hazard_ratios", wanted, request)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validation.oracle import bases
+from validation.oracle import bases, fits
 from validation.oracle.pieces import law_of
 from validation.oracle.precision import Array, Exact, Json, mp
 from validation.oracle.sums import Distribution
@@ -40,11 +40,16 @@ TIME_POWERS |= KINETIC
 
 @dataclass(frozen=True)
 class Summand:
-    """factor × a variable with this prior (its log, under `hazard_ratio_for`), standing for `terms` terms."""
+    """factor × a variable with this prior (its log, under `hazard_ratio_for`), standing for `terms` terms.
+
+    A fit gives a sum one summand, which has a `sample` if the fit is of draws.
+    """
 
     prior: Json
     factor: Exact
     terms: int = 1
+    source: str = "prior"
+    sample: fits.Sample | None = None
 
 
 def contrasts_of(request: Json) -> list[list[Summand]]:
@@ -201,6 +206,8 @@ def differences_between(terms: list[Json], moves: list[tuple[Exact, Exact] | Non
 
 def summands_of(request: Json, weights: list[Exact]) -> list[Summand]:
     """The independent summands of Σ weight × coefficient."""
+    if fitted := request.get("fitted"):
+        return [_fitted_sum(fitted, request["terms"], weights)]
     summands, joint = [], []
     for term, weight in zip(owners(request["terms"]), weights, strict=True):
         if not term.get("prior"):
@@ -212,6 +219,14 @@ def summands_of(request: Json, weights: list[Exact]) -> list[Summand]:
     if any(joint):
         summands.append(Summand(_projected(request["joint_prior"], joint), mp.one, sum(map(bool, joint))))
     return summands
+
+
+def _fitted_sum(fitted: Json, terms: list[Json], weights: list[Exact]) -> Summand:
+    if "draws" in fitted:
+        sample = fits.sum_of_draws(fitted["draws"], fitted.get("columns") or coefficient_names(terms), weights)
+        return Summand({"family": "draws"}, mp.one, source="posterior", sample=sample)
+    normal = _projected(fits.as_joint_prior(fitted), fits.free(fitted, weights))
+    return Summand(normal, mp.one, source=fits.source_of(fitted))
 
 
 def coefficient_of(request: Json, index: int) -> list[Summand]:
@@ -229,6 +244,10 @@ def normal_moments(request: Json) -> tuple[Array, Array]:
     axes = np.eye(sum(widths(request["terms"])))
     covariance = [[(moments(a + b)[1] - moments(a - b)[1]) / 4 for b in axes] for a in axes]
     return np.array([moments(axis)[0] for axis in axes], dtype=float), np.array(covariance, dtype=float)
+
+
+def sample_of(summands: list[Summand]) -> fits.Sample | None:
+    return summands[0].sample if summands else None
 
 
 def distribution_of(summands: list[Summand]) -> Distribution:
