@@ -19,7 +19,7 @@ from tests import strategies
 from validation.checks import compare
 from validation.evidence import add_checks_by_r, gather, passed
 from validation.fitter_code import READERS
-from validation.operations import SUITES, VALIDATORS, trials
+from validation.operations import SUITES, VALIDATORS, rescale, trials
 from validation.report import report
 from validation.service import in_process
 from validation.specifications import EVERY, specification
@@ -275,9 +275,22 @@ def test_r_agrees_about_draws_and_catches_wrong_errors_and_mixing(monkeypatch):
     chosen = list(islice((trial for trial in fits_sent_to("hazard-ratios") if "chain" in repr(trial.request)), 4))
     chosen = [replace(trial, variants=lambda answer: ()) for trial in chosen]
     right = gather(in_process, "fitted", chosen)
-    scale_result(monkeypatch, sampled, "_variance_of_mean", 50)
+    with_errors = sampled.SampledSums.with_errors
+    monkeypatch.setattr(
+        sampled.SampledSums, "with_errors", lambda *given: (with_errors(*given)[0], with_errors(*given)[1] / 5)
+    )
     monkeypatch.setattr(fits, "Mixing", lambda *figures, make=fits.Mixing: make(*(1.1 * x for x in figures)))
     wrong = gather(in_process, "fitted", chosen)
     add_checks_by_r(right + wrong, 100)
     assert passed(right)
     assert kinds_missed(wrong) == {"R error_estimate", "R r_hat", "R ess_bulk", "R ess_tail"}
+
+
+@pytest.mark.parametrize(("knots", "nearly_dependent"), [([1.5, 2, 2.5], False), ([1.5, 1.50001, 1.50002], True)])
+def test_rescale_may_refuse_only_nearly_dependent_columns(knots, nearly_dependent):
+    term = {"marker": "m", "unit": "mg/dL", "prior": {"family": "normal", "mean": 0, "sd": 1}}
+    request = {
+        "terms": [term | {"basis": {"kind": "natural_spline", "knots": knots, "boundary": [1, 3]}}],
+        "to": [{"marker": "m", "unit": "mg/dL", "basis": {"kind": "restricted_cubic"}}],
+    }
+    assert rescale.trial_of(Random(0), request).excuses({"code": "accuracy_not_reached"}) == nearly_dependent

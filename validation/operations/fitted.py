@@ -31,9 +31,11 @@ def trial(rng: Random) -> Trial:
 def _sent(operation: str, made: Trial, sums: list[list[Exact]] | None = None) -> Trial:
     """`sums` holds the weights of each sum in the answer, if they are not those of its contrasts."""
     request = made.request
-    if {"sd", "se"} & set(request["fitted"]):
-        if any(sum(map(bool, free(request["fitted"], weights))) > 1 for weights in sums or _weights_in(request)):
-            return Trial(request, operation=operation, refusal="correlation_required")
+    fitted = request["fitted"]
+    if {"sd", "se"} & set(fitted) and any(
+        sum(map(bool, free(fitted, own))) > 1 for own in sums or _weights_in(request)
+    ):
+        return Trial(request, operation=operation, refusal="correlation_required")
     return replace(made, operation=operation, for_r=lambda answer: [])
 
 

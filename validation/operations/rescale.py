@@ -35,9 +35,10 @@ from validation.trial import Trial
 
 # Two bases of one space.
 NATURAL = ("natural_spline", "restricted_cubic")
-# A covariance's rounding grows with the square of its columns' condition number. Beyond this one, it may cost the
-# returned terms up to LOST, or else be refused.
-NEARLY_DEPENDENT, LOST = 1e3, 2e-6
+# A covariance's rounding grows with the square of its columns' condition number. Beyond this one it may be refused.
+NEARLY_DEPENDENT = 1e3
+# What rounding may cost the returned terms where knots are close. The service refuses a loss of more.
+LOST = 1e-6
 
 
 def trial(rng: Random) -> Trial:
@@ -81,6 +82,11 @@ def _condition(request: Json) -> float:
     rows = [{"from": levels[0], "to": x, "time": t} for x in levels for t in times]
     matrix = np.array([own for row in rows for own in by_cause(request, differences(terms, [row]))], dtype=float)
     return float(np.linalg.cond(matrix / (np.linalg.norm(matrix, axis=0) + 1e-300)))
+
+
+def _has_close_knots(terms: list[Json]) -> bool:
+    breaks = [bases.breaks(term.get(field, {})) for term in terms for field in ("basis", "over_time")]
+    return any(b - a < (own[-1] - own[0]) / 50 for own in breaks for a, b in itertools.pairwise(own))
 
 
 def _with_breaks(basis: Json, kind: str, breaks: list[float]) -> Json:
@@ -261,8 +267,8 @@ def _judge(request: Json, answer: Json) -> Iterator[Check]:
     yield from judge_table(answer, "hazard_ratios", contrasts_of(request), request)
     # The rows are right for the old priors, so the new priors are right if the same rows are right for them.
     checks = list(judge_table(answer, "hazard_ratios", contrasts_of(returned(answer) | {"contrasts": rows}), request))
-    if any(check.verdict == "miss" for check in checks) and _condition(request) > NEARLY_DEPENDENT:
-        checks = [replace(check, allowed=max(check.allowed, LOST), route="nearly dependent") for check in checks]
+    if _has_close_knots(terms) and any(check.verdict == "miss" for check in checks):
+        checks = [replace(check, allowed=max(check.allowed, LOST), route="close knots") for check in checks]
     yield from checks
     if not any("hazard_ratio_for" in term.get("prior", {}) for term in terms):
         described = zip(terms, returned(answer)["terms"], strict=True)

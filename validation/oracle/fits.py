@@ -1,6 +1,7 @@
 """A weighted sum of fitted coefficients: its draws, or its normal distribution."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -48,7 +49,7 @@ def source_of(fitted: Json) -> str:
     return "estimate" if "estimate" in fitted else "posterior"
 
 
-def sum_of_draws(table: Json | list[Json], columns: list[str | None], weights: list[Exact]) -> Sample:
+def sum_of_draws(table: Json | list[Json], columns: Sequence[str | None], weights: list[Exact]) -> Sample:
     if isinstance(table, list):
         table = {name: [row[name] for row in table] for name in table[0]}
     # Long doubles keep the digits of a sum that cancels.
