@@ -16,8 +16,9 @@ from validation.oracle.precision import Json
 DOUBT = 0.25
 # R integrates once for each pair of components.
 MOST_INTEGRALS = 9
-# Two estimates of one Monte Carlo error, from single draws and from batches, may be this many times apart.
-ERROR_RATIO = 3
+# How many times larger, or smaller, than R's a Monte Carlo error may be. From batches, it counts chains that disagree
+# more heavily than R does from single draws.
+LARGER, SMALLER = 4, 2
 # ArviZ and posterior differ in whether the middle draw of an odd chain counts toward R-hat's median, and in the last
 # lag of an autocorrelation that never dies away.
 CONVENTIONS = {"r_hat": 2e-3, "ess_bulk": 0.05, "ess_tail": 0.05}
@@ -49,8 +50,8 @@ def _draws_checks(figures: Figures, by_r: Json) -> Iterator[Check]:
     for name, text in by_r.items():
         got, want, path = figures.row[name], float(text), f"{figures.path}.{name}"
         if name == "error_estimate":
-            for side, ratio in (("ours over R's", got / want), ("R's over ours", want / got)):
-                yield Check("R error_estimate", path, Distance(ratio, ratio), ERROR_RATIO, f"{got!r}, {text}", side)
+            for side, ratio, most in (("ours over R's", got / want, LARGER), ("R's over ours", want / got, SMALLER)):
+                yield Check("R error_estimate", path, Distance(ratio, ratio), most, f"got {got!r}, R has {text}", side)
         elif name.startswith("log_"):
             yield from compare("R quantile of draws", got, Near(want, figures.sample.sd), path)
         else:

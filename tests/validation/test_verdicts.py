@@ -26,7 +26,7 @@ REQUEST = {
 QUARTILE = math.log(2) / 4
 ANSWER = {
     "hazard_ratios": [
-        {"level": 0.5, "method": "numerical", "error_estimate": 1e-10, "p_above_one": 0.5}
+        {"level": 0.5, "source": "prior", "method": "numerical", "error_estimate": 1e-10, "p_above_one": 0.5}
         | {"log_lower": -QUARTILE, "log_median": 0, "log_upper": QUARTILE, "log_mean": 0, "log_sd": 8**-0.5}
         | {"lower": 2**-0.25, "median": 1, "upper": 2**0.25, "mean": 16 / 15}
     ],
