@@ -271,6 +271,7 @@ def test_a_misread_name_is_caught(monkeypatch):
     assert any(case.failed for trial in chosen for case in gather(in_process, "import", [trial]))
 
 
+@pytest.mark.system
 def test_r_agrees_about_draws_and_catches_wrong_errors_and_mixing(monkeypatch):
     chosen = list(islice((trial for trial in fits_sent_to("hazard-ratios") if "chain" in repr(trial.request)), 4))
     chosen = [replace(trial, variants=lambda answer: ()) for trial in chosen]

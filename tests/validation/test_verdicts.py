@@ -10,7 +10,7 @@ import pytest
 
 from validation.__main__ import main
 from validation.evidence import add_checks_by_r, gather, passed
-from validation.operations import VALIDATORS, trials
+from validation.operations import SUITES, trials
 from validation.operations.hazard_ratios import trial_of
 from validation.report import report
 from validation.service import in_process, over_http
@@ -112,7 +112,7 @@ def test_the_summary_counts_and_the_exit_status_tells(monkeypatch, capsys):
         return 200, changed("hazard_ratios", log_mean=0.1)
 
     monkeypatch.setattr("validation.__main__.in_process", service)
-    monkeypatch.setitem(VALIDATORS, "hazard-ratios", (lambda rng: TRIAL, 2))
+    monkeypatch.setitem(SUITES, "hazard-ratios", (lambda rng: TRIAL, 2))
     assert main(["--operation", "hazard-ratios", "--r-count", "0"]) == 1
     # A request has 3 quantiles with their error estimates, 3 probabilities, 3 moments and 2 rows.
     assert "|hazard-ratios|2|28|2|0|0|0|" in capsys.readouterr().out.replace(" ", "")
