@@ -188,6 +188,22 @@ def test_draws_are_a_dict_of_arrays_whose_other_entries_are_not_sent(jm):
     assert_reads_the_draws(jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted=fitted))
 
 
+def test_draws_of_two_dimensions_are_refused_by_their_shape():
+    with pytest.raises(ValueError, match=r"'a' has shape \(2, 1000\)"):
+        InProcess().hazard_ratios(terms=PAIR, contrasts=BOTH, fitted={"draws": {"a": A.reshape(2, -1), "b": B}})
+
+
+@pytest.mark.parametrize("numbers", [{"draws": {"y": B}}, {"estimate": {"y": 1}, "se": {"y": 2}}])
+def test_a_column_that_the_fit_lacks_is_sent_as_null(numbers):
+    class Recording(InProcess):
+        def _post(self, operation, body):
+            self.sent = json.loads(body)
+            return super()._post(operation, body)
+
+    (jm := Recording()).diagnostics(terms=PAIR, fitted=numbers | {"columns": {"b": "y", "a": None}})
+    assert jm.sent["fitted"]["columns"] == [None, "b"]
+
+
 def test_labeled_estimates_are_matched_by_name(jm):
     answer = jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted=LABELED)
     assert moments(answer) == pytest.approx([0.5, math.sqrt(0.09 + 4 * 0.01 + 4 * 0.04)])

@@ -81,7 +81,7 @@ def _labeled(value: Any) -> Any:
     return value
 
 
-def _in_order(value: Any, names: Sequence[str | None], path: str) -> Any:
+def _in_order(value: Any, names: Sequence[str], path: str) -> Any:
     """A dict by coefficient, or a dict of such dicts, as lists in the order of `names`."""
     if not isinstance(value := _labeled(value), Mapping):
         return value
@@ -104,7 +104,7 @@ def _is_unchanged(value: Any, order: Sequence[int]) -> bool:
     return set(array.shape) == {len(order)} and bool((array[np.ix_(*[order] * array.ndim)] == array).all())
 
 
-def _arrays_in_order(arrays: Mapping[str, Any], names: Sequence[str | None], path: str) -> dict[str, Any]:
+def _arrays_in_order(arrays: Mapping[str, Any], names: Sequence[str], path: str) -> dict[str, Any]:
     """Arrays over the same coefficients. One without names must not depend on which order it was meant to follow."""
     ordered = {field: _in_order(value, names, path + field) for field, value in arrays.items()}
     orders = [[list(value).index(name) for name in names] for value in arrays.values() if isinstance(value, Mapping)]
@@ -115,30 +115,35 @@ def _arrays_in_order(arrays: Mapping[str, Any], names: Sequence[str | None], pat
     return ordered
 
 
-def _draws_of(table: Any, columns: Sequence[str | None], names: Sequence[str]) -> dict[str, Any]:
+def _draws_of(table: Any, columns: Sequence[str], names: Sequence[str]) -> dict[str, Any]:
     """Only the coefficients' columns and the chain's: a sampler's table can have thousands more, of any type."""
+    import numpy as np
+
     if hasattr(table, "axes"):
         if table.columns.has_duplicates:
             raise ValueError("fitted.draws: A label is repeated, so the columns cannot be matched to coefficients.")
         table = table.reset_index("chain") if "chain" in table.index.names and "chain" not in table else table
-    if missing := [column for column in columns if column is not None and column not in table]:
+    if missing := [column for column in columns if column not in table]:
         raise ValueError(f"fitted.draws: No column is named {missing[0]!r}. Name each coefficient's in fitted.columns.")
-    count = max((len(table[column]) for column in columns if column is not None), default=0)
     chain = [label for label in table if str(label).strip("._").lower() == "chain" and label not in columns]
-    draws = {name: [0] * count if own is None else table[own] for name, own in zip(names, columns, strict=True)}
+    draws = {name: table[own] for name, own in zip(names, columns, strict=True)}
+    for column in (*columns, *chain[:1]):
+        # Samplers differ in whether chains or draws come first, so neither is assumed.
+        if len(shape := np.shape(table[column])) > 1:
+            raise ValueError(
+                f"fitted.draws: {column!r} has shape {shape}, and a column must have one dimension. Flatten each with "
+                "ravel(), and give each draw's chain in a column named chain."
+            )
     return draws | ({".chain": table[chain[0]]} if chain else {})
 
 
-def _picked(value: Any, columns: Sequence[str | None], path: str) -> Any:
-    """The entries that a labeled vector or matrix has for `columns`, in the labels' order, with 0 for None."""
+def _picked(value: Any, columns: Sequence[str], path: str) -> Any:
+    """The entries that a labeled vector or matrix has for `columns`, in the labels' order."""
     if not isinstance(value := _labeled(value), Mapping):
         return value
-    if missing := [column for column in columns if column is not None and column not in value]:
+    if missing := [column for column in columns if column not in value]:
         raise ValueError(f"{path}: Nothing is labeled {missing[0]!r}. Name each coefficient's label in fitted.columns.")
-    picked = {label: _picked(entry, columns, path) for label, entry in value.items() if label in columns}
-    if None in columns:
-        picked[None] = dict.fromkeys(columns, 0) if isinstance(next(iter(picked.values())), Mapping) else 0
-    return picked
+    return {label: _picked(entry, columns, path) for label, entry in value.items() if label in columns}
 
 
 def _by_name(array: Sequence[Any], names: Sequence[str]) -> dict[str, Any]:
@@ -195,7 +200,7 @@ class Operations(ABC):
         return part
 
     def _matched_fit(self, fitted: Mapping[str, Any], request: Mapping[str, Any]) -> Mapping[str, Any]:
-        """A fit with its labeled numbers in the service's order. A column that is None is held at 0, as in `import`."""
+        """A fit with its labeled numbers in the service's order. A None in `columns` stays: the fit lacks that one."""
         arrays = {field: _labeled(fitted[field]) for field in _FITTED_ARRAYS if fitted.get(field) is not None}
         has_columns = isinstance(draws := fitted.get("draws"), Mapping) or hasattr(draws, "columns")
         if not has_columns and not any(isinstance(value, Mapping) for value in arrays.values()):
@@ -206,10 +211,11 @@ class Operations(ABC):
         labels = [column for column in columns if column is not None]
         if len(columns) != len(names) or not 0 < len(set(labels)) == len(labels):
             raise ValueError(f"fitted.columns: Name one column for each of {names}, each once.")
+        sent = [None if column is None else name for name, column in zip(names, columns, strict=True)]
         if has_columns:
-            return {**fitted, "draws": _draws_of(draws, columns, names), "columns": None}
-        picked = {field: _picked(value, columns, f"fitted.{field}") for field, value in arrays.items()}
-        return {**fitted, **_arrays_in_order(picked, columns, "fitted."), "columns": None}
+            return {**fitted, "draws": _draws_of(draws, labels, list(filter(None, sent))), "columns": sent}
+        picked = {field: _picked(value, labels, f"fitted.{field}") for field, value in arrays.items()}
+        return {**fitted, **_arrays_in_order(picked, labels, "fitted."), "columns": sent}
 
     def specification(self, answer: "CompleteTerms") -> dict[str, Any]:
         """The `terms`, `joint_prior`, `causes` and any `fitted` of an answer of `elicit` or `rescale`, as keywords.
@@ -231,9 +237,10 @@ class Operations(ABC):
             if len(prior.get(field) or ()) == len(names) > 0:
                 prior[field] = _by_name(prior[field], names)
         keywords = {"terms": terms, "joint_prior": prior or None, "causes": answer["causes"]}
+        labels = list(filter(None, fitted.get("columns") or owners))
         for field in (*_FITTED_ARRAYS, "columns"):
             if fitted.get(field):
-                fitted[field] = _by_name(fitted[field], list(owners))
+                fitted[field] = _by_name(fitted[field], list(owners) if field == "columns" else labels)
         return keywords | ({"fitted": fitted} if fitted else {})
 
     def _answer(self, operation: str, request: BaseModel | None, fields: Mapping[str, Any]) -> Any:

@@ -44,6 +44,7 @@ def move(marker, start, end):
 @pytest.mark.parametrize(
     ("source", "column", "more", "formula"),
     [
+        ("jmbayes2", "area.of.birth", {}, "area.of.birth"),
         ("jmbayes2", "velocity(log(y))", {}, "slope(log(y))"),
         ("jmbayes2", 'slope(log(y), eps = 1e-04, direction = "back")', {}, "slope(log(y))"),
         ("jmbayes2", 'slope(log(y), eps = 1, direction = "back")', {}, "rate(log(y), window 1 year)"),
@@ -304,6 +305,12 @@ def test_spreads_become_reference_sds_and_natural_ranges():
         ("coxph", ["stage.L"], {}, "", "ordered factor"),
         ("coxph", ["age_1:2"], {}, "", "does not start with a variable"),
         ("coxph", ["tt(age)"], {}, "", "tt() is not read"),
+        ("jmbayes2", ["value.log.y.."], {}, "", "check.names = FALSE"),
+        ("jmbayes2", ["sexf.slope.y."], {}, "", "check.names = FALSE"),
+        ("jmbayes2", ["vexpit.value.z...sexf"], {}, "", "check.names = FALSE"),
+        ("rstanarm", ["Assoc.Long1.etavalue"], {}, "", "check.names = FALSE"),
+        ("coxph", ["I(bili/k)"], {}, "", "symbols bili and k"),
+        ("coxph", ["pmax(bili - k, 0)"], {}, "", "symbols bili and k"),
         ("coxph", ["I(-age)"], {}, "", "keep the sign"),
         ("coxph", ["I(age/weight)"], {}, "", "one variable and a number"),
         ("coxph", ["age", "I(age > 65)TRUE"], {}, "", "would not move"),

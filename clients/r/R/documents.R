@@ -1,9 +1,12 @@
 # Figures and the report. The service draws and writes them; R only saves or shows its bytes.
 
-jm_figure <- function(terms, contrasts = NULL, figure = "density", ..., file = NULL, format = NULL,
+jm_figure <- function(terms, contrasts = NULL, figure = NULL, ..., file = NULL, format = NULL,
                       joint_prior = NULL, service = jm_service()) {
   format <- tolower(format %||% if (is.null(file)) "png" else tools::file_ext(file))
   if (identical(format, "")) refuse("file", "End the name in .png or .svg, or give format.")
+  # An estimate has no density.
+  fitted <- (if (is_holder(terms)) terms[["fitted"]]) %||% list(...)[["fitted"]]
+  figure <- figure %||% if ("estimate" %in% names(fitted)) "forest" else "density"
   fields <- list(contrasts = contrasts, figure = figure, format = format, ...)
   bytes <- fetch_document("figures", service, terms, joint_prior, fields, file)
   image <- structure(list(bytes = bytes, format = format), class = "jmprior_figure")

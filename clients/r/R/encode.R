@@ -12,6 +12,10 @@ to_json <- function(x, path = "", in_model = FALSE) {
     return(list_json(unclass(x), path, in_model))
   }
   values <- plain_vector(x, path)
+  # Here NA is a coefficient that the fit lacks, as in jm_import()'s columns.
+  if (path == "fitted.columns" && is.character(values)) {
+    return(array_json(replace(cells_json(values), is.na(values), "null")))
+  }
   if (anyNA(values)) {
     refuse(path, "This is or holds NA. Give a value, or leave the field out.")
   }

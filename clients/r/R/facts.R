@@ -26,6 +26,20 @@ formula_facts <- function(terms) {
   lapply(facts, unname)
 }
 
+# The variables that define strata and have an effect of their own. Moving one changes the baseline hazard too. A
+# product with the strata themselves, as in x:g + strata(g), only gives x a coefficient in each stratum.
+stratifying_covariates <- function(terms) {
+  written <- as.list(attr(terms, "variables"))[-1]
+  is_strata <- seq_along(written) %in% attr(terms, "specials")$strata
+  groups <- unlist(lapply(written[is_strata], function(call) as.list(call)[-1]))
+  alone <- attr(terms, "term.labels")[attr(terms, "order") == 1]
+  unlist(lapply(written[!is_strata], function(call) {
+    is_group <- any(vapply(groups, identical, NA, call)) || all(all.vars(call) %in% Filter(is.name, groups))
+    shared <- intersect(all.vars(call), unlist(lapply(groups, all.vars)))
+    if (!is_group || deparse1(call, backtick = TRUE) %in% alone) shared
+  }))
+}
+
 # The factors among `variables`, for a fit that keeps its `designs` and no record of how it coded them.
 factor_rows <- function(variables, designs) {
   factors <- Filter(function(x) is.factor(x) || is.character(x) || is.logical(x), variables)

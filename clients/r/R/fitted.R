@@ -63,6 +63,13 @@ imported <- function(numbers, facts, units, time_unit, stands_for, more, service
   }
   if (length(more)) check_names(rlang::names2(more), "")
   facts[names(more)] <- more
+  if (length(shared <- setdiff(facts[["stratifying"]], facts[["cause_variable"]]))) {
+    refuse(
+      "fit", quoted(shared), " defines strata too. Each stratum has its own baseline hazard, so the coefficients do ",
+      "not give its hazard ratio. Refit with it as a covariate or in strata(), not both."
+    )
+  }
+  facts$stratifying <- NULL
   if (!is.null(stands_for)) {
     written <- if (is.data.frame(facts$responses)) facts$responses$response
     if (!rlang::is_named(stands_for) || !all(names(stands_for) %in% written)) {

@@ -90,7 +90,8 @@ matched_fit <- function(fitted, namings) {
   if (!is.null(names(fitted[["columns"]]))) {
     fitted$columns <- in_order(fitted$columns, "fitted.columns", order_among(namings$coefficients, "the coefficients"))
   }
-  order_of <- order_among(if (is.null(fitted[["columns"]])) namings$coefficients else fitted["columns"], "the columns")
+  columns <- fitted[["columns"]]
+  order_of <- order_among(if (is.null(columns)) namings$coefficients else list(columns[!is.na(columns)]), "the columns")
   in_one_order(fitted, FITTED_ARRAYS, "fitted", order_of)
 }
 

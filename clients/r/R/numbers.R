@@ -53,7 +53,7 @@ estimates_of <- function(estimate, se, vcov, posterior = FALSE) {
 }
 
 # The fit's `columns` under the coefficients' `names`, so that they follow the terms into any order. A column that is NA
-# is a coefficient that the fit holds at 0.
+# is a coefficient that the fit lacks. It stays NA, because the service could not tell a 0 from an estimate.
 selected <- function(numbers, columns, names) {
   available <- names(numbers[[1]])
   if (length(twice <- intersect(columns, available[duplicated(available)]))) {
@@ -61,34 +61,38 @@ selected <- function(numbers, columns, names) {
   }
   places <- if (is.character(columns)) match(columns, available) else columns
   if (any(lost <- is.na(places) & !is.na(columns))) refuse("columns", "The fit has no ", quoted(columns[lost]), ".")
-  places[is.na(places)] <- length(numbers[[1]]) + 1
+  held <- is.na(places)
+  stated <- if (any(held)) list(columns = rlang::set_names(replace(names, held, NA), names))
+  places <- places[!held]
+  names <- names[!held]
 
   if (!is.null(draws <- numbers[["draws"]])) {
-    draws <- rlang::set_names(c(draws, list(numeric(length(draws[[1]]))))[places], names)
-    return(list(draws = without_nulls(c(list(.chain = numbers[["chain"]]), draws))))
+    draws <- rlang::set_names(draws[places], names)
+    return(c(list(draws = without_nulls(c(list(.chain = numbers[["chain"]]), draws))), stated))
   }
-  if (any(lost <- is.na(c(numbers[[1]], 0)[places]))) {
-    refuse("fit", "The fit has no estimate of ", quoted(columns[lost]), ". Refit without what is redundant.")
+  if (any(lost <- is.na(numbers[[1]][places]))) {
+    refuse("fit", "The fit has no estimate of ", quoted(columns[!held][lost]), ". Refit without what is redundant.")
   }
-  lapply(numbers, function(x) {
+  arrays <- lapply(numbers, function(x) {
     if (is.matrix(x)) {
-      matrix(rbind(cbind(x, 0), 0)[places, places], length(names), dimnames = list(names, names))
+      matrix(x[places, places], length(names), dimnames = list(names, names))
     } else {
-      rlang::set_names(c(x, 0)[places], names)
+      rlang::set_names(c(x)[places], names)
     }
   })
+  c(arrays, stated)
 }
 
 # An answer's `fitted`, whose coefficients are `names`.
 as_fitted <- function(fields, names) {
   fields <- without_nulls(fields)
+  columns <- vapply(fields[["columns"]] %||% names, function(column) column %||% NA_character_, "", USE.NAMES = FALSE)
   if (is.null(fields[["draws"]])) {
     arrays <- lapply(fields[intersect(FITTED_ARRAYS, names(fields))], function(x) as.double(unlist(x)))
-    if (!is.null(arrays[["covariance"]])) dim(arrays$covariance) <- rep(length(names), 2)
-    return(selected(arrays, seq_along(names), names))
+    if (!is.null(arrays[["covariance"]])) dim(arrays$covariance) <- rep(sum(!is.na(columns)), 2)
+    return(selected(arrays, match(columns, stats::na.omit(columns)), names))
   }
   draws <- lapply(fields$draws, function(column) as.double(unlist(column)))
-  columns <- unlist(fields$columns)
   chain <- unlist(draws[setdiff(names(draws), columns)], use.names = FALSE)
   selected(list(draws = draws, chain = chain), columns, names)
 }

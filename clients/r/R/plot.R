@@ -39,7 +39,7 @@ figure_arguments <- function(result) {
   }
   in_rows <- operation == "compare" || length(unique(result[["hazard_ratios"]]$label)) > 1
   c(common, list(
-    figure = if (in_rows) "forest" else "density",
+    figure = if (in_rows) "forest",
     contrasts = request[["contrasts"]],
     alternatives = request[["alternatives"]],
     name = request[["name"]]

@@ -7,7 +7,7 @@ A figure drawn by the service, and one self-contained HTML document that support
 Neither raises findings as warnings; \code{\link{jm_diagnostics}} does.
 }
 \usage{
-jm_figure(terms, contrasts = NULL, figure = "density", ..., file = NULL,
+jm_figure(terms, contrasts = NULL, figure = NULL, ..., file = NULL,
           format = NULL, joint_prior = NULL, service = jm_service())
 jm_report(terms, contrasts = NULL, ..., file = NULL, joint_prior = NULL,
           service = jm_service())
@@ -16,7 +16,8 @@ jm_report(terms, contrasts = NULL, ..., file = NULL, joint_prior = NULL,
 \item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms. To the
   report, a result of \code{\link{jm_elicit}} also brings its contrasts and statements.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
-\item{figure}{\code{"density"}, \code{"forest"}, \code{"curve"} or \code{"trajectory"}.}
+\item{figure}{\code{"density"}, \code{"forest"}, \code{"curve"} or \code{"trajectory"}. By default the density,
+  or the forest for an estimate, which has no density.}
 \item{...}{For both: \code{title}; \code{level}; \code{alternatives}, as for \code{\link{jm_compare}}; \code{curve} and
   \code{trajectory}, lists of the arguments of \code{\link{jm_curves}} and \code{\link{jm_trajectories}}. For a
   figure: \code{width} and \code{height} in inches, and \code{dpi}. For the report: \code{rationale}; \code{targets}, for fitter code;

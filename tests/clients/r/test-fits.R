@@ -142,6 +142,8 @@ test_that("what is uncertain is refused by name", {
   refused("ordered(stage)", "factor ordered")
   refused("age + twice", "no estimate of .twice")
   refused("pspline(age)", "coxph.penal")
+  refused("age + strata(cut(age, c(0, 50, 100)))", "age. defines strata")
+  refused("log(bili):sex + strata(trt, bili > 2)", "bili. defines strata")
   refused("bili + offset(log(bili))", "offset")
   refused("bili", "No term reads .billi", c(billi = "mg/dL"))
   refused("bili", "Name each unit", "mg/dL")
@@ -158,4 +160,36 @@ test_that("strata are groups, unless they are said to be causes", {
   fit <- coxph(Surv(year, died) ~ log(bili) * strata(sex), trial)
   women <- data.frame(label = "women", marker = c("bili", "strata(sex)f"), from = 1, to = c(2, 1))
   expect_curve_of(jm_hazard_ratios(jm_fitted(fit, mg), women)$hazard_ratios, fit, matrix(log(2), 1, 2))
+})
+
+test_that("causes and periods may be both strata and factors of a product", {
+  stacked <- merge(trial[c("year", "status", "bili")], data.frame(CR = gl(2, 1, labels = c("transplant", "death"))))
+  fit <- coxph(Surv(year, status == as.integer(CR)) ~ log(bili) * CR + strata(CR), stacked)
+  rows <- jm_hazard_ratios(jm_fitted(fit, mg, cause_variable = "CR"), list(ratio = 2))$hazard_ratios
+  expect_equal(rows$log_median, log(2) * unname(cumsum(coef(fit)[c(1, 3)])))
+
+  split <- survSplit(Surv(year, died) ~ bili, trial, cut = 3, episode = "period")
+  fit <- coxph(Surv(tstart, year, died) ~ log(bili):factor(period) + strata(period), split)
+  expect_setequal(stats::na.omit(jm_fitted(fit, mg)$columns), names(coef(fit)))
+})
+
+test_that("a coefficient that the fit lacks is sent as null, from estimates and from draws", {
+  fit <- coxph(Surv(year, died) ~ log(bili) + log(bili):sex + strata(sex), trial)
+  read <- jm_fitted(fit, mg)
+  draws <- outer(sin(1:400), coef(fit))
+  for (held in list(read, jm_fitted(draws, terms = read), jm_fitted(coef(fit), vcov = vcov(fit), terms = read))) {
+    request <- attr(quietly(jm_diagnostics(held)), "request")
+    sent <- jsonlite::fromJSON(jmprior:::to_json(request))$fitted
+    expect_identical(is.na(sent$columns), unname(is.na(read$columns)))
+    expect_length(c(sent$draws, sent$estimate), 2)
+  }
+})
+
+test_that("an estimate's default figure is the forest", {
+  read <- jm_fitted(coxph(Surv(year, died) ~ log(bili), trial), mg)
+  forest <- jm_figure(read, list(ratio = 2), "forest")
+  expect_identical(jm_figure(read, list(ratio = 2)), forest)
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  expect_identical(plot(jm_hazard_ratios(read, list(ratio = 2))), forest)
 })

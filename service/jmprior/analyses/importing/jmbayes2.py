@@ -48,6 +48,8 @@ _BEFORE_ZERO = (
     "where a rate stops at 0. Contrasts are not affected, but curved trajectories differ that early."
 )
 _OTHER_PARAMETER = re.compile(r"(tau_)?bs_gammas(_\d+)?|D\[\d+, \d+\]|sigmas_\d+|sigma_frailty|frailty:.*")
+# make.names() turns each parenthesis and colon into a dot, so a call ends in a dot that is last or precedes another.
+_MANGLED = re.compile(rf"(^|\.)({'|'.join(_FORMS)})\..+\.($|\.)")
 
 
 class _Form(NamedTuple):
@@ -62,6 +64,9 @@ def read(column: str, facts: Facts) -> Product | PassedOver:
     if _OTHER_PARAMETER.fullmatch(column):
         return PassedOver("a parameter of the baseline hazard, a variance or the frailty")
     found = [(label, _form(label)) for label in labels.split(column, facts)]
+    for label, _ in found:
+        if not (label.node or label.factor or label.text in facts.units) and _MANGLED.search(label.text):
+            unreadable(f"{labels.MANGLED} If it is a numeric variable, give it a row in units.")
     forms = [form for _, form in found if form]
     if len({form.response for form in forms}) > 1 or len({form.name for form in forms}) < len(forms):
         unreadable("JMbayes2 multiplies only different forms of one marker. It left a factor of this product out.")

@@ -26,6 +26,7 @@ from jmprior.core.terms.steps import Step
 from jmprior.core.terms.transforms import Abs, Log, Standardize
 from jmprior.core.units import DAYS_PER
 
+MANGLED = "It looks like a name whose punctuation R replaced with dots. Read the table with check.names = FALSE."
 _FACTOR_CALLS = ("factor", "as.factor", "relevel", "cut")
 _LOGICAL = ("<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "%in%")
 _POLYNOMIAL_CONTRAST = re.compile(r"(\.[LQC]|\^\d+)$")

@@ -24,6 +24,8 @@ def read(column: str, facts: Facts) -> Product | PassedOver:
         return PassedOver("a parameter of a longitudinal submodel")
     if _BASELINE.fullmatch(column):
         return PassedOver("a parameter of the baseline hazard")
+    if re.match(r"(Assoc|Event|Long\d)\.", column):
+        unreadable(labels.MANGLED)
     if column.startswith("Event|"):
         # The event model's data are as given, so no variable there follows time.
         return labels.product(column.removeprefix("Event|"), facts._replace(time_variable=None))
