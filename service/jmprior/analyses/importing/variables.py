@@ -3,7 +3,16 @@
 import math
 
 from jmprior.analyses.importing.facts import Facts, Response, ask
-from jmprior.analyses.importing.r_syntax import Call, Name, Node, arguments, flag_of, number_of, unreadable, variables_in
+from jmprior.analyses.importing.r_syntax import (
+    Call,
+    Name,
+    Node,
+    arguments,
+    flag_of,
+    number_of,
+    unreadable,
+    variables_in,
+)
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.term import FEATURES, SCALES, Term
 from jmprior.core.terms.transforms import Abs, Exp, Expit, Hinge, Log, Logit, Power, Sqrt, Square, Standardize
@@ -72,8 +81,8 @@ def _outermost(call: Call, facts: Facts) -> tuple[Node, tuple[Step, ...]]:
             return inner, (Hinge(0.0),)
     if len(symbols := sorted(variables_in(call))) > 1 and (call.function == "pmax" or not call.function[0].isalpha()):
         unreadable(
-            f"It has the symbols {listed(symbols)}, and is read only with one variable. If one stands for a number, "
-            "write the number in its place."
+            f"It has the symbols {listed(symbols)}, and is read only between one variable and a number. If one "
+            "stands for a number, write the number in its place."
         )
     if not call.function[0].isalpha():
         unreadable(f"Its {call.function} is read only between one variable and a number, and must keep the sign.")
