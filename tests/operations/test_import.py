@@ -165,6 +165,12 @@ def test_causes_by_level_or_as_an_excess(coefficients, more):
     assert found == pytest.approx([LOG2, 3 * LOG2])
 
 
+def test_a_stratum_in_a_product_has_a_term_with_no_column():
+    columns, factors = ["y", "y:strata(sex)f"], [{"variable": "strata(sex)", "levels": ["m", "f"]}]
+    imported = answer("import", **request("coxph", columns, factors=factors))
+    assert (imported["columns"], imported["terms"][2]["marker"]) == ([*columns, None], "strata(sex)f")
+
+
 def test_inlajoint_numbers_its_causes():
     coefficients = {"CV_L1_S2": 3, "CV_L1_S1": 1, "age.X.sex_S1": 0.5, "sex_S1": 9}
     rows = [move("y", 1, 2), move("age", 50, 52), move("sex", 1, 1)]

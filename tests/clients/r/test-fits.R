@@ -173,6 +173,8 @@ test_that("causes and periods may be both strata and factors of a product", {
   expect_setequal(stats::na.omit(jm_fitted(fit, mg)$columns), names(coef(fit)))
 })
 
+across <- function(marker) data.frame(label = "across", marker = c("bili", marker), from = c(2, 0), to = c(2, 1))
+
 test_that("a coefficient that the fit lacks is sent as null, from estimates and from draws", {
   fit <- coxph(Surv(year, died) ~ log(bili) + log(bili):sex + strata(sex), trial)
   read <- jm_fitted(fit, mg)
@@ -182,6 +184,23 @@ test_that("a coefficient that the fit lacks is sent as null, from estimates and 
     sent <- jsonlite::fromJSON(jmprior:::to_json(request))$fitted
     expect_identical(is.na(sent$columns), unname(is.na(read$columns)))
     expect_length(c(sent$draws, sent$estimate), 2)
+    moved <- jm_rescale(held, rlang::set_names(held$terms[1], held$terms[[1]]$name))
+    for (each in list(held, moved)) {
+      expect_error(jm_hazard_ratios(each, across("sexf")), "no coefficient for")
+    }
+  }
+})
+
+test_that("no contrast goes between strata, however the product is written", {
+  markers <- c(
+    "log(bili):sex + strata(sex)" = "sexf",
+    "log(bili) * strata(sex)" = "strata(sex)f",
+    "log(bili) + log(bili):ascites + strata(ascites)" = "ascites",
+    "log(bili) + log(bili):factor(edema) + strata(edema, trt)" = "factor(edema)1"
+  )
+  for (right in names(markers)) {
+    read <- jm_fitted(coxph(as.formula(paste("Surv(year, died) ~", right)), trial), mg)
+    expect_error(jm_hazard_ratios(read, across(markers[[right]])), "no coefficient for")
   }
 })
 

@@ -71,9 +71,11 @@ def assemble(
             if len(group.factors) == 2:
                 order = sorted((0, 1), key=lambda place: _merit_as_partner(group.factors[place], plain))
                 term, partner = (group.factors[i] for i in order)
-                if partner not in plain:
-                    plain[partner] = _Group((partner,), None, None)
-                    added.append((plain[partner], ImportedTerm(partner, [None] * _width(partner), origin)))
+                # A stratum's term has no column, which is what refuses a contrast between strata.
+                for needed in (partner, term) if term.marker.startswith("strata(") else (partner,):
+                    if needed not in plain:
+                        plain[needed] = _Group((needed,), None, None)
+                        added.append((plain[needed], ImportedTerm(needed, [None] * _width(needed), origin)))
                 term = term._replace(times=_name(plain[partner], names))
             term = term._replace(cause=group.cause)
             if group.time:
