@@ -237,11 +237,11 @@ def test_a_fit_is_taken_from_pandas():
     assert moments(summary) == pytest.approx([np.mean(A + 2 * B), np.std(A + 2 * B, ddof=1)])
 
 
-def test_a_column_that_import_leaves_empty_is_held_at_zero(jm):
+def test_a_column_that_import_leaves_empty_can_be_held_but_not_moved(jm):
     units = [{"marker": marker, "unit": "g"} for marker in "ab"]
     imported = jm.import_(source="coxph", columns=["a:b"], units=units)
     assert imported["columns"] == ["a:b", None]
-    contrast = [{"label": "x", "marker": "a", "from": 0, "to": 1}, {"label": "x", "marker": "b", "from": 0, "to": 3}]
+    contrast = [{"label": "x", "marker": "a", "from": 0, "to": 1}, {"label": "x", "marker": "b", "from": 3, "to": 3}]
     for fitted, expected in [
         ({"draws": {"a:b": A}}, [3 * A.mean(), 3 * A.std(ddof=1)]),
         ({"estimate": {"a:b": 0.1}, "covariance": {"a:b": {"a:b": 0.04}}}, [0.3, 0.6]),
@@ -249,6 +249,10 @@ def test_a_column_that_import_leaves_empty_is_held_at_zero(jm):
         fitted["columns"] = imported["columns"]
         answer = jm.hazard_ratios(terms=imported["terms"], contrasts=contrast, fitted=fitted)
         assert moments(answer) == pytest.approx(expected)
+        moved = jm.specification(jm.rescale(terms=imported["terms"], fitted=fitted, to=imported["terms"]))
+        assert moments(jm.hazard_ratios(**moved, contrasts=contrast)) == pytest.approx(expected)
+        with pytest.raises(ProblemError, match="no coefficient for"):
+            jm.hazard_ratios(**moved, contrasts=[contrast[0], contrast[1] | {"from": 0}])
 
 
 @pytest.mark.parametrize(

@@ -125,3 +125,22 @@ def test_links_knots_and_spreads_come_from_the_fit(read):
           slope = list(unname(unlist(ours$terms[[2]]$range)), range(slopes))
         )
     """)
+
+
+def test_no_hazard_ratio_goes_between_strata(read):
+    read("""
+        marker <- lme(log(serBilir) ~ year, pbc2, ~ year | id)
+        mg <- c(serBilir = "mg/dL")
+        fit <- short(coxph(Surv(years, status2) ~ age + strata(age > 50), pbc2.id), marker)
+        stopifnot(grepl("age. defines strata", tryCatch(jm_fitted(fit, mg), error = conditionMessage)))
+
+        fit <- short(
+          coxph(Surv(years, status2) ~ age + strata(sex), pbc2.id), marker,
+          functional_forms = ~ value(log(serBilir)) * sex
+        )
+        ours <- jm_fitted(fit, mg)
+        women <- function(from) data.frame(label = "x", marker = c("serBilir", "sexfemale"), from = from, to = 2:1)
+        stopifnot(grepl("no coefficient", tryCatch(jm_hazard_ratios(ours, women(1:0)), error = conditionMessage)))
+        rows <- jm_hazard_ratios(ours, women(1))$hazard_ratios
+        result <- list(rows = list(ends(rows), bands(log(2) * as.matrix(fit$mcmc$alphas) %*% c(1, 1))))
+    """)

@@ -120,8 +120,8 @@ test_that("among covariates, a contrast moves the one variable that has a unit",
 
 test_that("a product without its main effects is read", {
   fit <- coxph(Surv(year, died) ~ bili:albumin, trial)
-  contrast <- data.frame(label = "both", marker = c("bili", "albumin"), from = c(1, 3), to = c(2, 4))
-  expect_curve_of(jm_hazard_ratios(jm_fitted(fit), contrast)$hazard_ratios, fit, matrix(5))
+  contrast <- data.frame(label = "both", marker = c("bili", "albumin"), from = c(1, 4), to = c(2, 4))
+  expect_curve_of(jm_hazard_ratios(jm_fitted(fit), contrast)$hazard_ratios, fit, matrix(4))
 })
 
 test_that("data that changed after the fit give no SD", {
@@ -184,7 +184,7 @@ test_that("a coefficient that the fit lacks is sent as null, from estimates and 
     sent <- jsonlite::fromJSON(jmprior:::to_json(request))$fitted
     expect_identical(is.na(sent$columns), unname(is.na(read$columns)))
     expect_length(c(sent$draws, sent$estimate), 2)
-    moved <- jm_rescale(held, rlang::set_names(held$terms[1], held$terms[[1]]$name))
+    moved <- quietly(jm_rescale(held, rlang::set_names(held$terms[1], held$terms[[1]]$name)))
     for (each in list(held, moved)) {
       expect_error(jm_hazard_ratios(each, across("sexf")), "no coefficient for")
     }
