@@ -67,8 +67,8 @@ imported <- function(numbers, facts, units, time_unit, stands_for, more, service
   facts$strata <- NULL
   if (length(strata$covariates)) {
     refuse(
-      "fit", quoted(strata$covariates), " defines strata too. Each stratum has its own baseline hazard, so the coefficients do ",
-      "not give its hazard ratio. Refit with it as a covariate or in strata(), not both."
+      "fit", quoted(strata$covariates), " defines strata too. Each stratum has its own baseline hazard, so the ",
+      "coefficients do not give its hazard ratio. Refit with it as a covariate or in strata(), not both."
     )
   }
   if (!is.null(stands_for)) {
