@@ -349,3 +349,31 @@ PIECES = [
 def test_any_name_is_read_or_refused(source, columns):
     reply = reply_to("import", request(source, columns, **JM, **CR, causes=["a", "b"]))
     assert reply.status in (200, 422), reply.fault
+
+
+def test_a_covariate_that_is_only_in_a_product_is_never_moved():
+    imported = answer(
+        "import", source="coxph", columns=["log(bili)", "log(bili):sexf"], units=[{"marker": "bili", "unit": "mg/dL"}]
+    )
+    body = {
+        "terms": imported["terms"],
+        "fitted": {"estimate": [1, 0.5], "covariance": [[1, 0], [0, 1]], "columns": imported["columns"]},
+    }
+    held = answer(
+        "hazard-ratios", **body, contrasts=[row | {"label": "x"} for row in (move("bili", 1, 2), move("sexf", 1, 1))]
+    )
+    assert held["hazard_ratios"][0]["log_median"] == pytest.approx(1.5 * LOG2)
+    assert (
+        refusal(
+            "hazard-ratios",
+            **body,
+            contrasts=[row | {"label": "x"} for row in (move("bili", 2, 2), move("sexf", 0, 1))],
+        )["code"]
+        == "not_expressible"
+    )
+
+
+def test_a_covariates_spread_holds_under_competing_risks():
+    spreads = [{"column": "age_S1", "sd": 1.2}]
+    imported = answer("import", source="inlajoint", columns=["age_S1", "age_S2"], causes=["a", "b"], spreads=spreads)
+    assert [each["reference_sd"] for each in imported["terms"]] == [1.2, 1.2]

@@ -71,8 +71,9 @@ def assemble(
             if len(group.factors) == 2:
                 order = sorted((0, 1), key=lambda place: _merit_as_partner(group.factors[place], plain))
                 term, partner = (group.factors[i] for i in order)
-                # A stratum's term has no column, which is what refuses a contrast between strata.
-                for needed in (partner, term) if term.marker.startswith("strata(") else (partner,):
+                # A covariate with no main effect may define strata. Its term gets no column, so nothing can move it.
+                alone = term.covariate and all(each.marker != term.marker for each in plain)
+                for needed in (partner, term) if alone else (partner,):
                     if needed not in plain:
                         plain[needed] = _Group((needed,), None, None)
                         added.append((plain[needed], ImportedTerm(needed, [None] * _width(needed), origin)))

@@ -99,7 +99,7 @@ def _spreads(source: Source, facts: Facts) -> dict[_Measure, Term]:
         except Refusal as refusal:
             raise ask(f"spreads[{index}].column", f"{column!r} cannot be read. {refusal.message}") from None
         match found:
-            case [Part(term)] if not term.link:
+            case [Part(term)] | [Part(term), InCause()] if not term.link:
                 span = None
                 if lower is not None and upper is not None:
                     # A root's linear predictor can dip below 0, where squaring would fold it back.
