@@ -110,7 +110,7 @@ from jmprior.operations.examples import EXAMPLES
 from jmprior.operations.registry import OPERATIONS, execute
 create_app()
 bodies = {name: json.dumps(body).encode() for name, body in EXAMPLES.items() if not OPERATIONS[name].media_types}
-print([name for name, body in bodies.items() if compute_within(60, lambda: execute(name, body, 100_000)) is None])
+print([name for name, body in bodies.items() if compute_within(60, lambda: execute(name, body, 150_000)) is None])
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
 

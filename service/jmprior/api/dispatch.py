@@ -23,7 +23,7 @@ from jmprior.schemas.problems import problem
 SMALL_BODY = 16_384
 # The units of work and the seconds that a request may have on the event loop: usually, and once it has had to wait.
 # The work limit turns most heavy requests away before they start. The clock stops those that it misjudges.
-_USUAL_LIMITS, _BUSY_LIMITS = (100_000, 0.025), (4_000, 0.003)
+_USUAL_LIMITS, _BUSY_LIMITS = (150_000, 0.025), (4_000, 0.003)
 _BUSY_WAIT, _LONGEST_WAIT = 0.02, 1.0
 # No computation starts later than this in a turn of the loop, so that the sockets are served between turns.
 _TURN_SECONDS = 0.01
@@ -58,6 +58,7 @@ class Dispatcher:
         while self._small and (now := perf_counter()) - began < _TURN_SECONDS:
             name, body, arrived, future = self._small.popleft()
             work, seconds = _USUAL_LIMITS if (waited := now - arrived) < _BUSY_WAIT else _BUSY_LIMITS
+            work = min(work, self.settings.max_work)
             reply = BUSY if waited > _LONGEST_WAIT else compute_within(seconds, partial(execute, name, body, work))
             if not future.cancelled():
                 future.set_result(None if reply is None or reply.fault == OVER_BUDGET else reply)
