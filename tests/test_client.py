@@ -239,12 +239,13 @@ def test_a_fit_is_taken_from_pandas():
 
 def test_a_column_that_import_leaves_empty_can_be_held_but_not_moved(jm):
     units = [{"marker": marker, "unit": "g"} for marker in "ab"]
-    imported = jm.import_(source="coxph", columns=["a:b"], units=units)
-    assert imported["columns"] == ["a:b", None]
+    imported = jm.import_(source="coxph", columns=["a", "a:b"], units=units)
+    assert imported["columns"] == ["a", "a:b", None]
     contrast = [{"label": "x", "marker": "a", "from": 0, "to": 1}, {"label": "x", "marker": "b", "from": 3, "to": 3}]
+    covariance = {"a": {"a": 0.64, "a:b": 0}, "a:b": {"a": 0, "a:b": 0.04}}
     for fitted, expected in [
-        ({"draws": {"a:b": A}}, [3 * A.mean(), 3 * A.std(ddof=1)]),
-        ({"estimate": {"a:b": 0.1}, "covariance": {"a:b": {"a:b": 0.04}}}, [0.3, 0.6]),
+        ({"draws": {"a": B, "a:b": A}}, [np.mean(B + 3 * A), np.std(B + 3 * A, ddof=1)]),
+        ({"estimate": {"a:b": 0.1, "a": 0.2}, "covariance": covariance}, [0.5, 1.0]),
     ]:
         fitted["columns"] = imported["columns"]
         answer = jm.hazard_ratios(terms=imported["terms"], contrasts=contrast, fitted=fitted)

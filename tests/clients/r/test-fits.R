@@ -118,10 +118,11 @@ test_that("among covariates, a contrast moves the one variable that has a unit",
   expect_error(jm_hazard_ratios(jm_fitted(fit, c(mg, age = "year")), list(ratio = 2)), "Give marker.*bili.*age")
 })
 
-test_that("a product without its main effects is read", {
-  fit <- coxph(Surv(year, died) ~ bili:albumin, trial)
+test_that("a factor of a product that has no main effect can be held but not moved", {
+  fit <- coxph(Surv(year, died) ~ bili + bili:albumin, trial)
   contrast <- data.frame(label = "both", marker = c("bili", "albumin"), from = c(1, 4), to = c(2, 4))
-  expect_curve_of(jm_hazard_ratios(jm_fitted(fit), contrast)$hazard_ratios, fit, matrix(4))
+  expect_curve_of(jm_hazard_ratios(jm_fitted(fit), contrast)$hazard_ratios, fit, cbind(1, 4))
+  expect_error(jm_hazard_ratios(jm_fitted(fit), transform(contrast, to = c(1, 5))), "no coefficient for albumin")
 })
 
 test_that("data that changed after the fit give no SD", {
