@@ -36,8 +36,8 @@ class _Fit:
                 raise Refusal(
                     "not_expressible",
                     f"The fit has no coefficient for {self.names[column]}. If that defines strata, each has its own "
-                    "baseline hazard, and the fit gives no hazard ratio between them. Hold it at one level. Only if the "
-                    "model truly has no such effect, give it a column with a coefficient of 0.",
+                    "baseline hazard, and the fit gives no hazard ratio between them. Hold it at one level. Only if "
+                    "the model truly has no such effect, give it a column with a coefficient of 0.",
                     f"fitted.columns[{column}]",
                 )
 
