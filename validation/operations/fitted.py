@@ -70,7 +70,7 @@ def _for_r(request: Json, answer: Json) -> list[Figures]:
 
 
 def _per_sd(rng: Random, form: str) -> Trial:
-    """A move of more than four SDs must be pointed out, with the hazard ratio of an equal share of it per SD."""
+    """A move of more than four SDs must be pointed out, and for a straight link with the hazard ratio per SD."""
     term, row = link(rng, "m")
     if "reference_sd" in term:
         return _per_sd(rng, form)
@@ -85,10 +85,16 @@ def _per_sd(rng: Random, form: str) -> Trial:
     median, lower, upper = (Near(math.exp(quantile(p)), allowed=5e-4) for p in (0.5, 0.025, 0.975))
     interval = "confidence" if "estimate" in request["fitted"] else "credible"
 
+    straight = all(step["kind"] == "standardize" for step in term.get("transform") or ())
+
     def judge(answer: Json) -> Iterator[Check]:
+        pointed_out = any(" SDs, which" in finding["message"] for finding in answer["findings"])
+        yield from checks.compare("per SD", pointed_out, sds > 4, "findings")
         said = [words for finding in answer["findings"] for words in PER_SD.findall(finding["message"])]
         got = [[word if word.isalpha() else float(word) for word in words] for words in said]
-        yield from checks.compare("per SD", got, [[sds, median, interval, lower, upper]] * (sds > 4), "findings")
+        yield from checks.compare(
+            "per SD", got, [[sds, median, interval, lower, upper]] * (sds > 4 and straight), "findings"
+        )
 
     return Trial(request, judge, operation="hazard-ratios")
 
