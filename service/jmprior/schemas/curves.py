@@ -91,7 +91,7 @@ class CurveSettings(NamesQuantity):
     def analyze(self, specification: Specification, coverages: list[float]) -> Curve:
         at, model = at_or_count(self.at, self.points, 101), specification.model
         points, path = (at, "points") if isinstance(at, int) else (len(at), "at")
-        rows = max(len(coverages) * (len(model.causes) or 1), 1 + len(self.holding), len(self.contrast or ()))
+        rows = max(len(coverages) * len(model.hazards), 1 + len(self.holding), len(self.contrast or ()))
         require_rows_out(points * rows, path)
         return curve(
             specification, self.axis(model), self.reference, at, self.range.build() if self.range else None, coverages

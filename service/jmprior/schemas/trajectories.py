@@ -134,9 +134,7 @@ class TrajectorySettings(Wire):
         times = np.linspace(0.0, end or 0.0, at) if isinstance(at, int) else np.array(at)
         if isinstance(at, int) and any(term.over_time and term.over_time.name == "log" for term in model.terms):
             times[0] = times[1] / 10  # The log of time 0 is undefined.
-        require_rows_out(
-            times.size * (len(coverages) * (len(model.causes) or 1) + len(model.columns)), "at", model.names
-        )
+        require_rows_out(times.size * (len(coverages) * len(model.hazards) + len(model.columns)), "at", model.names)
         stated = [StatedTrajectory(each.subject, each.marker, each.unit, each.build) for each in self.trajectories]
         return over_time(specification, stated, times, self.time_unit, coverages)
 

@@ -33,12 +33,11 @@ def many_sds(specification: Specification, contrasts: Contrasts) -> Iterator[Fin
     """For each quantity with a reference SD, the contrast that moves it most, with the hazard ratio per SD."""
     model = specification.model
     for readers in model.readers.values():
-        sizes = [
-            (float(size[place := size.argmax()]) / sd, int(rows[place]))
-            for term, rows, move in contrasts.moves
-            if term in readers and move.delta is not None and (sd := model.terms[term].reference_sd)
-            for size in [np.abs(move.delta)]
-        ]
+        sizes = []
+        for index, rows, move in contrasts.moves:
+            if index in readers and move.delta is not None and (sd := model.terms[index].reference_sd):
+                largest = np.abs(move.delta).argmax()
+                sizes.append((abs(move.delta.item(largest)) / sd, int(rows[largest])))
         if not sizes or max(sizes)[0] <= MANY_SDS:
             continue
         (sds, row), columns = max(sizes), [column for term in readers for column in model.columns_of[term]]

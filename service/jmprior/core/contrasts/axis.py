@@ -84,14 +84,14 @@ class Axis(ABC):
         """
         step = np.where(at == 0, 1.0, np.abs(at)) * 2.0**-70
         step[~self._defined(at + step * 2.0**30)] *= -1  # Where the domain ends on the right, from the left.
-        per_point = len(self.model.causes) or 1
+        per_point = len(self.model.hazards)
         coarse, fine = (self.rises(at, by) / by.repeat(per_point)[:, None] for by in (step, step / 1024))
         steady = np.abs(fine - coarse) <= 1e-9 * np.abs(coarse)
         return np.where(steady, coarse, np.where(np.abs(fine) < np.abs(coarse), 0.0, np.nan))
 
     def _directions(self, at: Array, cause: int) -> Array:
         """One cause's slopes, but at a step's knot the jump there."""
-        own = slice(cause, None, len(self.model.causes) or 1)
+        own = slice(cause, None, len(self.model.hazards))
         slopes = self.slopes(at)[own]
         if (jumps := np.isin(at, self._jumps)).any():
             before = np.maximum(np.abs(at[jumps]), 1e-290) * 1e-13

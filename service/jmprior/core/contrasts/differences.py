@@ -62,7 +62,7 @@ def difference_matrix(
     With causes, each contrast has a row for each. Without `times`, columns are not multiplied by their functions of
     time. A difference too small to compute with is refused, or with `drop_tiny`, for the service's own moves, is 0.
     """
-    per_contrast = len(model.causes) or 1
+    per_contrast = len(model.hazards)
     if size * per_contrast * len(model.columns) > MAX_CELLS:
         message = (
             f"The limit is {MAX_CELLS:,} for contrasts times causes times coefficients; this has {size:,} contrasts."

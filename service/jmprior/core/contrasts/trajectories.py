@@ -182,4 +182,4 @@ def contrasts_over_time(model: Model, pairs: Mapping[int, Pair], t: Array, time_
                 "random effect needs its level, which a trajectory does not show: use hazard-ratios for that."
             )
         raise
-    return Contrasts([], differences, modeled, model.causes, rows.repeat(len(model.causes) or 1), rows)
+    return Contrasts([], differences, modeled, model.causes, rows.repeat(len(model.hazards)), rows)
