@@ -334,7 +334,7 @@ def test_nested_loops_are_refused_within_their_first_item_and_only_if_near_the_l
 @pytest.mark.parametrize(
     ("priors", "rows", "levels"),
     [
-        ([Mixture.of(StudentT(3.0)), Mixture.of(Gamma(2.0))], 10_000, 100),
+        ([Mixture.of(StudentT(3.0)), Mixture.of(Gamma(2.0))], 10_000, 400),
         ([Mixture.of(StudentT(df)) for df in range(2, 40)], 500, 1),
         ([large_mixture(NORMAL, SCALES / 500)] * 2, 50, 100),
         ([large_mixture(Gamma(2.0))] * 2, 50, 100),

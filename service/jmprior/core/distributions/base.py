@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,22 @@ _TAIL_NODES, _TAIL_WEIGHTS = np.polynomial.laguerre.laggauss(20)
 NARROW_SHARE = 1e-3
 # Past this, the logs of tail masses no longer hold nine decimals. For a normal it is about 2,000 SD.
 DEEP_LOG_MASS = -2.1e6
+
+
+_CUTOFF_MASSES = 10.0 ** -np.array([300, 150, 80, 50, 38, 33, 30, 27, 24, 21, 18, 16, 14, 13, 12, 11, 10])
+
+
+class Cutoffs(NamedTuple):
+    """Where an integral over a density may stop: a row for each tail, and a column for each of `_CUTOFF_MASSES`."""
+
+    ends: Array
+    # The mass beyond each end.
+    beyond: Array
+
+    def within(self, masses: Array) -> tuple[Array, Array]:
+        """For each of `masses`, the nearest ends that leave out no more, and what they do leave out."""
+        place = _CUTOFF_MASSES[1:].searchsorted(masses, side="right")
+        return self.ends[:, place], self.beyond[:, place]
 
 
 class Distribution(ABC):
@@ -135,6 +152,18 @@ class Distribution(ABC):
         if self.support[0] == 0:
             return 0.0, float(self.cdf(np.array([TINY]))[0])
         return float(self.sf(np.array([-TINY]))[0]), 0.0
+
+    @cached_property
+    def cutoffs(self) -> Cutoffs:
+        ends, beyond = np.empty((2, 2, _CUTOFF_MASSES.size))
+        for side, (quantile, tail) in enumerate([(self.ppf, self.cdf), (self.isf, self.sf)]):
+            # Stopping short of a finite end saves nothing.
+            masses = _CUTOFF_MASSES[:1] if math.isfinite(self.support[side]) else _CUTOFF_MASSES
+            ends[side], beyond[side] = np.clip(quantile(masses), -1e250, 1e250), masses
+            if (far := np.abs(ends[side]) == 1e250).any():
+                beyond[side, far] = tail(ends[side, far])
+        # A pole's innermost mass is counted on its own, so quadrature must not enter it.
+        return Cutoffs(np.where(np.abs(ends) > TINY, ends, 0.0), beyond)
 
     @cached_property
     def median(self) -> float:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
 from jmprior.core import work
 from jmprior.core.arrays import EPS, Array, Index, without_residue
@@ -30,6 +31,12 @@ _WORK_AT_ONCE = 300_000
 _SUPPORTS_AT_ONCE = 30_000
 # A single prior whose cdf costs this much is read from a table too.
 _COSTLY_HEAD = 12
+# With this many rows, it pays to find the quantiles first at a few ratios: these Chebyshev nodes across their logs.
+_MANY_ROWS = 80
+_PILOT_NODES = chebyshev.chebpts1(24)
+_TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_PILOT_NODES, _PILOT_NODES.size - 1))
+# The last Newton step squares this.
+_PILOT_RTOL = 1e-4
 
 
 class NumericalSum:
@@ -48,7 +55,7 @@ class NumericalSum:
 
     def _stage(self, refinement: float) -> "_LastStage":
         if refinement not in self._stages:
-            self._stages[refinement] = _LastStage(self._terms, self.ratio, refinement)
+            self._stages[refinement] = _LastStage(self._terms, refinement)
         return self._stages[refinement]
 
     def _points(self, x: Array) -> tuple[Index, Array]:
@@ -136,12 +143,32 @@ class NumericalSum:
         self._stage(1.0)
         z = self._in_gaps(target).ravel()
         search = self._search(target)
+        if self.ratio.size >= _MANY_ROWS and not self._mixed:
+            search = search._replace(guess=self._interpolated(target, search))
         error = self._rounding(search.row, z)
         if (wanted := np.flatnonzero(np.isnan(z))).size:
             z[wanted], error[wanted] = self._in_batches(
                 lambda some: self._roots(search.take(wanted[some])), wanted.size
             )
         return z.reshape(self.ratio.size, -1), error.reshape(self.ratio.size, -1)
+
+    def _interpolated(self, target: Probabilities, search: Search) -> Array:
+        """Guesses so good that one Newton step confirms most: a quantile is a smooth function of log(ratio).
+
+        What is interpolated is its distance from the rough guess, over 1 + ratio. That is small and bounded.
+        """
+        logs = np.log(self.ratio)
+        middle, half = (logs.max() + logs.min()) / 2, np.ptp(logs) / 2 + 1e-9
+        ratios = np.exp(middle + half * _PILOT_NODES)
+        pilot = NumericalSum(self.head, self.last, ratios, np.zeros(ratios.size), np.ones(ratios.size))
+        rough = pilot._search(target)
+        found = solve(pilot._evaluator(self._stage(1.0)), np.ones(1), rough, _PILOT_RTOL)[0]
+        series = _TO_CHEBYSHEV @ (np.nan_to_num(found - rough.guess).reshape(ratios.size, -1) / (1 + ratios[:, None]))
+        corrections = chebyshev.chebvander((logs - middle) / half, len(series) - 1) @ series
+        return search.guess + (corrections * (1 + self.ratio[:, None])).ravel()  # type: ignore[no-any-return]
+
+    def _evaluator(self, stage: "_LastStage") -> Callable[[Index, Array], Evaluation]:
+        return lambda row, z: stage.evaluate(self.ratio[row], z)
 
     def _in_gaps(self, target: Probabilities) -> Array:
         """The quantiles that the terms' supports decide alone, with a row per sum, and nan for the others."""
@@ -161,7 +188,7 @@ class NumericalSum:
         found, wanted = np.empty((2, search.row.size)), np.arange(search.row.size)
         for refinement in _REFINEMENTS:
             stage = self._stage(refinement)
-            z, error = solve(stage.evaluate, stage.weights, search, self._rtol / 30)
+            z, error = solve(self._evaluator(stage), stage.weights, search, self._rtol / 10)
             error += self._rounding(search.row, np.abs(z) + np.abs(search.center))
             # `spread` only approximates the interquartile range, hence the margin.
             allowed = self._rtol / 2 * np.maximum(np.abs(z - search.origin), search.spread)
@@ -190,7 +217,7 @@ class NumericalSum:
             if (open_ := np.isinf(sure) & np.isfinite(z)).any():
                 row, target = search.row[open_], search.target.take(open_)
                 before, after = (
-                    balance(stage.evaluate(row, (z + side * distance)[open_]), stage.weights, target)
+                    balance(stage.evaluate(self.ratio[row], (z + side * distance)[open_]), stage.weights, target)
                     for side in (-1, 1)
                 )
                 crosses = (before.excess < -before.error) & (after.excess > after.error)
@@ -229,16 +256,15 @@ class NumericalSum:
 class _LastStage:
     """The head, tabulated if need be, convolved with each component of the last term."""
 
-    def __init__(self, terms: Sequence[Mixture], ratio: Array, refinement: float) -> None:
+    def __init__(self, terms: Sequence[Mixture], refinement: float) -> None:
         # The last attempt takes the components one by one, which keeps more digits between them.
         *head, last = terms if refinement == _REFINEMENTS[-1] else [pooled(term) for term in terms]
         first_attempt = refinement == _REFINEMENTS[0]
         # In a tail of power a < 1, an error in probability moves a quantile 1/a times as far.
         refinement *= min(1.0, *(min(component.base.tail_powers) for term in terms for component in term.components))
-        rtol = max(refinement * 1e-9, 1e-13)
-        self._ratio = ratio
+        rtol = max(refinement * (TWO_TERM_RTOL if len(head) == 1 else MANY_TERM_RTOL) / 100, 1e-13)
         self.head: Head = head[0]
-        self.head_rtol, self._head_atol, cut, atol = 0.0, 0.0, 1e-300, 1e-300
+        self.head_rtol, self._head_atol, atol = 0.0, 0.0, 1e-300
         if len(head) > 1:
             self.head, self.head_rtol = tabulate(head, max(refinement * 1e-7 / max(len(head), 4), 1e-13))
         elif first_attempt and head[0].cost >= _COSTLY_HEAD:
@@ -246,13 +272,13 @@ class _LastStage:
             if reached <= rtol:
                 self.head, self.head_rtol = table, reached
         if self.head is not terms[0] or last is not terms[-1]:
-            self._head_atol, cut, atol = 2 * len(terms) * NEGLIGIBLE, NEGLIGIBLE**2, NEGLIGIBLE
-        self.convolvers = [Convolver(self.head, component, cut, rtol, atol) for component in last.components]
+            self._head_atol, atol = 2 * len(terms) * NEGLIGIBLE, NEGLIGIBLE
+        self.convolvers = [Convolver(self.head, component, rtol, atol) for component in last.components]
         self.weights = np.array([component.weight for component in last.components])
         self.cost = sum(convolver.cost for convolver in self.convolvers)
 
-    def evaluate(self, row: Index, z: Array) -> Evaluation:
-        each = np.array([convolver.tails(z, self._ratio[row], with_density=True) for convolver in self.convolvers])
+    def evaluate(self, ratio: Array, z: Array) -> Evaluation:
+        each = np.array([convolver.tails(z, ratio, with_density=True) for convolver in self.convolvers])
         below, above, error, density = each.swapaxes(0, 1)
         smaller = np.minimum(below, above)
         error += self.head_rtol * smaller + self._head_atol * (error > 0)

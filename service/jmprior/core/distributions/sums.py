@@ -65,6 +65,8 @@ class WeightedSums:
     """shift + Σ summands. Rows are grouped by which summands move, and which way, and each group takes one route."""
 
     def __init__(self, shift: Array, summands: Sequence[Summand]) -> None:
+        if shift.size > 1:
+            shift, summands = _without_signs(shift, summands)
         self.shift, self.summands = shift, summands
         self.size = shift.size
         self._groups = list(_by_sign(summands, self.size))
@@ -189,6 +191,23 @@ def _alike(keys: Array) -> list[Rows]:
         return [slice(None)]
     order = np.lexsort(keys)
     return list(np.split(order, 1 + np.flatnonzero((keys[:, order[1:]] != keys[:, order[:-1]]).any(axis=0))))
+
+
+def _without_signs(shift: Array, summands: Sequence[Summand]) -> tuple[Array, list[Summand]]:
+    """w X is w c + |w| (X − c) for an X that is symmetric about c, so rows of either sign can share a group.
+
+    A bounded prior stays where it is, which keeps an end at zero exact.
+    """
+    unsigned = []
+    for summand in summands:
+        (only, *others), weight = summand.prior.components, summand.weight
+        if others or not only.base.symmetric or only.base.support[1] < math.inf:
+            unsigned.append(summand)
+            continue
+        if only.shift:
+            shift = without_residue(shift + only.shift * weight, np.abs(shift))
+        unsigned.append(Summand(Mixture.of(only.base, 0.0, only.scale), np.abs(weight)))
+    return shift, unsigned
 
 
 def _by_sign(summands: Sequence[Summand], size: int) -> Iterator[tuple[Rows, list[Summand]]]:

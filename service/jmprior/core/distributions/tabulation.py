@@ -32,9 +32,7 @@ def tabulate(terms: Sequence[Mixture], rtol: float) -> tuple[Table, float]:
     table = Table(own_tails, first.landmarks, first.support, extent, first.symmetric, rtol, grain)
     gathered = table.rtol
     for term in work.each(terms[1:], [len(term.components) for term in terms[1:]]):
-        convolvers = [
-            Convolver(table, component, NEGLIGIBLE**2, rtol / 4, NEGLIGIBLE * rtol) for component in term.components
-        ]
+        convolvers = [Convolver(table, component, rtol / 4, NEGLIGIBLE * rtol) for component in term.components]
         extent, grain = _added(extent, term.extent(NEGLIGIBLE)), grain + term.grain
         table = Table(
             partial(mixed_tails, convolvers),

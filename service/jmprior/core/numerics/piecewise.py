@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial import polynomial
 
 from jmprior.core.arrays import EPS, Array, Index
 from jmprior.core.numerics.quadrature import ONE_WIDTH
@@ -92,8 +91,10 @@ def _outer(powers: Array, side: int, width: float, constant: float | None) -> Ar
         return line
     rising = np.sign(width)
     s = side * rising
-    line[1] = rising * max(rising * polynomial.polyval(s, polynomial.polyder(powers)), 0.0)
-    line[0] = polynomial.polyval(s, powers) - line[1] * s
+    degrees = np.arange(powers.size)
+    terms = powers * s**degrees
+    line[1] = rising * max(rising * s * (terms @ degrees), 0.0)
+    line[0] = terms.sum() - line[1] * s
     return line
 
 

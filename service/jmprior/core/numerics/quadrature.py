@@ -37,6 +37,8 @@ _MAX_ROUNDS = 24
 # Rounding noise never converges; this many open panels in one integral is taken as the sign of it.
 _MAX_OPEN_PANELS = 200
 _PANELS_IN_CACHE = 1024
+# Halving so few panels at the start costs less than the second round that it usually saves.
+_FEW_PANELS = 24
 # An integral over an unbounded range stops here.
 FAR = 1e80
 RTOL = 1e-12
@@ -55,9 +57,9 @@ class Panels(NamedTuple):
         return Panels(self.problem[which], self.anchor[which], self.width[which], self.middle[which], self.half[which])
 
     def bisected(self) -> "Panels":
-        twice = self.take(np.arange(2 * self.half.size) // 2)
-        half = twice.half / 2
-        return twice._replace(middle=twice.middle + half * np.tile([-1.0, 1.0], self.half.size), half=half)
+        places = np.arange(2 * self.half.size)
+        problem, anchor, width, middle, half = self.take(places // 2)
+        return Panels(problem, anchor, width, middle + half * (places % 2 - 0.5), half / 2)
 
     def at(self, nodes: Array) -> Array:
         """t at each of `nodes` in [−1, 1], one row per panel."""
@@ -85,7 +87,7 @@ def first_panels(apart: Array, reach: Array, rough: Mask, cuts: Array = _CUTS) -
     shared = np.maximum(left_width, right_width) < 0.99 * gap
     left_share = np.where(shared, 0.5, left_width <= right_width)
     length = np.concatenate([gap * left_share, gap * (1 - left_share)])
-    problem, anchor = np.tile(problem, 2), np.concatenate([left, right])
+    problem, anchor = np.concatenate([problem, problem]), np.concatenate([left, right])
     signed_width = np.concatenate([left_width, -right_width])
     start, from_outside = np.zeros(length.shape), np.zeros(length.shape, dtype=bool)
     if rough.any():
@@ -120,6 +122,8 @@ Integrand = Callable[[Panels, Array], list[Array]]
 def integrate(integrand: Integrand, panels: Panels, problems: int, rtol: float, atol: float) -> tuple[Array, Array]:
     """Each function's integral in each problem, and an error estimate for the first, which drives the refinement."""
     totals, error = np.zeros((1, problems)), np.zeros(problems)
+    if panels.half.size < _FEW_PANELS:
+        panels = panels.bisected()
     for rounds_left in range(_MAX_ROUNDS, -1, -1):
         values, errors = _apply_rule(integrand, panels)
         estimate = totals[0] + np.bincount(panels.problem, values[0], problems)
