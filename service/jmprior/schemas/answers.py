@@ -1,5 +1,6 @@
 """The rows that several answers share. Answers are plain typed dicts, so a table goes straight into a data frame."""
 
+from functools import cache
 from typing import Annotated, Literal, NotRequired
 
 from typing_extensions import TypedDict
@@ -27,6 +28,7 @@ def of_joint_model(specification: Specification) -> bool:
     return specification.fit is None or any(map(model.is_latent, range(len(model.columns))))
 
 
+@cache
 def interpretations(joint: bool) -> dict[str, str]:
     """What the hazard ratios are, for each source."""
     held = "given their random effects, with all else" if joint else "with all else in the model"

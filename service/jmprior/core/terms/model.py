@@ -63,6 +63,7 @@ class Model:
         self.terms, self.path = _spelled_alike(terms) if len(terms) > 1 else terms, path
         # The terms that read each quantity.
         self.readers: dict[Quantity, list[int]] = {}
+        self.has_interactions = self.varies_over_time = False
         spellings: dict[str, str] = {}
         for index, term in enumerate(terms):
             with within(f"{path}[{index}]"):
@@ -71,17 +72,17 @@ class Model:
                     message = f"{term.marker!r} and {first!r} differ only in case. Spell one marker one way."
                     raise Refusal("invalid_request", message, "marker")
             self.readers.setdefault(term.quantity, []).append(index)
+            self.has_interactions |= bool(term.times)
+            self.varies_over_time |= bool(term.over_time)
         self.names = self._names()
         self.causes = self._causes(causes)
-        self.has_interactions = any(term.times for term in terms)
-        self.varies_over_time = any(term.over_time for term in terms)
         self._expand()
         if len(spellings) < len(terms) or self.has_interactions:
             self._require_independent()
 
     def _causes(self, stated: Sequence[str]) -> list[str]:
         causes = list(stated)
-        if len({cause.casefold() for cause in causes}) < len(causes):
+        if causes and len(set(map(str.casefold, causes))) < len(causes):
             raise Refusal("invalid_request", "List each cause once.", "causes")
         for index, term in enumerate(self.terms):
             if term.cause is None or term.cause in causes:
@@ -104,26 +105,23 @@ class Model:
     def _expand(self) -> None:
         """A term has a column for each of its own columns and, in an interaction, each of its partner's."""
         expanded = [term.expanded() for term in self.terms]
-        partners = [self._partner(index) if term.times else None for index, term in enumerate(self.terms)]
         self.columns_of: list[range] = []
-        count = 0
-        for index, partner in enumerate(partners):
+        partners, count = [], 0
+        for index, term in enumerate(self.terms):
+            partners.append(partner := self._partner(index) if term.times else None)
             size = len(expanded[index]) * (1 if partner is None else len(expanded[partner]))
             self.columns_of.append(range(count, count := count + size))
             if count > COEFFICIENTS:
                 message = f"The limit is {COEFFICIENTS} coefficients, and this term takes the model to {count}."
                 raise Refusal("limit_exceeded", message, f"{self.path}[{index}]")
         self.columns: list[Column] = []
-        for index, (name, partner) in enumerate(zip(self.names, partners, strict=True)):
-            pairs = [
-                (own, other)
-                for other in ([None] if partner is None else self.columns_of[partner])
-                for own in expanded[index]
-            ]
-            term = self.terms[index]
-            numbered = len(pairs) > 1 or term.basis or (term.over_time and term.over_time.breaks)
-            for place, (own, other) in enumerate(pairs, start=1):
-                self.columns.append(Column(f"{name}[{place}]" if numbered else name, own, index, other))
+        for index, term in enumerate(self.terms):
+            name, partner, places = self.names[index], partners[index], self.columns_of[index]
+            numbered = len(places) > 1 or term.basis or (term.over_time and term.over_time.breaks)
+            for other in [None] if partner is None else self.columns_of[partner]:
+                for own in expanded[index]:
+                    place = len(self.columns) - places.start + 1
+                    self.columns.append(Column(f"{name}[{place}]" if numbered else name, own, index, other))
 
     def _names(self) -> list[str]:
         taken = [term.name for term in self.terms]
@@ -273,7 +271,7 @@ def product_formula(factors: Sequence[Term]) -> str:
     texts = [factor.formula for factor in factors]
     if (steps := factors[0].time_steps) is not None:
         texts.append(steps[0].formula("t") if steps else "t")
-    return " × ".join(f"({text})" if " " in text and len(texts) > 1 else text for text in texts)
+    return texts[0] if len(texts) == 1 else " × ".join(f"({text})" if " " in text else text for text in texts)
 
 
 def product_unit(factors: Sequence[Term]) -> str:

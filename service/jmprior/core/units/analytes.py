@@ -203,6 +203,7 @@ _KNOWN = {specimen + key: found for key, found in _NAMED.items() for specimen in
 _UNKNOWN = Substance()
 
 
+@lru_cache(maxsize=128)
 def substance_of(marker: str, analyte: str | None, molar_mass: float | None) -> Substance:
     """Look up `analyte`, or else the marker's name. The whole name must match: "log bilirubin" is not bilirubin."""
     if analyte is None:
