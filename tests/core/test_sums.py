@@ -147,6 +147,20 @@ def test_densities_of_sums(shapes):
     assert density == pytest.approx(stats.gamma.pdf(x, sum(shapes)), rel=1e-6, abs=1e-17)
 
 
+@pytest.mark.parametrize("decades", [0, 1, 8])
+def test_many_rows_of_either_sign_start_from_interpolated_quantiles(decades):
+    random = np.random.default_rng(decades)
+    weights = random.choice([-1, 1], (100, 2)) * 10 ** random.uniform(-decades, decades, (100, 2))
+    # As a t, a Cauchy takes the numerical route.
+    sums = independent([Mixture.of(StudentT(1.0), 0.3, 2.0), Mixture.of(StudentT(1.0), -1.0, 0.5)]).project(weights)
+    exact = stats.cauchy((weights @ [0.3, -1.0])[:, None], (np.abs(weights) @ [2.0, 0.5])[:, None])
+    quantiles, estimates = sums.quantiles(Probabilities.of(P))
+    size = np.maximum(np.abs(exact.ppf(P)), exact.ppf(0.75) - exact.ppf(0.25))
+    assert sums.numerical.all()
+    assert (np.abs(quantiles - exact.ppf(P)) <= np.minimum(estimates + 1e-10 * size, 1e-7 * size)).all()
+    assert sums.tails(np.zeros((100, 1)))[1] == pytest.approx(exact.sf(0.0), rel=1e-7, abs=0)
+
+
 def test_many_rows_give_what_each_gives_alone():
     priors = independent([Mixture.of(StudentT(3.0), 0.1), Mixture.of(Gamma(2.0)), Mixture.of(NORMAL)])
     rows = np.random.default_rng(1).choice([-2.0, 0.0, 0.5], (20, 3))
