@@ -22,7 +22,11 @@ def design(request: DesignRequest) -> DesignResponse:
         "p_claim": claim.probability,
         "prior_events": {"elir": found.worth.elir, "moment": found.worth.moment},
         "design": tables.rows_of(
-            events=found.events, standard_error=found.standard_errors, assurance=found.assurance, power=found.power
+            events=found.events,
+            subjects=found.subjects,
+            standard_error=found.standard_errors,
+            assurance=found.assurance,
+            power=found.power,
         ),
         "effect_coefficient": claim.effect,
         "events_needed": found.events_needed,

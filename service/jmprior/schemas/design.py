@@ -5,7 +5,9 @@ from typing import Annotated
 from pydantic import BeforeValidator, StrictBool
 from typing_extensions import TypedDict
 
-from jmprior.analyses.design import Claim, Design, Direction, Information, design, effect_of_ratio
+from jmprior.analyses.design.claim import Claim, Direction, effect_of_ratio
+from jmprior.analyses.design.information import Information
+from jmprior.analyses.design.plan import Design, design
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
@@ -118,6 +120,7 @@ class DesignRow(TypedDict):
     """One number of events."""
 
     events: Annotated[float, about("The number of events.", "events")]
+    subjects: Annotated[float | None, about("The subjects that give those events; null without a trial.", "subjects")]
     standard_error: Annotated[float, about("The estimate's standard error.", "the coefficient's")]
     assurance: Annotated[float, about("The chance of a significant result, averaged over the prior.", PROBABILITY)]
     power: Annotated[float | None, about("That chance at the stated effect; null without one.", PROBABILITY)]

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from jmprior.analyses.design import worth
+from jmprior.analyses.design.worth import worth
 from jmprior.analyses.implications import Implications
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jmprior.analyses.curves import Curve
-from jmprior.analyses.design import Claim, Design, Worth
+from jmprior.analyses.design.claim import Claim
+from jmprior.analyses.design.plan import Design
+from jmprior.analyses.design.worth import Worth
 from jmprior.analyses.diagnostics import DomainCheck
 from jmprior.analyses.elicitation.beliefs import Achieved
 from jmprior.core.coefficients.specification import Specification

@@ -1,0 +1,26 @@
+"""The one-sided test that does not use the prior. It succeeds where the estimate exceeds z × its standard error."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from jmprior.analyses.design.claim import Claim, chance_above
+from jmprior.core.arrays import Array
+
+
+class Test(NamedTuple):
+    # One entry for each standard error. The power is nan without an effect.
+    assurance: Array
+    power: Array
+
+
+def test(claim: Claim, errors: Array, significance: float) -> Test:
+    z = -special.ndtri(significance)
+    return Test(chance_above(claim.prior, errors, z * errors), special.ndtr(claim.size / errors - z))
+
+
+def events_needed(claim: Claim, information_per_event: float, significance: float, power: float) -> float:
+    """(z_level + z_power)² / (effect² × the information per event), rounded up."""
+    z = special.ndtri(power) - special.ndtri(significance)
+    return float(np.ceil(np.square(z / claim.size) / information_per_event * (1 - 1e-12)))
