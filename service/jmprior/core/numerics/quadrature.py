@@ -27,7 +27,7 @@ NODES = np.array([-x for x in _HALF_NODES] + [0.0] + _HALF_NODES[::-1])
 KRONROD = np.linalg.solve(np.polynomial.legendre.legvander(NODES, 20).T, 2.0 * np.eye(21)[0])
 _GAUSS = np.zeros(21)
 _GAUSS[1::2] = np.polynomial.legendre.leggauss(10)[1]
-_RULES = np.stack([KRONROD, KRONROD - _GAUSS], axis=1)
+RULES = np.stack([KRONROD, KRONROD - _GAUSS], axis=1)
 
 # First cuts in t, counted from the end where the integrand has its detail.
 _CUTS = np.array([0.0, 2.5, 6.0, 13.0, 28.0, 60.0, 130.0, 300.0, np.inf])
@@ -147,7 +147,7 @@ def _apply_rule(integrand: Integrand, panels: Panels) -> tuple[Array, Array]:
         t = chunk.at(NODES)
         stretching = np.cosh(t) * np.abs(chunk.width)[:, None]
         functions = integrand(chunk, chunk.width[:, None] * np.sinh(t))
-        chunks.append(np.array([(values * stretching) @ _RULES for values in functions]))
+        chunks.append(np.array([(values * stretching) @ RULES for values in functions]))
     sums = np.concatenate(chunks, axis=1) * panels.half[:, None]
     value, difference = np.abs(sums[0, :, 0]), np.abs(sums[0, :, 1])
     # The difference is the Gauss rule's error. Once that is small, the Kronrod rule's is near its 1.5th power.
