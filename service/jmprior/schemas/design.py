@@ -1,21 +1,25 @@
 """POST /v1/design."""
 
+import math
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import BeforeValidator, StrictBool
 from typing_extensions import TypedDict
 
-from jmprior.analyses.design.claim import Claim, Direction, effect_of_ratio
+from jmprior.analyses.design.claim import Claim, Direction, difference_of
 from jmprior.analyses.design.information import Information
-from jmprior.analyses.design.plan import Design, design
+from jmprior.analyses.design.plan import Design, Goals, design
+from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO, Coefficients, Findings
-from jmprior.schemas.base import HazardRatio, NonNegative, Number, Positive, Probability, Text, about
+from jmprior.schemas.base import HazardRatio, NonNegative, Number, Positive, Probability, Text, about, require_rows_out
 from jmprior.schemas.contrasts import ContrastTable
+from jmprior.schemas.priors import PriorSchema
 from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.wire import Wire, fixed_name
 
@@ -61,21 +65,50 @@ class DesignSettings(Wire):
     power: Annotated[Probability | None, about("The power for events_needed.", PROBABILITY)] = None
     effect_coefficient: Annotated[Number | None, about("The effect to detect.", "the coefficient's")] = None
     effect_hazard_ratio: Annotated[HazardRatio | None, about("The effect, for the one contrast.", RATIO)] = None
+    success_probability: Annotated[
+        Probability | None,
+        about("Adds a Bayesian rule: the claim succeeds when its posterior probability reaches this.", PROBABILITY),
+    ] = None
+    design_prior: Annotated[
+        PriorSchema | None, about("What assurance averages over, for this coefficient. By default, its prior.")
+    ] = None
+    true_coefficients: Annotated[
+        list[Number] | None,
+        about(
+            "The true effects for by_effect. Left out, a Bayesian rule gets 21 of them; empty, none.",
+            "the coefficient's",
+            max_length=limits.THRESHOLDS,
+            fail_fast=True,
+        ),
+    ] = None
+    true_hazard_ratios: Annotated[
+        list[HazardRatio] | None,
+        about(
+            "In place of true_coefficients, for the one contrast.", RATIO, max_length=limits.THRESHOLDS, fail_fast=True
+        ),
+    ] = None
+
+    @property
+    def ratio_field(self) -> str | None:
+        """A field that gives an effect as a hazard ratio, and so needs a contrast."""
+        return next((name for name in ("effect_hazard_ratio", "true_hazard_ratios") if getattr(self, name)), None)
 
     def column(self, model: Model) -> int:
         with within("term"):
             return model.column_named(self.term)
 
     def claim(self, specification: Specification, contrasts: Contrasts | None, contrast: int, path: str) -> Claim:
-        """`contrast` is the one that effect_hazard_ratio is for, and `path` the field that says so."""
+        """`contrast` is the one that hazard ratios are for, and `path` the field that says so."""
         model, effect, field = specification.model, self.effect_coefficient, "effect_coefficient"
-        column = self.column(model)
-        if self.effect_hazard_ratio is not None and contrasts:
+        column, difference = self.column(model), math.nan
+        if contrasts:
+            # Where no effect rests on the contrast, one that does not fit only leaves hazard ratios out of the answer.
+            with within(path) if self.ratio_field else suppress(Refusal):
+                difference = difference_of(model, column, contrasts, contrast)
+        if self.effect_hazard_ratio is not None:
             if effect is not None:
                 raise Refusal("invalid_request", "Give effect_coefficient or effect_hazard_ratio, not both.", field)
-            with within(path):
-                effect = effect_of_ratio(model, column, contrasts, contrast, self.effect_hazard_ratio)
-            field = "effect_hazard_ratio"
+            effect, field = math.log(self.effect_hazard_ratio) / difference, "effect_hazard_ratio"
         if effect == 0 or (effect is None and self.power):
             raise Refusal(
                 "invalid_request",
@@ -84,7 +117,24 @@ class DesignSettings(Wire):
             )
         if self.power and self.power <= self.one_sided_level:
             raise Refusal("invalid_request", "The power must be more than one_sided_level.", "power")
-        return Claim.of(specification, column, self.direction, effect)
+        return Claim.of(specification, column, self.direction, effect, self.built_design_prior(model), difference)
+
+    def built_design_prior(self, model: Model) -> Prior | None:
+        owner = model.columns[self.column(model)].owner
+        with within("design_prior"):
+            return self.design_prior and self.design_prior.build(model, owner)
+
+    def _true_effects(self, claim: Claim) -> list[float] | None:
+        effects, field = self.true_coefficients, "true_coefficients"
+        if self.true_hazard_ratios is not None:
+            if effects is not None:
+                raise Refusal("invalid_request", "Give true_coefficients or true_hazard_ratios, not both.", field)
+            effects = [math.log(ratio) / claim.difference + 0.0 for ratio in self.true_hazard_ratios]
+            field = "true_hazard_ratios"
+        if effects and not self.events:
+            raise Refusal("invalid_request", f"Give the numbers of events at which to judge {field}.", "events")
+        require_rows_out(len(self.events) * len(effects or ()), field)
+        return effects
 
     def analyze(self, specification: Specification, claim: Claim) -> Design:
         model, column = specification.model, claim.column
@@ -98,15 +148,14 @@ class DesignSettings(Wire):
             )
         else:
             information = Information.of_pilot(self.pilot.se, self.pilot.events)
-        return design(
-            claim, information, self.events, self.one_sided_level, self.power, specification.prior_path(column)
-        )
+        goals = Goals(self.one_sided_level, self.power, self.success_probability)
+        return design(specification, claim, information, self.events, goals, self._true_effects(claim))
 
 
 class DesignRequest(DesignSettings, TermsRequest):
     """Terms, the claim about one of them, and the trial that is to show it."""
 
-    contrasts: Annotated[ContrastTable | None, about("The one contrast that effect_hazard_ratio is for.")] = None
+    contrasts: Annotated[ContrastTable | None, about("The one contrast that hazard ratios are for.")] = None
 
 
 class PriorEvents(TypedDict):
@@ -117,26 +166,62 @@ class PriorEvents(TypedDict):
 
 
 class DesignRow(TypedDict):
-    """One number of events."""
+    """One number of events. The figures from critical_estimate on are null without success_probability."""
 
     events: Annotated[float, about("The number of events.", "events")]
     subjects: Annotated[float | None, about("The subjects that give those events; null without a trial.", "subjects")]
     standard_error: Annotated[float, about("The estimate's standard error.", "the coefficient's")]
-    assurance: Annotated[float, about("The chance of a significant result, averaged over the prior.", PROBABILITY)]
+    assurance: Annotated[float, about("The chance of a significant result, over the design prior.", PROBABILITY)]
     power: Annotated[float | None, about("That chance at the stated effect; null without one.", PROBABILITY)]
+    critical_estimate: Annotated[
+        float | None,
+        about(
+            "The Bayesian rule succeeds at this estimate, or one further in the claimed direction.", "the coefficient's"
+        ),
+    ]
+    critical_hazard_ratio: Annotated[float | None, about("The same for the contrast; null without one.", RATIO)]
+    type_one_error: Annotated[float | None, about("The rule's chance of success at a coefficient of 0.", PROBABILITY)]
+    bayes_power: Annotated[float | None, about("That chance at the stated effect; null without one.", PROBABILITY)]
+    bayes_assurance: Annotated[float | None, about("That chance, averaged over the design prior.", PROBABILITY)]
+    p_claim_given_success: Annotated[
+        float | None, about("The chance that a success is a true one, under the design prior.", PROBABILITY)
+    ]
+    calibrated_success_probability: Annotated[
+        float | None, about("The success_probability whose type I error is one_sided_level.", PROBABILITY)
+    ]
+
+
+class EffectRow(TypedDict):
+    """One number of events and one true effect."""
+
+    events: Annotated[float, about("The number of events.", "events")]
+    true_coefficient: Annotated[float, about("The true effect.", "the coefficient's")]
+    true_hazard_ratio: Annotated[float | None, about("The same for the contrast; null without one.", RATIO)]
+    power: Annotated[float, about("The chance of a significant result, without the prior.", PROBABILITY)]
+    bayes_power: Annotated[
+        float | None, about("The Bayesian rule's chance of success; null without success_probability.", PROBABILITY)
+    ]
+    bias: Annotated[float, about("The mean of the posterior median, less the true effect.", "the coefficient's")]
 
 
 class DesignResponse(TypedDict):
     """What the prior means for a trial."""
 
+    question: Annotated[str, about("The question that this answer is about, and the one that it is not.")]
     term: Annotated[str, about("The term's name.")]
     term_sd: Annotated[float | None, about("The term's SD that was used; null with a pilot.", "the term's")]
     direction: Annotated[Direction, about("The sign that is claimed.")]
     p_claim: Annotated[float, about("The prior probability that the coefficient has that sign.", PROBABILITY)]
     prior_events: Annotated[PriorEvents, about("The prior's worth in events.")]
     design: Annotated[list[DesignRow], about("A row per number of events.")]
+    by_effect: Annotated[list[EffectRow], about("A row per number of events and true effect. Events vary slowest.")]
+    design_prior: Annotated[str | None, about("The design prior as it was understood, if one was given.")]
     effect_coefficient: Annotated[float | None, about("The effect that was used, if any.", "the coefficient's")]
     events_needed: Annotated[float | None, about("The fewest whole events that give the power, if asked.", "events")]
+    bayes_events_needed: Annotated[
+        float | None,
+        about("The fewest whole events from which on the Bayesian rule has the power, if asked.", "events"),
+    ]
     approximation: Annotated[str, about("The approximation behind these figures, and its limits.")]
     coefficients: Coefficients
     findings: Findings

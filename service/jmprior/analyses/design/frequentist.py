@@ -15,9 +15,13 @@ class Test(NamedTuple):
     power: Array
 
 
+def critical_estimates(errors: Array, significance: float) -> Array:
+    return -float(special.ndtri(significance)) * errors
+
+
 def test(claim: Claim, errors: Array, significance: float) -> Test:
-    z = -special.ndtri(significance)
-    return Test(chance_above(claim.prior, errors, z * errors), special.ndtr(claim.size / errors - z))
+    critical = critical_estimates(errors, significance)
+    return Test(chance_above(claim.design_prior, errors, critical), special.ndtr((claim.size - critical) / errors))
 
 
 def events_needed(claim: Claim, information_per_event: float, significance: float, power: float) -> float:

@@ -6,13 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.analyses.design import frequentist
+from jmprior.analyses.design import frequentist, rule, rule_size
 from jmprior.analyses.design.claim import Claim
+from jmprior.analyses.design.effects import ByEffect, by_effect, usual_effects
 from jmprior.analyses.design.information import Information
 from jmprior.analyses.design.worth import Worth, undefined_worth, worth
 from jmprior.core.arrays import Array
+from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
+
+
+class Goals(NamedTuple):
+    # The test's one-sided level, to which the Bayesian rule is also calibrated.
+    significance: float
+    power: float | None = None
+    # The posterior probability at which the claim succeeds, or None without a Bayesian rule.
+    success_probability: float | None = None
 
 
 class Design(NamedTuple):
@@ -24,6 +34,11 @@ class Design(NamedTuple):
     assurance: Array
     power: Array
     events_needed: float | None
+    # Without a Bayesian rule, its figures are nan.
+    rule: rule.Rule
+    bayes_events_needed: float | None
+    by_effect: ByEffect
+    approximation: str
     findings: list[Finding]
 
     @property
@@ -32,9 +47,16 @@ class Design(NamedTuple):
 
 
 def design(
-    claim: Claim, information: Information, events: Sequence[float], significance: float, power: float | None, path: str
+    specification: Specification,
+    claim: Claim,
+    information: Information,
+    events: Sequence[float],
+    goals: Goals,
+    true_effects: Sequence[float] | None,
 ) -> Design:
-    """`path` is where the request holds the prior."""
+    """Without `true_effects`, a Bayesian rule is judged at the usual ones."""
+    significance, power, threshold = goals
+    path = specification.prior_path(claim.column)
     errors = 1 / np.sqrt(np.array(events) * information.per_event)
     if not ((errors > 0) & (errors < math.inf)).all():
         raise Refusal("limit_exceeded", "A standard error would be beyond the range of a double.", "events")
@@ -42,7 +64,37 @@ def design(
     needed = frequentist.events_needed(claim, information.per_event, significance, power) if power else None
     own = worth(claim.prior, information.per_event)
     findings = list(undefined_worth(own, claim.prior, path))
+
+    bayes, bayes_needed, approximation = rule.Rule.absent(errors.size), None, information.approximation
+    if threshold:
+        if power:
+            bayes_needed, remarks = rule_size.events_needed(claim, information.per_event, threshold, power)
+            findings += remarks
+        bayes = rule.operate(claim, errors, threshold, significance)
+        findings += rule.findings(specification, claim, bayes, threshold)
+        approximation += f" {rule.APPROXIMATION}"
+        if true_effects is None:
+            true_effects = usual_effects(claim, errors)
+    grid = by_effect(claim, errors, np.array(true_effects or []), significance, bayes.critical_estimates)
+
     if math.inf in (*own, needed):
         message = "A number of events is beyond the range of a double, and is null."
         findings.append(Finding("overflow", "warning", path, message))
-    return Design(information, own, events, errors, test.assurance, test.power, needed, findings)
+    coefficients = np.append(grid.effects, bayes.critical_estimates)
+    if np.isinf(claim.hazard_ratios(coefficients[np.isfinite(coefficients)])).any():
+        message = "A hazard ratio is beyond the range of a double, and is null."
+        findings.append(Finding("overflow", "warning", "contrasts", message))
+    return Design(
+        information,
+        own,
+        events,
+        errors,
+        test.assurance,
+        test.power,
+        needed,
+        bayes,
+        bayes_needed,
+        grid,
+        approximation,
+        findings,
+    )

@@ -1,0 +1,233 @@
+"""The Bayesian rule: the claim succeeds when its posterior probability reaches a threshold.
+
+Under any prior that probability rises with the estimate, since a normal likelihood's ratio is monotone. So the rule
+succeeds beyond one critical estimate c, and its chance of success at a true coefficient α is Φ((α − c) / se).
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from jmprior.analyses.design import frequentist
+from jmprior.analyses.design.claim import Claim, chance_above
+from jmprior.core import work
+from jmprior.core.arrays import Array, Index
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.distributions.mixture import Component, Mixture
+from jmprior.core.distributions.posterior import Posteriors
+from jmprior.core.distributions.symmetric import NORMAL, POINT
+from jmprior.core.errors import Refusal
+from jmprior.core.findings import Finding
+from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, solve
+from jmprior.core.wording import listed
+
+APPROXIMATION = (
+    "The Bayesian rule multiplies that normal likelihood by the coefficient's prior, at one final analysis, with the "
+    "same standard error at every true effect."
+)
+POSTERIORS_AT_ONCE = 8000
+# In standard errors: where a critical estimate is sought first, and how far from 0 at most.
+_FIRST_POINTS, _REACH = np.array([-4.0, -1.0, 0.0, 0.7, 1.4, 2.1, 3.0, 6.0]), 1e15
+# The step, in standard errors, of the difference that stands in for a derivative.
+_STEP = 1e-5
+_LARGEST_LOG_ODDS = 700.0
+# Below this assurance, the chances of a true and of a false success no longer keep their digits.
+_LEAST_ASSURANCE = 1e-30
+# A threshold nearer than this to 0 or 1 would not give its type I error to six digits.
+_NEAREST_THRESHOLD = 1e-12
+
+
+class Rule(NamedTuple):
+    """One entry for each standard error."""
+
+    # On the coefficient's own scale. It is infinite where the prior makes the claim certain or impossible.
+    critical_estimates: Array
+    type_one_error: Array
+    power: Array
+    assurance: Array
+    p_claim_given_success: Array
+    # The threshold whose type I error is the test's level.
+    calibrated: Array
+
+    @staticmethod
+    def absent(count: int) -> "Rule":
+        return Rule(*np.full((len(Rule._fields), count), np.nan))
+
+
+def operate(claim: Claim, errors: Array, threshold: float, significance: float) -> Rule:
+    if not errors.size:
+        return Rule.absent(0)
+    if claim.certain or claim.impossible:
+        critical = np.full(errors.size, -math.inf if claim.certain else math.inf)
+        assurance, calibrated = np.full(errors.size, float(claim.certain)), np.full(errors.size, np.nan)
+        true = assurance * claim.design_prior.sf(np.zeros(1))
+    else:
+        # A rule with the test's type I error has the test's critical estimate.
+        test_critical = frequentist.critical_estimates(errors, significance)
+        odds = log_odds(claim.prior, test_critical, errors)
+        calibrated = np.where(special.expit(-np.abs(odds)) < _NEAREST_THRESHOLD, np.nan, special.expit(odds))
+        critical = _critical_estimates(claim.prior, errors, threshold)
+        assurance = chance_above(claim.design_prior, errors, critical)
+        true = assurance - _false_success(claim.design_prior, errors, critical, assurance)
+    return Rule(
+        claim.sign * critical,
+        special.ndtr(-critical / errors),
+        special.ndtr((claim.size - critical) / errors),
+        assurance,
+        np.where(assurance < _LEAST_ASSURANCE, np.nan, np.clip(true / assurance, 0.0, 1.0)),
+        calibrated,
+    )
+
+
+def log_odds(prior: Mixture, estimates: Array, errors: Array) -> Array:
+    """The log of the posterior odds that the coefficient is positive."""
+
+    def compute(some: Index) -> Array:
+        against, in_favor = Posteriors(prior, estimates[some], errors[some]).tails(0.0)
+        return np.clip(np.log(in_favor) - np.log(against), -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
+
+    return work.in_batches(compute, estimates.size, POSTERIORS_AT_ONCE / len(prior.components))
+
+
+def _critical_estimates(prior: Mixture, errors: Array, threshold: float) -> Array:
+    """As a function of estimate / se, the claim's posterior probability is a cdf, and this is its quantile."""
+
+    def evaluate(row: Index, z: Array) -> Evaluation:
+        work.spend(work.Cost.SEARCH_STEP)
+        step, twice = _STEP * np.hypot(1.0, z), np.tile(errors[row], 2)
+        odds, further = log_odds(prior, np.append(z, z + step) * twice, twice).reshape(2, 1, -1)
+        log_tail = special.log_expit(-np.abs(odds))
+        return Evaluation(
+            odds > 0, log_tail, log_tail + special.log_expit(np.abs(odds)) + np.log((further - odds) / step)
+        )
+
+    try:
+        lower, guess, upper = _brackets(prior, errors, float(special.logit(threshold)))
+        target = Probabilities.of(np.full(errors.size, threshold))
+        search = Search(np.arange(errors.size), target, guess, lower, upper, guess, np.hypot(1.0, guess), guess)
+        z, error = solve(evaluate, np.ones(1), search, 1e-8)
+        if (error < 1e-7 * np.hypot(1.0, z)).all():
+            return z * errors
+    except Refusal as refusal:
+        if refusal.code != "accuracy_not_reached":
+            raise
+    message = (
+        "The critical estimate is too many standard errors from 0 to be found to six digits: the prior all but "
+        "decides the claim by itself. Widen the prior, or check that it is in the coefficient's unit."
+    )
+    raise Refusal("accuracy_not_reached", message, "success_probability")
+
+
+def _brackets(prior: Mixture, errors: Array, goal: float) -> Array:
+    """As rows, in standard errors: a point below each critical estimate, a guess, and a point above it.
+
+    They move outward no further than they must, since a posterior loses digits far from the prior's mass.
+    """
+    found, open_ = np.full((3, errors.size), np.nan), np.arange(errors.size)
+    z = np.tile(_FIRST_POINTS, (errors.size, 1))
+    while open_.size and np.abs(z).max() < _REACH:
+        work.spend(work.Cost.SEARCH_STEP)
+        own = np.repeat(errors[open_], z.shape[1])
+        miss = log_odds(prior, z.ravel() * own, own).reshape(z.shape) - goal
+        inside = np.flatnonzero((miss[:, 0] < 0) & (miss[:, -1] >= 0))
+        after = (miss[inside] >= 0).argmax(axis=1)
+        lower, upper, below, above = (
+            z[inside, after - 1],
+            z[inside, after],
+            miss[inside, after - 1],
+            miss[inside, after],
+        )
+        found[:, open_[inside]] = lower, lower + (upper - lower) * below / (below - above), upper
+        z = np.sort(np.where(miss[:, :1] >= 0, z[:, :1], z[:, -1:]) * [1.0, 2.0, 4.0], axis=1)
+        z, open_ = np.delete(z, inside, axis=0), np.delete(open_, inside)
+    if open_.size:
+        raise Refusal("accuracy_not_reached", "No critical estimate is within reach.")
+    return found
+
+
+def _false_success(truth: Mixture, errors: Array, critical: Array, assurance: Array) -> Array:
+    """P(coefficient ≤ 0 and estimate > critical), to a small share of the assurance."""
+    total = np.zeros(errors.size)
+    for each in truth.components:
+        alone = Mixture([each._replace(weight=1.0)])
+        if (mass := float(alone.cdf(np.zeros(1))[0])) < 1e-9 * _LEAST_ASSURANCE:
+            continue
+        own = _normal_false_success(each, errors, critical) if each.base is NORMAL else np.full(errors.size, np.nan)
+        # The closed form is a difference, which is accurate to about 1e-16 however small it is.
+        if (open_ := np.isnan(own) | (assurance < 1e-8)).any():
+            against = alone if each.base is POINT else alone.truncated(-math.inf, 0.0)
+            own[open_] = mass * chance_above(against, errors[open_], critical[open_])
+        total += each.weight * own
+    return total
+
+
+def _normal_false_success(truth: Component, errors: Array, critical: Array) -> Array:
+    """The coefficient and minus its estimate are jointly normal, so this is their cdf, in terms of Owen's T."""
+    mean, sd, total = truth.shift, truth.scale, np.hypot(truth.scale, errors)
+    h, k = (0.0 - mean) / sd, (mean - critical) / total
+    slope_h = -critical / errors / h
+    slope_k = -(mean / sd * errors + critical / errors * sd) / total / k
+    owen = special.owens_t(h, slope_h) + special.owens_t(k, slope_k)
+    return (special.ndtr(h) + special.ndtr(k) - (np.signbit(h) != np.signbit(k))) / 2 - owen  # type: ignore[no-any-return]
+
+
+def findings(specification: Specification, claim: Claim, rule: Rule, threshold: float) -> Iterator[Finding]:
+    path = specification.prior_path(claim.column)
+    nulls = "critical_estimate and calibrated_success_probability are null"
+    if claim.certain:
+        message = (
+            f"The prior is certain that the coefficient is {claim.direction}, so the Bayesian rule succeeds whatever "
+            f"the data say, and its type I error is 1. So {nulls}. Give the other sign, or 0, some weight."
+        )
+        yield Finding("prior_decides", "warning", path, message)
+    elif claim.impossible:
+        message = (
+            f"The prior rules out a {claim.direction} coefficient, so the Bayesian rule never succeeds, and {nulls}."
+        )
+        yield Finding("prior_decides", "warning", path, message)
+    else:
+        if claim.probability >= threshold:
+            message = (
+                f"The claim's prior probability, {claim.probability:.4g}, already reaches success_probability, so the "
+                "Bayesian rule succeeds unless the data speak against it."
+            )
+            yield Finding("prior_decides", "warning", path, message)
+        if np.isnan(rule.calibrated).any():
+            message = f"calibrated_success_probability is null where it is within {_NEAREST_THRESHOLD:g} of 0 or 1."
+            yield Finding("undefined_figure", "info", "success_probability", message)
+    if np.isnan(rule.p_claim_given_success).any():
+        message = f"p_claim_given_success is null where the chance of a success is below {_LEAST_ASSURANCE:g}."
+        yield Finding("undefined_figure", "info", "success_probability", message)
+    yield from _other_coefficients(specification, claim.column)
+
+
+def _other_coefficients(specification: Specification, column: int) -> Iterator[Finding]:
+    """The rule reads one estimate. A fit of the whole model lets other estimates and priors move this posterior."""
+    model, members, joint = specification.model, specification.joint_columns, specification.joint
+    tied = []
+    if joint and column in members and joint.scales[place := members.index(column)]:
+        # The members of a joint t share their scale, so they are dependent even without a correlation.
+        linked = (joint.correlation[place].round(13) != 0) | ((joint.df < math.inf) & (joint.scales > 0))
+        tied = [
+            model.columns[other].name for other, link in zip(members, linked, strict=True) if link and other != column
+        ]
+    marker = model.columns[column].term.quantity.marker
+    alike = [
+        each.name for place, each in enumerate(model.columns) if place != column and each.term.quantity.marker == marker
+    ]
+    alone = "The Bayesian rule's figures are for this coefficient's own estimate under its marginal prior."
+    differs = "so that fit's chance of success can differ, and depends on their true values."
+    if tied:
+        message = (
+            f"{alone} A fit of the whole model also borrows from {listed(tied)} through the joint prior, {differs}"
+        )
+        yield Finding("marginal_rule", "warning", "joint_prior", message)
+    elif alike:
+        message = (
+            f"{alone} Its estimate is correlated with those for {listed(alike)}. In a fit of the whole model, "
+            f"informative priors on them move this coefficient too, {differs}"
+        )
+        yield Finding("marginal_rule", "info", "term", message)
