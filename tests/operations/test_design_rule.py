@@ -265,6 +265,11 @@ def test_effects_as_hazard_ratios():
     assert row["critical_hazard_ratio"] == pytest.approx(math.exp(-2 * normal_critical(0.1, 0.1, 0.1)))
 
 
+def test_the_bias_can_be_left_out():
+    (row,) = rule(normal(0, 0.2), events=[400], true_coefficients=[0], include_bias=False)["by_effect"]
+    assert (row["bias"], row["bayes_power"]) == (None, pytest.approx(stats.norm.sf(normal_critical(0, 0.2, 0.1) / 0.1)))
+
+
 def test_without_a_rule_its_figures_are_null():
     result = design(normal(), events=[400], power=0.8, effect_coefficient=0.3)
     assert {result["design"][0][name] for name in [*RULE_COLUMNS, "subjects"]} == {None}

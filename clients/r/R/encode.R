@@ -1,7 +1,7 @@
 # R values as JSON. Whatever JSON would lose or change is refused, with its place in the request.
 
 # In these fields a missing value must never become a default, so they take no data frames, which leave NA cells out.
-MODEL_FIELDS <- c("terms", "to", "prior", "priors", "joint_prior", "vague")
+MODEL_FIELDS <- c("terms", "to", "prior", "priors", "joint_prior", "design_prior", "vague")
 
 to_json <- function(x, path = "", in_model = FALSE) {
   if (is.data.frame(x)) {

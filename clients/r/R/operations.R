@@ -58,8 +58,12 @@ jm_compare <- function(terms, contrasts, alternatives = NULL, levels = 0.95, ...
   run("compare", service, terms, joint_prior, fields)
 }
 
-jm_design <- function(terms, events = NULL, ..., term = NULL, joint_prior = NULL, service = jm_service()) {
-  run("design", service, terms, joint_prior, list(events = events, term = term, ...))
+jm_design <- function(terms, events = NULL, ..., term = NULL, success_probability = NULL, design_prior = NULL,
+                      joint_prior = NULL, service = jm_service()) {
+  fields <- list(
+    events = events, term = term, success_probability = success_probability, design_prior = design_prior, ...
+  )
+  run("design", service, terms, joint_prior, fields)
 }
 
 jm_draws <- function(terms, n, seed, contrasts = NULL, ..., joint_prior = NULL, service = jm_service()) {

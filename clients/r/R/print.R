@@ -4,7 +4,7 @@ DETAIL_COLUMNS <- "^(log_(lower|median|upper|mean|sd)|mean|method|error_estimate
 INTERVALS <- c(prior = "prior", posterior = "credible", estimate = "confidence")
 
 print.jmprior_result <- function(x, digits = 4, rows = 10, ...) {
-  unlisted <- c("terms", "joint_prior", "fitted", "columns", "findings", "interpretation", "approximation")
+  unlisted <- c("terms", "joint_prior", "fitted", "columns", "findings", "question", "interpretation", "approximation")
   for (field in setdiff(names(x), unlisted)) {
     value <- x[[field]]
     if (is.data.frame(value)) {
@@ -19,6 +19,7 @@ print.jmprior_result <- function(x, digits = 4, rows = 10, ...) {
   notes <- c(
     sprintf("%s (%s): %s", x$findings$severity, x$findings$code, x$findings$message),
     if (length(x[["joint_prior"]]) || length(x[["fitted"]])) "Pass this on whole: $terms alone lacks its numbers.",
+    x[["question"]],
     x[["interpretation"]],
     x[["approximation"]]
   )

@@ -56,7 +56,13 @@ TABLES <- local({
       coefficients = c("specification", coefficients),
       findings = always$findings
     ),
-    design = c(list(design = c("events", "standard_error", "assurance", "power")), always),
+    design = c(list(
+      design = c(
+        "events", "subjects", "standard_error", "assurance", "power", "critical_estimate", "critical_hazard_ratio",
+        "type_one_error", "bayes_power", "bayes_assurance", "p_claim_given_success", "calibrated_success_probability"
+      ),
+      by_effect = c("events", "true_coefficient", "true_hazard_ratio", "power", "bayes_power", "bias")
+    ), always),
     draws = c(list(
       coefficient_draws = c("draw", "name", "coefficient"),
       contrast_draws = c("draw", "label", "cause", "log_hazard_ratio")

@@ -2,12 +2,15 @@
 \alias{jm_design}
 \title{What a prior means for a trial}
 \description{
-The prior's worth in events, assurance, and the events needed. These are large-sample figures. A marker's
+Whether a trial can show the sign of one coefficient: the prior's worth in events, a test's power and assurance, what
+a Bayesian decision rule does, and the events needed. This is a test of an association, not a comparison of treatment
+arms. These are large-sample figures. A marker's
 latent term needs \code{pilot} or \code{marker_known_exactly}, and is otherwise refused as \code{measurement_required}.
 }
 \usage{
-jm_design(terms, events = NULL, ..., term = NULL, joint_prior = NULL,
-          service = jm_service())
+jm_design(terms, events = NULL, ..., term = NULL,
+          success_probability = NULL, design_prior = NULL,
+          joint_prior = NULL, service = jm_service())
 }
 \arguments{
 \item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
@@ -15,17 +18,27 @@ jm_design(terms, events = NULL, ..., term = NULL, joint_prior = NULL,
 \item{...}{\code{pilot}, a list of the \code{se} and \code{events} of an earlier fit of this coefficient, or
   \code{marker_known_exactly = TRUE}; \code{term_sd}, \code{r_squared} and \code{one_sided_level}; \code{direction}, by default
   the sign of the effect, or else of the prior's median; \code{power} with \code{effect_coefficient}, or
-  with \code{effect_hazard_ratio} and \code{contrasts}.}
+  with \code{effect_hazard_ratio} and \code{contrasts}; the true effects for \code{by_effect}, as
+  \code{true_coefficients}, or as \code{true_hazard_ratios} with \code{contrasts}; \code{include_bias = FALSE}, which
+  saves time.}
 \item{term}{The term's name, where there are several.}
+\item{success_probability}{Adds a Bayesian rule: the claim succeeds when its posterior probability reaches this.}
+\item{design_prior}{\link[=jm_normal]{A prior} for assurance to average over. By default, the term's own.}
 \item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{
 A \link[=jmprior-results]{result} with \code{design}, \code{prior_events}, \code{p_claim} and \code{events_needed}.
+A Bayesian rule fills the columns of \code{design} from \code{critical_estimate} on, among them \code{type_one_error},
+\code{bayes_power} and \code{bayes_assurance}. It also gives \code{bayes_events_needed}, and in \code{by_effect} the
+chance of success and the bias of the posterior median at each true effect.
 }
 \examples{
 \dontrun{
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 jm_design(glucose, c(100, 400), pilot = list(se = 0.012, events = 80), power = 0.9, effect_coefficient = 0.02)
+
+treated <- jm_term("treated", feature = "covariate", prior = jm_normal(-0.2, 0.2), reference_sd = 0.5)
+jm_design(treated, 400, success_probability = 0.975, design_prior = jm_normal(-0.1, 0.15))
 }
 }

@@ -87,6 +87,7 @@ class DesignSettings(Wire):
             "In place of true_coefficients, for the one contrast.", RATIO, max_length=limits.THRESHOLDS, fail_fast=True
         ),
     ] = None
+    include_bias: Annotated[StrictBool, about("False leaves the bias in by_effect null, which saves time.")] = True
 
     @property
     def ratio_field(self) -> str | None:
@@ -149,7 +150,9 @@ class DesignSettings(Wire):
         else:
             information = Information.of_pilot(self.pilot.se, self.pilot.events)
         goals = Goals(self.one_sided_level, self.power, self.success_probability)
-        return design(specification, claim, information, self.events, goals, self._true_effects(claim))
+        return design(
+            specification, claim, information, self.events, goals, self._true_effects(claim), self.include_bias
+        )
 
 
 class DesignRequest(DesignSettings, TermsRequest):
@@ -201,7 +204,9 @@ class EffectRow(TypedDict):
     bayes_power: Annotated[
         float | None, about("The Bayesian rule's chance of success; null without success_probability.", PROBABILITY)
     ]
-    bias: Annotated[float, about("The mean of the posterior median, less the true effect.", "the coefficient's")]
+    bias: Annotated[
+        float | None, about("The posterior median's mean less the true effect, if include_bias.", "the coefficient's")
+    ]
 
 
 class DesignResponse(TypedDict):

@@ -116,6 +116,19 @@ test_that("design", {
   expect_error(jm_design(glucose, 100), class = "jmprior_error_measurement_required")
 })
 
+test_that("a Bayesian rule under a normal prior has its closed forms", {
+  treated <- jm_term("treated", feature = "covariate", prior = jm_normal(-0.2, 0.2), reference_sd = 0.5)
+  result <- jm_design(treated, 400, success_probability = 0.975, design_prior = jm_normal(-0.1, 0.15),
+                      true_coefficients = 0)
+  critical <- (0.2 / 0.2^2 - qnorm(0.975) * sqrt(125)) / 100
+  expect_close(result$design$critical_estimate, critical, 1e-8)
+  expect_close(result$design$bayes_assurance, pnorm(critical, -0.1, sqrt(0.15^2 + 0.1^2)), 1e-8)
+  expect_close(result$by_effect$bayes_power, pnorm(critical / 0.1), 1e-8)
+  expect_close(result$by_effect$bias, -0.04, 1e-6)
+  expect_identical(result$design$subjects, NA_real_)
+  expect_output(print(result), "Can the trial show")
+})
+
 test_that("draws", {
   result <- jm_draws(glucose, 2000, seed = 1, by_ten)
   expect_identical(result$coefficient_draws$draw, 1:2000)

@@ -65,8 +65,8 @@ def _bias(prior: Mixture, errors: Array, effects: Array) -> Array:
             return total * errors[:, None]
         row, middle, half = np.tile(row[~done], 3), middle[~done], half[~done] / 3
         middle, half = np.concatenate([middle - 2 * half, middle, middle + 2 * half]), np.tile(half, 3)
-    message = "The bias cannot be integrated to six digits. Send an empty true_coefficients to leave it out."
-    raise Refusal("accuracy_not_reached", message, "true_coefficients")
+    message = "The bias cannot be integrated to six digits. Set include_bias to false to leave it out."
+    raise Refusal("accuracy_not_reached", message, "include_bias")
 
 
 def _first_panels(centers: Array) -> tuple[Index, Array]:

@@ -41,7 +41,9 @@ def usual_effects(claim: Claim, errors: Array) -> list[float]:
     return sorted(float(f"{claim.sign * count * step:.15g}") for count in range(-4, 17))
 
 
-def by_effect(claim: Claim, errors: Array, effects: Array, significance: float, critical_estimates: Array) -> ByEffect:
+def by_effect(
+    claim: Claim, errors: Array, effects: Array, significance: float, critical_estimates: Array, with_bias: bool
+) -> ByEffect:
     work.spend(work.Cost.ROW * errors.size * effects.size)
     toward = claim.sign * effects
 
@@ -49,5 +51,5 @@ def by_effect(claim: Claim, errors: Array, effects: Array, significance: float, 
         return special.ndtr((toward - critical[:, None]) / errors[:, None])
 
     power = success(frequentist.critical_estimates(errors, significance))
-    bias = claim.sign * median_bias(claim.prior, errors, toward) + 0.0
+    bias = claim.sign * median_bias(claim.prior, errors, toward) + 0.0 if with_bias else np.full(power.shape, np.nan)
     return ByEffect(effects, power, success(claim.sign * critical_estimates), bias)

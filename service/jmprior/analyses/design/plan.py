@@ -53,6 +53,7 @@ def design(
     events: Sequence[float],
     goals: Goals,
     true_effects: Sequence[float] | None,
+    with_bias: bool,
 ) -> Design:
     """Without `true_effects`, a Bayesian rule is judged at the usual ones."""
     significance, power, threshold = goals
@@ -75,7 +76,7 @@ def design(
         approximation += f" {rule.APPROXIMATION}"
         if true_effects is None:
             true_effects = usual_effects(claim, errors)
-    grid = by_effect(claim, errors, np.array(true_effects or []), significance, bayes.critical_estimates)
+    grid = by_effect(claim, errors, np.array(true_effects or []), significance, bayes.critical_estimates, with_bias)
 
     if math.inf in (*own, needed):
         message = "A number of events is beyond the range of a double, and is null."

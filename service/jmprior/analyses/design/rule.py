@@ -21,7 +21,6 @@ from jmprior.core.distributions.posterior import Posteriors
 from jmprior.core.distributions.symmetric import NORMAL, POINT
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
-from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, solve
 from jmprior.core.wording import listed
 
 APPROXIMATION = (
@@ -32,7 +31,8 @@ POSTERIORS_AT_ONCE = 8000
 # In standard errors: where a critical estimate is sought first, and how far from 0 at most.
 _FIRST_POINTS, _REACH = np.array([-4.0, -1.0, 0.0, 0.7, 1.4, 2.1, 3.0, 6.0]), 1e15
 # The step, in standard errors, of the difference that stands in for a derivative.
-_STEP = 1e-5
+_STEP = 1e-6
+_MOST_STEPS = 100
 _LARGEST_LOG_ODDS = 700.0
 # Below this assurance, the chances of a true and of a false success no longer keep their digits.
 _LEAST_ASSURANCE = 1e-30
@@ -93,32 +93,39 @@ def log_odds(prior: Mixture, estimates: Array, errors: Array) -> Array:
 
 
 def _critical_estimates(prior: Mixture, errors: Array, threshold: float) -> Array:
-    """As a function of estimate / se, the claim's posterior probability is a cdf, and this is its quantile."""
+    """Newton's method on the log odds, which are nearly straight in z = estimate / se, held inside a bracket."""
+    goal = float(special.logit(threshold))
+    lower, z, upper = _brackets(prior, errors, goal)
+    twice, last_miss = np.tile(errors, 2), np.full(errors.size, np.inf)
+    for _ in range(_MOST_STEPS):
+        size = np.hypot(1.0, z)
+        miss, further = _misses(prior, np.append(z, z + _STEP * size), twice, goal).reshape(2, -1)
+        lower, upper = np.where(miss < 0, z, lower), np.where(miss < 0, upper, z)
+        step = miss / (further - miss) * _STEP * size
+        # The error that remains is about the square of the step.
+        settled = (np.abs(step) < 1e-5 * size) & (np.abs(miss) < 1e-4)
+        useful = settled | ((z - step > lower) & (z - step < upper) & (np.abs(miss) < 0.7 * last_miss))
+        z, last_miss = np.where(useful, z - step, (lower + upper) / 2), np.where(useful, np.abs(miss), np.inf)
+        if (settled | (upper - lower < 1e-13 * size)).all():
+            return z * errors  # type: ignore[no-any-return]
+    raise _out_of_reach()
 
-    def evaluate(row: Index, z: Array) -> Evaluation:
-        work.spend(work.Cost.SEARCH_STEP)
-        step, twice = _STEP * np.hypot(1.0, z), np.tile(errors[row], 2)
-        odds, further = log_odds(prior, np.append(z, z + step) * twice, twice).reshape(2, 1, -1)
-        log_tail = special.log_expit(-np.abs(odds))
-        return Evaluation(
-            odds > 0, log_tail, log_tail + special.log_expit(np.abs(odds)) + np.log((further - odds) / step)
-        )
 
+def _misses(prior: Mixture, z: Array, errors: Array, goal: float) -> Array:
+    work.spend(work.Cost.SEARCH_STEP)
     try:
-        lower, guess, upper = _brackets(prior, errors, float(special.logit(threshold)))
-        target = Probabilities.of(np.full(errors.size, threshold))
-        search = Search(np.arange(errors.size), target, guess, lower, upper, guess, np.hypot(1.0, guess), guess)
-        z, error = solve(evaluate, np.ones(1), search, 1e-8)
-        if (error < 1e-7 * np.hypot(1.0, z)).all():
-            return z * errors
+        return log_odds(prior, z * errors, errors) - goal
     except Refusal as refusal:
-        if refusal.code != "accuracy_not_reached":
-            raise
+        # The posterior's own message is about an estimate, which this request does not have.
+        raise (_out_of_reach() if refusal.code == "accuracy_not_reached" else refusal) from None
+
+
+def _out_of_reach() -> Refusal:
     message = (
         "The critical estimate is too many standard errors from 0 to be found to six digits: the prior all but "
         "decides the claim by itself. Widen the prior, or check that it is in the coefficient's unit."
     )
-    raise Refusal("accuracy_not_reached", message, "success_probability")
+    return Refusal("accuracy_not_reached", message, "success_probability")
 
 
 def _brackets(prior: Mixture, errors: Array, goal: float) -> Array:
@@ -129,9 +136,7 @@ def _brackets(prior: Mixture, errors: Array, goal: float) -> Array:
     found, open_ = np.full((3, errors.size), np.nan), np.arange(errors.size)
     z = np.tile(_FIRST_POINTS, (errors.size, 1))
     while open_.size and np.abs(z).max() < _REACH:
-        work.spend(work.Cost.SEARCH_STEP)
-        own = np.repeat(errors[open_], z.shape[1])
-        miss = log_odds(prior, z.ravel() * own, own).reshape(z.shape) - goal
+        miss = _misses(prior, z.ravel(), np.repeat(errors[open_], z.shape[1]), goal).reshape(z.shape)
         inside = np.flatnonzero((miss[:, 0] < 0) & (miss[:, -1] >= 0))
         after = (miss[inside] >= 0).argmax(axis=1)
         lower, upper, below, above = (
@@ -144,7 +149,7 @@ def _brackets(prior: Mixture, errors: Array, goal: float) -> Array:
         z = np.sort(np.where(miss[:, :1] >= 0, z[:, :1], z[:, -1:]) * [1.0, 2.0, 4.0], axis=1)
         z, open_ = np.delete(z, inside, axis=0), np.delete(open_, inside)
     if open_.size:
-        raise Refusal("accuracy_not_reached", "No critical estimate is within reach.")
+        raise _out_of_reach()
     return found
 
 
