@@ -123,7 +123,7 @@ class DesignSettings(Wire):
     def built_design_prior(self, model: Model) -> Prior | None:
         owner = model.columns[self.column(model)].owner
         with within("design_prior"):
-            return self.design_prior and self.design_prior.build(model, owner)
+            return self.design_prior.build(model, owner) if self.design_prior else None
 
     def _true_effects(self, claim: Claim) -> list[float] | None:
         effects, field = self.true_coefficients, "true_coefficients"

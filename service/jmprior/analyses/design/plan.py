@@ -43,7 +43,7 @@ class Design(NamedTuple):
 
     @property
     def subjects(self) -> Array:
-        return np.ceil(np.array(self.events) * self.information.subjects_per_event)
+        return np.ceil(np.array(self.events) * self.information.subjects_per_event)  # type: ignore[no-any-return]
 
 
 def design(

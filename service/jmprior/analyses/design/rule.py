@@ -87,7 +87,7 @@ def log_odds(prior: Mixture, estimates: Array, errors: Array) -> Array:
 
     def compute(some: Index) -> Array:
         against, in_favor = Posteriors(prior, estimates[some], errors[some]).tails(0.0)
-        return np.clip(np.log(in_favor) - np.log(against), -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
+        return np.clip(np.log(in_favor) - np.log(against), -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)  # type: ignore[no-any-return]
 
     return work.in_batches(compute, estimates.size, POSTERIORS_AT_ONCE / len(prior.components))
 

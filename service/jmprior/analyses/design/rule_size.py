@@ -87,4 +87,4 @@ def _may_cross(margins: Array) -> Mask:
     steps, distance = np.abs(np.diff(margins)), np.abs(margins)
     turning = (distance[1:-1] < distance[:-2]) & (distance[1:-1] < distance[2:])
     near = np.pad(turning & (distance[1:-1] < steps[:-1] + steps[1:]), 1)
-    return np.diff(margins >= 0) | near[:-1] | near[1:]  # type: ignore[no-any-return]
+    return np.diff(margins >= 0) | near[:-1] | near[1:]
