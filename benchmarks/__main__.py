@@ -2,11 +2,12 @@ import argparse
 import os
 import platform
 
-from benchmarks import clients, load, operations, rivals
+from benchmarks import clients, decision_rule, load, operations, rivals
 
 SECTIONS = {
     "peers": rivals.report,
     "elicitation": rivals.report_elicitation,
+    "rule": decision_rule.report,
     "operations": operations.report,
     "growth": operations.report_growth,
     "clients": clients.report,

@@ -33,6 +33,7 @@ SAMPLES = dict.fromkeys(VALIDATORS, 8) | {
     "figures": 3,
     "report": 2,
     "fitted": 20,
+    "rule": 4,
 }
 DOCUMENTS = ("figures", "report")
 # Numbers that an answer only repeats from the request or from the table of units, or that number its rows.

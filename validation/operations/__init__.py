@@ -6,6 +6,7 @@ from random import Random
 from validation.operations import (
     compare,
     curves,
+    decision_rule,
     densities,
     design,
     diagnostics,
@@ -40,7 +41,7 @@ VALIDATORS: dict[str, tuple[Callable[[Random], Trial], int]] = {
     "import": (importing.trial, 300),
 }
 # Fits go to several operations, and are counted apart.
-SUITES = VALIDATORS | {"fitted": (fitted.trial, 400)}
+SUITES = VALIDATORS | {"fitted": (fitted.trial, 400), "rule": (decision_rule.trial, 100)}
 
 
 def trials(operation: str, seed: int, count: int | None = None) -> Iterator[Trial]:

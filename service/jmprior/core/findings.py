@@ -30,6 +30,10 @@ FINDINGS: dict[str, str] = {
     "poor_mixing": "A fit's chains disagree, or its draws are worth few independent ones.",
     "smoothed_density": "A density is a kernel estimate from draws.",
     "poor_fit": "The elicited prior misses some beliefs.",
+    "not_the_treatment_effect": "A design tests one coefficient, and may be taken for a comparison of treatment arms.",
+    "prior_decides": "The prior settles a Bayesian rule's claim, or meets its threshold, before any data.",
+    "power_not_monotone": "A Bayesian rule has the power at some number of events, and loses it at a larger one.",
+    "marginal_rule": "A Bayesian rule reads one coefficient's estimate, where a fit would borrow from others too.",
     "prior_moved": "The exported prior is stated for the package's own term, which is scaled differently.",
     "package_caveat": "The fitting package does something that its users should know.",
 }
