@@ -14,8 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
+from jmprior.core.wording import percent
 from jmprior.render.figures.ticks import log_ticks
-from jmprior.render.figures.wording import percent, ratio_text
+from jmprior.render.figures.wording import ratio_text
 from tests.render.documents import (
     BILIRUBIN,
     CAUSES,

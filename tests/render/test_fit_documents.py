@@ -169,7 +169,7 @@ def test_a_report_gives_the_numbers_of_the_draws():
         chains = own.reshape(2, -1)
         sizes = array_stats.ess(chains), array_stats.ess(chains, method="tail", prob=0.05)
         expected = [own.mean(), own.std(ddof=1), array_stats.rhat(chains), *sizes]
-        assert [float(cell.replace(",", "")) for cell in row[3:]] == pytest.approx(np.array(expected), rel=1e-3)
+        assert [float(cell.replace(",", "")) for cell in row[3:]] == pytest.approx(np.array(expected), rel=5e-3)
     assert "mixed poorly" not in page.text["results-paragraph"]
 
 
@@ -221,7 +221,7 @@ def test_a_priors_report_shows_the_fit_beside_it():
     assert "To document age" not in page.text["findings"]
     assert [cell.partition("Implausibly")[0] for cell in page.rows["sensitivity"][3]] == [
         "twice the spread",
-        "α₁: normal(mean = 0, sd = 4)",
+        "α₁: normal with mean 0 and SD 4",
     ]
     assert "none was stated for age" in page.text["code"]
     assert "Every interval here is prior" not in page.text["limits"]
@@ -232,6 +232,14 @@ def test_a_spline_without_a_prior_does_not_stop_the_priors_report():
     age = {**AGE, "basis": {"kind": "natural_spline", "knots": [50], "boundary": [30, 70]}}
     page = Report(report([with_prior(0, 0.2)[0], age], {"mean": [0.2, 1, 1], "sd": [0.05, 1, 1]}))
     assert numbers(page.rows["fitted-ratios"][1][2]) == pytest.approx([np.exp(0.4)], rel=5e-3)
+
+
+def test_the_values_of_a_spline_without_a_prior_are_checked_for_the_fit_alone():
+    age = {**AGE, "basis": {"kind": "natural_spline", "knots": [50], "boundary": [30, 70]}}
+    values = [{"marker": "age", "value": value} for value in range(30, 71)]
+    page = Report(report([with_prior(0, 0.2)[0], age], {"mean": [0.2, 1, -1], "sd": [0.05, 1, 1]}, values=values))
+    assert "Give this term a prior" not in page.text["findings"]
+    assert "changes direction" in page.text["findings"].partition("What the checks found")[2]
 
 
 def test_an_elicited_prior_stands_beside_the_fit():

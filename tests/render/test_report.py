@@ -83,7 +83,7 @@ def compared_priors(page):
 def test_terms_and_contrasts_alone_give_a_whole_report():
     page = report(design=EXACT)
     assert "exp{ γ′wi + α × glucose }" in " ".join(page.text["model"].split())
-    assert page.rows["prior"][1] == ["α", "glucose", "log hazard ratio per mg/dL", "normal(mean = 0, sd = 0.02)"]
+    assert page.rows["prior"][1] == ["α", "glucose", "log hazard ratio per mg/dL", "normal with mean 0 and SD 0.02"]
     assert page.rows["hazard-ratios"][1] == ["glucose +10 mg/dL", "10 α", "1.00", "0.676 to 1.48", "50%"]
     assert page.rows["worth"][1][-2:] == [f"{1 / (0.02 * 12) ** 2:.3g}"] * 2
     assert answer("export", terms=[GLUCOSE], target="jmbayes2")["code"] in page.text["code"]
@@ -131,30 +131,16 @@ def test_the_standard_alternatives_have_their_closed_forms():
 @pytest.mark.parametrize(
     ("prior", "wider"),
     [
-        ({"family": "gamma", "shape": 8, "rate": 16}, "gamma(shape = 2, rate = 4)"),
-        ({"family": "uniform", "lower": 1, "upper": 3}, "uniform(lower = 0, upper = 4)"),
-        ({"family": "exponential", "rate": 4, "direction": "negative"}, "negative exponential(rate = 2)"),
-        ({"family": "lognormal", "meanlog": 1, "sdlog": 0.25, "hazard_ratio_for": {"by": 1}}, "1, sdlog = 0.5)"),
-        ({"family": "uniform", "lower": 0.5, "upper": 2, "hazard_ratio_for": {"by": 1}}, "lower = 0.25, upper = 4"),
-        ({"family": "mixture", "components": [{**fixed(0), "weight": 0.5}, normal(1, 1, weight=0.5)]}, "1, sd = 2)"),
+        ({"family": "gamma", "shape": 8, "rate": 16}, "gamma with shape 2 and rate 4"),
+        ({"family": "uniform", "lower": 1, "upper": 3}, "uniform from 0 to 4"),
+        ({"family": "exponential", "rate": 4, "direction": "negative"}, "exponential with rate 2, mirrored"),
+        ({"family": "lognormal", "meanlog": 1, "sdlog": 0.25, "hazard_ratio_for": {"by": 1}}, "1 and SD 0.5 on"),
+        ({"family": "uniform", "lower": 0.5, "upper": 2, "hazard_ratio_for": {"by": 1}}, "from 0.25 to 4"),
+        ({"family": "mixture", "components": [{**fixed(0), "weight": 0.5}, normal(1, 1, weight=0.5)]}, "1 and SD 2"),
     ],
 )
 def test_a_wider_prior_keeps_its_center(prior, wider):
     assert wider in compared_priors(report(terms=[term(prior)], targets=[]))["twice the spread"]
-
-
-@pytest.mark.parametrize(
-    ("prior", "words"),
-    [
-        (normal(0, 1, lower=0), "a normal prior with mean 0 and SD 1, truncated below at 0."),
-        (normal(0, 1, upper=2), "a normal prior with mean 0 and SD 1, truncated above at 2."),
-        ({"family": "half_student_t", "df": 3, "scale": 1}, "a half-Student t prior with 3 degrees of freedom and"),
-        ({"family": "exponential", "rate": 4}, "an exponential prior with rate 4."),
-        (fixed(0.1), "the fixed value 0.1."),
-    ],
-)
-def test_the_paragraph_puts_the_prior_in_words(prior, words):
-    assert f"has {words}" in report(terms=[term(prior)], alternatives=[], targets=[]).text["paragraph"]
 
 
 def test_a_joint_prior_is_varied_with_its_correlation():
@@ -163,7 +149,7 @@ def test_a_joint_prior_is_varied_with_its_correlation():
     page = report(terms=terms, joint_prior=joint, contrasts=FALLING)
     upper = math.exp(2 * stats.norm.ppf(0.975) * math.sqrt(0.09 + 0.0036 - 0.3 * 0.06))
     assert ["twice the spread", f"1.00 ({1 / upper:.3f} to {upper:.2f})"] in [r[:2] for r in page.rows["sensitivity"]]
-    assert "α₁ and α₂ share one joint prior" in page.text["paragraph"]
+    assert "α₁ and α₂ share one multivariate normal prior, with correlation 0.5." in page.text["paragraph"]
 
 
 def test_alternatives_and_targets_can_be_named_or_left_empty():
@@ -322,11 +308,12 @@ WITH_TREATMENT = {"terms": [GLUCOSE, TREATED], "contrasts": [{"marker": "treated
 
 def test_a_covariates_prior_is_varied_too():
     page = report(WITH_TREATMENT)
-    assert "normal(mean = -0.2, sd = 0.4)" in compared_priors(page)["twice the spread"]
+    assert "normal with mean −0.2 and SD 0.4" in compared_priors(page)["twice the spread"]
     assert "JMbayes2 default" not in compared_priors(page)
     assert "centered on its estimate in the Cox fit" in page.text["sensitivity"]
     assert (
-        "α₂: normal(mean = 0, sd = 2)" in compared_priors(report(WITH_TREATMENT, targets=["jmpost"]))["jmpost default"]
+        "α₂: normal with mean 0 and SD 2"
+        in compared_priors(report(WITH_TREATMENT, targets=["jmpost"]))["jmpost default"]
     )
 
 
@@ -378,26 +365,6 @@ def test_a_stated_r_squared_is_shown_even_where_no_worth_follows():
     assert report(design={"r_squared": 0.2, "term_sd": 1}).rows["worth"][1][2:5] == ["1", "0.2", "not computed"]
 
 
-@pytest.mark.parametrize(
-    ("prior", "words", "rounded"),
-    [
-        (normal(0, 0.710639689315), "mean 0 and SD ≈\u00a00.7106.", True),
-        (normal(-1.23456789e-7, 0.710639), "mean ≈\u00a0-1.235e-07 and SD 0.710639.", True),
-        (normal(0.000123456, 0.710639), "mean 0.000123456 and SD 0.710639.", False),
-        (
-            {"family": "mixture", "components": [normal(0, 1, weight=1 / 3), normal(0, 2, weight=2 / 3)]},
-            "≈0.3333 × normal(mean = 0, sd = 1) + ≈0.6667 × normal",
-            True,
-        ),
-    ],
-)
-def test_the_paragraph_rounds_a_long_parameter_only_openly(prior, words, rounded):
-    page = report(terms=[term(prior)], alternatives=[], targets=[])
-    assert words in page.text["paragraph"]
-    assert ("is rounded here" in page.text["paragraph"]) == rounded
-    assert "≈" not in page.text["prior"]
-
-
 def test_each_cause_has_its_hazard_and_its_rows():
     page = report(TWO_CAUSES)
     model = " ".join(page.text["model"].split())
@@ -424,7 +391,7 @@ def test_a_causes_design_is_in_its_own_events():
     design = {"term": "bilirubin_transplant", "term_sd": 1, "effect_hazard_ratio": 2, "contrast": "rise"} | EXACT
     page = report(TWO_CAUSES, design=design)
     assert "25 events of transplant for α₂" in page.text["paragraph"]
-    assert "a coefficient of 0.6931, which is a hazard ratio of 2 for rise (transplant)" in page.text["worth"]
+    assert "a coefficient of 0.693, which is a hazard ratio of 2 for rise (transplant)" in page.text["worth"]
 
 
 def test_a_smooth_spline_for_three_causes_is_told_in_hazard_ratios():
@@ -460,15 +427,15 @@ def test_a_splines_correlations_are_tabulated():
         joint_prior={"family": "multivariate_normal", "mean": [0, 1, 2], "sd": [1, 2, 3], "correlation": correlation},
         contrasts=[{"from": 1, "to": 2}],
     )
-    assert page.rows["prior"][3][-1] == "multivariate_normal(mean = 2, sd = 3)"
-    assert page.rows["prior"][4:] == [["Correlation", "α₁", "α₂"], ["α₂", "0.500"], ["α₃", "−0.250", "0.125"]]
-    assert "means ≈ 0, 1, 2; SDs ≈ 2, 4, 6" in compared_priors(page)["twice the spread"]
+    assert page.rows["prior"][3][-1] == "marginally normal with mean 2 and SD 3"
+    assert page.rows["prior"][4:] == [["Correlation", "α₁", "α₂"], ["α₂", "0.5"], ["α₃", "−0.25", "0.125"]]
+    assert "means 0, 1, 2; SDs 2, 4, 6" in compared_priors(page)["twice the spread"]
     assert numbers(*page.rows["hazard-ratios"][1][-3:-1]) == ratios(1, math.sqrt(1 + 4 - 2))
 
 
 def test_another_models_coefficient_does_not_borrow_the_stated_ones_symbol():
     page = report(TWO_CAUSES, alternatives=[{"name": "swapped", "terms": COMPETING[::-1]}])
-    assert "bilirubin, per mg/dL, for transplant: normal(mean = -0.2" in compared_priors(page)["swapped"]
+    assert "bilirubin, per mg/dL, for transplant: normal with mean −0.2" in compared_priors(page)["swapped"]
 
 
 def test_each_contrast_states_its_time():

@@ -9,7 +9,7 @@ from validation.operations import design
 from validation.operations.compare import everyday, written_out
 from validation.oracle.contrasts import contrasts_of
 from validation.oracle.precision import Json
-from validation.printed import NUMBER, PERCENT, shows, shows_interval, shows_share, texts
+from validation.printed import NUMBER, PERCENT, shows, shows_interval, shows_share, span, texts
 from validation.random_priors import SYMMETRIC, rounded
 from validation.restating import in_other_units, reordered
 from validation.specifications import without
@@ -21,6 +21,7 @@ PARAGRAPH = (
     rf"prior median of {NUMBER} and a central [\d.]+% prior interval of {NUMBER} to {NUMBER}; .*? is {PERCENT}",
     rf"the median is {INTERVAL}; probability above 1, {PERCENT}",
 )
+PRIOR = rf"(?:mean|location) {NUMBER} and (?:\w+ \S+, that is )?(?:SD|scale) {NUMBER}( \(rounded\))?"
 TABLE = rf"{NUMBER} {NUMBER} to {NUMBER} {PERCENT}$"
 SENSITIVITY = rf"^(.*?) {INTERVAL}\) {PERCENT} {PERCENT} {PERCENT}$"
 DESIGN = rf"^{NUMBER} {NUMBER} {PERCENT} {PERCENT}$"
@@ -43,18 +44,19 @@ def _rows(answer: Json, section: str, pattern: str) -> list[tuple[str, ...]]:
     return [found for row in texts(_section(answer, section), "tr") for found in re.findall(pattern, row)]
 
 
-def _standard_alternatives(request: Json) -> dict[str, Json]:
-    def plain(prior: Json) -> Json:
-        if prior["family"] != "normal":
-            return prior
-        scale = prior.get("sd") or prior.get("variance", 0) ** 0.5 or prior["precision"] ** -0.5
-        return {"family": "normal", "location": prior["mean"], "scale": scale}
+def _plain(prior: Json) -> Json:
+    if prior["family"] != "normal":
+        return prior
+    scale = prior.get("sd") or prior.get("variance", 0) ** 0.5 or prior["precision"] ** -0.5
+    return {"family": "normal", "location": prior["mean"], "scale": scale}
 
+
+def _standard_alternatives(request: Json) -> dict[str, Json]:
     def heavier(prior: Json) -> Json:
         t = {"family": "student_t", "df": min(prior.get("df", 3), 3)}
         return prior if prior["family"] == "cauchy" else prior | t
 
-    stated = [plain(term["prior"]) for term in request["terms"]]
+    stated = [_plain(term["prior"]) for term in request["terms"]]
     changed = {
         "stated": stated,
         "half the spread": [prior | {"scale": prior["scale"] / 2} for prior in stated],
@@ -73,6 +75,7 @@ def _counted(place: str, rows: list[tuple[str, ...]], count: int) -> Check:
 def _judge(request: Json, answer: Json) -> Iterator[Check]:
     wanted, level = contrasts_of(request), request["level"]
     (paragraph,) = texts(answer["text"], "blockquote")
+    yield from _judge_prior(request, paragraph)
     sentences = [found for pattern in PARAGRAPH for found in re.findall(pattern, paragraph)]
     for place, rows in (("paragraph", sentences), ("hazard ratios", _rows(answer, "hazard-ratios", TABLE))):
         yield _counted(place, rows, len(wanted))
@@ -89,6 +92,22 @@ def _judge(request: Json, answer: Json) -> Iterator[Check]:
             yield shows_share(f"{name} at {ratio}", text, summands, ratio, upper=ratio >= 1)
     if "design" in request:
         yield from _judge_design(request, answer, paragraph)
+
+
+def _judge_prior(request: Json, paragraph: str) -> Iterator[Check]:
+    """Each center and scale is the request's own number, or rounds it and is said to."""
+    rows = re.findall(PRIOR, paragraph)
+    yield _counted("priors", rows, len(request["terms"]))
+    for (*printed, marked), term in zip(rows, request["terms"], strict=False):
+        prior = _plain(term["prior"])
+        for text, name in zip(printed, ("location", "scale"), strict=True):
+            if marked:
+                yield shows(f"prior {name}", text, prior[name])
+            else:
+                low, high = span(text, 12)
+                yield holds(
+                    "printed", f"prior {name}", low <= prior[name] <= high, f"got {text}, not said to be rounded"
+                )
 
 
 def _judge_design(request: Json, answer: Json, paragraph: str) -> Iterator[Check]:

@@ -13,8 +13,10 @@ jm_figure <- function(terms, contrasts = NULL, figure = NULL, ..., file = NULL, 
   if (is.null(file)) image else invisible(image)
 }
 
-jm_report <- function(terms, contrasts = NULL, ..., file = NULL, joint_prior = NULL, service = jm_service()) {
-  fields <- without_nulls(list(contrasts = contrasts, joint_prior = joint_prior, ...))
+jm_report <- function(terms, contrasts = NULL, ..., file = NULL, format = NULL, joint_prior = NULL,
+                      service = jm_service()) {
+  format <- report_format(file, format)
+  fields <- without_nulls(list(contrasts = contrasts, format = format, joint_prior = joint_prior, ...))
   if (identical(attr(terms, "operation"), "elicit")) {
     if (missing(service)) service <- service_of(terms)
     fields <- with_elicitation(terms, fields)
@@ -22,8 +24,19 @@ jm_report <- function(terms, contrasts = NULL, ..., file = NULL, joint_prior = N
   }
   others <- fields[!names(fields) %in% c("terms", "joint_prior")]
   bytes <- fetch_document("report", service, terms, fields[["joint_prior"]], others, file)
-  report <- structure(list(html = utf8_text(bytes)), class = "jmprior_report")
+  content <- if (identical(format, "docx")) list(bytes = bytes) else list(html = utf8_text(bytes))
+  report <- structure(content, class = "jmprior_report")
   if (is.null(file)) report else invisible(report)
+}
+
+# A name that says no format, such as a temporary file's, leaves it to `format` and then to the service.
+report_format <- function(file, format) {
+  if (!is.null(format)) format <- tolower(trimws(format))
+  named <- if (is.character(file)) switch(tolower(tools::file_ext(file)), docx = "docx", html = , htm = "html")
+  if (!is.null(named) && !is.null(format) && !identical(named, format)) {
+    refuse("file", sprintf("This name is that of a %s file, but format is '%s'.", named, toString(format)))
+  }
+  format %||% named
 }
 
 # The report solves the same request again, so nothing that the solution depends on may be replaced.
@@ -50,6 +63,10 @@ print.jmprior_figure <- function(x, ...) {
 }
 
 print.jmprior_report <- function(x, ...) {
-  cat(sprintf("A jmprior report (HTML, %d bytes). It is in $html; file = saves it.\n", nchar(x$html, "bytes")))
+  if (is.null(x$html)) {
+    cat(sprintf("A jmprior report (Word, %d bytes). It is in $bytes; file = saves it.\n", length(x$bytes)))
+  } else {
+    cat(sprintf("A jmprior report (HTML, %d bytes). It is in $html; file = saves it.\n", nchar(x$html, "bytes")))
+  }
   invisible(x)
 }

@@ -55,7 +55,10 @@ exchange <- function(service, path, fields = NULL) {
 # path gives, and hold the text that the service always writes in it.
 is_our_answer <- function(response, path) {
   marks <- switch(path,
-    "/v1/report" = c("text/html" = '<meta name="generator" content="jmprior '),
+    "/v1/report" = c(
+      "text/html" = '<meta name="generator" content="jmprior ',
+      "application/vnd.openxmlformats-officedocument.wordprocessingml.document" = "word/document.xml"
+    ),
     "/v1/figures" = c("image/png" = "IHDR", "image/svg+xml" = "<svg"),
     "/v1/catalog" = c("application/json" = '"finding_codes"'),
     "/healthz" = c("application/json" = '"jmprior"'),

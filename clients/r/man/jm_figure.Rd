@@ -3,14 +3,14 @@
 \alias{jm_report}
 \title{Figures and the report}
 \description{
-A figure drawn by the service, and one self-contained HTML document that supports a prior's justification.
+A figure drawn by the service, and one self-contained HTML or Word document that supports a prior's justification.
 Neither raises findings as warnings; \code{\link{jm_diagnostics}} does.
 }
 \usage{
 jm_figure(terms, contrasts = NULL, figure = NULL, ..., file = NULL,
           format = NULL, joint_prior = NULL, service = jm_service())
-jm_report(terms, contrasts = NULL, ..., file = NULL, joint_prior = NULL,
-          service = jm_service())
+jm_report(terms, contrasts = NULL, ..., file = NULL, format = NULL,
+          joint_prior = NULL, service = jm_service())
 }
 \arguments{
 \item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms. To the
@@ -25,18 +25,20 @@ jm_report(terms, contrasts = NULL, ..., file = NULL, joint_prior = NULL,
   \code{\link{jm_diagnostics}}; \code{include_values = TRUE}, to keep subjects' identifiers and values in it;
   \code{beliefs}, \code{stances} and \code{studies}, as for \code{\link{jm_elicit}}, to show asked beside achieved.}
 \item{file}{Where to save it, if anywhere.}
-\item{format}{\code{"png"} or \code{"svg"}. By default the extension of \code{file}, or else \code{"png"}.}
+\item{format}{\code{"png"} or \code{"svg"} for a figure, and \code{"html"} or \code{"docx"} for the report. By default
+  the extension of \code{file}, or else the first of these.}
 \item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
 \value{
 A list of the figure's \code{bytes} and \code{format}, which \code{plot()} shows if it is a png; a list of the report's
-\code{html}. Both are invisible when saved.
+\code{html}, or of a Word file's \code{bytes}. Both are invisible when saved.
 }
 \examples{
 \dontrun{
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 jm_figure(glucose, list(by = 10), file = "prior.svg")
 jm_report(glucose, list(by = 10), rationale = "No earlier study.", file = "prior.html")
+jm_report(glucose, list(by = 10), file = "prior.docx")
 }
 }

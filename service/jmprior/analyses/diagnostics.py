@@ -143,7 +143,8 @@ def _basis_findings(
             message = f"The B-spline of time is defined only {term.over_time.needs}, and follow-up goes on beyond that."
             yield Finding("outside_domain", "error", f"{path}.over_time.boundary", f"{message} Widen its boundary.")
     basis = term.basis or term.over_time
-    if basis is None or len(basis.columns) < 2 or specification.fit:
+    has_prior = specification.priors[index] or specification.joint
+    if basis is None or len(basis.columns) < 2 or specification.fit or not has_prior:
         return
     # What multiplies a function of time is the term's difference, for which the largest contrast stands, or else an SD.
     difference = (

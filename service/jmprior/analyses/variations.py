@@ -25,7 +25,8 @@ class Variation(NamedTuple):
         """None where it changes nothing. Every prior must take it, or the name would not describe the result."""
         names = stated.model.names
         priors = [prior and self._varied(prior, False, name) for prior, name in zip(stated.priors, names, strict=True)]
-        varied = Specification.of(stated.model, priors, stated.joint and self.of_joint(stated.joint))
+        # Beside a fit, a term that no contrast moves may have no prior.
+        varied = Specification.of(stated.model, priors, stated.joint and self.of_joint(stated.joint), partial=True)
         return None if varied.prior_texts() == stated.prior_texts() else varied
 
     def _varied(self, prior: Prior, of_ratio: bool, name: str) -> Prior:

@@ -17,7 +17,10 @@ from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts
 from jmprior.schemas.trajectories import TrajectorySettings
 
-MEDIA_TYPE = "text/html; charset=utf-8"
+MEDIA_TYPES = {
+    "html": "text/html; charset=utf-8",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+}
 
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.PROSE)]
 
@@ -37,6 +40,7 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
         SomeContrasts,
         about(f"The contrasts to report. Contrasts × causes may be up to {limits.REPORT_CONTRASTS}."),
     ]
+    format: Annotated[str, OneOf(MEDIA_TYPES), about("The file's format: html, or docx for Word.")] = "html"
     title: Annotated[Text | None, about("The report's title.")] = None
     rationale: Annotated[Prose | None, about("Why this prior, as plain text. A blank line starts a paragraph.")] = None
     level: IntervalLevel = 0.95

@@ -68,3 +68,12 @@ test_that("the report of an elicited prior takes nothing that would change the p
   expect_identical(error_of(jm_report(elicited, studies = list(estimate = 0, se = 1)))$errors$path, "studies")
   expect_identical(error_of(jm_report(jm_hazard_ratios(glucose, by_ten)))$errors$path, "terms")
 })
+
+test_that("a report is saved as Word by its name", {
+  file <- tempfile(fileext = ".DOCX")
+  report <- jm_report(glucose, by_ten, alternatives = list(), targets = character(), file = file)
+  expect_identical(readBin(file, "raw", file.size(file)), report$bytes)
+  expect_true("word/document.xml" %in% unzip(file, list = TRUE)$Name)
+  expect_output(print(report), "Word")
+  expect_identical(error_of(jm_report(glucose, by_ten, file = file, format = "html"))$errors$path, "file")
+})

@@ -14,7 +14,7 @@ from jmprior.core.findings import Finding
 from jmprior.core.terms.domains import poles
 from jmprior.core.terms.steps import evaluate
 from jmprior.core.terms.term import Term
-from jmprior.core.wording import counted, listed
+from jmprior.core.wording import counted, listed, percent
 
 # A value is near a log's edge if its distance from it is less than this share of the median distance.
 NEAR_EDGE_OF_VALUES = 0.05
@@ -103,8 +103,9 @@ def population_findings(term: Term, share: float | None, population: Population,
             "outside_domain",
             "error" if share >= GRAVE_SHARE else "warning",
             path,
-            f"{term.formula} is defined only for {domain_text(term)}. Under this mixed model, {share:.1%} of subjects "
-            f"leave that within {follow_up}, whatever their measurements show. {domain_advice(term)}",
+            f"{term.formula} is defined only for {domain_text(term)}. Under this mixed model, "
+            f"{percent(share, certain=False)} of subjects leave that within {follow_up}, whatever their measurements "
+            f"show. {domain_advice(term)}",
         )
 
 

@@ -11,7 +11,7 @@ from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.findings import Finding
 from jmprior.core.summaries import LOG_LOWER, LOG_MEAN, LOG_SD, LOG_UPPER, MEAN, Summaries
-from jmprior.core.wording import counted, ratio_text
+from jmprior.core.wording import counted, interval_of_ratios
 
 JUDGED_COVERAGE = 0.95
 
@@ -85,7 +85,7 @@ def plausibility(contrasts: Contrasts, summaries: Summaries, widths: PlausibleWi
         if (flagged := flagged & uncertain).any():
             first = int(flagged.argmax())
             which = "the first" if flagged.sum() > 1 else "it"
-            interval = " to ".join(map(ratio_text, ends[:, first]))
+            interval = interval_of_ratios(*ends[:, first])
             yield Finding(
                 code,
                 "warning",

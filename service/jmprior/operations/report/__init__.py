@@ -1,4 +1,4 @@
-"""One self-contained HTML document that supports a prior's justification, or gives a fit's results.
+"""One self-contained HTML or Word document that supports a prior's justification, or gives a fit's results.
 
 It states the model and the prior, and shows the hazard ratios that they imply, their sensitivity to other priors, the
 findings, the prior's worth in events and code for fitting. It ends with the request that reproduces it.
@@ -12,39 +12,32 @@ import numpy as np
 from jmprior.analyses.diagnostics import Diagnosis, diagnose
 from jmprior.analyses.implications import Case
 from jmprior.core.coefficients.specification import Specification
-from jmprior.core.contrasts.table import row_descriptions
+from jmprior.core.contrasts.table import Contrasts, row_descriptions
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding, in_order
-from jmprior.core.wording import listed
 from jmprior.core.work import Budget, OverBudget
 from jmprior.operations import tables
 from jmprior.operations.alternatives import Comparison
-from jmprior.operations.report.sensitivity import (
-    OPTIONAL_WORK,
-    PRINTED_ROWS,
-    THRESHOLDS,
-    completed,
-    outcomes_of,
-    sensitivity,
-)
+from jmprior.operations.report import sections
+from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, THRESHOLDS, outcomes_of
 from jmprior.operations.report.smoothness import achieved_smoothness
-from jmprior.operations.report.worth import planned_trial, worth_of_columns
-from jmprior.render.export import script_for
+from jmprior.operations.report.subject import Subject
+from jmprior.operations.report.worth import planned_trial
 from jmprior.render.figures.band_views import curve_plot, trajectory_plot
 from jmprior.render.figures.density_views import density_plot
 from jmprior.render.figures.plots import Densities, Forest
 from jmprior.render.figures.results import fit_first, forest_plot
+from jmprior.render.figures.rounding import shortened
 from jmprior.render.report import written
-from jmprior.render.report.content import Code, Content, Contrast, Ratio, Results
+from jmprior.render.report.content import Content, Contrast, Ratio, Results
 from jmprior.render.report.prior_text import without_prior
 from jmprior.schemas import limits
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.documents import Document
 from jmprior.schemas.figures import refuse_beside_lone_fit, require_few_ratios
-from jmprior.schemas.report import MEDIA_TYPE, ReportRequest
+from jmprior.schemas.report import MEDIA_TYPES, ReportRequest
 
 _DENSITY_PANELS = 4
-_USUAL_TARGETS, _GENERAL_TARGETS = ("jmbayes2", "rstanarm"), ("stan", "jags")
 _ABOUT_A_PRIOR = ("rationale", "name", "alternatives", "plausibility", "design", "targets", "time_unit", "glmms")
 
 
@@ -56,9 +49,8 @@ def report(request: ReportRequest) -> Document:
     prior = elicited.specification if elicited else request.prior(model)
     with within("fitted"):
         whole = prior._replace(fit=request.fitted.build(model)) if request.fitted else prior
-    comparison = Comparison(
-        request, model, contrasts, [request.level], request.time_unit, request.plausible, THRESHOLDS
-    )
+    shown = _with_short_labels(request, contrasts)
+    comparison = Comparison(request, model, shown, [request.level], request.time_unit, request.plausible, THRESHOLDS)
     if not prior.has_priors:
         refuse_beside_lone_fit(request, _ABOUT_A_PRIOR)
     stated = [comparison.case(request.name, "", prior)] if prior.has_priors else []
@@ -77,7 +69,7 @@ def report(request: ReportRequest) -> Document:
         "overview": _overview(cases),
         "curve": curve,
         "trajectory": over_time and over_time[0],
-        "findings": in_order({finding.message: finding for finding in findings}.values()),
+        "findings": _distinct(findings),
     }
     results = None
     if whole.fit:
@@ -85,25 +77,30 @@ def report(request: ReportRequest) -> Document:
         centers, spreads, _ = whole.fit.project(np.diag(present)).moments()
         moments = list(zip(centers.tolist(), spreads.tolist(), strict=True))
         results = Results(specification=whole, moments=moments, contrasts=_contrasts(cases[0]), **shared)
-        if not stated:
-            return Document(written(results), MEDIA_TYPE)
+    if results and not stated:
+        return Document(written(results, sections.OF_RESULTS), MEDIA_TYPES[request.format])
 
-    trial = planned_trial(request.design, stated[0].implied)
-    worth, texts = worth_of_columns(prior, request.design, trial), prior.prior_texts()
+    # A design names its contrast by the label as it was before rounding.
+    trial = planned_trial(request.design, stated[0].implied._replace(contrasts=contrasts))
     fit = elicited.fit if elicited else []
+    smoothness = list(achieved_smoothness(model, request.smoothness, fit))
     content = Content(
-        specification=prior,
-        fit=fit,
-        smoothness=list(achieved_smoothness(model, request.smoothness, fit)),
-        contrasts=_contrasts(stated[0]),
-        sensitivity=sensitivity(request, comparison, stated[0], [each.column_sd for each in worth]),
-        worth=[each for each in worth if texts[each.column]],
-        trial=trial,
-        code=_code(request, prior),
-        results=results,
-        **shared,
+        specification=prior, fit=fit, smoothness=smoothness, contrasts=_contrasts(stated[0]), results=results, **shared
     )
-    return Document(written(content), MEDIA_TYPE)
+    parts = sections.of_prior(Subject(request, comparison, stated[0], elicited, trial))
+    content = content._replace(findings=_distinct([*findings, *(each for part in parts for each in part.findings)]))
+    return Document(written(content, parts), MEDIA_TYPES[request.format])
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    return in_order({finding.message: finding for finding in findings}.values())
+
+
+def _with_short_labels(request: ReportRequest, contrasts: Contrasts) -> Contrasts:
+    """A label that the service wrote has twelve digits. A user's own stays as it is."""
+    given = {row.get("label") for row in request.contrasts}
+    labels = [label if label in given else shortened(label) for label in contrasts.labels]
+    return contrasts._replace(labels=labels) if len(set(labels)) == len(set(contrasts.labels)) else contrasts
 
 
 def _diagnosis(request: ReportRequest, specification: Specification, case: Case) -> Diagnosis:
@@ -115,7 +112,9 @@ def _of_prior_beside_fit(request: ReportRequest, stated: Case) -> list[Finding]:
     """Less what is said of terms that have no prior, which the fit's own findings cover."""
     prior = stated.implied.specification
     lacking = tuple(f"terms[{index}]" for index in without_prior(prior))
-    found = _diagnosis(request, completed(prior), stated).findings
+    found = _diagnosis(request, prior, stated).findings
+    # That a check of the values could not be made for want of a prior is no news: the fit has had the same check.
+    found = [finding for finding in found if (finding.code, finding.path) != ("undocumented_scale", "values")]
     return [finding for finding in found if not finding.path.startswith(lacking)]
 
 
@@ -142,25 +141,5 @@ def _contrasts(case: Case) -> list[Contrast]:
     size = len(model.hazards)
     contrasts = [Contrast(table.labels[at], [], ratios[at : at + size]) for at in range(0, len(ratios), size)]
     for place, text in zip(table.contrast_of.tolist(), row_descriptions(model, table), strict=True):
-        contrasts[place].moves.append(text)
+        contrasts[place].moves.append(shortened(text))
     return contrasts
-
-
-def _code(request: ReportRequest, specification: Specification) -> list[Code]:
-    lacking = listed(specification.model.names[index] for index in without_prior(specification))
-
-    def code_for(target: str) -> Code:
-        if lacking:
-            return Code(target, None, f"It needs a prior for every term, and none was stated for {lacking}.")
-        try:
-            return Code(target, script_for(target, specification, request))
-        except Refusal as refusal:
-            if refusal.path.startswith("glmms") and refusal.code == "invalid_request":
-                raise
-            return Code(target, None, refusal.message)
-
-    code = list(map(code_for, dict.fromkeys(_USUAL_TARGETS if request.targets is None else request.targets)))
-    for target in _GENERAL_TARGETS if request.targets is None and not lacking else ():
-        if not any(each.script for each in code):
-            code.append(code_for(target))
-    return code

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from jmprior.analyses.implications import Case
 from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS, DefaultUnknown
 from jmprior.analyses.variations import VARIATIONS, Variation
-from jmprior.core.coefficients.priors import Prior
-from jmprior.core.coefficients.specification import Specification
-from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.errors import Refusal
+from jmprior.core.wording import counted
 from jmprior.core.work import Budget, OverBudget, each
 from jmprior.operations.alternatives import Comparison
+from jmprior.operations.report.subject import Subject
+from jmprior.render.figures.plots import Forest
 from jmprior.render.figures.results import cautions, estimate_of, forest_plot
-from jmprior.render.report.content import Chance, Outcome, Sensitivity, Variant
-from jmprior.render.report.prior_text import without_prior
+from jmprior.render.report.content import Chance, Outcome, Section, Variant
 from jmprior.schemas.report import ReportRequest
 
 # As many rows of a forest plot as fit on a page.
@@ -25,11 +25,25 @@ PRINTED_ROWS = 34
 OPTIONAL_WORK = 10_000_000
 
 _USUAL_PACKAGE = "jmbayes2"
-_ZERO = Prior(FAMILIES["fixed"], {"value": 0.0})
 THRESHOLDS = [0.5, 1.0, 2.0]
 
 
-def sensitivity(
+class Sensitivity(NamedTuple):
+    # The stated specification comes first.
+    variants: list[Variant]
+    forest: Forest | None
+    notes: list[str]
+
+
+def section(subject: Subject) -> Section:
+    found = _sensitivity(subject.request, subject.comparison, subject.stated, subject.column_sds)
+    others = [variant.name for variant in found.variants[1:]]
+    count = counted(len(others), "other prior")
+    sentence = f"These implications were compared with those of {count} ({'; '.join(others)})."
+    return Section("sensitivity", "Sensitivity to the prior", found, [sentence] * bool(others))
+
+
+def _sensitivity(
     request: ReportRequest, comparison: Comparison, stated: Case, column_sds: Sequence[float | None]
 ) -> Sensitivity:
     cases, omitted, names = [stated], [], [request.name]
@@ -55,28 +69,18 @@ def sensitivity(
     return Sensitivity(variants, forest, [*cautions(cases), *omitted])
 
 
-def completed(prior: Specification) -> Specification:
-    """For what reads every term's prior. Beside a fit, a term that no contrast moves may have none: it is held at 0."""
-    if not without_prior(prior):
-        return prior
-    return Specification.of(prior.model, [each or _ZERO for each in prior.priors])
-
-
 def _needs_sds(stated: Case) -> str:
     if any(term.basis or term.over_time for term in stated.implied.specification.model.terms):
         return ", which depends on the SD of each column in the data. State it in alternatives, with term_sds."
-    return ", which depends on the SD of each term (see section 6)."
+    return ", which depends on the SD of each term (see the section on the prior’s worth)."
 
 
 def _standard(
     request: ReportRequest, comparison: Comparison, stated: Case, column_sds: Sequence[float | None]
 ) -> Iterator[tuple[str, Callable[[], Case | None]]]:
     def varied(variation: Variation) -> Case | None:
-        own = stated.implied.specification
-        if (changed := variation.applied(completed(own))) is None:
-            return None
-        priors = [before and after for before, after in zip(own.priors, changed.priors, strict=True)]
-        return comparison.case(variation.name, "alternatives", changed._replace(priors=priors))
+        changed = variation.applied(stated.implied.specification)
+        return changed and comparison.case(variation.name, "alternatives", changed)
 
     yield from ((variation.name, partial(varied, variation)) for variation in VARIATIONS)
     package = next((target for target in request.targets or () if target in PACKAGE_DEFAULTS), _USUAL_PACKAGE)

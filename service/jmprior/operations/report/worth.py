@@ -1,15 +1,15 @@
 """Each prior's worth in events, and the trial that the request describes."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from jmprior.analyses.design.worth import worth
 from jmprior.analyses.implications import Implications
-from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
 from jmprior.core.wording import listed
-from jmprior.render.report.content import Chance, ColumnWorth, Trial
+from jmprior.operations.report.subject import Subject
+from jmprior.render.figures.rounding import shortened
+from jmprior.render.report import worth_text
+from jmprior.render.report.content import Chance, ColumnWorth, Section, Trial
 from jmprior.schemas import limits
 from jmprior.schemas.base import nested
 from jmprior.schemas.report import ReportDesign
@@ -43,7 +43,7 @@ def planned_trial(settings: ReportDesign | None, stated: Implications) -> Trial 
                 raise
             design = None
     lowest, highest = claim.prior.support
-    label = stated.contrasts.title(contrast) if settings.effect_hazard_ratio else None
+    label = shortened(stated.contrasts.title(contrast)) if settings.effect_hazard_ratio else None
     return Trial(settings, claim, Chance(claim.probability, not lowest < 0 < highest), label, design)
 
 
@@ -59,15 +59,19 @@ def _effect_contrast(settings: ReportDesign, stated: Implications) -> int:
     return fitting[0] if fitting else 0  # If none fits, the claim says why.
 
 
-def worth_of_columns(
-    specification: Specification, settings: ReportDesign | None, trial: Trial | None
-) -> list[ColumnWorth]:
+def section(subject: Subject) -> Section:
+    texts = subject.prior.prior_texts()
+    rows = [each for each in _worth_of_columns(subject) if texts[each.column]]
+    own = {"worth": rows, "trial": subject.trial, "events_text": worth_text.events_text}
+    return Section("worth", "The prior’s worth in events", own, [worth_text.sentence(subject.prior.model, rows)])
+
+
+def _worth_of_columns(subject: Subject) -> list[ColumnWorth]:
+    specification, settings, trial = subject.prior, subject.request.design, subject.trial
     model, rows = specification.model, []
-    for column in range(len(model.columns)):
+    for column, sd in enumerate(subject.column_sds):
         claimed = trial if trial and trial.claim.column == column else None
-        sd, r_squared = (claimed.settings.term_sd, claimed.settings.r_squared) if claimed else (None, 0.0)
-        with suppress(Refusal):
-            sd = sd or model.column_sd(column)
+        r_squared = claimed.settings.r_squared if claimed else 0.0
         if claimed and claimed.design:
             rows.append(ColumnWorth(column, sd, r_squared, claimed.design.worth, bool(claimed.settings.pilot)))
         elif model.is_part_of_association(column):

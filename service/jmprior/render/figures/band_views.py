@@ -18,6 +18,7 @@ from jmprior.core.terms.model import Model
 from jmprior.core.terms.steps import critical_points
 from jmprior.core.units import DAYS_PER
 from jmprior.render.figures.plots import FEWEST_JOINED, Band, Bands, Series
+from jmprior.render.figures.rounding import shortened
 from jmprior.render.figures.wording import RATIO_AXIS, amount, rounded, unit_words
 from jmprior.schemas.curves import CurveSettings
 from jmprior.schemas.figures import drawn
@@ -39,7 +40,7 @@ def curve_plot(settings: CurveSettings, specification: Specification, coverage: 
             knots = _level_knots(model, curve.contrasts, axis)
         x, series = _series(specification, curve, axis.contrasts, knots, curve.gaps, reference)
     if reference is None:
-        heading, gaps = _contrast_text(model, settings, curve), list(filter(axis.is_link_gap, curve.gaps))
+        heading, gaps = shortened(_contrast_text(model, settings, curve)), list(filter(axis.is_link_gap, curve.gaps))
         return Bands(f"Time ({curve.unit}s)", RATIO_AXIS, x, series, None, gaps, heading, source), curve
     x_label = f"{curve.quantity} ({unit_words(curve.unit)})" if curve.unit else curve.quantity
     y_label = f"Hazard ratio against {amount(reference, curve.unit)} (log scale)"

@@ -10,12 +10,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D
 
+from jmprior import __version__
 from jmprior.core.errors import Refusal
 from jmprior.render.figures.lettering import LEADING, SIZE, SMALL, TITLE, emphasis, width_of, wrapped
 from jmprior.render.figures.plots import Page
 from jmprior.render.figures.ticks import Ticks, log_ticks
 from jmprior.schemas import limits
 
+_MAKER = f"jmprior {__version__}"
 INK, MUTED, RULE = "#1c2530", "#55606c", "#aab2bb"
 PALE, TINT = "#d3e4f1", "#9cc3e0"
 MARGIN = 8.0
@@ -92,8 +94,9 @@ class Canvas:
     def saved(self) -> bytes:
         file = BytesIO()
         # Without a date, the same request gives the same bytes.
-        keys = ("Date", "Creator", "Format", "Type") if self.page.format == "svg" else ("Software",)
-        self.figure.savefig(file, format=self.page.format, metadata=dict.fromkeys(keys))
+        svg = {"Creator": _MAKER, "Date": None, "Format": None, "Type": None}
+        metadata = svg if self.page.format == "svg" else {"Software": _MAKER}
+        self.figure.savefig(file, format=self.page.format, metadata=metadata)
         return file.getvalue()
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from jmprior.core.coefficients.protocol import PRIOR
+from jmprior.core.wording import percent
 from jmprior.render.figures.canvas import (
     CLEARED,
     LINE,
@@ -20,7 +21,14 @@ from jmprior.render.figures.canvas import (
 )
 from jmprior.render.figures.lettering import LEADING, SMALL, emphasis, wrapped
 from jmprior.render.figures.plots import Densities, Density, Page, Panel
-from jmprior.render.figures.wording import RATIO_AXIS, estimate_text, estimate_texts, interval_name, level_text, percent
+from jmprior.render.figures.wording import (
+    RATIO_AXIS,
+    estimate_text,
+    estimate_texts,
+    interval_name,
+    interval_text,
+    level_text,
+)
 
 _GUTTER, _SWATCH, _INSET = 18.0, 28.0, 10.0
 _LABELED_ATOMS = 6
@@ -71,10 +79,10 @@ def _key(density: Density, panel: Panel, interval: str, width: float) -> list[st
     if len(panel.densities) > 1:
         name = wrapped(density.case, width - _SWATCH - SMALL, SMALL, most=1)[0]
         return wrapped(f"{name}: {estimate_text(density.estimate)}", width - _SWATCH, SMALL, most=4)
-    lower, median, upper = estimate_texts(density.estimate)
+    median = estimate_texts(density.estimate)[1]
     if density.estimate.lower == density.estimate.upper and not density.x.size and len(density.atoms) == 1:
         return wrapped(f"Fixed at {median}", width, SMALL)
-    parts = f"Median {median}", f"{interval} {lower} to {upper}"
+    parts = f"Median {median}", f"{interval} {interval_text(density.estimate)}"
     whole = wrapped("; ".join(parts), width, SMALL)
     return whole if len(whole) == 1 else [line for part in parts for line in wrapped(part, width, SMALL)]
 

@@ -3,9 +3,11 @@
 import math
 import unicodedata
 from decimal import Decimal
+from functools import partial
 
 from jmprior.core.coefficients.protocol import Source
 from jmprior.render.figures.plots import Estimate
+from jmprior.render.figures.rounding import short
 
 RATIO_AXIS = "Hazard ratio (log scale)"
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -52,8 +54,13 @@ def unit_words(unit: str) -> str:
     return f"per {unit[2:]}" if unit.startswith("1/") else unit
 
 
-def amount(value: float, unit: str, digits: int = 10) -> str:
-    return f"{rounded(value, digits)} {unit_words(unit)}".rstrip()
+def stated(value: float, *neighbors: float) -> str:
+    """A number of the request's, under the rule of `rounding`."""
+    return short(value, neighbors, partial(rounded, digits=12))
+
+
+def amount(value: float, unit: str) -> str:
+    return f"{stated(value)} {unit_words(unit)}".rstrip()
 
 
 def ratio_text(log: float, spread: float = 0.0) -> str:
@@ -79,13 +86,18 @@ def estimate_texts(estimate: Estimate) -> tuple[str, str, str]:
     return lower, median, upper
 
 
+def interval_text(estimate: Estimate) -> str:
+    """An interval that lies on a point mass has one value, and no two ends."""
+    lower, _, upper = estimate_texts(estimate)
+    return f"{lower} only" if lower == upper else f"{lower} to {upper}"
+
+
 def estimate_text(estimate: Estimate) -> str:
-    lower, median, upper = estimate_texts(estimate)
-    return f"{median} ({lower} to {upper})"
+    return f"{estimate_texts(estimate)[1]} ({interval_text(estimate)})"
 
 
 def level_text(level: float) -> str:
-    return f"{100 * level:.10g}%"
+    return f"{short(100 * level, [100.0])}%"
 
 
 def center_name(source: Source) -> str:
@@ -96,12 +108,3 @@ def center_name(source: Source) -> str:
 def interval_name(source: Source, level: float) -> str:
     """Such as "95% credible interval"."""
     return f"{level_text(level)} {source.interval} interval"
-
-
-def percent(probability: float, certain: bool = True) -> str:
-    """Never rounded to certainty. Pass `certain=False` where a 0 or a 1 can only have come from rounding."""
-    if certain and probability in (0, 1):
-        return f"{probability:.0%}"
-    if not 0.001 <= probability <= 0.999:
-        return "<0.1%" if probability < 0.5 else ">99.9%"
-    return f"{100 * probability:.1f}".removesuffix(".0") + "%"

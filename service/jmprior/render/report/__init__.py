@@ -1,13 +1,21 @@
-"""Results as one HTML document.
+"""Results as one document.
 
-`content` holds them; `model_text`, `prior_text`, `fit_text` and `prose` word them; and `report.html` lays them out.
+`content` holds them, and the modules that end in `_text` or `_words`, with `prose`, word them. `page` lays them out as
+HTML from the templates, and `word` turns that HTML into a Word file. So each sentence and table is written once.
 """
 
-from jmprior.render.report.content import Content, Results
+from collections.abc import Sequence
+
+from jmprior.render.report.content import Content, Results, Section
 
 
-def written(content: Content | Results) -> bytes:
-    # Most processes never write a report, and need not import jinja2 or matplotlib.
+def written(content: Content | Results, sections: Sequence[Section]) -> bytes:
+    # Most processes never write a report, and need not import jinja2, matplotlib or python-docx.
     from jmprior.render.report.page import page
 
-    return page(content).encode()
+    html = page(content, sections)
+    if content.request.format == "html":
+        return html.encode()
+    from jmprior.render.report.word import word_file
+
+    return word_file(html)

@@ -1,4 +1,4 @@
-"""Everything that a report says, as the analyses computed it."""
+"""What a report's sections share, as the analyses computed it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,6 @@ from jmprior.analyses.diagnostics import DomainCheck
 from jmprior.analyses.elicitation.beliefs import Achieved
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.findings import Finding
-from jmprior.render.export.layout import Script
 from jmprior.render.figures.plots import Bands, Densities, Estimate, Forest
 from jmprior.schemas.answers import Explained, HazardRatioRow
 from jmprior.schemas.design import DesignSettings
@@ -61,13 +60,6 @@ class Variant(NamedTuple):
     codes: set[str]
 
 
-class Sensitivity(NamedTuple):
-    # The stated specification comes first.
-    variants: list[Variant]
-    forest: Forest | None
-    notes: list[str]
-
-
 class Smooth(NamedTuple):
     """A statement of smoothness, as the prior achieves it."""
 
@@ -105,12 +97,15 @@ class Trial(NamedTuple):
     design: Design | None
 
 
-class Code(NamedTuple):
-    """A target's code, or why there is none."""
+class Section(NamedTuple):
+    """A numbered section. `name` is its id and that of its template in templates/sections, which reads `own`."""
 
-    target: str
-    script: Script | None
-    obstacle: str = ""
+    name: str
+    heading: str
+    own: object = None
+    # What it adds to the paragraph for the protocol, and to the section on findings.
+    sentences: Sequence[str] = ()
+    findings: Sequence[Finding] = ()
 
 
 class Results(NamedTuple):
@@ -142,9 +137,5 @@ class Content(NamedTuple):
     overview: Densities | Forest
     curve: tuple[Bands, Curve] | None
     trajectory: Bands | None
-    sensitivity: Sensitivity
     findings: list[Finding]
-    worth: list[ColumnWorth]
-    trial: Trial | None
-    code: list[Code]
     results: Results | None

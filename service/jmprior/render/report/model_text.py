@@ -1,4 +1,7 @@
-"""The model in words and symbols: its terms, their bases, and the trajectories that they read."""
+"""The model in words and symbols: its terms, their bases, and the trajectories that they read.
+
+A term's numbers have the core's twelve digits here. What shows them passes them through `rounding.shortened`.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -10,7 +13,7 @@ from jmprior.core.terms.steps import inputs_giving
 from jmprior.core.terms.term import Term
 from jmprior.core.terms.transforms import Standardize
 from jmprior.core.wording import number
-from jmprior.render.figures.wording import rounded, unit_words
+from jmprior.render.figures.wording import rounded, stated, unit_words
 from jmprior.schemas.trajectories import Trajectory
 
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -139,12 +142,12 @@ def course(model: Model, trajectory: Trajectory, time_unit: str) -> str:
     unit = term.modeled_unit if (trajectory.unit or "").lower() == "modeled" else trajectory.unit or term.unit
     opening = f"{trajectory.subject}: {term.marker}" + f" ({unit})" * bool(unit)
     if curve := trajectory.stein_fojo:
-        size, shrinkage, growth = (rounded(x, 10) for x in (curve.baseline, curve.shrinkage_rate, curve.growth_rate))
+        size, shrinkage, growth = (stated(x) for x in (curve.baseline, curve.shrinkage_rate, curve.growth_rate))
         return f"{opening} = {size} (exp(−{shrinkage} t) + exp({growth} t) − 1), a Stein-Fojo curve."
     if trajectory.coefficients is None:
         times, values = trajectory.times or [], trajectory.values or []
-        ends = [f"{number(values[end])} at {time_unit} {number(times[end])}" for end in (0, -1)]
+        ends = [f"{stated(values[end])} at {time_unit} {stated(times[end])}" for end in (0, -1)]
         return f"{opening} joins {len(times):,} points, from {ends[0]} to {ends[1]}."
     powers = ["", " t", *(f" t^{power}" for power in range(2, len(trajectory.coefficients)))]
-    parts = [rounded(each, 10) + power for each, power in zip(trajectory.coefficients, powers, strict=False) if each]
+    parts = [stated(each) + power for each, power in zip(trajectory.coefficients, powers, strict=False) if each]
     return f"{opening} = {' + '.join(parts).replace('+ −', '− ') or 0}."

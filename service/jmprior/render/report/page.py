@@ -4,18 +4,21 @@ import hashlib
 import math
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from jmprior.core.coefficients.fits import Draws
-from jmprior.core.wording import counted, number
+from jmprior.core.wording import counted, percent
 from jmprior.render.figures import draw, wording
 from jmprior.render.figures.plots import Page, Plot
-from jmprior.render.report import fit_text, model_text, prior_text, prose
-from jmprior.render.report.content import Content, Results
+from jmprior.render.figures.rounding import shortened
+from jmprior.render.report import fit_text, model_text, prior_text, prior_words, prose
+from jmprior.render.report.content import Content, Results, Section
 from jmprior.render.report.request_text import MOST_SAVED_DRAWS, as_json, checksum, request_fields
 from jmprior.schemas.answers import of_joint_model
+from jmprior.schemas.figures import MEDIA_TYPES as IMAGE_TYPES
 from jmprior.schemas.versions import versions
 
 _TITLES = {
@@ -29,8 +32,10 @@ _TITLES = {
 _MOST_PRINTED_VALUES = 20
 
 
-def _image(plot: Plot) -> str:
-    return "data:image/svg+xml;base64," + b64encode(draw(plot, Page(width=7.0))).decode()
+def _image(plot: Plot, format: str) -> str:
+    # Not every program that opens a Word file can draw an SVG.
+    page = Page("png" if format == "docx" else "svg", width=7.0)
+    return f"data:{IMAGE_TYPES[page.format]};base64,{b64encode(draw(plot, page)).decode()}"
 
 
 def _shown(value: object) -> object:
@@ -48,26 +53,29 @@ _ENVIRONMENT = Environment(
 )
 _ENVIRONMENT.filters.update(
     image=_image,
-    number=number,
+    stated=wording.stated,
+    shortened=shortened,
     level=wording.level_text,
     amount=wording.amount,
     unit=wording.unit_words,
     counted=counted,
     rounded=wording.rounded,
     ratio=lambda ratio: wording.ratio_text(math.log(ratio)) if 0 < ratio < math.inf else "beyond a double",
-    percent=wording.percent,
-    chance=lambda chance: wording.percent(*chance),
+    percent=percent,
+    chance=lambda chance: percent(*chance),
     estimate=wording.estimate_text,
     center=wording.center_name,
     interval=wording.interval_name,
     checksum=checksum,
-    ends=wording.estimate_texts,
+    median=lambda estimate: wording.estimate_texts(estimate)[1],
+    ends=wording.interval_text,
     software=lambda target: _TITLES.get(target, target),
 )
 _VERSIONS = {**versions(), "matplotlib": version("matplotlib")}
+_WORD_VERSIONS = {**_VERSIONS, **{name: version(name) for name in ("python-docx", "lxml")}}
 
 
-def page(content: Content | Results) -> str:
+def page(content: Content | Results, sections: Sequence[Section]) -> str:
     results = content if isinstance(content, Results) else content.results
     fit = results.specification.fit if results else None
     joint = of_joint_model((results or content).specification)
@@ -86,6 +94,8 @@ def page(content: Content | Results) -> str:
     return _ENVIRONMENT.get_template("report.html").render(
         content._asdict(),
         content=content,
+        sections=sections,
+        sentences=[sentence for section in sections for sentence in section.sentences],
         results=results,
         of_prior=results is not content,
         joint=joint,
@@ -96,10 +106,11 @@ def page(content: Content | Results) -> str:
         ratios=[ratio for contrast in content.contrasts for ratio in contrast.ratios],
         model_text=model_text,
         prior_text=prior_text,
+        prior_words=prior_words,
         prose=prose,
         level=wording.level_text(request.level),
         rationale=[part for part in re.split(r"\n\s*\n", (request.rationale or "").replace("\r\n", "\n")) if part],
-        versions=_VERSIONS,
+        versions=_WORD_VERSIONS if request.format == "docx" else _VERSIONS,
         request_json=whole,
         printed_json=as_json(printed),
         unprinted=unprinted,

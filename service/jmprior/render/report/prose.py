@@ -1,19 +1,21 @@
 """The paragraphs for a protocol and for a results section, and the report's other sentences about hazard ratios."""
 
-import math
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
+from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.protocol import ESTIMATE, POSTERIOR, POSTERIOR_DRAWS, PRIOR
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.term import Term
-from jmprior.core.wording import counted
-from jmprior.render.figures.wording import estimate_texts, interval_name, percent, rounded
+from jmprior.core.wording import counted, percent
+from jmprior.render.figures.rounding import shortened
+from jmprior.render.figures.wording import estimate_texts, interval_name, interval_text, stated
 from jmprior.render.report import fit_text, prior_text
-from jmprior.render.report.content import ColumnWorth, Content, Contrast, Ratio, Results
+from jmprior.render.report.content import Content, Contrast, Ratio, Results
 from jmprior.render.report.model_text import causes_text, formula, joined, reading, shapes, symbol
+from jmprior.render.report.prior_words import ROUNDED, in_sentence, is_long
 
-_MOST_CONTRASTS, _MOST_RATIOS = 4, 6
+_MOST_CONTRASTS, _MOST_RATIOS, _MOST_SPOKEN_PRIORS = 4, 6, 4
 _Key = TypeVar("_Key", bound=Hashable)
 
 
@@ -25,20 +27,20 @@ class _Words(NamedTuple):
     above: str
 
 
-_MEDIAN = "has a {source} median of {median} and a central {interval} of {lower} to {upper}; "
+_MEDIAN = "has a {source} median of {median} and a central {interval} of {ends}; "
 _BELIEF = _Words(_MEDIAN + "the {source} probability that it exceeds 1 is {above}", "median", "probability above 1, {}")
 _WORDS = {
     PRIOR: _BELIEF,
     POSTERIOR: _BELIEF,
     POSTERIOR_DRAWS: _Words(_MEDIAN + "it exceeds 1 in {above} of the draws", "median", "above 1 in {} of draws"),
-    ESTIMATE: _Words("is estimated at {median} ({interval} {lower} to {upper}; p {above})", "estimate", "p {}"),
+    ESTIMATE: _Words("is estimated at {median} ({interval} {ends}; p {above})", "estimate", "p {}"),
 }
 
 
 def weighted_sum(model: Model, ratio: Ratio) -> str:
     """The log hazard ratio, such as "1.2 α₁ − 0.4 α₂"."""
     parts = [
-        f"{'−' if weight < 0 else '+'} {rounded(abs(weight), 4)}\u00a0{symbol(model, index)}"
+        f"{'−' if weight < 0 else '+'} {stated(abs(weight))}\u00a0{symbol(model, index)}"
         for index, weight in enumerate(ratio.differences)
         if weight
     ]
@@ -46,35 +48,58 @@ def weighted_sum(model: Model, ratio: Ratio) -> str:
     return text.removeprefix("+ ") if text.startswith("+") else text.replace("− ", "−", 1) or "0"
 
 
-def events_text(worth: ColumnWorth, measure: str) -> str:
-    if worth.events is None:
-        return "not computed"
-    if (events := getattr(worth.events, measure)) is None:
-        return "undefined"
-    return rounded(events) + ("" if worth.column_sd or worth.from_pilot or not 0 < events < math.inf else " / s²")
+class Protocol(NamedTuple):
+    """The paragraph, and what it leaves to small tables below it."""
+
+    text: str
+    # The terms whose priors are tabulated, and the long mixtures by their terms.
+    listed: list[int]
+    mixtures: dict[int, Prior]
+    correlations: list[prior_text.Correlations]
 
 
-def paragraph(content: Content, joint: bool) -> str:
-    """For a protocol. It stands alone, so it names no section or figure."""
-    prior = [_opening(content.specification.model, joint), *_prior(content)]
-    prior += ["A value after ≈ is rounded here; the prior takes it in full."] * any("≈" in each for each in prior)
+def protocol(content: Content, joint: bool, added: Iterable[str]) -> Protocol:
+    """It stands alone, so it names no section or figure. `added` are the sections' own sentences."""
+    specification, model = content.specification, content.specification.model
+    priors = prior_text.of_columns(specification)
+    single = [index for index, columns in enumerate(model.columns_of) if priors[columns[0]] and not columns[1:]]
+    listed = single if len(single) > _MOST_SPOKEN_PRIORS else []
+    mixtures = {index: prior for index, prior in enumerate(specification.priors) if prior and is_long(prior)}
+    correlations = prior_text.standalone_correlations(specification)
+    tabulated = [
+        *["The components of a mixture are tabulated below."] * bool(mixtures),
+        *["The correlations are tabulated below."] * any(group.rows for group in correlations),
+    ]
+    prior = [_opening(model, joint), *_prior(content, listed), *tabulated]
+    if _is_rounded(model) or (listed and prior_text.anything_rounded(specification)):
+        prior.append("Some of these numbers are rounded; the analysis uses them in full.")
+    elif any(ROUNDED in sentence for sentence in prior):
+        prior.append("The analysis uses the unrounded values.")
     closing = (
         f"{_conditional(joint)}. They describe the prior, not data, and are neither population averages nor causal "
         "effects."
     )
-    return " ".join(filter(None, [*prior, *_implications(content), *_support(content), closing]))
+    text = " ".join(filter(None, [*prior, *_implications(content), *added, closing]))
+    return Protocol(text, listed, mixtures, correlations)
+
+
+def _is_rounded(model: Model) -> bool:
+    """Whether a center, a scale, a knot or a lag has more digits than are shown."""
+    texts = (" ".join([formula(model, index), reading(term), *shapes(term)]) for index, term in enumerate(model.terms))
+    return any(shortened(text) != text for text in texts)
 
 
 def results_paragraph(results: Results, joint: bool) -> str:
     """For a results section. It stands alone too."""
     model = results.specification.model
     shaped = _causes_by((_shape(model, term), term.cause) for term in model.terms if shapes(term))
-    products = dict.fromkeys(formula(model, index) for index, term in enumerate(model.terms) if term.times)
+    products = dict.fromkeys(shortened(formula(model, index)) for index, term in enumerate(model.terms) if term.times)
     sentences = [
         _opening(model, joint),
         *(f"{_for(model, causes)}, {shape}." for shape, causes in shaped.items()),
         f"The model has the {'interactions' if len(products) > 1 else 'interaction'} {joined(list(products))}."
         * bool(products),
+        "Some of the model’s constants are rounded here." * _is_rounded(model),
         *_implications(results),
         *fit_text.method(results),
         f"{_conditional(joint)}, and are neither population averages nor causal effects.",
@@ -83,7 +108,7 @@ def results_paragraph(results: Results, joint: bool) -> str:
 
 
 def _opening(model: Model, joint: bool) -> str:
-    return f"In the {'joint ' * joint}model, {'; '.join(_hazards(model))}."
+    return f"In the {'joint ' * joint}model, {shortened('; '.join(_hazards(model)))}."
 
 
 def _conditional(joint: bool) -> str:
@@ -94,7 +119,7 @@ def _conditional(joint: bool) -> str:
 def _shape(model: Model, term: Term) -> str:
     """A function of time usually adds to a plain term, so it is not said of the marker as a whole."""
     own = not model.causes or term.cause
-    return "there is a term in which " * bool(term.over_time and own) + ", and ".join(shapes(term))
+    return "there is a term in which " * bool(term.over_time and own) + shortened(", and ".join(shapes(term)))
 
 
 def _causes_by(pairs: Iterable[tuple[_Key, str | None]]) -> dict[_Key, list[str | None]]:
@@ -105,30 +130,42 @@ def _causes_by(pairs: Iterable[tuple[_Key, str | None]]) -> dict[_Key, list[str 
     return causes
 
 
-def _prior(content: Content) -> Iterator[str]:
-    model, texts = content.specification.model, prior_text.texts(content.specification)
+def _prior(content: Content, listed: list[int]) -> Iterator[str]:
+    model, priors = content.specification.model, prior_text.of_columns(content.specification)
+    yield f"The priors of {len(listed)} coefficients, each a log hazard ratio, are tabulated below." * bool(listed)
     # The terms of each shape that has several coefficients.
     alike: dict[str, list[int]] = {}
     for index, (term, columns) in enumerate(zip(model.terms, model.columns_of, strict=True)):
-        if not texts[columns[0]]:
+        if not (own := priors[columns[0]]):
             continue
         clauses = shapes(term)
         if columns[1:]:
             clauses += [f"there is an interaction, {formula(model, index)}"] * bool(term.times)
-            alike.setdefault(", and ".join(clauses), []).append(index)
+            alike.setdefault(shortened(", and ".join(clauses)), []).append(index)
+            continue
+        shape = shortened(", and ".join(clauses))
+        if listed:
+            yield f"For {symbol(model, columns[0])}, {shape}." * bool(shape)
             continue
         opening = f"{_for(model, [term.cause])}, the" if model.causes else "The"
         yield (
-            f"{opening} coefficient {symbol(model, columns[0])} of {model.formula(columns[0])}, a log hazard ratio "
-            f"{model.coefficient_unit(columns[0])}, has {prior_text.in_words(texts[columns[0]])}."
+            f"{opening} coefficient {symbol(model, columns[0])} of {shortened(model.formula(columns[0]))}, a log "
+            f"hazard ratio {shortened(model.coefficient_unit(columns[0]))}, has "
+            f"{in_sentence(own, _is_robust(content, own))}."
         )
-        yield f"There, {', and '.join(clauses)}." * bool(clauses)
+        yield f"There, {shape}." * bool(shape)
     for shape, terms in alike.items():
         yield f"{_for(model, [model.terms[index].cause for index in terms])}, {shape}."
-        priors = _causes_by((_several_coefficients(content, index), model.terms[index].cause) for index in terms)
-        for prior, causes in priors.items():
+        texts = _causes_by((_several_coefficients(content, index), model.terms[index].cause) for index in terms)
+        for prior, causes in texts.items():
             yield f"{_for(model, causes)}, its {prior}." if terms[1:] else f"Its {prior}."
     yield prior_text.dependence(content.specification)
+
+
+def _is_robust(content: Content, prior: Prior) -> bool:
+    """Elicitation makes a prior robust by mixing in a second, vague component with a study's `robust_weight`."""
+    weights = {study.robust_weight for study in content.request.studies}
+    return len(prior.components) == 2 and prior.components[1].weight in weights
 
 
 def _for(model: Model, causes: list[str | None]) -> str:
@@ -158,7 +195,7 @@ def _several_coefficients(content: Content, index: int) -> str:
     """Unless they all have the same prior, the coefficients' own numbers would tell a reader nothing."""
     specification, model = content.specification, content.specification.model
     if prior := specification.priors[index]:
-        text = f"each have {prior_text.in_words(prior.describe())}"
+        text = f"each have {in_sentence(prior)}"
     elif smooth := next((each for each in content.smoothness if each.term == index), None):
         text = f"have a {prior_text.joint_family(specification)} under which, {prior_text.smoothness(model, smooth)}"
     else:
@@ -176,7 +213,7 @@ def _implications(content: Content | Results) -> Iterator[str]:
         what, brief = moves if contrast.label == moves else f"“{contrast.label}” ({moves})", []
         groups = _causes_by((_numbers(ratio), ratio.row["cause"]) for ratio in contrast.ratios)
         # What is fixed comes last, since it is most often a cause that the contrast does not touch.
-        for (fixed, lower, median, upper, above), causes in sorted(groups.items(), key=lambda group: group[0][0]):
+        for (fixed, median, ends, above), causes in sorted(groups.items(), key=lambda group: group[0][0]):
             of = f" for {causes_text(model, causes)}" * bool(model.causes)
             ratio = f"{opening} hazard ratio for {what}" + f",{of}," * bool(of)
             if fixed and not (explained and model.causes):
@@ -184,10 +221,10 @@ def _implications(content: Content | Results) -> Iterator[str]:
             elif fixed:
                 brief.append(f"fixed at {median}{of}")
             elif explained:
-                brief.append(f"{median} ({lower} to {upper}; {words.above.format(above)}){of}")
+                brief.append(f"{median} ({ends}; {words.above.format(above)}){of}")
             else:
                 explained, what = True, "the same contrast"
-                numbers = {"median": median, "lower": lower, "upper": upper, "above": above}
+                numbers = {"median": median, "ends": ends, "above": above}
                 yield f"{ratio} {words.first.format(source=source.name, interval=interval, **numbers)}."
             opening = "The"
         if brief:
@@ -196,36 +233,12 @@ def _implications(content: Content | Results) -> Iterator[str]:
         yield f"The {'prior' if source == PRIOR else 'fit'} was also examined for {counted(more, 'further contrast')}."
 
 
-def _numbers(ratio: Ratio) -> tuple[bool, str, str, str, str]:
-    """Whether it is fixed, its interval and median, and the probability that it exceeds 1 or else its p-value."""
+def _numbers(ratio: Ratio) -> tuple[bool, str, str, str]:
+    """Whether it is fixed, its median and interval, and the probability that it exceeds 1 or else its p-value."""
     above = fit_text.p_value(ratio, "= ") if ratio.row["source"] == "estimate" else percent(*ratio.outcome.above_one)
-    return ratio.row["log_sd"] == 0, *estimate_texts(ratio.outcome.estimate), above
+    estimate = ratio.outcome.estimate
+    return ratio.row["log_sd"] == 0, estimate_texts(estimate)[1], interval_text(estimate), above
 
 
 def _distinct(contrast: Contrast) -> int:
     return len(set(map(_numbers, contrast.ratios)))
-
-
-def _amount(worth: ColumnWorth) -> str:
-    """Both measures where they differ, since neither is the right one."""
-    measures = sorted(each for each in worth.events or () if each and each < math.inf)
-    text = " to ".join(dict.fromkeys(rounded(each, 2) for each in measures))
-    return text and f"{text} event{'' if text == '1' else 's'}"
-
-
-def _of_cause(model: Model, column: int) -> str:
-    return f" of {model.columns[column].term.cause or 'any cause'}" * bool(model.causes)
-
-
-def _support(content: Content) -> Iterator[str]:
-    model = content.specification.model
-    amounts = [
-        amount + _of_cause(model, worth.column) + f" for {symbol(model, worth.column)}" * (len(model.columns) > 1)
-        for worth in content.worth
-        if (worth.column_sd or worth.from_pilot) and (amount := _amount(worth))
-    ]
-    if amounts:
-        yield f"In a large-sample approximation, the prior carries as much information as {joined(amounts)}."
-    if others := [variant.name for variant in content.sensitivity.variants[1:]]:
-        count = counted(len(others), "other prior")
-        yield f"These implications were compared with those of {count} ({'; '.join(others)})."
