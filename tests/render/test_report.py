@@ -10,6 +10,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from jmprior.core.findings import Finding
+from jmprior.operations.report import sections
+from jmprior.render.report.content import Section
 from tests.browser import chromium
 from tests.render.documents import (
     BILIRUBIN,
@@ -294,6 +297,17 @@ def test_a_latent_terms_worth_is_not_given_without_its_measurement():
     assert page.rows["worth"][1][-2:] == ["not computed"] * 2
     assert ("design.pilot" in page.text["worth"], "needs" in page.text["worth"].split("planned")[1]) == (True, False)
     assert "event" not in page.text["paragraph"]
+
+
+def test_a_section_is_numbered_and_adds_to_the_paragraph_and_the_findings(monkeypatch):
+    finding = Finding("few_subjects", "warning", "", "From a section.")
+    added = Section("code", "Another", [], ["A sentence of its own."], [finding])
+    monkeypatch.setattr(sections, "_OF_PRIOR", (lambda subject: added, lambda subject: None, *sections._OF_PRIOR))
+    page = report(alternatives=[], targets=[])
+    assert "A sentence of its own." in page.text["paragraph"]
+    assert "Read section 6 before" in page.text["summary"]
+    assert page.text["findings"].startswith("\n6 Findings")
+    assert "From a section." in page.text["findings"]
 
 
 def test_a_pilot_gives_the_worth():

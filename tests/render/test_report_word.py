@@ -93,6 +93,11 @@ def test_users_text_stays_text():
     assert json.loads("".join(styled(file, "Saved Request")))["rationale"] == sent
 
 
+def test_a_row_taller_than_a_page_may_be_split():
+    file = opened(word_file(f"<table><tr><td>short</td></tr><tr><td>{'<div>a long line</div>' * 64}</td></tr></table>"))
+    assert [bool(row._tr.xpath(".//w:cantSplit")) for row in file.tables[0].rows] == [True, False]
+
+
 def test_an_element_without_a_rule_is_not_dropped():
     with pytest.raises(ValueError, match="<dl>"):
         word_file("<html><body><dl><dt>x</dt></dl></body></html>")

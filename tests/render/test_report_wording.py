@@ -110,6 +110,7 @@ def test_many_priors_and_their_correlations_are_tables():
     terms = [term(None, marker=f"m{place}") for place in range(5)]
     page = report(terms=terms, joint_prior=joint, contrasts=[{"marker": "m0", "by": 1}])
     assert "α₁ to α₅ share one multivariate Student t prior with 4 degrees of freedom." in page.text["paragraph"]
+    assert "depends on the current values of m0, m1, m2, m3 and m4." in page.text["paragraph"]
     assert "rounded" not in page.text["summary"]
     assert page.rows["protocol-priors"][5][1::2] == [
         "m4",

@@ -180,7 +180,7 @@ def _for(model: Model, causes: list[str | None]) -> str:
 def _hazards(model: Model) -> Iterator[str]:
     def readings(cause: str | None) -> str:
         own = dict.fromkeys(reading(term) for term in model.terms if term.cause in (None, cause))
-        return joined(list(own)) or "none of these"
+        return joined(_gathered(list(own))) or "none of these"
 
     groups = _causes_by((readings(cause), cause) for cause in model.hazards)
     for text, causes in sorted(groups.items(), key=lambda group: group[0] == "none of these"):
@@ -189,6 +189,15 @@ def _hazards(model: Model) -> Iterator[str]:
         else:
             noun, verb = ("hazards", "depend") if causes[1:] else ("hazard", "depends")
             yield f"the cause-specific {noun} of {joined(list(map(str, causes)))} {verb} on {text}"
+
+
+def _gathered(readings: list[str]) -> list[str]:
+    """Three or more of a kind are said at once, as in "the covariates age, sex and stage"."""
+    for one, many in (("the current value of ", "the current values of "), ("the covariate ", "the covariates ")):
+        names = [each.removeprefix(one) for each in readings if each.startswith(one)]
+        if len(names) > 2:
+            readings = [*(each for each in readings if not each.startswith(one)), many + joined(names)]
+    return readings
 
 
 def _several_coefficients(content: Content, index: int) -> str:

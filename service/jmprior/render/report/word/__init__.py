@@ -95,7 +95,7 @@ class _Writer:
 
     def picture(self, element: HtmlElement) -> None:
         image = BytesIO(b64decode(element.get("src", "").partition(",")[2]))
-        shape = self.paragraph("Figure").add_run().add_picture(image, width=styles.TEXT_WIDTH)
+        shape = self.paragraph("Picture").add_run().add_picture(image, width=styles.TEXT_WIDTH)
         if shape.height > styles.FIGURE_HEIGHT:
             shape.width, shape.height = Emu(shape.width * styles.FIGURE_HEIGHT // shape.height), styles.FIGURE_HEIGHT
         # Left unsaid, LibreOffice puts a gap on each side, which pushes the figure into the margin.

@@ -47,7 +47,7 @@ _PARAGRAPHS = {
     "List Bullet": _Look(10.5, after=3),
     "Note": _Look(9, 5, 4, _MUTED),
     "Formula": _Look(11.5, 4, 4, font="Cambria", alignment=WD_ALIGN_PARAGRAPH.CENTER),
-    "Figure": _Look(10.5, 10, 2, alignment=WD_ALIGN_PARAGRAPH.CENTER, with_next=True),
+    "Picture": _Look(10.5, 10, 2, alignment=WD_ALIGN_PARAGRAPH.CENTER, with_next=True),
     "Caption": _Look(9, 2, 10, _MUTED),
     "Table Caption": _Look(9, 10, 3, _MUTED, with_next=True),
     "Table Text": _Look(9, 2, 2),
@@ -73,7 +73,7 @@ def _set_styles(document: Document) -> None:
     # python-docx's template has 160 styles, which would clutter any document that this is pasted into.
     styles.element.remove_all("w:style")
     for name, look in _PARAGRAPHS.items():
-        built_in = name.split()[0] not in ("Note", "Formula", "Figure", "Table", "Code", "Saved")
+        built_in = name.split()[0] not in ("Note", "Formula", "Picture", "Table", "Code", "Saved")
         style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH, built_in)
         style.style_id, style.quick_style = name.replace(" ", ""), True
         if name == "Normal":
@@ -81,7 +81,8 @@ def _set_styles(document: Document) -> None:
         else:
             style.element.basedOn_val = "Caption" if name == "Table Caption" else "Normal"
         _set_look(style, look)
-    styles["Caption"].paragraph_format.keep_together = True
+    for name in ("Picture", "Caption", "Formula"):
+        styles[name].paragraph_format.keep_together = True
     for level in (1, 2):
         added(styles[f"Heading {level}"].element.pPr, "outlineLvl", val=level - 1)
     # The template's first list is its bulleted one.

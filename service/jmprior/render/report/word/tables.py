@@ -18,6 +18,8 @@ _CHARACTER, _CODE_CHARACTER, _MARGINS = 4.9, 5.3, 13.0
 _LONGEST_WORD = 24
 # A group of rows up to this size stays on one page.
 _KEPT_ROWS = 12
+# A longer row may run on to the next page. Word would cut off one that may not, and is taller than a page.
+_KEPT_CHARACTERS = 600
 
 
 class _Cell(NamedTuple):
@@ -94,8 +96,10 @@ def add(document: Document, element: HtmlElement) -> None:
         group, row = source.getparent(), added(table._tbl, "tr")
         heading = group.tag == "thead"
         row_properties = added(row, "trPr")
-        for name in ("cantSplit", "tblHeader") if heading else ("cantSplit",):
-            added(row_properties, name)
+        if len(source.text_content()) <= _KEPT_CHARACTERS:
+            added(row_properties, "cantSplit")
+        if heading:
+            added(row_properties, "tblHeader")
         kept = heading or (source.getnext() is not None and len(group) <= _KEPT_ROWS)
         # A triangle of correlations has short rows.
         missing = [_Cell(None, column) for column in range(cells[-1].column + cells[-1].span, len(widths))]
