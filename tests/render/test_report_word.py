@@ -55,7 +55,7 @@ def test_headings_captions_and_figures_are_words_own(causes):
         "1 The model",
         "2 The prior and its rationale",
     ]
-    assert [text[:9] for text in styled(causes, "Caption")] == ["Figure 1.", "Figure 2."]
+    assert [text[:9] for text in styled(causes, "Caption") if text[0] == "F"] == ["Figure 1.", "Figure 2."]
     assert len(causes.element.xpath("//w:fldSimple[starts-with(@w:instr, 'SEQ Table')]")) == len(causes.tables)
     assert [shape.width <= docx.shared.Mm(165) for shape in causes.inline_shapes] == [True, True]
     assert set(causes.element.xpath("//w:hyperlink/@w:anchor")) <= set(

@@ -49,7 +49,7 @@ class _Writer:
 
     def block(self, element: HtmlElement) -> None:
         match element.tag:
-            case "main" | "header" | "section" | "ul" | "figure":
+            case "main" | "header" | "section" | "ul":
                 self.blocks(element)
             case "h1" | "h2" | "h3":
                 self.heading(element)
@@ -69,13 +69,17 @@ class _Writer:
             case "details":
                 # What a browser folds away and does not print, Word has as hidden text.
                 text.lines(self.paragraph("SavedRequest"), element.findtext("pre", ""), hidden=True)
+            case "figure":
+                # The caption goes first: LibreOffice does not always keep a picture with the paragraph after it.
+                for child in (*element.findall("figcaption"), *element.findall("img")):
+                    self.block(child)
             case "img":
                 self.picture(element)
-            case "figcaption":
+            case "figcaption" | "caption":
                 text.caption(self.paragraph("Caption"), element)
             case "table":
                 for caption in element.findall("caption"):
-                    text.caption(self.paragraph("TableCaption"), caption)
+                    self.block(caption)
                 tables.add(self.document, element)
             case _:
                 raise ValueError(f"The Word writer has no rule for <{element.tag}>.")

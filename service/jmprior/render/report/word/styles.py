@@ -47,9 +47,8 @@ _PARAGRAPHS = {
     "List Bullet": _Look(10.5, after=3),
     "Note": _Look(9, 5, 4, _MUTED),
     "Formula": _Look(11.5, 4, 4, font="Cambria", alignment=WD_ALIGN_PARAGRAPH.CENTER),
-    "Picture": _Look(10.5, 10, 2, alignment=WD_ALIGN_PARAGRAPH.CENTER, with_next=True),
-    "Caption": _Look(9, 2, 10, _MUTED),
-    "Table Caption": _Look(9, 10, 3, _MUTED, with_next=True),
+    "Picture": _Look(10.5, 0, 8, alignment=WD_ALIGN_PARAGRAPH.CENTER),
+    "Caption": _Look(9, 10, 3, _MUTED, with_next=True),
     "Table Text": _Look(9, 2, 2),
     "Table Text Right": _Look(9, 2, 2, alignment=WD_ALIGN_PARAGRAPH.RIGHT),
     "Table Heading": _Look(9, 2, 2, bold=True),
@@ -79,9 +78,9 @@ def _set_styles(document: Document) -> None:
         if name == "Normal":
             style.element.set(qn("w:default"), "1")
         else:
-            style.element.basedOn_val = "Caption" if name == "Table Caption" else "Normal"
+            style.element.basedOn_val = "Normal"
         _set_look(style, look)
-    for name in ("Picture", "Caption", "Formula"):
+    for name in ("Caption", "Formula"):
         styles[name].paragraph_format.keep_together = True
     for level in (1, 2):
         added(styles[f"Heading {level}"].element.pPr, "outlineLvl", val=level - 1)
