@@ -8,6 +8,7 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import httpx
@@ -39,11 +40,15 @@ _LONGEST_WAIT = 30.0
 # A proxy's sign-in page has status 200 too, and may echo any header. So an answer must have a media type that its path
 # gives, and hold the text that the service always writes in it.
 _MARKS = {
-    "v1/report": {"text/html": b'<meta name="generator" content="jmprior '},
+    "v1/report": {
+        "text/html": b'<meta name="generator" content="jmprior ',
+        "application/vnd.openxmlformats-officedocument.wordprocessingml.document": b"word/document.xml",
+    },
     "v1/figures": {"image/png": b"IHDR", "image/svg+xml": b"<svg"},
     "v1/catalog": {"application/json": b'"finding_codes"'},
     "healthz": {"application/json": b'"jmprior"'},
 }
+_REPORT_FORMATS = {".docx": "docx", ".html": "html", ".htm": "html"}
 _OPERATION_MARKS = {"application/json": b'"findings"'}
 _PROBLEM_FIELDS = {"status", "code", "detail", "errors"}
 _JOINT_ARRAYS = ("mean", "sd", "location", "covariance", "correlation", "scale_matrix")
@@ -287,9 +292,19 @@ class Operations(ABC):
         """An SVG or a PNG file's content."""
         return self._document("figures", request, fields)
 
-    def report(self, request: "ReportRequest | None" = None, /, **fields: Any) -> str:
-        """One self-contained HTML document."""
-        return self._document("report", request, fields).decode()
+    def report(
+        self, request: "ReportRequest | None" = None, /, *, file: str | os.PathLike[str] | None = None, **fields: Any
+    ) -> str | bytes:
+        """An HTML document's text, or a Word file's bytes. `file` saves it, as Word if its name ends in .docx."""
+        if file is not None and (named := _REPORT_FORMATS.get(Path(file).suffix.lower())):
+            stated = fields.get("format") or (request and "format" in request.model_fields_set and request.format)
+            if stated and str(stated).strip().lower() != named:
+                raise ValueError(f"file: This name is that of a {named} file, but format is {stated!r}.")
+            fields["format"] = named
+        content = self._document("report", request, fields)
+        if file is not None:
+            Path(file).write_bytes(content)
+        return content if content.startswith(b"PK") else content.decode()
 
     @abstractmethod
     def catalog(self) -> "Catalog": ...

@@ -29,6 +29,7 @@ from jmprior.operations.trajectories import trajectories
 from jmprior.schemas import limits, problems
 from jmprior.schemas.documents import Document
 from jmprior.schemas.figures import MEDIA_TYPES as IMAGE_TYPES
+from jmprior.schemas.report import MEDIA_TYPES as REPORT_TYPES
 
 
 class Operation(NamedTuple):
@@ -64,7 +65,7 @@ OPERATIONS = {
         Operation("design", design),
         Operation("draws", draws),
         Operation("figures", figures, media_types=tuple(IMAGE_TYPES.values())),
-        Operation("report", report, media_types=("text/html",)),
+        Operation("report", report, media_types=tuple(each.partition(";")[0] for each in REPORT_TYPES.values())),
     ]
 }
 
