@@ -16,7 +16,8 @@ import pytest
 from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.terms.term import FEATURES, SCALES
 from jmprior.operations.examples import EXAMPLES
-from jmprior.operations.registry import OVER_BUDGET, execute
+from jmprior.operations.registry import execute
+from jmprior.operations.replies import OVER_BUDGET
 from jmprior.schemas.export import TARGET_NAMES
 from jmprior.schemas.transforms import KINDS
 from tests.support import fixed, normal, standardize

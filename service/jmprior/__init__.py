@@ -1,3 +1,3 @@
 """What a prior on a joint model's association coefficient says about hazard ratios."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

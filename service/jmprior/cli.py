@@ -33,9 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _print_spec() -> None:
-    from jmprior.api.app import create_app
+    from jmprior.api.spec import openapi_spec
 
-    print(json.dumps(create_app().openapi(), indent=1))
+    print(json.dumps(openapi_spec(), indent=1))
 
 
 def _serve(options: dict[str, str]) -> None:

@@ -1,19 +1,23 @@
 """The files that a platform team deploys from."""
 
+import json
 import re
 import shutil
 import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
 
 import httpx
 import pytest
 
 from jmprior.operations.examples import EXAMPLES
-from tests.support import ROOT, free_port, running_service, wait_until_up
+from tests.api.examples import EVERY_EXAMPLE
+from tests.support import ROOT, free_port, reply_to, running_service, wait_until_up
 
 pytestmark = pytest.mark.system
 
@@ -27,15 +31,21 @@ def test_the_dockerfile_passes_hadolint():
 
 def test_killing_a_replica_under_load_loses_no_request(tmp_path):
     port, statuses, stop = free_port(), [], threading.Event()
+    sent = Counter()
 
-    def load():
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}") as client:
-            while not stop.is_set() and len(statuses) < 50_000:
-                statuses.append(client.post("/v1/hazard-ratios", json=EXAMPLES["hazard-ratios"]).status_code)
+    def load(requests):
+        with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60) as client:
+            for operation, body in cycle(requests):
+                if stop.is_set():
+                    return
+                statuses.append(client.post(f"/v1/{operation}", json=body).status_code)
+                sent[operation] += 1
 
     def wait_for(count):
-        deadline = time.monotonic() + 60
-        while len(statuses) < count and time.monotonic() < deadline:
+        """Until so many more requests are answered, and every operation's example among them."""
+        deadline, before = time.monotonic() + 120, sent.copy()
+        while (since := sent.copy() - before).total() < count or len(since) < len(EVERY_EXAMPLE):
+            assert time.monotonic() < deadline
             time.sleep(0.01)
 
     with running_service() as doomed, running_service() as survivor, ThreadPoolExecutor(8) as pool:
@@ -62,10 +72,10 @@ def test_killing_a_replica_under_load_loses_no_request(tmp_path):
             )
         try:
             wait_until_up(f"http://127.0.0.1:{port}", nginx, tmp_path / "log")
-            loads = [pool.submit(load) for _ in range(8)]
+            loads = [pool.submit(load, EVERY_EXAMPLE[:1]) for _ in range(7)] + [pool.submit(load, EVERY_EXAMPLE)]
             wait_for(500)
             doomed.process.kill()
-            wait_for(len(statuses) + 1000)
+            wait_for(1000)
             stop.set()
             for each in loads:
                 each.result()
@@ -79,6 +89,7 @@ def test_killing_a_replica_under_load_loses_no_request(tmp_path):
         assert doomed.log.read_text().count("/v1/hazard-ratios") > 50
     assert (len(statuses) >= 1500, set(statuses)) == (True, {200})
     assert (nobody.status_code, nobody.headers["retry-after"], nobody.json()["code"]) == (503, "1", "overloaded")
+    assert nobody.json().keys() == json.loads(reply_to("design", {}).body).keys()
 
 
 def test_an_installed_copy_serves_from_outside_the_checkout(tmp_path):

@@ -15,7 +15,8 @@ from jmprior.api import dispatch
 from jmprior.api.settings import Settings
 from jmprior.api.time_limit import compute_within
 from jmprior.operations.examples import EXAMPLES
-from jmprior.operations.registry import Reply, execute
+from jmprior.operations.registry import execute
+from jmprior.operations.replies import Reply
 from tests.support import reply_to, running_service
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows computes nothing on the event loop.")

@@ -35,6 +35,11 @@ def test_each_example_gives_over_http_what_it_gives_in_process(http, operation):
     body = json.dumps(EXAMPLES[operation]).encode()
     response = http.post(f"/v1/{operation}", content=body)
     assert (response.status_code, response.content) == (200, execute(operation, body).body)
+    names = {
+        "figures": 'attachment; filename="jmprior-figure.svg"',
+        "report": 'attachment; filename="jmprior-report.html"',
+    }
+    assert response.headers.get("content-disposition") == names.get(operation)
 
 
 def test_a_large_request_and_one_of_unknown_length(http):

@@ -1,5 +1,6 @@
 """The FastAPI application."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -7,21 +8,23 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi.telemetry import TelemetryConfig
 from fastapi_offline import FastAPIOffline
-from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
 
 from jmprior import __version__
 from jmprior.api.dispatch import Dispatcher
-from jmprior.api.gateway import REPLY, Gateway
-from jmprior.api.keys import SECURITY_SCHEMES, Keys
+from jmprior.api.gateway import REPLY, VERSION_HEADER, Gateway
+from jmprior.api.keys import Keys
 from jmprior.api.routes import OperationRoute
+from jmprior.api.served_spec import ServedSpec
 from jmprior.api.settings import Settings
 from jmprior.operations.catalog import catalog
-from jmprior.operations.registry import OPERATIONS, Reply
+from jmprior.operations.registry import BATCH, OPERATIONS
+from jmprior.operations.replies import Reply
 from jmprior.schemas.answers import INTERPRETATIONS
 from jmprior.schemas.catalog import Catalog, Health
-from jmprior.schemas.problems import Problem, problem
+from jmprior.schemas.problems import problem
 from jmprior.schemas.versions import versions
 
 _WORKBENCH = Path(__file__).parent / "workbench"
@@ -46,25 +49,29 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         description=INTERPRETATIONS["prior"],
         redoc_url=None,
         redirect_slashes=False,
-        separate_input_output_schemas=False,
-        swagger_ui_parameters={"validatorUrl": None},
+        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
         telemetry=telemetry,
         exception_handlers={HTTPException: _http_error},
     )
 
     dispatcher, keys = Dispatcher(settings), Keys(settings.keys)
-    # Routes are tried in order, so the operations go before those of the docs.
-    app.routes[:0] = [OperationRoute(operation, dispatcher, keys) for operation in OPERATIONS.values()]
+    # Routes are tried in order, so these go before FastAPI's own for the docs and the spec.
+    app.routes[:0] = [
+        *(OperationRoute(name, dispatcher, keys) for name in (*OPERATIONS, BATCH)),
+        Route("/openapi.json", ServedSpec().get),
+    ]
 
-    @app.get("/v1/catalog", operation_id="catalog", summary="The names that requests can use")
-    async def get_catalog() -> Catalog:
+    @app.get("/v1/catalog", operation_id="catalog", summary="The names that requests can use", response_model=Catalog)
+    async def get_catalog() -> Response:
         """Families, features, transforms, units, analytes and codes, from the tables that the service itself uses."""
-        return catalog()
+        return _response(Reply.answering(catalog()))
 
-    @app.get("/healthz", operation_id="health", summary="Whether the service is up, and its versions")
-    async def get_health() -> Health:
+    @app.get(
+        "/healthz", operation_id="health", summary="Whether the service is up, and its versions", response_model=Health
+    )
+    async def get_health() -> Response:
         """Needs no key, and does not wait for heavy requests."""
-        return {"status": "ok", "versions": versions()}
+        return _response(Reply.answering(Health(status="ok", versions=versions())))
 
     if settings.metrics:
         app.add_route("/metrics", metrics.scrape, include_in_schema=False)
@@ -77,19 +84,17 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             allow_origins=settings.cors_origins,
             allow_methods=["GET", "POST"],
             allow_headers=["Content-Type", "Authorization", "X-API-Key", "X-Request-ID"],
-            expose_headers=["Retry-After", "X-Request-ID"],
+            expose_headers=["Content-Disposition", "Retry-After", "X-Request-ID", VERSION_HEADER],
         )
     app.add_middleware(Gateway, log_level=settings.log_level)
-
-    # FastAPI caches the spec, which takes too long to build on the event loop. Add what the routes only refer to.
-    components = app.openapi()["components"]
-    schema = TypeAdapter(Problem).json_schema(ref_template="#/components/schemas/{model}")
-    components["schemas"].update(schema.pop("$defs"), Problem=schema)
-    components["securitySchemes"] = SECURITY_SCHEMES
     return app
+
+
+def _response(reply: Reply, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(reply.body, reply.status, headers, reply.media_type)
 
 
 async def _http_error(request: Request, error: HTTPException) -> Response:
     code, message = _HTTP_ERRORS.get(error.status_code, ("invalid_request", "The request cannot be read."))
     request.scope[REPLY] = reply = Reply.of(problem(error.status_code, code, message))
-    return Response(reply.body, reply.status, error.headers, reply.media_type)
+    return _response(reply, error.headers)

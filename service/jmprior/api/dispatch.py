@@ -17,7 +17,8 @@ import anyio
 from jmprior.api import heavy
 from jmprior.api.settings import Settings
 from jmprior.api.time_limit import compute_within
-from jmprior.operations.registry import OVER_BUDGET, Reply, execute
+from jmprior.operations.registry import execute
+from jmprior.operations.replies import OVER_BUDGET, Reply
 from jmprior.schemas.problems import problem
 
 SMALL_BODY = 16_384
@@ -92,7 +93,7 @@ class Dispatcher:
     async def run_apart(self, name: str, body: bytes) -> Reply:
         self._idle = [process for process in self._idle if process.poll() is None]
         process = self._idle.pop() if self._idle else heavy.start()
-        ask = partial(heavy.ask, process, name, body, self.settings.max_work)
+        ask = partial(heavy.ask, process, name, body, self.settings.max_work, self.settings.timeout_seconds)
         try:
             with anyio.move_on_after(self.settings.timeout_seconds):
                 reply = await anyio.to_thread.run_sync(ask, abandon_on_cancel=True, limiter=self._threads)

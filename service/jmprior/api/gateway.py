@@ -1,4 +1,4 @@
-"""What every request passes through: a request id, security headers, and a line in the log."""
+"""What every request passes through: a request id, security headers, the version, and a line in the log."""
 
 import re
 from random import getrandbits
@@ -6,12 +6,16 @@ from time import perf_counter
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from jmprior import __version__
 from jmprior.api import logs
-from jmprior.operations.registry import Reply, internal_error
+from jmprior.operations.registry import internal_error
+from jmprior.operations.replies import Reply
 
 # Where a handler leaves its `Reply` for the log.
 REPLY = "jmprior.reply"
+VERSION_HEADER = "X-Jmprior-Version"
 
+_VERSION = (VERSION_HEADER.lower().encode(), __version__.encode())
 _PIECE = 2**19
 _STATUS_HEADER = {401: (b"www-authenticate", b"Bearer"), 408: (b"connection", b"close"), 503: (b"retry-after", b"1")}
 _ID = re.compile(rb"[A-Za-z0-9._-]{1,64}")
@@ -34,6 +38,8 @@ async def send_reply(reply: Reply, scope: Scope, send: Send) -> None:
     headers = [(b"content-type", reply.media_type.encode()), (b"content-length", b"%d" % len(reply.body))]
     if reply.status in _STATUS_HEADER:
         headers.append(_STATUS_HEADER[reply.status])
+    if reply.file_name:
+        headers.append((b"content-disposition", b'attachment; filename="%s"' % reply.file_name.encode()))
     await send({"type": "http.response.start", "status": reply.status, "headers": headers})
     # Each send waits until the caller has read the previous one, so sending in pieces reveals a slow reader.
     for start in range(0, len(reply.body), _PIECE):
@@ -59,7 +65,7 @@ class Gateway:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 policy = _ANSWER if scope["method"] == "POST" else _DOCS if scope["path"].endswith("/docs") else _PAGE
-                message["headers"] = [*message["headers"], *policy, (b"x-request-id", request_id)]
+                message["headers"] = [*message["headers"], *policy, _VERSION, (b"x-request-id", request_id)]
             await send(message)
 
         try:
@@ -70,9 +76,11 @@ class Gateway:
                 await send_reply(failure, scope, send_with_headers)
         if reply := scope.get(REPLY):
             status = reply.status
-        if status >= self.least_logged_status:
+        # A batch has status 200 even if one of its requests failed.
+        worst = 500 if reply and reply.code == "internal_error" else status
+        if worst >= self.least_logged_status:
             logs.write_soon(
-                "error" if status >= 500 else "warning" if status >= 400 else "info",
+                "error" if worst >= 500 else "warning" if worst >= 400 else "info",
                 "request",
                 request_id=request_id.decode(),
                 method=scope["method"],

@@ -6,20 +6,26 @@ import signal
 import sys
 from subprocess import DEVNULL, PIPE, Popen
 
-from jmprior.api.memory import tune_memory
-from jmprior.operations.registry import Reply, execute
+from jmprior.api.memory import Cleaner, tune_memory
+from jmprior.operations.registry import execute
+from jmprior.operations.replies import Reply
+
+
+def python_module(name: str) -> tuple[list[str], dict[str, str]]:
+    """The command and the environment that run a module with this process's Python and its imports."""
+    return [sys.executable, "-P", "-m", name], os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
 
 
 def start() -> Popen[bytes]:
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    return Popen([sys.executable, "-P", "-m", __name__], stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
+    command, environment = python_module(__name__)
+    return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
 
 
-def ask(process: Popen[bytes], name: str, body: bytes, work: int) -> Reply:
+def ask(process: Popen[bytes], name: str, body: bytes, work: int, seconds: float) -> Reply:
     """Blocks, so call it in a thread. The answer is read straight into place, without the interpreter's lock."""
     assert process.stdin
     assert process.stdout
-    pickle.dump((name, body, work), process.stdin)
+    pickle.dump((name, body, work, seconds), process.stdin)
     process.stdin.flush()
     return Reply(*pickle.load(process.stdout))
 
@@ -29,7 +35,9 @@ if __name__ == "__main__":
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     tune_memory()
+    cleaner = Cleaner()
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     while True:
         pickle.dump(execute(*pickle.load(sys.stdin.buffer)), answers)
         answers.flush()
+        cleaner.after_request()

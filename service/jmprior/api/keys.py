@@ -3,7 +3,7 @@
 from hashlib import sha256
 from hmac import compare_digest
 
-from jmprior.operations.registry import Reply
+from jmprior.operations.replies import Reply
 from jmprior.schemas.problems import problem
 
 UNAUTHORIZED = Reply.of(

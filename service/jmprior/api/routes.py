@@ -1,48 +1,43 @@
-"""A route for each operation. FastAPI documents it from the operation's types; the body goes to it as bytes."""
+"""A route for each operation. The body goes to it as bytes, and `spec.py` documents it."""
 
 import asyncio
-import inspect
-from typing import Any
 
 import anyio
-from fastapi import Response
-from fastapi.routing import APIRoute
-from starlette.routing import Match
+from starlette.routing import Match, Route
 from starlette.types import Receive, Scope, Send
 
 from jmprior.api.dispatch import SMALL_BODY, Declined, Dispatcher
 from jmprior.api.gateway import REPLY, send_reply
-from jmprior.api.keys import SECURITY_SCHEMES, UNAUTHORIZED, Keys
+from jmprior.api.keys import UNAUTHORIZED, Keys
 from jmprior.api.protocol import TRANSFER_SECONDS
-from jmprior.operations.examples import EXAMPLES
-from jmprior.operations.registry import Operation, Reply
-from jmprior.schemas.problems import MEDIA_TYPE, problem
+from jmprior.operations.registry import OPERATIONS
+from jmprior.operations.replies import Reply
+from jmprior.schemas.problems import problem
 
-_PROBLEMS = {
-    401: "The service has API keys, and none of them was sent.",
-    408: "The body did not arrive in time.",
-    413: "The body is larger than the limit.",
-    422: "The request cannot be answered rightly. The problem names the field and says what to send.",
-    503: "The service is busy. Retry after the seconds in Retry-After.",
-}
-_LATE = Reply.of(problem(408, "request_timeout", f"The body did not arrive within {TRANSFER_SECONDS} seconds."))
+LATE = Reply.of(problem(408, "request_timeout", f"The body did not arrive within {TRANSFER_SECONDS} seconds."))
 _GRACE_SECONDS = 2
 # For the log only. 499 is the usual status for a caller who left, or did not read.
 _ABANDONED = Reply(499, b"", code="abandoned")
 
 
-class OperationRoute(APIRoute):
+def too_large(limit: int) -> Reply:
+    message = f"The body is larger than the limit of {limit:,} bytes. Split the request."
+    return Reply.of(problem(413, "limit_exceeded", message))
+
+
+class OperationRoute(Route):
     """Handles its own requests, since FastAPI would parse and validate any body on the event loop, however large."""
 
-    def __init__(self, operation: Operation, dispatcher: Dispatcher, keys: Keys) -> None:
-        super().__init__(f"/v1/{operation.name}", operation.run, methods=["POST"], **_documentation(operation))
-        self.operation, self.dispatcher, self.keys = operation, dispatcher, keys
+    def __init__(self, name: str, dispatcher: Dispatcher, keys: Keys) -> None:
+        super().__init__(f"/v1/{name}", self._answer, methods=["POST"], name=name)
+        self.dispatcher, self.keys = dispatcher, keys
+        # A file is never quick to make, and a batch may hold one.
+        self.may_be_quick = name in OPERATIONS and not OPERATIONS[name].media_types
         self.largest = dispatcher.settings.max_body_bytes
-        message = f"The body is larger than the limit of {self.largest:,} bytes. Split the request."
-        self.too_large = Reply.of(problem(413, "limit_exceeded", message))
+        self.too_large = too_large(self.largest)
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
-        """The path has no parameters, and comparing it is faster than FastAPI's regular expression."""
+        """The path has no parameters, and comparing it is faster than a regular expression."""
         found = scope["path"].removeprefix(scope.get("root_path", "")) == self.path
         return (Match.FULL, {"route": self}) if found else (Match.NONE, {})
 
@@ -61,14 +56,14 @@ class OperationRoute(APIRoute):
         body = bytearray()
         # A body of unknown length is read as a small one until it proves otherwise.
         complete = declared <= SMALL_BODY and await self._read(receive, body, SMALL_BODY)
-        small = complete and len(body) <= SMALL_BODY and not self.operation.media_types
-        if small and (reply := await self.dispatcher.try_on_loop(self.operation.name, bytes(body))):
+        small = complete and len(body) <= SMALL_BODY and self.may_be_quick
+        if small and (reply := await self.dispatcher.try_on_loop(self.name, bytes(body))):
             return await send_reply(reply, scope, send)
         with self.dispatcher.place_in_queue(len(body) if complete else declared if declared >= 0 else self.largest):
             with anyio.move_on_after(TRANSFER_SECONDS):
                 complete = complete or await self._read(receive, body, self.largest)
             if not complete:
-                raise Declined(_LATE)
+                raise Declined(LATE)
             return await self._run_apart(bytes(body), scope, receive, send)
 
     async def _run_apart(self, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
@@ -81,7 +76,7 @@ class OperationRoute(APIRoute):
             # The process is held until the answer has left, so that slow readers cannot make answers pile up.
             async with self.dispatcher.process():
                 if not gone.done():
-                    reply = await self.dispatcher.run_apart(self.operation.name, body)
+                    reply = await self.dispatcher.run_apart(self.name, body)
                     with anyio.move_on_after(TRANSFER_SECONDS) as reading:
                         await send_reply(reply, scope, send)
                     if reading.cancelled_caught:
@@ -92,31 +87,10 @@ class OperationRoute(APIRoute):
         while len(body) <= enough:
             message = await receive()
             if message["type"] == "http.disconnect":
-                raise Declined(_LATE)
+                raise Declined(LATE)
             body += message.get("body", b"")
             if len(body) > self.largest:
                 raise Declined(self.too_large)
             if not message.get("more_body"):
                 return True
         return False
-
-
-def _documentation(operation: Operation) -> dict[str, Any]:
-    summary, _, description = (inspect.getdoc(inspect.getmodule(operation.run)) or "").partition("\n")
-    refused = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    responses = {status: {"description": text, "content": refused} for status, text in _PROBLEMS.items()}
-    shape: dict[str, Any] = {"response_model": operation.response}
-    if operation.media_types:
-        content = {name: {"schema": {"type": "string", "format": "binary"}} for name in operation.media_types}
-        responses[200] = {"description": "The document.", "content": content}
-        shape = {"response_model": None, "response_class": Response}
-    return shape | {
-        "operation_id": operation.name.replace("-", "_"),
-        "summary": summary.rstrip("."),
-        "description": description.strip() or summary,
-        "responses": responses,
-        "openapi_extra": {
-            "security": [{}, *({scheme: []} for scheme in SECURITY_SCHEMES)],
-            "requestBody": {"content": {"application/json": {"example": EXAMPLES[operation.name]}}},
-        },
-    }

@@ -1,5 +1,6 @@
 """Running the application under uvicorn."""
 
+import gc
 import os
 
 import uvicorn
@@ -33,10 +34,13 @@ def serve(settings: Settings) -> None:
 
 
 def worker_app() -> FastAPI:
+    # Loading makes almost no garbage, so looking for it would only slow start-up.
+    gc.disable()
     # Imported here so that a parent of several workers loads no numerics.
     from jmprior.api.app import create_app
     from jmprior.api.memory import tune_memory
 
     app = create_app()
     tune_memory()
+    gc.enable()
     return app

@@ -8,7 +8,7 @@ from functools import cache
 from threading import current_thread, main_thread
 from types import SimpleNamespace
 
-from jmprior.operations.registry import Reply
+from jmprior.operations.replies import Reply
 
 # Set only in the computation's own context, so that a late signal or another thread's import interrupts nothing else.
 _interrupted: ContextVar[bool] = ContextVar("interrupted")

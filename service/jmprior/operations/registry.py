@@ -70,58 +70,53 @@ OPERATIONS = {
 }
 
 
-class Reply(NamedTuple):
-    status: int
-    body: bytes
-    media_type: str = "application/json"
-    # For the caller's log: a problem's code, and where an internal error arose. Never the request's content.
-    code: str = ""
-    fault: str = ""
-
-    @staticmethod
-    def of(problem: problems.Problem, fault: str = "") -> "Reply":
-        return Reply(problem["status"], to_json(problem), problems.MEDIA_TYPE, problem["code"], fault)
+# A batch holds requests to the operations above, and is not one of them.
+BATCH = "batch"
 
 
-# The `fault` of a refusal that a larger budget might lift.
-OVER_BUDGET = "over_budget"
+def execute(name: str, body: bytes, work: float = limits.WORK, seconds: float = math.inf) -> Reply:
+    """`seconds` tells a batch when the caller will stop it, so that it can give the answers it has before then."""
+    if name == BATCH:
+        return _or_problem(
+            lambda: batch(BatchRequest.model_validate(_parsed(body)), OPERATIONS, _in_batch, work, seconds)
+        )
+    return _or_problem(lambda: _answer(name, _parsed(body), Budget(work)))
 
 
-def _writable(value: BaseModel | LazyRows) -> object:
-    return orjson.Fragment(value.to_json()) if isinstance(value, LazyRows) else value.model_dump()
+def _in_batch(name: str, body: object, budget: Budget) -> Reply:
+    return _or_problem(partial(_answer, name, body, budget))
 
 
-def to_json(value: object) -> bytes:
-    """Figures that are not finite are written as null."""
-    return orjson.dumps(value, default=_writable, option=orjson.OPT_SERIALIZE_NUMPY)
-
-
-def execute(name: str, body: bytes, work: float = limits.WORK) -> Reply:
-    """A failure gives a 500, even one in wording a refusal."""
+def _answer(name: str, body: object, budget: Budget) -> Reply:
     operation = OPERATIONS[name]
     try:
-        return _answer_or_refusal(operation, body, work)
-    except Exception as error:
-        return internal_error(error)
-
-
-def _answer_or_refusal(operation: Operation, body: bytes, work: float) -> Reply:
-    try:
-        with np.errstate(all="ignore"), Budget(work):
-            answer = operation.run(operation.request.model_validate(_parsed(body)))
-        if isinstance(answer, Document):
-            return Reply(200, answer.content, answer.media_type)
-        return Reply(200, to_json(answer))
-    except ValidationError as error:
-        return Reply.of(problems.from_validation(error))
-    except Refusal as refusal:
-        return Reply.of(problems.from_refusal(refusal))
+        with np.errstate(all="ignore"), budget:
+            request = operation.request.model_validate(body)
+            # A large body takes more memory than its request, and need not be held during the work.
+            del body
+            answer = operation.run(request)
     except OverBudget:
         message = (
-            f"This request needs more than the limit of {work:,.0f} units of numerical work. Sums of several "
+            f"This request needs more than the limit of {budget.units:,.0f} units of numerical work. Sums of several "
             "non-normal terms cost the most: send fewer contrasts, points or levels in each request."
         )
         return Reply.of(problems.problem(422, "limit_exceeded", message), OVER_BUDGET)
+    if isinstance(answer, Document):
+        return Reply(200, answer.content, answer.media_type, file_name=file_name(name, answer.media_type))
+    return Reply.answering(answer)
+
+
+def _or_problem(compute: Callable[[], Reply]) -> Reply:
+    """A failure gives a 500, even one in wording a refusal."""
+    try:
+        try:
+            return compute()
+        except ValidationError as error:
+            return Reply.of(problems.from_validation(error))
+        except Refusal as refusal:
+            return Reply.of(problems.from_refusal(refusal))
+    except Exception as error:
+        return internal_error(error)
 
 
 def internal_error(error: BaseException) -> Reply:

@@ -85,7 +85,11 @@ Unbounded = Annotated[
 ]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.TEXT)]
 # An R column of labels or subjects is often numeric.
-Label = Annotated[Text, Field(coerce_numbers_to_str=True)]
+Label = Annotated[
+    Text,
+    Field(coerce_numbers_to_str=True),
+    WithJsonSchema({"type": ["string", "number"], "minLength": 1, "maxLength": limits.TEXT}),
+]
 TimeUnit = Annotated[str, BeforeValidator(_time_unit), WithJsonSchema({"type": "string", "examples": list(DAYS_PER)})]
 FeatureName = Annotated[str, OneOf(FEATURES)]
 ScaleName = Annotated[str, OneOf(SCALES)]

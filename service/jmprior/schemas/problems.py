@@ -21,6 +21,7 @@ _MOST_ERRORS = 10
 _EXAMPLES = {
     "contrasts": '{"by": 10}',
     "terms": '{"marker": "glucose", "unit": "mg/dL", "prior": {...}}',
+    "requests": '{"operation": "hazard-ratios", "body": {...}}',
     "to": '{"marker": "glucose", "unit": "mmol/L"}',
     "prior": '{"family": "normal", "mean": 0, "sd": 0.02}',
     "transform": '{"kind": "log"}',
@@ -69,8 +70,11 @@ def from_refusal(refusal: Refusal) -> Problem:
     return problem(422, refusal.code, refusal.message, refusal.path, refusal.r_hint)
 
 
-def from_validation(error: ValidationError) -> Problem:
+def from_validation(error: ValidationError, *within: str | int) -> Problem:
+    """`within` is the place in the request of what was validated, if that was only a part."""
     details = error.errors(include_url=False)[:_MOST_ERRORS]
+    for detail in details:
+        detail["loc"] = (*within, *detail["loc"])
     return _problem(422, [_row(detail) for detail in details])
 
 

@@ -7,6 +7,7 @@ refuses, and then writes. A modeling language can state any term, and `graph` la
 from collections.abc import Callable
 from typing import NamedTuple
 
+from jmprior import __version__
 from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
@@ -14,6 +15,7 @@ from jmprior.core.terms.model import Model
 from jmprior.render.export import inlajoint, jags, jmbayes2, jmpost, nimble, pymc, rstanarm, stan
 from jmprior.render.export.columns import PackageColumns
 from jmprior.render.export.layout import Layout, Script
+from jmprior.render.export.text import comment
 from jmprior.schemas.export import DataSettings
 
 
@@ -36,7 +38,10 @@ TARGETS: dict[str, Target] = {
 
 
 def script_for(target: str, specification: Specification, data: DataSettings) -> Script:
-    return TARGETS[target].write(Layout(specification.model, data.time_unit, data.glmms or []), specification)
+    language, write, _ = TARGETS[target]
+    script = write(Layout(specification.model, data.time_unit, data.glmms or []), specification)
+    made_by = comment(f"Written by jmprior {__version__}.", "//" if language == "stan" else "#")
+    return script._replace(lines=[*made_by, *script.lines])
 
 
 def package_factors(package: str, model: Model, time_unit: str | None) -> dict[int, float]:
