@@ -10,7 +10,11 @@ request_fields <- function(operation, terms, joint_prior, fields, service) {
 
 run <- function(operation, service, terms, joint_prior, fields) {
   request <- request_fields(operation, terms, joint_prior, fields, service)
-  answer <- as_answer(from_json(exchange(service, paste0("/v1/", operation), request)), TABLES[[operation]])
+  as_result(from_json(exchange(service, paste0("/v1/", operation), request)), operation, request, service)
+}
+
+as_result <- function(parsed, operation, request, service) {
+  answer <- as_answer(parsed, TABLES[[operation]])
   if (!is.null(answer[["terms"]])) answer <- with_causes_kept(with_names_kept(answer, service))
   warn_of(answer$findings)
   new_result(answer, operation, request, service)

@@ -30,14 +30,14 @@ print.jmprior_service <- function(x, ...) {
   invisible(x)
 }
 
-# The bytes of the answer: to a POST of `fields`, or without them to a GET.
-exchange <- function(service, path, fields = NULL) {
+# The bytes of the answer: to a POST of `fields` or of ready `json`, or without either to a GET.
+exchange <- function(service, path, fields = NULL, json = if (!is.null(fields)) to_json(fields)) {
   if (!inherits(service, "jmprior_service")) {
     refuse("service", "This must come from jm_service().")
   }
   request <- new_request(service, path)
-  if (!is.null(fields)) {
-    request <- httr2::req_body_raw(request, charToRaw(to_json(fields)), "application/json")
+  if (!is.null(json)) {
+    request <- httr2::req_body_raw(request, charToRaw(json), "application/json")
   }
   response <- perform(request, service)
   for (retry in seq_len(service$retries)) {
@@ -61,6 +61,7 @@ is_our_answer <- function(response, path) {
     ),
     "/v1/figures" = c("image/png" = "IHDR", "image/svg+xml" = "<svg"),
     "/v1/catalog" = c("application/json" = '"finding_codes"'),
+    "/v1/batch" = c("application/json" = '"answers"'),
     "/healthz" = c("application/json" = '"jmprior"'),
     c("application/json" = '"findings"')
   )
@@ -117,6 +118,10 @@ fail_with <- function(response, service) {
     )
     fail("unexpected_answer", message, status, request_id = request_id)
   }
+  fail_with_problem(problem, status, request_id)
+}
+
+fail_with_problem <- function(problem, status, request_id = NULL) {
   errors <- as_table(problem[["errors"]], c("path", "code", "message", "r_hint"))
   # Advice about toJSON()'s rounding is for those who write their own requests. This package sends every digit.
   advice <- ifelse(is.na(errors$r_hint) | grepl("toJSON", errors$r_hint), "", paste0(" ", errors$r_hint))
