@@ -9,8 +9,10 @@ from contextlib import contextmanager
 from itertools import cycle
 from statistics import median, quantiles
 
-from benchmarks.measuring import children, connection_to, megabytes, ms, print_table, round_trip
+from benchmarks.measuring import children, connection_to, median_time, megabytes, ms, print_table, round_trip
 from benchmarks.requests import SIZED, heavy_tailed, normal_contrasts
+from jmprior.client import Client
+from tests.api.examples import EVERY_EXAMPLE
 from tests.support import running_service
 
 _SOAK_MINUTES = 10
@@ -32,6 +34,24 @@ def report_start():
         ("That process's memory afterwards", f"{apart:.0f} MB"),
     ]
     print_table(["A worker", "Measured"], rows)
+
+
+def report_batch():
+    request = normal_contrasts(1)
+    single = json.dumps(request).encode()
+    whole = {"requests": [{"operation": "hazard-ratios", "body": request}] * 1000}
+    with running_service() as service, connection_to(service.url) as connection, Client(service.url) as jm:
+        body = json.dumps(whole).encode()
+        ways = {
+            "Bytes on one connection": (
+                lambda: round_trip(connection, "hazard-ratios", single),
+                lambda: round_trip(connection, "batch", body),
+            ),
+            "The Python client": (lambda: jm.hazard_ratios(**request), lambda: jm.batch(**whole)),
+        }
+        times = {name: (1000 * median_time(one), median_time(batch)) for name, (one, batch) in ways.items()}
+    rows = [(name, ms(singly), ms(batched), f"{singly / batched:.1f}×") for name, (singly, batched) in times.items()]
+    print_table(["1,000 requests of one contrast", "One by one", "In a batch", "Ratio"], rows)
 
 
 @contextmanager
@@ -75,6 +95,8 @@ def _latencies(url, seconds):
 
 def report_under_load():
     heavy = [("hazard-ratios", normal_contrasts(100_000)), ("hazard-ratios", heavy_tailed(5, 200))]
+    # Every other request is heavy, and the rest are each operation's example in turn.
+    heavy = [request for pair in zip(cycle(heavy), EVERY_EXAMPLE) for request in pair]
     rows = []
     for count, seconds in ((0, 5), (4, 10), (200, 20)):
         with running_service() as service:
@@ -84,12 +106,12 @@ def report_under_load():
             rows.append(
                 (count, *latencies, statuses.pop(200, 0), statuses.pop(503, 0), statuses.total(), f"{peak:,.0f} MB")
             )
-    header = ["Heavy callers", "Small request, p99", "`/healthz`, p99", "Heavy answered", "503", "Other", "Peak memory"]
+    header = ["Heavy callers", "Small request, p99", "`/healthz`, p99", "Answered", "503", "Other", "Peak memory"]
     print_table(header, rows)
 
 
 def report_soak():
-    mixed = [(name, request(usual)) for name, _, usual, _, request in SIZED]
+    mixed = [(name, request(usual)) for name, _, usual, _, request in SIZED] + EVERY_EXAMPLE
     mixed += [("hazard-ratios", normal_contrasts(10_000)), ("hazard-ratios", {"terms": "wrong"})]
     with running_service() as service, callers(service.url, 8, mixed) as statuses:
 
