@@ -141,7 +141,8 @@ def test_generated_requests_meet_no_server_error_and_no_undocumented_answer(serv
         "--max-examples",
         os.environ.get("SCHEMATHESIS_EXAMPLES", str(max(GENERATED_REQUESTS // len(OPERATIONS), 1))),
         "--phases",
-        "examples,fuzzing",
+        # The examples phase makes hundreds of requests per operation, with no limit. Examples are checked above.
+        "fuzzing",
         "--suppress-health-check",
         "all",
         "--no-shrink",
