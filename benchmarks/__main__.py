@@ -11,6 +11,7 @@ SECTIONS = {
     "operations": operations.report,
     "growth": operations.report_growth,
     "clients": clients.report,
+    "batch": load.report_batch,
     "start": load.report_start,
     "load": load.report_under_load,
 }

@@ -7,7 +7,7 @@ import json
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -16,6 +16,7 @@ import orjson
 from pydantic import BaseModel
 
 if TYPE_CHECKING:
+    from jmprior.schemas.batch import AnswerRow, BatchResponse
     from jmprior.schemas.catalog import Catalog, Health
     from jmprior.schemas.compare import CompareRequest, CompareResponse
     from jmprior.schemas.curves import CurvesRequest, CurvesResponse
@@ -45,6 +46,7 @@ _MARKS = {
         "application/vnd.openxmlformats-officedocument.wordprocessingml.document": b"word/document.xml",
     },
     "v1/figures": {"image/png": b"IHDR", "image/svg+xml": b"<svg"},
+    "v1/batch": {"application/json": b'"answers"'},
     "v1/catalog": {"application/json": b'"finding_codes"'},
     "healthz": {"application/json": b'"jmprior"'},
 }
@@ -73,6 +75,11 @@ def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):  # numpy's arrays and scalars, and pandas's series
         return value.tolist()
     raise TypeError(f"A request cannot hold a {type(value).__name__}. For a data frame, use to_dict('records').")
+
+
+def _encoded(body: Any) -> bytes:
+    # orjson would write NaN as null, and so turn a missing number into an absent field without a word.
+    return json.dumps(body, default=_plain).encode()
 
 
 def _labeled(value: Any) -> Any:
@@ -167,14 +174,15 @@ class Operations(ABC):
     def _post(self, operation: str, body: bytes) -> bytes: ...
 
     def _document(self, operation: str, request: BaseModel | None, fields: Mapping[str, Any]) -> bytes:
-        body = {**(request.model_dump() if request else {}), **fields}
+        return self._post(operation, _encoded(self._body({**(request.model_dump() if request else {}), **fields})))
+
+    def _body(self, body: Any) -> Any:
         body = self._matched(body, body, "")
         if isinstance(body.get("fitted"), Mapping) and body.get("terms"):
             body["fitted"] = self._matched_fit(body["fitted"], body)
         if isinstance(others := body.get("alternatives"), list | tuple):
             body["alternatives"] = [self._matched(each, body, f"alternatives[{i}].") for i, each in enumerate(others)]
-        # orjson would write NaN as null, and so turn a missing number into an absent field without a word.
-        return self._post(operation, json.dumps(body, default=_plain).encode())
+        return body
 
     def _coefficients(self, terms: Sequence[Any], causes: Sequence[str] | None) -> dict[str, int]:
         """Each coefficient's name, with its term's position. One draw, of priors fixed at those positions, has both."""
@@ -306,6 +314,21 @@ class Operations(ABC):
             Path(file).write_bytes(content)
         return content if content.startswith(b"PK") else content.decode()
 
+    def batch(self, requests: Iterable[Mapping[str, Any]] = ()) -> "BatchResponse":
+        """Rows of `operation` and `body`. A refused request raises nothing, so check each answer's `status`."""
+        rows: list[Any] = list(requests)
+        refused: dict[int, AnswerRow] = {}
+        for place, row in enumerate(rows):
+            if isinstance(row, Mapping) and isinstance(row.get("body"), Mapping | BaseModel):
+                try:
+                    rows[place] = {**row, "body": self._body(_fields(row["body"]))}
+                except ProblemError as error:
+                    # Matching by name sends the terms ahead, and they were refused. An empty row keeps their place.
+                    rows[place], refused[place] = {}, {"status": error.status, "body": error.problem}
+        answer = orjson.loads(self._post("batch", _encoded({"requests": rows})))
+        answer["answers"] = [refused.get(place, row) for place, row in enumerate(answer["answers"])]
+        return cast("BatchResponse", answer)
+
     @abstractmethod
     def catalog(self) -> "Catalog": ...
 
@@ -379,5 +402,6 @@ class InProcess(Operations):
 
     def catalog(self) -> "Catalog":
         from jmprior.operations.catalog import catalog
+        from jmprior.schemas.versions import with_version
 
-        return catalog()
+        return cast("Catalog", with_version(catalog()))

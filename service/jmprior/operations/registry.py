@@ -1,16 +1,18 @@
 """Every operation, and the one path from a request's bytes to its answer's, whoever is calling."""
 
 import json
+import math
 import traceback
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import orjson
 from pydantic import BaseModel, ValidationError
 
 from jmprior.core.errors import Refusal
 from jmprior.core.work import Budget, OverBudget
+from jmprior.operations.batch import batch
 from jmprior.operations.compare import compare
 from jmprior.operations.curves import curves
 from jmprior.operations.densities import densities
@@ -22,13 +24,15 @@ from jmprior.operations.export import export
 from jmprior.operations.figures import figures
 from jmprior.operations.hazard_ratios import hazard_ratios
 from jmprior.operations.importing import import_fit
-from jmprior.operations.lazy_rows import LazyRows
+from jmprior.operations.replies import OVER_BUDGET, Reply
 from jmprior.operations.report import report
 from jmprior.operations.rescale import rescale
 from jmprior.operations.trajectories import trajectories
 from jmprior.schemas import limits, problems
+from jmprior.schemas.batch import BatchRequest
 from jmprior.schemas.documents import Document
 from jmprior.schemas.figures import MEDIA_TYPES as IMAGE_TYPES
+from jmprior.schemas.files import file_name
 from jmprior.schemas.report import MEDIA_TYPES as REPORT_TYPES
 
 

@@ -33,6 +33,9 @@ HIGHEST_LEVEL = 1 - 1e-9
 LEAST_DF = limits.LEAST_DF
 
 WORK = 500_000_000
+BATCH_REQUESTS = 10_000
+# All the answers of a batch, in bytes: about as much as ROWS_OUT hazard ratios take.
+BATCH_BYTES_OUT = 128 * 2**20
 
 # More than these cannot be read in a figure or a report. Larger tables come from the other operations.
 FOREST_ROWS = 60
