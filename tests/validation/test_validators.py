@@ -256,7 +256,7 @@ def test_a_slightly_wrong_kernel_density_is_caught(monkeypatch):
 
 
 def test_taking_standard_errors_as_independent_is_caught(monkeypatch):
-    monkeypatch.setattr(fits.NormalFit, "_require_single", lambda *_: None)
+    monkeypatch.setattr(fits.NormalFit, "require_single", lambda *_: None)
     assert is_caught("refusal", "fitted", (trial for trial in fits_sent_to("hazard-ratios") if trial.refusal))
 
 

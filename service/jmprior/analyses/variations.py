@@ -24,15 +24,15 @@ class Variation(NamedTuple):
     def applied(self, stated: Specification) -> Specification | None:
         """None where it changes nothing. Every prior must take it, or the name would not describe the result."""
         names = stated.model.names
-        priors = [prior and self._varied(prior, False, name) for prior, name in zip(stated.priors, names, strict=True)]
+        priors = [prior and self.varied(prior, False, name) for prior, name in zip(stated.priors, names, strict=True)]
         # Beside a fit, a term that no contrast moves may have no prior.
         varied = Specification.of(stated.model, priors, stated.joint and self.of_joint(stated.joint), partial=True)
         return None if varied.prior_texts() == stated.prior_texts() else varied
 
-    def _varied(self, prior: Prior, of_ratio: bool, name: str) -> Prior:
+    def varied(self, prior: Prior, of_ratio: bool, name: str) -> Prior:
         of_ratio = of_ratio or prior.ratio_for is not None
         if prior.family is MIXTURE:
-            return prior._replace(components=tuple(self._varied(each, of_ratio, name) for each in prior.components))
+            return prior._replace(components=tuple(self.varied(each, of_ratio, name) for each in prior.components))
         varied = self.of_prior(prior, of_ratio)
         if varied is None or any(
             not low <= varied.values[own] <= high for own, _, (low, high), _ in varied.family.parameters
@@ -44,6 +44,11 @@ class Variation(NamedTuple):
 def _widened(factor: float, prior: Prior, of_ratio: bool) -> Prior | None:
     widened = prior.family.widened(prior.values, factor, of_ratio)
     return widened and prior._replace(family=widened[0], values=widened[1])
+
+
+def widened_prior(prior: Prior, factor: float, name: str) -> Prior:
+    """`factor` times the spread of each component. `name` is the term's."""
+    return Variation("", partial(_widened, factor), lambda joint: joint).varied(prior, False, name)
 
 
 def _heavier(prior: Prior, of_ratio: bool) -> Prior | None:

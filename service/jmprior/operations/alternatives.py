@@ -1,20 +1,24 @@
-"""A request's alternatives, each built and set against the request's own contrasts. Three operations share this."""
+"""A request's alternatives, each built and set against the request's own contrasts. Several operations share this."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jmprior.analyses.implications import Case, implications
-from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS, default_priors
+from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS, Default, default_priors
+from jmprior.analyses.updating.outcomes import Candidate
 from jmprior.core import work
 from jmprior.core.checks.hazard_ratios import PlausibleWidths
-from jmprior.core.coefficients.specification import Specification
+from jmprior.core.coefficients.priors import Prior
+from jmprior.core.coefficients.specification import Specification, blocks_of
 from jmprior.core.contrasts.table import Contrasts, under_other_terms
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.terms.model import Model
+from jmprior.core.wording import listed
 from jmprior.render.export import package_factors
-from jmprior.schemas.compare import Alternative
+from jmprior.schemas.compare import Alternative, Change
 from jmprior.schemas.fitted import FittedRequest
+from jmprior.schemas.joint_priors import AnyJointPrior
 from jmprior.schemas.terms import build_model, build_specification, with_substances_of
 
 
@@ -36,15 +40,16 @@ class Comparison(NamedTuple):
         )
 
     def default(self, name: str, path: str, package: str, column_sds: Sequence[float | None]) -> Case:
+        specification, unknown, notes = self._default(package, column_sds, self.contrasts)
+        return self.case(name, path, specification)._replace(notes=notes, unknown=unknown)
+
+    def _default(self, package: str, column_sds: Sequence[float | None], contrasts: Contrasts) -> Default:
         try:
             factors = package_factors(package, self.model, self.time_unit)
         except Refusal as refusal:
             # The package has no default for terms that it cannot fit, and advice about other targets does not apply.
             raise Refusal(refusal.code, refusal.message.partition(" The targets ")[0], "default_of") from None
-        specification, unknown, notes = default_priors(
-            PACKAGE_DEFAULTS[package], self.model, self.contrasts, factors, column_sds
-        )
-        return self.case(name, path, specification)._replace(notes=notes, unknown=unknown)
+        return default_priors(PACKAGE_DEFAULTS[package], self.model, contrasts, factors, column_sds)
 
     def shows_prior(self, alternatives: Sequence[Alternative]) -> bool:
         """Beside a fit or a package's default, the markers' terms may come without priors."""
@@ -72,6 +77,13 @@ class Comparison(NamedTuple):
 
     def alternative(self, stated: Alternative, place: int, names: list[str]) -> Case:
         """`names` are those that are taken, to which this adds its own."""
+        name, path, specification, contrasts, notes, unknown = self.candidate(stated, place, names)
+        with within(path):
+            case = self._replace(contrasts=contrasts).case(name, path, specification)
+        return case._replace(notes=notes, unknown=unknown)
+
+    def candidate(self, stated: Alternative, place: int, names: list[str], updating: bool = False) -> Candidate:
+        """An alternative as it is built. For `updating`, a term may lack a prior, or have a default that is unknown."""
         with within(path := f"alternatives[{place}]"):
             package = PACKAGE_DEFAULTS[stated.default_of] if stated.default_of else None
             if (
@@ -79,27 +91,50 @@ class Comparison(NamedTuple):
             ) in names:
                 raise Refusal("invalid_request", f"Another specification is named {name!r} too.", "name")
             names.append(name)
-            given = [field for field in ("priors", "joint_prior", "default_of") if getattr(stated, field) is not None]
-            if len(given) > 1 or not (given or stated.terms):
-                message = "Give terms with their priors, or one of priors, joint_prior and default_of."
-                raise Refusal("invalid_request", message, given[-1] if given else "")
+            _require_one_kind(stated)
             model, contrasts, notes = self._model_and_contrasts(stated)
             for field, count in (("priors", len(model.terms)), ("term_sds", len(model.columns))):
                 if len(getattr(stated, field) or range(count)) != count:
-                    raise Refusal(
-                        "invalid_request",
-                        f"Give {count}: one for each {'term' if field == 'priors' else 'coefficient'}, in order.",
-                        field,
-                    )
-            own = self._replace(model=model, contrasts=contrasts)
+                    each = "term, in order. To change only some, use changes" if field == "priors" else None
+                    message = f"Give {count}: one for each {each or 'coefficient, in order'}."
+                    raise Refusal("invalid_request", message, field)
+            unknown: list[int] = []
             if stated.default_of:
-                case = own.default(name, path, stated.default_of, stated.term_sds or [None] * len(model.columns))
+                needed = contrasts._replace(differences=contrasts.differences[:0]) if updating else contrasts
+                sds = stated.term_sds or [None] * len(model.columns)
+                specification, unknown, more = self._replace(model=model)._default(stated.default_of, sds, needed)
+                notes += more
+            elif stated.changes:
+                specification = self._changed(stated.changes, stated.joint_prior)
             elif stated.priors:
-                case = own.case(name, path, build_specification(model, stated.priors, None, "priors[{}]"))
+                specification = build_specification(model, stated.priors, None, "priors[{}]")
             else:
                 priors = [term.prior for term in stated.terms] if stated.terms else [None] * len(model.terms)
-                case = own.case(name, path, build_specification(model, priors, stated.joint_prior))
-        return case._replace(notes=[*notes, *case.notes])
+                specification = build_specification(model, priors, stated.joint_prior, partial=updating)
+        return Candidate(name, path, specification, contrasts, notes, unknown)
+
+    def _changed(self, changes: Sequence[Change], joint: AnyJointPrior | None) -> Specification:
+        """The request's priors with these changes. `joint` takes the place of the request's joint prior."""
+        changed: dict[int, Prior] = {}
+        priors = [term.prior for term in self.request.terms]
+        for place, change in enumerate(changes):
+            with within(f"changes[{place}]"):
+                with within("term"):
+                    if (index := self.model.named(change.term)) in changed:
+                        raise Refusal("invalid_request", f"{self.model.names[index]} is changed twice.")
+                with within("prior"):
+                    changed[index] = change.prior.build(self.model, index)
+                    blocks_of((), changed[index])  # So that a faulty prior is refused at its own path.
+        if joint:
+            for index, change in zip(changed, changes, strict=True):
+                priors[index] = change.prior
+            return build_specification(self.model, priors, joint)
+        lacking = [name for index, name in enumerate(self.model.names) if not (priors[index] or index in changed)]
+        if lacking and not (self.request.joint_prior or self.request.fitted):
+            message = f"The request has no prior to keep for {listed(lacking)}. Give it one, there or here."
+            raise Refusal("invalid_request", message, "changes")
+        own = build_specification(self.model, priors, self.request.joint_prior, partial=True)
+        return own.with_priors(changed, partial=True)
 
     def _model_and_contrasts(self, stated: Alternative) -> tuple[Model, Contrasts, list[Finding]]:
         if stated.terms is None:
@@ -115,3 +150,16 @@ class Comparison(NamedTuple):
             Finding("quantity_unread", "warning", "terms", f"{each}, so moving it changes nothing.") for each in said
         ]
         return model, contrasts, notes
+
+
+def _require_one_kind(stated: Alternative) -> None:
+    given = [field for field in ("priors", "joint_prior", "default_of") if getattr(stated, field) is not None]
+    if stated.changes:
+        if others := [field for field in ("terms", "priors", "default_of") if getattr(stated, field) is not None]:
+            message = f"changes keeps the request's terms and their other priors, so it cannot go with {others[0]}."
+            raise Refusal("invalid_request", message, others[0])
+    elif len(given) > 1 or not (given or stated.terms):
+        message = "Give terms with their priors, or one of changes, priors, joint_prior and default_of."
+        raise Refusal("invalid_request", message, given[-1] if given else "")
+    if stated.term_sds and not stated.default_of:
+        raise Refusal("invalid_request", "term_sds scale a package's default, so they need default_of.", "term_sds")

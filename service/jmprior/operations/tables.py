@@ -74,13 +74,17 @@ def hazard_ratio_rows(implied: Implications | None) -> Sequence[Any]:
 
 
 def probability_rows(implied: Implications) -> list[Any]:
-    if not (thresholds := list(implied.thresholds)):
+    return threshold_rows(implied.contrasts, implied.thresholds, implied.tails)
+
+
+def threshold_rows(contrasts: Contrasts, thresholds: Sequence[float], tails: tuple[Array, Array]) -> list[Any]:
+    if not thresholds:
         return []
-    labels, (below, above) = implied.contrasts.labels, implied.tails
+    labels, (below, above) = contrasts.labels, tails
     return rows_of(
         label=each_repeated(labels, len(thresholds)),
-        cause=each_repeated(implied.contrasts.cause_column, len(thresholds)),
-        threshold=thresholds * len(labels),
+        cause=each_repeated(contrasts.cause_column, len(thresholds)),
+        threshold=list(thresholds) * len(labels),
         p_below=below,
         p_above=above,
     )

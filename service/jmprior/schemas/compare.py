@@ -18,6 +18,13 @@ from jmprior.schemas.wire import Wire
 Name = Annotated[str, about("The specification's name.")]
 
 
+class Change(Wire):
+    """Another prior for one term."""
+
+    term: Annotated[Label | None, about("The term's name. It may be left out if there is one term.")] = None
+    prior: Annotated[PriorSchema, about("Its prior.")]
+
+
 class Alternative(Wire):
     """Another specification: other priors, other terms, or a fitting package's default."""
 
@@ -25,6 +32,10 @@ class Alternative(Wire):
     terms: Annotated[Terms | None, about("Its own terms. Defaults to the request's, without their priors.")] = None
     priors: Annotated[
         list[PriorSchema] | None, about("A prior for each term, in order.", min_length=1, max_length=limits.TERMS)
+    ] = None
+    changes: Annotated[
+        list[Change] | None,
+        about("Other priors for some terms. The rest keep the request's.", min_length=1, max_length=limits.TERMS),
     ] = None
     joint_prior: Annotated[JointPriorSchema | None, about("The prior of its terms that have none.")] = None
     default_of: Annotated[

@@ -18,7 +18,7 @@ def common_findings(
     model = specification.model
     ranges = stated_ranges(model) if ranges is None else ranges
     return [
-        *(_of_fit(specification, contrasts) if specification.fit else _sign_restrictions(specification)),
+        *(_of_fit(specification, contrasts) if specification.fit else sign_restrictions(specification)),
         *link_findings(model, specification.coefficients, ranges),
         *(extrapolation(model, contrasts, ranges) if contrasts else ()),
     ]
@@ -31,7 +31,7 @@ def _of_fit(specification: Specification, contrasts: Contrasts | None) -> Iterat
         yield from many_sds(specification, contrasts)
 
 
-def _sign_restrictions(specification: Specification) -> Iterator[Finding]:
+def sign_restrictions(specification: Specification) -> Iterator[Finding]:
     model = specification.model
     for index, prior in enumerate(specification.priors):
         if prior is None:

@@ -59,12 +59,12 @@ def null_figures(
             "overflow",
             "warning",
             path,
-            f"For {_first_of(beyond, name_of)}, a figure lies beyond the range of a double (about 1e-308 to 1e308) and "
+            f"For {first_of(beyond, name_of)}, a figure lies beyond the range of a double (about 1e-308 to 1e308) and "
             "is null. Read the log-scale columns, and check the coefficient's scale against the marker's unit.",
         )
 
 
-def _first_of(flagged: Mask, name_of: Callable[[int], str]) -> str:
+def first_of(flagged: Mask, name_of: Callable[[int], str]) -> str:
     others = int(flagged.sum()) - 1
     return name_of(int(flagged.argmax())) + (f" and {counted(others, 'other')}" if others else "")
 
@@ -90,7 +90,7 @@ def plausibility(contrasts: Contrasts, summaries: Summaries, widths: PlausibleWi
                 code,
                 "warning",
                 contrasts.path(first),
-                f"For {_first_of(flagged, lambda index: repr(contrasts.title(index)))}, the 95% prior interval of the "
+                f"For {first_of(flagged, lambda index: repr(contrasts.title(index)))}, the 95% prior interval of the "
                 f"hazard ratio {verdict} ({which} is {interval}). If the contrast is a meaningful one, check the "
                 f"coefficient's unit and {advice}.",
             )

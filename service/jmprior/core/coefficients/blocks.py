@@ -1,7 +1,7 @@
 """Coefficients that fall into independent blocks: single coefficients of any distribution, and joint normals or ts."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +43,13 @@ class SingleBlock(NamedTuple):
         df = base.df if isinstance(base, StudentT) else math.inf
         return Elliptical(df, np.array([shift]), np.array([[0.0 if base is POINT else scale]]))
 
+    def log_density(self, values: Array, positions: Sequence[int]) -> Array:
+        return self.distribution.log_density(values[0])
+
+    def score(self, values: Array, positions: Sequence[int], steps: Array) -> Array:
+        after, before = (self.distribution.log_density(values[0] + side * steps[0]) for side in (1, -1))
+        return (after - before)[None] / (2 * steps[:, None])
+
     def from_uniforms(self, uniforms: Array) -> Array:
         """The first uniform gives the quantile, and the second picks the component."""
         components, (level, pick) = self.distribution.components, uniforms[0].T
@@ -70,6 +77,14 @@ class JointBlock(NamedTuple):
 
     def elliptical(self) -> Elliptical:
         return self.joint
+
+    def log_density(self, values: Array, positions: Sequence[int]) -> Array:
+        work.spend(work.Cost.DRAW_PRODUCT * values.size * len(values) + work.Cost.CELL * values.size)
+        return self.joint.members(positions).log_density(values)
+
+    def score(self, values: Array, positions: Sequence[int], steps: Array) -> Array:
+        work.spend(2 * work.Cost.DRAW_PRODUCT * values.size * len(values) + work.Cost.CELL * values.size)
+        return self.joint.members(positions).score(values)
 
     def from_uniforms(self, uniforms: Array) -> Array:
         df, location, root = self.joint
@@ -111,6 +126,27 @@ class IndependentBlocks:
         if len(shifts) > 1:
             shifts = [without_residue(np.sum(shifts, axis=0), np.abs(shifts).sum(axis=0))]
         return WeightedSums(shifts[0] if shifts else np.zeros(len(differences)), stable + others)
+
+    def predictive(self, differences: Array, errors: Array) -> WeightedSums:
+        error = SingleBlock((differences.shape[1],), _STABLE[NORMAL])
+        return IndependentBlocks([*self._blocks, error]).project(np.column_stack([differences, errors]))
+
+    def _members(self, columns: Sequence[int]) -> Iterator[tuple[Block, list[int], list[int]]]:
+        """Each block that holds any of the columns, with those columns and their positions in it."""
+        wanted = set(columns)
+        for block in self._blocks:
+            if own := [column for column in block.columns if column in wanted]:
+                yield block, own, [block.columns.index(column) for column in own]
+
+    def log_density(self, values: Array, columns: Sequence[int]) -> Array:
+        parts = (block.log_density(values[own], positions) for block, own, positions in self._members(columns))
+        return sum(parts, np.zeros(values.shape[1]))
+
+    def score(self, values: Array, columns: Sequence[int], steps: Array) -> Array:
+        result = np.zeros(values.shape)
+        for block, own, positions in self._members(columns):
+            result[own] = block.score(values[own], positions, steps[own])
+        return result
 
     def marginal(self, column: int) -> Mixture:
         block = self._block_of[column]
@@ -157,6 +193,14 @@ class PartialBlocks(IndependentBlocks):
     def project(self, differences: Array) -> WeightedSums:
         self._require(np.flatnonzero(differences.any(axis=0)).tolist())
         return super().project(differences)
+
+    def predictive(self, differences: Array, errors: Array) -> WeightedSums:
+        self._require(np.flatnonzero(differences.any(axis=0)).tolist())
+        return super().predictive(differences, errors)
+
+    def _members(self, columns: Sequence[int]) -> Iterator[tuple[Block, list[int], list[int]]]:
+        self._require(columns)
+        return super()._members(columns)
 
     def marginal(self, column: int) -> Mixture:
         self._require([column])

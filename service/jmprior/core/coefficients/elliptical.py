@@ -1,8 +1,11 @@
 """The joint normal and the joint t."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from jmprior.core.arrays import EPS, Array, without_residue
 from jmprior.core.distributions.mixture import Mixture
@@ -36,6 +39,33 @@ class Elliptical(NamedTuple):
     def marginal(self, position: int) -> Mixture:
         location, scale = float(self.location[position]), float(self.scales[position])
         return Mixture.of(student_t(self.df), location, scale) if scale else Mixture.of(POINT, location)
+
+    def members(self, positions: Sequence[int]) -> "Elliptical":
+        return Elliptical(self.df, self.location[list(positions)], self.root[list(positions)])
+
+    def whitening(self) -> tuple[Array, float]:
+        """W, with a row per dimension, for which W (X − location) has a unit scale matrix; and log |det W|."""
+        scales = np.where(self.scales > 0, self.scales, 1.0)
+        vectors, values, _ = np.linalg.svd(self.root / scales[:, None], full_matrices=False)
+        kept = values > 1e-7
+        return (vectors[:, kept] / values[kept]).T / scales, -float(np.log(values[kept]).sum() + np.log(scales).sum())
+
+    def log_density(self, values: Array) -> Array:
+        """At each column of `values`."""
+        matrix, log_determinant = self.whitening()
+        size, squares = len(matrix), ((matrix @ (values - self.location[:, None])) ** 2).sum(axis=0)
+        if self.df == math.inf:
+            return log_determinant - (squares + size * math.log(2 * math.pi)) / 2  # type: ignore[no-any-return]
+        ratio = special.gammaln(size / 2) - special.betaln(self.df / 2, size / 2) if size else 0.0
+        peak = log_determinant + ratio - size / 2 * math.log(self.df * math.pi)
+        return peak - (self.df + size) / 2 * np.log1p(squares / self.df)  # type: ignore[no-any-return]
+
+    def score(self, values: Array) -> Array:
+        """The gradient of the log density."""
+        matrix = self.whitening()[0]
+        standard = matrix @ (values - self.location[:, None])
+        damping = (1 + len(matrix) / self.df) / (1 + (standard**2).sum(axis=0) / self.df)
+        return -damping * (matrix.T @ standard)  # type: ignore[no-any-return]
 
     def mapped(self, matrix: Array) -> "Elliptical":
         """The distribution of matrix @ X."""

@@ -30,7 +30,7 @@ class _Fit:
     absent: Sequence[int] = ()
     names: Sequence[str]
 
-    def _require_present(self, differences: Array) -> None:
+    def require_present(self, differences: Array) -> None:
         for column in self.absent:
             if differences[:, column].any():
                 raise Refusal(
@@ -57,7 +57,7 @@ class Draws(_Fit):
         self.chains, self.count = values.shape[1], self.pooled.shape[1]
 
     def project(self, differences: Array) -> Sums:
-        self._require_present(differences)
+        self.require_present(differences)
         return SampledSums(differences, self.pooled, self.chains)
 
     def median(self, column: int) -> float:
@@ -97,7 +97,7 @@ class NormalFit(_Fit):
         # The request's names for the center and the spread.
         self.fields = ("mean", "sd") if source.name == "posterior" else ("estimate", "se")
 
-    def _require_single(self, rows: Array) -> None:
+    def require_single(self, rows: Array) -> None:
         moved = (rows != 0) & (self.joint.scales > 0)
         if not self.correlated and (several := moved.sum(axis=1) > 1).any():
             names = listed(self.names[column] for column in np.flatnonzero(moved[several.argmax()]).tolist())
@@ -109,8 +109,8 @@ class NormalFit(_Fit):
             )
 
     def project(self, differences: Array) -> Sums:
-        self._require_present(differences)
-        self._require_single(differences)
+        self.require_present(differences)
+        self.require_single(differences)
         return IndependentBlocks([JointBlock(range(len(self.names)), self.joint)]).project(differences)
 
     def median(self, column: int) -> float:
@@ -118,7 +118,7 @@ class NormalFit(_Fit):
 
     def mapped(self, matrix: Array, names: Sequence[str]) -> "NormalFit":
         """The fit of matrix @ α."""
-        self._require_single(matrix)
+        self.require_single(matrix)
         return NormalFit(self.source, self.joint.mapped(matrix), self.correlated, names)._with_absent(self, matrix)
 
     def describe(self, column: int) -> str:

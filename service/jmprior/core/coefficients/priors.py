@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -109,6 +110,19 @@ class Prior(NamedTuple):
         if self.truncated:
             x = x.truncated(*self.bounds)
         return x if self.ratio_for is None else x.logged().moved(0.0, 1 / self.ratio_for.difference)
+
+    def origins(self, whole: Mixture) -> list[int]:
+        """For each component of `whole`, this mixture's distribution, the position of the stated one that gave it."""
+        candidates = []
+        for index, (weight, component) in enumerate(zip(self.weights, self.components, strict=True)):
+            with suppress(Refusal):  # The mixture's bounds may leave nothing of one component.
+                own = self._replace(components=(component._replace(weight=1.0),)).distribution()
+                candidates += [(index, (each.shift, each.scale, each.support)) for each in own.components if weight]
+        rest = iter(candidates)
+        return [
+            next((index for index, key in rest if key == (each.shift, each.scale, each.support)), candidates[-1][0])
+            for each in whole.components
+        ]
 
     @property
     def allowed(self) -> Interval:

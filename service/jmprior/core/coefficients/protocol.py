@@ -76,6 +76,18 @@ class Priors(Coefficients, Protocol):
 
     def marginal(self, column: int) -> Mixture: ...
 
+    def log_density(self, values: Array, columns: Sequence[int]) -> Array:
+        """That of these coefficients alone, at each column of `values`, which has a row for every coefficient.
+
+        On a point mass it is the log of the mass. A singular joint prior has its density within its own subspace.
+        """
+
+    def score(self, values: Array, columns: Sequence[int], steps: Array) -> Array:
+        """The gradient of `log_density`, with the shape of `values`. `steps` are short distances, one per row."""
+
+    def predictive(self, differences: Array, errors: Array) -> Sums:
+        """The distribution of each row's estimate: its log hazard ratio, plus a normal error of this SD."""
+
     def elliptical(self, columns: Sequence[int]) -> Elliptical | None:
         """These coefficients as one joint normal or t, if they are one. It can then be mapped linearly."""
 

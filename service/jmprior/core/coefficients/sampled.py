@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from jmprior.core import work
@@ -14,6 +16,8 @@ from jmprior.core.numerics.roots import Probabilities
 _CELLS_AT_ONCE, _THREADS = 250_000, 2
 # Autocorrelation is estimated from the means of at most this many runs of successive draws.
 _BATCHES = 256
+
+_Number = TypeVar("_Number", bound=np.generic)
 
 
 class SampledSums:
@@ -50,9 +54,7 @@ class SampledSums:
         The share of draws below a quantile is as certain as that of so many independent draws. The error is half the
         distance between the order statistics at that share's beta quantiles for one SD either way.
         """
-        if (needed := round(1 / target.tail.min())) > self._count:
-            message = f"An interval of this level needs at least {needed:,} draws, so that one lies beyond each end."
-            raise Refusal("invalid_request", f"{message} These are {self._count:,}.", "fitted.draws")
+        self._require_enough(target)
         p, last = np.where(target.upper, 1 - target.tail, target.tail), self._count - 1
 
         def compute(values: Array, _: slice) -> Array:
@@ -66,14 +68,17 @@ class SampledSums:
         both = self._by_rows(compute, work.Cost.SORTED_DRAW * (1 + p.size / 4))
         return both[:, 0], both[:, 1]
 
+    def _require_enough(self, target: Probabilities) -> None:
+        if (needed := round(1 / target.tail.min())) > self._count:
+            message = f"An interval of this level needs at least {needed:,} draws, so that one lies beyond each end."
+            raise Refusal("invalid_request", f"{message} These are {self._count:,}.", "fitted.draws")
+
     def _effective(self, events: Mask) -> Array:
         """For each row, how many independent draws would tell the events' share as well."""
-        length = self._count // self._chains
-        batch = max(min(-(-self._count // _BATCHES), length // 8), 1)
-        chains = events.reshape(len(events), self._chains, length)[:, :, : length // batch * batch]
-        counts = np.einsum("rcbi->rcb", chains.reshape(*chains.shape[:2], -1, batch).view(np.uint8), dtype=np.uint16)
+        runs = in_runs(events, self._chains)
+        counts, batch = np.einsum("rcbi->rcb", runs.view(np.uint8), dtype=np.uint16), runs.shape[3]
         share = counts.mean(axis=(1, 2)) / batch
-        effective = share * (1 - share) / _variance_of_mean(counts / batch)
+        effective = share * (1 - share) / variance_of_mean(counts / batch)
         return np.clip(np.nan_to_num(effective, nan=self._count), 1.0, self._count)  # type: ignore[no-any-return]
 
     def tails(self, x: Array) -> tuple[Array, Array]:
@@ -89,25 +94,36 @@ class SampledSums:
         """A Gaussian kernel estimate, with the bandwidth of R's density(): 0.9 min(SD, IQR / 1.34) n^(−1/5)."""
 
         def one(values: Array, at: Array) -> Array:
-            sd, quartiles = values.std(ddof=1), np.quantile(values, [0.25, 0.75])
-            width = 0.9 * (min(sd, np.ptp(quartiles) / 1.34) or sd) * values.size**-0.2
+            sd, quartiles, count = self._spread(values)
+            width = 0.9 * (min(sd, np.ptp(quartiles) / 1.34) or sd) * count**-0.2
             parts = np.array_split(at, -(-at.size * values.size // _CELLS_AT_ONCE))
-            means = [np.exp(-0.5 * ((part[:, None] - values) / width) ** 2).mean(axis=1) for part in parts]
+            means = [self._mean(np.exp(-0.5 * ((part[:, None] - values) / width) ** 2)) for part in parts]
             return np.concatenate(means) / (width * np.sqrt(2 * np.pi))  # type: ignore[no-any-return]
 
         cost = work.Cost.SORTED_DRAW * (2 + x.shape[1])
         return self._by_rows(lambda values, rows: np.array(list(map(one, values, x[rows]))), cost)
 
+    def _spread(self, values: Array) -> tuple[float, Array, float]:
+        """One row's SD, its quartiles, and the number of its draws."""
+        return values.std(ddof=1), np.quantile(values, [0.25, 0.75]), values.size
+
+    def _mean(self, values: Array) -> Array:
+        return values.mean(axis=1)  # type: ignore[no-any-return]
+
+    def _scaled(self, deviations: Array) -> Array:
+        """So that each row's sum of squares is its variance."""
+        return deviations / np.sqrt(self._count - 1)  # type: ignore[no-any-return]
+
     def moments(self) -> tuple[Array, Array, Array]:
         def log_mean_ratio(values: Array, _: slice) -> Array:
             top = values.max(axis=1)
             values -= top[:, None]
-            return top + np.log(np.exp(values, out=values).mean(axis=1))  # type: ignore[no-any-return]
+            return top + np.log(self._mean(np.exp(values, out=values)))  # type: ignore[no-any-return]
 
         work.spend(work.Cost.DRAW_PRODUCT * self._draws.size * len(self._draws))
-        means = self._draws.mean(axis=1)
+        means = self._mean(self._draws)
         # A root of the covariance, found without squaring, keeps the digits of a contrast that is tightly determined.
-        root = np.linalg.qr((self._draws - means[:, None]).T, mode="r") / np.sqrt(self._count - 1)
+        root = np.linalg.qr(self._scaled(self._draws - means[:, None]).T, mode="r")
         sd = np.hypot.reduce(self._differences @ root.T, axis=1, initial=0.0)
         return self._differences @ means, sd, self._by_rows(log_mean_ratio, work.Cost.SORTED_DRAW)
 
@@ -134,13 +150,21 @@ class SampledSums:
     has_atoms = discrete
 
 
+def in_runs(series: NDArray[_Number], chains: int) -> NDArray[_Number]:
+    """Rows of draws, indexed by row, chain, run of successive draws, and place in the run."""
+    length = series.shape[1] // chains
+    batch = max(min(-(-series.shape[1] // _BATCHES), length // 8), 1)
+    whole = series.reshape(len(series), chains, length)[:, :, : length // batch * batch]
+    return whole.reshape(len(series), chains, -1, batch)
+
+
 def _type_7(ordered: Array, p: Array) -> Array:
     place = p * (ordered.shape[1] - 1)
     below = np.minimum(place.astype(int), ordered.shape[1] - 2)
     return ordered[:, below] + (place - below) * (ordered[:, below + 1] - ordered[:, below])  # type: ignore[no-any-return]
 
 
-def _variance_of_mean(series: Array) -> Array:
+def variance_of_mean(series: Array) -> Array:
     """For each row of chains, by Geyer's initial monotone sequence. Chains that disagree count as autocorrelation."""
     _, chains, length = series.shape
     means = series.mean(axis=2)

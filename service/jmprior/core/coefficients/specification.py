@@ -1,7 +1,7 @@
 """A model with the distribution of its coefficients: what every analysis takes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from jmprior.core.coefficients.blocks import Block, IndependentBlocks, JointBlock, PartialBlocks, SingleBlock
@@ -17,7 +17,8 @@ from jmprior.core.wording import listed, number
 class Specification(NamedTuple):
     """`priors` has each term's own prior, as it was stated. The columns of the terms that have none share `joint`.
 
-    With a `fit`, analyses describe that, and the priors need not cover every column.
+    With a `fit`, analyses describe that, and the priors need not cover every column. With a `posterior`, which
+    combines the two, they describe that.
     """
 
     model: Model
@@ -25,6 +26,7 @@ class Specification(NamedTuple):
     priors: Sequence[Prior | None]
     joint: Elliptical | None
     fit: Fit | None = None
+    posterior: Coefficients | None = None
 
     @staticmethod
     def of(
@@ -56,7 +58,7 @@ class Specification(NamedTuple):
 
     @property
     def coefficients(self) -> Coefficients:
-        return self.fit or self.prior
+        return self.posterior or self.fit or self.prior
 
     @property
     def source(self) -> Source:
@@ -69,6 +71,19 @@ class Specification(NamedTuple):
     @property
     def joint_columns(self) -> list[int]:
         return columns_without_prior(self.model, self.priors) if self.joint else []
+
+    @property
+    def stated_columns(self) -> list[int]:
+        """Those that have a prior."""
+        return [index for index, column in enumerate(self.model.columns) if self.joint or self.priors[column.owner]]
+
+    def with_priors(self, changes: Mapping[int, Prior], partial: bool = False) -> "Specification":
+        """With other priors for the terms at these positions. A joint prior's other members keep their marginal."""
+        priors = [changes.get(index, prior) for index, prior in enumerate(self.priors)]
+        owners = [self.model.columns[column].owner for column in self.joint_columns]
+        staying = [place for place, owner in enumerate(owners) if owner not in changes]
+        joint = self.joint.members(staying) if self.joint and staying else None
+        return Specification.of(self.model, priors, joint, partial=partial)
 
     def prior_path(self, column: int) -> str:
         owner = self.model.columns[column].owner

@@ -20,7 +20,7 @@ from jmprior.core.numerics.gaps import Supports
 from jmprior.core.numerics.landmarks import Landmarks, distinct
 from jmprior.core.numerics.roots import Probabilities
 
-_MOMENTS_AT_ONCE = 20_000
+_MOMENTS_AT_ONCE, _DENSITIES_AT_ONCE = 20_000, 1_000_000
 
 
 class Component(NamedTuple):
@@ -167,6 +167,34 @@ class Mixture:
     def pdf(self, x: Array) -> Array:
         """The density of the continuous part."""
         return _total(each.weight / each.scale * each.base.pdf(each.standard(x)) for each in self.components)
+
+    def log_parts(self, x: Array) -> Array:
+        """log(weight × density), a row per component. On a point mass, only point masses count, with their mass."""
+        parts = np.array(
+            [
+                np.where(np.isclose(x, each.shift, rtol=1e-9, atol=0), math.log(each.weight), -np.inf)
+                if each.base is POINT
+                else math.log(each.weight) - math.log(each.scale) + each.base.logpdf(each.standard(x))
+                for each in self.components
+            ]
+        )
+        if self.has_atoms:
+            continuous = np.array([each.base is not POINT for each in self.components])
+            parts[continuous[:, None] & (parts[~continuous] > -np.inf).any(axis=0)] = -np.inf
+        return parts
+
+    def log_density(self, x: Array) -> Array:
+        """On a point mass it is the log of the mass."""
+
+        def compute(some: Index) -> Array:
+            work.spend(2 * work.Cost.PLAIN_CDF * len(self.components) * some.size)
+            return np.logaddexp.reduce(self.log_parts(x[some]), axis=0)  # type: ignore[no-any-return]
+
+        return work.in_batches(compute, x.size, _DENSITIES_AT_ONCE / len(self.components))
+
+    def on_atom(self, x: Array) -> Mask:
+        atoms = [each.shift for each in self.components if each.base is POINT]
+        return np.isclose(x[:, None], atoms, rtol=1e-9, atol=0).any(axis=1)  # type: ignore[return-value]
 
     def tail(self, x: Array, upper: Mask) -> Array:
         """P(X > x) in the rows of x where `upper` holds, and P(X ≤ x) in the others."""

@@ -1,0 +1,217 @@
+"""How far a prior can be weakened before a stated conclusion changes."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from jmprior.analyses.updating.evidence import Evidence, FromDraws
+from jmprior.analyses.updating.outcomes import Candidate
+from jmprior.analyses.variations import widened_prior
+from jmprior.core import work
+from jmprior.core.arrays import Array
+from jmprior.core.coefficients.priors import Prior
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.coefficients.weighted import WeightedDraws
+from jmprior.core.distributions.families import MIXTURE
+from jmprior.core.errors import Refusal, within
+from jmprior.core.findings import Finding
+from jmprior.core.wording import listed, number
+
+Knob = Literal["robust_weight", "discount"]
+# A discount of 0 leaves no prior at all. This one widens it a hundredfold.
+LEAST_DISCOUNT = 1e-4
+
+
+class Conclusion(NamedTuple):
+    """P(the hazard ratio of the contrast at `row` is above, or below, `hazard_ratio`) ≥ `probability`."""
+
+    row: int
+    title: str
+    above: bool
+    hazard_ratio: float
+    probability: float
+
+    def describe(self) -> str:
+        event = f"hazard ratio for {self.title!r} {'>' if self.above else '≤'} {number(self.hazard_ratio)}"
+        return f"P({event}) ≥ {number(self.probability)}"
+
+
+class Weakening(NamedTuple):
+    """A family of specifications. `stated` is the value that gives the one as it was stated."""
+
+    knob: Knob
+    stated: float
+    at: Callable[[float], Specification]
+    # As in "the weight of normal(mean = 0, sd = 1) in the prior of x".
+    description: str
+
+
+class Crossing(NamedTuple):
+    value: float
+    # Its Monte Carlo error, which is 0 from an estimate.
+    error: float
+    holds_below: bool
+
+
+class Tipping(NamedTuple):
+    """The whole curve: the conclusion's probability at each value, or nan where a refit is needed."""
+
+    conclusion: Conclusion
+    weakening: Weakening
+    values: Array
+    probabilities: Array
+    errors: Array
+    crossings: list[Crossing]
+    statement: str
+    findings: list[Finding]
+
+
+def by_robust_weight(stated: Specification, term: int, vague: Prior | None) -> Weakening:
+    """(1 − w) × the informative prior + w × the vague one. Without `vague`, that is a mixture's widest component."""
+    prior, name, weight = stated.priors[term], stated.model.names[term], 0.0
+    if prior is None:
+        message = f"A robust weight needs a prior on {name} alone, and it has none or shares a joint one."
+        raise Refusal("invalid_request", message, "term")
+    informative, outer = prior._replace(weight=None), Prior(MIXTURE, {})
+    if vague is None:
+        if len(prior.components) < 2:
+            message = f"The prior of {name} is no mixture. Give vague, the prior to mix in, or vary the discount."
+            raise Refusal("invalid_request", message, "vague")
+        weights = prior.weights
+        place = int(np.argmax([_width(prior, each) for each in prior.components]))
+        vague, weight, outer = prior.components[place], weights[place], prior
+        others = [
+            (own, each)
+            for index, (own, each) in enumerate(zip(weights, prior.components, strict=True))
+            if index != place
+        ]
+        total = sum(own for own, _ in others)
+        rest = tuple(each._replace(weight=own / total if total else 1 / len(others)) for own, each in others)
+        informative = Prior(MIXTURE, {}, components=rest)
+    mixed_in = vague
+
+    def at(value: float) -> Specification:
+        components = informative._replace(weight=1 - value), mixed_in._replace(weight=value)
+        return stated.with_priors({term: outer._replace(components=components)}, partial=True)
+
+    return Weakening("robust_weight", weight, at, f"the weight of {mixed_in.describe()} in the prior of {name}")
+
+
+def _width(mixture: Prior, component: Prior) -> float:
+    with suppress(Refusal):  # The mixture's bounds may leave nothing of it.
+        return float(np.ptp(mixture._replace(components=(component._replace(weight=1.0),)).distribution().quartiles))
+    return -1.0
+
+
+def by_discount(stated: Specification, term: int) -> Weakening:
+    """The spread times 1 / √discount, which for a normal is the power prior. A joint prior is widened as a whole."""
+    prior, joint, name = stated.priors[term], stated.joint, stated.model.names[term]
+    if prior is None and joint is None:
+        raise Refusal("invalid_request", f"{name} has no prior to discount.", "term")
+
+    def at(value: float) -> Specification:
+        if prior:
+            return stated.with_priors({term: widened_prior(prior, value**-0.5, name)}, partial=True)
+        return Specification.of(stated.model, stated.priors, joint and joint._replace(root=joint.root * value**-0.5))
+
+    return Weakening("discount", 1.0, at, f"the discount of the {'prior of ' + name if prior else 'joint prior'}")
+
+
+def tipping(
+    candidate: Candidate, evidence: Evidence, conclusion: Conclusion, weakening: Weakening, points: int
+) -> Tipping:
+    differences, limit = candidate.contrasts.differences[conclusion.row, None], math.log(conclusion.hazard_ratio)
+
+    @cache
+    def at(value: float) -> tuple[float, float]:
+        """The conclusion's probability and its Monte Carlo error."""
+        work.spend(work.Cost.TRIAL)
+        with within("vary"):
+            specification = weakening.at(value)
+        if (posterior := evidence.posterior(specification, candidate.unknown).coefficients) is None:
+            return math.nan, math.nan
+        probability = posterior.project(differences).tails(np.full((1, 1), limit))[conclusion.above].item()
+        if not isinstance(evidence, FromDraws):
+            return probability, 0.0
+        if not isinstance(posterior, WeightedDraws):
+            posterior = WeightedDraws(evidence.fit, np.full(evidence.fit.count, 1 / evidence.fit.count))
+        return probability, posterior.project(differences).tail_errors(limit).item()
+
+    grid = np.linspace(0, 1, points)
+    if weakening.knob == "discount":  # Much can happen between the least discount and the first step.
+        grid = np.append(np.geomspace(LEAST_DISCOUNT, grid[1], 9), grid[2:])
+    values = np.unique(np.append(grid, weakening.stated).round(12)).tolist()
+    margins = [at(value)[0] - conclusion.probability for value in work.each(values)]
+    values = sorted({*values, *_turns(lambda value: at(value)[0] - conclusion.probability, values, margins)})
+    probabilities, errors = np.array([at(value) for value in values]).T
+    crossings = [
+        crossing
+        for start, end in pairwise(values)
+        if (crossing := _crossing(at, conclusion.probability, start, end)) is not None
+    ]
+    statement = _statement(conclusion, weakening, np.array(values), probabilities, crossings)
+    findings = [Finding("tipping_point", "warning" if crossings[1:] else "info", "tipping", statement)]
+    if (unknown := np.isnan(probabilities)).any():
+        message = f"Reweighting cannot be trusted at {unknown.sum()} points of the tipping curve, which are null."
+        findings.append(Finding("refit_needed", "warning", "tipping", f"{message} Fit under a vaguer prior."))
+    return Tipping(conclusion, weakening, np.array(values), probabilities, errors, crossings, statement, findings)
+
+
+def _turns(margin: Callable[[float], float], values: list[float], margins: list[float]) -> list[float]:
+    """Where the curve turns back just short of the level, it may cross twice between two values."""
+    from scipy import optimize  # Slow to import, and most requests never need it.
+
+    found = []
+    for place in range(1, len(values) - 1):
+        side = math.copysign(1.0, margins[place])
+        before, here, after = (side * each for each in margins[place - 1 : place + 2])
+        if here < before and here < after and here < before + after - 2 * here:
+            ends = values[place - 1], values[place + 1]
+            turn = optimize.minimize_scalar(lambda value, side=side: side * margin(value), bounds=ends)  # type: ignore[misc]
+            found += [float(turn.x)] if turn.fun < 0 else []
+    return found
+
+
+def _crossing(at: Callable[[float], tuple[float, float]], level: float, start: float, end: float) -> Crossing | None:
+    from scipy import optimize
+
+    first, last = at(start)[0], at(end)[0]
+    if math.isnan(first + last) or (first >= level) == (last >= level):
+        return None
+    try:
+        value = float(
+            optimize.brentq(lambda value: at(value)[0] - level, start, end, xtol=1e-300, rtol=1e-10, disp=False)
+        )
+    except ValueError:  # Somewhere between the two, reweighting cannot be trusted.
+        return Crossing((start + end) / 2, (end - start) / 2, first >= level)
+    return Crossing(value, at(value)[1] * (end - start) / abs(last - first), first >= level)
+
+
+def _statement(
+    conclusion: Conclusion, weakening: Weakening, values: Array, probabilities: Array, crossings: list[Crossing]
+) -> str:
+    known = ~np.isnan(probabilities)
+    subject, varied = f"The conclusion that {conclusion.describe()}", weakening.description
+    if not known.any():
+        return f"{subject} cannot be judged from these draws, at any value of {varied}."
+    holds, (lowest, highest) = probabilities[known] >= conclusion.probability, values[known][[0, -1]]
+    span = f"{varied} runs from {lowest:.3g} to {highest:.3g} (as stated it is {weakening.stated:.3g})"
+    changes = np.count_nonzero(np.diff(holds))
+    if not changes:
+        text = f"{subject} {'holds' if holds[0] else 'fails'} throughout, as {span}"
+        text += ": it never changes." if known.all() else "."
+    elif changes > len(crossings):
+        text = f"{subject} changes as {span}, but in part where a refit is needed to say at which value."
+    elif changes == 1:
+        below, above = ("holds", "fails") if crossings[0].holds_below else ("fails", "holds")
+        text = f"{subject} {below} below {crossings[0].value:.3g} and {above} above it, as {span}."
+    else:
+        places = listed(f"{each.value:.3g}" for each in crossings)
+        text = f"{subject} changes {changes} times, at {places}, as {span}."
+        text += f" Below the first it {'holds' if holds[0] else 'fails'}."
+    return text if known.all() else f"{text} At some values only a refit can tell, and it may change there."

@@ -1,0 +1,110 @@
+"""A posterior's draws, each with an importance weight."""
+
+import numpy as np
+
+from jmprior.core import work
+from jmprior.core.arrays import Array
+from jmprior.core.coefficients.fits import Draws
+from jmprior.core.coefficients.protocol import POSTERIOR_DRAWS
+from jmprior.core.coefficients.sampled import SampledSums, in_runs, variance_of_mean
+from jmprior.core.numerics.roots import Probabilities
+
+# Sorting draws together with their weights costs about this many plain sorts.
+_SORT_COST = 4 * work.Cost.SORTED_DRAW
+
+
+class WeightedDraws:
+    """Implements `Coefficients`. The weights sum to 1."""
+
+    source = POSTERIOR_DRAWS
+
+    def __init__(self, draws: Draws, weights: Array) -> None:
+        self.draws, self.weights = draws, weights
+
+    def project(self, differences: Array) -> "WeightedSampledSums":
+        self.draws.require_present(differences)
+        return WeightedSampledSums(differences, self.draws.pooled, self.draws.chains, self.weights)
+
+    def median(self, column: int) -> float:
+        work.spend(_SORT_COST * self.draws.count)
+        return float(np.interp(0.5, *_quantile_function(self.draws.pooled[column], self.weights)))
+
+
+class WeightedSampledSums(SampledSums):
+    """With equal weights, every figure is that of `SampledSums`."""
+
+    def __init__(self, differences: Array, draws: Array, chains: int, weights: Array) -> None:
+        super().__init__(differences, draws, chains)
+        self._weights = weights
+
+    def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
+        def compute(values: Array, _: slice) -> Array:
+            return np.array([np.interp(target.below, *_quantile_function(own, self._weights)) for own in values])
+
+        quantiles = self._by_rows(compute, _SORT_COST)
+        return quantiles, np.full(quantiles.shape, np.nan)
+
+    def with_errors(self, target: Probabilities) -> tuple[Array, Array]:
+        """The error is half the distance between the quantiles at p ± its own Monte Carlo error.
+
+        It is nan where the outermost draw alone outweighs the tail, so that the quantile may lie beyond every draw.
+        """
+        self._require_enough(target)
+        p = target.below
+
+        def one(values: Array) -> Array:
+            shares, ordered = _quantile_function(values, self._weights)
+            quantiles = np.interp(p, shares, ordered)
+            error = self._share_errors(values, quantiles)
+            lower, upper = np.interp([p - error, p + error], shares, ordered)
+            outermost = self._weights[[values.argmin(), values.argmax()]]
+            beyond = (outermost[target.upper.astype(int)] > target.tail) & (ordered[0] < ordered[-1])
+            return np.array([quantiles, np.where(beyond, np.nan, (upper - lower) / 2)])
+
+        cost = _SORT_COST + work.Cost.SORTED_DRAW * p.size
+        both = self._by_rows(lambda values, _: np.array(list(map(one, values))), cost)
+        return both[:, 0], both[:, 1]
+
+    def _share_errors(self, values: Array, at: Array) -> Array:
+        """The Monte Carlo error of each P(value ≤ at): that of the chains' mean of n w (1[value ≤ at] − P)."""
+        below = in_runs(np.where(values <= at[:, None], self._weights, 0.0), self._chains).mean(axis=3)
+        whole = in_runs(self._weights[None], self._chains).mean(axis=3)
+        share = below.sum(axis=(1, 2), keepdims=True) / whole.sum()
+        return self._count * np.sqrt(variance_of_mean(below - share * whole))
+
+    def tail_errors(self, x: float) -> Array:
+        """The Monte Carlo error of each row's P(sum ≤ x)."""
+        at = np.array([x])
+        return self._by_rows(lambda values, _: np.array([self._share_errors(own, at)[0] for own in values]), _SORT_COST)
+
+    def tails(self, x: Array) -> tuple[Array, Array]:
+        def one(values: Array, at: Array) -> Array:
+            if at.size == 1:
+                return np.array([[self._weights @ (values <= at)], [self._weights @ (values > at)]])
+            order = values.argsort()
+            weights, count = self._weights[order], values[order].searchsorted(at, "right")
+            return np.array([np.append(0, weights.cumsum())[count], np.append(weights[::-1].cumsum()[::-1], 0)[count]])
+
+        cost = _SORT_COST if x.shape[1] > 1 else work.Cost.SORTED_DRAW
+        both = self._by_rows(lambda values, rows: np.array(list(map(one, values, x[rows]))), cost)
+        both /= both.sum(axis=1, keepdims=True)
+        return both[:, 0], both[:, 1]
+
+    def _spread(self, values: Array) -> tuple[float, Array, float]:
+        quartiles = np.interp([0.25, 0.75], *_quantile_function(values, self._weights))
+        sd = np.linalg.norm(self._scaled(values - self._mean(values)))
+        return float(sd), quartiles, float(1 / (self._weights @ self._weights))
+
+    def _mean(self, values: Array) -> Array:
+        return values @ self._weights
+
+    def _scaled(self, deviations: Array) -> Array:
+        return deviations * np.sqrt(self._weights / (1 - self._weights @ self._weights))  # type: ignore[no-any-return]
+
+
+def _quantile_function(values: Array, weights: Array) -> tuple[Array, Array]:
+    """Probabilities and their quantiles. A draw stands at the middle of its weight, rescaled to run from 0 to 1."""
+    order = values.argsort()
+    order = order[weights[order] > 0]
+    middles = (own := weights[order]).cumsum() - own / 2
+    return (middles - middles[0]) / (middles[-1] - middles[0]), values[order]

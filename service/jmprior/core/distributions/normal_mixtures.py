@@ -1,0 +1,71 @@
+"""Sums that are mixtures of normals, with the same weights in every row. A component with no spread is a point mass."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from jmprior.core import work
+from jmprior.core.arrays import Array, Index, Mask
+from jmprior.core.distributions.closed_form import ClosedForm, Stack
+from jmprior.core.distributions.symmetric import NORMAL, POINT
+from jmprior.core.numerics.roots import Probabilities
+
+
+class NormalMixtures:
+    """Implements `Sums`. `shifts` and `scales` have a row per component and a column per sum."""
+
+    def __init__(self, weights: Array, shifts: Array, scales: Array) -> None:
+        work.spend(work.Cost.CELL * 4 * shifts.size)
+        self._weights, self._shifts, self._scales, self.size = weights, shifts, scales, shifts.shape[1]
+        self._groups: list[tuple[Index, ClosedForm]] = []
+        patterns, pattern_of = np.unique(scales == 0, axis=1, return_inverse=True)
+        for place, points in enumerate(patterns.T):
+            rows = np.flatnonzero(pattern_of.ravel() == place)
+            stacks = [
+                Stack(base, weights[own], shifts[np.ix_(own, rows)], scales[np.ix_(own, rows)] + (base is POINT))
+                for base, own in ((NORMAL, ~points), (POINT, points))
+                if own.any()
+            ]
+            self._groups.append((rows, ClosedForm(stacks)))
+
+    def _gather(self, compute: Callable[[Index, ClosedForm], tuple[Array, ...]]) -> Array:
+        parts = np.concatenate([compute(rows, form) for rows, form in self._groups], axis=1)
+        return parts[:, np.concatenate([rows for rows, _ in self._groups]).argsort()]
+
+    def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
+        quantiles, errors = self._gather(lambda _, form: form.quantiles(target))
+        return quantiles, errors
+
+    def tails(self, x: Array) -> tuple[Array, Array]:
+        below, above = self._gather(lambda rows, form: form.tails(x[rows]))
+        return below, above
+
+    def density(self, x: Array) -> Array:
+        return self._gather(lambda rows, form: (form.density(x[rows]),))[0]  # type: ignore[no-any-return]
+
+    def moments(self) -> tuple[Array, Array, Array]:
+        mean = self._weights @ self._shifts
+        sd = np.sqrt(self._weights @ (self._scales**2 + (self._shifts - mean) ** 2))
+        return mean, sd, np.logaddexp.reduce(np.log(self._weights)[:, None] + self._shifts + self._scales**2 / 2)
+
+    def supports(self) -> Array:
+        return np.where(self.discrete, [self._shifts.min(axis=0), self._shifts.max(axis=0)], [[-np.inf], [np.inf]])
+
+    def atoms(self, row: int, most: int) -> dict[float, float] | None:
+        atoms: dict[float, float] = defaultdict(float)
+        for component in np.flatnonzero(self._scales[:, row] == 0):
+            atoms[float(f"{self._shifts[component, row]:.12g}")] += float(self._weights[component])
+        return dict(atoms) if len(atoms) <= most else None
+
+    @property
+    def numerical(self) -> Mask:
+        return np.zeros(self.size, dtype=bool)
+
+    @property
+    def has_atoms(self) -> Mask:
+        return (self._scales == 0).any(axis=0)  # type: ignore[no-any-return]
+
+    @property
+    def discrete(self) -> Mask:
+        return (self._scales == 0).all(axis=0)  # type: ignore[no-any-return]
