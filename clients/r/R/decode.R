@@ -61,6 +61,8 @@ typed_column <- function(values, name, rows) {
     as.character(values)
   } else if (name %in% COUNT_COLUMNS) {
     as.integer(values)
+  } else if (name %in% LOGICAL_COLUMNS) {
+    as.logical(values)
   } else {
     as.double(values)
   }

@@ -14,7 +14,7 @@ matched_by_name <- function(request, service) {
   request$alternatives <- each_part(request[["alternatives"]], "alternatives", "name", function(alternative, path) {
     own <- alternative$terms <- several(alternative[["terms"]])
     if (is.null(own)) {
-      return(with_terms_matched(alternative, path, namings, rep(TRUE, length(terms))))
+      return(with_terms_matched(alternative, path, namings, in_joint_prior(alternative, terms, namings)))
     }
     delayedAssign("own_namings", term_namings(own, field_path(path, "terms"), causes %||% namings$causes, service))
     with_terms_matched(alternative, path, own_namings, without_prior(own))

@@ -57,7 +57,8 @@ jm_exp <- function() new_step("exp")
 jm_expit <- function() new_step("expit")
 jm_abs <- function() new_step("abs")
 
-jm_alternative <- function(name = NULL, priors = NULL, ..., terms = NULL, joint_prior = NULL, default_of = NULL) {
+jm_alternative <- function(name = NULL, priors = NULL, ..., terms = NULL, joint_prior = NULL, default_of = NULL,
+                           changes = NULL) {
   if (is_holder(terms)) {
     if (!is.null(terms[["fitted"]])) refuse("terms", "An alternative holds priors, not a fit. Give its $terms.")
     held <- unpacked(without_nulls(list(terms = terms, joint_prior = joint_prior)), "compare")
@@ -66,7 +67,7 @@ jm_alternative <- function(name = NULL, priors = NULL, ..., terms = NULL, joint_
   }
   new_part(list(
     name = name, priors = several(priors), ..., terms = several(terms), joint_prior = joint_prior,
-    default_of = default_of
+    default_of = default_of, changes = as_changes(changes)
   ), "alternative")
 }
 

@@ -4,9 +4,10 @@
 TEXT_COLUMNS <- c(
   "cause", "code", "column", "domain", "fitted", "formula", "label", "message", "method", "name", "new_coefficient",
   "parameter", "path", "prior", "r_hint", "reason", "severity", "source", "specification", "subject", "target", "term",
-  "unit"
+  "unit", "vary"
 )
-COUNT_COLUMNS <- c("draw", "n_outside", "n_subjects_outside", "n_values")
+COUNT_COLUMNS <- c("component", "draw", "n_outside", "n_subjects_outside", "n_values")
+LOGICAL_COLUMNS <- c("holds", "holds_below", "refit_needed")
 
 TABLES <- local({
   summary <- c(
@@ -53,6 +54,17 @@ TABLES <- local({
     compare = list(
       hazard_ratios = c("specification", hazard_ratios),
       probabilities = c("specification", probabilities),
+      coefficients = c("specification", coefficients),
+      findings = always$findings
+    ),
+    update = list(
+      hazard_ratios = c("specification", hazard_ratios),
+      probabilities = c("specification", probabilities),
+      conflict = c("specification", "label", "cause", "log_estimate", "standard_error", "p_value", "error_estimate"),
+      components = c("specification", "name", "component", "prior", "prior_weight", "posterior_weight"),
+      reweighting = c("specification", "pareto_k", "effective_draws", "relative_efficiency", "refit_needed"),
+      tipping_points = c("vary", "value", "error_estimate", "holds_below"),
+      tipping_curve = c("vary", "value", "probability", "error_estimate", "holds"),
       coefficients = c("specification", coefficients),
       findings = always$findings
     ),

@@ -3,14 +3,14 @@
 \alias{jm_alternative}
 \title{Compare priors}
 \description{
-The same contrasts under several specifications. \code{jm_alternative()} describes one by its own \code{priors}, its own
+The same contrasts under several specifications. \code{jm_alternative()} describes one by \code{changes} to some priors, its own \code{priors}, its own
 \code{terms} and \code{joint_prior}, or a package's default.
 }
 \usage{
 jm_compare(terms, contrasts, alternatives = NULL, levels = 0.95, ...,
            joint_prior = NULL, service = jm_service())
 jm_alternative(name = NULL, priors = NULL, ..., terms = NULL,
-               joint_prior = NULL, default_of = NULL)
+               joint_prior = NULL, default_of = NULL, changes = NULL)
 }
 \arguments{
 \item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
@@ -19,6 +19,7 @@ jm_alternative(name = NULL, priors = NULL, ..., terms = NULL,
 \item{levels}{The levels of the central intervals.}
 \item{name}{The alternative's name in the table.}
 \item{priors}{A prior for each term, \link[=jmprior-package]{by name} or in order.}
+\item{changes}{Other priors for some terms, in a list that is named by term. The rest keep the request's.}
 \item{default_of}{A fitting package, such as \code{"jmbayes2"}.}
 \item{...}{For \code{jm_compare()}: \code{name}, \code{thresholds} and \code{plausibility}. For \code{jm_alternative()}: \code{term_sds},
   for a default that scales by the SD of what each coefficient multiplies.}

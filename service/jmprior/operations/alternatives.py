@@ -101,7 +101,7 @@ class Comparison(NamedTuple):
             unknown: list[int] = []
             if stated.default_of:
                 needed = contrasts._replace(differences=contrasts.differences[:0]) if updating else contrasts
-                sds = stated.term_sds or [None] * len(model.columns)
+                sds: Sequence[float | None] = stated.term_sds or [None] * len(model.columns)
                 specification, unknown, more = self._replace(model=model)._default(stated.default_of, sds, needed)
                 notes += more
             elif stated.changes:

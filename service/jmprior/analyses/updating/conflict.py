@@ -74,7 +74,7 @@ def conflict(
 def _p_values(specification: Specification, differences: Array, found: ContrastEstimates) -> tuple[Array, Array]:
     def at(estimate: Array, se: Array) -> Array:
         below, above = specification.prior.predictive(differences, se).tails(estimate[:, None])
-        return np.minimum(2 * np.minimum(below, above)[:, 0], 1.0)
+        return np.minimum(2 * np.minimum(below, above)[:, 0], 1.0)  # type: ignore[no-any-return]
 
     p_value = at(found.estimate, found.se)
     if not found.se_error.any():

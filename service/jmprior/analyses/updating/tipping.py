@@ -172,7 +172,7 @@ def _turns(margin: Callable[[float], float], values: list[float], margins: list[
         before, here, after = (side * each for each in margins[place - 1 : place + 2])
         if here < before and here < after and here < before + after - 2 * here:
             ends = values[place - 1], values[place + 1]
-            turn = optimize.minimize_scalar(lambda value, side=side: side * margin(value), bounds=ends)  # type: ignore[misc]
+            turn = optimize.minimize_scalar(lambda value, side=side: side * margin(value), bounds=ends)
             found += [float(turn.x)] if turn.fun < 0 else []
     return found
 

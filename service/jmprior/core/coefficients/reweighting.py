@@ -190,7 +190,7 @@ def _smoothed(logs: Array, efficiency: float) -> tuple[Array, float, float]:
 def _changed(first: Specification, second: Specification) -> list[int]:
     """The columns that have a prior in both, and not the same."""
     same_joint = first.joint_columns == second.joint_columns and all(
-        np.array_equal(a, b) for a, b in zip(first.joint or (), second.joint or (), strict=True)
+        np.array_equal(np.asarray(a), np.asarray(b)) for a, b in zip(first.joint or (), second.joint or (), strict=True)
     )
     same = [
         _identity(a) == _identity(b) if a and b else a is b and same_joint

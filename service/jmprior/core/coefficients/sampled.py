@@ -123,7 +123,7 @@ class SampledSums:
         work.spend(work.Cost.DRAW_PRODUCT * self._draws.size * len(self._draws))
         means = self._mean(self._draws)
         # A root of the covariance, found without squaring, keeps the digits of a contrast that is tightly determined.
-        root = np.linalg.qr(self._scaled(self._draws - means[:, None]).T, mode="r")
+        root = np.asarray(np.linalg.qr(self._scaled(self._draws - means[:, None]).T, mode="r"))
         sd = np.hypot.reduce(self._differences @ root.T, axis=1, initial=0.0)
         return self._differences @ means, sd, self._by_rows(log_mean_ratio, work.Cost.SORTED_DRAW)
 

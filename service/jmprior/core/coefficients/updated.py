@@ -73,7 +73,7 @@ class UpdatedEstimates:
             shares = np.exp(self._normals.log_evidence - self._normals.log_evidence.max())
             self._weights = shares / shares.sum()
             for (column, own), chosen in zip(singles.items(), choices, strict=True):
-                self.component_weights[column] = np.bincount(chosen, self._weights, len(own.components))
+                self.component_weights[column] = np.bincount(chosen, self._weights, len(own.components)).astype(float)
 
     def _names(self, columns: Sequence[int]) -> str:
         return listed(self._specification.model.columns[column].name for column in columns)
@@ -200,7 +200,7 @@ def _observed(
     means[:, columns] = (kept @ estimate[columns]) + (gain[:, columns] @ centers[:, :, None])[:, :, 0]
     own_roots[:, columns] = kept @ root[columns]
     prior_roots = gain @ roots
-    certain = ~roots.any(axis=2)
+    certain = ~np.asarray(roots.any(axis=2))
     means[:, columns] = np.where(certain, centers, means[:, columns])
     prior_roots[:, columns] *= ~certain[:, :, None]
     log_determinant = np.linalg.slogdet(total / outer)[1] + 2 * np.log(sizes).sum(axis=1)

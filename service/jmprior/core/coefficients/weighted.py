@@ -70,7 +70,7 @@ class WeightedSampledSums(SampledSums):
         below = in_runs(np.where(values <= at[:, None], self._weights, 0.0), self._chains).mean(axis=3)
         whole = in_runs(self._weights[None], self._chains).mean(axis=3)
         share = below.sum(axis=(1, 2), keepdims=True) / whole.sum()
-        return self._count * np.sqrt(variance_of_mean(below - share * whole))
+        return self._count * np.sqrt(variance_of_mean(below - share * whole))  # type: ignore[no-any-return]
 
     def tail_errors(self, x: float) -> Array:
         """The Monte Carlo error of each row's P(sum ≤ x)."""
@@ -99,7 +99,7 @@ class WeightedSampledSums(SampledSums):
         return values @ self._weights
 
     def _scaled(self, deviations: Array) -> Array:
-        return deviations * np.sqrt(self._weights / (1 - self._weights @ self._weights))  # type: ignore[no-any-return]
+        return deviations * np.sqrt(self._weights / (1 - self._weights @ self._weights))
 
 
 def _quantile_function(values: Array, weights: Array) -> tuple[Array, Array]:

@@ -96,6 +96,10 @@ class Distribution(ABC):
     def pdf(self, x: Array) -> Array:
         return np.exp(self.logpdf(x))
 
+    def quantiles(self, target: Probabilities) -> Array:
+        """A distribution whose quantiles take a search overrides this, to search once for both tails."""
+        return np.where(target.upper, self.isf(target.tail), self.ppf(target.tail))
+
     # These four fail once a tail's mass is below the least double. A family overrides them if it has formulas in logs.
 
     def logcdf(self, x: Array) -> Array:
@@ -257,6 +261,9 @@ class Mirrored(Distribution):
     def isf(self, p: Array) -> Array:
         return -self.base.ppf(p)
 
+    def quantiles(self, target: Probabilities) -> Array:
+        return -self.base.quantiles(Probabilities(target.tail, ~target.upper))
+
     def logcdf(self, x: Array) -> Array:
         return self.base.logsf(-x)
 
@@ -284,4 +291,4 @@ def standard_quantiles(base: Distribution, target: Probabilities) -> Array:
         quantiles = base.ppf(target.tail)
         np.putmask(quantiles, target.upper, -quantiles)
         return quantiles
-    return np.where(target.upper, base.isf(target.tail), base.ppf(target.tail))
+    return base.quantiles(target)

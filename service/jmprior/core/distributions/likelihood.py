@@ -89,7 +89,7 @@ class TimesLikelihood:
         anchor, step = self._at[row, panels.anchor[:, None]], width * np.sinh(t)
         z = np.clip(anchor + step, *self.base.support)
         logs = self._log_product(row, z, anchor - self.center[row] + step) + np.log(np.abs(width) * np.cosh(t))
-        return np.fmax(logs, -1e300)
+        return np.fmax(logs, -1e300)  # type: ignore[no-any-return]
 
     def _measured(self, panels: Panels) -> Array:
         """As rows: each panel's log mass, its relative error, its highest log, a ceiling on that, and its range."""

@@ -188,17 +188,18 @@ class Updated(Distribution):
         return self._tails(x)[1]
 
     def quantiles(self, target: Probabilities) -> Array:
-        row = np.zeros(target.tail.size, dtype=np.intp)
+        shape, row = target.tail.shape, np.zeros(target.tail.size, dtype=np.intp)
+        target = Probabilities(target.tail.ravel(), np.broadcast_to(target.upper, shape).ravel())
         lower, guess, upper = self._product.bracket(row, *target)
         spread = np.maximum(upper - lower, 1e-290)
         root = _roots(self._product.tails, lambda _, x: self.pdf(x), row, target, (lower, guess, upper), spread)
-        return np.clip(root, *self.support)
+        return np.clip(root, *self.support).reshape(shape)
 
     def ppf(self, p: Array) -> Array:
-        return self.quantiles(Probabilities.of(p.ravel())).reshape(p.shape)
+        return self.quantiles(Probabilities.of(p))
 
     def isf(self, p: Array) -> Array:
-        return self.quantiles(Probabilities(np.minimum(p, 1 - p).ravel(), p.ravel() < 0.5)).reshape(p.shape)
+        return self.quantiles(Probabilities(np.minimum(p, 1 - p), p < 0.5))
 
     @cached_property
     def moments(self) -> tuple[float, float]:

@@ -1,0 +1,292 @@
+"""update, against conjugate formulas."""
+
+import math
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy import optimize, signal, stats
+
+from tests.support import answer, codes, fixed, normal, refusal, term
+
+T = {"family": "student_t", "df": 3, "location": 0, "scale": 0.2}
+AGE = {"marker": "age", "feature": "covariate", "unit": "year"}
+BY_ONE = [{"marker": "m", "by": 1}]
+BOTH = [{"label": "both", "marker": "m", "by": 1}, {"label": "both", "marker": "n", "by": -2}]
+ESTIMATES, COVARIANCE = np.array([0.5, -0.2]), np.array([[0.04, -0.018], [-0.018, 0.0225]])
+CORRELATED = {"estimate": ESTIMATES.tolist(), "covariance": COVARIANCE.tolist()}
+
+
+def mixture(*pairs, **more):
+    return {"family": "mixture", "components": [prior | {"weight": weight} for weight, prior in pairs], **more}
+
+
+def robust(weight=0.2):
+    return mixture((1 - weight, normal(0.25, 0.1)), (weight, normal(0, 1)))
+
+
+def update(prior, fitted, **more):
+    return answer("update", terms=[term(prior)], contrasts=BY_ONE, fitted=fitted, **more)
+
+
+def estimated(estimate, se):
+    return {"estimate": [estimate], "se": [se]}
+
+
+def conjugate(mean, sd, estimate, se):
+    precision = sd**-2 + se**-2
+    return stats.norm((mean / sd**2 + estimate / se**2) / precision, precision**-0.5)
+
+
+def robust_posterior(weight, estimate, se):
+    """The weights of the two components, and their posteriors."""
+    shares = np.array([1 - weight, weight]) * stats.norm.pdf(estimate, [0.25, 0], np.hypot([0.1, 1], se))
+    return shares / shares.sum(), conjugate(np.array([0.25, 0]), np.array([0.1, 1]), estimate, se)
+
+
+def draws_of(posterior, count=4000, seed=1):
+    """The posterior's own quantiles, in a random order."""
+    return np.random.default_rng(seed).permutation(posterior.ppf((np.arange(count) + 0.5) / count)).tolist()
+
+
+def fitted_under(mean, sd, estimate, se):
+    return normal(mean, sd), {"draws": {"m": draws_of(conjugate(mean, sd, estimate, se))}}
+
+
+def instead(*priors):
+    return [{"changes": [{"prior": prior}]} for prior in priors]
+
+
+def test_a_robust_prior_has_its_weights_levels_thresholds_and_conflict():
+    found = update(robust(), estimated(-0.1, 0.08), levels=[0.5, 0.9], thresholds=[1.1])
+    weights, parts = robust_posterior(0.2, -0.1, 0.08)
+    assert [row["posterior_weight"] for row in found["components"]] == pytest.approx(weights, rel=1e-12)
+    assert [weights @ parts.cdf(row["log_upper"]) for row in found["hazard_ratios"]] == pytest.approx([0.75, 0.95])
+    assert found["probabilities"][0]["p_above"] == pytest.approx(weights @ parts.sf(math.log(1.1)))
+    tail = np.dot([0.8, 0.2], stats.norm.cdf(-0.1, [0.25, 0], np.hypot([0.1, 1], 0.08)))
+    assert found["conflict"][0]["p_value"] == pytest.approx(2 * tail)
+    assert "prior_data_conflict" in codes(update(normal(0.25, 0.1), estimated(-0.1, 0.08))) - codes(found)
+
+
+def test_components_are_counted_as_they_were_stated():
+    nested = mixture((0.5, normal(0, 1)), (0.5, normal(0, 2)))
+    prior = mixture((0.2, fixed(-1)), (0, normal()), (0.4, nested), (0.4, fixed(1)), lower=0)
+    rows = update(prior, estimated(0, 1e6))["components"]
+    assert [row["prior_weight"] for row in rows] == pytest.approx([0, 0, 1 / 3, 2 / 3])
+    assert [row["posterior_weight"] for row in rows] == pytest.approx([0, 0, 1 / 3, 2 / 3])
+
+
+def test_a_joint_normal_prior_adds_its_precision():
+    prior = np.array([[0.09, 0.03], [0.03, 0.04]])
+    joint = {"family": "multivariate_normal", "mean": [0.1, 0.2], "covariance": prior.tolist()}
+    found = answer("update", terms=[term(), term(marker="n")], joint_prior=joint, contrasts=BOTH, fitted=CORRELATED)
+    covariance, d = np.linalg.inv(np.linalg.inv(prior) + np.linalg.inv(COVARIANCE)), np.array([1, -2])
+    mean = covariance @ (np.linalg.solve(prior, [0.1, 0.2]) + np.linalg.solve(COVARIANCE, ESTIMATES))
+    row = found["hazard_ratios"][0]
+    assert (row["log_median"], row["log_sd"]) == pytest.approx((d @ mean, math.sqrt(d @ covariance @ d)), rel=1e-12)
+    z = d @ (ESTIMATES - [0.1, 0.2]) / math.sqrt(d @ (prior + COVARIANCE) @ d)
+    assert found["conflict"][0]["p_value"] == pytest.approx(2 * stats.norm.sf(abs(z)))
+
+
+def test_spikes_on_two_correlated_coefficients():
+    spike = mixture((0.5, fixed(0)), (0.5, normal(0, 1)))
+    terms, rows = [term(spike), term(spike, marker="n")], [{"marker": "n", "by": 1}, {"marker": "n", "by": 0}]
+    found = answer("update", terms=terms, contrasts=rows, fitted=CORRELATED, thresholds=[1, 1 - 1e-12])
+    shares = np.array(
+        [stats.multivariate_normal.pdf(ESTIMATES, cov=COVARIANCE + np.diag(own)) for own in product([0, 1], repeat=2)]
+    )
+    at_zero = shares[[0, 2]].sum() / shares.sum()
+    assert found["components"][2]["posterior_weight"] == pytest.approx(at_zero)
+    assert found["probabilities"][0]["p_below"] - found["probabilities"][1]["p_below"] == pytest.approx(at_zero)
+    assert [row["median"] for row in found["hazard_ratios"]] == [1, 1]
+
+
+def test_a_covariate_without_a_prior_is_flat_and_follows_by_regression():
+    contrasts = [*BY_ONE, {"marker": "age", "by": 1}]
+    found = answer("update", terms=[term(T), AGE], contrasts=contrasts, fitted=CORRELATED)
+    alone = update(T, estimated(0.5, 0.2))["hazard_ratios"][0]
+    own, age = found["hazard_ratios"]
+    assert own["log_lower"] == pytest.approx(alone["log_lower"], rel=1e-9)
+    assert age["log_mean"] == pytest.approx(-0.2 - 0.45 * (alone["log_mean"] - 0.5), rel=1e-9)
+    assert age["log_sd"] == pytest.approx(math.sqrt(0.0225 - 0.45**2 * (0.04 - alone["log_sd"] ** 2)), rel=1e-9)
+    assert [row["p_value"] is None for row in found["conflict"]] == [False, True]
+    assert {"prior_unstated", "conflict_unknown"} <= codes(found)
+
+
+ONLY_SE = {"estimate": [0.5, -0.2], "se": [0.2, 0.15]}
+JOINT_T = {"family": "multivariate_student_t", "df": 3, "location": [0, 0], "scale_matrix": [[1, 0], [0, 1]]}
+DRAWS = {"draws": {"m": draws_of(stats.norm(0.5, 0.2), 200), "n": draws_of(stats.norm(), 200, 2)}}
+LOGGED = [term(normal(), "log"), term(normal(), marker="n")]
+
+
+@pytest.mark.parametrize(
+    ("priors", "fields", "code", "path"),
+    [
+        ((normal(), normal()), {"fitted": ONLY_SE}, "correlation_required", "fitted.se"),
+        ((None, normal()), {"fitted": ONLY_SE}, "correlation_required", "fitted.se"),
+        ((T, robust()), {}, "not_expressible", "terms[0].prior"),
+        ((None, None), {"joint_prior": JOINT_T}, "not_expressible", "joint_prior"),
+        ((None, None), {}, "invalid_request", "terms[0].prior"),
+        ((T, None), {"fitted": {"mean": [0, 0], "sd": [1, 1]}}, "invalid_request", "fitted.mean"),
+        ((T, T), {"fitted": CORRELATED | {"covariance": [[1, 1], [1, 1]]}}, "invalid_request", "fitted.covariance"),
+        ((T, normal(lower=0)), {"fitted": DRAWS}, "invalid_request", "terms[1].prior"),
+        ((T, None), {"fitted": DRAWS, "alternatives": [{"priors": [T, T]}]}, "invalid_request", "alternatives[0]"),
+        ((T, None), {"alternatives": instead(T)}, "invalid_request", "alternatives[0].changes[0].term"),
+        ((T, None), {"alternatives": [{"terms": LOGGED}]}, "not_equivalent", "alternatives[0].terms"),
+        ((T, None), {"tipping": {"probability": 0.9}}, "invalid_request", "tipping.vague"),
+        ((T, None), {"tipping": {"vary": "discount", "term": "n"}}, "invalid_request", "tipping.term"),
+        ((T, None), {"tipping": {"vary": "discount", "label": "x"}}, "invalid_request", "tipping.label"),
+    ],
+)
+def test_refusals_name_their_field(priors, fields, code, path):
+    terms = [term(priors[0]), term(priors[1], marker="n")]
+    body = {"terms": terms, "contrasts": [{"marker": "m", "from": 1, "to": 2}], "fitted": CORRELATED} | fields
+    error = refusal("update", **body)
+    assert (error["code"], error["path"]) == (code, path)
+
+
+@pytest.mark.parametrize("joint", [False, True])
+def test_a_change_by_name_keeps_the_other_priors(joint):
+    shared = {"family": "multivariate_normal", "mean": [0, 1], "sd": [1, 3], "correlation": 0.5} if joint else None
+    terms = [term(None if joint else normal()), term(None if joint else normal(1, 3), marker="n")]
+    changes = [{"changes": [{"term": "m", "prior": normal(5, 8)}]}]
+    row = answer("compare", terms=terms, joint_prior=shared, contrasts=BOTH, alternatives=changes)["hazard_ratios"][1]
+    assert (row["log_median"], row["log_sd"]) == pytest.approx((3, 10))
+
+
+def test_draws_from_a_covering_prior_give_the_robust_posterior():
+    found = update(*fitted_under(0, 2, 0.1, 0.12), alternatives=instead(robust()))
+    weights, parts = robust_posterior(0.2, 0.1, 0.12)
+    row = found["hazard_ratios"][1]
+    quantiles = [weights @ parts.cdf(row[name]) for name in ("log_lower", "log_median", "log_upper")]
+    assert quantiles == pytest.approx([0.025, 0.5, 0.975], abs=1e-3)
+    assert [each["posterior_weight"] for each in found["components"]] == pytest.approx(weights, abs=1e-3)
+    tail = np.dot([0.8, 0.2], stats.norm.cdf(0.1, [0.25, 0], np.hypot([0.1, 1], 0.12)))
+    assert found["conflict"][1]["p_value"] == pytest.approx(2 * tail, rel=0.01)
+
+
+@pytest.mark.parametrize("estimate", [-0.6, -0.4, 0.9])
+def test_a_robust_prior_in_conflict_needs_no_refit(estimate):
+    """Only the last few draws feel the informative part, which can make k large though the weights are near equal."""
+    row = update(*fitted_under(0, 2, estimate, 0.08), alternatives=instead(robust()))["hazard_ratios"][1]
+    weights, parts = robust_posterior(0.2, estimate, 0.08)
+    assert weights @ parts.cdf(row["log_median"]) == pytest.approx(0.5, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "other", "cause"),
+    [
+        (fitted_under(0, 2, 1.2, 0.12), normal(0, 0.05), "Pareto k"),
+        (fitted_under(0, 2, 0.1, 0.12), mixture((0.5, fixed(0)), (0.5, normal())), "point mass"),
+        ((normal(lower=0), {"draws": {"m": draws_of(stats.halfnorm(0, 0.2))}}), normal(), "ruled out"),
+        (fitted_under(0, 2, 0.1, 0.12), normal(lower=0.4), "draws lie where"),
+        (fitted_under(0, 2, 0, 0.1), normal(0, 0.001), "a few draws|fewer than"),
+        # The weights are flat in both of these, though a second mode, or a spike, holds much of the posterior.
+        (fitted_under(0, 0.01, 1, 0.2), mixture((0.5, normal(0, 0.01)), (0.5, normal(1, 0.1))), "do not reach"),
+        (fitted_under(0, 2, 0.3, 0.1), mixture((0.5, normal(0, 1e-6)), (0.5, normal(0, 2))), "do not reach"),
+    ],
+)
+def test_untrustworthy_weights_give_nulls(fitted, other, cause):
+    found = update(*fitted, alternatives=instead(other), thresholds=[1])
+    row = found["hazard_ratios"][1]
+    assert [row["median"], row["p_above_one"], found["probabilities"][1]["p_above"]] == [None] * 3
+    assert [each["refit_needed"] for each in found["reweighting"]] == [False, True]
+    (message,) = [each["message"] for each in found["findings"] if each["code"] == "refit_needed"]
+    assert any(each in message for each in cause.split("|"))
+
+
+def test_a_bound_and_a_spikes_weight_are_reweighted():
+    posterior = conjugate(0, 2, 0.1, 0.12)
+    row = update(*fitted_under(0, 2, 0.1, 0.12), alternatives=instead(normal(0, 2, lower=0)))["hazard_ratios"][1]
+    assert row["log_median"] == pytest.approx(posterior.isf(posterior.sf(0) / 2), abs=1e-3)
+
+    spiked = np.random.default_rng(1).permutation([0.0] * 4000 + draws_of(posterior)).tolist()
+    spikes = [mixture((weight, fixed(0)), (1 - weight, normal(0, 2))) for weight in (0.5, 0.2)]
+    found = update(spikes[0], {"draws": {"m": spiked}}, alternatives=instead(spikes[1], normal(0, 2)))
+    assert [each["posterior_weight"] for each in found["components"]] == pytest.approx([0.5, 0.5, 0.2, 0.8])
+    assert found["hazard_ratios"][2]["log_median"] == pytest.approx(posterior.median(), abs=1e-6)
+
+
+def test_a_packages_default_leaves_an_unstated_covariate_as_it_was_fitted():
+    prior, fitted = fitted_under(0, 2, 0.5, 0.1)
+    fitted["draws"]["age"] = draws_of(stats.norm(7, 1), seed=2)
+    request = {"terms": [term(prior, reference_sd=10), AGE], "contrasts": [*BY_ONE, {"marker": "age", "by": 1}]}
+    found = answer("update", **request, fitted=fitted, alternatives=[{"default_of": "jmbayes2"}])
+    own, age = found["hazard_ratios"][2:]
+    assert own["log_median"] == pytest.approx(conjugate(0, 0.2, 0.5, 0.1).median(), abs=0.003)
+    assert age["log_median"] == pytest.approx(7, abs=4 * age["error_estimate"])
+
+
+def test_draws_from_one_joint_prior_are_reweighted_to_another():
+    def posterior(prior):
+        covariance = np.linalg.inv(np.linalg.inv(prior) + np.linalg.inv(COVARIANCE))
+        return covariance @ np.linalg.solve(COVARIANCE, ESTIMATES), covariance
+
+    wide, narrow, d = np.eye(2), np.array([[0.2, 0.05], [0.05, 0.1]]), np.array([1, -2])
+    values = np.random.default_rng(3).multivariate_normal(*posterior(wide), 8000).T.tolist()
+    priors = [{"family": "multivariate_normal", "mean": [0, 0], "covariance": each.tolist()} for each in (wide, narrow)]
+    others = [{"joint_prior": priors[1]}, {"joint_prior": priors[1] | {"covariance": [[1, 1], [1, 1]]}}]
+    request = {"terms": [term(), term(marker="n")], "joint_prior": priors[0], "contrasts": BOTH}
+    found = answer("update", **request, fitted={"draws": dict(zip("mn", values, strict=True))}, alternatives=others)
+    _, row, singular = found["hazard_ratios"]
+    assert row["log_median"] == pytest.approx(d @ posterior(narrow)[0], abs=0.02)
+    assert singular["median"] is None
+    conflict = found["conflict"][0]
+    want = d @ ESTIMATES, math.sqrt(d @ COVARIANCE @ d)
+    assert (conflict["log_estimate"], conflict["standard_error"]) == pytest.approx(want, rel=0.03)
+
+
+def test_the_likelihood_is_recovered_beside_a_bound_but_not_under_a_prior_that_swamps_it():
+    posterior = conjugate(0, 0.5, 0.1, 0.2)
+    cut = stats.truncnorm(-posterior.mean() / posterior.std(), np.inf, posterior.mean(), posterior.std())
+    row = update(normal(0, 0.5, lower=0), {"draws": {"m": draws_of(cut, 20_000)}})["conflict"][0]
+    assert (row["log_estimate"], row["standard_error"]) == pytest.approx((0.1, 0.2), rel=0.01)
+    swamped = update(*fitted_under(0, 0.01, 1, 0.2))
+    assert swamped["conflict"][0]["p_value"] is None
+    assert "conflict_unknown" in codes(swamped)
+
+
+def test_errors_and_effective_draws_allow_for_autocorrelation():
+    """An AR(1) chain with a coefficient of 0.8 is worth (1 − 0.8) / (1 + 0.8) of its draws."""
+    rng, posterior, rows, efficiencies = np.random.default_rng(5), conjugate(0, 2, 0.5, 0.1), [], []
+    for _ in range(40):
+        chain = posterior.mean() + posterior.std() * signal.lfilter([0.6], [1, -0.8], rng.normal(size=4000))
+        found = update(normal(0, 2), {"draws": {"m": chain.tolist()}}, alternatives=instead(normal(0.3, 0.2)))
+        rows.append([found["hazard_ratios"][1][name] for name in ("log_lower", "error_estimate")])
+        efficiencies.append(found["reweighting"][1]["relative_efficiency"])
+    lowers, errors = np.array([row for row in rows if row[0] is not None]).T
+    assert np.mean(efficiencies) == pytest.approx(1 / 9, rel=0.1)
+    assert errors.mean() == pytest.approx(lowers.std(), rel=0.35)
+
+
+def above_zero(weight, estimate, se):
+    weights, parts = robust_posterior(weight, estimate, se)
+    return weights @ parts.sf(0)
+
+
+@pytest.mark.parametrize("vague", [None, normal(0, 1)])
+def test_the_robust_weight_at_which_a_conclusion_tips(vague):
+    found = update(normal(0.25, 0.1) if vague else robust(), estimated(0.15, 0.12), tipping={"vague": vague})
+    (point,) = found["tipping_points"]
+    assert above_zero(point["value"], 0.15, 0.12) == pytest.approx(0.975, abs=1e-10)
+    assert point["holds_below"]
+    curve = found["tipping_curve"]
+    assert [row["probability"] for row in curve] == pytest.approx([above_zero(r["value"], 0.15, 0.12) for r in curve])
+    assert (curve[0]["value"], curve[-1]["value"]) == (0, 1)
+
+
+def test_a_tipping_point_from_draws():
+    settings = {"specification": "alternative 1", "points": 11}
+    found = update(*fitted_under(0, 2, 0.15, 0.12), alternatives=instead(robust()), tipping=settings)
+    (point,) = found["tipping_points"]
+    assert point["value"] == pytest.approx(optimize.brentq(lambda w: above_zero(w, 0.15, 0.12) - 0.975, 0, 1), abs=0.01)
+    assert 0 < point["error_estimate"] < 0.1
+
+
+@pytest.mark.parametrize(("level", "count", "words"), [(0.9, 2, "changes 2 times"), (0.5, 0, "never changes")])
+def test_a_discount_can_change_a_conclusion_twice_or_never(level, count, words):
+    """Prior and data each suffice alone. Between them, the z-score is (2 + 75 a) / √(1 + 2500 a) at a discount of a."""
+    found = update(normal(0.03, 0.02), estimated(2, 1), tipping={"vary": "discount", "probability": level})
+    z = [(2 + 75 * row["value"]) / math.sqrt(1 + 2500 * row["value"]) for row in found["tipping_points"]]
+    assert stats.norm.cdf(z) == pytest.approx([level] * count)
+    assert any(words in each["message"] for each in found["findings"])
