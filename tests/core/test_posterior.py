@@ -79,6 +79,11 @@ def test_a_far_tail_keeps_its_digits():
     assert found.tails(0.0)[0][0] == pytest.approx(stats.norm.cdf(-30), rel=1e-7, abs=0)
 
 
+def test_a_sharp_likelihood_keeps_its_sd():
+    sd = posterior_of(prior("cauchy", location=0, scale=1), 1e6, 1e-6).mixture().moments[1]
+    assert sd == pytest.approx(1e-6, rel=1e-9, abs=0)
+
+
 def test_the_mass_on_a_pole_counts():
     """With an estimate of 0, α² / (2 se²) is gamma with half the prior's shape, if the prior's rate is negligible."""
     found = posterior_of(prior("gamma", shape=0.002, rate=1e-12), 0, 1)

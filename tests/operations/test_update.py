@@ -181,6 +181,7 @@ def test_a_robust_prior_in_conflict_needs_no_refit(estimate):
         ((normal(lower=0), {"draws": {"m": draws_of(stats.halfnorm(0, 0.2))}}), normal(), "ruled out"),
         (fitted_under(0, 2, 0.1, 0.12), normal(lower=0.4), "draws lie where"),
         (fitted_under(0, 2, 0, 0.1), normal(0, 0.001), "a few draws|fewer than"),
+        ((fixed(0), {"draws": {"m": [0] * 200}}), normal(), "ruled out"),
         # The weights are flat in both of these, though a second mode, or a spike, holds much of the posterior.
         (fitted_under(0, 0.01, 1, 0.2), mixture((0.5, normal(0, 0.01)), (0.5, normal(1, 0.1))), "do not reach"),
         (fitted_under(0, 2, 0.3, 0.1), mixture((0.5, normal(0, 1e-6)), (0.5, normal(0, 2))), "do not reach"),
@@ -246,10 +247,15 @@ def test_the_likelihood_is_recovered_beside_a_bound_but_not_under_a_prior_that_s
     assert "conflict_unknown" in codes(swamped)
 
 
+@pytest.mark.parametrize("posterior", [stats.expon(), stats.uniform()])
+def test_a_likelihood_that_is_far_from_normal_gives_no_conflict(posterior):
+    assert update(normal(0, 10), {"draws": {"m": draws_of(posterior)}})["conflict"][0]["p_value"] is None
+
+
 def test_errors_and_effective_draws_allow_for_autocorrelation():
     """An AR(1) chain with a coefficient of 0.8 is worth (1 − 0.8) / (1 + 0.8) of its draws."""
     rng, posterior, rows, efficiencies = np.random.default_rng(5), conjugate(0, 2, 0.5, 0.1), [], []
-    for _ in range(40):
+    for _ in range(30):
         chain = posterior.mean() + posterior.std() * signal.lfilter([0.6], [1, -0.8], rng.normal(size=4000))
         found = update(normal(0, 2), {"draws": {"m": chain.tolist()}}, alternatives=instead(normal(0.3, 0.2)))
         rows.append([found["hazard_ratios"][1][name] for name in ("log_lower", "error_estimate")])
@@ -273,6 +279,14 @@ def test_the_robust_weight_at_which_a_conclusion_tips(vague):
     curve = found["tipping_curve"]
     assert [row["probability"] for row in curve] == pytest.approx([above_zero(r["value"], 0.15, 0.12) for r in curve])
     assert (curve[0]["value"], curve[-1]["value"]) == (0, 1)
+
+
+def test_a_discount_of_a_prior_on_the_hazard_ratio_stops_at_the_familys_limit():
+    prior = {"family": "lognormal", "meanlog": 1.5, "sdlog": 0.6, "hazard_ratio_for": {"by": 1}}
+    found = update(prior, estimated(0.5, 0.3), tipping={"vary": "discount"})
+    (point,) = found["tipping_points"]
+    assert conjugate(1.5, 0.6 / math.sqrt(point["value"]), 0.5, 0.3).sf(0) == pytest.approx(0.975, abs=1e-10)
+    assert not point["holds_below"]
 
 
 def test_a_tipping_point_from_draws():

@@ -155,7 +155,7 @@ test_that("the package's tables have the columns and types of the OpenAPI docume
   spec <- jsonlite::read_json(paste0(jm_service()$url, "/openapi.json"))
   resolved <- function(schema) spec$components$schemas[[basename(schema$`$ref`)]]$properties
   type_of <- function(column) (column$anyOf[[1]] %||% column)$type
-  r_types <- c(string = "character", number = "double", integer = "integer")
+  r_types <- c(string = "character", number = "double", integer = "integer", boolean = "logical")
   for (operation in names(jmprior:::TABLES)) {
     answer <- resolved(spec$paths[[paste0("/v1/", operation)]]$post$responses$`200`$content[[1]]$schema)
     tables <- Filter(function(field) !is.null(field$items$`$ref`), answer[names(answer) != "terms"])

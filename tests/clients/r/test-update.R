@@ -1,6 +1,6 @@
 # jm_update(), against conjugate formulas, the loo package and refits in JAGS.
 
-robust <- jm_mixture(list(jm_normal(0.5, 0.15), jm_normal(0, 2)), weights = c(0.8, 0.2))
+robust <- jm_mixture(list(jm_normal(0.9, 0.15), jm_normal(0, 2)), weights = c(0.8, 0.2))
 
 test_that("a Cox fit is updated, and an alternative changes one prior by name", {
   cox <- survival::coxph(survival::Surv(time, status == 2) ~ bili + age, survival::pbc)
@@ -55,8 +55,8 @@ test_that("reweighted draws agree with refits of a survival model", {
   contrasts <- data.frame(marker = c("m", "age"), by = c(1, 10))
   covering <- as_fit(fit("m ~ dnorm(0, 0.25)"))
   refits <- list(
-    list(robust, "vague ~ dbern(0.2); m ~ dnorm(0.5 * (1 - vague), ifelse(vague, 0.25, 1 / 0.15^2))"),
-    list(jm_student_t(3, 0, 0.3), "m ~ dt(0, 1 / 0.09, 3)")
+    list(robust, "vague ~ dbern(0.2); m ~ dnorm(0.9 * (1 - vague), ifelse(vague, 0.25, 1 / 0.15^2))"),
+    list(jm_student_t(3, 0.5, 0.3), "m ~ dt(0.5, 1 / 0.09, 3)")
   )
   for (refit in refits) {
     other <- jm_alternative(changes = list(m = refit[[1]]))

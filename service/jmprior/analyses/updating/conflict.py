@@ -64,8 +64,8 @@ def conflict(
         findings.append(Finding("conflict_unknown", "info", "contrasts", message))
     if (unsound := np.isnan(p_value) & ~without_prior).any():
         message = (
-            f"Conflict is null for {first_of(unsound, name_of)}: the fit does not tell the likelihood apart from the "
-            "prior. Give more draws, draws from a vaguer prior, or a maximum likelihood estimate."
+            f"Conflict is null for {first_of(unsound, name_of)}: the draws do not tell the likelihood apart from the "
+            "prior, or it is far from normal. Give more draws, draws from a vaguer prior, or an estimate."
         )
         findings.append(Finding("conflict_unknown", "warning", "fitted", message))
     return Conflict(estimates.estimate, estimates.se, p_value, error, findings)

@@ -106,7 +106,7 @@ class FromDraws:
         shared = self._fitted.prior.elliptical(joint)
         if not self._columns or (joint and shared and len(shared.whitening()[0]) < len(joint)):
             return nothing  # Draws from a singular prior say nothing of the likelihood beside its subspace.
-        center, scale, slopes, precisions = self._recovered
+        center, scale, slopes, precisions, misfit = self._recovered
         if not (np.isfinite(precisions).all() and np.linalg.eigvalsh(precisions).min() > 0):
             return nothing
         own, covariances = differences[:, self._columns], np.linalg.inv(precisions)
@@ -115,7 +115,7 @@ class FromDraws:
         estimates = own @ center + (covariances @ slopes[:, :, None])[:, :, 0] @ standard.T
         ses = np.sqrt([((standard @ each) * standard).sum(axis=1) for each in covariances])
         errors = jackknife_error(estimates), jackknife_error(ses)
-        sound = np.maximum(errors[0] / 2, errors[1]) <= _SOUND * ses[0]
+        sound = (np.maximum(errors[0] / 2, errors[1]) <= _SOUND * ses[0]) & ~own[:, misfit].any(axis=1)
         return ContrastEstimates(*np.where(sound, [estimates[0], ses[0], *errors], np.nan))
 
 

@@ -146,6 +146,10 @@ def tipping(
     if weakening.knob == "discount":  # Much can happen between the least discount and the first step.
         grid = np.append(np.geomspace(LEAST_DISCOUNT, grid[1], 9), grid[2:])
     values = np.unique(np.append(grid, weakening.stated).round(12)).tolist()
+    # A family's parameters have limits, so some priors cannot be widened all the way. If one cannot be at all, the
+    # last two values are left to say why.
+    while values[2:] and not _exists(weakening, values[0]):
+        del values[0]
     margins = [at(value)[0] - conclusion.probability for value in work.each(values)]
     values = sorted({*values, *_turns(lambda value: at(value)[0] - conclusion.probability, values, margins)})
     probabilities, errors = np.array([at(value) for value in values]).T
@@ -160,6 +164,12 @@ def tipping(
         message = f"Reweighting cannot be trusted at {unknown.sum()} points of the tipping curve, which are null."
         findings.append(Finding("refit_needed", "warning", "tipping", f"{message} Fit under a vaguer prior."))
     return Tipping(conclusion, weakening, np.array(values), probabilities, errors, crossings, statement, findings)
+
+
+def _exists(weakening: Weakening, value: float) -> bool:
+    with suppress(Refusal):
+        return bool(weakening.at(value))
+    return False
 
 
 def _turns(margin: Callable[[float], float], values: list[float], margins: list[float]) -> list[float]:

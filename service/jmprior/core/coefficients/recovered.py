@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, Mask
 from jmprior.core.coefficients.fits import Draws
 from jmprior.core.coefficients.protocol import Priors
 
@@ -20,6 +20,8 @@ from jmprior.core.coefficients.protocol import Priors
 _RUNS = 20
 # The step for a prior's derivative, in posterior SDs.
 _STEP = 1e-6
+# The same equation for φ = αⱼ² and αⱼ³ fails by about the likelihood's skewness and excess kurtosis. These are too much.
+_WORST_MISFIT = np.array([0.6, 1.0])
 
 
 class Recovered(NamedTuple):
@@ -32,6 +34,8 @@ class Recovered(NamedTuple):
     scale: Array
     slopes: Array
     precisions: Array
+    # For each coefficient, whether the draws show that the likelihood is not normal.
+    misfit: Mask
 
 
 def jackknife_error(values: Array) -> Array:
@@ -48,6 +52,7 @@ def recover(draws: Draws, prior: Priors, columns: Sequence[int]) -> Recovered:
     scores = prior.score(draws.pooled, columns, steps)[list(columns)] * scale[:, None]
     basis = _by_run(np.vstack([np.ones(draws.count), (values - center[:, None]) / scale[:, None]]))
     solutions, plain = np.empty((_RUNS + 1, size, size + 1)), None
+    misfit = np.zeros(size, dtype=bool)
     for place, column in enumerate(columns):
         taper, rise = _taper(values[place], scale[place], prior, column)
         pull = np.where((taper > 2 * _STEP) & np.isfinite(scores[place]), taper * scores[place], 0.0) + rise
@@ -61,7 +66,13 @@ def recover(draws: Draws, prior: Priors, columns: Sequence[int]) -> Recovered:
         else:
             inverse = plain
         solutions[:, place] = (inverse @ _totals(right))[:, :, 0]
-    return Recovered(center, scale, solutions[:, :, 0], -(solutions[:, :, 1:] + solutions[:, :, 1:].mT) / 2)
+        z, (weight, offset) = basis[:, place + 1], _by_run(np.array([taper, pull])).swapaxes(0, 1)
+        whole = weight * (solutions[0, place] @ basis) + offset
+        residuals = np.mean([z * (z * whole + 2 * weight), z * z * (z * whole + 3 * weight)], axis=2)
+        noise = residuals.std(axis=1, ddof=1) / np.sqrt(_RUNS)
+        misfit[place] = (np.abs(residuals.mean(axis=1)) > _WORST_MISFIT + 2 * noise).any()
+    precisions = -(solutions[:, :, 1:] + solutions[:, :, 1:].mT) / 2
+    return Recovered(center, scale, solutions[:, :, 0], precisions, misfit)
 
 
 def _by_run(rows: Array) -> Array:

@@ -81,7 +81,12 @@ class Reweigher:
 
     def to(self, other: Specification, kept: Collection[int] = ()) -> Reweighting:
         """The columns in `kept` keep the prior that they were fitted under, whatever `other` says."""
-        changed = [column for column in _changed(self.fitted, other) if column not in {*kept, *self.draws.absent}]
+        # Draws of one value come from a point mass in the prior, or else from a coefficient that the fit left out.
+        changed = [
+            column
+            for column in _changed(self.fitted, other)
+            if column not in kept and (column in self.varying or self.fitted.prior.marginal(column).has_atoms)
+        ]
         efficiency = float(self._efficiencies[changed or self.varying].min(initial=1.0))
         if not changed:
             return Reweighting(None, math.nan, efficiency * self.draws.count, efficiency)
@@ -134,16 +139,20 @@ class Reweigher:
     def _beyond_draws(self, other: Specification, changed: Sequence[int]) -> str:
         """A second mode, or a narrow peak, can hold much of the posterior and leave no trace in the weights."""
         for column in changed:
+            wanted = other.prior.marginal(column)
             if column in self.varying:
                 estimate, se, usual, ordered = self._likelihood(column)
-                if _unsampled(other.prior.marginal(column), estimate, se, ordered) > _SLIGHT + 3 * usual:
-                    return f"under this prior, {self._name(column)} may well take values that the draws do not reach"
+                missed = _unsampled(wanted, estimate, se, ordered) > _SLIGHT + 3 * usual
+            else:
+                missed = wanted.support[0] < wanted.support[1]
+            if missed:
+                return f"under this prior, {self._name(column)} may well take values that the draws do not reach"
         return ""
 
     def _likelihood(self, column: int) -> tuple[float, float, float, Array]:
         """The flattest normal likelihood that the draws allow, what it leaves unsampled as fitted, and the draws."""
         if column not in self._likelihoods:
-            center, scale, slopes, precisions = recover(self.draws, self.fitted.prior, [column])
+            center, scale, slopes, precisions, _ = recover(self.draws, self.fitted.prior, [column])
             precision = max(float(precisions[0, 0, 0] - 2 * jackknife_error(precisions)[0, 0]), 1e-4)
             estimate, se = (center + scale * slopes[0] / precision).item(), scale.item() / math.sqrt(precision)
             ordered = np.sort(self.draws.pooled[column])

@@ -168,9 +168,15 @@ class TimesLikelihood:
         return start, start + np.fmin(np.fmax(share, 0.0), 1.0) * (end - start), end
 
     @cached_property
-    def nodes(self) -> tuple[Array, Array]:
-        """For a single row: points and the logs of their probabilities, over which a smooth function is averaged."""
-        t = self._panels.at(NODES)
+    def nodes(self) -> tuple[float, Array, Array]:
+        """For a single row: an origin, points as distances from it, and the logs of their probabilities.
+
+        A smooth function is averaged over them. The origin is the heaviest point's landmark, which keeps the digits
+        of a narrow peak.
+        """
+        t, anchors = self._panels.at(NODES), self._at[0, self._panels.anchor, None]
         logs = self._log_integrand(self._panels, t) + np.log(self._panels.half[:, None] * KRONROD) - self.log_total[0]
         counts = logs > -2 * SHALLOW - math.log(NODES.size)
-        return np.append(self._z(self._panels, t)[counts], 0.0), np.append(logs[counts], np.log(self._on_pole[0]))
+        origin = anchors.item(logs.max(axis=1).argmax())
+        distances = (anchors - origin + self._panels.width[:, None] * np.sinh(t))[counts]
+        return origin, np.append(distances, -origin), np.append(logs[counts], np.log(self._on_pole[0]))

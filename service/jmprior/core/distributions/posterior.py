@@ -18,7 +18,7 @@ from jmprior.core.distributions.likelihood import DEEP, SHALLOW, TimesLikelihood
 from jmprior.core.distributions.mixture import Component, Mixture
 from jmprior.core.distributions.symmetric import NORMAL, POINT
 from jmprior.core.errors import Refusal
-from jmprior.core.numerics.landmarks import Landmark, Landmarks, distinct
+from jmprior.core.numerics.landmarks import TINY, Landmark, Landmarks, distinct
 from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, solve
 from jmprior.core.work import Cost
 
@@ -61,6 +61,8 @@ class _Integrated:
         self.log_evidence = self.product.log_total - np.log(se) - _LOG_ROOT_TWO_PI
         # In the prior's standard form, the estimate is rounded to the last digit of the prior's location.
         self.error = self.product.error + EPS * abs(prior.shift) / np.maximum(se, np.abs(estimate))
+        # Nor can a posterior be traced that is only a few roundings wide.
+        self.error += ((EPS * np.abs(estimate - prior.shift) + TINY * prior.scale) / se) ** 2
 
     def tails(self, row: Index, x: Array) -> tuple[Array, Array]:
         return self.product.tails(row, self.prior.standard(x))
@@ -107,8 +109,8 @@ class Posteriors:
             raise Refusal(
                 "accuracy_not_reached",
                 "The posterior cannot be computed to six digits: the estimate is thousands of standard errors from "
-                "where the prior has its mass, or the prior is wider than it by ten orders of magnitude. Check that "
-                "the two are in the same unit.",
+                "where the prior has its mass, or their scales lie ten orders of magnitude apart. Check that the two "
+                "are in the same unit.",
             )
 
     def _mixed(self, row: Index, values: list[Array]) -> Array:
@@ -203,13 +205,13 @@ class Updated(Distribution):
 
     @cached_property
     def moments(self) -> tuple[float, float]:
-        z, logs = self._product.nodes
-        weights, mode = np.exp(logs), z[logs.argmax()]
-        offset = weights @ (z - mode)
-        return float(mode + offset), math.sqrt(weights @ (z - mode - offset) ** 2)
+        origin, z, logs = self._product.nodes
+        weights = np.exp(logs)
+        offset = float(weights @ z)
+        return origin + offset, math.sqrt(weights @ (z - offset) ** 2)
 
     def finite_log_mgf(self, t: Array) -> Array:
-        product, (z, logs) = self._product, self._product.nodes
+        product, (origin, z, logs) = self._product, self._product.nodes
         distinct_t, positions = np.unique(t, return_inverse=True)
 
         def compute(some: Index) -> Array:
@@ -217,7 +219,7 @@ class Updated(Distribution):
             work.spend(Cost.PLAIN_CDF * tilt.size * z.size / 2)
             terms = tilt[:, None] * z + logs
             top = terms.max(axis=1)
-            result: Array = top + np.log(np.exp(terms - top[:, None]).sum(axis=1))
+            result: Array = tilt * origin + top + np.log(np.exp(terms - top[:, None]).sum(axis=1))
             # A strong tilt moves the mass to where the posterior's own nodes are too few.
             if (far := np.abs(tilt) * product.spread > 2).any():
                 center, spread = (np.repeat(each, far.sum()) for each in (product.center, product.spread))
