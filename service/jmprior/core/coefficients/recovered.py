@@ -20,7 +20,7 @@ from jmprior.core.coefficients.protocol import Priors
 _RUNS = 20
 # The step for a prior's derivative, in posterior SDs.
 _STEP = 1e-6
-# The same equation for φ = αⱼ² and αⱼ³ fails by about the likelihood's skewness and excess kurtosis. These are too much.
+# Limits on how far the equation fails for φ = αⱼ² and αⱼ³: about the likelihood's skewness and excess kurtosis.
 _WORST_MISFIT = np.array([0.6, 1.0])
 
 
