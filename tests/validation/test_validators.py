@@ -33,6 +33,7 @@ SAMPLES = dict.fromkeys(VALIDATORS, 8) | {
     "figures": 3,
     "report": 2,
     "fitted": 20,
+    "reweighting": 6,
     "rule": 4,
 }
 DOCUMENTS = ("figures", "report")

@@ -1,7 +1,7 @@
 """update: the prior becomes a fine set of weighted points, and Bayes's rule is applied to each point."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from random import Random
 
 import numpy as np
@@ -12,7 +12,7 @@ from validation.checks import Check, Near, compare, holds
 from validation.oracle.pieces import Piece, law_of
 from validation.oracle.precision import Array, Json, mp
 from validation.random_priors import log_uniform, rounded
-from validation.trial import Trial
+from validation.trial import Trial, Variant
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 _LADDER = 2.0 ** np.arange(-600, 300)
@@ -21,7 +21,7 @@ _DRAWS = 4000
 
 
 def trial(rng: Random) -> Trial:
-    return rng.choice([_one_coefficient, _one_coefficient, _two_coefficients, _from_draws])(rng)
+    return rng.choice([_one_coefficient, _one_coefficient, _two_coefficients])(rng)
 
 
 def _any_prior(rng: Random, scale: float) -> Json:
@@ -76,7 +76,7 @@ def _term(marker: str, prior: Json) -> Json:
 def _judge_one(prior: Json, estimate: float, se: float, row: Json, slack: float) -> Iterator[Check]:
     """Each quantile must lie within `slack` of the true one."""
     with np.errstate(all="ignore"):
-        x, logs = _points(prior, estimate, se, [row[name] + side * slack for name in _ENDS for side in (-1, 1)])
+        x, logs = _points(prior, estimate, se, [0, *(row[name] + side * slack for name in _ENDS for side in (-1, 1))])
         weights = special.softmax(logs - ((x - estimate) / se) ** 2 / 2)
     for name, p in _ENDS.items():
         before, after = (weights[x <= row[name] + side * slack].sum() for side in (-1, 1))
@@ -87,6 +87,14 @@ def _judge_one(prior: Json, estimate: float, se: float, row: Json, slack: float)
         sd = math.sqrt(weights @ (x - weights @ x) ** 2)
         want = {"log_mean": Near(weights @ x, sd, 1e-6), "log_sd": Near(sd, 1e-6 * se, 1e-6)}
         yield from compare("posterior moment", row, want)
+        ratios = {name[4:]: Near(math.exp(row[name])) for name in _ENDS if abs(row[name]) < 700}
+        # The points hold the mean ratio only if exp(α) tilts the likelihood by less than its own width.
+        if se < 1 and np.abs(x).max() < 700:
+            ratios["mean"] = Near(weights @ np.exp(x), 0, 1e-6)
+        yield from compare("hazard ratio", row, ratios | {"level": 0.95})
+        yield from compare("probability", row, {"p_above_one": Near(weights[x > 0].sum(), 1e-6, 1e-6)})
+        small = row["error_estimate"] <= 1e-6 * (abs(row["log_median"]) + sd)
+        yield holds("stated error", "error_estimate", small, "it is within the promise")
 
 
 def _one_coefficient(rng: Random) -> Trial:
@@ -99,10 +107,26 @@ def _one_coefficient(rng: Random) -> Trial:
         with np.errstate(all="ignore"):
             x, logs = _points(prior, estimate, se, [])
             tail = min(np.exp(logs) @ special.ndtr(side * (estimate - x) / se) for side in (-1, 1))
-        yield from compare("conflict", answer["conflict"][0], {"p_value": Near(2 * tail, 1e-10, 1e-6)})
+        want = {"log_estimate": float(estimate), "standard_error": se, "error_estimate": 0}
+        yield from compare("conflict", answer["conflict"][0], want | {"p_value": Near(2 * tail, 1e-10, 1e-6)})
+        places = [{"component": place + 1} for place in range(len(prior.get("components", ())))]
+        yield from compare("components", answer["components"], places)
 
     fitted = {"estimate": [estimate], "se": [se]}
     return Trial({"terms": [_term("a", prior)], "contrasts": [{"by": 1}], "fitted": fitted}, judge)
+
+
+def _in_order(reordered: Json) -> Callable[[Json], list[Variant]]:
+    """The same question with its terms, or its draws, in the opposite order."""
+
+    def variants(answer: Json) -> list[Variant]:
+        rows = [
+            {name: row[name] and Near(row[name], row["log_sd"], 1e-6) for name in _ENDS}
+            for row in answer["hazard_ratios"]
+        ]
+        return [Variant("order", reordered, {"hazard_ratios": rows}, operation="update")]
+
+    return variants
 
 
 def _normal_mixture(rng: Random, scale: float) -> Json:
@@ -146,10 +170,11 @@ def _two_coefficients(rng: Random) -> Trial:
         "contrasts": [{"label": "both", "marker": "a", "by": by}, {"label": "both", "marker": "b", "by": 1}],
         "fitted": {"estimate": [estimate, other], "covariance": [[se**2, cross], [cross, other_se**2]]},
     }
-    return Trial(request, judge)
+    swapped = {"estimate": [other, estimate], "covariance": [[other_se**2, cross], [cross, se**2]]}
+    return Trial(request, judge, _in_order(request | {"terms": request["terms"][::-1], "fitted": swapped}))
 
 
-def _from_draws(rng: Random) -> Trial:
+def from_draws(rng: Random) -> Trial:
     """Autocorrelated draws from a normal posterior. Any figure that is given must be right within its own error."""
     prior = _any_prior(rng, 0.3)
     estimate, se = _estimate_near(rng, prior, 0.3)
@@ -174,4 +199,6 @@ def _from_draws(rng: Random) -> Trial:
         "fitted": {"draws": {"a": draws.tolist()}},
         "alternatives": [{"changes": [{"term": "a", "prior": prior}]}],
     }
-    return Trial(request, judge)
+    return Trial(
+        request, judge, _in_order(request | {"fitted": {"draws": {"a": draws[::-1].tolist()}}}), operation="update"
+    )
