@@ -2,7 +2,7 @@ import argparse
 import os
 import platform
 
-from benchmarks import clients, decision_rule, load, operations, rivals
+from benchmarks import clients, decision_rule, load, operations, rivals, updating
 
 SECTIONS = {
     "peers": rivals.report,
@@ -10,6 +10,7 @@ SECTIONS = {
     "rule": decision_rule.report,
     "operations": operations.report,
     "growth": operations.report_growth,
+    "updating": updating.report,
     "clients": clients.report,
     "batch": load.report_batch,
     "start": load.report_start,

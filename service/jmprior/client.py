@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from jmprior.schemas.report import ReportRequest
     from jmprior.schemas.rescale import CompleteTerms, RescaleRequest, RescaleResponse
     from jmprior.schemas.trajectories import TrajectoriesRequest, TrajectoriesResponse
+    from jmprior.schemas.update import UpdateRequest, UpdateResponse
 
 __all__ = ["Client", "InProcess", "Operations", "ProblemError"]
 
@@ -204,8 +205,12 @@ class Operations(ABC):
             terms = part.get("terms") or request["terms"]
             owners = self._coefficients(terms, request.get("causes"))
             names = list(owners)
-            # An alternative that borrows the request's terms does not borrow their priors.
-            joint = [name for name in names if not (part.get("terms") and _fields(terms[owners[name]]).get("prior"))]
+            # An alternative that borrows the request's terms borrows their priors only beside changes.
+            changed = [_fields(change).get("term") for change in part.get("changes") or ()]
+            own = {owners[name] for name in names if name in changed or name.removesuffix("[1]") in changed}
+            if changed or part.get("terms"):
+                own |= {place for place, term in enumerate(terms) if _fields(term).get("prior")}
+            joint = [name for name in names if owners[name] not in own]
         if arrays:
             part["joint_prior"] = {**prior, **_arrays_in_order(arrays, joint, f"{path}joint_prior.")}
         if sds is not None:
@@ -282,6 +287,9 @@ class Operations(ABC):
 
     def compare(self, request: "CompareRequest | None" = None, /, **fields: Any) -> "CompareResponse":
         return cast("CompareResponse", self._answer("compare", request, fields))
+
+    def update(self, request: "UpdateRequest | None" = None, /, **fields: Any) -> "UpdateResponse":
+        return cast("UpdateResponse", self._answer("update", request, fields))
 
     def export(self, request: "ExportRequest | None" = None, /, **fields: Any) -> "ExportResponse":
         return cast("ExportResponse", self._answer("export", request, fields))

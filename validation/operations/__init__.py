@@ -20,6 +20,7 @@ from validation.operations import (
     report,
     rescale,
     trajectories,
+    update,
 )
 from validation.trial import Trial
 
@@ -33,6 +34,7 @@ VALIDATORS: dict[str, tuple[Callable[[Random], Trial], int]] = {
     "diagnostics": (diagnostics.trial, 300),
     "elicit": (elicit.trial, 400),
     "compare": (compare.trial, 120),
+    "update": (update.trial, 300),
     "design": (design.trial, 300),
     "draws": (draws.trial, 150),
     "export": (export.trial, 300),
@@ -41,7 +43,11 @@ VALIDATORS: dict[str, tuple[Callable[[Random], Trial], int]] = {
     "import": (importing.trial, 300),
 }
 # Fits go to several operations, and are counted apart.
-SUITES = VALIDATORS | {"fitted": (fitted.trial, 400), "rule": (decision_rule.trial, 100)}
+SUITES = VALIDATORS | {
+    "reweighting": (update.from_draws, 100),
+    "fitted": (fitted.trial, 400),
+    "rule": (decision_rule.trial, 100),
+}
 
 
 def trials(operation: str, seed: int, count: int | None = None) -> Iterator[Trial]:

@@ -47,6 +47,12 @@ EXAMPLES: dict[str, dict[str, Any]] = {
             {"default_of": "jmbayes2"},
         ],
     },
+    "update": {
+        "terms": [_GLUCOSE],
+        "contrasts": [{"by": 10}],
+        "fitted": {"estimate": [0.03], "se": [0.01]},
+        "alternatives": [{"name": "skeptical", "priors": [{"family": "normal", "mean": 0, "sd": 0.005}]}],
+    },
     "export": {"terms": _VALUE_AND_SLOPE, "target": "jmbayes2"},
     "import": {
         "source": "jmbayes2",

@@ -28,6 +28,7 @@ from jmprior.operations.replies import OVER_BUDGET, Reply
 from jmprior.operations.report import report
 from jmprior.operations.rescale import rescale
 from jmprior.operations.trajectories import trajectories
+from jmprior.operations.update import update
 from jmprior.schemas import limits, problems
 from jmprior.schemas.batch import BatchRequest
 from jmprior.schemas.documents import Document
@@ -64,6 +65,7 @@ OPERATIONS = {
         Operation("diagnostics", diagnostics),
         Operation("elicit", elicit),
         Operation("compare", compare),
+        Operation("update", update),
         Operation("export", export),
         Operation("import", import_fit),
         Operation("design", design),
