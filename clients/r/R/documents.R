@@ -42,7 +42,9 @@ report_format <- function(file, format) {
 # The report solves the same request again, so nothing that the solution depends on may be replaced.
 with_elicitation <- function(result, fields) {
   request <- attr(result, "request")
-  solved_from <- c(names(request), "joint_prior", "causes", "beliefs", "stances", "studies", "smoothness")
+  solved_from <- c(
+    names(request), "joint_prior", "causes", "beliefs", "chips", "stances", "studies", "smoothness", "experts", "digits"
+  )
   if (length(again <- intersect(names(fields), solved_from))) {
     refuse(again[1], "The elicited prior depends on this. Give it to jm_elicit() instead.")
   }

@@ -24,7 +24,7 @@ figure_arguments <- function(result) {
   operation <- attr(result, "operation")
   request <- attr(result, "request")
   # Rescaling keeps its old terms, because its contrasts are in their units.
-  model <- if (operation == "elicit") result else request
+  model <- if (operation %in% c("elicit", "synthesize")) result else request
   specification <- c("terms", "joint_prior", "causes", "fitted")
   common <- c(model[names(model) %in% specification], list(level = request[["levels"]][[1]]))
   settings <- request[!names(request) %in% c(specification, "levels")]

@@ -4,7 +4,7 @@
 TEXT_COLUMNS <- c(
   "cause", "code", "column", "domain", "fitted", "formula", "label", "message", "method", "name", "new_coefficient",
   "parameter", "path", "prior", "r_hint", "reason", "severity", "source", "specification", "subject", "target", "term",
-  "unit", "vary"
+  "unit", "vary", "expert", "other", "quantity"
 )
 COUNT_COLUMNS <- c("component", "draw", "n_outside", "n_subjects_outside", "n_values")
 LOGICAL_COLUMNS <- c("holds", "holds_below", "refit_needed")
@@ -49,7 +49,18 @@ TABLES <- local({
       hazard_ratios = hazard_ratios
     ), usual),
     elicit = c(list(
-      fit = c("path", "label", "cause", "hazard_ratio", "achieved_hazard_ratio", "p_below", "achieved_p_below")
+      fit = c(
+        "path", "expert", "label", "cause", "hazard_ratio", "achieved_hazard_ratio", "p_below", "achieved_p_below"
+      ),
+      experts = c("expert", "weight", "label", "cause", "lower", "median", "upper", "p_above_one", "prior"),
+      disagreements = c("expert", "other", "label", "cause", "hazard_ratio", "p_beyond")
+    ), usual),
+    synthesize = c(list(
+      pooled = c("quantity", "level", "lower", "median", "upper"),
+      studies = c(
+        "name", "estimate", "se", "lower", "upper", "discount", "weight", "shrunk_lower", "shrunk_median", "shrunk_upper"
+      ),
+      heterogeneity = c("label", "source", "p_below", "sd", "lower", "upper", "fold_range")
     ), usual),
     compare = list(
       hazard_ratios = c("specification", hazard_ratios),

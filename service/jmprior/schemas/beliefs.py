@@ -1,21 +1,40 @@
 """The statements that `elicit` takes. Each builds quantiles of a log hazard ratio."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, ValidationError, model_validator
 
 from jmprior.analyses.elicitation import smoothness, studies
 from jmprior.analyses.elicitation.beliefs import Belief, infeasible
-from jmprior.core.coefficients.priors import Prior
-from jmprior.core.errors import Refusal
-from jmprior.schemas import limits
+from jmprior.analyses.elicitation.chips import Bin
+from jmprior.analyses.elicitation.experts import speaking_of
+from jmprior.analyses.study_units import coefficient_factor
+from jmprior.core.arrays import Array
+from jmprior.core.contrasts.moves import Converted
+from jmprior.core.contrasts.table import Contrasts
+from jmprior.core.errors import Refusal, within
+from jmprior.core.terms.model import Model
+from jmprior.schemas import limits, problems
 from jmprior.schemas.answers import PROBABILITY, RATIO
-from jmprior.schemas.base import HazardRatio, Label, Level, Number, Positive, Probability, Text, about
+from jmprior.schemas.base import (
+    NOT_BOOLEAN,
+    HazardRatio,
+    Label,
+    Level,
+    NonNegative,
+    Number,
+    Positive,
+    Probability,
+    Text,
+    TimeUnit,
+    Unbounded,
+    about,
+)
 from jmprior.schemas.contrasts import ContrastRow, build_row
 from jmprior.schemas.priors import PriorSchema
-from jmprior.schemas.wire import Wire, as_row, fixed_name, refuse
+from jmprior.schemas.wire import Wire, as_row, fixed_name, refuse, unboxed
 
 
 def _not_certain(probability: Any) -> Any:
@@ -38,17 +57,88 @@ WhichCause = Annotated[
     Label | None, about("The competing event, where the contrast's hazard ratio differs between them.")
 ]
 Tail = Annotated[Probability, _UNCERTAIN]
+Digits = Annotated[
+    Annotated[int, Field(ge=1, le=12), NOT_BOOLEAN] | None,
+    about("Rounds the numbers that were found to this many significant digits.", "none"),
+]
+
+_Row = TypeVar("_Row")
+
+
+def contrast_named(contrasts: Contrasts | None, label: str | None, cause: str | None) -> int:
+    if contrasts is None:
+        raise Refusal("invalid_request", "A hazard ratio means nothing without its contrast. Give contrasts.")
+    contrast = contrasts.find(label, cause)
+    if not contrasts.differences[contrast].any():
+        message = f"{contrasts.title(contrast)!r} changes no term, so its hazard ratio is 1 under any prior."
+        raise Refusal("zero_contrast", message)
+    return contrast
+
+
+def _checked_by_name(data: Any, check: ModelWrapValidatorHandler[_Row], kind: str, field: str) -> _Row:
+    """In a long table, a row's name finds a fault more easily than its number does."""
+    try:
+        return check(data)
+    except ValidationError as error:
+        name = unboxed(data.get(field)) if type(data) is dict else None
+        if type(name) not in (str, int) or not 0 < len(str(name)) <= limits.TEXT:
+            raise
+        fault = problems.from_validation(error)["errors"][0]
+        message = " ".join(filter(None, [f"{kind} {str(name)!r}:", fault["message"], fault["r_hint"]]))
+        refuse(message, *error.errors()[0]["loc"], code=fault["code"])  # type: ignore[arg-type]
 
 
 def _given(statement: Wire, *fields: str) -> set[str]:
     return {field for field in fields if getattr(statement, field) is not None}
 
 
-class BeliefRow(Wire):
-    """An interval (lower, upper and level), or a hazard ratio with the probability on one side of it."""
+class Statement(Wire):
+    """A row about one contrast, which may be one expert's."""
 
+    expert: Annotated[Label | None, about("Who says so. Each expert gets a prior, and the result is their pool.")] = (
+        None
+    )
     label: About = None
     cause: WhichCause = None
+
+    def named(self) -> speaking_of:
+        return speaking_of("Expert", self.expert)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _named_in_faults(cls, data: Any, check: ModelWrapValidatorHandler[Self]) -> Self:
+        return _checked_by_name(data, check, "Expert", "expert")
+
+
+class ExpertWeight(Wire):
+    """One expert's weight in the pool."""
+
+    name: Annotated[Label, about("As in the rows' expert.")]
+    weight: Annotated[NonNegative, about("Relative to the other experts'. At 0, the expert is only shown.", "none")]
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _named_in_faults(cls, data: Any, check: ModelWrapValidatorHandler[Self]) -> Self:
+        return _checked_by_name(data, check, "Expert", "name")
+
+
+class ChipRow(Statement):
+    """One bin of a hazard ratio, with the chips that were placed in it."""
+
+    lower: Annotated[NonNegative | None, about("The bin's lower end. Left out or 0, it is open.", RATIO)] = None
+    upper: Annotated[Unbounded | None, about('Its upper end. Left out or "Inf", it is open.', RATIO)] = None
+    count: Annotated[NonNegative, about("The number of chips, which may be 0.", "none")]
+
+    def build(self, path: str) -> Bin:
+        lower, upper = self.lower or 0.0, math.inf if self.upper is None else self.upper
+        if not lower < upper:
+            raise infeasible("lower must be less than upper, and both are hazard ratios.", "upper")
+        return Bin(lower, upper, self.count, path)
+
+
+class BeliefRow(Statement):
+    """An interval (lower, upper and level), or a hazard ratio with the probability on one side of it."""
+
     lower: Annotated[HazardRatio | None, about("The interval's lower end.", RATIO)] = None
     upper: Annotated[HazardRatio | None, about("The interval's upper end.", RATIO)] = None
     level: IntervalLevel = None
@@ -79,11 +169,9 @@ class BeliefRow(Wire):
         raise Refusal("invalid_request", message, lacking.pop() if len(lacking) == 1 else "")
 
 
-class Stance(Wire):
+class Stance(Statement):
     """A skeptic centers on no effect and doubts the design effect; an enthusiast does the reverse."""
 
-    label: About = None
-    cause: WhichCause = None
     stance: Annotated[Literal["skeptical", "enthusiastic"], BeforeValidator(fixed_name), about("Which of the two.")]
     hazard_ratio: Annotated[HazardRatio, about("The design effect.", RATIO)]
     tail: Annotated[
@@ -126,14 +214,32 @@ class Smoothness(Wire):
         return smoothness.SmoothTerm(term, path, build_row(self.contrast), trend, math.log(self.departure), self.level)
 
 
-class Study(Wire):
+class Reading(NamedTuple):
+    """A study's normal estimate of a contrast's log hazard ratio or, with no contrast, of the column's coefficient."""
+
+    contrast: int | None
+    column: int
+    center: float
+    se: float
+    draws: Array | None
+    conversions: list[Converted]
+
+
+class StudyResult(Wire):
     """An earlier result: a contrast's hazard_ratio, or a coefficient's estimate or posterior draws."""
 
+    name: Annotated[Label | None, about("What to call the study.")] = None
     label: Annotated[About, about("The contrast that hazard_ratio is for, where there are several.")] = None
     cause: WhichCause = None
     term: Annotated[
         Text | None, about("The term or coefficient that estimate or draws are for, where there are several.")
     ] = None
+    unit: Annotated[
+        Text | None, about("The marker's unit in the study, for estimate or draws; or \"sd\". Defaults to the term's.")
+    ] = None
+    time_unit: Annotated[TimeUnit | None, about("The study's time unit, for a slope's or an area's coefficient.")] = (
+        None
+    )
     hazard_ratio: Annotated[HazardRatio | None, about("The study's hazard ratio. Needs an interval.", RATIO)] = None
     estimate: Annotated[
         Number | None, about("The study's coefficient. Needs se, an interval or both.", "the coefficient's")
@@ -157,20 +263,33 @@ class Study(Wire):
     discount: Annotated[
         Positive | None, about("The share of the study's information to keep: 0.25 doubles its spread.", "none", le=1)
     ] = None
-    robust_weight: Annotated[Probability | None, about("The weight of a vague component to mix in.", PROBABILITY)] = (
-        None
-    )
-    vague: Annotated[
-        PriorSchema | None,
-        about("That component, within the prior's bounds. By default a normal at 0, ten times as wide."),
-    ] = None
 
-    def build(self, contrast: int, path: str, vague: Prior | None) -> studies.Study:
-        draws, widening = np.array(self.draws) if self.draws else None, 1 / math.sqrt(self.discount or 1.0)
-        coverage = self.level or 0.95
-        return studies.Study(
-            contrast, path, *self._center_and_se(), draws, coverage, widening, self.robust_weight, vague
-        )
+    def named(self) -> speaking_of:
+        return speaking_of("Study", self.name)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _named_in_faults(cls, data: Any, check: ModelWrapValidatorHandler[Self]) -> Self:
+        return _checked_by_name(data, check, "Study", "name")
+
+    def read(self, model: Model, contrasts: Contrasts | None) -> Reading:
+        foreign = ("term", "unit", "time_unit") if self.hazard_ratio else ("cause", "label")
+        if misplaced := [field for field in foreign if getattr(self, field) is not None]:
+            message = (
+                "A hazard_ratio goes with a label and a cause, and its contrast has the unit; an estimate or draws go "
+                "with a term and a unit."
+            )
+            raise Refusal("invalid_request", message, misplaced[0])
+        if self.hazard_ratio:
+            contrast = contrast_named(contrasts, self.label, self.cause)
+            column = int(np.abs(contrasts.differences[contrast]).argmax())  # type: ignore[union-attr]
+            return Reading(contrast, column, *self._center_and_se(), None, [])
+        with within("term"):
+            column = model.column_named(self.term)
+        center, se = self._center_and_se()
+        factor, conversions = coefficient_factor(model, column, self.unit, self.time_unit)
+        draws = factor * np.array(self.draws) if self.draws else None
+        return Reading(None, column, factor * center, abs(factor) * se, draws, conversions)
 
     def _center_and_se(self) -> tuple[float, float]:
         given = _given(self, "hazard_ratio", "estimate", "draws", "se", "lower", "upper", "level")
@@ -188,3 +307,23 @@ class Study(Wire):
             raise Refusal("invalid_request", message, lacking[0] if len(lacking) == 1 else "")
         se = studies.published_se(center, (self.lower, self.upper), self.level, self.se, bool(self.hazard_ratio))
         return math.log(center) if self.hazard_ratio else center, se
+
+
+class Study(StudyResult):
+    """An earlier result: a contrast's hazard_ratio, or a coefficient's estimate or posterior draws."""
+
+    robust_weight: Annotated[Probability | None, about("The weight of a vague component to mix in.", PROBABILITY)] = (
+        None
+    )
+    vague: Annotated[
+        PriorSchema | None,
+        about("That component, within the prior's bounds. By default a normal at 0, ten times as wide."),
+    ] = None
+
+    def build(self, model: Model, read: Reading, contrast: int, path: str) -> studies.Study:
+        with within("vague"):
+            vague = self.vague.build(model, model.columns[read.column].owner) if self.vague else None
+        coverage, widening = self.level or 0.95, 1 / math.sqrt(self.discount or 1.0)
+        return studies.Study(
+            contrast, path, read.center, read.se, read.draws, coverage, widening, self.robust_weight, vague
+        )

@@ -1,73 +1,148 @@
 """POST /v1/elicit."""
 
-from typing import Annotated
+import math
+from collections.abc import Sequence
+from typing import Annotated, Self
 
-import numpy as np
+from pydantic import model_validator
 from typing_extensions import TypedDict
 
+from jmprior.analyses.elicitation import studies as core
+from jmprior.analyses.elicitation.beliefs import Belief
+from jmprior.analyses.elicitation.chips import Bin, chip_beliefs
+from jmprior.analyses.elicitation.experts import Expert, Pooled, pool, pooled_term, speaking_of
 from jmprior.analyses.elicitation.smoothness import SmoothTerm
 from jmprior.analyses.elicitation.solver import Elicited, elicit
+from jmprior.core.coefficients.priors import Prior
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
+from jmprior.core.wording import suggestion
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO, Cause, ContrastLabel
 from jmprior.schemas.base import about
-from jmprior.schemas.beliefs import BeliefRow, Smoothness, Stance, Study
+from jmprior.schemas.beliefs import BeliefRow, ChipRow, Digits, ExpertWeight, Smoothness, Stance, Study, contrast_named
 from jmprior.schemas.contrasts import ContrastTable
 from jmprior.schemas.priors import NormalPrior
 from jmprior.schemas.rescale import CompleteTerms
 from jmprior.schemas.terms import TermsRequest, build_priors, joint_draft
+from jmprior.schemas.wire import refuse
 
-_TABLES = ("beliefs", "stances", "studies", "smoothness")
+_TABLES = ("beliefs", "stances", "chips", "studies", "smoothness")
 _SOME = {"max_length": limits.BELIEFS, "default_factory": list, "fail_fast": True}
+_MANY = _SOME | {"max_length": limits.EXPERT_ROWS}
 
 
 class Statements(TermsRequest):
     """Terms whose priors may have parameters left out, and what is believed."""
 
-    beliefs: Annotated[list[BeliefRow], about("Intervals, tail probabilities and quantiles.", None, **_SOME)]
+    beliefs: Annotated[list[BeliefRow], about("Intervals, tail probabilities and quantiles.", None, **_MANY)]
+    chips: Annotated[list[ChipRow], about("Chips in bins of a hazard ratio: the roulette method.", None, **_MANY)]
     stances: Annotated[list[Stance], about("Skeptical or enthusiastic views of a design effect.", None, **_SOME)]
     studies: Annotated[list[Study], about("Earlier results.", None, **_SOME)]
     smoothness: Annotated[list[Smoothness], about("A trend and a departure for terms with a basis.", None, **_SOME)]
+    experts: Annotated[list[ExpertWeight], about("The experts' weights, if they are not equal.", None, **_SOME)]
+    digits: Digits = None
 
     @property
     def has_statements(self) -> bool:
         return any(getattr(self, table) for table in _TABLES)
 
-    def elicit(self, model: Model, contrasts: Contrasts | None) -> Elicited:
-        def contrast_of(row: BeliefRow | Stance | Study) -> int:
-            if contrasts is None:
-                raise Refusal("invalid_request", "A hazard ratio means nothing without its contrast. Give contrasts.")
-            contrast = contrasts.find(row.label, row.cause)
-            if not contrasts.differences[contrast].any():
-                message = f"{contrasts.title(contrast)!r} changes no term, so its hazard ratio is 1 under any prior."
-                raise Refusal("zero_contrast", message)
-            return contrast
+    @model_validator(mode="after")
+    def _settings_have_statements(self) -> Self:
+        if (self.experts or self.digits) and not self.has_statements:
+            refuse(
+                "This applies to a prior that is elicited. Give beliefs too.", "digits" if self.digits else "experts"
+            )
+        return self
 
-        beliefs, studies = [], []
-        for field in ("beliefs", "stances"):
+    def elicit(self, model: Model, contrasts: Contrasts | None) -> Pooled:
+        beliefs = self._beliefs(contrasts)
+        shared = beliefs.pop(None, [])
+        experts = self._experts(beliefs)
+        studies, smooth = self._studies(model, contrasts), self._smooth_terms(model)
+        default = None if self.joint_prior else NormalPrior()
+        priors = build_priors(model, [term.prior or default for term in self.terms])
+        joint = joint_draft(model, priors, self.joint_prior)
+
+        def solve(stated: Sequence[Prior | None], own: Sequence[Belief]) -> Elicited:
+            return elicit(model, stated, joint, contrasts, [*shared, *own], studies, smooth, self.digits)
+
+        try:
+            if not experts or contrasts is None:
+                return Pooled(*solve(priors, []))
+            term = None
+            if len(experts) > 1:
+                given = [index for index, prior in enumerate(priors) if prior and not prior.missing]
+                given += [each.term for each in smooth]
+                if joint and joint.completed():
+                    given += [index for index, prior in enumerate(priors) if prior is None]
+                unsolved = [place for place, column in enumerate(model.columns) if column.owner not in given]
+                term = pooled_term(model, contrasts, unsolved, experts, [*shared, *studies])
+            if term is not None:
+                _require_poolable(priors[term], experts)
+            return pool(experts, term, priors, contrasts, solve, self.digits)
+        except Refusal as refusal:
+            if refusal.path == "beliefs":  # The fault lies in the statements as a whole, whichever table holds them.
+                refusal.path = next((table for table in _TABLES if getattr(self, table)), "beliefs")
+            raise
+
+    def _beliefs(self, contrasts: Contrasts | None) -> dict[str | None, list[Belief]]:
+        """Those of each expert, and under None those of no expert."""
+        beliefs: dict[str | None, list[Belief]] = {}
+        bins: dict[tuple[str | None, int], list[Bin]] = {}
+        for field in ("beliefs", "stances", "chips"):
             for place, row in enumerate(getattr(self, field)):
-                with within(path := f"{field}[{place}]"):
-                    beliefs += row.build(contrast_of(row), path)
+                with within(path := f"{field}[{place}]"), row.named():
+                    contrast, own = contrast_named(contrasts, row.label, row.cause), beliefs.setdefault(row.expert, [])
+                    if isinstance(row, ChipRow):
+                        bins.setdefault((row.expert, contrast), []).append(row.build(path))
+                    else:
+                        own += row.build(contrast, path)
+        for (expert, contrast), placed in bins.items():
+            with speaking_of("Expert", expert):
+                beliefs[expert] += chip_beliefs(contrast, placed)
+        return beliefs
+
+    def _experts(self, beliefs: dict[str | None, list[Belief]]) -> list[Expert]:
+        spellings: dict[str, str] = {}
+        for name, own in beliefs.items():
+            if (first := spellings.setdefault(str(name).casefold(), str(name))) != name:
+                message = f"{name!r} and {first!r} differ only in case. Spell one expert one way."
+                raise Refusal("invalid_request", message, f"{own[0].path}.expert")
+            if len(spellings) > limits.EXPERTS:
+                raise Refusal("limit_exceeded", f"The limit is {limits.EXPERTS} experts.", f"{own[0].path}.expert")
+        names = list(spellings.values())
+        weights = {} if self.experts else dict.fromkeys(names, 1.0)
+        for place, row in enumerate(self.experts):
+            if row.name in weights or row.name not in names:
+                fault = "is listed twice." if row.name in weights else "has no belief, stance or chips."
+                advice = suggestion(row.name, names) if names and row.name not in weights else ""
+                raise Refusal(
+                    "invalid_request", f"Expert {row.name!r} {fault} {advice}".strip(), f"experts[{place}].name"
+                )
+            weights[row.name] = row.weight
+        if lacking := [name for name in names if name not in weights]:
+            raise Refusal(
+                "invalid_request", f"Give every expert a weight, or none: {lacking[0]!r} has none.", "experts"
+            )
+        total = math.fsum(weights.values())
+        if names and not (total and all(weight == 0 or weight > 1e-9 * total for weight in weights.values())):
+            message = "Some weight must be positive, and each one 0 or at least a billionth of their sum."
+            raise Refusal("invalid_request", message, "experts")
+        return [Expert(name, weights[name] / total, beliefs[name]) for name in names]
+
+    def _studies(self, model: Model, contrasts: Contrasts | None) -> list[core.Study]:
+        studies = []
         for place, study in enumerate(self.studies):
-            with within(path := f"studies[{place}]"):
-                if (
-                    getattr(study, misplaced := "term" if study.hazard_ratio else "cause" if study.cause else "label")
-                    is not None
-                ):
-                    message = "A hazard_ratio goes with a label and a cause; an estimate or draws go with a term."
-                    raise Refusal("invalid_request", message, misplaced)
-                if study.hazard_ratio:
-                    contrast = contrast_of(study)
-                    column = int(np.abs(contrasts.differences[contrast]).argmax())  # type: ignore[union-attr]
-                else:
-                    with within("term"):
-                        column = model.column_named(study.term)
-                    contrast = len(contrasts.labels if contrasts else ()) + column
-                with within("vague"):
-                    vague = study.vague.build(model, model.columns[column].owner) if study.vague else None
-                studies.append(study.build(contrast, path, vague))
+            with within(path := f"studies[{place}]"), study.named():
+                read = study.read(model, contrasts)
+                # The coefficients are numbered after the contrasts.
+                own = len(contrasts.labels if contrasts else ()) + read.column
+                studies.append(study.build(model, read, own if read.contrast is None else read.contrast, path))
+        return studies
+
+    def _smooth_terms(self, model: Model) -> list[SmoothTerm]:
         smooth: list[SmoothTerm] = []
         for place, stated in enumerate(self.smoothness):
             with within(path := f"smoothness[{place}]"):
@@ -76,15 +151,18 @@ class Statements(TermsRequest):
                     if self.terms[index].prior or any(each.term == index for each in smooth):
                         raise Refusal("invalid_request", "This term has a prior already. Leave one of the two out.")
                 smooth.append(stated.build(index, path))
-        default = None if self.joint_prior else NormalPrior()
-        priors = build_priors(model, [term.prior or default for term in self.terms])
-        joint = joint_draft(model, priors, self.joint_prior)
-        try:
-            return elicit(model, priors, joint, contrasts, beliefs, studies, smooth)
-        except Refusal as refusal:
-            if refusal.path == "beliefs":  # The fault lies in the statements as a whole, whichever table holds them.
-                refusal.path = next((table for table in _TABLES if getattr(self, table)), "beliefs")
-            raise
+        return smooth
+
+
+def _require_poolable(prior: Prior | None, experts: Sequence[Expert]) -> None:
+    if prior is None:
+        message = "The experts' pool is a mixture, which a joint prior cannot hold. Give their term a prior of its own."
+        raise Refusal("not_expressible", message, "joint_prior")
+    if (count := len(list(prior.parts())) * sum(expert.weight > 0 for expert in experts)) > limits.MIXTURE_COMPONENTS:
+        message = (
+            f"The pool would have {count} components; the limit is {limits.MIXTURE_COMPONENTS}. Use a simpler family."
+        )
+        raise Refusal("limit_exceeded", message, "terms")
 
 
 class ElicitRequest(Statements):
@@ -97,6 +175,7 @@ class FitRow(TypedDict):
     """One quantile of one statement, asked beside achieved. An interval has two rows."""
 
     path: Annotated[str, about("The statement, such as beliefs[0].")]
+    expert: Annotated[str | None, about("Whose it is. The row then describes that expert's own prior.")]
     label: ContrastLabel
     cause: Cause
     hazard_ratio: Annotated[float | None, about("The quantile that was asked for.", RATIO)]
@@ -105,7 +184,34 @@ class FitRow(TypedDict):
     achieved_p_below: Annotated[float, about("The prior's probability at or below hazard_ratio.", PROBABILITY)]
 
 
+class ExpertRow(TypedDict):
+    """What one expert's own prior says of one contrast."""
+
+    expert: Annotated[str, about("The expert.")]
+    weight: Annotated[float, about("The expert's weight in the pool.", PROBABILITY)]
+    label: ContrastLabel
+    cause: Cause
+    lower: Annotated[float | None, about("The lower end of the 95% interval.", RATIO)]
+    median: Annotated[float | None, about("The median.", RATIO)]
+    upper: Annotated[float | None, about("The upper end.", RATIO)]
+    p_above_one: Annotated[float, about("P(hazard ratio > 1).", PROBABILITY)]
+    prior: Annotated[str, about("The expert's prior on each coefficient that the contrast moves.")]
+
+
+class DisagreementRow(TypedDict):
+    """One expert's median that lies outside another's 95% interval."""
+
+    expert: Annotated[str, about("Whose interval it is.")]
+    other: Annotated[str, about("Whose median it is.")]
+    label: ContrastLabel
+    cause: Cause
+    hazard_ratio: Annotated[float | None, about("That median.", RATIO)]
+    p_beyond: Annotated[float, about("The probability that expert leaves beyond it.", PROBABILITY)]
+
+
 class ElicitResponse(CompleteTerms):
     """Complete terms, and how well they meet the beliefs."""
 
     fit: Annotated[list[FitRow], about("Each belief, before any vague component is mixed in.")]
+    experts: Annotated[list[ExpertRow], about("Each expert's own prior, in the order of the pool's components.")]
+    disagreements: Annotated[list[DisagreementRow], about("Where the experts disagree, the sharpest first.")]

@@ -96,6 +96,26 @@ test_that("elicited terms go straight back", {
   expect_close(interval(again), c(0.8, 2), 1e-8)
 })
 
+test_that("elicit pools experts' chips", {
+  chips <- data.frame(
+    expert = rep(c("A", "B"), each = 3), lower = c(0, 1, 2, NA, 2, 4), upper = c(1, 2, Inf, 2, 4, NA), count = c(1, 2, 1)
+  )
+  weights <- data.frame(name = c("A", "B"), weight = c(3, 1))
+  result <- jm_elicit(jm_term("glucose", "mg/dL"), by_ten, chips = chips, experts = weights, digits = 3)
+  expect_identical(result$experts$expert, c("A", "B"))
+  expect_close(result$experts$median, exp(signif(log(c(2, 8)) / 2, 3)), 1e-3)
+  expect_identical(result$terms[[1]]$prior$components[[2]]$weight, 0.25)
+})
+
+test_that("synthesize", {
+  studies <- data.frame(name = c("A", "B"), estimate = c(0.008, 0.11), se = c(0.001, 0.02), unit = c("mm", "cm"))
+  result <- jm_synthesize(jm_term("SLD", "mm"), by_ten, studies, jm_fixed(0))
+  expect_close(result$studies$estimate, c(0.008, 0.011))
+  expect_close(as.data.frame(result)$median[1], weighted.mean(c(0.008, 0.011), c(4, 1)))
+  robust <- jm_synthesize(jm_term("SLD", "mm"), by_ten, studies, list(prior = jm_half_normal(0.05)), robust_weight = 1e-6)
+  expect_close(jm_hazard_ratios(robust, by_ten)$hazard_ratios$log_upper, 10 * robust$pooled$upper[1], 2e-3)
+})
+
 test_that("compare", {
   others <- list(jm_alternative("t", jm_student_t(3, 0, 0.02)), jm_alternative("package", default_of = "jmbayes2"))
   table <- suppressWarnings(jm_compare(glucose, by_ten, others))$hazard_ratios

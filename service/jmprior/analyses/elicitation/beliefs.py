@@ -72,6 +72,8 @@ def require_consistent(beliefs: Sequence[Belief]) -> None:
         sorted(beliefs, key=lambda belief: (belief.contrast, round(belief.p_below, 14), belief.x))
     ):
         same_p, same_x = math.isclose(low.p_below, high.p_below), math.isclose(low.x, high.x, abs_tol=1e-300)
+        if same_p and low.path == high.path:  # The two edges of bins without chips.
+            continue
         if low.contrast == high.contrast and (same_p != same_x or (high.x < low.x and not same_x)):
             statements = " and ".join(f"P(log ratio ≤ {one.x:.4g}) = {one.p_below:.6g}" for one in (low, high))
             raise infeasible(f"This contradicts {low.path}: no continuous prior has both {statements}.", high.path)
@@ -105,6 +107,7 @@ class Achieved(NamedTuple):
     p_below: float
     achieved_p_below: float
     missed: bool
+    expert: str | None = None
 
 
 def achieved(
@@ -129,12 +132,13 @@ def achieved(
 def fit_findings(fit: Sequence[Achieved]) -> Iterator[Finding]:
     if missed := [row for row in fit if row.missed]:
         worst = max(missed, key=lambda row: abs(row.achieved_p_below - row.p_below))
+        whose = f" by {worst.expert!r}" if worst.expert else ""
         yield Finding(
             "poor_fit",
             "warning",
             worst.path,
             f"The prior misses {counted(len(missed), 'quantile')} of {len(fit)}. At worst, P(hazard ratio ≤ "
-            f"{worst.hazard_ratio:.4g}) is {worst.achieved_p_below:.3g} where {worst.p_below:.3g} was asked. "
+            f"{worst.hazard_ratio:.4g}) is {worst.achieved_p_below:.3g} where {worst.p_below:.3g} was asked{whose}. "
             "Revisit the beliefs, or use a family with another shape.",
         )
     if any(math.inf in (row.hazard_ratio, row.achieved_hazard_ratio) for row in fit):

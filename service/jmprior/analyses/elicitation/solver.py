@@ -21,9 +21,10 @@ from jmprior.analyses.elicitation.search import Constraints, ParameterSearch
 from jmprior.analyses.elicitation.smoothness import SmoothTerm, smooth_prior
 from jmprior.analyses.elicitation.studies import Study, is_plain_normal
 from jmprior.analyses.elicitation.unknowns import Unknown, UnknownPrior
+from jmprior.analyses.rounding import each_significant, rounded_prior, still_valid
 from jmprior.core import work
 from jmprior.core.coefficients.blocks import Block, IndependentBlocks, JointBlock
-from jmprior.core.coefficients.elliptical import Elliptical
+from jmprior.core.coefficients.elliptical import Elliptical, matrix_root
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.specification import Specification, blocks_of, columns_without_prior
 from jmprior.core.contrasts.table import Contrasts
@@ -50,6 +51,7 @@ def elicit(
     beliefs: Sequence[Belief],
     studies: Sequence[Study],
     smooth: Sequence[SmoothTerm],
+    digits: int | None = None,
 ) -> Elicited:
     """Statements number the contrasts in order, and after them each coefficient. Complete priors are only checked."""
     labels = [
@@ -84,6 +86,9 @@ def elicit(
     work.spend(work.Cost.BELIEF * len(beliefs))
     require_consistent(beliefs)
     specification = solver.solve(beliefs, _correlations(studies, solver))
+    if digits:
+        with still_valid(digits):
+            specification = _rounded(specification, priors, joint, digits)
     fit = achieved(specification.coefficients, differences, labels, beliefs)
     # A prior that was given whole already has any vague component that it is meant to have.
     if robust := [study for study in studies if (study.robust_weight or study.vague) and solver.unsolved]:
@@ -99,11 +104,28 @@ def elicit(
             if study.robust_weight is None or np.count_nonzero(row) > 1 or len(model.columns_of[term]) > 1:
                 message = "A vague component needs a robust_weight, and a study that is about a term's one coefficient."
                 raise Refusal("invalid_request", message, f"{study.path}.robust_weight")
-            found[term] = study.made_robust(informative, stated.allowed, float(row.sum()))
+            found[term] = study.made_robust(informative, stated.allowed, float(row.sum()), digits)
             with within(f"{study.path}.vague"):
                 found[term].components[1].distribution()  # type: ignore[union-attr]
         specification = Specification.of(model, found, specification.joint)
     return Elicited(specification, fit, list(fit_findings(fit)), bool(solver.unsolved or smooth))
+
+
+def _rounded(
+    found: Specification, stated: Sequence[Prior | None], draft: JointDraft | None, digits: int
+) -> Specification:
+    """With every number rounded that was solved for, in the form in which the answer states it."""
+    pairs = zip(found.priors, stated, strict=True)
+    priors = [rounded_prior(prior, given, digits) if prior and given else prior for prior, given in pairs]
+    if (joint := found.joint) is not None:
+        if draft is None or None in draft.location:
+            joint = joint._replace(location=each_significant(joint.location, digits))
+        if draft and draft.correlation_root is not None:
+            joint = joint._replace(root=each_significant(joint.scales, digits)[:, None] * draft.correlation_root)
+        elif draft is None or draft.root is None:
+            matrix = np.where(joint.correlation == 0, 0.0, joint.scale_matrix / 2 + joint.scale_matrix.T / 2)
+            joint = joint._replace(root=matrix_root(each_significant(matrix, digits)))
+    return Specification.of(found.model, priors, joint)
 
 
 def _correlations(studies: Sequence[Study], solver: "_Solver") -> dict[tuple[int, int], float]:
@@ -162,7 +184,7 @@ class _Solver:
             place = next(n for n in range(1, len(rows)) if rank_of(rows[: n + 1]) < rows[: n + 1].any(axis=1).sum())
             raise infeasible(
                 "The studies before this one already determine what it reports. Pool studies of one coefficient "
-                "first, as in a meta-analysis. If these are several contrasts from one fit, state them as beliefs.",
+                "with synthesize. If these are several contrasts from one fit, state them as beliefs.",
                 studies[place].path,
             )
 

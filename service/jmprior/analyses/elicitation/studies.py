@@ -9,6 +9,7 @@ from scipy import special
 from jmprior.analyses.elicitation.beliefs import MISSED_BY, Belief, infeasible
 from jmprior.analyses.elicitation.search import Constraints, ParameterSearch
 from jmprior.analyses.elicitation.unknowns import UnknownPrior
+from jmprior.analyses.rounding import significant
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.priors import UNBOUNDED, Prior
 from jmprior.core.distributions.families import FAMILIES, MIXTURE
@@ -92,11 +93,10 @@ class Study(NamedTuple):
         wider = {name: value * (1 if name == "mean" else self.widening) for name, value in fitted.values.items()}
         return fitted._replace(values=wider).distribution().quantiles(Probabilities.of(_DRAW_QUANTILES))
 
-    def made_robust(self, informative: Prior, allowed: Interval, difference: float) -> Prior:
+    def made_robust(self, informative: Prior, allowed: Interval, difference: float, digits: int | None) -> Prior:
         """`informative` mixed with a vague prior, which is held to the coefficients that the stated prior allowed."""
         assert self.robust_weight is not None
-        sd = max(_VAGUE_WIDENING * self.se * self.widening, abs(self.center)) / abs(difference)
-        vague = self.vague or Prior(FAMILIES["normal"], {"mean": 0.0, "sd": sd})
+        vague = self.vague or default_vague(self.center / difference, self.se * self.widening / abs(difference), digits)
         if vague.allowed[0] < allowed[0] or vague.allowed[1] > allowed[1]:
             lower, upper = (
                 np.sort(np.exp(np.multiply(allowed, vague.ratio_for.difference))) if vague.ratio_for else allowed
@@ -106,15 +106,22 @@ class Study(NamedTuple):
                     MIXTURE, {}, ratio_for=vague.ratio_for, components=(vague._replace(ratio_for=None, weight=1.0),)
                 )
             vague = vague._replace(bounds=(max(vague.bounds[0], float(lower)), min(vague.bounds[1], float(upper))))
-        components = informative._replace(weight=1 - self.robust_weight), vague._replace(weight=self.robust_weight)
+        rest = float(1 - Decimal(repr(self.robust_weight)))  # In doubles, 1 − 0.9 is not 0.1.
+        components = informative._replace(weight=rest), vague._replace(weight=self.robust_weight)
         return Prior(MIXTURE, {}, components=components)
+
+
+def default_vague(center: float, sd: float, digits: int | None) -> Prior:
+    """The vague partner of a prior with this center and SD: a normal at zero that is much wider, and reaches it."""
+    return Prior(FAMILIES["normal"], {"mean": 0.0, "sd": significant(max(_VAGUE_WIDENING * sd, abs(center)), digits)})
 
 
 def is_plain_normal(prior: Prior) -> bool:
     return prior.family.name == "normal" and not prior.truncated and prior.ratio_for is None
 
 
-def _z(coverage: float) -> float:
+def normal_quantile(coverage: float) -> float:
+    """The half-width of a standard normal's central interval."""
     return -float(special.ndtri((1 - coverage) / 2))
 
 
@@ -144,7 +151,7 @@ def published_se(estimate: float, ends: Interval, coverage: float | None, se: fl
             f"This interval is far from symmetric{scale}. State its ends and the median as beliefs.", "lower"
         )
     if se is not None:
-        lowest_z, highest_z = (_z(coverage or usual) for usual in (0.8, 0.99))
+        lowest_z, highest_z = (normal_quantile(coverage or usual) for usual in (0.8, 0.99))
         if not narrowest / highest_z / _DISAGREEMENT <= 2 * se <= widest / lowest_z * _DISAGREEMENT:
             scale = " For a hazard ratio, se is that of its log." * is_ratio
             advice = "Check that both are of one estimate, or give them with more digits."
@@ -159,4 +166,4 @@ def published_se(estimate: float, ends: Interval, coverage: float | None, se: fl
             "lower",
         )
     assert coverage is not None
-    return float(width) / (2 * _z(coverage))
+    return float(width) / (2 * normal_quantile(coverage))
