@@ -38,7 +38,7 @@ RATIOS = ("hazard_ratio", "lower", "upper")
 
 def trial(rng: Random) -> Trial:
     scenarios: list[Callable[[Random], Trial]] = [_exact, _exact, _exact, _least_squares, _stance, _study, _robust]
-    scenarios += [_structure, _structure, _structure, _smoothness, _smoothness]
+    scenarios += [_structure, _structure, _structure, _smoothness, _smoothness, experts.trial]
     return rng.choice([*scenarios, _joint, _joint, _joint, _paired_draws, _undetermined, _several_studies])(rng)
 
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 from validation.checks import Check, Near, compare, holds
 from validation.oracle.meta_analysis import MetaAnalysis, Normals, largest_gap
-from validation.oracle.precision import Json
+from validation.oracle.precision import Array, Json
 from validation.trial import Trial, Variant
 
 ALLOWED, MIXTURE_ALLOWED = 1e-6, 1e-4
@@ -61,11 +61,12 @@ def trial(rng: Random) -> Trial:
 
     def judge(answer: Json) -> Iterator[Check]:
         exact = MetaAnalysis(y, se / np.sqrt(discounts), request["heterogeneity"]["prior"], mean_prior)
-        yield from compare(
-            "converted",
-            answer["studies"],
-            [{"estimate": Near(a / by, b), "se": b / abs(by)} for a, b in zip(y, se, strict=True)],
-        )
+        z, rows = stats.norm.ppf(0.5 + request["level"] / 2), []
+        for estimate, own, discount, share in zip(y / by, se / abs(by), discounts, exact.shares(), strict=True):
+            ends = {"estimate": estimate, "lower": estimate - z * own, "upper": estimate + z * own}
+            row = {"se": own, "discount": discount, "weight": Near(share, allowed=ALLOWED)}
+            rows.append(row | {key: Near(value, own) for key, value in ends.items()})
+        yield from compare("studies", answer, {"studies": rows, "pooled": [{"level": request["level"]}] * 3})
         yield from judged(answer, exact, by)
 
     return Trial(request, judge, lambda answer: _variants(request, answer))
@@ -96,11 +97,33 @@ def judged(answer: Json, exact: MetaAnalysis, by: float) -> Iterator[Check]:
     for place, row in list(enumerate(answer["studies"]))[:4]:
         yield from quantiles("shrunk", [row[f"shrunk_{end}"] for end in _ENDS], exact.of_study(place))
     for end, wanted in zip(_ENDS, p, strict=True):
-        low, high = (exact.tau_cdf(abs(by) * tau[end] * (1 + side * ALLOWED) + side * 1e-290) for side in (-1, 1))
-        yield holds("heterogeneity", end, low - 1e-10 <= wanted <= high + 1e-10, f"{wanted} is not in [{low}, {high}]")
+        yield holds("heterogeneity", end, _is_quantile(exact, abs(by) * tau[end], wanted), f"got {tau[end]!r}")
+    yield from compare("spread", answer["heterogeneity"], _spreads(answer, exact, by, p))
     gap = largest_gap(exact.of_new_study(), answer["terms"][0]["prior"], by)
     yield holds("mixture", "gap", gap <= MIXTURE_ALLOWED + 1e-8, f"it is {gap}")
     yield from compare("mixture", answer["mixture_error"], Near(gap, MIXTURE_ALLOWED, 1e-3), "mixture_error")
+
+
+def _spreads(answer: Json, exact: MetaAnalysis, by: float, p: Array) -> list[Json]:
+    """The prior's quantiles are judged as the posterior's of one study, which says nothing of the heterogeneity."""
+    alone, rows = MetaAnalysis(exact.y[:1], exact.se[:1], exact.prior), []
+    for row, below in zip(answer["heterogeneity"][:3], p, strict=True):
+        rows.append((row["sd"] if _is_quantile(alone, row["sd"], below) else -1.0, below))
+    rows += [(abs(by) * answer["pooled"][2][end], below) for end, below in zip(_ENDS, p, strict=True)]
+    wanted = []
+    for sd, below in rows:
+        logs = dict(
+            zip(("lower", "upper", "fold_range"), sd * stats.norm.ppf(p[2]) * np.array([-1, 1, 2]), strict=True)
+        )
+        wanted.append(
+            {"sd": sd, "p_below": below} | {key: math.exp(log) for key, log in logs.items() if abs(log) < 700}
+        )
+    return wanted
+
+
+def _is_quantile(exact: MetaAnalysis, tau: float, p: float) -> bool:
+    low, high = (exact.tau_cdf(tau * (1 + side * ALLOWED) + side * 1e-290) for side in (-1, 1))
+    return low - 1e-10 <= p <= high + 1e-10
 
 
 def _variants(request: Json, answer: Json) -> Iterator[Variant]:

@@ -106,6 +106,10 @@ class MetaAnalysis:
     def tau_cdf(self, tau: float) -> float:
         return float(np.exp(self._rule(tau)[1] - self._top).sum() / self._total)
 
+    def shares(self) -> Array:
+        """Each study's share in the precision of μ, averaged over τ."""
+        return self.weights @ (self._given(self.tau)[1][:, None] / (self.se**2 + self.tau[:, None] ** 2))
+
     def of_mean(self) -> Normals:
         mean, variance, _ = self._given(self.tau)
         return Normals(self.weights, mean, np.sqrt(variance))

@@ -166,8 +166,9 @@ class _Fit:
         self.least_squares = self.mean_square
 
     def reweight(self) -> None:
-        self._emphasis = self._emphasis * (np.abs(self.misses) + 0.01 * TOLERANCE)
-        self._emphasis /= self._emphasis.sum()
+        emphasis = self._emphasis * np.abs(self.misses)
+        # Every point keeps a little, or a gap could grow unchecked wherever an earlier fit happened to be exact.
+        self._emphasis = 0.98 * emphasis / emphasis.sum() + 0.02 / emphasis.size
         self._descend()
 
     def _descend(self) -> None:
