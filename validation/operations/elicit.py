@@ -12,6 +12,7 @@ from scipy import special
 from validation import random_priors as priors
 from validation.checks import Check, Near, compare, holds
 from validation.judge import judge_quantile
+from validation.operations import experts
 from validation.oracle import bases
 from validation.oracle import contrasts as oracle
 from validation.oracle.departures import departure_sd, greatest_departure_sd
