@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from jmprior.analyses.elicitation import studies as core
 from jmprior.analyses.elicitation.beliefs import Belief
 from jmprior.analyses.elicitation.chips import Bin, chip_beliefs
-from jmprior.analyses.elicitation.experts import Expert, Pooled, pool, pooled_term, speaking_of
+from jmprior.analyses.elicitation.experts import Expert, pool, pooled_term, speaking_of
 from jmprior.analyses.elicitation.smoothness import SmoothTerm
 from jmprior.analyses.elicitation.solver import Elicited, elicit
 from jmprior.core.coefficients.priors import Prior
@@ -56,7 +56,7 @@ class Statements(TermsRequest):
             )
         return self
 
-    def elicit(self, model: Model, contrasts: Contrasts | None) -> Pooled:
+    def elicit(self, model: Model, contrasts: Contrasts | None) -> Elicited:
         beliefs = self._beliefs(contrasts)
         shared = beliefs.pop(None, [])
         experts = self._experts(beliefs)
@@ -70,7 +70,7 @@ class Statements(TermsRequest):
 
         try:
             if not experts or contrasts is None:
-                return Pooled(*solve(priors, []))
+                return solve(priors, [])
             term = None
             if len(experts) > 1:
                 given = [index for index, prior in enumerate(priors) if prior and not prior.missing]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.analyses.elicitation.beliefs import Achieved, Belief, fit_findings, infeasible
+from jmprior.analyses.elicitation.panel import COVERAGE, Disagreement, Opinion, Panel
 from jmprior.analyses.elicitation.solver import Elicited
 from jmprior.analyses.elicitation.studies import Study
 from jmprior.analyses.rounding import rounded_weights
@@ -26,56 +27,12 @@ from jmprior.core.summaries import central, exponentiated
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import counted, listed
 
-COVERAGE = 0.95
-
 
 class Expert(NamedTuple):
     name: str
     # The weights of all experts sum to 1.
     weight: float
     beliefs: Sequence[Belief]
-
-
-class Opinion(NamedTuple):
-    """What one expert's own prior says of one contrast's hazard ratio, with an interval of `COVERAGE`."""
-
-    expert: str
-    weight: float
-    label: str
-    cause: str | None
-    lower: float
-    median: float
-    upper: float
-    p_above_one: float
-    prior: str
-
-
-class Disagreement(NamedTuple):
-    """The median hazard ratio of `other` lies outside the interval of `expert`, who leaves `p_beyond` beyond it."""
-
-    expert: str
-    other: str
-    label: str
-    cause: str | None
-    hazard_ratio: float
-    p_beyond: float
-
-
-class Panel(NamedTuple):
-    # Each expert's own priors, by name.
-    specifications: dict[str, Specification]
-    opinions: list[Opinion]
-    disagreements: list[Disagreement]
-
-
-class Pooled(NamedTuple):
-    """As `Elicited`. Each expert's rows of `fit` are those of that expert's own prior."""
-
-    specification: Specification
-    fit: list[Achieved]
-    findings: list[Finding]
-    solved: bool
-    panel: Panel | None = None
 
 
 class speaking_of:
@@ -138,7 +95,7 @@ def pool(
     contrasts: Contrasts,
     solve: Solve,
     digits: int | None,
-) -> Pooled:
+) -> Elicited:
     """`term` is the one to pool. It is None for a lone expert, and where the experts' terms have complete priors."""
     parts_of_pool = _parts_of_pool(experts, priors)
     results = [_solved_for(expert, parts_of_pool.get(expert.name, priors), solve) for expert in work.each(experts)]
@@ -161,7 +118,7 @@ def pool(
     spoken = {row.path for row in fit}
     fit += [row for row in results[0].fit if row.path not in spoken]
     panel = _panel(experts, weights, [result.specification for result in results], contrasts)
-    return Pooled(specification, fit, [*fit_findings(fit), *_findings(experts, panel)], results[0].solved, panel)
+    return Elicited(specification, fit, [*fit_findings(fit), *_findings(experts, panel)], results[0].solved, panel)
 
 
 def _solved_for(expert: Expert, priors: Sequence[Prior | None], solve: Solve) -> Elicited:

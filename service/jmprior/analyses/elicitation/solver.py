@@ -16,6 +16,7 @@ from jmprior.analyses.elicitation.beliefs import (
     require_consistent,
 )
 from jmprior.analyses.elicitation.joint import JointDraft, UnknownJoint, solve_joint
+from jmprior.analyses.elicitation.panel import Panel
 from jmprior.analyses.elicitation.proportions import Shifts, require_splines_covered
 from jmprior.analyses.elicitation.search import Constraints, ParameterSearch
 from jmprior.analyses.elicitation.smoothness import SmoothTerm, smooth_prior
@@ -41,6 +42,8 @@ class Elicited(NamedTuple):
     findings: list[Finding]
     # Whether any parameter was left to solve.
     solved: bool
+    # With experts. Each one's rows of `fit` are then those of that expert's own prior.
+    panel: Panel | None = None
 
 
 def elicit(

@@ -144,7 +144,8 @@ class _Fit:
     """
 
     def __init__(self, start: Normals, x: Array, cdf: Array) -> None:
-        self._x, self._cdf, self._damping = x, cdf, 1e-4
+        self._x, self._cdf, self._damping = x, cdf, 0.5
+        self._identity = np.eye(3 * start.weights.size)
         self._emphasis = np.full(x.size, 1 / x.size)
         self.normals = start._replace(weights=start.weights / start.weights.sum())
         self._z, self._each, self.misses = self._at(self.normals)
@@ -173,35 +174,38 @@ class _Fit:
 
     def _descend(self) -> None:
         for _ in range(_MOST_STEPS):
-            before = self.mean_square
-            gain = self._step(before)
-            # Stop once steps gain little. Only just above the tolerance does it take a close minimum to decide.
+            weights, before = self.normals.weights, self.mean_square
+            slope = np.exp(self._z**2 / -2) / -_ROOT_TWO_PI
+            jacobian = np.array([self._each - (self._cdf + self.misses), slope, slope * self._z]) * weights[:, None]
+            jacobian = jacobian.reshape(-1, self._x.size)
+            weighted = jacobian * self._emphasis
+            curvature, gradient = weighted @ jacobian.T, weighted @ self.misses
+            # Damping in proportion to the misses fades as the fit closes in, and holds a light component in its place.
+            scale = before * self._identity
+            promised = gradient @ lapack.dposv(curvature + 1e-3 * scale, gradient)[1]
+            # Stop once the linear model promises little. It takes a close minimum only just above the tolerance, or for
+            # a long mixture, where one more component gains little.
             excess = math.sqrt(before) / TOLERANCE
-            if gain < before * (0.5 if excess > 3 else 0.003 if 1 < excess < 1.3 else 0.05) or excess < 1e-3:
+            close = 1 < excess < 1.3 or weights.size > 6
+            if excess < 1e-3 or promised < before * (0.5 if excess > 3 else 0.003 if close else 0.05):
+                return
+            if not self._stepped(curvature, gradient, scale, before):
                 return
 
-    def _step(self, before: float) -> float:
-        """Takes one step, and returns what the undamped linear model promised that the mean square would fall by."""
+    def _stepped(self, curvature: Array, gradient: Array, scale: Array, before: float) -> bool:
+        """Takes one step that lowers the mean square, if more damping finds one."""
         weights, means, sds = self.normals
-        slope = np.exp(self._z**2 / -2) / -_ROOT_TWO_PI
-        jacobian = np.array([self._each - (self._cdf + self.misses), slope, slope * self._z]) * weights[:, None]
-        jacobian = jacobian.reshape(-1, self._x.size)
-        weighted = jacobian * self._emphasis
-        curvature, gradient = weighted @ jacobian.T, weighted @ self.misses
-        # Damping in proportion to the misses fades as the fit closes in, and holds a light component in its place.
-        scale = before * np.eye(gradient.size)
-        promised = float(gradient @ lapack.dposv(curvature + 1e-3 * scale, gradient)[1])
         for _ in range(8):
-            move = np.clip(lapack.dposv(curvature + self._damping * scale, -gradient)[1], -2, 2).reshape(3, -1)
+            move = lapack.dposv(curvature + self._damping * scale, -gradient)[1].clip(-2, 2).reshape(3, -1)
             moved = weights * np.exp(move[0])
             trial = Normals(moved / moved.sum(), means + sds * move[1], sds * np.exp(move[2]))
             z, each, misses = self._at(trial)
             if self._emphasis @ misses**2 < before:
                 self.normals, self._z, self._each, self.misses = trial, z, each, misses
-                self._damping /= 4
-                return promised
+                self._damping /= 1.3
+                return True
             self._damping = max(8 * self._damping, 0.1)
-        return 0.0
+        return False
 
 
 def _no_short_mixture() -> Refusal:
