@@ -122,7 +122,8 @@ def _spreads(answer: Json, exact: MetaAnalysis, by: float, p: Array) -> list[Jso
 
 
 def _is_quantile(exact: MetaAnalysis, tau: float, p: float) -> bool:
-    low, high = (exact.tau_cdf(tau * (1 + side * ALLOWED) + side * 1e-290) for side in (-1, 1))
+    # Beside a pole at zero, a mixture's quantile such as 1e-26 has an absolute accuracy, not a relative one.
+    low, high = (exact.tau_cdf(tau + side * max(ALLOWED * tau, 1e-13)) for side in (-1, 1))
     return low - 1e-10 <= p <= high + 1e-10
 
 
