@@ -2,12 +2,13 @@ import argparse
 import os
 import platform
 
-from benchmarks import clients, decision_rule, load, operations, rivals, updating
+from benchmarks import clients, decision_rule, load, operations, rivals, synthesis, updating
 
 SECTIONS = {
     "peers": rivals.report,
     "elicitation": rivals.report_elicitation,
     "rule": decision_rule.report,
+    "synthesis": synthesis.report,
     "operations": operations.report,
     "growth": operations.report_growth,
     "updating": updating.report,

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from jmprior.schemas.problems import Problem
     from jmprior.schemas.report import ReportRequest
     from jmprior.schemas.rescale import CompleteTerms, RescaleRequest, RescaleResponse
+    from jmprior.schemas.synthesize import SynthesizeRequest, SynthesizeResponse
     from jmprior.schemas.trajectories import TrajectoriesRequest, TrajectoriesResponse
     from jmprior.schemas.update import UpdateRequest, UpdateResponse
 
@@ -284,6 +285,9 @@ class Operations(ABC):
 
     def elicit(self, request: "ElicitRequest | None" = None, /, **fields: Any) -> "ElicitResponse":
         return cast("ElicitResponse", self._answer("elicit", request, fields))
+
+    def synthesize(self, request: "SynthesizeRequest | None" = None, /, **fields: Any) -> "SynthesizeResponse":
+        return cast("SynthesizeResponse", self._answer("synthesize", request, fields))
 
     def compare(self, request: "CompareRequest | None" = None, /, **fields: Any) -> "CompareResponse":
         return cast("CompareResponse", self._answer("compare", request, fields))

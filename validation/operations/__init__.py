@@ -19,6 +19,7 @@ from validation.operations import (
     importing,
     report,
     rescale,
+    synthesize,
     trajectories,
     update,
 )
@@ -33,6 +34,7 @@ VALIDATORS: dict[str, tuple[Callable[[Random], Trial], int]] = {
     "trajectories": (trajectories.trial, 200),
     "diagnostics": (diagnostics.trial, 300),
     "elicit": (elicit.trial, 400),
+    "synthesize": (synthesize.trial, 150),
     "compare": (compare.trial, 120),
     "update": (update.trial, 300),
     "design": (design.trial, 300),

@@ -41,6 +41,10 @@ FINDINGS: dict[str, str] = {
     "prior_decides": "The prior settles a Bayesian rule's claim, or meets its threshold, before any data.",
     "power_not_monotone": "A Bayesian rule has the power at some number of events, and loses it at a larger one.",
     "marginal_rule": "A Bayesian rule reads one coefficient's estimate, where a fit would borrow from others too.",
+    "experts_disagree": "One expert's median lies outside another's 95% interval.",
+    "studies_conflict": "The studies differ by more than the heterogeneity prior expects.",
+    "few_studies": "With one or two studies, the heterogeneity prior largely sets the result's width.",
+    "rounded_prior": "Rounding took the prior further from the exact one than it would otherwise be.",
     "prior_moved": "The exported prior is stated for the package's own term, which is scaled differently.",
     "package_caveat": "The fitting package does something that its users should know.",
 }

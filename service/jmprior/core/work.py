@@ -69,6 +69,9 @@ class Cost:
     BELIEF = 500
     TRIAL = 3000
     SEARCH = 100_000
+    # Synthesis: one study at one SD between studies, and one step in fitting a short mixture, however few the points.
+    STUDY_AT_NODE = 0.3
+    MIXTURE_STEP = 500
 
 
 # A loop's cost is projected once it has used this much, which is a fair sample and a fraction of a second.

@@ -39,6 +39,15 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "contrasts": [{"ratio": 2}],
         "beliefs": [{"lower": 1, "upper": 4, "level": 0.95}],
     },
+    "synthesize": {
+        "terms": [{"marker": "SLD", "unit": "mm"}],
+        "contrasts": [{"by": 10}],
+        "studies": [
+            {"name": "A", "hazard_ratio": 1.082, "lower": 1.058, "upper": 1.107, "level": 0.95},
+            {"name": "B", "estimate": 0.11, "se": 0.02, "unit": "cm"},
+        ],
+        "heterogeneity": {"prior": {"family": "half_normal", "scale": 0.05}},
+    },
     "compare": {
         "terms": [{**_GLUCOSE, "reference_sd": 12}],
         "contrasts": [{"by": 10}],

@@ -27,6 +27,7 @@ from jmprior.operations.importing import import_fit
 from jmprior.operations.replies import OVER_BUDGET, Reply
 from jmprior.operations.report import report
 from jmprior.operations.rescale import rescale
+from jmprior.operations.synthesize import synthesize
 from jmprior.operations.trajectories import trajectories
 from jmprior.operations.update import update
 from jmprior.schemas import limits, problems
@@ -64,6 +65,7 @@ OPERATIONS = {
         Operation("trajectories", trajectories),
         Operation("diagnostics", diagnostics),
         Operation("elicit", elicit),
+        Operation("synthesize", synthesize),
         Operation("compare", compare),
         Operation("update", update),
         Operation("export", export),

@@ -22,6 +22,10 @@ TEXT_OUT = 30_000_000
 LEVELS = 100
 THRESHOLDS = 10_000
 BELIEFS = 200
+# Each expert is one component of the pool, and has rows of beliefs or of chips.
+EXPERTS = MIXTURE_COMPONENTS
+EXPERT_ROWS = 5_000
+STUDIES = 2_000
 ALTERNATIVES = 32
 TIPPING_POINTS = 1_001
 POINTS = 100_000
