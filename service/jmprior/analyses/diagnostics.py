@@ -12,7 +12,7 @@ from jmprior.core.arrays import Index
 from jmprior.core.checks import bases, data
 from jmprior.core.checks.common import common_findings
 from jmprior.core.checks.links import domain_text, link_findings
-from jmprior.core.checks.populations import Population, share_outside
+from jmprior.core.checks.populations import Population, by_marker, on_one_scale, share_outside
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.quantities import terms_of_marker
 from jmprior.core.contrasts.ranges import ModeledRange, stated_ranges
@@ -74,11 +74,9 @@ def diagnose(specification: Specification, implied: Implications | None, evidenc
     findings += _against_values(specification, ranges, fitted, {(found.code, found.path) for found in findings})
 
     shares: dict[int, float | None] = {}
-    for place, (marker, population) in enumerate(evidence.populations):
-        with within(path := f"populations[{place}]"):
-            for index in _on_one_scale(model, marker):
-                if index in shares:
-                    raise Refusal("invalid_request", "This marker already has a population. Send one.", "marker")
+    for marker, (path, population) in by_marker(model, evidence.populations).items():
+        with within(path):
+            for index in terms_of_marker(model, marker):
                 shares[index] = share_outside(model.terms[index], population)
                 findings += data.population_findings(model.terms[index], shares[index], population, path)
 
@@ -132,7 +130,8 @@ def _basis_findings(
     if term.basis and values.value.size:
         yield from bases.thin_intervals(term, values, f"{path}.basis")
     if term.over_time:
-        days = max((in_days(each.follow_up, each.time_unit) for _, each in evidence.populations), default=math.inf)
+        spans = [in_days(each.follow_up, each.time_unit) for _, each in evidence.populations if each.follow_up]
+        days = max(spans, default=math.inf)
         yield from bases.knots_outside(
             term.over_time, (0.0, days / in_days(1.0, term.time_unit)), "follow-up", f"{path}.over_time"
         )
@@ -170,17 +169,6 @@ def _largest_change(term: Term, index: int, contrasts: Contrasts | None) -> floa
     return max((float(np.abs(change).max()) for change in changes if change is not None), default=0.0)
 
 
-def _on_one_scale(model: Model, marker: str | None) -> list[int]:
-    indices = terms_of_marker(model, marker)
-    if len({model.terms[index].modeled_scale for index in indices}) > 1:
-        message = (
-            f"The terms of {model.terms[indices[0]].marker} differ in scale or unit, so a fit's numbers could be in "
-            "either. Describe them on the scale of the one longitudinal model."
-        )
-        raise Refusal("ambiguous_unit", message, "marker")
-    return indices
-
-
 def _rows_by_term(model: Model, evidence: Evidence) -> tuple[dict[int, Index], list[Finding]]:
     rows: dict[int, list[int]] = {}
     unread = []
@@ -188,7 +176,7 @@ def _rows_by_term(model: Model, evidence: Evidence) -> tuple[dict[int, Index], l
         work.spend(work.Cost.ROW_GROUP)
         with within(f"values[{members[0]}]"):
             wanted = (feature,) if feature else ("value", "covariate")
-            readers = [index for index in _on_one_scale(model, marker) if model.terms[index].feature.name in wanted]
+            readers = [index for index in on_one_scale(model, marker) if model.terms[index].feature.name in wanted]
             if len({(model.terms[index].window, model.terms[index].feature_unit) for index in readers}) > 1:
                 message = "Several terms read this feature with different windows or time units."
                 raise Refusal("ambiguous_unit", message, "feature")

@@ -8,18 +8,16 @@ from pydantic import BeforeValidator, Field, with_config
 from typing_extensions import TypedDict
 
 from jmprior.analyses import diagnostics as analysis
-from jmprior.core.checks import populations as core
 from jmprior.core.checks.data import Values
-from jmprior.core.coefficients.elliptical import matrix_root
-from jmprior.core.errors import Refusal, within
+from jmprior.core.errors import Refusal
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, Explained, HazardRatioRow
-from jmprior.schemas.base import FeatureName, Label, Number, Positive, Text, TimeUnit, about
+from jmprior.schemas.base import FeatureName, Label, Number, about
 from jmprior.schemas.contrasts import ContrastTable, Marker
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import Judged
-from jmprior.schemas.joint_priors import Matrix, Vector, checked_array
-from jmprior.schemas.wire import ROW, Wire, as_table, fixed_name
+from jmprior.schemas.trial import Populations, build_populations
+from jmprior.schemas.wire import ROW, as_table, fixed_name
 
 
 @with_config(ROW)
@@ -33,22 +31,6 @@ class ValueRow(TypedDict):
     value: Annotated[Number, about("The fitted value.", "the marker's, on the modeled scale")]
 
 
-class Population(Wire):
-    """A linear mixed model with a random intercept and a random slope."""
-
-    marker: Annotated[Text | None, about("Which marker. May be left out where the terms have one.")] = None
-    mean: Annotated[Vector, about("The mean intercept and slope.", "the modeled scale's, and that per time_unit")]
-    covariance: Annotated[Matrix, about("The random effects' covariance.", "products of the units of mean")]
-    follow_up: Annotated[Positive, about("How long subjects are followed.", "time_unit")]
-    time_unit: Annotated[TimeUnit, about("The unit of follow_up and of the slope.")]
-
-    def build(self) -> core.Population:
-        mean = checked_array(self.mean, "mean", (2,), "an intercept and a slope")
-        covariance = checked_array(self.covariance, "covariance", (2, 2), "an intercept and a slope")
-        with within("covariance"):
-            return core.Population(mean, matrix_root(covariance), self.follow_up, self.time_unit)
-
-
 class Evidence(Judged):
     """What a longitudinal fit says about where the markers lie."""
 
@@ -59,9 +41,7 @@ class Evidence(Judged):
     values_are: Annotated[
         Literal["latent", "observed"], BeforeValidator(fixed_name), about("Say observed if they are measurements.")
     ] = "latent"
-    populations: Annotated[
-        list[Population], about("A mixed model for each marker.", max_length=limits.TERMS, default_factory=list)
-    ]
+    populations: Annotated[Populations, about("A mixed model for each marker.", default_factory=list)]
 
     def evidence(self, private: bool = False) -> analysis.Evidence:
         rows = self.values or []
@@ -80,10 +60,7 @@ class Evidence(Judged):
         rows_of: dict[tuple[str | None, str | None], list[int]] = {}
         for place, row in enumerate(rows):
             rows_of.setdefault((row.get("marker"), row.get("feature")), []).append(place)
-        populations = []
-        for place, population in enumerate(self.populations):
-            with within(f"populations[{place}]"):
-                populations.append((population.marker, population.build()))
+        populations = build_populations(self.populations)
         return analysis.Evidence(values, rows_of, self.values_are == "observed", populations)
 
 

@@ -98,13 +98,14 @@ def population_findings(term: Term, share: float | None, population: Population,
         )
         yield Finding("undefined_figure", "warning", path, message)
     elif share >= NOTABLE_SHARE:
-        follow_up = f"{population.follow_up:g} {population.time_unit}{'' if population.follow_up == 1 else 's'}"
+        span = population.follow_up
+        when = f" within {span:g} {population.time_unit}{'s' * (span != 1)}" if span else ""
         yield Finding(
             "outside_domain",
             "error" if share >= GRAVE_SHARE else "warning",
             path,
             f"{term.formula} is defined only for {domain_text(term)}. Under this mixed model, "
-            f"{percent(share, certain=False)} of subjects leave that within {follow_up}, whatever their measurements "
+            f"{percent(share, certain=False)} of subjects leave that{when}, whatever their measurements "
             f"show. {domain_advice(term)}",
         )
 

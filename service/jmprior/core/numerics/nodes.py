@@ -1,0 +1,56 @@
+"""Fixed points with weights, for averages over several uniform or standard normal variables."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy import special
+
+from jmprior.core.arrays import Array
+
+# With a wider step than this, a grid is no better than Sobol's points.
+_WIDEST_STEP = 1.15
+_MOST_GRID_DIMENSIONS = 4
+
+
+def sobol(dimension: int, count: int, seed: int) -> Array:
+    """The first `count` points, a power of 2, of a scrambled Sobol sequence. None lies on the cube's faces."""
+    return (_few_sobol if dimension * count <= 8192 else _sobol)(dimension, count, seed)
+
+
+def _sobol(dimension: int, count: int, seed: int) -> Array:
+    # Imported here because it takes half a second, and most requests never need it.
+    from scipy.stats import qmc
+
+    points: Array = qmc.Sobol(dimension, rng=seed).random(count) + 2.0**-31
+    points.flags.writeable = False
+    return points
+
+
+# Scrambling takes longer than a small analysis does.
+_few_sobol = lru_cache(maxsize=128)(_sobol)
+
+
+def ball_volume(dimension: int, radius: float) -> float:
+    return float(math.pi ** (dimension / 2) / math.gamma(dimension / 2 + 1) * radius**dimension)
+
+
+def normal_nodes(dimension: int, count: float, radius: float, seed: int) -> tuple[Array, Array]:
+    """About `count` points (rows) for independent standard normals, and weights that add up to 1.
+
+    In few dimensions this is the trapezoid rule within `radius`, whose error falls exponentially for a smooth
+    integrand. The seed turns and shifts the grid, so that no kink runs along it and two seeds err independently.
+    """
+    if dimension == 0:
+        return np.zeros((1, 0)), np.ones(1)
+    step = (ball_volume(dimension, radius) / count) ** (1 / dimension) if dimension <= _MOST_GRID_DIMENSIONS else np.inf
+    if step > _WIDEST_STEP:
+        points = special.ndtri(sobol(dimension, 2 ** round(math.log2(count)), seed))
+        return points, np.full(len(points), 1 / len(points))
+    random, reach = np.random.default_rng(seed), math.ceil(radius / step)
+    grid = np.indices((2 * reach + 1,) * dimension).reshape(dimension, -1).T - reach
+    points = step * (grid + random.random(dimension) - 0.5)
+    squares = (points**2).sum(axis=1)
+    inside = squares <= radius**2
+    weights = np.exp(-squares[inside] / 2)
+    return points[inside] @ np.linalg.qr(random.random((dimension, dimension)) - 0.5)[0], weights / weights.sum()

@@ -1,0 +1,213 @@
+"""The subjects who enter a trial, and the model's columns for each of them as time goes on."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import product
+from types import MappingProxyType
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from jmprior.core import work
+from jmprior.core.arrays import Array
+from jmprior.core.checks.populations import Population, by_marker
+from jmprior.core.contrasts.differences import TermMove, Times, difference_matrix
+from jmprior.core.contrasts.trajectories import Polynomial, feature_over_time
+from jmprior.core.errors import Refusal
+from jmprior.core.numerics.nodes import normal_nodes
+from jmprior.core.terms.domains import domain
+from jmprior.core.terms.model import Model
+from jmprior.core.terms.steps import Move, evaluate
+from jmprior.core.trials.trial import Trial
+from jmprior.core.units import DAYS_PER
+from jmprior.core.wording import number
+
+# For each marker, the coefficients of the polynomial in time that is added to its trajectory.
+Shifts = Mapping[str, Array]
+UNTREATED: Shifts = MappingProxyType({})
+
+_LINES = [Polynomial(line) for line in np.eye(2)]
+_CELLS_AT_ONCE = 500_000
+_MOST_BINARY = 6
+
+
+class Subjects(NamedTuple):
+    """Subjects who stand for the whole population, with weights that add up to 1."""
+
+    effects: Array
+    weights: Array
+
+
+class Cohort:
+    """A subject is an array of `effects`: for each of `markers`, their intercept and slope less the mean ones.
+
+    `populations` and `paths` have an entry for each marker, on the terms' modeled scale and in the trial's time unit.
+    Markers are independent. The covariates in `at_zero` need no population: without one they are 0 for everyone.
+    """
+
+    def __init__(
+        self, model: Model, trial: Trial, stated: Sequence[tuple[str | None, Population]], at_zero: Sequence[str] = ()
+    ) -> None:
+        _require_supported(model)
+        self.model, self.trial = model, trial
+        self.markers = list(dict.fromkeys(term.marker for term in model.terms))
+        self.populations: list[Population] = []
+        self.paths: list[str] = []
+        found = by_marker(model, stated)
+        for marker in self.markers:
+            terms = [term for term in model.terms if term.marker == marker]
+            covariate = all(term.covariate for term in terms)
+            if marker in found:
+                path, population = found[marker]
+            elif covariate and marker in at_zero and not any(term.onto_scale for term in terms):
+                path, population = "populations", Population(np.zeros(2), np.zeros((2, 2)), None, None)
+            else:
+                what = "its mean and covariance, or for a 0/1 covariate its share" if covariate else "its mixed model"
+                message = f"The hazard depends on how {marker} varies among subjects. Add {what} to populations."
+                raise Refusal("invalid_request", message, "populations")
+            if any(term.covariate for term in terms) and (population.mean[1] or population.root[1].any()):
+                message = f"{marker} is a covariate, which has no slope. Give one mean and one variance."
+                raise Refusal("invalid_request", message, f"{path}.mean")
+            self.populations.append(population.per(trial.time_unit))
+            self.paths.append(path)
+        self._marker_of = [self.markers.index(term.marker) for term in model.terms]
+        self._binary = [place for place, each in enumerate(self.populations) if each.binary]
+        if len(self._binary) > _MOST_BINARY:
+            raise Refusal("limit_exceeded", f"The limit is {_MOST_BINARY} covariates with a share.", "populations")
+        # The normal effects, in one row, are root @ (standard normals).
+        self.root = self._root()
+
+    def _root(self) -> Array:
+        size, directions = 2 * len(self.markers), []
+        for place, population in enumerate(self.populations):
+            if population.binary:
+                continue
+            # Rows of length 1 make the rank the same in any units.
+            sds = np.hypot.reduce(population.root, axis=1)[:, None]
+            _, values, axes = np.linalg.svd(population.root / np.where(sds > 0, sds, 1.0))
+            own = np.zeros((size, rank := int((values > 1e-9).sum())))
+            own[2 * place : 2 * place + 2] = population.root if rank == 2 else population.root @ axes[:rank].T
+            directions.append(own)
+        return np.hstack([np.zeros((size, 0)), *directions])
+
+    def subjects(self, count: float, radius: float, seed: int, root: Array | None = None) -> Subjects:
+        """About `count` of `normal_nodes`, for each combination of the binary covariates.
+
+        `root` replaces the cohort's own, for a caller who knows that only some directions matter.
+        """
+        root = self.root if root is None else root
+        normals, weights = normal_nodes(root.shape[1], count, radius, seed)
+        shares = np.array([self.populations[place].mean[0] for place in self._binary])
+        levels = np.array(list(product((0.0, 1.0), repeat=shares.size)))
+        effects = np.tile((normals @ root.T).reshape(len(normals), -1, 2), (len(levels), 1, 1))
+        effects[:, self._binary, 0] = (levels - shares).repeat(len(normals), axis=0)
+        return Subjects(effects, np.outer(np.where(levels, shares, 1 - shares).prod(axis=1), weights).ravel())
+
+    @property
+    def mean_subject(self) -> Array:
+        """The effects of one subject on every mean trajectory."""
+        return np.zeros((1, len(self.markers), 2))
+
+    def feature(self, index: int, times: Array, shifts: Shifts = UNTREATED) -> tuple[Array, Array, Array]:
+        """One term's feature: the mean subject's, what the shifts add, and what a unit of each effect adds (2 rows).
+
+        A shift is a fixed effect of the mixed model, so it leaves a subject's random effects as they are.
+        """
+        term, unit = self.model.terms[index], self.trial.time_unit
+        loadings = np.array([feature_over_time(term, line, times, unit) for line in _LINES])
+        zeros = np.zeros(times.size)
+        if term.feature.name.startswith("random_"):
+            return zeros, zeros, loadings
+        added = (
+            feature_over_time(term, Polynomial(shifts[term.marker]), times, unit) if term.marker in shifts else zeros
+        )
+        return self.populations[self._marker_of[index]].mean @ loadings, added, loadings
+
+    def columns(self, effects: Array, times: Array, shifts: Shifts = UNTREATED) -> Array:
+        """Each subject's columns less those of the untreated mean subject, by subject, time and column.
+
+        `times` is one row for all subjects, or a row for each. A feature outside its link's domain counts as the mean
+        subject's, so first call `require_defined`, which makes sure that this is rare.
+        """
+        most = max(_CELLS_AT_ONCE // (times.shape[-1] * len(self.model.columns)), 1)
+        parts = [slice(first, first + most) for first in range(0, len(effects), most)]
+        return np.concatenate(
+            [self._columns(effects[part], times[part] if times.ndim > 1 else times[None], shifts) for part in parts]
+        )
+
+    def _columns(self, effects: Array, times: Array, shifts: Shifts) -> Array:
+        shape, moves = (len(effects), times.shape[1]), []
+        rows = np.arange(math.prod(shape))
+        for index, term in enumerate(self.model.terms):
+            mean, added, loadings = self.feature(index, times.ravel(), shifts)
+            own, loadings = effects[:, self._marker_of[index]], loadings.reshape(2, *times.shape)
+            start = np.broadcast_to(mean.reshape(times.shape), shape).ravel()
+            delta = (added.reshape(times.shape) + own[:, :1] * loadings[0] + own[:, 1:] * loadings[1]).ravel()
+            if any(step.needs for step in term.link):
+                delta[np.isnan(evaluate(term.link, start + delta))] = 0.0
+            path = self.paths[self._marker_of[index]]
+            moves.append(TermMove(index, rows, Move(start, start + delta, delta), (), lambda *_, path=path: path))  # type: ignore[misc]
+        days = Times(np.broadcast_to(times * DAYS_PER[self.trial.time_unit], shape).ravel(), lambda _: "trial")
+        differences, _ = difference_matrix(self.model, moves, rows.size, lambda _: "populations", days, drop_tiny=True)
+        return differences.reshape(*shape, -1)
+
+    def require_defined(self, until: float, most: float, shifts: Shifts = UNTREATED) -> None:
+        """Refuse if, at some time up to `until`, more than the share `most` of subjects lie outside a link's domain."""
+        times = until * np.append(1e-9, np.linspace(0.0, 1.0, 129)[1:])
+        for index, term in enumerate(self.model.terms):
+            if term.over_time and not term.over_time.defined(times * self.per_term_time(index)).all():
+                message = (
+                    f"The B-spline of time is defined only {term.over_time.needs}, and the hazard is needed from time "
+                    f"0 to {number(until)} ({self.trial.time_unit}s). Widen its boundary."
+                )
+                raise Refusal("outside_domain", message, f"terms[{index}].over_time.boundary")
+            if not any(step.needs for step in term.link):
+                continue
+            if (outside := self._share_outside(index, times, shifts)).max() > most:
+                message = (
+                    f"At time {times[outside.argmax()]:.3g}, {100 * outside.max():.2g}% of {'treated ' * bool(shifts)}"
+                    f"subjects lie where {term.formula} is undefined, so they have no hazard. Choose a link that is "
+                    "defined for everyone, or model the marker on another scale with modeled_as."
+                )
+                raise Refusal("outside_domain", message, "treatment" if shifts else self.paths[self._marker_of[index]])
+
+    def _share_outside(self, index: int, times: Array, shifts: Shifts) -> Array:
+        link, population = self.model.terms[index].link, self.populations[self._marker_of[index]]
+        mean, added, loadings = self.feature(index, times, shifts)
+        center, sd = mean + added, np.hypot.reduce(population.root.T @ loadings, axis=0)
+        work.spend(work.Cost.CHECKED_STEP * len(link))
+        if population.binary:
+            share = population.mean[0]
+            return np.isnan(evaluate(link, center + np.array([[-share], [1 - share]]))).T @ np.array([1 - share, share])
+        inside = sum(
+            special.ndtr((high - center) / sd) - special.ndtr((low - center) / sd) for low, high in domain(link)
+        )
+        return np.where(sd > 0, 1 - inside, np.isnan(evaluate(link, center)))
+
+    def per_term_time(self, index: int) -> float:
+        """How many of a term's time units make one of the trial's."""
+        return DAYS_PER[self.trial.time_unit] / DAYS_PER[self.model.terms[index].time_unit or self.trial.time_unit]
+
+    def breaks(self) -> Array:
+        """The times at which every subject's columns may bend or jump: lags, windows and knots in time."""
+        times = [
+            each / self.per_term_time(index)
+            for index, term in enumerate(self.model.terms)
+            for each in (term.lag, term.lag + (term.window or 0.0), *(term.over_time.breaks if term.over_time else ()))
+        ]
+        return np.unique([each for each in times if each > 0])
+
+
+def _require_supported(model: Model) -> None:
+    if len(model.causes) > 1:
+        message = (
+            "A trial has one median_time, which does not say how the events divide among competing causes. Keep the "
+            "terms of one cause, and count the other causes in the trial's dropout_rate."
+        )
+        named = [index for index, term in enumerate(model.terms) if term.cause]
+        raise Refusal("invalid_request", message, f"terms[{named[-1]}].cause" if named else "causes")
+    for index, term in enumerate(model.terms):
+        if term.feature.kinetic:
+            message = f"A {term.feature.name} belongs to a Stein-Fojo curve, and a population follows straight lines."
+            raise Refusal("invalid_request", message, f"terms[{index}].feature")

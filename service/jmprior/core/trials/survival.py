@@ -1,0 +1,121 @@
+"""A cohort's survival. Subject i has the hazard λ exp(α · xᵢ(t)), where x is `Cohort.columns`.
+
+So the untreated mean subject's hazard is the constant λ, the baseline, which is set to give the trial's median_time.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.core import work
+from jmprior.core.arrays import Array, Index
+from jmprior.core.errors import Refusal
+from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, solve
+from jmprior.core.trials.cohort import Cohort, Subjects
+from jmprior.core.wording import number
+
+# No cumulative hazard this large leaves a survivor, and sums of such hazards do not overflow.
+_HIGHEST_LOG_HAZARD = 600.0
+# The most, as a factor, by which the mean subject's time scale may differ from the population's median.
+_FARTHEST_BASELINE = 1e12
+
+
+class TimeGrid(NamedTuple):
+    """Cells of follow-up time between `edges`. Each has a row of Gauss's `nodes`, with their `weights`."""
+
+    edges: Array
+    nodes: Array
+    weights: Array
+
+    @staticmethod
+    def of(cohort: Cohort, cells: int, order: int, also: Array | None = None) -> "TimeGrid":
+        """About `cells` cover the trial. The grid goes on to the median and the times in `also`, which are edges."""
+        trial = cohort.trial
+        marks = np.append([0.0, trial.follow_up, trial.duration, trial.median_time], [] if also is None else also)
+        # Cells are short at first, when the frailest have their events, and long once few subjects are left.
+        scale = 1 / (1 / min(trial.median_time, trial.duration) + trial.dropout_rate)
+        within, whole = np.arcsinh(np.sqrt(np.array([trial.duration, marks.max()]) / scale))
+        beyond = min(math.ceil(cells * (whole / within - 1)), 2 * cells)
+        places = np.append(np.linspace(0.0, within, cells + 1)[1:-1], np.linspace(within, whole, beyond + 1)[1:-1])
+        edges, breaks = scale * np.sinh(places) ** 2, cohort.breaks()
+        if any(term.over_time and term.over_time.name == "log" for term in cohort.model.terms):
+            # The hazard is then a power of time, which may be infinite at 0.
+            edges = np.append(edges, edges[0] * 3.0 ** -np.arange(1.0, 4 * order + cells // 2))
+        edges = np.unique(np.concatenate([marks, edges, breaks[breaks < marks.max()]]))
+        nodes, weights = np.polynomial.legendre.leggauss(order)
+        halves = np.diff(edges)[:, None] / 2
+        return TimeGrid(edges, edges[:-1, None] + halves * (1 + nodes), halves * weights)
+
+    def until(self, time: float) -> "TimeGrid":
+        """The cells up to one of the edges."""
+        cells = int(self.edges.searchsorted(time))
+        return TimeGrid(self.edges[: cells + 1], self.nodes[:cells], self.weights[:cells])
+
+    def cumulative(self, log_hazards: Array) -> Array:
+        """The cumulative hazards at the edges. The last two axes are time, from the first node on, and subject."""
+        hazards = np.exp(np.minimum(log_hazards[..., : self.nodes.size, :], _HIGHEST_LOG_HAZARD))
+        hazards *= self.weights.reshape(-1, 1)
+        *others, _, subjects = hazards.shape
+        if (order := self.nodes.shape[1]) > 1:
+            hazards = hazards.reshape(*others, -1, order, subjects).sum(axis=-2)
+        totals = np.zeros((*others, self.edges.size, subjects))
+        np.cumsum(hazards, axis=-2, out=totals[..., 1:, :])
+        return totals
+
+
+def log_baselines(log_ratios: Array, weights: Array, grid: TimeGrid, median_time: float) -> Array:
+    """For each set of coefficients, the log λ at which half the subjects survive to `median_time`.
+
+    `log_ratios` has α · x by set, node of the grid and subject. With Lᵢ = log ∫ exp(α · xᵢ), the share with an event
+    is Σ wᵢ (1 − exp(−exp(log λ + Lᵢ))). As a function of log λ that is a mixture's cdf, and this is its median.
+    """
+    early = grid.until(median_time)
+    log_ratios = log_ratios[:, : early.nodes.size]
+    peaks = log_ratios.max(axis=1)
+    totals = (peaks + np.log(early.weights.ravel() @ np.exp(log_ratios - peaks[:, None]))).T
+    own_median = math.log(math.log(2))
+
+    def evaluate(rows: Index, x: Array) -> Evaluation:
+        work.spend(work.Cost.SEARCH_STEP + work.Cost.GAMMA_CDF * len(totals) * rows.size)
+        logs = np.clip(x + totals[:, rows], -_HIGHEST_LOG_HAZARD, _HIGHEST_LOG_HAZARD)
+        cumulative, passed = np.exp(logs), logs > own_median
+        return Evaluation(passed, np.where(passed, -cumulative, np.log(-np.expm1(-cumulative))), logs - cumulative)
+
+    guess, ones = own_median - weights @ totals, np.ones(len(log_ratios))
+    ends = own_median - totals.max(axis=0), own_median - totals.min(axis=0)
+    search = Search(np.arange(ones.size), Probabilities.of(ones / 2), guess, *ends, guess, ones, guess)
+    return solve(evaluate, weights, search, 1e-6)[0]
+
+
+def require_reachable(log_baseline: float, median_time: float) -> None:
+    if not abs(log_baseline + math.log(median_time)) < math.log(_FARTHEST_BASELINE):
+        raise unreachable_median(median_time)
+
+
+def unreachable_median(median_time: float) -> Refusal:
+    message = (
+        f"No baseline hazard can reach a median time of {number(median_time)}: with these coefficients, subjects' "
+        "hazards differ so widely that some have the event at once and the rest never. Check median_time, and the "
+        "units of the priors and the populations."
+    )
+    return Refusal("invalid_request", message, "trial.median_time")
+
+
+class Baseline(NamedTuple):
+    """The untreated mean subject's hazard, per the trial's time unit, and the chance that a subject's event is seen."""
+
+    rate: float
+    events_per_subject: float
+
+
+def baseline(cohort: Cohort, coefficients: Array, subjects: Subjects | None = None) -> Baseline:
+    """For an untreated cohort, to about four digits for up to two markers. `subjects` may replace the usual ones."""
+    trial, grid = cohort.trial, TimeGrid.of(cohort, 48, 2)
+    effects, weights = subjects or cohort.subjects(1024 if cohort.root.shape[1] <= 2 else 4096, 5.5, 0)
+    log_ratios = (cohort.columns(effects, grid.nodes.ravel()) @ coefficients).T
+    log_rate = float(log_baselines(log_ratios[None], weights, grid, trial.median_time)[0])
+    require_reachable(log_rate, trial.median_time)
+    grid = grid.until(trial.duration)
+    survival = np.exp(-grid.cumulative(log_ratios + log_rate)) @ weights
+    return Baseline(math.exp(log_rate), float(-np.diff(survival) @ trial.followed(grid.nodes.mean(axis=1))))
