@@ -172,10 +172,14 @@ class IndependentBlocks:
 
     def sample(self, count: int, seed: int) -> Array:
         """Each coefficient has its own stream, so a larger count or another's prior leaves its draws as they were."""
-        work.spend(work.Cost.DRAW * count * len(self._block_of))
-        values = np.empty((count, len(self._block_of)))
+        work.expect(work.Cost.DRAW * count * len(self._block_of))
+        return self.from_uniforms(np.array([_uniforms(seed, column, count) for column in range(len(self._block_of))]))
+
+    def from_uniforms(self, uniforms: Array) -> Array:
+        work.spend(work.Cost.DRAW * uniforms[..., 0].size)
+        values = np.empty((uniforms.shape[1], len(self._block_of)))
         for block in self._blocks:
-            values[:, block.columns] = block.from_uniforms(np.array([_uniforms(seed, c, count) for c in block.columns]))
+            values[:, block.columns] = block.from_uniforms(uniforms[list(block.columns)])
         return values
 
 

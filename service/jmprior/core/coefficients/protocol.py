@@ -93,3 +93,6 @@ class Priors(Coefficients, Protocol):
 
     def sample(self, count: int, seed: int) -> Array:
         """A row per draw and a column per coefficient."""
+
+    def from_uniforms(self, uniforms: Array) -> Array:
+        """The draws, as `sample` gives them, that these uniforms stand for: by coefficient, draw, and two for each."""

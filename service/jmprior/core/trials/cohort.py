@@ -65,6 +65,8 @@ class Cohort:
             else:
                 what = "its mean and covariance, or for a 0/1 covariate its share" if covariate else "its mixed model"
                 message = f"The hazard depends on how {marker} varies among subjects. Add {what} to populations."
+                if covariate and at_zero and marker not in at_zero:
+                    message += " If it marks the treated arm, add it to treatment instead."
                 raise Refusal("invalid_request", message, "populations")
             if any(term.covariate for term in terms) and (population.mean[1] or population.root[1].any()):
                 message = f"{marker} is a covariate, which has no slope. Give one mean and one variance."
@@ -152,8 +154,9 @@ class Cohort:
         differences, _ = difference_matrix(self.model, moves, rows.size, lambda _: "populations", days, drop_tiny=True)
         return differences.reshape(*shape, -1)
 
-    def require_defined(self, until: float, most: float, shifts: Shifts = UNTREATED) -> None:
-        """Refuse if, at some time up to `until`, more than the share `most` of subjects lie outside a link's domain."""
+    def require_defined(self, until: float, most: float, shifts: Shifts = UNTREATED) -> float:
+        """The largest share of subjects outside a link's domain at a time up to `until`. Above `most` it is refused."""
+        largest = 0.0
         times = until * np.append(1e-9, np.linspace(0.0, 1.0, 129)[1:])
         for index, term in enumerate(self.model.terms):
             if term.over_time and not term.over_time.defined(times * self.per_term_time(index)).all():
@@ -171,6 +174,8 @@ class Cohort:
                     "defined for everyone, or model the marker on another scale with modeled_as."
                 )
                 raise Refusal("outside_domain", message, "treatment" if shifts else self.paths[self._marker_of[index]])
+            largest = max(largest, float(outside.max()))
+        return largest
 
     def _share_outside(self, index: int, times: Array, shifts: Shifts) -> Array:
         link, population = self.model.terms[index].link, self.populations[self._marker_of[index]]

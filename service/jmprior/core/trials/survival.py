@@ -64,16 +64,28 @@ class TimeGrid(NamedTuple):
         return totals
 
 
+def log_totals(log_ratios: Array, grid: TimeGrid) -> Array:
+    """log ∫ exp(α · x) over the grid. The last two axes are time, from the first node on, and subject."""
+    log_ratios = log_ratios[..., : grid.nodes.size, :]
+    peaks = log_ratios.max(axis=-2)
+    return peaks + np.log(grid.weights.ravel() @ np.exp(log_ratios - peaks[..., None, :]))  # type: ignore[no-any-return]
+
+
 def log_baselines(log_ratios: Array, weights: Array, grid: TimeGrid, median_time: float) -> Array:
     """For each set of coefficients, the log λ at which half the subjects survive to `median_time`.
 
-    `log_ratios` has α · x by set, node of the grid and subject. With Lᵢ = log ∫ exp(α · xᵢ), the share with an event
-    is Σ wᵢ (1 − exp(−exp(log λ + Lᵢ))). As a function of log λ that is a mixture's cdf, and this is its median.
+    `log_ratios` has α · x by set, node of the grid and subject.
     """
-    early = grid.until(median_time)
-    log_ratios = log_ratios[:, : early.nodes.size]
-    peaks = log_ratios.max(axis=1)
-    totals = (peaks + np.log(early.weights.ravel() @ np.exp(log_ratios - peaks[:, None]))).T
+    return log_baselines_from_totals(log_totals(log_ratios, grid.until(median_time)), weights)
+
+
+def log_baselines_from_totals(totals: Array, weights: Array) -> Array:
+    """The same, from the `log_totals` Lᵢ up to the median time, by set and subject.
+
+    The share with an event by then is
+    Σ wᵢ (1 − exp(−exp(log λ + Lᵢ))). As a function of log λ that is a mixture's cdf, and this is its median.
+    """
+    totals = totals.T
     own_median = math.log(math.log(2))
 
     def evaluate(rows: Index, x: Array) -> Evaluation:
@@ -82,7 +94,7 @@ def log_baselines(log_ratios: Array, weights: Array, grid: TimeGrid, median_time
         cumulative, passed = np.exp(logs), logs > own_median
         return Evaluation(passed, np.where(passed, -cumulative, np.log(-np.expm1(-cumulative))), logs - cumulative)
 
-    guess, ones = own_median - weights @ totals, np.ones(len(log_ratios))
+    guess, ones = own_median - weights @ totals, np.ones(totals.shape[1])
     ends = own_median - totals.max(axis=0), own_median - totals.min(axis=0)
     search = Search(np.arange(ones.size), Probabilities.of(ones / 2), guess, *ends, guess, ones, guess)
     return solve(evaluate, weights, search, 1e-6)[0]
@@ -90,16 +102,12 @@ def log_baselines(log_ratios: Array, weights: Array, grid: TimeGrid, median_time
 
 def require_reachable(log_baseline: float, median_time: float) -> None:
     if not abs(log_baseline + math.log(median_time)) < math.log(_FARTHEST_BASELINE):
-        raise unreachable_median(median_time)
-
-
-def unreachable_median(median_time: float) -> Refusal:
-    message = (
-        f"No baseline hazard can reach a median time of {number(median_time)}: with these coefficients, subjects' "
-        "hazards differ so widely that some have the event at once and the rest never. Check median_time, and the "
-        "units of the priors and the populations."
-    )
-    return Refusal("invalid_request", message, "trial.median_time")
+        message = (
+            f"No baseline hazard can reach a median time of {number(median_time)}: with these coefficients, subjects' "
+            "hazards differ so widely that some have the event at once and the rest never. Check median_time, and the "
+            "units of the priors and the populations."
+        )
+        raise Refusal("invalid_request", message, "trial.median_time")
 
 
 class Baseline(NamedTuple):

@@ -1,0 +1,1 @@
+"""What the priors imply for the comparison of a treated arm with a control arm."""
