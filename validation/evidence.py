@@ -10,6 +10,7 @@ from validation.checks import Check, compare, holds
 from validation.judge import Contrast
 from validation.oracle.precision import Json
 from validation.service import Service
+from validation.simulated_trials import Simulation, compare_with_survdiff
 from validation.trial import Trial
 from validation.with_r import Figures, compare_draws_with_r, compare_with_r, r_can_do
 
@@ -31,6 +32,7 @@ class Case:
     checks: list[Check] = field(default_factory=list)
     for_r: list[Contrast] = field(default_factory=list)
     draws_for_r: list[Figures] = field(default_factory=list)
+    simulations: list[Simulation] = field(default_factory=list)
     # For a variant, the request whose answer it must agree with.
     original: Json | None = None
 
@@ -58,6 +60,7 @@ def gather(service: Service, operation: str, trials: Iterable[Trial]) -> list[Ca
             case.checks += trial.judge(answer)
             case.for_r = [contrast for contrast in trial.for_r(answer) if r_can_do(contrast)]
             case.draws_for_r = trial.draws_for_r(answer)
+            case.simulations = trial.simulations(answer)
             for variant in trial.variants(answer):
                 cases.append(case := Case(operation, number, variant.request, original=trial.request))
                 if (
@@ -87,11 +90,13 @@ def _asked(service: Service, operation: str, case: Case, trial: Trial) -> Json |
 
 
 def add_checks_by_r(cases: list[Case], count: int) -> str:
-    """Show R the first `count` contrasts that it can do, and as many sets of draws, and return its version."""
+    """Show R the first `count` contrasts that it can do, and as many draws and designs, and return its version."""
     contrasts = [(case, contrast) for case in cases for contrast in case.for_r][:count]
     draws = [(case, figures) for case in cases for figures in case.draws_for_r][:count]
+    designs = [(case, simulation) for case in cases for simulation in case.simulations][:count]
     versions = [_add_checks(compare_with_r, contrasts)] if contrasts else []
     versions += [_add_checks(compare_draws_with_r, draws)] if draws else []
+    versions += [_add_checks(compare_with_survdiff, designs)] if designs else []
     return ", ".join(versions) or "R not run"
 
 

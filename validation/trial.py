@@ -7,6 +7,7 @@ from typing import Any
 from validation.checks import Check
 from validation.judge import Contrast
 from validation.oracle.precision import Json
+from validation.simulated_trials import Simulation
 from validation.with_r import Figures
 
 
@@ -24,13 +25,14 @@ class Variant:
 
 @dataclass(frozen=True)
 class Trial:
-    """`judge`, `variants`, `for_r` and `draws_for_r` each take the answer to `request`."""
+    """`judge`, `variants`, `for_r`, `draws_for_r` and `simulations` each take the answer to `request`."""
 
     request: Json
     judge: Callable[[Json], Iterable[Check]] = lambda answer: ()
     variants: Callable[[Json], Iterable[Variant]] = lambda answer: ()
     for_r: Callable[[Json], list[Contrast]] = lambda answer: []
     draws_for_r: Callable[[Json], list[Figures]] = lambda answer: []
+    simulations: Callable[[Json], list[Simulation]] = lambda answer: []
     # Where it is sent, if its validator is not named for an operation.
     operation: str | None = None
     # The code with which the request must be refused.

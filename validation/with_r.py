@@ -34,7 +34,7 @@ class Figures:
     at: Json = field(default_factory=dict)
 
 
-def _run(script: str, cases: list[Json]) -> Json:
+def run_r(script: str, cases: list[Json]) -> Json:
     command = ["Rscript", "--vanilla", str(Path(__file__).with_name(script))]
     run = subprocess.run(command, input=json.dumps(cases, default=float), stdout=subprocess.PIPE, text=True, check=True)
     return dict(json.loads(run.stdout))
@@ -42,7 +42,7 @@ def _run(script: str, cases: list[Json]) -> Json:
 
 def compare_draws_with_r(rows: list[Figures]) -> tuple[str, list[list[Check]]]:
     """The version of R's posterior, and each row's checks."""
-    reply = _run("draws.R", [{"chains": row.sample.chains.tolist()} | row.at for row in rows])
+    reply = run_r("draws.R", [{"chains": row.sample.chains.tolist()} | row.at for row in rows])
     return reply["version"], [list(_draws_checks(*pair)) for pair in zip(rows, reply["figures"], strict=True)]
 
 
@@ -65,7 +65,7 @@ def r_can_do(contrast: Contrast) -> bool:
 
 def compare_with_r(contrasts: list[Contrast]) -> tuple[str, list[list[Check]]]:
     """R's version, and each contrast's checks."""
-    reply = _run("quantiles.R", [_case(contrast) for contrast in contrasts])
+    reply = run_r("quantiles.R", [_case(contrast) for contrast in contrasts])
     return reply["version"], [
         [_check(contrast, claim, quantile) for claim, quantile in zip(contrast.claims(), quantiles, strict=True)]
         for contrast, quantiles in zip(contrasts, reply["quantiles"], strict=True)

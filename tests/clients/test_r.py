@@ -39,7 +39,8 @@ def test_r_cmd_check_is_clean(run_r, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["operations", "inputs", "names", "documents", "pbc", "structures", "fits", "fitted", "rstanarm", "update"]
+    "name",
+    ["operations", "inputs", "names", "documents", "pbc", "structures", "fits", "fitted", "rstanarm", "update", "arms"],
 )
 def test_against_the_service(name, run_testthat, service_url):
     run_testthat(name, JMPRIOR_URL=service_url)

@@ -30,6 +30,7 @@ SAMPLES = dict.fromkeys(VALIDATORS, 8) | {
     "elicit": 30,
     "rescale": 16,
     "export": 30,
+    "arms": 3,
     "figures": 3,
     "report": 2,
     "fitted": 20,
@@ -38,8 +39,11 @@ SAMPLES = dict.fromkeys(VALIDATORS, 8) | {
 }
 DOCUMENTS = ("figures", "report")
 # Numbers that an answer only repeats from the request or from the table of units, or that number its rows.
+# An estimate of numerical error has no true value.
 # Weights are normalized, so spoiling all of them alike changes nothing.
-NOT_FIGURES = re.compile(r"conversions\.|.*\.draw$|terms\.(?!prior|reference_sd|range)|.*(_for\.|weight)")
+NOT_FIGURES = re.compile(
+    r"conversions\.|.*\.draw$|terms\.(?!prior|reference_sd|range)|.*(_for\.|weight|(assurance|marginal)_error)"
+)
 
 
 @cache

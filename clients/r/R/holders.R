@@ -1,6 +1,6 @@
 # A fit from jm_fitted(), or a result that holds terms, in the place of `terms`.
 
-PRIORS_ALONE <- c("elicit", "export", "design", "draws")
+PRIORS_ALONE <- c("elicit", "export", "design", "arms", "draws")
 
 is_holder <- function(x) inherits(x, c("jmprior_fitted", "jmprior_result"))
 
@@ -29,7 +29,8 @@ unpacked <- function(request, operation) {
   }
   if (operation == "rescale") request$to <- with_others_unchanged(several(request[["to"]]), terms)
   if (operation %in% PRIORS_ALONE && !is.null(held[["fitted"]]) && is.null(request[["joint_prior"]])) {
-    request$terms <- terms <- without_bystanders(terms, request[["contrasts"]])
+    # In a trial no covariate is a bystander: each spreads the subjects' hazards.
+    if (is.null(request[["trial"]])) request$terms <- terms <- without_bystanders(terms, request[["contrasts"]])
     if (operation != "elicit" && any(lacking <- without_prior(terms))) {
       names <- field_of(terms, "name")[lacking]
       refuse(
@@ -75,6 +76,7 @@ with_marker <- function(request, marker, operation) {
   for (field in intersect(c("contrasts", "values"), names(request))) request[[field]] <- in_rows(request[[field]])
   # The names of a list of populations are their markers.
   if (is.null(names(several(request[["populations"]])))) request$populations <- in_parts(request[["populations"]])
+  if (is.null(names(several(request[["treatment"]])))) request$treatment <- in_parts(request[["treatment"]])
   request
 }
 

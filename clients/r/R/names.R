@@ -21,6 +21,9 @@ matched_by_name <- function(request, service) {
   })
   request$smoothness <- each_part(request[["smoothness"]], "smoothness", "term", function(row, path) row)
   request$populations <- each_part(request[["populations"]], "populations", "marker", matched_population)
+  request$treatment <- each_part(request[["treatment"]], "treatment", "marker", function(shift, path) {
+    in_one_order(shift, "coefficients", path, intercept_first)
+  })
   request <- with_subjects_matched(request, "")
   if (is_plain_list(request[["trajectory"]])) {
     request$trajectory <- with_subjects_matched(request[["trajectory"]], "trajectory")

@@ -71,8 +71,12 @@ jm_alternative <- function(name = NULL, priors = NULL, ..., terms = NULL, joint_
   ), "alternative")
 }
 
-jm_population <- function(mean, covariance, follow_up, time_unit, marker = NULL) {
-  fields <- list(marker = marker, mean = mean, covariance = covariance, follow_up = follow_up, time_unit = time_unit)
+jm_population <- function(mean = NULL, covariance = NULL, follow_up = NULL, time_unit = NULL, marker = NULL,
+                          residual_sd = NULL, unit = NULL, share = NULL) {
+  fields <- list(
+    marker = marker, mean = mean, covariance = covariance, share = share, residual_sd = residual_sd, unit = unit,
+    follow_up = follow_up, time_unit = time_unit
+  )
   new_part(fields, "population")
 }
 

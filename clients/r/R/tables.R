@@ -86,6 +86,11 @@ TABLES <- local({
       ),
       by_effect = c("events", "true_coefficient", "true_hazard_ratio", "power", "bayes_power", "bias")
     ), always),
+    arms = c(list(
+      marginal = c("time", "survival_control", "survival_treated", "hazard_ratio"),
+      hazard_ratios = c("time", summary),
+      design = c("events", "subjects", "power", "assurance", "assurance_error")
+    ), usual),
     draws = c(list(
       coefficient_draws = c("draw", "name", "coefficient"),
       contrast_draws = c("draw", "label", "cause", "log_hazard_ratio")

@@ -9,7 +9,9 @@ Checks each link's domain against a longitudinal fit, and each prior against mea
 \usage{
 jm_diagnostics(terms, contrasts = NULL, values = NULL, populations = NULL, ...,
                joint_prior = NULL, service = jm_service())
-jm_population(mean, covariance, follow_up, time_unit, marker = NULL)
+jm_population(mean = NULL, covariance = NULL, follow_up = NULL,
+              time_unit = NULL, marker = NULL, residual_sd = NULL,
+              unit = NULL, share = NULL)
 }
 \arguments{
 \item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms.}
@@ -17,6 +19,9 @@ jm_population(mean, covariance, follow_up, time_unit, marker = NULL)
 \item{values}{A table of fitted values on the modeled scale: \code{value}, and optionally \code{subject}, \code{time},
   \code{marker} and \code{feature}.}
 \item{populations}{A population, or a list of them.}
+\item{residual_sd}{The SD of a measurement about the latent trajectory, for a \link[=jm_trial]{trial}.}
+\item{unit}{The marker's unit in the mixed model, if it is not the terms'.}
+\item{share}{For a 0/1 covariate, the share of 1s, in place of \code{mean} and \code{covariance}.}
 \item{...}{\code{values_are = "observed"}; \code{plausibility}.}
 \item{mean}{The mean intercept and slope, \link[=jmprior-package]{by name} or in that order.}
 \item{covariance}{The random effects' covariance matrix.}

@@ -53,9 +53,7 @@ class Population(Wire):
     marker: Annotated[Text | None, about("Which marker. May be left out where the terms have one.")] = None
     mean: Annotated[
         Vector | None,
-        about(
-            "The mean intercept and slope, or a covariate's mean.", "the modeled scale's, and that per time_unit"
-        ),
+        about("The mean intercept and slope, or a covariate's mean.", "the modeled scale's, and that per time_unit"),
     ] = None
     covariance: Annotated[
         Matrix | None, about("The random effects' covariance; a covariate's variance.", "products of the units of mean")

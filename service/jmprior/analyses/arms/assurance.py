@@ -74,8 +74,11 @@ class _Trials:
 
     def __init__(self, arms: Arms, test: Test) -> None:
         self.cohort, self.test, self.work = arms.cohort, test, 0.0
-        trial, varies = arms.trial, arms.model.varies_over_time
-        grid = TimeGrid.of(arms.cohort, 20, 2 if varies else 1)
+        trial, model = arms.trial, arms.model
+        # One node in each cell will do, unless the cells must stretch to a far median or the hazard bends with time.
+        grid = TimeGrid.of(
+            arms.cohort, 20, 2 if model.varies_over_time or trial.median_time > 3 * trial.duration else 1
+        )
         self.whole, self.grid = grid, grid.until(trial.duration)
         self.control, self.treated = (
             LogRatios(arms, own.nodes.ravel(), shifts) for own, shifts in zip((grid, self.grid), arms.both, strict=True)
@@ -83,7 +86,8 @@ class _Trials:
         # A few subjects at a few times show how widely a draw spreads the hazards.
         effects, self.scout_weights = arms.cohort.subjects(64, 3.5, 0)
         times = min(trial.duration, 2 * trial.median_time) * np.array([0.1, 0.5, 1.0])
-        self.scouts = np.hstack([arms.cohort.columns(effects, times, shifts) for shifts in arms.both])
+        control = arms.cohort.columns(effects, np.append(times, trial.median_time / 2))
+        self.scouts = np.hstack([control, arms.cohort.columns(effects, times, arms.shifts)])
 
     def powers(self, draws: Array, seed: int, finest: bool = False) -> Array:
         """The sum of the draws' powers. `finest` leaves only the error of the grid of time."""

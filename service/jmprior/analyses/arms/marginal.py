@@ -16,10 +16,11 @@ from jmprior.core.trials.survival import TimeGrid, log_baselines_from_totals, lo
 _TOLERANCE, _DRIFT_TOLERANCE = 5e-6, 2e-3
 # With a larger error than these, survival is refused and a hazard ratio is null.
 _WORST_SURVIVAL, _WORST_LOG_RATIO = 2e-3, 1e-2
-# Each rule's step between subjects in SDs, and its cells of time.
-_RULES = [(0.6, 24), (0.42, 32), (0.28, 48), (0.18, 64), (0.11, 96), (0.065, 128), (0.04, 192)]
+# Each rule's step between subjects in SDs, if they were evenly spaced, and its Gauss nodes in each cell of time.
+_RULES = [(0.6, 2), (0.42, 3), (0.3, 4), (0.2, 3), (0.13, 4), (0.09, 3), (0.06, 4)]
+_CELLS = 64
 # No rule but the first two may cost more work than this, which is a second or two.
-_MOST_WORK = 100_000_000
+_MOST_WORK = 130_000_000
 _CELLS_AT_ONCE = 200_000
 
 
@@ -39,47 +40,61 @@ def marginal(arms: Arms, coefficients: Array, at: Array, undefined: float) -> Ma
     """By finer and finer rules, until two agree. `undefined` is the share of subjects outside a link's domain."""
     cohort, tolerance = arms.cohort, max(_TOLERANCE, undefined)
     root = arms.root_for(coefficients, np.append(TimeGrid.of(cohort, 24, 2, at).nodes, at))
-    last = found = None
-    for level, (step, cells) in enumerate(_RULES):
-        grid, radius, dimension = TimeGrid.of(cohort, cells, 3, at), 6 + 0.75 * level, root.shape[1]
+    dimension, kinked = root.shape[1], arms.has_kinks
+    results: list[Marginal] = []
+    for level, (step, order) in enumerate(_RULES):
+        radius = 6 + 0.75 * level
         size = min(ball_volume(dimension, radius) / step**dimension, 4096 * 3**level)
-        rule, subjects = _Rule(arms, grid, at), cohort.subjects(size, radius, level, root)
-        if found and rule.cost(len(subjects.weights)) > _MOST_WORK:
+        size = max(size, 256 * 2**level) if kinked else size
+        rule = _Rule(arms, order, at)
+        subjects = cohort.subjects(size, radius, level, root, crowded=level > 2 and dimension <= 3)
+        if level > 1 and rule.cost(len(subjects.weights)) > _MOST_WORK:
             break
-        now = rule.apply(coefficients[None], subjects)
-        if last:
-            found, ratio_errors = _with_errors(now, last)
-            # A ratio that is still far off by now has no limit, as when the hazard at time 0 has no mean.
-            open_ratios = ratio_errors[(ratio_errors <= _WORST_LOG_RATIO) | (level < 3)]
-            drift_settled = found.drift_error <= _DRIFT_TOLERANCE * abs(now.log_rank.drift) + 1e-9
-            if drift_settled and found.error <= tolerance and (open_ratios <= tolerance).all():
-                break
-        last = now
-    assert found is not None
+        results.append(rule.apply(coefficients[None], subjects))
+        if level == 0:
+            continue
+        # At a kink the error wanders, and two rules can agree by chance. So there three are compared.
+        found, ratio_errors = _with_errors(results[-3:] if kinked else results[-2:])
+        # A ratio that is still far off by now has no limit, as when the hazard at time 0 has no mean.
+        open_ratios = ratio_errors[(ratio_errors <= _WORST_LOG_RATIO) | (level < 3) | kinked]
+        drift_settled = found.drift_error <= _DRIFT_TOLERANCE * abs(found.log_rank.drift) + 1e-9
+        if level > kinked and drift_settled and found.error <= tolerance and (open_ratios <= tolerance).all():
+            break
     if not found.error <= _WORST_SURVIVAL:
         message = (
             f"Survival could not be found to within {_WORST_SURVIVAL:g}. Subjects' hazards differ too widely, or are "
-            "infinite near time 0. Check the units of the priors, and any coefficient of the log of time."
+            "infinite near time 0. Check the units of the priors, the times, and any coefficient of log time."
         )
-        raise Refusal("accuracy_not_reached", message, "terms")
+        far = at.max() > 2 * max(arms.trial.duration, arms.trial.median_time)
+        raise Refusal("accuracy_not_reached", message, f"at[{at.argmax()}]" if far else "terms")
     known = ratio_errors <= _WORST_LOG_RATIO
     error = max(found.error, ratio_errors[known].max(initial=0.0)) + undefined
     return found._replace(hazard_ratio=np.where(known, found.hazard_ratio, np.nan), error=float(error))
 
 
-def _with_errors(fine: Marginal, coarse: Marginal) -> tuple[Marginal, Array]:
-    """The finer result with the error of its survivals, and the errors of its log hazard ratios."""
-    changes = [*(fine.survival_control - coarse.survival_control), *(fine.survival_treated - coarse.survival_treated)]
-    drift_error = float(abs(fine.log_rank.drift - coarse.log_rank.drift))
-    ratio_errors = np.abs(np.log(fine.hazard_ratio / coarse.hazard_ratio))
-    return fine._replace(error=float(np.abs(changes).max()), drift_error=drift_error), ratio_errors
+def _with_errors(results: list[Marginal]) -> tuple[Marginal, Array]:
+    """The last result with the errors of its survivals and its drift, and those of its log hazard ratios.
+
+    An error is the change from the rule before, or a third of that from the one before that, whichever is larger.
+    """
+
+    def error(figures: list[Array]) -> Array:
+        changes = [np.abs(figures[-1] - each) / 3**age for age, each in enumerate(reversed(figures[:-1]))]
+        return np.asarray(np.max(changes, axis=0))
+
+    survivals = error([np.append(each.survival_control, each.survival_treated) for each in results])
+    drift = error([each.log_rank.drift for each in results])
+    ratios = error([np.log(each.hazard_ratio) for each in results])
+    return results[-1]._replace(error=float(survivals.max()), drift_error=float(drift)), ratios
 
 
 class _Rule:
     """One grid of time. Subjects are taken some at a time, so that memory does not grow with their number."""
 
-    def __init__(self, arms: Arms, grid: TimeGrid, at: Array) -> None:
-        self.trial, self.at = arms.trial, at
+    def __init__(self, arms: Arms, order: int, at: Array) -> None:
+        self.trial, self.at, grid = arms.trial, at, TimeGrid.of(arms.cohort, _CELLS, order, at)
+        # The test takes its own times, so that a design does not depend on the times that were asked for.
+        self.test_times = TimeGrid.of(arms.cohort, _CELLS, order).until(arms.trial.duration).edges
         self.early, self.grid = grid.until(arms.trial.median_time), grid.until(max(arms.trial.duration, at.max()))
         self.to_median = LogRatios(arms, self.early.nodes.ravel(), UNTREATED)
         self.in_arms = [LogRatios(arms, np.append(self.grid.nodes, at), shifts) for shifts in arms.both]
@@ -110,8 +125,7 @@ class _Rule:
         hazards = log_densities - log_survivals
         # Where the survivors are too few for a double, their logs have lost the digits that hold the hazard.
         ratio = np.where(log_survivals.min(axis=0) > -1e8, np.exp(hazards[1] - hazards[0]), np.nan)
-        within = grid.edges <= trial.duration
-        log_rank = LogRank.of(trial, grid.edges[within], *shares[:, within])
+        log_rank = LogRank.of(trial, self.test_times, *shares[:, grid.edges.searchsorted(self.test_times)])
         return Marginal(control, treated, ratio, float(np.exp(log_baseline)), log_rank)
 
 

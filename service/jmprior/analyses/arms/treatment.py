@@ -12,6 +12,7 @@ from jmprior.core.contrasts.moves import Converted
 from jmprior.core.contrasts.quantities import MODELED
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
+from jmprior.core.terms.steps import critical_points
 from jmprior.core.terms.term import Term
 from jmprior.core.trials.cohort import UNTREATED, Cohort, Shifts
 from jmprior.core.trials.trial import Trial
@@ -110,6 +111,11 @@ class Arms:
         varying = [factor for factor in self.model.factors(column) if self.varies(factor.marker)]
         return len(varying) < 2 and all(factor.linear for factor in varying)
 
+    @property
+    def has_kinks(self) -> bool:
+        """Whether a link that subjects differ in has a knot, a turn or an edge, where it may not be smooth."""
+        return any(self.varies(term.marker) and critical_points(term.link) for term in self.model.terms)
+
     def root_for(self, coefficients: Array, times: Array) -> Array:
         """The cohort's root, less the directions on which no hazard depends.
 
@@ -117,7 +123,9 @@ class Arms:
         two directions, over which an average can be exact.
         """
         cohort, root = self.cohort, self.cohort.root
-        curved = {factor.marker for column in np.flatnonzero(~self.straight) for factor in self.model.factors(column)}
+        curved = {
+            factor.marker for column in np.flatnonzero(~self.straight).tolist() for factor in self.model.factors(column)
+        }
         probes = np.vstack([np.zeros(len(root)), root.T]).reshape(root.shape[1] + 1, -1, 2)
         rows = [root[2 * place : 2 * place + 2] for place, marker in enumerate(cohort.markers) if marker in curved]
         rows = [row / np.maximum(np.abs(row).max(axis=1, keepdims=True, initial=0.0), 1e-300) for row in rows]

@@ -11,6 +11,8 @@ from jmprior.core.arrays import Array
 # With a wider step than this, a grid is no better than Sobol's points.
 _WIDEST_STEP = 1.15
 _MOST_GRID_DIMENSIONS = 4
+# The radius within which a crowded grid keeps about its step.
+_CORE = 2.0
 
 
 def sobol(dimension: int, count: int, seed: int) -> Array:
@@ -35,22 +37,30 @@ def ball_volume(dimension: int, radius: float) -> float:
     return float(math.pi ** (dimension / 2) / math.gamma(dimension / 2 + 1) * radius**dimension)
 
 
-def normal_nodes(dimension: int, count: float, radius: float, seed: int) -> tuple[Array, Array]:
+def normal_nodes(dimension: int, count: float, radius: float, seed: int, crowded: bool = False) -> tuple[Array, Array]:
     """About `count` points (rows) for independent standard normals, and weights that add up to 1.
 
     In few dimensions this is the trapezoid rule within `radius`, whose error falls exponentially for a smooth
     integrand. The seed turns and shifts the grid, so that no kink runs along it and two seeds err independently.
+    A `crowded` grid is closest at the center, which suits an integrand with kinks: a point at r moves to c sinh(r / c).
     """
     if dimension == 0:
         return np.zeros((1, 0)), np.ones(1)
+    radius = _CORE * math.asinh(radius / _CORE) if crowded else radius
     step = (ball_volume(dimension, radius) / count) ** (1 / dimension) if dimension <= _MOST_GRID_DIMENSIONS else np.inf
-    if step > _WIDEST_STEP:
+    if step > _WIDEST_STEP / (1 + crowded):
         points = special.ndtri(sobol(dimension, 2 ** round(math.log2(count)), seed))
+        if len(points) >= 16 * dimension:  # With exact means and covariances, much of the error goes.
+            points -= points.mean(axis=0)
+            points = points @ np.linalg.inv(np.linalg.cholesky(points.T @ points / len(points))).T
         return points, np.full(len(points), 1 / len(points))
     random, reach = np.random.default_rng(seed), math.ceil(radius / step)
     grid = np.indices((2 * reach + 1,) * dimension).reshape(dimension, -1).T - reach
     points = step * (grid + random.random(dimension) - 0.5)
-    squares = (points**2).sum(axis=1)
-    inside = squares <= radius**2
-    weights = np.exp(-squares[inside] / 2)
-    return points[inside] @ np.linalg.qr(random.random((dimension, dimension)) - 0.5)[0], weights / weights.sum()
+    points = points[(points**2).sum(axis=1) <= radius**2]
+    jacobians = np.ones(len(points))
+    if crowded:
+        r = np.hypot.reduce(points, axis=1, initial=0.0) / _CORE
+        points, jacobians = points * (np.sinh(r) / r)[:, None], np.cosh(r) * (np.sinh(r) / r) ** (dimension - 1)
+    weights = jacobians * np.exp(-(points**2).sum(axis=1) / 2)
+    return points @ np.linalg.qr(random.random((dimension, dimension)) - 0.5)[0], weights / weights.sum()

@@ -1,7 +1,7 @@
 """The subjects who enter a trial, and the model's columns for each of them as time goes on."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from types import MappingProxyType
 from typing import NamedTuple
@@ -93,13 +93,15 @@ class Cohort:
             directions.append(own)
         return np.hstack([np.zeros((size, 0)), *directions])
 
-    def subjects(self, count: float, radius: float, seed: int, root: Array | None = None) -> Subjects:
+    def subjects(
+        self, count: float, radius: float, seed: int, root: Array | None = None, crowded: bool = False
+    ) -> Subjects:
         """About `count` of `normal_nodes`, for each combination of the binary covariates.
 
         `root` replaces the cohort's own, for a caller who knows that only some directions matter.
         """
         root = self.root if root is None else root
-        normals, weights = normal_nodes(root.shape[1], count, radius, seed)
+        normals, weights = normal_nodes(root.shape[1], count, radius, seed, crowded)
         shares = np.array([self.populations[place].mean[0] for place in self._binary])
         levels = np.array(list(product((0.0, 1.0), repeat=shares.size)))
         effects = np.tile((normals @ root.T).reshape(len(normals), -1, 2), (len(levels), 1, 1))
@@ -149,7 +151,7 @@ class Cohort:
             if any(step.needs for step in term.link):
                 delta[np.isnan(evaluate(term.link, start + delta))] = 0.0
             path = self.paths[self._marker_of[index]]
-            moves.append(TermMove(index, rows, Move(start, start + delta, delta), (), lambda *_, path=path: path))  # type: ignore[misc]
+            moves.append(TermMove(index, rows, Move(start, start + delta, delta), (), _always(path)))
         days = Times(np.broadcast_to(times * DAYS_PER[self.trial.time_unit], shape).ravel(), lambda _: "trial")
         differences, _ = difference_matrix(self.model, moves, rows.size, lambda _: "populations", days, drop_tiny=True)
         return differences.reshape(*shape, -1)
@@ -168,10 +170,11 @@ class Cohort:
             if not any(step.needs for step in term.link):
                 continue
             if (outside := self._share_outside(index, times, shifts)).max() > most:
+                worst, whose = int(outside.argmax()), "treated subjects" if shifts else "subjects"
                 message = (
-                    f"At time {times[outside.argmax()]:.3g}, {100 * outside.max():.2g}% of {'treated ' * bool(shifts)}"
-                    f"subjects lie where {term.formula} is undefined, so they have no hazard. Choose a link that is "
-                    "defined for everyone, or model the marker on another scale with modeled_as."
+                    f"At time {times[worst] if worst else 0:.3g}, {100 * outside[worst]:.3g}% of {whose} lie where "
+                    f"{term.formula} is undefined, so they have no hazard. Choose a link that is defined for everyone, "
+                    "or model the marker on another scale with modeled_as."
                 )
                 raise Refusal("outside_domain", message, "treatment" if shifts else self.paths[self._marker_of[index]])
             largest = max(largest, float(outside.max()))
@@ -184,7 +187,8 @@ class Cohort:
         work.spend(work.Cost.CHECKED_STEP * len(link))
         if population.binary:
             share = population.mean[0]
-            return np.isnan(evaluate(link, center + np.array([[-share], [1 - share]]))).T @ np.array([1 - share, share])
+            at_zero, at_one = np.isnan(evaluate(link, center + np.array([[-share], [1 - share]])))
+            return np.asarray((1 - share) * at_zero + share * at_one)
         inside = sum(
             special.ndtr((high - center) / sd) - special.ndtr((low - center) / sd) for low, high in domain(link)
         )
@@ -202,6 +206,10 @@ class Cohort:
             for each in (term.lag, term.lag + (term.window or 0.0), *(term.over_time.breaks if term.over_time else ()))
         ]
         return np.unique([each for each in times if each > 0])
+
+
+def _always(path: str) -> Callable[[int, bool], str]:
+    return lambda _row, _end: path
 
 
 def _require_supported(model: Model) -> None:

@@ -26,4 +26,4 @@ class Trial(NamedTuple):
     def followed(self, t: Array) -> Array:
         """The chance that neither the trial's end nor dropout has censored a subject by time t."""
         open_ = np.clip((self.duration - t) / self.accrual, 0.0, 1.0) if self.accrual else t <= self.duration
-        return open_ * np.exp(-self.dropout_rate * t)
+        return np.asarray(open_ * np.exp(-self.dropout_rate * t), dtype=float)
