@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from jmprior.analyses.arms.assurance import Test, assurance
-from jmprior.analyses.arms.marginal import Marginal, marginal
+from jmprior.analyses.arms.marginal import marginal
+from jmprior.analyses.arms.rules import Marginal
 from jmprior.analyses.arms.treatment import Arms
 from jmprior.core import work
 from jmprior.core.arrays import Array
@@ -32,6 +33,7 @@ Direction = Literal["lower", "higher"]
 _MOST_UNDEFINED = 1e-4
 # The errors beyond which a finding says that the usual accuracy was not reached.
 _USUAL_ERROR, _USUAL_ASSURANCE_ERROR = 1e-5, 0.01
+_USUAL_DRIFT_ERROR = 0.01
 _FEW_EVENTS, _FEW_SUBJECTS = 20, 40
 # A smaller drift than this is rounding. It would take more than 1e16 subjects to detect.
 _NO_DRIFT = 1e-8
@@ -255,6 +257,13 @@ def _design_findings(design: Design, population: Marginal, chosen: bool) -> Iter
                 "by more than 0.02. Confirm such a design by simulation."
             )
             yield Finding("limited_accuracy", "warning", path, message)
+    # Events go as 1 / drift². At a power of one half the statistic's mean is about 2, and its density 0.4.
+    if (share := population.drift_error / (abs(drift) or math.inf)) > _USUAL_DRIFT_ERROR:
+        message = (
+            f"The events needed are good only to about {2 * share:.0%} here, and a power near one half to about "
+            f"{0.8 * share:.1g}. Steps and very strong associations cost digits."
+        )
+        yield Finding("limited_accuracy", "warning", "terms", message)
     if (error := design.assurance_error.max(initial=0.0)) > _USUAL_ASSURANCE_ERROR:
         message = f"The assurance is good only to about {error:.1g} here. Each row has its assurance_error."
         yield Finding("limited_accuracy", "warning", "terms", message)

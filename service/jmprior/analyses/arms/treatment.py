@@ -1,6 +1,7 @@
 """A cohort in two arms: what treatment adds to the markers, and the log hazard ratios that follow."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.steps import critical_points
 from jmprior.core.terms.term import Term
+from jmprior.core.terms.transforms import Square
 from jmprior.core.trials.cohort import UNTREATED, Cohort, Shifts
 from jmprior.core.trials.trial import Trial
 from jmprior.core.units import DAYS_PER, Conversion
@@ -111,10 +113,15 @@ class Arms:
         varying = [factor for factor in self.model.factors(column) if self.varies(factor.marker)]
         return len(varying) < 2 and all(factor.linear for factor in varying)
 
-    @property
-    def has_kinks(self) -> bool:
-        """Whether a link that subjects differ in has a knot, a turn or an edge, where it may not be smooth."""
-        return any(self.varies(term.marker) and critical_points(term.link) for term in self.model.terms)
+    @cached_property
+    def kinks(self) -> dict[int, list[float]]:
+        """For each term that subjects differ in, the levels of its feature at which its link may bend or jump."""
+        levels = {
+            index: [x for step, x in critical_points(term.link) if not isinstance(step, Square)]
+            for index, term in enumerate(self.model.terms)
+            if self.varies(term.marker)
+        }
+        return {index: own for index, own in levels.items() if own}
 
     def root_for(self, coefficients: Array, times: Array) -> Array:
         """The cohort's root, less the directions on which no hazard depends.

@@ -48,7 +48,7 @@ def normal_nodes(dimension: int, count: float, radius: float, seed: int, crowded
         return np.zeros((1, 0)), np.ones(1)
     radius = _CORE * math.asinh(radius / _CORE) if crowded else radius
     step = (ball_volume(dimension, radius) / count) ** (1 / dimension) if dimension <= _MOST_GRID_DIMENSIONS else np.inf
-    if step > _WIDEST_STEP / (1 + crowded):
+    if step > _WIDEST_STEP / (1 + crowded) and dimension > 1:
         points = special.ndtri(sobol(dimension, 2 ** round(math.log2(count)), seed))
         if len(points) >= 16 * dimension:  # With exact means and covariances, much of the error goes.
             points -= points.mean(axis=0)
@@ -64,3 +64,22 @@ def normal_nodes(dimension: int, count: float, radius: float, seed: int, crowded
         points, jacobians = points * (np.sinh(r) / r)[:, None], np.cosh(r) * (np.sinh(r) / r) ** (dimension - 1)
     weights = jacobians * np.exp(-(points**2).sum(axis=1) / 2)
     return points @ np.linalg.qr(random.random((dimension, dimension)) - 0.5)[0], weights / weights.sum()
+
+
+def split_normal_nodes(direction: Array, cuts: Array, step: float, radius: float, seed: int) -> tuple[Array, Array]:
+    """As `normal_nodes`, for an integrand that may jump or bend where direction · z is one of the `cuts`.
+
+    Along `direction`, a unit vector, Gauss's rule runs between the cuts. Across it the points are a crowded grid.
+    """
+    edges = np.linspace(-radius, radius, math.ceil(radius / (1.5 * step)))
+    edges = np.union1d(edges, cuts[np.abs(cuts) < radius])
+    nodes, shares = np.polynomial.legendre.leggauss(5)
+    halves = np.diff(edges)[:, None] / 2
+    along = (edges[:-1, None] + halves * (1 + nodes)).ravel()
+    others = direction.size - 1
+    across, weights = normal_nodes(others, 0.6**others * ball_volume(others, radius) / step**others, radius, seed, True)
+    frame = np.linalg.svd(direction[None])[2][1:]
+    points = (along[:, None, None] * direction + across @ frame).reshape(-1, direction.size)
+    weights = np.outer((halves * shares).ravel() * np.exp(-(along**2) / 2), weights).ravel()
+    inside = (points**2).sum(axis=1) <= radius**2
+    return points[inside], weights[inside] / weights[inside].sum()

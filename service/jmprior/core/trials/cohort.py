@@ -101,7 +101,10 @@ class Cohort:
         `root` replaces the cohort's own, for a caller who knows that only some directions matter.
         """
         root = self.root if root is None else root
-        normals, weights = normal_nodes(root.shape[1], count, radius, seed, crowded)
+        return self.subjects_at(*normal_nodes(root.shape[1], count, radius, seed, crowded), root)
+
+    def subjects_at(self, normals: Array, weights: Array, root: Array) -> Subjects:
+        """Those whose effects are root @ each row of `normals`, for each combination of the binary covariates."""
         shares = np.array([self.populations[place].mean[0] for place in self._binary])
         levels = np.array(list(product((0.0, 1.0), repeat=shares.size)))
         effects = np.tile((normals @ root.T).reshape(len(normals), -1, 2), (len(levels), 1, 1))

@@ -58,7 +58,7 @@ class TimeGrid(NamedTuple):
         hazards *= self.weights.reshape(-1, 1)
         *others, _, subjects = hazards.shape
         if (order := self.nodes.shape[1]) > 1:
-            hazards = hazards.reshape(*others, -1, order, subjects).sum(axis=-2)
+            hazards = hazards.reshape(*others, len(self.nodes), order, subjects).sum(axis=-2)
         totals = np.zeros((*others, self.edges.size, subjects))
         np.cumsum(hazards, axis=-2, out=totals[..., 1:, :])
         return totals
