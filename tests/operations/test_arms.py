@@ -214,6 +214,7 @@ TIME_SPLINE = {"kind": "b_spline", "knots": [2], "boundary": [0, 6]}
         ({"terms": [term(fixed(500))]}, "trial.median_time", "No baseline"),
         ({"terms": [term(fixed(0))], "power": 0.8}, "power", "No number of events"),
         ({"direction": "higher", "power": 0.8}, "power", "No number of events"),
+        ({"terms": [term(fixed(1e-6))], "power": 0.8}, "power", "No number of events"),
         ({"power": 0.01}, "power", "one_sided_level"),
         ({"terms": [term(fixed(1), cause="death"), term(fixed(1), cause="graft")]}, "terms[1].cause", "competing"),
         ({"terms": [term(fixed(1), feature="growth_rate", time_unit="year")]}, "terms[0].feature", "Stein-Fojo"),

@@ -37,6 +37,8 @@ _USUAL_DRIFT_ERROR = 0.01
 _FEW_EVENTS, _FEW_SUBJECTS = 20, 40
 # A smaller drift than this is rounding. It would take more than 1e16 subjects to detect.
 _NO_DRIFT = 1e-8
+# More than there are people.
+_MOST_SUBJECTS = 1e10
 
 APPROXIMATION = (
     "Each marker follows a straight line with a normal intercept and slope, and markers are independent. A control "
@@ -186,15 +188,16 @@ def _design(specification: Specification, arms: Arms, medians: Array, population
     test = Test(events / per_subject, 1 if direction == "higher" else -1, level)
     events_needed = subjects_needed = None
     if wanted:
-        if drift * test.sign <= 0:
+        needed = log_rank.subjects_needed(wanted, level) if drift else math.inf
+        if drift * test.sign < 0 or needed > _MOST_SUBJECTS:
             reason = (
-                f"the treated arm's hazard is on the whole not {direction} than the control arm's, but the opposite"
-                if drift
+                f"the treated arm's hazard is on the whole {'lower' if drift < 0 else 'higher'}, not {direction}"
+                if drift * test.sign < 0
                 else "the arms do not differ in a way that the log-rank test can detect"
             )
             message = f"No number of events gives this power: with the coefficients at their prior medians, {reason}."
             raise Refusal("invalid_request", message, "power")
-        events_needed = max(math.ceil(log_rank.subjects_needed(wanted, level) * per_subject), 1)
+        events_needed = max(math.ceil(needed * per_subject), 1)
         subjects_needed = 2 * math.ceil(events_needed / per_subject / 2)
     power = log_rank.power(*test)
     averaged = assurance(arms, specification.prior, medians, test, power)
