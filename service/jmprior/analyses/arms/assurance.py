@@ -21,7 +21,7 @@ _FIRST_DRAWS, _MOST_DRAWS = 32, 2048
 _ENOUGH_WORK = 60_000_000
 # The more that a draw spreads the subjects' log hazards, the closer the subjects must stand. Each tier has the largest
 # SD that it takes, the step between subjects in SDs, and the most subjects, which binds beyond two dimensions.
-_TIERS = [(2.5, 0.8, 256), (6.0, 0.4, 1024), (math.inf, 0.2, 2048)]
+_TIERS = [(3.0, 0.72, 256), (6.0, 0.38, 1024), (math.inf, 0.2, 2048)]
 _RADIUS = 5.0
 # A draw whose log hazard ratios go beyond this is scaled back. Its outcomes are as certain, and rounding spares them.
 _LARGEST_LOG_RATIO = 1e8

@@ -4,6 +4,7 @@ So the untreated mean subject's hazard is the constant λ, the baseline, which i
 """
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ from jmprior.core.wording import number
 _HIGHEST_LOG_HAZARD = 600.0
 # The most, as a factor, by which the mean subject's time scale may differ from the population's median.
 _FARTHEST_BASELINE = 1e12
+
+_gauss = cache(np.polynomial.legendre.leggauss)
 
 
 class TimeGrid(NamedTuple):
@@ -43,7 +46,7 @@ class TimeGrid(NamedTuple):
             # The hazard is then a power of time, which may be infinite at 0.
             edges = np.append(edges, edges[0] * 3.0 ** -np.arange(1.0, 4 * order + cells // 2))
         edges = np.unique(np.concatenate([marks, edges, breaks[breaks < marks.max()]]))
-        nodes, weights = np.polynomial.legendre.leggauss(order)
+        nodes, weights = _gauss(order)
         halves = np.diff(edges)[:, None] / 2
         return TimeGrid(edges, edges[:-1, None] + halves * (1 + nodes), halves * weights)
 
@@ -54,13 +57,15 @@ class TimeGrid(NamedTuple):
 
     def cumulative(self, log_hazards: Array) -> Array:
         """The cumulative hazards at the edges. The last two axes are time, from the first node on, and subject."""
-        hazards = np.exp(np.minimum(log_hazards[..., : self.nodes.size, :], _HIGHEST_LOG_HAZARD))
+        hazards = np.minimum(log_hazards[..., : self.nodes.size, :], _HIGHEST_LOG_HAZARD)
+        np.exp(hazards, out=hazards)
         hazards *= self.weights.reshape(-1, 1)
         *others, _, subjects = hazards.shape
         if (order := self.nodes.shape[1]) > 1:
             hazards = hazards.reshape(*others, len(self.nodes), order, subjects).sum(axis=-2)
         totals = np.zeros((*others, self.edges.size, subjects))
-        np.cumsum(hazards, axis=-2, out=totals[..., 1:, :])
+        for cell in range(len(self.nodes)):  # Faster than cumsum along an axis that is not the last.
+            np.add(totals[..., cell, :], hazards[..., cell, :], out=totals[..., cell + 1, :])
         return totals
 
 
