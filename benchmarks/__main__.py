@@ -2,13 +2,14 @@ import argparse
 import os
 import platform
 
-from benchmarks import clients, decision_rule, load, operations, rivals, synthesis, updating
+from benchmarks import arms, clients, decision_rule, load, operations, rivals, synthesis, updating
 
 SECTIONS = {
     "peers": rivals.report,
     "elicitation": rivals.report_elicitation,
     "rule": decision_rule.report,
     "synthesis": synthesis.report,
+    "arms": arms.report,
     "operations": operations.report,
     "growth": operations.report_growth,
     "updating": updating.report,

@@ -16,6 +16,7 @@ import orjson
 from pydantic import BaseModel
 
 if TYPE_CHECKING:
+    from jmprior.schemas.arms import ArmsRequest, ArmsResponse
     from jmprior.schemas.batch import AnswerRow, BatchResponse
     from jmprior.schemas.catalog import Catalog, Health
     from jmprior.schemas.compare import CompareRequest, CompareResponse
@@ -304,6 +305,9 @@ class Operations(ABC):
 
     def design(self, request: "DesignRequest | None" = None, /, **fields: Any) -> "DesignResponse":
         return cast("DesignResponse", self._answer("design", request, fields))
+
+    def arms(self, request: "ArmsRequest | None" = None, /, **fields: Any) -> "ArmsResponse":
+        return cast("ArmsResponse", self._answer("arms", request, fields))
 
     def draws(self, request: "DrawsRequest | None" = None, /, **fields: Any) -> "DrawsResponse":
         return cast("DrawsResponse", self._answer("draws", request, fields))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from random import Random
 
 from validation.operations import (
+    arms,
     compare,
     curves,
     decision_rule,
@@ -38,6 +39,7 @@ VALIDATORS: dict[str, tuple[Callable[[Random], Trial], int]] = {
     "compare": (compare.trial, 120),
     "update": (update.trial, 300),
     "design": (design.trial, 300),
+    "arms": (arms.trial, 24),
     "draws": (draws.trial, 150),
     "export": (export.trial, 300),
     "figures": (figures.trial, 30),

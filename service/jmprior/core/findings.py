@@ -36,6 +36,8 @@ FINDINGS: dict[str, str] = {
     "uneven_weights": "Pareto k is large, but the weights are so nearly equal that reweighting is trusted.",
     "tipping_point": "Where a conclusion changes as the prior is weakened, or that it never does.",
     "smoothed_density": "A density is a kernel estimate from draws.",
+    "limited_accuracy": "A figure is less accurate than usual, by about the amount that is stated.",
+    "treatment_raises_hazard": "At the prior medians, the treated arm has the higher hazard.",
     "poor_fit": "The elicited prior misses some beliefs.",
     "not_the_treatment_effect": "A design tests one coefficient, and may be taken for a comparison of treatment arms.",
     "prior_decides": "The prior settles a Bayesian rule's claim, or meets its threshold, before any data.",

@@ -76,6 +76,15 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "effect_coefficient": 0.02,
         "pilot": {"se": 0.009, "events": 140},
     },
+    "arms": {
+        "terms": [{**_GLUCOSE, "prior": {"family": "normal", "mean": 0.02, "sd": 0.005}}],
+        "populations": [{"mean": [110, 2], "covariance": [[144, 3], [3, 4]], "time_unit": "year"}],
+        "trial": {"time_unit": "year", "accrual": 2, "follow_up": 3, "median_time": 8},
+        "treatment": [{"coefficients": [-10, -2]}],
+        "at": [1, 5],
+        "events": [400],
+        "power": 0.9,
+    },
     "draws": {"terms": [_GLUCOSE], "contrasts": [{"by": 10}], "n": 3, "seed": 1},
     "figures": {"terms": [_GLUCOSE], "contrasts": [{"by": 10}], "figure": "density"},
     "report": {

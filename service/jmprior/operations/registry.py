@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from jmprior.core.errors import Refusal
 from jmprior.core.work import Budget, OverBudget
+from jmprior.operations.arms import arms
 from jmprior.operations.batch import batch
 from jmprior.operations.compare import compare
 from jmprior.operations.curves import curves
@@ -71,6 +72,7 @@ OPERATIONS = {
         Operation("export", export),
         Operation("import", import_fit),
         Operation("design", design),
+        Operation("arms", arms),
         Operation("draws", draws),
         Operation("figures", figures, media_types=tuple(IMAGE_TYPES.values())),
         Operation("report", report, media_types=tuple(each.partition(";")[0] for each in REPORT_TYPES.values())),
