@@ -70,9 +70,9 @@ class Service(NamedTuple):
 
 
 @contextmanager
-def running_service(*arguments, command=(sys.executable, "-m", "jmprior"), **settings):
-    """`jmprior serve` on a free loopback port. Each setting becomes a JMPRIOR_* variable."""
-    port = free_port()
+def running_service(*arguments, command=(sys.executable, "-m", "jmprior"), port=None, **settings):
+    """`jmprior serve` on a loopback port, by default a free one. Each setting becomes a JMPRIOR_* variable."""
+    port = port or free_port()
     environment = os.environ | {f"JMPRIOR_{name.upper()}": str(value) for name, value in settings.items()}
     with tempfile.TemporaryDirectory() as folder, open(log := Path(folder, "log"), "wb") as output:
         serve = [*command, "serve", "--port", str(port), *arguments]

@@ -1,15 +1,34 @@
 """The example app, in a browser."""
 
+import json
 import math
+import random
+import re
+import signal
 import subprocess
+import zipfile
 from contextlib import contextmanager
 
 import pytest
 
+from jmprior.core.wording import number, percent
+from jmprior.render.figures.plots import Estimate
+from jmprior.render.figures.rounding import shortened
+from jmprior.render.figures.wording import interval_text
 from tests.browser import chromium
-from tests.support import free_port, running_service, wait_until_up
+from tests.support import ROOT, free_port, running_service, wait_until_up
 
 pytestmark = pytest.mark.system
+
+KEY = "a-key-for-the-shiny-tests"
+API_WORDS = re.compile(r"null|\w_\w|\[\d\]|column|\d{10}|100\.0+%|\bSend\b|\btargets?\b")
+# The tests rewrite the app's settings in a file, which it reads as each page opens, so that R starts only once.
+START = """
+app <- shiny::shinyAppDir(system.file("shiny", package = "jmprior"))
+server <- app$serverFuncSource
+app$serverFuncSource <- function() {{ source("{settings}"); server() }}
+shiny::runApp(app, port = {port})
+"""
 
 
 @pytest.fixture
@@ -21,88 +40,208 @@ def expect():
     return expect
 
 
-@contextmanager
-def opened_app(environment, log):
-    port = free_port()
-    start = f'shiny::runApp(system.file("shiny", package = "jmprior"), port = {port})'
-    with log.open("wb") as output:
-        process = subprocess.Popen(["Rscript", "-e", start], env=environment, stdout=output, stderr=output)
-    try:
-        wait_until_up(url := f"http://127.0.0.1:{port}", process, log, "/")
-        with chromium() as browser:
-            page = browser.new_page()
-            page.goto(url)
+@pytest.fixture(scope="module")
+def service():
+    with running_service(api_keys=KEY) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def opened(r_environment, service, tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("shiny"), free_port()
+    (settings := folder / "settings.R").touch()
+    (script := folder / "start.R").write_text(START.format(settings=settings, port=port))
+
+    @contextmanager
+    def open_page(url=service.url, key=KEY, timeout=20, width=1200):
+        variables = f'JMPRIOR_URL = "{url}", JMPRIOR_API_KEY = "{key}"'
+        settings.write_text(f"Sys.setenv({variables}); options(jmprior.app_timeout = {timeout})")
+        with browser.new_page(viewport={"width": width, "height": 800}) as page:
+            page.goto(address)
+            page.wait_for_selector("#summary > *")
             yield page
+            assert not page.locator(".shiny-output-error:not(:empty)").count(), log.read_text()
+
+    with (log := folder / "log").open("wb") as output:
+        process = subprocess.Popen(["Rscript", script], env=r_environment, stdout=output, stderr=output)
+    try:
+        with chromium() as browser:
+            wait_until_up(address := f"http://127.0.0.1:{port}", process, log, "/")
+            yield open_page
     finally:
         process.kill()
         process.wait()
 
 
-def test_a_session_from_belief_to_report(r_environment, tmp_path, expect):
-    with (
-        running_service() as service,
-        opened_app(r_environment | {"JMPRIOR_URL": service.url}, tmp_path / "log") as page,
-    ):
+def enter(page, **values):
+    """Number fields are typed last, so that they count as typed for the new settings."""
+    for name, value in values.items():
+        (page.select_option if name in ("link", "move", "family", "target") else page.fill)(f"#{name}", str(value))
+        page.locator(f"#{name}").blur()
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        # Neither a pause nor a change of focus sends the last edit.
+        page.locator("#report").dispatch_event("click")
+    return download.value
+
+
+def test_the_report_is_of_what_the_form_holds_now(opened, expect):
+    with opened() as page:
         expect(page.locator("#interval")).to_have_text("1.20 to 4.00")
         expect(page.locator("#median")).to_have_text(f"{math.sqrt(1.2 * 4):.3g}")
         expect(page.locator("#code")).to_contain_text("Tau_alphas")
         page.wait_for_function("document.querySelector('#figure img')?.naturalWidth > 0")
 
-        with page.expect_download() as download:
-            page.click("#report")
-        assert "beliefs" in download.value.path().read_text("utf-8")
-
-        page.get_by_label("Enter a prior").check()
-        page.fill("#scale", "1")
-        expect(page.locator("#interval")).to_have_text(f"{2**-1.959964:.3g} to {2**1.959964:.3g}")
-        page.select_option("#target", "rstanarm")
-        expect(page.locator("#code")).to_contain_text("priorEvent_assoc")
-
-        page.select_option("#link", "slope")
-        expect(page.locator("#interval")).to_have_text(f"{math.exp(-2 * 1.959964):.3g} to {math.exp(2 * 1.959964):.3g}")
-        page.select_option("#link", "modeled_log")
-        expect(page.locator(".contrast")).to_have_text("bilirubin ×2")
-
-        page.fill("#rationale", "No <b>earlier</b> study.")
-        page.fill("#scale", "10")
-        expect(page.locator("#prior")).to_contain_text("sd = 10")
-        expect(page.locator("#findings .warning")).to_contain_text("narrow the prior")
-        with page.expect_download() as download:
-            page.click("#report")
-        assert "No &lt;b&gt;earlier&lt;/b&gt; study." in download.value.path().read_text("utf-8")
-
-        # A refusal is said once, and leaves no stale number, figure or code behind.
-        page.fill("#scale", "-1")
-        expect(page.locator("#summary")).to_contain_text("must be positive")
-        expect(page.locator("#interval, #figure img, #code pre, #report, .finding")).to_have_count(0)
-        expect(page.get_by_text("must be positive")).to_have_count(1)
-        page.fill("#scale", "")
-        expect(page.locator("#summary")).to_contain_text("Fill in")
-
-        service.process.terminate()
-        service.process.wait()
-        page.fill("#scale", "0.5")
-        expect(page.locator("#summary")).to_contain_text("could not be reached")
-        expect(page.locator(".shiny-output-error:not(.shiny-output-error-validation)")).to_have_count(0)
-
-
-def test_no_half_filled_input_is_dropped(r_environment, service_url, tmp_path, expect):
-    with opened_app(r_environment | {"JMPRIOR_URL": service_url}, tmp_path / "log") as page:
-        expect(page.locator("#interval")).to_have_text("1.20 to 4.00")
-        page.select_option("#link", "log_link")
-        page.fill("#least", "-5")
-        expect(page.locator("#findings .error")).to_contain_text("-5")
-
-        # The new belief shows when the answer to the cleared field has arrived.
-        page.fill("#most", "")
+        enter(page, rationale="No <b>earlier</b> study.", marker="<i>null</i> µ")
         page.fill("#upper", "5")
-        expect(page.locator("#interval")).to_have_text("1.20 to 5.00")
-        expect(page.locator("#findings .error")).to_contain_text("-5")
-        page.fill("#least", "")
-        expect(page.locator("#findings .error")).to_have_count(0)
+        report = downloaded(page).path().read_text("utf-8")
+        assert all(text in report for text in ("1.20 to 5.00", "No &lt;b&gt;earlier", "null&lt;/i&gt; µ"))
+        expect(page.locator(".contrast")).to_have_text("<i>null</i> µ ×2")
 
-        for field, typed in [("#least", "-"), ("#most", "1e"), ("#from", "1,5")]:
-            page.fill(field, typed)
-            expect(page.locator("#summary")).to_contain_text(f'"{typed}" is not a number')
-            expect(page.locator("#interval, #report")).to_have_count(0)
-            page.fill(field, "")
+        page.select_option("#format", "docx")
+        word = downloaded(page)
+        assert word.suggested_filename == "prior-report.docx"
+        assert "1.20 to 5.00" in zipfile.ZipFile(word.path()).read("word/document.xml").decode()
+
+        files = []
+        page.on("download", lambda download: files.append(download))
+        page.fill("#upper", "1")
+        page.locator("#report").dispatch_event("click")
+        expect(page.locator("#not_saved")).to_contain_text("Lower: This must be less than")
+        expect(page.locator("#interval, #figure img, #code pre")).to_have_count(0)
+        assert not files
+
+
+def test_no_number_changes_its_meaning_unasked_by_keyboard_on_a_phone(opened, expect):
+    with opened(width=360) as page:
+        interval, notice = page.locator("#interval"), page.locator("#notice")
+        page.get_by_label("Enter a prior").check()
+        enter(page, link="identity", move="by", size=3, scale=0.1)
+        same = f"{math.exp(-0.3 * 1.959964):.3f} to {math.exp(0.3 * 1.959964):.2f}"
+        expect(interval).to_have_text(same)
+
+        enter(page, unit="µmol/L")
+        expect(notice).to_contain_text("0.1 was an SD per mg/dL, and would be an SD per µmol/L")
+        expect(notice).to_be_in_viewport()
+        expect(interval).to_have_count(0)
+        page.click("#report")
+        expect(page.locator("#not_saved")).to_contain_text("Its meaning would change")
+        enter(page, most=500)  # Already in the new unit.
+        expect(notice).not_to_contain_text("Up to")
+        page.focus("#most")
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        # Bilirubin has 584.67 g/mol.
+        expect(page.locator("#scale")).to_have_value("0.0058467")
+        assert [page.input_value(name) for name in ("#size", "#most")] == [f"{3 / 0.058467:.6g}", "500"]
+        expect(interval).to_have_text(same)
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        expect(page.locator("#scale")).to_have_value("0.1")
+        expect(page.locator("#unit")).to_have_value("mg/dL")
+        expect(notice).to_contain_text("500 was in µmol/L")
+        page.click("#keep")
+
+        enter(page, unit="<b>kg")
+        page.click("#convert")
+        expect(notice).to_contain_text("Unit: Cannot convert 'mg/dL' to '<b>kg'")
+        page.click("#back")
+        expect(page.locator("#unit")).to_have_value("mg/dL")
+
+        for name, value, meaning in [
+            ("family", "student_t", "a t scale"),
+            ("move", "ratio", "a ratio of"),
+            ("link", "slope", "mg/dL per year"),
+        ]:
+            before = page.input_value(f"#{name}")
+            enter(page, **{name: value})
+            expect(notice).to_contain_text(meaning)
+            expect(page.locator("#convert")).to_have_count(0)
+            page.click("#keep")
+            page.click("#undo")
+            expect(page.locator(f"#{name}")).to_have_value(before)
+            expect(notice).to_be_empty()
+        expect(interval).to_have_text(same)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_hidden_number_is_asked_about_when_it_is_shown(opened, expect):
+    with opened() as page:
+        enter(page, unit="g/L")
+        page.click("#convert")
+        expect(page.locator("#most")).to_have_value("0.3")
+        page.get_by_label("Enter a prior").check()
+        expect(page.locator("#notice")).to_contain_text("“Scale” 0.5 was")
+        page.click("#convert")
+        expect(page.locator("#interval")).to_have_text(f"{2**-0.979982:.3g} to {2**0.979982:.3g}")
+
+
+def test_messages_use_the_screens_words_and_mark_their_control(opened, expect):
+    with opened() as page:
+        page.get_by_label("Enter a prior").check()
+        for values, control, words in [
+            ({"scale": 0}, "scale", "Scale: This must be positive"),
+            ({"scale": ""}, "scale", "Fill this in"),
+            ({"scale": 1, "from": "1,5"}, "from", '"1,5" is not a number'),
+            ({"from": -1}, "from", "a level of -1"),
+            ({"from": "", "least": 40}, "least", "less than the number beside it"),
+            ({"link": "log_link", "least": -5, "most": ""}, "least", "(-5 to ∞ mg/dL)"),
+            ({"least": 10, "most": 10.1, "scale": "1e4"}, "link", ">99.9%"),
+            ({"least": "", "most": "", "family": "student_t", "scale": 9}, "target", "cannot give bilirubin the"),
+            ({"move": "by", "size": 1}, "from", "Fill this in"),
+        ]:
+            enter(page, **values)
+            expect(page.locator(f".finding:has(a[href='#{control}'])", has_text=words)).to_be_visible()
+            expect(page.locator(f"#{control}")).to_have_accessible_description(re.compile(re.escape(words)))
+            assert not API_WORDS.search(" ".join(page.locator(".finding").all_inner_texts()))
+        expect(page.locator("[aria-invalid]")).to_have_count(1)
+        page.click("#summary a")
+        expect(page.locator("#from")).to_be_focused()
+
+
+def test_a_wrong_setting_is_named(opened, service, expect):
+    for setting, words in [
+        ({"key": "wrong"}, "JMPRIOR_API_KEY does not hold"),
+        ({"url": "127.0.0.1"}, "JMPRIOR_URL must be"),
+        ({"url": f"{service.url}/v1"}, "Check JMPRIOR_URL"),
+    ]:
+        with opened(**setting) as page:
+            expect(page.locator("#summary")).to_contain_text(words)
+
+
+def test_it_recovers_when_the_service_starts_or_stops_hanging(opened, expect):
+    port = free_port()
+    with opened(url=f"http://127.0.0.1:{port}", timeout=1) as page:
+        expect(page.locator("#summary")).to_contain_text("could not be reached. Start it, or check JMPRIOR_URL")
+        with running_service(port=port) as late:
+            expect(page.locator("#interval")).to_have_text("1.20 to 4.00")
+            late.process.send_signal(signal.SIGSTOP)
+            try:
+                enter(page, upper=5)
+                expect(page.locator("#summary")).to_contain_text("did not answer in time")
+            finally:
+                late.process.send_signal(signal.SIGCONT)
+            expect(page.locator("#interval")).to_have_text("1.20 to 5.00")
+        enter(page, upper=6)
+        expect(page.locator("#summary")).to_contain_text("could not be reached")
+
+
+def test_rounding_is_the_reports(run_r, tmp_path):
+    draw = random.Random(1)
+    sizes = [draw.choice((-1, 1)) * 10 ** draw.uniform(-9, 8) for _ in range(600)]
+    logs = [
+        (center - abs(half), center + abs(half)) for center, half in zip([0] * 50 + sizes, sizes[::-1], strict=False)
+    ]
+    texts = [f"t(center = {number(lower)}, scale = {number(upper)})" for lower, upper in logs]
+    chances = [0, 1e-9, 0.001, 0.5, 0.9991, 1, *(draw.random() for _ in range(50))]
+    (tmp_path / "in.json").write_text(json.dumps({"logs": logs, "texts": texts, "chances": chances}))
+    script = f"""source("{ROOT}/clients/r/inst/shiny/R/rounding.R"); x <- jsonlite::fromJSON("in.json")
+    writeLines(c(mapply(interval_text, x$logs[, 1], x$logs[, 2]), sapply(x$texts, shortened)))
+    writeLines(sapply(x$chances, percent_text))"""
+    assert run_r("Rscript", "-e", script).splitlines() == [
+        *(interval_text(Estimate(lower, 0, upper)) for lower, upper in logs),
+        *map(shortened, texts),
+        *(percent(chance, certain=False) for chance in chances),
+    ]

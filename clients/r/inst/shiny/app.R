@@ -1,9 +1,9 @@
 # From a belief or a prior to hazard ratios, a figure, fitter code and a report.
 # Copy this folder and edit it. It finds the service through JMPRIOR_URL and JMPRIOR_API_KEY.
+# Shiny loads the files in R/ by itself.
 library(shiny)
 library(jmprior)
 
-service <- jm_service(timeout = 20, retries = 1)
 TARGETS <- c(
   JMbayes2 = "jmbayes2", rstanarm = "rstanarm", INLAjoint = "inlajoint", jmpost = "jmpost",
   Stan = "stan", JAGS = "jags", NIMBLE = "nimble", PyMC = "pymc"
@@ -11,42 +11,45 @@ TARGETS <- c(
 
 card <- function(title, ...) tags$section(class = "card", h2(title), ...)
 pair <- function(...) div(class = "pair", ...)
-choice <- function(id, label, choices) selectInput(id, label, choices, selectize = FALSE)
-# Not numericInput(): it gives NA for a half-typed number such as "1e", just as for an empty field.
-number <- function(id, label, value) textInput(id, label, value)
+choice <- function(id, choices) selectInput(id, LABELS[[id]], choices, selectize = FALSE)
+# For numbers too: numericInput() gives NA for a half-typed number such as "1e", just as for an empty field.
+field <- function(id, value = "") textInput(id, LABELS[[id]], value)
 
 ui <- fluidPage(
   title = "What does this prior imply?",
   lang = "en",
-  tags$head(tags$link(rel = "stylesheet", href = "app.css"), tags$link(rel = "icon", href = "data:,")),
+  tags$head(
+    tags$link(rel = "stylesheet", href = "app.css"), tags$link(rel = "icon", href = "data:,"),
+    tags$script(src = "app.js")
+  ),
   tags$header(
     h1("What does this prior imply?"),
     p("The hazard ratios behind a prior on a joint model's association coefficient.")
   ),
   tags$main(
     div(
+      id = "form",
       card(
         "Marker",
-        pair(textInput("marker", "Name", "bilirubin"), textInput("unit", "Unit", "mg/dL")),
-        choice("link", "The hazard depends on", c(
+        pair(field("marker", "bilirubin"), field("unit", "mg/dL")),
+        choice("link", c(
           "its value, modeled on the log scale" = "modeled_log",
           "its value, modeled untransformed" = "identity",
           "the log of its untransformed fit" = "log_link",
           "its untransformed slope per year" = "slope"
         )),
-        conditionalPanel(
-          "input.link != 'slope'",
-          pair(number("least", "Plausibly from", 0.3), number("most", "To", 30)),
-          p(class = "note", "An end that is left empty is open.")
-        )
+        pair(field("least", 0.3), field("most", 30)),
+        p(class = "note", "The range of that value or slope. An end that is left empty is open.")
       ),
+      uiOutput("notice", tabindex = -1, `aria-live` = "polite"),
       card(
         "Comparison",
         pair(
-          choice("move", "Subjects differ by", c("a ratio" = "ratio", "a difference" = "by")),
-          number("size", "Of", 2)
+          choice("move", c("a ratio" = "ratio", "a difference" = "by")),
+          field("size", 2)
         ),
-        number("from", "Starting from (where it matters)", "")
+        field("from"),
+        p(class = "note", "Leave it empty unless the hazard ratio depends on it.")
       ),
       card(
         "Prior",
@@ -54,14 +57,14 @@ ui <- fluidPage(
         conditionalPanel(
           "input.source == 'belief'",
           p(class = "note", "The hazard ratio's central 95% interval"),
-          pair(number("lower", "Lower", 1.2), number("upper", "Upper", 4))
+          pair(field("lower", 1.2), field("upper", 4))
         ),
         conditionalPanel(
           "input.source == 'prior'",
-          p(class = "note", "The coefficient, as a log hazard ratio per unit, has"),
-          pair(number("center", "Center", 0), number("scale", "Scale (a normal's SD)", 0.5))
+          p(class = "note", "The coefficient, as a log hazard ratio per unit. A normal's scale is its SD."),
+          pair(field("center", 0), field("scale", 0.5))
         ),
-        choice("family", "Tails", c("Normal" = "normal", "Heavier: t with 4 df" = "student_t"))
+        choice("family", c("Normal" = "normal", "Heavier: t with 4 df" = "student_t"))
       )
     ),
     div(
@@ -70,141 +73,91 @@ ui <- fluidPage(
         div(`aria-live` = "polite", uiOutput("summary"), uiOutput("findings")),
         uiOutput("figure", class = "shiny-report-size")
       ),
-      card("Fitter code", choice("target", "For", TARGETS), uiOutput("code")),
-      card("Report", textAreaInput("rationale", "Why this prior?", rows = 3, resize = "vertical"), uiOutput("download"))
+      card("Fitter code", choice("target", TARGETS), uiOutput("code")),
+      card(
+        "Report",
+        textAreaInput("rationale", LABELS[["rationale"]], rows = 3, resize = "vertical"),
+        choice("format", c(HTML = "html", Word = "docx")),
+        actionButton("report", "Download the report", class = "btn-primary"),
+        uiOutput("not_saved", `aria-live` = "polite")
+      )
     )
   )
 )
 
-# The service's refusals become a quiet message in place of the output. Its findings are shown from the result.
-calmly <- function(call) {
-  tryCatch(
-    suppressWarnings(call, classes = "jmprior_warning"),
-    jmprior_error = function(error) {
-      field <- sub(".*[].]", "", error$errors$path) # The last part of a path such as terms[0].prior.sd.
-      validate(paste0(error$errors$message, ifelse(nzchar(field), sprintf(" (Field: %s.)", field), "")))
-    }
-  )
-}
-
-# NULL for an empty field. Anything else must be a number.
-read_number <- function(text) {
-  if (!nzchar(text <- trimws(text))) {
-    return(NULL)
-  }
-  is_number <- grepl("^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?$", text)
-  validate(need(is_number, sprintf('"%s" is not a number. Write it like 0.25 or 1e-4.', text)))
-  as.numeric(text)
-}
-
-# Where another output already shows the message, this one stays blank.
-quietly <- function(value) tryCatch(value, validation = function(message) req(FALSE))
-
-finding_notes <- function(findings) {
-  unname(Map(function(severity, message) {
-    p(class = paste("finding", severity), strong(tools::toTitleCase(severity)), message)
-  }, findings$severity, findings$message))
-}
-
 statistic <- function(label, value, id) div(span(class = "note", label), strong(id = id, value))
-rounded <- function(x) if (is.na(x)) "out of range" else sub("[.]$", "", sprintf("%#.3g", x))
+base64 <- function(bytes) gsub("\n", "", jsonlite::base64_enc(bytes))
 
 server <- function(input, output, session) {
-  fields <- c(
-    "marker", "unit", "link", "least", "most", "move", "size", "from",
-    "source", "lower", "upper", "center", "scale", "family"
-  )
-  form <- debounce(reactive(sapply(fields, function(id) input[[id]], simplify = FALSE)), 250)
+  form <- reactive(sapply(FIELDS, function(id) trimws(input[[id]]), simplify = FALSE))
+  in_doubt <- guard_meanings(form, input, output, session)
+  settled <- debounce(reactive(list(form = form(), in_doubt = in_doubt())), 250)
 
-  # A log is naturally compared by a ratio, and anything else by a difference.
-  observeEvent(input$link, ignoreInit = TRUE, {
-    updateSelectInput(session, "move", selected = if (input$link %in% c("identity", "slope")) "by" else "ratio")
-  })
+  # What a form states, once the meaning of its numbers is agreed.
+  agreed <- function(form, in_doubt) {
+    if (length(in_doubt)) halt(in_doubt[1], "Its meaning would change. Answer the notice in the form first.")
+    stated(form)
+  }
 
-  # What the form states: the term, the contrast, and any belief.
-  stated <- reactive({
-    f <- form()
-    needed <- c("marker", "unit", "size", if (f$source == "belief") c("lower", "upper") else c("center", "scale"))
-    validate(need(all(vapply(f[needed], isTruthy, NA)), "Fill in the marker, the comparison and the prior."))
-    numbers <- c(setdiff(needed, c("marker", "unit")), "from", if (f$link != "slope") c("least", "most"))
-    n <- lapply(f[numbers], read_number)
-    prior <- if (f$family == "normal") jm_normal else function(...) jm_student_t(4, ...)
-    term <- jm_term(
-      f$marker, f$unit,
-      prior = if (f$source == "belief") prior() else prior(n$center, n$scale),
-      modeled_as = if (f$link == "modeled_log") "log",
-      transform = if (f$link == "log_link") "log",
-      feature = if (f$link == "slope") "slope",
-      time_unit = if (f$link == "slope") "year",
-      range = c(lower = n$least, upper = n$most)
-    )
-    contrast <- list(from = n$from)
-    contrast[[f$move]] <- n$size
-    belief <- if (f$source == "belief") list(lower = n$lower, upper = n$upper, level = 0.95)
-    list(terms = term, contrast = contrast, belief = belief)
-  })
-
-  # The same, with the prior solved from the belief, and the findings of solving it.
+  # The same, with the prior solved from any belief, and its hazard ratio and findings.
   model <- reactive({
-    s <- stated()
-    if (!is.null(s$belief)) {
-      elicited <- calmly(jm_elicit(s$terms, s$contrast, s$belief, service = service))
-      s[c("terms", "findings")] <- elicited[c("terms", "findings")]
-    }
-    s
+    f <- settled()$form
+    s <- agreed(f, settled()$in_doubt)
+    elicited <- if (!is.null(s$belief)) ask(jm_elicit(s$terms, s$contrast, s$belief, service = service()), f)
+    terms <- if (is.null(elicited)) s$terms else elicited$terms
+    result <- ask(jm_diagnostics(terms, s$contrast, service = service()), f)
+    findings <- rbind(result$findings, elicited$findings)
+    list(form = f, terms = terms, contrast = s$contrast, result = result, findings = findings)
   })
 
-  result <- reactive(calmly(jm_diagnostics(model()$terms, model()$contrast, service = service)))
-
-  output$summary <- renderUI({
-    row <- result()$hazard_ratios
-    coefficient <- result()$coefficients
+  output$summary <- renderUI(or_notes({
+    row <- model()$result$hazard_ratios
+    coefficient <- model()$result$coefficients
     tagList(
-      p(class = "contrast", row$label),
+      p(class = "contrast", shortened(row$label)),
       div(
         class = "statistics",
-        statistic("95% prior interval", paste(rounded(row$lower), "to", rounded(row$upper)), "interval"),
-        statistic("Median", rounded(row$median), "median"),
-        statistic("Chance above 1", sprintf("%.1f%%", 100 * row$p_above_one), "above")
+        statistic("95% prior interval", interval_text(row$log_lower, row$log_upper), "interval"),
+        statistic("Median", ratio_text(row$log_median, row$log_upper - row$log_lower), "median"),
+        statistic("Chance above 1", percent_text(row$p_above_one), "above")
       ),
-      p(id = "prior", "Prior on the coefficient, ", coefficient$unit, code(coefficient$prior))
+      p(id = "prior", "Prior on the coefficient, ", coefficient$unit, code(plain(coefficient$prior, model()$form$marker)))
     )
-  })
+  }))
 
-  output$findings <- renderUI({
-    findings <- rbind(quietly(result())$findings, model()$findings)
-    finding_notes(findings[!duplicated(findings$message), ])
-  })
+  # Where there is no model, the summary says why, and the other outputs stay blank.
+  output$findings <- renderUI(or_blank(notes(model()$findings, model()$form)))
 
-  output$figure <- renderUI({
-    interpretation <- quietly(result())$interpretation
+  output$figure <- renderUI(or_notes({
+    m <- req(or_blank(model()))
     inches <- min(max(session$clientData$output_figure_width / 96, 3.5), 7)
-    figure <- calmly(jm_figure(model()$terms, model()$contrast, format = "svg", width = inches, service = service))
-    address <- paste0("data:image/svg+xml;base64,", gsub("\n", "", jsonlite::base64_enc(figure$bytes)))
-    tagList(img(src = address, alt = "The prior density of the hazard ratio"), p(class = "note", interpretation))
-  })
+    figure <- ask(jm_figure(m$terms, m$contrast, format = "svg", width = inches, service = service()), m$form)
+    address <- paste0("data:image/svg+xml;base64,", base64(figure$bytes))
+    tagList(img(src = address, alt = "The prior density of the hazard ratio"), p(class = "note", m$result$interpretation))
+  }))
 
-  output$code <- renderUI({
-    quietly(result())
-    exported <- calmly(jm_export(model()$terms, input$target, service = service))
-    tagList(finding_notes(exported$findings), pre(tabindex = 0, exported$code))
-  })
+  output$code <- renderUI(or_notes({
+    m <- req(or_blank(model()))
+    exported <- ask(jm_export(m$terms, input$target, service = service()), m$form)
+    new <- exported$findings[!exported$findings$message %in% m$findings$message, ]
+    tagList(notes(new, m$form), pre(tabindex = 0, exported$code))
+  }))
 
-  output$download <- renderUI({
-    quietly(result())
-    downloadButton("report", "Download the report", class = "btn-primary", icon = NULL)
-  })
-
-  output$report <- downloadHandler("prior-report.html", function(file) {
-    withCallingHandlers(
-      jm_report(
-        stated()$terms, stated()$contrast,
-        beliefs = stated()$belief, rationale = input$rationale, targets = input$target,
-        file = file, service = service
-      ),
-      jmprior_error = function(error) showNotification(paste(error$errors$message, collapse = " "), type = "warning")
-    )
-  })
+  # Not downloadHandler(): it can run before the last edit has arrived, and a refusal would be a broken file.
+  not_saved <- reactiveVal()
+  output$not_saved <- renderUI(if (length(not_saved())) tagList(p(strong("No report was saved.")), not_saved()))
+  observeEvent(list(form(), in_doubt(), input$target, input$rationale), not_saved(NULL), priority = 1)
+  observeEvent(input$report, not_saved(or_notes({
+    s <- agreed(form(), in_doubt())
+    report <- ask(again = FALSE, f = form(), jm_report(
+      s$terms, s$contrast,
+      beliefs = s$belief, rationale = input$rationale, targets = input$target, format = input$format,
+      service = service()
+    ))
+    bytes <- if (input$format == "html") charToRaw(report$html) else report$bytes
+    session$sendCustomMessage("save", list(name = paste0("prior-report.", input$format), base64 = base64(bytes)))
+    NULL
+  })))
 }
 
 shinyApp(ui, server)
