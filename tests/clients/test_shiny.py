@@ -56,7 +56,8 @@ def opened(r_environment, service, tmp_path_factory):
     def open_page(url=service.url, key=KEY, timeout=20, width=1200):
         variables = f'JMPRIOR_URL = "{url}", JMPRIOR_API_KEY = "{key}"'
         settings.write_text(f"Sys.setenv({variables}); options(jmprior.app_timeout = {timeout})")
-        with browser.new_page(viewport={"width": width, "height": 800}) as page:
+        with context.new_page() as page:
+            page.set_viewport_size({"width": width, "height": 800})
             page.goto(address)
             page.wait_for_selector("#summary > *")
             yield page
@@ -65,7 +66,7 @@ def opened(r_environment, service, tmp_path_factory):
     with (log := folder / "log").open("wb") as output:
         process = subprocess.Popen(["Rscript", script], env=r_environment, stdout=output, stderr=output)
     try:
-        with chromium() as browser:
+        with chromium() as browser, browser.new_context() as context:
             wait_until_up(address := f"http://127.0.0.1:{port}", process, log, "/")
             yield open_page
     finally:
@@ -74,7 +75,7 @@ def opened(r_environment, service, tmp_path_factory):
 
 
 def enter(page, **values):
-    """Number fields are typed last, so that they count as typed for the new settings."""
+    """In order. A number counts as typed for the settings before it."""
     for name, value in values.items():
         (page.select_option if name in ("link", "move", "family", "target") else page.fill)(f"#{name}", str(value))
         page.locator(f"#{name}").blur()
@@ -167,8 +168,10 @@ def test_no_number_changes_its_meaning_unasked_by_keyboard_on_a_phone(opened, ex
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
-def test_a_hidden_number_is_asked_about_when_it_is_shown(opened, expect):
+def test_conversion_reaches_hidden_numbers_and_units_with_another_zero(opened, expect):
     with opened() as page:
+        enter(page, unit="")
+        expect(page.locator("#summary")).to_contain_text("Unit: Fill this in")
         enter(page, unit="g/L")
         page.click("#convert")
         expect(page.locator("#most")).to_have_value("0.3")
@@ -176,6 +179,19 @@ def test_a_hidden_number_is_asked_about_when_it_is_shown(opened, expect):
         expect(page.locator("#notice")).to_contain_text("“Scale” 0.5 was")
         page.click("#convert")
         expect(page.locator("#interval")).to_have_text(f"{2**-0.979982:.3g} to {2**0.979982:.3g}")
+
+        # The NGSP equation is percent = 0.09148 mmol/mol + 2.152, so levels convert and ratios do not.
+        enter(page, marker="HbA1c", unit="%", least=5, most=12)
+        expect(page.locator("#notice")).not_to_contain_text("Up to")
+        page.click("#keep")
+        expect(page.locator("#undo")).to_be_visible()
+        enter(page, unit="mmol/mol")
+        page.click("#convert")
+        expect(page.locator("#notice")).to_contain_text("different zeros")
+        enter(page, link="identity", move="by", size=10, scale=0.02)
+        expect(page.locator("#notice li")).to_have_count(2)
+        page.click("#convert")
+        expect(page.locator("#least")).to_have_value(f"{(5 - 2.152) / 0.09148:.6g}")
 
 
 def test_messages_use_the_screens_words_and_mark_their_control(opened, expect):

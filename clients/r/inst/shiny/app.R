@@ -113,15 +113,16 @@ server <- function(input, output, session) {
   output$summary <- renderUI(or_notes({
     row <- model()$result$hazard_ratios
     coefficient <- model()$result$coefficients
+    prior <- plain(coefficient$prior, model()$form$marker)
     tagList(
       p(class = "contrast", shortened(row$label)),
       div(
         class = "statistics",
         statistic("95% prior interval", interval_text(row$log_lower, row$log_upper), "interval"),
         statistic("Median", ratio_text(row$log_median, row$log_upper - row$log_lower), "median"),
-        statistic("Chance above 1", percent_text(row$p_above_one), "above")
+        statistic("Chance above 1", percent_text(row$p_above_one, row$log_lower == row$log_upper), "above")
       ),
-      p(id = "prior", "Prior on the coefficient, ", coefficient$unit, code(plain(coefficient$prior, model()$form$marker)))
+      p(id = "prior", "Prior on the coefficient, ", coefficient$unit, code(prior))
     )
   }))
 
@@ -133,7 +134,8 @@ server <- function(input, output, session) {
     inches <- min(max(session$clientData$output_figure_width / 96, 3.5), 7)
     figure <- ask(jm_figure(m$terms, m$contrast, format = "svg", width = inches, service = service()), m$form)
     address <- paste0("data:image/svg+xml;base64,", base64(figure$bytes))
-    tagList(img(src = address, alt = "The prior density of the hazard ratio"), p(class = "note", m$result$interpretation))
+    image <- img(src = address, alt = "The prior density of the hazard ratio")
+    tagList(image, p(class = "note", m$result$interpretation))
   }))
 
   output$code <- renderUI(or_notes({

@@ -14,13 +14,16 @@ meanings <- function(f) {
 
 # The settings whose change, from the form `was` to the form `f`, gives a field another meaning.
 causes <- function(id, was, f) {
+  if (was$unit == "" || f$unit == "") {
+    return(character()) # The form is unfinished, and says so.
+  }
   Filter(function(setting) meanings(modifyList(was, f[setting]))[[id]] != meanings(was)[[id]], SETTINGS)
 }
 
 # A field's text in the form's unit, and the findings of converting it. Old level = factor * new level + offset.
 converted <- function(id, was, f) {
   term <- function(unit, prior = NULL) jm_term(f$marker, unit, prior)
-  if (!nzchar(f$marker) || !nzchar(f$unit)) halt(if (nzchar(f$unit)) "marker" else "unit", "Fill this in.")
+  if (f$marker == "") halt("marker", "Fill this in.")
   rescaled <- ask(jm_rescale(term(was$unit, jm_normal(0, 1)), term(f$unit), service = service()), f, again = FALSE)
   change <- rescaled$changes
   x <- read_number(f, id)
@@ -53,7 +56,8 @@ guard_meanings <- function(form, input, output, session) {
     for (id in ids) {
       was <- typed_in[[id]]
       free <- f[[id]] == "" || (id == "center" && f[[id]] == "0")
-      if (free || !identical(was[[id]], f[[id]]) || !length(causes(id, was, f))) typed_in[[id]] <- f
+      retyped <- !identical(was[[id]], f[[id]])
+      if (free || retyped || (f$unit != "" && !length(causes(id, was, f)))) typed_in[[id]] <- f
     }
     refusal(NULL)
     if (!identical(answer()$after, f)) answer(NULL)
@@ -83,7 +87,8 @@ guard_meanings <- function(form, input, output, session) {
     new <- sapply(req(in_doubt()), function(id) converted(id, typed_in[[id]], f), simplify = FALSE)
     texts <- lapply(new, `[[`, "text")
     steps <- ifelse(unlist(texts) == unlist(f[names(texts)]), "stays", paste(f[names(texts)], "is now"))
-    said <- sprintf("Converted to %s: %s.", f$unit, toString(sprintf("\u201c%s\u201d %s %s", LABELS[names(texts)], steps, texts)))
+    changes <- sprintf("\u201c%s\u201d %s %s", LABELS[names(texts)], steps, texts)
+    said <- sprintf("Converted to %s: %s.", f$unit, toString(changes))
     settle(texts, said, do.call(rbind, lapply(new, `[[`, "findings")))
     NULL
   })))
@@ -100,7 +105,7 @@ guard_meanings <- function(form, input, output, session) {
         was <- meanings(typed_in[[id]])[[id]]
         tags$li(sprintf("\u201c%s\u201d %s was %s, and would be %s.", LABELS[[id]], f[[id]], was, meanings(f)[[id]]))
       })
-      unit_only <- identical(names(earlier_settings()), "unit") && nzchar(f$unit)
+      unit_only <- identical(names(earlier_settings()), "unit")
       as.character(div(
         strong("This changes what the numbers mean."), tags$ul(changes), refusal(),
         if (unit_only) actionButton("convert", "Convert", class = "btn-primary"),

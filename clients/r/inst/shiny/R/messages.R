@@ -13,12 +13,13 @@ PHRASES <- c(
   "^lower must be less than upper" = "This must be less than the number beside it",
   "Give from as well" = "Fill this in",
   " A coefficient that is known has the family fixed\\." = "",
-  "This level gives log\\(x\\) an x of (\\S+), and x must.*" = "This gives a level of \\1, and a log needs a positive one.",
+  "This level gives log\\(x\\) an x of (\\S+), and x must.*" = "This gives a level of \\1, which has no log.",
   "changes no term" = "compares equal subjects",
   "^In 1 contrast \\(first (.*)\\), " = "In \\1, ",
   " \\(it is [^']*\\)\\. If the contrast" = ". If the comparison",
   "add a contrast that moves it" = "compare subjects who differ",
-  "give a range or (a reference_sd|fitted values of its value)" = "fill in \u201cPlausibly from\u201d and \u201cUp to\u201d",
+  "give a range or (a reference_sd|fitted values of its value)" =
+    "fill in \u201cPlausibly from\u201d and \u201cUp to\u201d",
   " \\(modeled_as: log\\)" = "",
   "modeled_as log is" = "a marker modeled on the log scale is",
   "explains 100\\.0+%" = "explains >99.9%",
@@ -26,8 +27,10 @@ PHRASES <- c(
   "normal\\(mean = (\\S+), sd =" = "normal(center = \\1, scale =",
   "student_t\\(df = 4, location =" = "t(4 df, center =",
   "; a lognormal on a hazard ratio is one" = "",
-  "The targets jags, nimble and pymc take any term and prior, and stan nearly any" = "Choose Stan, JAGS, NIMBLE or PyMC",
+  "The targets jags, nimble and pymc take any term and prior, and stan nearly any" =
+    "Choose Stan, JAGS, NIMBLE or PyMC",
   "The target stan" = "Stan",
+  "Send a known analyte, or molar_mass in g/mol" = "One is known only if \u201cName\u201d is that of a common analyte",
   "(?<=[.]) (Send|Check the multiples) [^']*$" = ""
 )
 
@@ -43,7 +46,8 @@ control_of <- function(code, path, message, f) {
     prior_too_narrow = if (f$source == "belief") "upper" else "scale",
     not_expressible = ,
     package_caveat = "target",
-    undocumented_scale = if (grepl("real unit", message)) "unit" else if (grepl("a range", message)) "least" else "size",
+    undocumented_scale =
+      if (grepl("real unit", message)) "unit" else if (grepl("a range", message)) "least" else "size",
     unname(CONTROLS[vapply(names(CONTROLS), grepl, NA, path)][1])
   )
 }

@@ -42,8 +42,11 @@ interval_text <- function(log_lower, log_upper) {
   if (ends[1] == ends[2]) paste(ends[1], "only") else paste(ends[1], "to", ends[2])
 }
 
-# No prior of this app is certain of a sign.
-percent_text <- function(p) {
+# Never rounded to certainty. `certain` says that a 0 or a 1 is exact.
+percent_text <- function(p, certain = FALSE) {
+  if (certain && p %in% 0:1) {
+    return(paste0(100 * p, "%"))
+  }
   if (p < 0.001) "<0.1%" else if (p > 0.999) ">99.9%" else sub(".0%", "%", sprintf("%.1f%%", 100 * p), fixed = TRUE)
 }
 
