@@ -19,11 +19,13 @@ test-all: $(VENV)/all.installed
 test-fitters: $(VENV)/test.installed
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -v -rs -m fitters tests/fitters
 
-check: $(VENV)/test.installed
+# Needs Node.js 18 or later, with npm, for the workbench's JavaScript.
+check: $(VENV)/test.installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent check
 
 openapi: $(VENV)/run.installed
 	$(BIN)/jmprior openapi > openapi/openapi.json
@@ -48,6 +50,9 @@ lock:
 	$(COMPILE) --group test --group system -o requirements/all.txt
 	$(COMPILE) --group test -c requirements/all.txt -o requirements/test.txt
 	$(COMPILE) -c requirements/all.txt -o requirements/run.txt
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts
 
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info[:2] <= (3, 13) else "jmprior needs Python 3.11 to 3.13: make PYTHON=python3.12")'

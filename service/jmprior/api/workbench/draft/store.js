@@ -1,0 +1,76 @@
+// The one draft: everything that was typed, on any screen, with its undo and redo. It is never changed in place.
+
+const MOST_STEPS = 500;
+
+/**
+ * @typedef {object} Step How a change is recorded.
+ * @property {string} [notice] Tells what was removed or replaced, beside a button that undoes it.
+ * @property {boolean} [milestone] Whether the browser's Back button undoes it too.
+ * @property {string} [merge] Changes in a row with the same `merge` are one step, as the letters typed in a field are.
+ * @property {boolean} [quiet] It only changes what is looked at, such as a tab, so it is no step at all.
+ * @property {string} [focus] The path of the control that gets the cursor.
+ */
+
+/** @type {Draft} */
+let present = {};
+/** @type {Draft[]} */
+const past = [];
+/** @type {Draft[]} */
+const future = [];
+/** @type {string | undefined} */
+let merging;
+/** @type {((step: Step, before: Draft) => void)[]} */
+const listeners = [];
+
+export const draft = () => present;
+export const canUndo = () => past.length > 0;
+export const canRedo = () => future.length > 0;
+
+/** @param {(step: Step, before: Draft) => void} listener */
+export const onChange = (listener) => void listeners.push(listener);
+
+/**
+ * A deep copy that shares strings and frozen objects, so that bulky data is held once however many steps there are.
+ * @param {any} value @returns {any}
+ */
+export const copyOf = (value) => {
+  if (Object.isFrozen(value)) return value;
+  if (Array.isArray(value)) return value.map(copyOf);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copyOf(item)]));
+};
+
+/** @param {Draft} next @param {Step} step */
+function become(next, step) {
+  const before = present;
+  present = next;
+  merging = step.merge;
+  for (const listener of listeners) listener(step, before);
+}
+
+/** @param {Draft} next @param {Step} [step] */
+export function replace(next, step = {}) {
+  if (!step.quiet) {
+    if (!step.merge || step.merge !== merging) past.push(present);
+    if (past.length > MOST_STEPS) past.shift();
+    future.length = 0;
+  }
+  become(next, step);
+}
+
+/** Lets `edit` alter a copy of the draft, which then takes its place. @param {(draft: Draft) => unknown} edit @param {Step} [step] */
+export function change(edit, step) {
+  const next = copyOf(present);
+  edit(next);
+  replace(next, step);
+}
+
+/** @param {Draft[]} from @param {Draft[]} to */
+function travel(from, to) {
+  const next = from.pop();
+  if (!next) return;
+  to.push(present);
+  become(next, {});
+}
+
+export const undo = () => travel(past, future);
+export const redo = () => travel(future, past);

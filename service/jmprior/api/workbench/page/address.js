@@ -1,0 +1,71 @@
+// Keeping the draft in the address, and the address in the browser's history.
+
+import { decodeLink, encodeLink } from "../draft/link.js";
+import { draft, onChange, replace } from "../draft/store.js";
+import { notify } from "../parts/notice.js";
+import { linkable, opened, openingDraft } from "./work.js";
+
+// Browsers limit how often a page may rewrite its address. Until it is rewritten, the tab's storage has the edit.
+const DELAY = 400;
+const UNSAVED = "jmprior unsaved edit";
+
+/** The drafts that this page has put in the history, by fragment. Unlike the fragments, they have their bulky data. @type {Map<string, Draft>} */
+const visited = new Map();
+let timer = 0;
+
+const fragmentOf = (/** @type {Draft} */ work) => encodeLink(linkable(work));
+export const currentLink = () => new URL(fragmentOf(draft()), location.href).href;
+
+/** Storage can be switched off or full. The address still gets every edit, a moment later. @template T @param {(storage: Storage) => T} use */
+function stored(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return undefined;
+  }
+}
+
+/** @param {Draft} work @param {"pushState" | "replaceState"} method */
+function write(work, method = "replaceState") {
+  clearTimeout(timer);
+  if (method === "replaceState") visited.delete(location.hash);
+  history[method](null, "", fragmentOf(work));
+  visited.set(location.hash, work);
+  stored((storage) => storage.removeItem(UNSAVED));
+}
+
+/** @param {import("../draft/store.js").Step} step @param {Draft} before */
+function follow({ milestone }, before) {
+  if (milestone) {
+    write(before);
+    return write(draft(), "pushState");
+  }
+  clearTimeout(timer);
+  timer = setTimeout(() => write(draft()), DELAY);
+  stored((storage) => storage.setItem(UNSAVED, JSON.stringify([location.hash, fragmentOf(draft())])));
+}
+
+/** @param {string} fragment */
+const draftAt = (fragment) => visited.get(fragment) ?? (fragment ? opened(() => decodeLink(fragment)) : openingDraft());
+
+/** Back, Forward, or another link in the same tab. */
+function arrive() {
+  const found = draftAt(location.hash);
+  if (typeof found === "string") notify(`This link ${found}. What you see is the work that was already here.`);
+  else replace(found, { notice: "The work at this address has replaced the work that was here." });
+  write(draft());
+}
+
+/** Opens the work in the address, and keeps the address up to date from then on. */
+export function startAddress() {
+  const [address, newer] = stored((storage) => JSON.parse(storage.getItem(UNSAVED) ?? "[]")) ?? [];
+  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  const resumed = address === location.hash && navigation?.type !== "navigate";
+  const found = draftAt(resumed ? newer : location.hash);
+  replace(typeof found === "string" ? openingDraft() : found, { quiet: true });
+  if (typeof found === "string")
+    notify(`This link ${found}. What you see is the opening example, not the work that was shared.`);
+  else if (resumed) write(found);
+  onChange(follow);
+  addEventListener("hashchange", arrive);
+}

@@ -1,0 +1,153 @@
+// What can be done with an answer: fitter code, the request as code, rescaling, the report and the link.
+
+import { lean } from "../../model/requests.js";
+import { currentLink } from "../../page/address.js";
+import { h } from "../../parts/dom.js";
+import { trouble } from "../../parts/errors.js";
+import { heading, row, segments, select, text } from "../../parts/fields.js";
+import { findingList } from "../../parts/findings.js";
+import { copyButton, downloadAnswer } from "../../parts/transfer.js";
+import { readValues } from "../../parts/values.js";
+import { catalog } from "../../service/catalog.js";
+import { post, serviceUrl } from "../../service/client.js";
+import { needsKey } from "../../service/key.js";
+import { Live } from "../../service/live.js";
+import { Problem } from "../../service/problem.js";
+import { elicitRequest } from "./beliefs.js";
+import { figureKind, figureSettings, packageName, settingsForm } from "./figure-settings.js";
+import { rescaleView } from "./rescale.js";
+import { SNIPPETS } from "./snippets.js";
+
+/** @typedef {import("./answer.js").Outcome} Outcome */
+/** @typedef {(root: Place, outcome: Outcome | undefined) => Child} Tool */
+
+const LOOK = { quiet: true, sent: false };
+const exported = new Live((request, signal) => post("export", request, signal));
+
+/** @param {string} id @param {string} label @param {string | undefined} code */
+const codeBox = (id, label, code) => h("pre", { id, tabindex: "0", role: "region", "aria-label": label }, code);
+
+/** @type {Tool} */
+function fitterView(root, outcome) {
+  const target = root.at("target").or(catalog.export_targets[0]);
+  const { value, problem } = exported.follow(() => outcome && { ...outcome.specification, target: target.value });
+  // The code begins with a long comment. It is copied with the rest, but folded here so that the code is in view.
+  const [, comment, code] = value?.code.match(/^((?:(?:#|\/\/).*\n|\n)*)([^]*)/) ?? [];
+  const packages = catalog.export_targets.map((name) => [name, packageName(name)]);
+  return [
+    row(select(target, "Fitting package", packages, LOOK), copyButton("Copy code", value?.code)),
+    h("div", { id: "fitter-notes" }, trouble(problem), value && findingList(value.findings)),
+    !problem && [
+      h(
+        "details",
+        {},
+        h("summary", {}, "What to define first, and what each coefficient is"),
+        h("pre.comment", {}, comment?.trim()),
+      ),
+      codeBox("fitter-code", "Fitter code", code),
+    ],
+  ];
+}
+
+/** @type {Tool} */
+function requestView(root, outcome) {
+  const language = root.at("language").or("R");
+  const request =
+    outcome && lean({ ...outcome.specification, contrasts: outcome.contrasts, levels: [outcome.values.level] });
+  const code = request && SNIPPETS[language.value](request, serviceUrl, needsKey());
+  return [
+    row(segments(language, "Language", Object.keys(SNIPPETS), LOOK), copyButton("Copy code", code)),
+    codeBox("request-code", "Code for this request", code),
+  ];
+}
+
+/** @param {Place} root */
+export const reportForm = (root) =>
+  h(
+    "div",
+    { id: "report-fields" },
+    row(text(root.at("title"), "Title", { blank: "optional", size: "wide" })),
+    row(text(root.at("rationale"), "Why this prior", { blank: "optional", size: "wide", tag: "textarea" })),
+  );
+
+/** With beliefs, the report solves them itself, so that it shows asked beside achieved and carries their findings. @param {Outcome} outcome */
+function reportRequest({ values, specification, contrasts, answer }) {
+  if (!values.beliefs) return { ...specification, contrasts, level: values.level };
+  // A belief names its contrast. The labels on screen say more to a reader than "Contrast 2" would.
+  const rowsEach = answer.hazard_ratios.length / values.contrasts.length;
+  const labeled = /** @type {Fields[]} */ (values.contrasts).map((each, index) => ({
+    ...each,
+    label: answer.hazard_ratios[index * rowsEach].label,
+  }));
+  return { ...elicitRequest({ ...values, contrasts: labeled }), level: values.level };
+}
+
+/** What the figure on screen adds to the report. @param {Place} root @param {Fields[]} terms */
+function figureInReport(root, terms) {
+  try {
+    // Sent as alternatives, package defaults would take the place of the standard ones.
+    const { alternatives, ...settings } = figureSettings(settingsForm(root, figureKind(root)), terms);
+    return { ...settings, targets: alternatives?.map((/** @type {Fields} */ each) => each.default_of) };
+  } catch (problem) {
+    if (!(problem instanceof Problem)) throw problem;
+    throw new Problem([
+      { path: "", message: "It includes the figure on screen, so complete that figure’s settings first." },
+    ]);
+  }
+}
+
+/** @type {Tool} */
+function reportView(root, outcome) {
+  const click = () =>
+    outcome &&
+    downloadAnswer("prior-report.html", () =>
+      post("report", {
+        ...reportRequest(outcome),
+        ...readValues(reportForm(root)),
+        ...figureInReport(root, outcome.values.terms),
+      }),
+    );
+  return [
+    h(
+      "p.hint",
+      {},
+      "One printable document: the model, the prior, its hazard ratios, the figure on screen and a paragraph for the protocol.",
+    ),
+    reportForm(root),
+    h("button.primary", { type: "button", disabled: !outcome, click }, "Download the report"),
+  ];
+}
+
+/** @type {Tool} */
+function shareView() {
+  const link = currentLink();
+  return [
+    row(
+      h("p.hint", {}, "The link holds all that you typed, but no data files. The service stores nothing."),
+      copyButton("Copy link", link),
+    ),
+    codeBox("link", "Link to this work", link),
+  ];
+}
+
+/** @type {Record<string, [string, Tool]>} */
+const TOOLS = {
+  fitter: ["Fitter code", fitterView],
+  request: ["R, Python, curl", requestView],
+  rescale: ["Rescale", rescaleView],
+  report: ["Report", reportView],
+  share: ["Share", shareView],
+};
+
+/** Without a current answer, nothing is left that could be copied. @param {Place} root @param {{ value?: Outcome }} live */
+export function toolsView(root, { value }) {
+  const tool = root.at("tool").or("fitter");
+  const choices = Object.entries(TOOLS).map(([id, [title]]) => [id, title]);
+  const [, view] = TOOLS[tool.value];
+  return h(
+    "section.after",
+    { id: "tools" },
+    heading("Take it with you"),
+    h("div.card", {}, segments(tool, "Tool", choices, LOOK), h("div.tool", { id: tool.value }, view(root, value))),
+  );
+}

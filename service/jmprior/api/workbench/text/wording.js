@@ -1,0 +1,91 @@
+// The service's messages in the words of the screen. They are written for callers of the API, and so name its fields.
+
+import { numberText, probabilityText } from "./numbers.js";
+
+/** @param {string} name */
+export const words = (name) => name.replaceAll("_", " ");
+/** @param {string} name */
+export const capitalized = (name) => name[0].toUpperCase() + words(name.slice(1));
+
+/** The labels of the fields of terms, priors and contrasts, which any screen may show. A screen adds its own. */
+const LABELS = {
+  reference_sd: "“SD of the feature”",
+  modeled_as: "“Modeled as”",
+  modeled_shift: "“Shift”",
+  molar_mass: "“Molar mass”",
+  time_unit: "“Time unit”",
+  over_time: "“Change over time”",
+  joint_prior: "joint prior",
+  scale_matrix: "scale matrix",
+  hazard_ratio_for: "“Prior describes a hazard ratio”",
+  hazard_ratio: "hazard ratio",
+  error_estimate: "the Monte Carlo error",
+  meanlog: "“Mean of log”",
+  sdlog: "“SD of log”",
+  sd: "SD",
+  multivariate_student_t: "multivariate Student t",
+  student_t: "Student t",
+  half_student_t: "half Student t",
+  b_spline: "B-spline",
+  "Give from as well": "Fill in “A’s level” as well",
+  "Give from for the one that moves, and under the same label a row with from equal to to for one that is held fixed":
+    "Fill in “A’s level” for the one that moves. For one that is held fixed, use “Also move” with equal levels",
+  "modeled_as: log": "“Modeled as” log",
+  "neither times nor over_time": "neither “Multiplied by” nor “Change over time”",
+  "An empty list means": "An empty field means",
+  "as lower or upper": "as “Truncate below” or “Truncate above”",
+  "Give this term a prior, or give the request a joint_prior": "Give this term a prior",
+};
+
+/** Other names of the API, which read well enough without their underscores. */
+const SPACED = `multivariate_normal half_normal half_cauchy natural_spline restricted_cubic growth_rate shrinkage_rate
+  time_to_growth random_intercept random_slope stein_fojo follow_up`.split(/\s+/);
+
+/** @type {Record<string, string>} */
+const ITEMS = {
+  terms: "term",
+  to: "new term",
+  components: "component",
+  transform: "transform",
+  studies: "study",
+  knots: "knot",
+};
+
+/** @type {Record<string, string>} */
+let labels = {};
+let names = /$^/g;
+
+/** @param {Record<string, string>} [own] The open screen's. A key is a name or a whole phrase of a message. */
+export function useLabels(own) {
+  labels = { ...Object.fromEntries(SPACED.map((name) => [name, words(name)])), ...LABELS, ...own };
+  const keys = Object.keys(labels).sort((a, b) => b.length - a.length);
+  names = new RegExp(`(?<!\\w)(?:${keys.map((key) => key.replace(/[^\w ]/g, "\\$&")).join("|")})(?!\\w)`, "g");
+}
+
+/** Rounds the long numbers in a text: to four digits, or to as many as keep different numbers apart. @param {string} text */
+export function shortened(text) {
+  const number = /(?<![\w.])\d+\.\d+(?:e[+-]?\d+)?/g;
+  const values = new Set((text.match(/\d+(?:\.\d+)?(?:e[+-]?\d+)?/g) ?? []).map(Number));
+  let digits = 4;
+  while (digits < 10 && new Set([...values].map((value) => value.toPrecision(digits))).size < values.size) digits++;
+  const isLong = (/** @type {string} */ each) => each.replace(/e.*|^[0.]+|\./g, "").length > 6;
+  return text.replace(number, (each) => (isLong(each) ? numberText(Number(each), digits) : each));
+}
+
+/** @param {string} text */
+function reworded(text) {
+  return shortened(text)
+    .replace(/\b(terms|to|components|transform|studies|knots)\[(\d+)\]\.?(?=(\w?))/g, (whole, list, index, follows) => {
+      const end = whole.endsWith(".") ? (follows ? "’s " : ".") : "";
+      return `${ITEMS[list]} ${Number(index) + 1}${end}`;
+    })
+    .replace(names, (name) => labels[name])
+    .replace(/\b(is|are|and) null\b/g, "$1 not shown")
+    .replace(/(?<![\d.])(100|0)\.0+%/g, (_, percent) => probabilityText(percent / 100));
+}
+
+/** What stands in quotes is the user's own text, and stays as it is. @param {string} message */
+export function plain(message) {
+  const parts = message.split(/((?<!\w)'[^']*'(?!\w)|"[^"]*")/);
+  return parts.map((part, index) => (index % 2 ? part : reworded(part))).join("");
+}
