@@ -12,8 +12,8 @@ _WARM_UP, _EDITS = 5, 30
 
 # Timed inside the page, from the input event to the end of the first frame that holds each result.
 _TIME_ONE_EDIT = """async (sd) => {
-  const shown = (id) => new Promise((done, fail) => {
-    const element = document.getElementById(id);
+  const shown = (selector) => new Promise((done, fail) => {
+    const element = document.querySelector(selector);
     const observer = new MutationObserver(() => {
       if (element.dataset.state === "waiting") return;
       observer.disconnect();
@@ -23,7 +23,7 @@ _TIME_ONE_EDIT = """async (sd) => {
     observer.observe(element, { attributeFilter: ["data-state"] });
   });
   const field = document.querySelector('[data-path="terms[0].prior.sd"]');
-  const times = [shown("results"), shown("figure")];
+  const times = [shown("#results"), shown(".figure")];
   const began = performance.now();
   field.value = sd;
   field.dispatchEvent(new Event("input", { bubbles: true }));
@@ -36,7 +36,7 @@ def measure(url: str) -> dict[str, float]:
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1400, "height": 900})
         page.goto(url.rstrip("/") + "/")
-        page.wait_for_selector("#figure[data-state=current]")
+        page.wait_for_selector(".figure[data-state=current]")
         times = [page.evaluate(_TIME_ONE_EDIT, f"{0.3 + edit / 100:.2f}") for edit in range(_WARM_UP + _EDITS)]
     numbers, figure = zip(*times[_WARM_UP:], strict=True)
     return {"The numbers on screen": statistics.median(numbers), "The figure on screen": statistics.median(figure)}

@@ -44,6 +44,10 @@ function drawStart() {
   document.body.append(...suggestionLists());
   onChange((step) => {
     focus = step.focus;
+    for (const fold of step.anew ? document.querySelectorAll("details") : []) {
+      fold.open = false;
+      delete fold.dataset.reason;
+    }
     redraw();
   });
   drawWith(drawPage);

@@ -9,7 +9,10 @@ export function encodeFile(draft) {
   return JSON.stringify({ format: FORMAT, version: VERSION, check: checkValue(JSON.stringify(draft)), draft }, null, 1);
 }
 
-/** Throws unless the text is a file as it was saved. Spacing and line ends may differ. @param {string} text @returns {Draft} */
+/**
+ * Throws unless the text is a file as it was saved. Spacing and line ends may differ.
+ * @param {string} text @returns {Draft}
+ */
 export function decodeFile(text) {
   const { format, version, check, draft } = JSON.parse(text);
   if (format !== FORMAT) throw new Unopened("was not saved by the workbench");

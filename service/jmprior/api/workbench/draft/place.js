@@ -10,7 +10,10 @@ export const keysOf = (path) => (path.match(/[^.[\]]+/g) ?? []).map((key) => (/^
 /** @param {Fields} holder @param {Keys} keys @returns {any} */
 const getIn = (holder, keys) => keys.reduce((inner, key) => inner?.[key], holder);
 
-/** Sets a nested value, and makes the lists and objects on the way. @param {Fields} holder @param {Keys} keys @param {unknown} value */
+/**
+ * Sets a nested value, and makes the lists and objects on the way.
+ * @param {Fields} holder @param {Keys} keys @param {unknown} value
+ */
 export function setIn(holder, [key, ...rest], value) {
   if (rest.length) setIn((holder[key] ??= typeof rest[0] === "number" ? [] : {}), rest, value);
   else holder[key] = value;

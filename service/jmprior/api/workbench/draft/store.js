@@ -6,6 +6,7 @@ const MOST_STEPS = 500;
  * @typedef {object} Step How a change is recorded.
  * @property {string} [notice] Tells what was removed or replaced, beside a button that undoes it.
  * @property {boolean} [milestone] Whether the browser's Back button undoes it too.
+ * @property {boolean} [anew] It brings in other work, so the folds start again as that work needs them.
  * @property {string} [merge] Changes in a row with the same `merge` are one step, as the letters typed in a field are.
  * @property {boolean} [quiet] It only changes what is looked at, such as a tab, so it is no step at all.
  * @property {string} [focus] The path of the control that gets the cursor.
@@ -57,7 +58,10 @@ export function replace(next, step = {}) {
   become(next, step);
 }
 
-/** Lets `edit` alter a copy of the draft, which then takes its place. @param {(draft: Draft) => unknown} edit @param {Step} [step] */
+/**
+ * Lets `edit` alter a copy of the draft, which then takes its place.
+ * @param {(draft: Draft) => unknown} edit @param {Step} [step]
+ */
 export function change(edit, step) {
   const next = copyOf(present);
   edit(next);

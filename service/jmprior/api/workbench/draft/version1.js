@@ -8,7 +8,10 @@ import { everyField } from "../screens/prior/screen.js";
 import { Place, sliceOf } from "./place.js";
 import { Unopened } from "./saved.js";
 
-/** The places of all values that are not blank. A list that one field shows is one value. @param {Place} place @param {Set<string>} shown @returns {Place[]} */
+/**
+ * The places of all values that are not blank. A list that one field shows is one value.
+ * @param {Place} place @param {Set<string>} shown @returns {Place[]}
+ */
 function leaves(place, shown) {
   const { value } = place;
   if (value === undefined || value === null || value === "") return [];

@@ -3,7 +3,10 @@
 import { limit } from "../service/catalog.js";
 import { listed } from "../text/numbers.js";
 
-/** Terms with an `id` each, by which the joint prior's numbers stay with their term. @param {Fields[]} terms @returns {Fields[]} */
+/**
+ * Terms with an `id` each, by which the joint prior's numbers stay with their term.
+ * @param {Fields[]} terms @returns {Fields[]}
+ */
 export const numbered = (terms) => terms.map((term, index) => ({ ...term, id: index + 1 }));
 
 /** How many columns a basis or a function of time has. @param {Fields | undefined} basis */
@@ -21,13 +24,18 @@ function width(basis) {
 
 const letters = (/** @type {string} */ name) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
-/** The term that `term` is multiplied by. If this misreads an automatic name, the service refuses the prior's size. @param {Fields} term @param {Fields[]} terms */
+/**
+ * The term that `term` is multiplied by. If this misreads an automatic name, the service refuses the prior's size.
+ * @param {Fields} term @param {Fields[]} terms
+ */
 function partnerOf(term, terms) {
   const name = term.times?.trim();
   const automatic = (/** @type {Fields} */ { marker, feature, lag, window, transform = [], cause }) => {
     const steps = /** @type {Fields[]} */ (transform).map(({ kind }) => kind !== "standardize" && kind);
     const timing = [Number(lag) && `lag${Number(lag)}`, Number(window) && `window${Number(window)}`];
-    return [marker, !["value", "covariate"].includes(feature) && feature, ...timing, ...steps, cause].filter(Boolean).join("");
+    return [marker, !["value", "covariate"].includes(feature) && feature, ...timing, ...steps, cause]
+      .filter(Boolean)
+      .join("");
   };
   if (!name) return undefined;
   return (
@@ -36,7 +44,10 @@ function partnerOf(term, terms) {
   );
 }
 
-/** For each coefficient of a term, its key in the draft's joint prior and its name on screen. @param {Fields} term @param {Fields[]} terms */
+/**
+ * For each coefficient of a term, its key in the draft's joint prior and its name on screen.
+ * @param {Fields} term @param {Fields[]} terms
+ */
 export function coefficientsOf(term, terms) {
   const count = width(term.basis) * width(term.over_time) * width(partnerOf(term, terms)?.basis);
   return Array.from({ length: Math.min(count, limit("coefficients") + 1) }, (_, index) => ({

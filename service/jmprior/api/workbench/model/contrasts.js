@@ -14,7 +14,10 @@ const AMOUNTS = { by: "Difference", ratio: "Ratio", to: "B’s level" };
 /** @param {Fields} move @returns {string} */
 const kindOf = (move) => move.how ?? Object.keys(AMOUNTS).find((key) => key in move) ?? "by";
 
-/** What a label in words is true of: the quantities, and which way each moves. @param {Fields} contrast @param {Fields[]} terms */
+/**
+ * What a label in words is true of: the quantities, and which way each moves.
+ * @param {Fields} contrast @param {Fields[]} terms
+ */
 export function meaningOf({ moves }, terms) {
   const described = moves.map((/** @type {Fields} */ move) => {
     const change = { by: move.by, ratio: move.ratio - 1, to: move.to - move.from }[kindOf(move)];
@@ -23,7 +26,10 @@ export function meaningOf({ moves }, terms) {
   return described.join();
 }
 
-/** The user's label, or else an example's for as long as it is true. @param {Fields} contrast @param {Fields[]} terms @returns {string | undefined} */
+/**
+ * The user's label, or else an example's for as long as it is true.
+ * @param {Fields} contrast @param {Fields[]} terms @returns {string | undefined}
+ */
 export function labelOf(contrast, terms) {
   const { label, example } = contrast;
   return label ?? (example && example.meaning === meaningOf(contrast, terms) ? example.label : undefined);

@@ -40,7 +40,10 @@ export function keyedJoint(joint, terms) {
   return result;
 }
 
-/** The joint prior of a request, from the form's values. @param {Fields | undefined} typed @param {string[]} keys @returns {Fields | undefined} */
+/**
+ * The joint prior of a request, from the form's values.
+ * @param {Fields | undefined} typed @param {string[]} keys @returns {Fields | undefined}
+ */
 export function listedJoint(typed, keys) {
   if (!typed) return undefined;
   /** @param {string} name @param {(index: number) => unknown} read */

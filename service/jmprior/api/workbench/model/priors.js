@@ -40,7 +40,10 @@ const ownsBounds = (prior) => ["uniform", "fixed", JOINT].includes(prior.family)
 /** @param {Fields} prior @returns {string} */
 export const subjectOf = (prior) => prior.describes ?? (prior.hazard_ratio_for ? "ratio" : "coefficient");
 
-/** A start in a family that was not chosen before: the numbers that have a counterpart there. @param {Fields} old @param {string} family @param {boolean} solving @returns {Fields} */
+/**
+ * A start in a family that was not chosen before: the numbers that have a counterpart there.
+ * @param {Fields} old @param {string} family @param {boolean} solving @returns {Fields}
+ */
 function startIn(old, family, solving) {
   const { weight, describes, hazard_ratio_for, lower, upper, ...own } = old;
   if (family === "mixture") {
@@ -60,7 +63,10 @@ function startIn(old, family, solving) {
   return prior;
 }
 
-/** The prior in another family. What was typed for each family is `kept`, for when it is chosen again. @param {Fields} prior @param {string} family @param {boolean} solving */
+/**
+ * The prior in another family. What was typed for each family is `kept`, for when it is chosen again.
+ * @param {Fields} prior @param {string} family @param {boolean} solving
+ */
 function inFamily({ kept = {}, ...old }, family, solving) {
   const { [family]: before, ...others } = kept;
   const { weight, describes, hazard_ratio_for, lower, upper } = old;
@@ -110,7 +116,10 @@ function componentFields(list, { term, solving }) {
   );
 }
 
-/** The family and its parameters. @param {Place} prior @param {PriorOptions} options @param {Child} [first] @param {Child} [last] @returns {Child} */
+/**
+ * The family and its parameters.
+ * @param {Place} prior @param {PriorOptions} options @param {Child} [first] @param {Child} [last] @returns {Child}
+ */
 export function priorFields(prior, options, first, last) {
   const { solving = false, label = "Prior", joint, intercept } = options;
   const names = options.families ?? [...catalog.families.map(({ name }) => name), ...(joint ? [JOINT] : [])];
@@ -134,7 +143,10 @@ export function priorFields(prior, options, first, last) {
   ];
 }
 
-/** A whole editor for a prior that stands alone. Its values are the prior as a request states it. @param {Place} place @param {PriorOptions} [options] */
+/**
+ * A whole editor for a prior that stands alone. Its values are the prior as a request states it.
+ * @param {Place} place @param {PriorOptions} [options]
+ */
 export function priorEditor(place, options = {}) {
   const prior = place.or({ family: options.families?.[0] ?? "normal" });
   const extras = more(prior, "Truncation and more", hasExtras(prior), priorExtras(prior, options));

@@ -16,13 +16,19 @@ export const onOwnScale = (term) => (term.modeled_as ?? "identity") === "identit
 export const inMarkerUnit = (term) => !featureOf(term).kinetic && (featureOf(term).natural || onOwnScale(term));
 export const timeUnits = () => catalog.time_units.map(({ name }) => name);
 
-/** The term that a move or a figure's settings refer to. @param {Fields | undefined} referrer @param {Fields[]} terms @returns {Fields} */
+/**
+ * The term that a move or a figure's settings refer to.
+ * @param {Fields | undefined} referrer @param {Fields[]} terms @returns {Fields}
+ */
 export const termOf = (referrer, terms) => terms[referrer?.term ?? 0] ?? {};
 
 /** The first term whose coefficient changes over time. @param {Fields[]} terms */
 export const timedTerm = (terms) => terms.find((term) => term.over_time?.kind);
 
-/** The competing events: those listed, and then those that only a term names. @param {Fields} model @returns {string[]} */
+/**
+ * The competing events: those listed, and then those that only a term names.
+ * @param {Fields} model @returns {string[]}
+ */
 export function causesOf({ causes = [], terms }) {
   const named = [...causes, ...terms.map((/** @type {Fields} */ term) => term.cause)];
   return [...new Set(named.map((cause) => cause?.trim()))].filter(Boolean);
@@ -45,7 +51,10 @@ export function quantityField(place, terms, label = "Quantity") {
   return select(place, label, choices, { type: "number", size: "wide", unknown });
 }
 
-/** Whether other terms read the same feature of the same marker at another lag or window. @param {Fields} term @param {Fields[]} terms */
+/**
+ * Whether other terms read the same feature of the same marker at another lag or window.
+ * @param {Fields} term @param {Fields[]} terms
+ */
 function hasSiblings(term, terms) {
   const timing = (/** @type {Fields} */ each) =>
     [each.lag || 0, each.window, (each.lag || each.window) && each.time_unit].join();
@@ -54,7 +63,10 @@ function hasSiblings(term, terms) {
   );
 }
 
-/** It suggests only units that the service takes for this quantity. @param {Place} place @param {Fields} term @param {Fields[]} terms */
+/**
+ * It suggests only units that the service takes for this quantity.
+ * @param {Place} place @param {Fields} term @param {Fields[]} terms
+ */
 export function unitField(place, term, terms) {
   const hasSd = terms.some((other) => other.reference_sd && quantityName(other) === quantityName(term));
   const natural = inMarkerUnit(term);
@@ -63,7 +75,10 @@ export function unitField(place, term, terms) {
   return text(place, "Unit", { blank: natural ? term.unit || "none" : otherwise, suggest });
 }
 
-/** When the subjects are compared, and the unit of that time and of a slope. @param {Place} referrer @param {Fields} term @param {Fields[]} terms */
+/**
+ * When the subjects are compared, and the unit of that time and of a slope.
+ * @param {Place} referrer @param {Fields} term @param {Fields[]} terms
+ */
 export function timeFields(referrer, term, terms) {
   const [time, unit] = [referrer.at("time"), referrer.at("time_unit")];
   const timed = timedTerm(terms);
@@ -75,7 +90,10 @@ export function timeFields(referrer, term, terms) {
   ];
 }
 
-/** What is stated at `path`, with its term's position replaced by the fields by which the service knows a quantity. @param {Fields} referrer @param {Fields[]} terms @param {string} path @returns {Fields} */
+/**
+ * What is stated at `path`, with its term's position replaced by the fields by which the service knows a quantity.
+ * @param {Fields} referrer @param {Fields[]} terms @param {string} path @returns {Fields}
+ */
 export function addressed({ term: position, ...stated }, terms, path) {
   const term = terms[position];
   const named = { marker: term.marker, feature: term.feature, ...stated };

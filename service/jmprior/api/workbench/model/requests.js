@@ -8,7 +8,10 @@ import { JOINT, jointCoefficients, keyedJoint, listedJoint } from "./joint.js";
 import { addressed, causesOf } from "./quantities.js";
 import { statedBasis } from "./structures.js";
 
-/** The values of a form that holds `termsForm(root)`, for the functions below. @param {Element} form @param {Place} root @returns {Fields} */
+/**
+ * The values of a form that holds `termsForm(root)`, for the functions below.
+ * @param {Element} form @param {Place} root @returns {Fields}
+ */
 export const readModel = (form, root) => ({
   ...readValues(form),
   joint_keys: jointCoefficients(root.value.terms).map(({ key }) => key),
@@ -29,7 +32,10 @@ export function specification(values) {
   };
 }
 
-/** A request's `contrasts`. Unless `allNamed`, the service labels a lone move that has no label. @param {Fields} values @returns {Fields[]} */
+/**
+ * A request's `contrasts`. Unless `allNamed`, the service labels a lone move that has no label.
+ * @param {Fields} values @returns {Fields[]}
+ */
 export function contrastRows({ contrasts, terms }, allNamed = false) {
   const names = /** @type {Fields[]} */ (contrasts).map(({ label }, index) => contrastName(label, index));
   return names.flatMap((name, index) => {
@@ -43,7 +49,10 @@ export function contrastRows({ contrasts, terms }, allNamed = false) {
   });
 }
 
-/** The path of the control for a path in the terms, the joint prior or the contrasts of a request. @param {string} path @param {Fields} values */
+/**
+ * The path of the control for a path in the terms, the joint prior or the contrasts of a request.
+ * @param {string} path @param {Fields} values
+ */
 export function modelPath(path, values) {
   if (path.startsWith("joint_prior")) return path.replace(/\[(\d+)\]/g, (_, index) => `.${values.joint_keys[index]}`);
   const [, index, field] = path.match(/^contrasts\[(\d+)\](.*)/) ?? [];
@@ -59,14 +68,20 @@ export function modelPath(path, values) {
 /** @type {Fields} */
 const DEFAULTS = { modeled_as: "identity", modeled_shift: 0, direction: "positive" };
 
-/** Without the nulls, empty lists and defaults that answers spell out. No inner knots is not a default. @param {Fields} value @returns {Fields} */
+/**
+ * Without the nulls, empty lists and defaults that answers spell out. No inner knots is not a default.
+ * @param {Fields} value @returns {Fields}
+ */
 export function lean(value) {
   const said = (/** @type {string} */ key, /** @type {any} */ item) =>
     item === null || (item?.length === 0 && key !== "knots") || item === DEFAULTS[key] ? undefined : item;
   return JSON.parse(JSON.stringify(value, said));
 }
 
-/** The `terms` and `joint_prior` of an answer, as a draft holds them. @param {Fields} answer @param {Fields[]} [old] The draft's terms that they stand for, one by one. */
+/**
+ * The `terms` and `joint_prior` of an answer, as a draft holds them.
+ * @param {Fields} answer @param {Fields[]} [old] The draft's terms that they stand for, one by one.
+ */
 export function draftTerms(answer, old) {
   const stated = lean({ terms: answer.terms, joint_prior: answer.joint_prior });
   const prior = stated.joint_prior && { family: JOINT };

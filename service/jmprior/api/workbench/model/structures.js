@@ -15,7 +15,10 @@ const NAMES = {
 };
 const WITH_BOUNDARY = ["natural_spline", "b_spline"];
 
-/** @param {Place} basis @param {string} label @param {string} none @param {string[]} kinds @param {string} unit What the knots are in. */
+/**
+ * @param {Place} basis
+ * @param {string} label @param {string} none @param {string[]} kinds @param {string} unit What the knots are in.
+ */
 function basisFields(basis, label, none, kinds, unit) {
   const kind = basis.value?.kind;
   const bounded = WITH_BOUNDARY.includes(kind);

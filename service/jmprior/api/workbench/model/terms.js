@@ -133,7 +133,10 @@ function another({ terms, joint_prior, other_joint_prior }) {
   return { id, marker, unit, modeled_as, modeled_shift, analyte, molar_mass, prior: { family: "normal" } };
 }
 
-/** The terms, their joint prior and the causes. @param {Place} root A slice whose `terms` are `numbered`. @param {TermsOptions} [options] */
+/**
+ * The terms, their joint prior and the causes.
+ * @param {Place} root A slice whose `terms` are `numbered`. @param {TermsOptions} [options]
+ */
 export function termsForm(root, options = {}) {
   const list = root.at("terms");
   return [
@@ -151,9 +154,12 @@ export function termsForm(root, options = {}) {
 }
 
 /** @param {Fields} coefficient */
-export const priorText = ({ prior, unit }) => `α ${unit} ~ ${shortened(prior)}`;
+export const priorText = ({ prior, unit }) => `α ${unit} ~ ${shortened(prior).replace(/\w+\(/g, words)}`;
 
-/** Writes into a newly drawn form how the service understood each term. @param {Element} form @param {Fields[]} coefficients */
+/**
+ * Writes into a newly drawn form how the service understood each term.
+ * @param {Element} form @param {Fields[]} coefficients
+ */
 export function showUnderstood(form, coefficients, prefix = "") {
   const terms = byTerm(coefficients);
   for (const [index, own] of terms.entries()) {

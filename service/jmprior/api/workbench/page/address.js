@@ -9,14 +9,20 @@ import { linkable, opened, openingDraft } from "./work.js";
 const DELAY = 400;
 const UNSAVED = "jmprior unsaved edit";
 
-/** The drafts that this page has put in the history, by fragment. Unlike the fragments, they have their bulky data. @type {Map<string, Draft>} */
+/**
+ * The drafts that this page has put in the history, by fragment. Unlike the fragments, they have their bulky data.
+ * @type {Map<string, Draft>}
+ */
 const visited = new Map();
 let timer = 0;
 
 const fragmentOf = (/** @type {Draft} */ work) => encodeLink(linkable(work));
 export const currentLink = () => new URL(fragmentOf(draft()), location.href).href;
 
-/** Storage can be switched off or full. The address still gets every edit, a moment later. @template T @param {(storage: Storage) => T} use */
+/**
+ * Storage can be switched off or full. The address still gets every edit, a moment later.
+ * @template T @param {(storage: Storage) => T} use
+ */
 function stored(use) {
   try {
     return use(sessionStorage);
@@ -52,7 +58,7 @@ const draftAt = (fragment) => visited.get(fragment) ?? (fragment ? opened(() => 
 function arrive() {
   const found = draftAt(location.hash);
   if (typeof found === "string") notify(`This link ${found}. What you see is the work that was already here.`);
-  else replace(found, { notice: "The work at this address has replaced the work that was here." });
+  else replace(found, { anew: true, notice: "The work at this address has replaced the work that was here." });
   write(draft());
 }
 
@@ -61,11 +67,15 @@ export function startAddress() {
   const [address, newer] = stored((storage) => JSON.parse(storage.getItem(UNSAVED) ?? "[]")) ?? [];
   const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   const resumed = address === location.hash && navigation?.type !== "navigate";
+  // Trying a draft draws its screens, which may look at the present one.
+  replace(openingDraft(), { quiet: true });
   const found = draftAt(resumed ? newer : location.hash);
-  replace(typeof found === "string" ? openingDraft() : found, { quiet: true });
-  if (typeof found === "string")
+  if (typeof found === "string") {
     notify(`This link ${found}. What you see is the opening example, not the work that was shared.`);
-  else if (resumed) write(found);
+  } else {
+    replace(found, { quiet: true });
+    if (resumed) write(found);
+  }
   onChange(follow);
   addEventListener("hashchange", arrive);
 }

@@ -15,12 +15,15 @@ async function open(file) {
   const text = file.size > LARGEST_FILE ? "{}" : await file.text();
   const found = opened(() => decodeFile(text));
   if (typeof found === "string") notify(`This file ${found}. Your work is as it was.`);
-  else replace(found, { milestone: true, notice: `${file.name} has replaced the work that was here.` });
+  else replace(found, { milestone: true, anew: true, notice: `${file.name} has replaced the work that was here.` });
 }
 
 const save = () => download(new Blob([encodeFile(draft())], { type: "application/json" }), "jmprior-work.json");
 const startBlank = () =>
-  replace({ ...blankDraft(), screen: draft().screen }, { milestone: true, notice: "Every screen is now blank." });
+  replace(
+    { ...blankDraft(), screen: draft().screen },
+    { milestone: true, anew: true, notice: "Every screen is now blank." },
+  );
 
 export function navigationView() {
   const tab = (/** @type {WorkbenchScreen} */ { id, title }) => {
@@ -42,7 +45,10 @@ export function actionsView() {
   ];
 }
 
-/** The draft's undo takes the place of a field's own, which knows nothing of other changes. @param {KeyboardEvent} event */
+/**
+ * The draft's undo takes the place of a field's own, which knows nothing of other changes.
+ * @param {KeyboardEvent} event
+ */
 export function undoByKeyboard(event) {
   const letter = (event.ctrlKey || event.metaKey) && !event.altKey && event.key.toLowerCase();
   if ((letter !== "z" && letter !== "y") || document.activeElement?.matches("input:not([data-path]):not([type=file])"))

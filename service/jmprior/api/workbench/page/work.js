@@ -30,7 +30,10 @@ export function linkable(draft) {
   return { screen: draft.screen, ...Object.fromEntries(light) };
 }
 
-/** The draft that `read` gives, with every screen's slice; or why there is none. @param {() => Draft} read @returns {Draft | string} */
+/**
+ * The draft that `read` gives, with every screen's slice; or why there is none.
+ * @param {() => Draft} read @returns {Draft | string}
+ */
 export function opened(read) {
   try {
     const saved = read();

@@ -6,7 +6,10 @@ import { h } from "./dom.js";
 
 const MOST_LISTED = 3;
 
-/** The control or group at `path`, or else the nearest one that holds it. @param {ParentNode} form @param {string} path @returns {HTMLElement | null} */
+/**
+ * The control or group at `path`, or else the nearest one that holds it.
+ * @param {ParentNode} form @param {string} path @returns {HTMLElement | null}
+ */
 export function locate(form, path) {
   for (const parts = path.split(/(?=[.[])/); parts[0]; parts.pop()) {
     const quoted = CSS.escape(parts.join(""));
@@ -39,7 +42,10 @@ function nameOf(element) {
   return [...new Set(names)].filter(Boolean).join(", ");
 }
 
-/** A button that leads to the control at `path`, if `form` has one. @param {Element | undefined} form @param {string} path */
+/**
+ * A button that leads to the control at `path`, if `form` has one.
+ * @param {Element | undefined} form @param {string} path
+ */
 export function pointer(form, path) {
   const element = form && locate(form, path);
   return element && h("button.link", { type: "button", click: () => goTo(path) }, nameOf(element));

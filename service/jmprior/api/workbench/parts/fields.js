@@ -87,7 +87,10 @@ function choiceAttributes(place, { choose, sent = true, quiet, type }) {
 /** @param {Choice[]} choices */
 const spelled = (choices) => choices.map((each) => (Array.isArray(each) ? each.map(String) : [each, words(each)]));
 
-/** A value that is not among the choices is an error: another is never put in its place. @param {Place} place @param {string} label @param {Choice[]} choices @param {ChoiceOptions} [options] */
+/**
+ * A value that is not among the choices is an error: another is never put in its place.
+ * @param {Place} place @param {string} label @param {Choice[]} choices @param {ChoiceOptions} [options]
+ */
 export function select(place, label, choices, options = {}) {
   const known = spelled(choices);
   const current = String(place.value ?? known[0][0]);
@@ -130,12 +133,18 @@ export function row(...fields) {
   return element;
 }
 
-/** Takes the errors about `place` as a whole. @param {Place} place @param {string} label @param {string} tag @param {Child[]} children */
+/**
+ * Takes the errors about `place` as a whole.
+ * @param {Place} place @param {string} label @param {string} tag @param {Child[]} children
+ */
 export function group(place, label, tag, ...children) {
   return h(tag, { role: "group", "aria-label": label, "data-group": place.path, tabindex: "-1" }, children);
 }
 
-/** A fold of rarely used fields. It opens when `inUse` comes true. @param {Place} place @param {string} summary @param {unknown} inUse @param {Child[]} children */
+/**
+ * A fold of rarely used fields. It opens when `inUse` comes true.
+ * @param {Place} place @param {string} summary @param {unknown} inUse @param {Child[]} children
+ */
 export function more(place, summary, inUse, ...children) {
   const attributes = { open: Boolean(inUse), "data-reason": Boolean(inUse) && "in use", "data-fold": place.path };
   return h("details", attributes, h("summary", {}, summary), children);

@@ -4,8 +4,15 @@ import { capitalized, plain } from "../text/wording.js";
 import { h } from "./dom.js";
 import { pointer } from "./errors.js";
 
-/** Leaves out those about gaps that a table of hazard ratios does not have: it shows no mean, and works from logs. @param {Finding[]} findings */
-export const besideHazardRatios = (findings) => findings.filter(({ code }) => code !== "moment_undefined" && code !== "overflow");
+/**
+ * Findings as they read beside a table of hazard ratios. It shows no mean and works from logs, so it has no gaps to
+ * explain. And it shows each interval, which a finding need not repeat with other digits.
+ * @param {Finding[]} findings
+ */
+export const besideHazardRatios = (findings) =>
+  findings
+    .filter(({ code }) => code !== "moment_undefined" && code !== "overflow")
+    .map((each) => ({ ...each, message: each.message.replace(/ \((?:it|the first) is \S+ to \S+\)(?=\.)/, "") }));
 
 /** @param {Finding[]} findings @param {Element} [form] @param {PathOf} [pathOf] */
 export function findingList(findings, form, pathOf = (path) => path) {

@@ -9,11 +9,17 @@ import { notify } from "./notice.js";
 
 const MOST_ROWS = 500;
 
-/** @typedef {import("./fields.js").TextOptions & { key: string, label: string, aliases?: string[] }} GridColumn `aliases` are other headings that it is known by. */
+/**
+ * @typedef {import("./fields.js").TextOptions & { key: string, label: string, aliases?: string[] }} GridColumn
+ * `aliases` are other headings that it is known by.
+ */
 
 const bare = (/** @type {string} */ name) => name.toLowerCase().replace(/[\s_.-]/g, "");
 
-/** The column under each pasted cell: by its heading if the first line has headings, or else by position. @param {string[]} first @param {GridColumn[]} columns @param {number} start */
+/**
+ * The column under each pasted cell: by its heading if the first line has headings, or else by position.
+ * @param {string[]} first @param {GridColumn[]} columns @param {number} start
+ */
 function layout(first, columns, start) {
   const named = first.map((cell) =>
     columns.find(({ key, label, aliases = [] }) => [key, label, ...aliases].map(bare).includes(bare(cell))),
@@ -23,7 +29,10 @@ function layout(first, columns, start) {
   return { headed, targets: headed ? named : columns.slice(start) };
 }
 
-/** @param {string[][]} lines @param {Place} list @param {GridColumn[]} columns @param {number} top @param {number} left */
+/**
+ * @param {string[][]} lines
+ * @param {Place} list @param {GridColumn[]} columns @param {number} top @param {number} left
+ */
 function paste(lines, list, columns, top, left) {
   const { headed, targets } = layout(lines[0], columns, left);
   const rows = lines.slice(headed ? 1 : 0);
@@ -52,7 +61,13 @@ function paste(lines, list, columns, top, left) {
   );
 }
 
-/** A row that is all blank is no error, and has no entry among the form's values. @param {Place} list @param {GridColumn[]} columns @param {string} what One row, such as "study". @param {string} title */
+/**
+ * A row that is all blank is no error, and has no entry among the form's values.
+ * @param {Place} list
+ * @param {GridColumn[]} columns
+ * @param {string} what One row, such as "study".
+ * @param {string} title
+ */
 export function grid(list, columns, what, title) {
   const line = (/** @type {Place} */ item, /** @type {number} */ top) => {
     const unused = columns.every(({ key }) => !String(item.value?.[key] ?? "").trim());

@@ -5,9 +5,14 @@ import { intervalText, medianText, probabilityText } from "../text/numbers.js";
 import { h } from "./dom.js";
 import { download } from "./transfer.js";
 
-/** @typedef {{ label: string, text: (row: Fields) => string, kind?: string }} Column `kind` is the class of its cells. */
+/**
+ * @typedef {{ label: string, text: (row: Fields) => string, kind?: string }} Column `kind` is the class of its cells.
+ */
 
-/** The columns for rows of `hazard_ratios`. @param {string} interval The heading, such as "Prior interval". @returns {Column[]} */
+/**
+ * The columns for rows of `hazard_ratios`.
+ * @param {string} interval The heading, such as "Prior interval". @returns {Column[]}
+ */
 export const hazardRatioColumns = (interval) => [
   { label: "Contrast", text: contrastText },
   { label: interval, text: intervalText, kind: "interval" },
@@ -18,7 +23,10 @@ export const hazardRatioColumns = (interval) => [
 /** @param {Fields} row */
 export const contrastText = ({ label, cause }) => (cause ? `${label} (${cause})` : label);
 
-/** The first column names each row. `withdrawn` keeps the names, and shows no figures. @param {Column[]} columns @param {Fields[]} rows */
+/**
+ * The first column names each row. `withdrawn` keeps the names, and shows no figures.
+ * @param {Column[]} columns @param {Fields[]} rows
+ */
 export function resultsTable([name, ...columns], rows, withdrawn = false) {
   const line = (/** @type {Fields} */ row) =>
     h(
@@ -31,7 +39,10 @@ export function resultsTable([name, ...columns], rows, withdrawn = false) {
   return h("table.results", {}, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, rows.map(line)));
 }
 
-/** Downloads the service's rows with all their columns and digits. @param {string} name @param {Fields[] | undefined} rows */
+/**
+ * Downloads the service's rows with all their columns and digits.
+ * @param {string} name @param {Fields[] | undefined} rows
+ */
 export function csvButton(name, rows) {
   const click = () => download(new Blob([csvText(rows ?? [])], { type: "text/csv" }), `${name}.csv`);
   const label = `Download the ${name.replaceAll("-", " ")} as CSV`;

@@ -5,7 +5,10 @@ import { plain } from "../text/wording.js";
 import { h } from "./dom.js";
 import { notify } from "./notice.js";
 
-/** Unlike navigator.clipboard, this also works over plain http. @param {string} label @param {string | undefined} text */
+/**
+ * Unlike navigator.clipboard, this also works over plain http.
+ * @param {string} label @param {string | undefined} text
+ */
 export function copyButton(label, text) {
   const click = (/** @type {{ target: HTMLElement }} */ { target }) => {
     const holder = h("pre.unseen", {}, text);
@@ -33,7 +36,10 @@ export function download(blob, name) {
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }
 
-/** Downloads what `make` asks of the service, or says why there is nothing. @param {string} name @param {() => Promise<Blob>} make */
+/**
+ * Downloads what `make` asks of the service, or says why there is nothing.
+ * @param {string} name @param {() => Promise<Blob>} make
+ */
 export async function downloadAnswer(name, make) {
   notify(`Making ${name}…`);
   try {
@@ -45,7 +51,10 @@ export async function downloadAnswer(name, make) {
   }
 }
 
-/** @param {string} label @param {string} accept The kinds of file, such as ".csv". @param {(file: File) => unknown} read */
+/**
+ * @param {string} label
+ * @param {string} accept The kinds of file, such as ".csv". @param {(file: File) => unknown} read
+ */
 export function fileButton(label, accept, read) {
   const change = (/** @type {{ target: HTMLInputElement }} */ { target }) => {
     const [file] = target.files ?? [];

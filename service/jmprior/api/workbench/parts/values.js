@@ -23,7 +23,10 @@ function read(control) {
   return type ? readNumber(text, type === "unbounded") : { value: text };
 }
 
-/** Nested by path, with numbers read and blanks left out. Throws a Problem for all that cannot be read. @param {Element} form */
+/**
+ * Nested by path, with numbers read and blanks left out. Throws a Problem for all that cannot be read.
+ * @param {Element} form
+ */
 export function readValues(form) {
   /** @type {Fields} */
   const values = {};

@@ -71,7 +71,10 @@ export class Live {
     return this.state === "current" ? this.shown : undefined;
   }
 
-  /** `build` returns the request, or null while there is nothing to ask. It may throw a Problem. @param {() => unknown} build */
+  /**
+   * `build` returns the request, or null while there is nothing to ask. It may throw a Problem.
+   * @param {() => unknown} build
+   */
   follow(build) {
     if (!asking) return this;
     let request, problem;
@@ -106,7 +109,10 @@ export class Live {
     redraw();
   }
 
-  /** Resolves once the state is not "waiting", or after `most` milliseconds. @param {number} most @returns {Promise<void>} */
+  /**
+   * Resolves once the state is not "waiting", or after `most` milliseconds.
+   * @param {number} most @returns {Promise<void>}
+   */
   settled(most) {
     return new Promise((done) => {
       if (this.state !== "waiting") return done();

@@ -17,7 +17,10 @@ export function csvText(rows) {
   return `\ufeff${lines.map((line) => `${line.map(cell).join(",")}\r\n`).join("")}`;
 }
 
-/** The cells of each line that is not blank. A quoted cell may hold delimiters, line ends and doubled quotes. @param {string} text @param {string} delimiter One of tab, comma and semicolon. */
+/**
+ * The cells of each line that is not blank. A quoted cell may hold delimiters, line ends and doubled quotes.
+ * @param {string} text @param {string} delimiter One of tab, comma and semicolon.
+ */
 export function readTable(text, delimiter) {
   const cells = new RegExp(`(?:"([^"]*(?:""[^"]*)*)"|([^${delimiter}\\r\\n]*))(${delimiter}|\\r\\n?|\\n|$)`, "gy");
   /** @type {string[][]} */

@@ -6,7 +6,10 @@ const INFINITY = /^[+-]?(inf|infinity|∞)$/i;
 // Outside these sizes of its log, a ratio's own digits say nothing, and it is written as exp(log).
 const [NEAREST, FARTHEST] = [1e-7, 1e4];
 
-/** A comma is never guessed at: 1,500 is two different numbers in two countries. @param {string} typed @returns {{ value?: number | string, message?: string }} */
+/**
+ * A comma is never guessed at: 1,500 is two different numbers in two countries.
+ * @param {string} typed @returns {{ value?: number | string, message?: string }}
+ */
 export function readNumber(typed, unbounded = false) {
   const text = typed.replaceAll("−", "-");
   if (unbounded && INFINITY.test(text)) return { value: text.startsWith("-") ? "-Inf" : "Inf" };
@@ -57,7 +60,10 @@ export function numberText(value, digits = 3) {
   return sign + (short < 10 ** digits ? String(short) : grouped(size, 0));
 }
 
-/** exp(log) to three digits, or to as many as tell it from 1, and from a ratio whose log is `spread` away. @param {number | null} log */
+/**
+ * exp(log) to three digits, or to as many as tell it from 1, and from a ratio whose log is `spread` away.
+ * @param {number | null} log
+ */
 export function ratioText(log, spread = 0) {
   if (log === null) return "–";
   if (!Number.isFinite(log)) return log > 0 ? "∞" : "0";
@@ -88,7 +94,10 @@ export function intervalText(row) {
 /** @param {Fields} row */
 export const medianText = (row) => ratioText(row.log_median, spreadOf(row));
 
-/** A percentage that is never rounded to certainty. `certain` says that a 0 or a 1 is exact. @param {number | null} p */
+/**
+ * A percentage that is never rounded to certainty. `certain` says that a 0 or a 1 is exact.
+ * @param {number | null} p
+ */
 export function probabilityText(p, certain = false) {
   if (p === null) return "–";
   if (certain && (p === 0 || p === 1)) return `${100 * p}%`;

@@ -9,7 +9,10 @@ import { addButton, group, heading, more, number, removeButton, row, select } fr
 
 const INTERVAL = { lower: "Lower", upper: "Upper", level: "Probability" };
 const STANCE = { hazard_ratio: "Design effect", tail: "Tail probability" };
-/** Each kind's phrase, its fields, and its table in a request. @type {Record<string, [string, Record<string, string>, string]>} */
+/**
+ * Each kind's phrase, its fields, and its table in a request.
+ * @type {Record<string, [string, Record<string, string>, string]>}
+ */
 const KINDS = {
   interval: ["lies between", INTERVAL, "beliefs"],
   below: ["is at most", { hazard_ratio: "Hazard ratio", p_below: "Probability" }, "beliefs"],

@@ -186,8 +186,9 @@ export function exampleBar(root) {
   const own = modelText(root.value);
   const current = EXAMPLES.findIndex((example) => modelText(exampleSlice(example)) === own);
   const change = (/** @type {{ target: HTMLSelectElement }} */ { target }) => {
-    const notice = current < 0 ? "The example has replaced your work on this screen." : undefined;
-    root.write(exampleSlice(EXAMPLES[Number(target.value)]), { milestone: true, notice });
+    const untouched = current >= 0 && JSON.stringify(root.value) === JSON.stringify(exampleSlice(EXAMPLES[current]));
+    const notice = untouched ? undefined : "The example has replaced what was on this screen.";
+    root.write(exampleSlice(EXAMPLES[Number(target.value)]), { milestone: true, anew: true, notice });
   };
   const menu = h(
     "select",

@@ -9,7 +9,9 @@ import { once } from "../../parts/fields.js";
 import { followAnswer } from "./answer.js";
 import { modelForm } from "./form.js";
 
-/** The opening screen's live answer. Its `value` has the solved `specification` and the `contrasts`. Call it in `view`. */
+/**
+ * The opening screen's live answer. Its `value` has the solved `specification` and the `contrasts`. Call it in `view`.
+ */
 export function currentPrior() {
   const root = sliceOf("prior");
   return followAnswer(root, modelForm(root));

@@ -42,7 +42,10 @@ export const isFilled = (value) => String(value ?? "").trim() !== "";
 export const inTermUnits = (curve, term) =>
   ["unit", "time_unit"].every((key) => !isFilled(curve[key]) || curve[key].trim() === term[key]?.trim());
 
-/** Whether a trajectory is stated in the marker's own unit, while the model has it on another scale. @param {Fields} course @param {Fields} term */
+/**
+ * Whether a trajectory is stated in the marker's own unit, while the model has it on another scale.
+ * @param {Fields} course @param {Fields} term
+ */
 const isBent = (course, term) => !onOwnScale(term) && course.unit?.trim().toLowerCase() !== "modeled";
 
 /** @param {Place} curve @param {Fields[]} terms */

@@ -21,7 +21,10 @@ function fingerprint({ terms, joint_prior, contrasts, beliefs }) {
   return checkValue(JSON.stringify([stated, joint_prior, contrasts, beliefs]));
 }
 
-/** Puts these priors in use, and the present ones aside. @param {Fields} slice @param {Fields[]} priors @param {Fields | undefined} joint */
+/**
+ * Puts these priors in use, and the present ones aside.
+ * @param {Fields} slice @param {Fields[]} priors @param {Fields | undefined} joint
+ */
 function exchange(slice, priors, joint) {
   for (const [index, term] of slice.terms.entries())
     Object.assign(term, { prior: priors[index], other_prior: term.prior });
@@ -38,7 +41,10 @@ function unsolved(term, terms) {
   return prior;
 }
 
-/** A lone term's mixture of two normals is a study with a robust weight, which gives exactly that prior again. @param {Outcome} outcome */
+/**
+ * A lone term's mixture of two normals is a study with a robust weight, which gives exactly that prior again.
+ * @param {Outcome} outcome
+ */
 function robustStudy({ values: { terms }, answer }) {
   const { prior } = terms[0];
   const [row] = answer.hazard_ratios;
@@ -68,7 +74,10 @@ function robustStudy({ values: { terms }, answer }) {
   };
 }
 
-/** A belief for each coefficient, from the intervals of the simplest contrasts. @param {Fields} slice @param {Outcome | undefined} outcome */
+/**
+ * A belief for each coefficient, from the intervals of the simplest contrasts.
+ * @param {Fields} slice @param {Outcome | undefined} outcome
+ */
 function firstBeliefs({ contrasts }, outcome) {
   if (!outcome) return [{ level: 0.95 }];
   const study = robustStudy(outcome);

@@ -62,7 +62,11 @@ function targetFields(term, index) {
   );
 }
 
-/** Makes the units of every contrast and figure explicit, so that their numbers keep their meaning. Returns whether any had to be cleared. @param {Fields} slice @param {Fields[]} old @param {Fields[]} renewed */
+/**
+ * Makes the units of every contrast and figure explicit, so that their numbers keep their meaning. Returns whether any
+ * had to be cleared.
+ * @param {Fields} slice @param {Fields[]} old @param {Fields[]} renewed
+ */
 function keepUnits(slice, old, renewed) {
   let cleared = false;
   if (slice.trajectory) slice.trajectory.time_unit ??= usualTimeUnit(old);
@@ -88,7 +92,10 @@ function keepUnits(slice, old, renewed) {
   return cleared;
 }
 
-/** Whether a prior that is being solved has no number that depends on the coefficient's unit. @param {Fields | undefined} prior */
+/**
+ * Whether a prior that is being solved has no number that depends on the coefficient's unit.
+ * @param {Fields | undefined} prior
+ */
 function isUnitFree(prior = {}) {
   const free = (/** @type {[string, unknown]} */ [key, value]) =>
     ["family", "df", "direction", "correlation"].includes(key) ||

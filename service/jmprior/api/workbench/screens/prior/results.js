@@ -46,20 +46,30 @@ function figureView(root, { state, value }) {
   });
 }
 
-/** One line that is read aloud on any screen, and shown where the results are out of sight. @param {LiveAnswer} live @param {boolean} hasFindings */
+/**
+ * One line that is read aloud on any screen, and shown where the results are out of sight.
+ * @param {LiveAnswer} live @param {boolean} hasFindings
+ */
 function glance({ shown, problem }, hasFindings) {
   if (!shown) return `No answer yet. ${plain(problem?.errors[0].message ?? "")}`;
   const [first] = shown.answer.hazard_ratios;
   return `${contrastText(first)}: ${intervalText(first)}${hasFindings ? ". See the findings." : ""}`;
 }
 
-/** It also writes into the newly drawn `form`: its errors, and how it was understood. @param {Place} root @param {Element} form @param {LiveAnswer} live */
+/**
+ * It also writes into the newly drawn `form`: its errors, and how it was understood.
+ * @param {Place} root @param {Element} form @param {LiveAnswer} live
+ */
 export function resultsView(root, form, live) {
   const { state, shown, last, value, problem } = live;
   const { answer, elicited, pathOf } = shown ?? {};
   if (answer) showUnderstood(form, answer.coefficients, elicited ? "Solved: " : "");
   if (elicited) fill(form.querySelector("#fit"), resultsTable(FIT_COLUMNS, elicited.fit));
-  const findings = findingList(besideHazardRatios([...(elicited?.findings ?? []), ...(answer?.findings ?? [])]), form, pathOf);
+  const findings = findingList(
+    besideHazardRatios([...(elicited?.findings ?? []), ...(answer?.findings ?? [])]),
+    form,
+    pathOf,
+  );
   // While one number is retyped the rows keep their places. The labels of other work would only mislead.
   const stillApt = shown || last?.values.terms[0].marker === root.value.terms[0].marker?.trim();
   const rows = (stillApt && last?.answer.hazard_ratios) || [];

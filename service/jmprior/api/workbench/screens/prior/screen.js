@@ -29,6 +29,8 @@ export const screen = {
     p_below: "“Probability”",
     p_above: "“Probability”",
     robust_weight: "“Robust weight”",
+    "The targets": "The packages",
+    "send the column's own name as marker": "type the column’s own name as “Marker”",
     term_sds: "“SD of the feature”",
     "Leave discount out": "Leave “Share to keep” empty",
     ", or give the study's estimate and se in place of its draws": "",

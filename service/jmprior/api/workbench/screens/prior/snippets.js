@@ -5,7 +5,10 @@ const WIDTH = 76;
 /** @param {string} character @param {number} digits */
 const codePoint = (character, digits) => Number(character.codePointAt(0)).toString(16).padStart(digits, "0");
 
-/** A literal in plain ASCII, so that it means the same in every locale and editor. R and Python both read it. @param {string} text */
+/**
+ * A literal in plain ASCII, so that it means the same in every locale and editor. R and Python both read it.
+ * @param {string} text
+ */
 const literal = (text) =>
   JSON.stringify(text).replace(/[^ -~]/gu, (c) => (c.length > 1 ? `\\U${codePoint(c, 8)}` : `\\u${codePoint(c, 4)}`));
 

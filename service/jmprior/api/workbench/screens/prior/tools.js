@@ -70,7 +70,10 @@ export const reportForm = (root) =>
     row(text(root.at("rationale"), "Why this prior", { blank: "optional", size: "wide", tag: "textarea" })),
   );
 
-/** With beliefs, the report solves them itself, so that it shows asked beside achieved and carries their findings. @param {Outcome} outcome */
+/**
+ * With beliefs, the report solves them itself, so that it shows asked beside achieved and carries their findings.
+ * @param {Outcome} outcome
+ */
 function reportRequest({ values, specification, contrasts, answer }) {
   if (!values.beliefs) return { ...specification, contrasts, level: values.level };
   // A belief names its contrast. The labels on screen say more to a reader than "Contrast 2" would.
@@ -139,7 +142,10 @@ const TOOLS = {
   share: ["Share", shareView],
 };
 
-/** Without a current answer, nothing is left that could be copied. @param {Place} root @param {{ value?: Outcome }} live */
+/**
+ * Without a current answer, nothing is left that could be copied.
+ * @param {Place} root @param {{ value?: Outcome }} live
+ */
 export function toolsView(root, { value }) {
   const tool = root.at("tool").or("fitter");
   const choices = Object.entries(TOOLS).map(([id, [title]]) => [id, title]);

@@ -1,0 +1,102 @@
+"""Errors and findings in the screen's own words, and the one rule for rounding."""
+
+import random
+
+import pytest
+
+from jmprior.render.figures.wording import percent, ratio_text, rounded
+from tests.workbench.driver import OPENING, SD, link_to, one_term
+
+pytestmark = pytest.mark.system
+
+
+def test_a_bad_number_is_named_beside_its_field_and_leaves_no_answer(bench):
+    complaints = {
+        "1,5": "point",
+        "": "Enter a number",
+        "0x10": "must be a number",
+        "1e-999": "close to 0",
+        "-1": "positive",
+    }
+    for typed, complaint in complaints.items():
+        bench.field(SD).fill(typed)
+        assert bench.intervals() == ["–"] * 3
+        bench.page.locator("#model .error", has_text=complaint).wait_for()
+        assert complaint in bench.error_at(SD)
+    assert bench.page.locator(".figure img").count() == 0
+    assert bench.button("Copy code").is_disabled()
+    bench.field(SD).fill(" .25 ")
+    assert bench.intervals()[0] == OPENING
+    assert bench.page.locator("main .error, [aria-invalid]").count() == 0
+
+
+def test_errors_find_their_contrast_and_their_folded_field(bench):
+    bench.enter("contrasts[1].moves[0]", unit="kg")
+    assert "kg" in bench.error_at("contrasts[1].moves[0].unit")
+    bench.enter("contrasts[1].moves[0]", unit="")
+    bench.enter("contrasts[1]", label="Higher, but rising more slowly")
+    assert "Another contrast" in bench.error_at("contrasts[1].label")
+    bench.enter("contrasts[1]", label="")
+    bench.unfold()
+    bench.enter("terms[0].range", lower=5, upper=1)
+    bench.unfold()
+    assert "less than upper" in bench.error_at("terms[0].range.lower")
+    assert bench.field("terms[0].range.lower").is_visible()
+
+
+@pytest.mark.parametrize(
+    ("term", "move", "path", "words"),
+    [
+        ({}, {"by": 1, "unit": "sd"}, "contrasts[0].moves[0].unit", "“SD of the feature”"),
+        ({"transform": [{"kind": "log"}]}, {"by": 1}, "contrasts[0].moves[0].from", "Fill in “A’s level”"),
+        ({"feature": "slope"}, {"by": 1}, "terms[0].time_unit", "needs a “Time unit”"),
+        ({"molar_mass": -1}, {"by": 1}, "terms[0].molar_mass", "Molar mass"),
+        ({"times": "reference_sd"}, {"by": 1}, "terms[0].times", "named 'reference_sd'"),
+    ],
+)
+def test_an_error_uses_the_labels_on_screen(bench, term, move, path, words):
+    bench.visit(link_to(one_term(term, **move)))
+    assert words in bench.error_at(path)
+    assert set(bench.jargon()) <= {term.get("times")}
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [
+        {"family": "cauchy", "location": 0, "scale": 0.1},
+        {"family": "normal", "mean": 0, "sd": 1000},
+        {"family": "normal", "mean": 0, "sd": 1e-6},
+        {"family": "normal", "mean": 1 / 3, "sd": 1 / 700},
+        {"family": "fixed", "value": 0},
+    ],
+)
+def test_findings_speak_of_nothing_that_is_not_shown(bench, prior):
+    bench.visit(link_to(one_term({"prior": prior})))
+    bench.settle()
+    assert not bench.jargon()
+    assert not any(words in bench.text("#results") for words in ("no mean", "columns", "100%"))
+
+
+def call(bench, module, name, arguments):
+    each = "([path, name, all]) => import(path).then((module) => all.map((each) => module[name](...each)))"
+    return bench.page.evaluate(each, [f"./workbench/text/{module}.js", name, arguments])
+
+
+def test_numbers_are_rounded_as_in_the_figures_and_the_report(bench):
+    rng = random.Random(1)
+    sizes = [rng.choice([-1, 1]) * 10 ** rng.uniform(-9, 8) for _ in range(1500)]
+    ratios = [(log, rng.choice([0, 10 ** rng.uniform(-9, 2)])) for log in [0, *sizes]]
+    chances = [0, 1, 0.5, 0.9996, 0.0004, *(rng.random() for _ in range(200))]
+    assert call(bench, "numbers", "ratioText", ratios) == [ratio_text(*each) for each in ratios]
+    assert call(bench, "numbers", "numberText", [[size] for size in sizes]) == [rounded(size) for size in sizes]
+    assert call(bench, "numbers", "probabilityText", [[p] for p in chances]) == [percent(p, False) for p in chances]
+
+
+def test_messages_lose_their_paths_and_long_numbers(bench):
+    reworded = {
+        "It repeats terms[0].": "It repeats term 1.",
+        "See terms[1].prior, which is null.": "See term 2’s prior, which is not shown.",
+        "100.0% of subjects pass 0.0146169234567.": ">99.9% of subjects pass 0.01462.",
+        "1.0000123456 follows 1.": "1.00001 follows 1.",
+    }
+    assert call(bench, "wording", "plain", [[each] for each in reworded]) == list(reworded.values())
