@@ -81,7 +81,8 @@ def test_set_a_prior_beside_an_invalid_belief_loses_neither(bench, example):
 
 
 def test_choosing_mixture_for_a_study_gives_the_robust_prior(bench):
-    study = {"kind": "study", "hazard_ratio": math.e, "lower": math.exp(0.608), "upper": math.exp(1.392), "level": 0.95}
+    lower, upper = (math.exp(NormalDist(1, 0.2).inv_cdf(p)) for p in (0.025, 0.975))
+    study = {"kind": "study", "hazard_ratio": math.e, "lower": lower, "upper": upper, "level": 0.95}
     bench.visit(link_to(one_term({"prior": {"family": "normal"}}) | {"beliefs": [study]}))
     bench.enter("terms[0].prior", family="mixture")
     assert bench.field("beliefs[0].robust_weight").input_value() == "0.2"

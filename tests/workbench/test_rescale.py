@@ -68,7 +68,7 @@ def test_beliefs_stay_and_are_solved_in_the_new_unit(bench):
     bench.press("Use these terms")
     assert bench.intervals()[0] == between(0.5, 2)
     assert bench.field("beliefs[0].lower").input_value() == "0.5"
-    bench.sees("#model .understood", f"per g/L ~ normal(mean = 0, sd = {math.log(2) / 0.1 / 1.959964:.4g})")
+    bench.sees("#model .understood", f"per g/L ~ normal(mean = 0, sd = {math.log(2) / 0.1 / 1.959964:.3g})")
 
 
 def test_a_studys_vague_part_is_rescaled_too(bench):

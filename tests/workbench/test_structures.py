@@ -54,9 +54,9 @@ def test_each_cause_has_its_row_and_its_belief(bench):
     bench.visit(link_to(one_term({"cause": "death"})))
     bench.press("Add a cause")
     bench.enter(**{"causes[0]": "transplant"})
-    assert bench.intervals() == ["1.00", interval(0, 0.3)]
+    assert bench.intervals() == ["1.00 only", interval(0, 0.3)]
     assert bench.text("#results tbody th") == "m +1 g (transplant)"
     bench.choose("State a belief")
     assert bench.field("beliefs[0].cause").input_value() == "death"
     bench.enter("beliefs[0]", lower=0.5, upper=2)
-    assert bench.intervals() == ["1.00", between(0.5, 2)]
+    assert bench.intervals() == ["1.00 only", between(0.5, 2)]

@@ -4,7 +4,9 @@ import random
 
 import pytest
 
-from jmprior.render.figures.wording import percent, ratio_text, rounded
+from jmprior.core.wording import percent
+from jmprior.render.figures.rounding import shortened
+from jmprior.render.figures.wording import ratio_text, rounded
 from tests.workbench.driver import OPENING, SD, link_to, one_term
 
 pytestmark = pytest.mark.system
@@ -89,6 +91,8 @@ def test_numbers_are_rounded_as_in_the_figures_and_the_report(bench):
     chances = [0, 1, 0.5, 0.9996, 0.0004, *(rng.random() for _ in range(200))]
     assert call(bench, "numbers", "ratioText", ratios) == [ratio_text(*each) for each in ratios]
     assert call(bench, "numbers", "numberText", [[size] for size in sizes]) == [rounded(size) for size in sizes]
+    priors = [f"normal(mean = {rng.uniform(-50, 50):.12g}, sd = {rng.uniform(0.01, 2):.12g})" for _ in range(200)]
+    assert call(bench, "numbers", "shortened", [[each] for each in priors]) == list(map(shortened, priors))
     assert call(bench, "numbers", "probabilityText", [[p] for p in chances]) == [percent(p, False) for p in chances]
 
 
@@ -96,7 +100,7 @@ def test_messages_lose_their_paths_and_long_numbers(bench):
     reworded = {
         "It repeats terms[0].": "It repeats term 1.",
         "See terms[1].prior, which is null.": "See term 2’s prior, which is not shown.",
-        "100.0% of subjects pass 0.0146169234567.": ">99.9% of subjects pass 0.01462.",
-        "1.0000123456 follows 1.": "1.00001 follows 1.",
+        "100.0% of subjects pass 0.0146169234567.": ">99.9% of subjects pass 0.0146.",
+        "1.0000123456 follows 1.": "1.000012 follows 1.",
     }
     assert call(bench, "wording", "plain", [[each] for each in reworded]) == list(reworded.values())

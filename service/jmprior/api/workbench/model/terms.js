@@ -3,7 +3,8 @@
 import { fill, h } from "../parts/dom.js";
 import { addButton, bound, group, more, number, removeButton, row, select, text } from "../parts/fields.js";
 import { catalog } from "../service/catalog.js";
-import { capitalized, shortened, words } from "../text/wording.js";
+import { shortened } from "../text/numbers.js";
+import { capitalized, words } from "../text/wording.js";
 import { byTerm } from "./coefficients.js";
 import { jointForm } from "./joint.js";
 import { hasExtras, priorExtras, priorFields } from "./priors.js";

@@ -6,6 +6,7 @@ import { notify } from "../parts/notice.js";
 import { linkable, opened, openingDraft } from "./work.js";
 
 // Browsers limit how often a page may rewrite its address. Until it is rewritten, the tab's storage has the edit.
+// It keeps it afterwards too, since a reload that was already under way still opens the old address.
 const DELAY = 400;
 const UNSAVED = "jmprior unsaved edit";
 
@@ -37,12 +38,12 @@ function write(work, method = "replaceState") {
   if (method === "replaceState") visited.delete(location.hash);
   history[method](null, "", fragmentOf(work));
   visited.set(location.hash, work);
-  stored((storage) => storage.removeItem(UNSAVED));
 }
 
 /** @param {import("../draft/store.js").Step} step @param {Draft} before */
 function follow({ milestone }, before) {
   if (milestone) {
+    stored((storage) => storage.removeItem(UNSAVED));
     write(before);
     return write(draft(), "pushState");
   }
@@ -65,6 +66,7 @@ function arrive() {
 /** Opens the work in the address, and keeps the address up to date from then on. */
 export function startAddress() {
   const [address, newer] = stored((storage) => JSON.parse(storage.getItem(UNSAVED) ?? "[]")) ?? [];
+  stored((storage) => storage.removeItem(UNSAVED));
   const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   const resumed = address === location.hash && navigation?.type !== "navigate";
   // Trying a draft draws its screens, which may look at the present one.

@@ -12,7 +12,10 @@ import { pointer } from "./errors.js";
 export const besideHazardRatios = (findings) =>
   findings
     .filter(({ code }) => code !== "moment_undefined" && code !== "overflow")
-    .map((each) => ({ ...each, message: each.message.replace(/ \((?:it|the first) is \S+ to \S+\)(?=\.)/, "") }));
+    .map((each) => ({
+      ...each,
+      message: each.message.replace(/ \((?:it|the first) is \S+ (?:to \S+|only)\)(?=\.)/, ""),
+    }));
 
 /** @param {Finding[]} findings @param {Element} [form] @param {PathOf} [pathOf] */
 export function findingList(findings, form, pathOf = (path) => path) {

@@ -1,5 +1,5 @@
 // Reading typed numbers strictly, and writing the service's numbers by the rule of its figures and its report.
-// That rule is in render/figures/wording.py, and a test holds the two together.
+// That rule is in render/figures/wording.py and rounding.py, and a test holds the two together.
 
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const INFINITY = /^[+-]?(inf|infinity|∞)$/i;
@@ -88,7 +88,8 @@ const spreadOf = (row) => (row.log_upper ?? Infinity) - (row.log_lower ?? -Infin
 /** The interval of a row of hazard ratios. One with no width is written as one number. @param {Fields} row */
 export function intervalText(row) {
   const [lower, upper] = [row.log_lower, row.log_upper].map((log) => ratioText(log, spreadOf(row)));
-  return lower === upper ? lower : `${lower} to ${upper}`;
+  if (row.log_lower === null && row.log_upper === null) return "–";
+  return lower === upper ? `${lower} only` : `${lower} to ${upper}`;
 }
 
 /** @param {Fields} row */
@@ -103,4 +104,26 @@ export function probabilityText(p, certain = false) {
   if (certain && (p === 0 || p === 1)) return `${100 * p}%`;
   if (p < 0.001 || p > 0.999) return p < 0.5 ? "<0.1%" : ">99.9%";
   return `${Number((100 * p).toFixed(1))}%`;
+}
+
+/** @param {number} value @param {number} digits */
+const toDigits = (value, digits) => Number(value.toPrecision(digits));
+
+/**
+ * Rounds the long numbers in a formula, a prior or a message. One of up to six digits was typed, and stays. A longer
+ * one gets three, or as many as keep it within a twentieth of its distance from the other numbers there.
+ * @param {string} text
+ */
+export function shortened(text) {
+  const written = /(?<![\w.])(?:\d+\.\d+(?:e[-+]\d+)?|\d+)(?!\w|\.\d)/g;
+  const neighbors = (text.match(written) ?? []).map(Number);
+  return text.replace(written, (each) => {
+    const value = Number(each);
+    if (!each.includes(".") || toDigits(value, 6) === value) return each;
+    if (toDigits(value, 6) === toDigits(value, 12)) return String(toDigits(value, 6));
+    const gap = Math.min(...neighbors.map((other) => Math.abs(value - other)).filter((size) => size > 1e-9 * value));
+    let digits = Math.max(3, value < 1e7 ? value.toFixed(0).length : 0);
+    while (digits < 12 && Math.abs(toDigits(value, digits) - value) > gap / 20) digits++;
+    return value.toPrecision(digits);
+  });
 }

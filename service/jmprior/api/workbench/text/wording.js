@@ -1,6 +1,6 @@
 // The service's messages in the words of the screen. They are written for callers of the API, and so name its fields.
 
-import { numberText, probabilityText } from "./numbers.js";
+import { probabilityText, shortened } from "./numbers.js";
 
 /** @param {string} name */
 export const words = (name) => name.replaceAll("_", " ");
@@ -62,20 +62,9 @@ export function useLabels(own) {
   names = new RegExp(`(?<!\\w)(?:${keys.map((key) => key.replace(/[^\w ]/g, "\\$&")).join("|")})(?!\\w)`, "g");
 }
 
-/** Rounds the long numbers in a text. @param {string} text */
-export function shortened(text, digits = 4) {
-  const number = /(?<![\w.])\d+\.\d+(?:e[+-]?\d+)?/g;
-  const isLong = (/** @type {string} */ each) => each.replace(/e.*|^[0.]+|\./g, "").length > 6;
-  return text.replace(number, (each) => (isLong(each) ? numberText(Number(each), digits) : each));
-}
-
 /** @param {string} text */
 function reworded(text) {
-  // A message may compare two numbers, which must not become equal.
-  const values = new Set((text.match(/\d+(?:\.\d+)?(?:e[+-]?\d+)?/g) ?? []).map(Number));
-  let digits = 4;
-  while (digits < 9 && new Set([...values].map((value) => value.toPrecision(digits))).size < values.size) digits++;
-  return shortened(text, digits)
+  return shortened(text)
     .replace(/\b(terms|to|components|transform|studies|knots)\[(\d+)\]\.?(?=(\w?))/g, (whole, list, index, follows) => {
       const end = whole.endsWith(".") ? (follows ? "’s " : ".") : "";
       return `${ITEMS[list]} ${Number(index) + 1}${end}`;

@@ -14,8 +14,7 @@ import { contrastText, resultsTable } from "../../parts/results-table.js";
 import { readValues } from "../../parts/values.js";
 import { post } from "../../service/client.js";
 import { Live } from "../../service/live.js";
-import { intervalText } from "../../text/numbers.js";
-import { shortened } from "../../text/wording.js";
+import { intervalText, shortened } from "../../text/numbers.js";
 import { inTermUnits, isFilled, usualTimeUnit } from "./figure-settings.js";
 
 /** @type {import("../../parts/results-table.js").Column[]} */
