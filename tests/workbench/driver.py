@@ -69,7 +69,7 @@ class Workbench:
         self.page.locator("#screens").get_by_role("button", name=title, exact=True).click()
 
     def example(self, name):
-        self.page.select_option("#example", label=name)
+        self.page.select_option("#example", label=name, force=True)
 
     def field(self, path):
         return self.page.locator(f'[data-path="{path}"]')

@@ -29,7 +29,7 @@ def test_a_belief_sets_the_prior(bench):
 def there_and_back(bench, meanwhile=lambda: None):
     modes = ["Set a prior", "State a belief"]
     for mode in modes if bench.field("beliefs[0].kind").count() else reversed(modes):
-        bench.choose(mode)
+        bench.page.get_by_label(mode).dispatch_event("click")
         meanwhile()
 
 

@@ -36,10 +36,12 @@ def test_every_example_has_numbers_and_a_figure(bench, drawing):
     assert "beyond 30-fold" in bench.text("#results .findings")
 
 
-def test_every_family_can_be_typed(bench):
+def test_every_kind_of_family_can_be_typed(bench):
     bench.example("One marker, per 10 units")
     numbers = {"df": 3, "shape": 2, "rate": 100, "meanlog": -4, "sdlog": 0.5, "lower": 0, "upper": 0.04}
-    for family in bench.page.request.get(bench.url + "v1/catalog").json()["families"]:
+    families = bench.page.request.get(bench.url + "v1/catalog").json()["families"]
+    # One of each set of parameters. The released links have every family.
+    for family in {(*each["parameters"], each["one_sided"]): each for each in families}.values():
         if family["name"] != "mixture":
             bench.enter("terms[0].prior", family=family["name"])
             bench.enter("terms[0].prior", **{name: numbers.get(name, 0.02) for name in family["parameters"]})

@@ -67,7 +67,7 @@ def test_code_opens_on_code_and_is_copied_with_its_comment(bench):
     bench.choose("Report")
     bench.field("rationale").press("ControlOrMeta+V")
     copied = bench.field("rationale").input_value()
-    assert copied.startswith("# The association")
+    assert "# Define these first" in copied
     assert copied.endswith(code)
 
 

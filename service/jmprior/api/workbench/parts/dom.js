@@ -1,14 +1,21 @@
 // Building elements, and making the page match them. Strings become text nodes, so nothing typed is read as markup.
 
-const EVENTS = /** @type {const} */ (["onclick", "oninput", "onchange", "onpaste", "onkeydown", "onsubmit"]);
+/** The handlers of each element that has any, by property, such as onclick. @type {WeakMap<Element, Fields>} */
+const handlers = new WeakMap();
+const CONTROLS = ["INPUT", "SELECT", "TEXTAREA"];
+const INTERACTIVE = "input, select, textarea, [data-handles]";
 
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @param {Child} child @returns {(Node | string)[]} */
-const flat = (child) => (Array.isArray(child) ? child.flatMap(flat) : child ? [child] : []);
+/** @param {Child} child @param {(Node | string)[]} into */
+function flat(child, into = []) {
+  if (Array.isArray(child)) for (const each of child) flat(each, into);
+  else if (child) into.push(child);
+  return into;
+}
 
 /**
  * `tag` may carry classes, as in "p.hint". Attributes that are false or missing are left out. A function handles the
@@ -21,11 +28,12 @@ export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(name);
   if (classes.length) element.className = classes.join(" ");
   for (const [key, value] of Object.entries(attributes)) {
-    if (typeof value === "function") Object.assign(element, { [`on${key}`]: value });
+    if (typeof value === "function") handlers.set(element, { ...handlers.get(element), [`on${key}`]: value });
     else if (value || value === 0 || value === "") element.setAttribute(key, value === true ? "" : String(value));
   }
-  element.append(...flat(children));
-  return element;
+  if (handlers.has(element)) element.toggleAttribute("data-handles");
+  if (children.length) element.append(...flat(children));
+  return Object.assign(element, handlers.get(element));
 }
 
 /** @param {Element | null} element @param {Child[]} children */
@@ -33,27 +41,48 @@ export const fill = (element, ...children) => element?.replaceChildren(...flat(c
 
 /** Nodes with the same identity are the same part of the page, before and after a change. @param {Node} node */
 function identity(node) {
-  if (!(node instanceof HTMLElement)) return node.nodeName;
-  const { key, path, group, fold } = node.dataset;
-  return `${node.nodeName} ${node.id} ${node.className} ${key ?? path ?? group ?? fold}`;
+  if (!(node instanceof Element)) return node.nodeName;
+  const key = node.getAttribute("data-key") ?? node.getAttribute("data-group") ?? node.getAttribute("data-path");
+  return `${node.nodeName} ${node.id} ${node.className} ${key ?? node.getAttribute("data-fold")}`;
 }
 
-/** @param {HTMLElement} old @param {HTMLElement} fresh */
-function update(old, fresh) {
+/** @param {Element} old @param {Element} fresh */
+function updateAttributes(old, fresh) {
   // A fold stays as the user left it, until there is a new reason to open it.
-  if (fresh.dataset.reason && fresh.dataset.reason !== old.dataset.reason) old.toggleAttribute("open", true);
-  for (const name of old.getAttributeNames())
-    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
-  for (const { name, value } of fresh.attributes) {
-    if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
+  const reason = fresh.getAttribute("data-reason");
+  if (reason && reason !== old.getAttribute("data-reason")) old.toggleAttribute("open", true);
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (name === "open" || value === old.getAttribute(name)) continue;
+    if (value === null) old.removeAttribute(name);
+    else old.setAttribute(name, value);
   }
-  for (const name of EVENTS) Object.assign(old, { [name]: fresh[name] });
-  const { value, checked } = /** @type {HTMLInputElement} */ (fresh);
-  patch(old, [...fresh.childNodes]);
-  if (!old.matches("input:not([type=file]), select, textarea")) return;
+}
+
+/** What markup does not hold: the handlers, and what a control shows. @param {Element} old @param {Element} fresh */
+function updateState(old, fresh, value = /** @type {HTMLInputElement} */ (fresh).value) {
+  const [before, after] = [handlers.get(old), handlers.get(fresh)];
+  for (const name in { ...before, ...after }) Object.assign(old, { [name]: after?.[name] ?? null });
+  if (after) handlers.set(old, after);
   const control = /** @type {HTMLInputElement} */ (old);
+  if (!CONTROLS.includes(old.nodeName) || control.type === "file") return;
   if (control.value !== value) control.value = value;
-  if (checked !== undefined) control.checked = checked;
+  if (fresh instanceof HTMLInputElement && control.checked !== fresh.checked) control.checked = fresh.checked;
+}
+
+/** @param {Element} old @param {Element} fresh */
+function update(old, fresh) {
+  // A select forgets its value when its options are taken.
+  const { value } = /** @type {HTMLInputElement} */ (fresh);
+  // Most of the page is as it was, and the browser tells so far more quickly than a walk through it would.
+  if (old.isEqualNode(fresh)) {
+    const counterparts = fresh.querySelectorAll(INTERACTIVE);
+    old.querySelectorAll(INTERACTIVE).forEach((each, index) => updateState(each, counterparts[index]));
+  } else {
+    updateAttributes(old, fresh);
+    patch(old, [...fresh.childNodes]);
+  }
+  updateState(old, fresh, value);
 }
 
 /**
@@ -74,7 +103,7 @@ export function patch(parent, children) {
     }
     while (next < found) old[next++].remove();
     const kept = old[next++];
-    if (kept instanceof HTMLElement) update(kept, /** @type {HTMLElement} */ (fresh));
+    if (kept instanceof Element) update(kept, /** @type {Element} */ (fresh));
     else if (kept.nodeValue !== fresh.nodeValue) kept.nodeValue = fresh.nodeValue;
   }
   for (const gone of old.slice(next)) gone.remove();

@@ -13,6 +13,7 @@ import { h } from "./dom.js";
  * @property {string[]} [suggest] Suggestions of its own.
  * @property {string} [type] How its text is read: number, unbounded or numbers.
  * @property {string} [tag] "textarea" for several lines.
+ * @property {(event: ClipboardEvent) => unknown} [paste]
  *
  * @typedef {object} ChoiceOptions
  * @property {(value: string) => unknown} [choose] Makes the change itself, where more is to do than to store the value.
@@ -32,7 +33,7 @@ const labeled = (place, label, size, control) =>
  * held as a number: the control shows it short, and it is sent whole.
  * @param {Place} place @param {string} label @param {TextOptions} [options]
  */
-export function input(place, label, { blank, list, type, tag = "input" } = {}) {
+export function input(place, label, { blank, list, type, tag = "input", paste } = {}) {
   const computed = Boolean(type) && (typeof place.value === "number" || Array.isArray(place.value));
   const control = h(tag, {
     "data-path": place.path,
@@ -45,6 +46,7 @@ export function input(place, label, { blank, list, type, tag = "input" } = {}) {
     autocomplete: "off",
     autocapitalize: "off",
     spellcheck: String(tag === "textarea"),
+    paste,
     input: (event) => place.write(event.target.value, { merge: place.keys.join() }),
   });
   return Object.assign(control, {

@@ -73,17 +73,18 @@ export function grid(list, columns, what, title) {
     const unused = columns.every(({ key }) => !String(item.value?.[key] ?? "").trim());
     const cell = (/** @type {GridColumn} */ column, /** @type {number} */ left) => {
       const blank = column.blank ?? (unused ? "" : undefined);
-      const control = input(item.at(column.key), `${capitalized(what)} ${top + 1}, ${column.label}`, {
-        ...column,
-        blank,
-      });
-      control.onpaste = (event) => {
+      const take = (/** @type {ClipboardEvent} */ event) => {
         const lines = readTable(event.clipboardData?.getData("text/plain") ?? "", "\t");
         if (lines.flat().length < 2) return;
         event.preventDefault();
         paste(lines, list, columns, top, left);
       };
-      return h("td", { "data-type": column.type }, control);
+      const label = `${capitalized(what)} ${top + 1}, ${column.label}`;
+      return h(
+        "td",
+        { "data-type": column.type },
+        input(item.at(column.key), label, { ...column, blank, paste: take }),
+      );
     };
     const remove = list.items.length > 1 && removeButton(list, top, `${what} ${top + 1}`);
     const attributes = { "data-group": item.path, "aria-label": `${capitalized(what)} ${top + 1}` };

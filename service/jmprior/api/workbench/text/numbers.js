@@ -42,7 +42,7 @@ function powerOfTen(exponent, mantissa) {
 
 /** @param {number} value @param {number} decimals */
 const grouped = (value, decimals) =>
-  value.toLocaleString("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  value.toFixed(decimals).replace(/^\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
 
 /** A plain number, to `digits` significant digits or to a whole number. @param {number | null} value */
 export function numberText(value, digits = 3) {

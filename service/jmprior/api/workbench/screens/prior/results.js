@@ -51,7 +51,8 @@ function figureView(root, { state, value }) {
  * @param {LiveAnswer} live @param {boolean} hasFindings
  */
 function glance({ shown, problem }, hasFindings) {
-  if (!shown) return `No answer yet. ${plain(problem?.errors[0].message ?? "")}`;
+  if (!shown)
+    return `No answer yet. ${problem?.errors[0].missing ? "Fill in the marked fields." : plain(problem?.errors[0].message ?? "")}`;
   const [first] = shown.answer.hazard_ratios;
   return `${contrastText(first)}: ${intervalText(first)}${hasFindings ? ". See the findings." : ""}`;
 }
