@@ -12,7 +12,7 @@ test: $(VENV)/test.installed
 	$(BIN)/pytest -q -n 2
 
 # Adds the tests that need R, JAGS, Chromium and nginx. system-packages.txt lists them.
-test-all: $(VENV)/all.installed
+test-all: $(VENV)/all.installed node_modules/.package-lock.json
 	$(BIN)/pytest -q -n 2 -m "$(MARKS)"
 
 # Fits the exported code in whichever of JMbayes2, jmpost, Stan and NIMBLE the Rscript on the PATH has.
