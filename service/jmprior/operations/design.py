@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from jmprior.analyses.design.plan import Design
 from jmprior.analyses.design.question import question, treatment_findings
 from jmprior.core.checks.common import common_findings
 from jmprior.core.errors import Refusal
 from jmprior.operations import tables
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.design import DesignRequest, DesignResponse
+from jmprior.schemas.design_trial import ByScheduleRow, ScheduleRow
 
 
 def design(request: DesignRequest) -> DesignResponse:
@@ -33,6 +35,7 @@ def design(request: DesignRequest) -> DesignResponse:
             events=found.events,
             subjects=found.subjects,
             standard_error=found.standard_errors,
+            error_estimate=found.standard_errors * found.information.error,
             assurance=found.assurance,
             power=found.power,
             critical_estimate=rule.critical_estimates,
@@ -51,11 +54,46 @@ def design(request: DesignRequest) -> DesignResponse:
             bayes_power=grid.bayes_power,
             bias=grid.bias,
         ),
+        "schedules": [_schedule_row(each, found) for each in found.schedules],
+        "by_schedule": [row for each in found.schedules if request.schedules for row in _by_schedule_rows(each)],
         "design_prior": design_prior.describe() if design_prior else None,
         "effect_coefficient": claim.effect,
         "events_needed": found.events_needed,
         "bayes_events_needed": found.bayes_events_needed,
+        "subjects_needed": found.subjects_for(found.events_needed),
+        "bayes_subjects_needed": found.subjects_for(found.bayes_events_needed),
+        "events_per_subject": 1 / found.information.subjects_per_event,
         "approximation": found.approximation,
         "coefficients": tables.coefficient_rows(specification),
         "findings": tables.finding_rows(findings),
     }
+
+
+def _schedule_row(found: Design, own: Design) -> ScheduleRow:
+    information = found.information
+    assert information.visits
+    return {
+        "label": information.visits.label,
+        "visits_per_subject": information.visits.per_subject,
+        "standard_error_one_event": information.per_event**-0.5,
+        "error_estimate": information.per_event**-0.5 * information.error,
+        "relative_information": information.per_event / own.information.per_event,
+        "events_needed": found.events_needed,
+        "subjects_needed": found.subjects_for(found.events_needed),
+        "bayes_events_needed": found.bayes_events_needed,
+        "bayes_subjects_needed": found.subjects_for(found.bayes_events_needed),
+    }
+
+
+def _by_schedule_rows(found: Design) -> list[ByScheduleRow]:
+    assert found.information.visits
+    return tables.rows_of(
+        label=[found.information.visits.label] * len(found.events),
+        events=found.events,
+        standard_error=found.standard_errors,
+        assurance=found.assurance,
+        power=found.power,
+        type_one_error=found.rule.type_one_error,
+        bayes_power=found.rule.power,
+        bayes_assurance=found.rule.assurance,
+    )

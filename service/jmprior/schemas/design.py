@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from jmprior.analyses.design.claim import Claim, Direction, difference_of
 from jmprior.analyses.design.information import Information
-from jmprior.analyses.design.plan import Design, Goals, design
+from jmprior.analyses.design.plan import Design, Goals, design, design_of_trial
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
@@ -19,9 +19,12 @@ from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO, Coefficients, Findings
 from jmprior.schemas.base import HazardRatio, NonNegative, Number, Positive, Probability, Text, about, require_rows_out
 from jmprior.schemas.contrasts import ContrastTable
+from jmprior.schemas.design_trial import ByScheduleRow, PlannedTrial, ScheduleRow
 from jmprior.schemas.priors import PriorSchema
 from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.wire import Wire, fixed_name
+
+_OF_EXACT_VALUES = ("marker_known_exactly", "term_sd", "r_squared")
 
 
 class Pilot(Wire):
@@ -31,7 +34,7 @@ class Pilot(Wire):
     events: Annotated[Positive, about("The number of events in that fit.", "events")]
 
 
-class DesignSettings(Wire):
+class DesignSettings(PlannedTrial):
     """The claim about one term, and the trial that is to show it."""
 
     term: Annotated[
@@ -42,10 +45,10 @@ class DesignSettings(Wire):
         about("The SD of the term itself, after transform. A linear term's comes from reference_sd.", "the term's"),
     ] = None
     r_squared: Annotated[NonNegative, about("The term's R² on the model's other covariates.", "none", lt=1)] = 0.0
-    pilot: Annotated[Pilot | None, about("An earlier fit, in place of term_sd and r_squared.")] = None
+    pilot: Annotated[Pilot | None, about("An earlier fit, in place of a trial, or of term_sd and r_squared.")] = None
     marker_known_exactly: Annotated[
         StrictBool,
-        about("True treats a latent marker as a covariate that is known without error. It needs this or pilot."),
+        about("True treats a latent marker as a covariate that is known without error. It needs this, trial or pilot."),
     ] = False
     events: Annotated[
         list[Positive],
@@ -138,21 +141,26 @@ class DesignSettings(Wire):
         return effects
 
     def analyze(self, specification: Specification, claim: Claim) -> Design:
-        model, column = specification.model, claim.column
+        model = specification.model
+        goals, effects = Goals(self.one_sided_level, self.power, self.success_probability), self._true_effects(claim)
+        if planned := self.planned(model):
+            self._refuse_any(("pilot", *_OF_EXACT_VALUES), "The trial already says how much an event tells.")
+            require_rows_out(len(planned.schedules) * len(self.events), "schedules")
+            return design_of_trial(specification, claim, planned, self.events, goals, effects, self.include_bias)
         if self.pilot is None:
             information = Information.of_exact_values(
-                model, column, self.term_sd, self.r_squared, self.marker_known_exactly
-            )
-        elif unused := [name for name in ("marker_known_exactly", "term_sd", "r_squared") if getattr(self, name)]:
-            raise Refusal(
-                "invalid_request", "A pilot's se already accounts for this. Give one or the other.", unused[0]
+                model, claim.column, self.term_sd, self.r_squared, self.marker_known_exactly
             )
         else:
+            self._refuse_any(_OF_EXACT_VALUES, "A pilot's se already accounts for this.")
             information = Information.of_pilot(self.pilot.se, self.pilot.events)
-        goals = Goals(self.one_sided_level, self.power, self.success_probability)
-        return design(
-            specification, claim, information, self.events, goals, self._true_effects(claim), self.include_bias
-        )
+        if unused := [name for name in PlannedTrial.model_fields if getattr(self, name)]:
+            raise Refusal("invalid_request", f"Give a trial too, or leave {unused[0]} out.", unused[0])
+        return design(specification, claim, information, self.events, goals, effects, self.include_bias)
+
+    def _refuse_any(self, fields: tuple[str, ...], reason: str) -> None:
+        if given := [name for name in fields if getattr(self, name)]:
+            raise Refusal("invalid_request", f"{reason} Give one or the other.", given[0])
 
 
 class DesignRequest(DesignSettings, TermsRequest):
@@ -174,6 +182,7 @@ class DesignRow(TypedDict):
     events: Annotated[float, about("The number of events.", "events")]
     subjects: Annotated[float | None, about("The subjects that give those events; null without a trial.", "subjects")]
     standard_error: Annotated[float, about("The estimate's standard error.", "the coefficient's")]
+    error_estimate: Annotated[float, about("Its numerical error; 0 without a trial.", "the coefficient's")]
     assurance: Annotated[float, about("The chance of a significant result, over the design prior.", PROBABILITY)]
     power: Annotated[float | None, about("That chance at the stated effect; null without one.", PROBABILITY)]
     critical_estimate: Annotated[
@@ -214,18 +223,25 @@ class DesignResponse(TypedDict):
 
     question: Annotated[str, about("The question that this answer is about, and the one that it is not.")]
     term: Annotated[str, about("The term's name.")]
-    term_sd: Annotated[float | None, about("The term's SD that was used; null with a pilot.", "the term's")]
+    term_sd: Annotated[float | None, about("The term's SD that was used; null with a trial or a pilot.", "the term's")]
     direction: Annotated[Direction, about("The sign that is claimed.")]
     p_claim: Annotated[float, about("The prior probability that the coefficient has that sign.", PROBABILITY)]
     prior_events: Annotated[PriorEvents, about("The prior's worth in events.")]
     design: Annotated[list[DesignRow], about("A row per number of events.")]
     by_effect: Annotated[list[EffectRow], about("A row per number of events and true effect. Events vary slowest.")]
+    schedules: Annotated[list[ScheduleRow], about("With a trial, a row per schedule of visits.")]
+    by_schedule: Annotated[list[ByScheduleRow], about("With other schedules, a row per schedule and number of events.")]
     design_prior: Annotated[str | None, about("The design prior as it was understood, if one was given.")]
     effect_coefficient: Annotated[float | None, about("The effect that was used, if any.", "the coefficient's")]
     events_needed: Annotated[float | None, about("The fewest whole events that give the power, if asked.", "events")]
     bayes_events_needed: Annotated[
         float | None,
         about("The fewest whole events from which on the Bayesian rule has the power, if asked.", "events"),
+    ]
+    subjects_needed: Annotated[float | None, about("With a trial, the subjects that give events_needed.", "subjects")]
+    bayes_subjects_needed: Annotated[float | None, about("The same for bayes_events_needed.", "subjects")]
+    events_per_subject: Annotated[
+        float | None, about("With a trial, the chance that it sees a subject's event.", PROBABILITY)
     ]
     approximation: Annotated[str, about("The approximation behind these figures, and its limits.")]
     coefficients: Coefficients

@@ -7,6 +7,12 @@ from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
 
 
+class Visits(NamedTuple):
+    label: str
+    # How many a subject attends, on average.
+    per_subject: float
+
+
 class Information(NamedTuple):
     per_event: float
     # The column's SD, where the information rests on it.
@@ -14,6 +20,9 @@ class Information(NamedTuple):
     approximation: str
     # The subjects enrolled for each event; nan where no trial is described.
     subjects_per_event: float = math.nan
+    # The relative numerical error of a standard error, which a formula does not have.
+    error: float = 0.0
+    visits: Visits | None = None
 
     @staticmethod
     def of_pilot(se: float, events: float) -> "Information":
@@ -29,16 +38,18 @@ class Information(NamedTuple):
         if model.is_part_of_association(column):
             message = (
                 f"{model.columns[column].name} is one part of an association that has a basis, varies over time or "
-                "differs by cause, so no SD can tell what an event says about it. Give pilot, the se and the events of "
-                "an earlier fit of this coefficient."
+                "differs by cause, so no SD can tell what an event says about it. Give a trial with its populations, "
+                "or pilot, the se and the events of an earlier fit of this coefficient."
             )
             raise Refusal("measurement_required", message, "pilot")
         if not assumed and model.is_latent(column):
             raise Refusal(
                 "measurement_required",
                 f"{model.formula(column)} is latent: it is estimated from noisy visits, so each event says less about "
-                "its coefficient than it would about a covariate's. Give pilot, the se and the events of an earlier "
-                "fit of this coefficient. If the marker really is known without error, set marker_known_exactly.",
+                "its coefficient than it would about a covariate's. Give a trial with its visits, and "
+                "populations with the marker's mixed model and residual_sd. Or give pilot, the se and the events of an "
+                "earlier fit of this coefficient. If the marker really is known without error, set "
+                "marker_known_exactly.",
                 "pilot",
             )
         with within("term_sd"):

@@ -10,7 +10,9 @@ from jmprior.analyses.design import frequentist, rule, rule_size
 from jmprior.analyses.design.claim import Claim
 from jmprior.analyses.design.effects import ByEffect, by_effect, usual_effects
 from jmprior.analyses.design.information import Information
+from jmprior.analyses.design.trial import Planned, information_in
 from jmprior.analyses.design.worth import Worth, undefined_worth, worth
+from jmprior.core import work
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
@@ -40,10 +42,16 @@ class Design(NamedTuple):
     by_effect: ByEffect
     approximation: str
     findings: list[Finding]
+    # With a trial, the same design under each schedule of visits, the trial's own first. They have no `by_effect`.
+    schedules: Sequence["Design"] = ()
 
     @property
     def subjects(self) -> Array:
         return np.ceil(np.array(self.events) * self.information.subjects_per_event)  # type: ignore[no-any-return]
+
+    def subjects_for(self, events: float | None) -> float:
+        """nan without a trial, or without the events."""
+        return float(np.ceil((events or math.nan) * self.information.subjects_per_event))
 
 
 def design(
@@ -99,3 +107,22 @@ def design(
         approximation,
         findings,
     )
+
+
+def design_of_trial(
+    specification: Specification,
+    claim: Claim,
+    planned: Planned,
+    events: Sequence[float],
+    goals: Goals,
+    true_effects: Sequence[float] | None,
+    with_bias: bool,
+) -> Design:
+    """The design under the trial's own visits, with the others in its `schedules`."""
+    (own, *others), findings = information_in(planned, specification, claim)
+    first = design(specification, claim, own, events, goals, true_effects, with_bias)
+    designs = [first, *(design(specification, claim, other, events, goals, [], False) for other in work.each(others))]
+    for schedule, other in zip(planned.schedules[1:], designs[1:], strict=True):
+        new = [finding for finding in other.findings if finding not in first.findings]
+        findings += [each._replace(message=f"For the visits {schedule.label!r}: {each.message}") for each in new]
+    return first._replace(findings=first.findings + findings, schedules=designs)

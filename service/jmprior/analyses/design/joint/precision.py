@@ -1,0 +1,106 @@
+"""One coefficient's standard error with every other parameter free, refined until its own error is small."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.analyses.design.joint.hazards import Cells, Hazards
+from jmprior.analyses.design.joint.measurements import Measurements
+from jmprior.analyses.design.joint.sampling import SCRAMBLES, Cases, at_events, at_visits
+from jmprior.analyses.design.joint.scores import Scores
+from jmprior.core import work
+from jmprior.core.arrays import Array
+from jmprior.core.errors import Refusal
+
+
+class _Level(NamedTuple):
+    # Events for each scramble, cells of time, and a factor for the nodes in each direction.
+    events: int
+    cells: int
+    fineness: float
+
+
+_LEVELS = (
+    _Level(256, 10, 1.0),
+    _Level(512, 16, 1.3),
+    _Level(1024, 22, 1.6),
+    _Level(2048, 30, 2.0),
+    _Level(8192, 40, 2.6),
+)
+# The relative error of a standard error at which refining stops, and the most that the last level may leave.
+_GOOD_ERROR, _MOST_ERROR = 0.03, 0.045
+# A parameter is lost if the others explain all of its score's variance but this share.
+_LOST = 1e-9
+
+
+class Precision(NamedTuple):
+    """With D events, the standard error is `one_event` / √D."""
+
+    one_event: float
+    relative_error: float
+
+
+def precision(hazards: Hazards, measurements: Measurements, column: int) -> Precision:
+    """The error is twice the sampling error, plus the change from the level before."""
+    work.spend(work.Cost.SOBOL)
+    previous = math.inf
+    for level in _LEVELS:
+        value, sampling = _at_level(hazards, measurements, column, level)
+        if (error := 2 * sampling + abs(previous / value - 1)) <= _GOOD_ERROR:
+            break
+        previous = value
+    if not error <= _MOST_ERROR:
+        message = (
+            f"The standard error of {hazards.cohort.model.columns[column].name} cannot be found to 5%: it rests on "
+            "very few of the subjects, or their hazards differ enormously. Check the sizes and units of the "
+            "coefficients and the populations, or give pilot in place of trial."
+        )
+        raise Refusal("accuracy_not_reached", message, "trial")
+    return Precision(value, error)
+
+
+def _at_level(hazards: Hazards, measurements: Measurements, column: int, level: _Level) -> tuple[float, float]:
+    """The standard error for one event, and its relative sampling error."""
+    cells = Cells.of(hazards.cohort, level.cells)
+    cases = Cases.of(hazards, cells)
+    if not cases.spreads[column] > 0:
+        raise _lost(hazards, column, "is the same for all subjects at any one time, so the baseline hazard absorbs it")
+    events = at_events(hazards, cells, cases, measurements, level.events)
+    scores = Scores(hazards, cells, measurements, cases.spreads, level.fineness)
+    information = scores.squared_jumps(events)
+    if measurements.times.size:
+        information += scores.squared_jumps(at_visits(hazards, cells, measurements, level.events // 2))
+    counts = np.bincount(events.scramble, events.weights * (events.causes @ hazards.has[:, column]), SCRAMBLES)
+    # The jackknife over the scrambles gives the sampling error, and takes out the bias of inverting a sampled matrix.
+    kept = np.vstack([np.ones(SCRAMBLES), 1 - np.eye(SCRAMBLES)])
+    own = np.array([_efficient(np.tensordot(each, information, 1), column) / (each @ counts) for each in kept])
+    if not own.all():
+        raise _lost(hazards, column, "cannot be told from the other terms and the baseline hazard")
+    whole, *others = -np.log(own) / 2
+    value = math.exp(whole + (SCRAMBLES - 1) * (whole - np.mean(others)))
+    return value, float(np.std(others) * math.sqrt(SCRAMBLES - 1))
+
+
+def _efficient(information: Array, column: int) -> float:
+    """1 / (I⁻¹)ⱼⱼ, or 0 where that is lost. Other parameters may be lost without harm."""
+    sizes = np.sqrt(information.diagonal())
+    if not np.isfinite(sizes).all():
+        return math.nan
+    if not sizes[column]:
+        return 0.0
+    others = np.flatnonzero((sizes > 0) & (np.arange(sizes.size) != column))
+    work.spend(work.Cost.SCORE_ROUND + work.Cost.DRAW_PRODUCT * 4 * others.size**3)
+    values, axes = np.linalg.eigh(information[np.ix_(others, others)] / sizes[others] / sizes[others, None])
+    shared = information[column, others] / sizes[others] / sizes[column] @ axes
+    left = 1 - (shared**2 / values)[values > _LOST**1.3].sum()
+    return float(left * sizes[column] ** 2) if left > _LOST else 0.0
+
+
+def _lost(hazards: Hazards, column: int, reason: str) -> Refusal:
+    model = hazards.cohort.model
+    message = (
+        f"No number of events can estimate {model.columns[column].name}: in this trial and these populations, "
+        f"{model.formula(column)} {reason}."
+    )
+    return Refusal("invalid_request", message, f"terms[{model.columns[column].owner}]")
