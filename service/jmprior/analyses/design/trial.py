@@ -30,6 +30,7 @@ APPROXIMATION = (
     "or else at its prior median, and the others are at their prior medians."
 )
 _FEWEST_EVENTS_PER_SUBJECT = 1e-9
+_MOST_MARKERS, _MOST_COLUMNS = 8, 32
 
 Stated = Sequence[tuple[str | None, Population]]
 
@@ -57,6 +58,7 @@ def information_in(
     # This is no work for the event loop, which should learn that before any of it is done.
     work.expect(work.Cost.SOBOL)
     model = specification.model
+    _require_small(model)
     coefficients = np.array([specification.prior.median(column) for column in range(len(model.columns))])
     if claim.effect is not None:
         coefficients[claim.column] = claim.effect
@@ -75,6 +77,16 @@ def information_in(
         found.append(Information(1 / one_event / one_event, None, APPROXIMATION, 1 / events_per_subject, error, visits))
         findings += _schedule_findings(hazards.cohort, schedule, measurements)
     return found, findings
+
+
+def _require_small(model: Model) -> None:
+    markers = len({term.marker for term in model.terms if not term.covariate})
+    if markers > _MOST_MARKERS or len(model.columns) > _MOST_COLUMNS:
+        message = (
+            f"With a trial, the limit is {_MOST_MARKERS} latent markers and {_MOST_COLUMNS} coefficients; this has "
+            f"{markers} and {len(model.columns)}. Leave out the terms that matter least, or give pilot."
+        )
+        raise Refusal("limit_exceeded", message, "terms")
 
 
 def _normal_covariates(model: Model, stated: Stated) -> tuple[Stated, list[Finding]]:

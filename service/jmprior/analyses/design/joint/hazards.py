@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from jmprior.core import work
 from jmprior.core.arrays import Array, Mask
 from jmprior.core.checks.populations import Population
 from jmprior.core.terms.model import Model
-from jmprior.core.trials.cohort import Cohort
+from jmprior.core.trials.cohort import Cohort, Subjects
 from jmprior.core.trials.survival import TimeGrid, baseline, log_baselines, require_reachable
 from jmprior.core.trials.trial import Trial
 
@@ -20,6 +21,7 @@ _MOST_OUTSIDE = 1e-4
 # No subject survives this log hazard, and the square of a score that holds it is still a double.
 _HIGHEST_LOG_HAZARD = 150.0
 _MOST_ROUNDS, _SHARE_TOLERANCE = 200, 1e-6
+_AT_ONCE = 1_000_000
 
 
 class Hazards(NamedTuple):
@@ -32,6 +34,7 @@ class Hazards(NamedTuple):
     rates: Array
     # For each cause, the chance that the trial sees a subject have it.
     events_per_subject: Array
+    subjects: Subjects
 
     @staticmethod
     def of(
@@ -48,10 +51,13 @@ class Hazards(NamedTuple):
         pooled.causes = []
         cohort = Cohort(pooled, trial, populations)
         cohort.require_defined(max(trial.duration, trial.median_time), _MOST_OUTSIDE)
+        # Each binary covariate doubles the subjects.
+        count = (1024 if cohort.root.shape[1] <= 2 else 4096) >> sum(each.binary for each in cohort.populations)
+        subjects, by_cause = cohort.subjects(max(count, 128), 5.5, 0), has * coefficients
         if len(has) > 1:
-            return Hazards(cohort, has, has * coefficients, *_competing(cohort, has * coefficients, shares))
-        rate, events = baseline(cohort, coefficients)
-        return Hazards(cohort, has, coefficients[None], np.array([rate]), np.array([events]))
+            return Hazards(cohort, has, by_cause, *_competing(cohort, subjects, by_cause, shares), subjects)
+        rate, events = baseline(cohort, coefficients, subjects)
+        return Hazards(cohort, has, by_cause, np.array([rate]), np.array([events]), subjects)
 
     def at(self, columns: Array) -> Array:
         """Each cause's hazard, on a new first axis. The last axis of `columns` runs over the model's."""
@@ -60,22 +66,31 @@ class Hazards(NamedTuple):
         np.exp(np.minimum(hazards, _HIGHEST_LOG_HAZARD, out=hazards), out=hazards)
         return hazards
 
+    def over(self, effects: Array, times: Array) -> Array:
+        """By cause, subject and time. The columns of all subjects are never held at once."""
+        parts = np.array_split(effects, -(-len(effects) * times.size * self.has.shape[1] // _AT_ONCE))
+        return np.concatenate([self.at(self.cohort.columns(part, times)) for part in parts], axis=1)
+
+    def ended(self, cells: "Cells") -> Array:
+        """The share of subjects who would have had an event by each edge, if all were followed."""
+        spent = self.over(self.subjects.effects, cells.middles).sum(axis=0) * cells.widths
+        return np.append(0.0, self.subjects.weights @ -np.expm1(-spent.cumsum(axis=1)))
+
     def at_risk(self, times: Array) -> Array:
         """The share of subjects who are still followed at each time, and have had no event."""
-        cells, (effects, weights) = Cells.of(self.cohort, 32), self.cohort.subjects(1024, 5.5, 0)
-        spent = self.at(self.cohort.columns(effects, cells.middles)).sum(axis=0) * cells.widths
-        survival = np.append(1.0, weights @ np.exp(-spent.cumsum(axis=1)))
-        return np.interp(times, cells.edges, survival) * self.cohort.trial.followed(times)
+        cells = Cells.of(self, 32)
+        return (1 - np.interp(times, cells.edges, self.ended(cells))) * self.cohort.trial.followed(times)
 
 
-def _competing(cohort: Cohort, coefficients: Array, shares: Array) -> tuple[Array, Array]:
+def _competing(cohort: Cohort, subjects: Subjects, coefficients: Array, shares: Array) -> tuple[Array, Array]:
     """Each cause's rate and events per subject. In turn, the rates are set to give the median and the shares."""
     trial, grid = cohort.trial, TimeGrid.of(cohort, 48, 1)
-    effects, weights = cohort.subjects(1024, 5.5, 0)
+    effects, weights = subjects
     log_ratios = (cohort.columns(effects, grid.nodes.ravel()) @ coefficients.T).T
     seen = grid.until(trial.duration)
     followed, log_rates = trial.followed(seen.nodes.ravel()), np.log(shares)
     for _ in range(_MOST_ROUNDS):
+        work.spend(work.Cost.CELL * log_ratios.size)
         each = log_ratios + log_rates[:, None, None]
         total = special.logsumexp(each, axis=0)
         level = float(log_baselines(total[None], weights, grid, trial.median_time)[0])
@@ -95,10 +110,17 @@ class Cells(NamedTuple):
     edges: Array
 
     @staticmethod
-    def of(cohort: Cohort, count: int) -> "Cells":
-        """About `count` cells, and more where the columns bend or jump in time."""
+    def of(hazards: Hazards, count: int) -> "Cells":
+        """About `count` cells, and more where the columns bend or jump in time, or events crowd at the start."""
+        cohort = hazards.cohort
         edges = TimeGrid.of(cohort, count + math.ceil(cohort.breaks().size * count / 8), 1).edges
         edges = edges[edges <= cohort.trial.duration]
+        # Under a strong association the frailest have their events over many decades of time, in order of risk. One
+        # baseline for all of them would credit the coefficient with what a free baseline absorbs.
+        early = np.append(0.0, edges[2] * (1 + 16 / count) ** np.arange(-2.0 * count, 1))
+        crowded = hazards.ended(Cells(early)) > hazards.events_per_subject.sum() / count
+        if (first := int(crowded.argmax())) and early[first] < edges[2]:
+            edges = np.unique(np.concatenate([edges, early[first - 1 :]]))
         # Two edges that differ only by the rounding of a unit of time are one.
         return Cells(edges[np.append(np.diff(edges) > 1e-9 * edges[1:], True)])
 

@@ -132,9 +132,12 @@ def _require_enough(cohort: Cohort, place: int, times: Array, stated: int, path:
     marker, population, trial = cohort.markers[place], cohort.populations[place], cohort.trial
     if not stated:
         raise Refusal("invalid_request", f"{marker} is latent. Give the visits at which it is measured.", path)
-    late = f" Nobody attends a visit from time {number(trial.duration)} on, when the trial ends." * (
-        times.size < stated
-    )
+    late = ""
+    if times.size < stated:
+        late = (
+            f" Nobody is still followed at {stated - times.size} of them: the trial ends {number(trial.duration)} "
+            f"{trial.time_unit}s after the first entry."
+        )
     reads_slope = any(term.feature.time_power < 0 for term in cohort.model.terms if term.marker == marker)
     if (population.root[1].any() or reads_slope) and np.unique(times).size < 2:
         message = f"These visits cannot identify a slope: {marker} must be measured at two different times at least."

@@ -1,6 +1,7 @@
 """One coefficient's standard error with every other parameter free, refined until its own error is small."""
 
 import math
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from jmprior.analyses.design.joint.hazards import Cells, Hazards
 from jmprior.analyses.design.joint.measurements import Measurements
 from jmprior.analyses.design.joint.sampling import SCRAMBLES, Cases, at_events, at_visits
-from jmprior.analyses.design.joint.scores import Scores
+from jmprior.analyses.design.joint.scores import Scores, Unresolved
 from jmprior.core import work
 from jmprior.core.arrays import Array
 from jmprior.core.errors import Refusal
@@ -30,6 +31,7 @@ _LEVELS = (
 )
 # The relative error of a standard error at which refining stops, and the most that the last level may leave.
 _GOOD_ERROR, _MOST_ERROR = 0.03, 0.045
+_REFINING = 150_000_000
 # A parameter is lost if the others explain all of its score's variance but this share.
 _LOST = 1e-9
 
@@ -44,17 +46,27 @@ class Precision(NamedTuple):
 def precision(hazards: Hazards, measurements: Measurements, column: int) -> Precision:
     """The error is twice the sampling error, plus the change from the level before."""
     work.spend(work.Cost.SOBOL)
-    previous = math.inf
-    for level in _LEVELS:
-        value, sampling = _at_level(hazards, measurements, column, level)
-        if (error := 2 * sampling + abs(previous / value - 1)) <= _GOOD_ERROR:
+    value, error = math.inf, math.inf
+    # The first two levels are needed for any answer. Each later one has a budget, so that a hard case ends soon.
+    for place, level in enumerate(_LEVELS):
+        with nullcontext() if place < 2 else work.Budget(_REFINING):
+            try:
+                finer, sampling = _at_level(hazards, measurements, column, level)
+            except Unresolved:
+                error = math.inf
+                break
+            except work.OverBudget:
+                if place < 2:
+                    raise
+                break
+        value, error = finer, 2 * sampling + abs(value / finer - 1)
+        if error <= _GOOD_ERROR:
             break
-        previous = value
     if not error <= _MOST_ERROR:
         message = (
             f"The standard error of {hazards.cohort.model.columns[column].name} cannot be found to 5%: it rests on "
-            "very few of the subjects, or their hazards differ enormously. Check the sizes and units of the "
-            "coefficients and the populations, or give pilot in place of trial."
+            "very few of the subjects, or the visits say almost nothing about hazards that differ enormously. Check "
+            "the sizes and units of the coefficients, the populations and the visits, or give pilot in place of trial."
         )
         raise Refusal("accuracy_not_reached", message, "trial")
     return Precision(value, error)
@@ -62,8 +74,8 @@ def precision(hazards: Hazards, measurements: Measurements, column: int) -> Prec
 
 def _at_level(hazards: Hazards, measurements: Measurements, column: int, level: _Level) -> tuple[float, float]:
     """The standard error for one event, and its relative sampling error."""
-    cells = Cells.of(hazards.cohort, level.cells)
-    cases = Cases.of(hazards, cells)
+    cells = Cells.of(hazards, level.cells)
+    cases = Cases.of(hazards, cells, column)
     if not cases.spreads[column] > 0:
         raise _lost(hazards, column, "is the same for all subjects at any one time, so the baseline hazard absorbs it")
     events = at_events(hazards, cells, cases, measurements, level.events)

@@ -1,5 +1,6 @@
 """Weighted subjects at the moments when their scores jump: at an event, and at a visit."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -71,90 +72,93 @@ def _shares(cohort: Cohort) -> Array:
     return np.array([cohort.populations[place].mean[0] for place in _binary(cohort)])
 
 
-def _widening(cohort: Cohort) -> float:
+def _widening(cohort: Cohort, amount: float) -> float:
     """A squared score grows in the tails, so they are drawn more often: the less so, the more dimensions there are."""
-    return float(np.sqrt(1 + 1.5 / max(cohort.root.shape[1], 2)))
+    return float(np.sqrt(1 + amount / max(cohort.root.shape[1], 2)))
 
 
-def _uniforms(dimension: int, count: int, first_seed: int) -> tuple[Index, Array]:
-    points = np.vstack([sobol(dimension, count, first_seed + scramble) for scramble in range(SCRAMBLES)])
-    return np.arange(SCRAMBLES).repeat(count), points
-
-
-def _chances(hazards: Hazards, cells: Cells, columns: Array) -> tuple[Array, Array]:
-    """Each cause's hazard in each cell, and the chance of an event there for a subject followed to the cell's start."""
-    each = hazards.at(columns)
-    spent = each.sum(axis=0) * cells.widths
+def _chances(hazards: Hazards, cells: Cells, total: Array) -> Array:
+    """From the total hazard in each cell, the chance of an event there, were nobody censored within the cell."""
+    spent = total * cells.widths
     before = np.pad(spent[:, :-1], ((0, 0), (1, 0))).cumsum(axis=1)
-    return each, np.exp(-before) * -np.expm1(-spent) * hazards.cohort.trial.followed(cells.edges[:-1])
+    return np.asarray(np.exp(-before) * -np.expm1(-spent) * hazards.cohort.trial.followed(cells.edges[:-1]))
 
 
 class Cases(NamedTuple):
     """A first look at the subjects who have an event."""
 
     proposal: Proposal
-    # Each cell's share of the events, and each column's SD about the mean subject's among them.
+    # Each cell's share of the events, and each column's root mean square among them.
     shares: Array
     spreads: Array
 
     @staticmethod
-    def of(hazards: Hazards, cells: Cells) -> "Cases":
+    def of(hazards: Hazards, cells: Cells, column: int) -> "Cases":
+        """The proposal leans toward those who say most about `column`: the subjects in whom it is large."""
         cohort = hazards.cohort
-        proposal = Proposal.wider_than(cohort, _widening(cohort) ** 2)
+        proposal = Proposal.wider_than(cohort, _widening(cohort, 4.0))
         # A strong association puts rare events far out in a tail. The second round starts from there.
         for seed in range(2):
             normals, effects, weights = proposal.draw(cohort, sobol(max(proposal.dimension, 1), _PILOT, seed))
             columns = cohort.columns(effects, cells.middles)
-            chances = weights[:, None] * _chances(hazards, cells, columns)[1]
+            chances = weights[:, None] * _chances(hazards, cells, hazards.at(columns).sum(axis=0))
             chances /= chances.sum()
-            center = (weights := chances.sum(axis=1)) @ normals
+            spreads = np.sqrt(np.tensordot(chances, columns**2))
+            weights = (chances * (4 + (columns[:, :, column] / (spreads[column] or 1.0)) ** 2)).sum(axis=1)
+            center = (weights := weights / weights.sum()) @ normals
             variances, axes = np.linalg.eigh(((normals - center).T * weights) @ (normals - center))
             # No narrower than the population in any direction, or the weights could have no variance.
             root = np.linalg.cholesky((axes * np.maximum(variances, 1.0)) @ axes.T)
-            proposal = proposal._replace(center=center, root=_widening(cohort) * root)
-        return Cases(proposal, chances.sum(axis=0), np.sqrt(np.tensordot(chances, columns**2)))
+            proposal = proposal._replace(center=center, root=_widening(cohort, 2.0) * root)
+        return Cases(proposal, chances.sum(axis=0), spreads)
 
 
 def at_events(hazards: Hazards, cells: Cells, cases: Cases, measurements: Measurements, count: int) -> Moments:
     """Every subject is given an event, and is weighted by the chance that the trial sees one."""
-    cohort, proposal = hazards.cohort, cases.proposal
-    scramble, uniforms = _uniforms(1 + proposal.dimension + 2 * measurements.markers, count, 0)
-    normals, effects, weights = proposal.draw(cohort, uniforms[:, 1:])
-    each, chances = _chances(hazards, cells, cohort.columns(effects, cells.middles))
+    cohort, proposal, rows = hazards.cohort, cases.proposal, np.arange(count)
     # Each cell's baseline is a parameter, so even a cell with few events needs enough of the sample.
     favor = np.clip(1 / (2 * cases.shares.size * cases.shares), 1.0, 1e12)
-    chances *= favor
-    reached, rows = chances.cumsum(axis=1), np.arange(len(uniforms))
-    target = uniforms[:, 0] * reached[:, -1]
-    cell = (reached < target[:, None]).sum(axis=1)
-    within = np.clip(1 - (reached[rows, cell] - target) / chances[rows, cell], 0.0, 1.0)
-    hazard, start, width = each[:, rows, cell].sum(axis=0), cells.edges[cell], cells.widths[cell]
-    times = start + np.minimum(-np.log1p(within * np.expm1(-hazard * width)) / hazard, width)
-    weights *= reached[:, -1] / favor[cell] * cohort.trial.followed(times) / cohort.trial.followed(start) / count
-    visits = measurements.times.searchsorted(times, side="right")
-    noise = _noise(uniforms[:, 1 + proposal.dimension :], 2)
-    causes = (each[:, rows, cell] / hazard).T
-    return _that_count(Moments(scramble, weights, normals, effects, times, cell, visits, noise, causes))
+
+    def sample(scramble: int) -> Moments:
+        uniforms = sobol(1 + proposal.dimension + 2 * measurements.markers, count, scramble)
+        normals, effects, weights = proposal.draw(cohort, uniforms[:, 1:])
+        each = hazards.over(effects, cells.middles)
+        chances = _chances(hazards, cells, each.sum(axis=0)) * favor
+        reached = chances.cumsum(axis=1)
+        target = uniforms[:, 0] * reached[:, -1]
+        cell = (reached < target[:, None]).sum(axis=1)
+        within = np.clip(1 - (reached[rows, cell] - target) / chances[rows, cell], 0.0, 1.0)
+        hazard, start, width = each[:, rows, cell].sum(axis=0), cells.edges[cell], cells.widths[cell]
+        times = start + np.minimum(-np.log1p(within * np.expm1(-hazard * width)) / hazard, width)
+        weights *= reached[:, -1] / favor[cell] * cohort.trial.followed(times) / cohort.trial.followed(start) / count
+        visits = measurements.times.searchsorted(times, side="right")
+        noise, causes = _noise(uniforms[:, 1 + proposal.dimension :], 2), (each[:, rows, cell] / hazard).T
+        return Moments(np.full(count, scramble), weights, normals, effects, times, cell, visits, noise, causes)
+
+    return _of_all_scrambles(sample)
 
 
 def at_visits(hazards: Hazards, cells: Cells, measurements: Measurements, count: int) -> Moments:
     """Every subject is taken at one visit, and is weighted by the chance of attending it."""
     cohort = hazards.cohort
-    proposal = Proposal.wider_than(cohort, _widening(cohort))
-    scramble, uniforms = _uniforms(1 + proposal.dimension + 3 * measurements.markers, count, SCRAMBLES)
-    normals, effects, weights = proposal.draw(cohort, uniforms[:, 1:])
-    # The first visits say most about the random effects, and all say alike much about the residual SD.
+    proposal = Proposal.wider_than(cohort, _widening(cohort, 1.5))
+    # The first visits say most about the random effects, and all say as much as any other about the residual SD.
     early, followed = 1 / np.arange(1.0, measurements.times.size + 1), cohort.trial.followed(measurements.times)
     chances = followed * (early / early.sum() + 1 / early.size)
     chances /= chances.sum()
-    visits = chances.cumsum()[:-1].searchsorted(uniforms[:, 0])
-    times = measurements.times[visits]
-    spent = hazards.at(cohort.columns(effects, cells.middles)).sum(axis=0) * cells.lived(times)
-    weights *= np.exp(-spent.sum(axis=1)) * followed[visits] / chances[visits] / count
-    noise, cell = _noise(uniforms[:, 1 + proposal.dimension :], 3), cells.edges[1:-1].searchsorted(times * (1 - 1e-9))
-    return _that_count(
-        Moments(scramble, weights, normals, effects, times, cell, visits, noise, np.zeros((times.size, 0)))
-    )
+
+    def sample(scramble: int) -> Moments:
+        uniforms = sobol(1 + proposal.dimension + 3 * measurements.markers, count, SCRAMBLES + scramble)
+        normals, effects, weights = proposal.draw(cohort, uniforms[:, 1:])
+        visits = chances.cumsum()[:-1].searchsorted(uniforms[:, 0])
+        times = measurements.times[visits]
+        spent = hazards.over(effects, cells.middles).sum(axis=0) * cells.lived(times)
+        weights *= np.exp(-spent.sum(axis=1)) * followed[visits] / chances[visits] / count
+        cell, causes = cells.edges[1:-1].searchsorted(times * (1 - 1e-9)), np.zeros((count, 0))
+        noise = _noise(uniforms[:, 1 + proposal.dimension :], 3)
+        return Moments(np.full(count, scramble), weights, normals, effects, times, cell, visits, noise, causes)
+
+    return _of_all_scrambles(sample)
 
 
 def _noise(uniforms: Array, each: int) -> Array:
@@ -163,7 +167,8 @@ def _noise(uniforms: Array, each: int) -> Array:
     return np.pad(normals, ((0, 0), (0, 0), (0, 3 - each)))
 
 
-def _that_count(moments: Moments) -> Moments:
+def _of_all_scrambles(sample: Callable[[int], Moments]) -> Moments:
     """In order of time, so that neighbors have lived through the same cells and visits."""
+    moments = Moments._make(map(np.concatenate, zip(*map(sample, range(SCRAMBLES)), strict=True)))
     kept = np.flatnonzero(moments.weights > 1e-30 * np.nansum(moments.weights))
     return moments.take(kept[moments.times[kept].argsort(kind="stable")])

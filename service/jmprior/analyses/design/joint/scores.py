@@ -18,10 +18,16 @@ from jmprior.core.terms.steps import Step
 from jmprior.core.trials.cohort import Shifts
 
 # Moments are taken in this many groups by time, each with the nodes that it needs, and so many numbers at once.
-_GROUPS, _AT_ONCE = 6, 400_000
-_MOST_ORDER = 48
+_GROUPS, _LARGEST_GROUP, _AT_ONCE = 6, 1500, 400_000
+# The posterior SDs of a log hazard beyond which the nodes grow no more, and beyond which they would miss its shape.
+_WIDE, _TOO_WIDE = 4.0, 6.0
+_MOST_NODES = 20_000
 # A mean is moved by this share of its marker's SD, to see how the hazard depends on it.
 _MEAN_STEP = 0.05
+
+
+class Unresolved(Exception):
+    """The measurements leave subjects' hazards too unsure for the quadrature."""
 
 
 class _Rule(NamedTuple):
@@ -31,6 +37,8 @@ class _Rule(NamedTuple):
     """
 
     importance: Array
+    # The largest SD that the measurements leave in a log hazard.
+    widest: float
     nodes: Array
     log_weights: Array
 
@@ -84,10 +92,13 @@ class Scores:
     def squared_jumps(self, moments: Moments) -> Array:
         """For each scramble, Σ weight × jump jumpᵀ."""
         total: Array | float = 0.0
-        ends = np.linspace(0, moments.times.size, min(_GROUPS, moments.times.size) + 1).astype(int)
+        count = moments.times.size
+        ends = np.unique(np.linspace(0, count, max(_GROUPS, count // _LARGEST_GROUP) + 1).astype(int))
         for group in (moments.take(slice(*pair)) for pair in pairwise(ends)):
             middles = self.cells.middles[: group.cells.max() + 1]
             rule = self._rule(group.take(slice(None, None, -(-group.times.size // 64))), middles)
+            if rule.widest > _TOO_WIDE and group.causes.size and group.weights.sum() > 1e-3 * moments.weights.sum():
+                raise Unresolved
             each = len(rule.nodes) * middles.size * (self.curved.size + len(self.hazards.rates))
             work.expect(work.Cost.SCORE_CELL * each * group.times.size)
             size = max(_AT_ONCE // each, 1)
@@ -122,25 +133,30 @@ class Scores:
 
     def _rule(self, some: Moments, middles: Array) -> _Rule:
         """More nodes in the directions in which the measurements leave a log hazard, or a curved column, unsure."""
-        gradients = self._gradients(some.effects, middles)[1]
-        curved = self.curved & (self.spreads > 0)
-        bends = gradients[..., curved] * (self.roughness[curved] / self.spreads[curved] / math.sqrt(curved.sum() or 1))
-        changes = np.concatenate([gradients @ self.hazards.coefficients.T, bends], axis=3)
+        gradients, curved = self._gradients(some.effects, middles)[1], self.curved & (self.spreads > 0)
         # The present counts as much as all the past.
-        recency = np.eye(middles.size)[some.cells] + (np.arange(middles.size) <= some.cells[:, None]) / (
-            some.cells[:, None] + 1
-        )
-        importance = np.einsum("nijc,nkjc,nj->ik", changes, changes, recency, optimize=True) / (2 * len(changes))
+        past = (np.arange(middles.size) <= some.cells[:, None]) / (some.cells[:, None] + 1)
+        weights = (np.eye(middles.size)[some.cells] + past) * some.weights[:, None] / (2 * some.weights.sum())
         # A jump at a visit needs the wider of its two posteriors, which is the one before it.
         root = self.measurements.posterior(some.normals, some.visits, some.noise, new=False).root
-        sds = np.sqrt(np.linalg.eigvalsh(root.mT @ importance @ root).clip(0.0)).max(axis=0)[::-1]
+
+        def importance_of(changes: Array) -> Array:
+            return np.asarray(np.einsum("nijc,nkjc,nj->ik", changes, changes, weights, optimize=True))
+
+        def sds(importance: Array) -> Array:
+            return np.asarray(np.sqrt(np.linalg.eigvalsh(root.mT @ importance @ root).clip(0.0)).max(axis=0)[::-1])
+
+        of_hazards = importance_of(gradients @ self.hazards.coefficients.T)
+        bends = gradients[..., curved] * (self.roughness[curved] / self.spreads[curved])
+        importance = of_hazards + importance_of(bends) / max(curved.sum(), 1)
         orders = [
-            min(math.ceil(self.fineness * (1.9 + 2 * sd + 2 * sd**2)), _MOST_ORDER)
-            for place, sd in enumerate(np.minimum(sds, _MOST_ORDER))
+            math.ceil(self.fineness * (1.9 + 2 * sd + 2 * sd**2))
+            for place, sd in enumerate(np.minimum(sds(importance), _WIDE))
             if sd * self.fineness > (0.03 if place < 2 else 0.4)
         ]
-        work.expect(math.prod(orders) * sds.size * middles.size)
-        return _Rule(importance, *_nodes(tuple(orders), sds.size - len(orders)))
+        if math.prod(orders) > _MOST_NODES:
+            raise Unresolved
+        return _Rule(importance, sds(of_hazards).max(initial=0.0), *_nodes(orders, len(importance) - len(orders)))
 
     def _turned(self, moments: Moments, rule: _Rule, new: bool) -> Posterior:
         posterior = self.measurements.posterior(moments.normals, moments.visits, moments.noise, new)
@@ -162,12 +178,13 @@ class Scores:
             columns = columns.reshape(count, len(rule.nodes), *own.shape[1:])
             columns += own[:, None]
         moved = [(self._columns(effects, middles, each) - columns) / each.step for each in self.mean_changes]
-        work.spend(work.Cost.SCORE_ROUND + work.Cost.SCORE_CELL * columns.size * len(hazards.rates))
+        squares = (rule.nodes[:, :, None] * rule.nodes[:, None]).reshape(len(rule.nodes), -1)
+        per_cause = columns.size + count * posterior.design[0].size * offsets.shape[2] / 8
+        work.spend(work.Cost.SCORE_ROUND + squares.size + work.Cost.SCORE_CELL * per_cause * len(hazards.rates))
         spent = hazards.at(columns)
         at_event = [np.log(own[now]) for own in spent[: moments.causes.shape[1]]]
         spent *= self.cells.lived(moments.times)[:, None, : middles.size]
         log_alive = rule.log_weights - spent.sum(axis=0) @ np.ones(middles.size)
-        squares = (rule.nodes[:, :, None] * rule.nodes[:, None]).reshape(len(rule.nodes), -1)
 
         def score(cause: int | None) -> Array:
             weights = special.softmax(log_alive if cause is None else log_alive + at_event[cause], axis=1)
@@ -206,7 +223,7 @@ def _gauss_hermite(order: int) -> tuple[Array, Array]:
     return nodes[:, None], np.log(weights / weights.sum())
 
 
-def _nodes(orders: tuple[int, ...], rest: int) -> tuple[Array, Array]:
+def _nodes(orders: list[int], rest: int) -> tuple[Array, Array]:
     """Gauss-Hermite rules of these orders, and in the `rest` of the dimensions one that is exact for a cubic."""
     rules = [_gauss_hermite(order) for order in orders]
     if rest:
