@@ -21,6 +21,7 @@ _MOST_OUTSIDE = 1e-4
 # No subject survives this log hazard, and the square of a score that holds it is still a double.
 _HIGHEST_LOG_HAZARD = 150.0
 _MOST_ROUNDS, _SHARE_TOLERANCE = 200, 1e-6
+_FIRST_VISITS = 4
 _AT_ONCE = 1_000_000
 
 
@@ -78,7 +79,7 @@ class Hazards(NamedTuple):
 
     def at_risk(self, times: Array) -> Array:
         """The share of subjects who are still followed at each time, and have had no event."""
-        cells = Cells.of(self, 32)
+        cells = Cells.of(self, 32, times)
         return (1 - np.interp(times, cells.edges, self.ended(cells))) * self.cohort.trial.followed(times)
 
 
@@ -110,17 +111,19 @@ class Cells(NamedTuple):
     edges: Array
 
     @staticmethod
-    def of(hazards: Hazards, count: int) -> "Cells":
+    def of(hazards: Hazards, count: int, visits: Array) -> "Cells":
         """About `count` cells, and more where the columns bend or jump in time, or events crowd at the start."""
         cohort = hazards.cohort
-        edges = TimeGrid.of(cohort, count + math.ceil(cohort.breaks().size * count / 8), 1).edges
+        # What an event says jumps at each visit, and most at the first few.
+        marks = np.unique(visits)[:_FIRST_VISITS]
+        edges = TimeGrid.of(cohort, count + math.ceil(cohort.breaks().size * count / 8), 1, marks).edges
         edges = edges[edges <= cohort.trial.duration]
         # Under a strong association the frailest have their events over many decades of time, in order of risk. One
         # baseline for all of them would credit the coefficient with what a free baseline absorbs.
-        early = np.append(0.0, edges[2] * (1 + 16 / count) ** np.arange(-2.0 * count, 1))
-        crowded = hazards.ended(Cells(early)) > hazards.events_per_subject.sum() / count
-        if (first := int(crowded.argmax())) and early[first] < edges[2]:
-            edges = np.unique(np.concatenate([edges, early[first - 1 :]]))
+        early = np.append(0.0, edges[3] * (1 + 12 / count) ** np.arange(-3.0 * count, 1))
+        shares = hazards.ended(Cells(early)) / hazards.events_per_subject.sum()
+        if np.interp(edges[1], early, shares) > 1 / (2 * count):
+            edges = np.union1d(edges, early[np.roll(shares, -1) > 1 / count**2])
         # Two edges that differ only by the rounding of a unit of time are one.
         return Cells(edges[np.append(np.diff(edges) > 1e-9 * edges[1:], True)])
 

@@ -30,8 +30,11 @@ _LEVELS = (
     _Level(8192, 40, 2.6),
 )
 # The relative error of a standard error at which refining stops, and the most that the last level may leave.
-_GOOD_ERROR, _MOST_ERROR = 0.03, 0.045
-_REFINING = 150_000_000
+_GOOD_ERROR, _MOST_ERROR = 0.04, 0.05
+# Two levels may agree by chance, so no smaller error than this is claimed.
+_LEAST_ERROR = 0.01
+# The units of work that one of the later levels may take.
+_REFINING = 100_000_000
 # A parameter is lost if the others explain all of its score's variance but this share.
 _LOST = 1e-9
 
@@ -44,7 +47,7 @@ class Precision(NamedTuple):
 
 
 def precision(hazards: Hazards, measurements: Measurements, column: int) -> Precision:
-    """The error is twice the sampling error, plus the change from the level before."""
+    """The error is three times the sampling error, plus the change from the level before."""
     work.spend(work.Cost.SOBOL)
     value, error = math.inf, math.inf
     # The first two levels are needed for any answer. Each later one has a budget, so that a hard case ends soon.
@@ -59,7 +62,7 @@ def precision(hazards: Hazards, measurements: Measurements, column: int) -> Prec
                 if place < 2:
                     raise
                 break
-        value, error = finer, 2 * sampling + abs(value / finer - 1)
+        value, error = finer, 3 * sampling + abs(value / finer - 1)
         if error <= _GOOD_ERROR:
             break
     if not error <= _MOST_ERROR:
@@ -69,12 +72,12 @@ def precision(hazards: Hazards, measurements: Measurements, column: int) -> Prec
             "the sizes and units of the coefficients, the populations and the visits, or give pilot in place of trial."
         )
         raise Refusal("accuracy_not_reached", message, "trial")
-    return Precision(value, error)
+    return Precision(value, max(error, _LEAST_ERROR))
 
 
 def _at_level(hazards: Hazards, measurements: Measurements, column: int, level: _Level) -> tuple[float, float]:
     """The standard error for one event, and its relative sampling error."""
-    cells = Cells.of(hazards, level.cells)
+    cells = Cells.of(hazards, level.cells, measurements.times)
     cases = Cases.of(hazards, cells, column)
     if not cases.spreads[column] > 0:
         raise _lost(hazards, column, "is the same for all subjects at any one time, so the baseline hazard absorbs it")
