@@ -36,6 +36,7 @@ SAMPLES = dict.fromkeys(VALIDATORS, 8) | {
     "fitted": 20,
     "reweighting": 6,
     "rule": 4,
+    "information": 1,
 }
 DOCUMENTS = ("figures", "report")
 # Numbers that an answer only repeats from the request or from the table of units, or that number its rows.

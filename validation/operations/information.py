@@ -95,7 +95,7 @@ def trial(rng: Random, name: str | None = None) -> Trial:
     return Trial(
         asked,
         judge=lambda answer: _judge(name, answer, Analyst(model, column, order), _EFFORT // order**dimensions),
-        variants=lambda answer: [_in_days(asked, answer)],
+        variants=lambda answer: _variants(asked, answer),
         operation="design",
     )
 
@@ -108,7 +108,7 @@ def _calendar(rng: Random) -> Json:
         "visits": rng.choice([visits, visits, visits[:4], [0, 0, *visits[1:]]]),
         "accrual": accrual,
         "follow_up": follow_up,
-        "median_time": log_uniform(rng, 2.5, 10),
+        "median_time": log_uniform(rng, 1.5, 10),
         "dropout_rate": rng.choice([0, 0.03, 0.1]),
     }
 
@@ -163,11 +163,13 @@ def _judge(name: str, answer: Json, analyst: Analyst, subjects: int) -> Iterator
         yield from compare(kind, row[figure], wanted, f"{figure} of {name}")
 
 
-def _in_days(request: Json, answer: Json) -> Variant:
+def _variants(request: Json, answer: Json) -> Iterator[Variant]:
     stated = request["trial"]
     trial = {
         field: np.multiply(stated[field], _DAYS).tolist() for field in ("visits", "accrual", "follow_up", "median_time")
     }
     trial |= {"time_unit": "day", "dropout_rate": stated["dropout_rate"] / _DAYS}
     wanted = {"design": [{"standard_error": Near(answer["design"][0]["standard_error"], allowed=1e-6)}]}
-    return Variant("trial in days", request | {"trial": trial}, wanted)
+    yield Variant("trial in days", request | {"trial": trial}, wanted)
+    backward = {"trial": stated | {"visits": stated["visits"][::-1]}, "populations": request["populations"][::-1]}
+    yield Variant("visits and populations in another order", request | backward, wanted)

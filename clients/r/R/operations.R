@@ -62,10 +62,19 @@ jm_compare <- function(terms, contrasts, alternatives = NULL, levels = 0.95, ...
   run("compare", service, terms, joint_prior, fields)
 }
 
-jm_design <- function(terms, events = NULL, ..., term = NULL, success_probability = NULL, design_prior = NULL,
-                      joint_prior = NULL, service = jm_service()) {
+jm_design <- function(terms, events = NULL, ..., term = NULL, trial = NULL, populations = NULL, schedules = NULL,
+                      cause_shares = NULL, success_probability = NULL, design_prior = NULL, joint_prior = NULL,
+                      service = jm_service()) {
+  if (is.list(schedules) && all(vapply(schedules, is.numeric, NA))) {
+    schedules <- lapply(seq_along(schedules), function(i) list(label = names(schedules)[i], visits = schedules[[i]]))
+  }
+  if (is.numeric(cause_shares)) {
+    if (is.null(names(cause_shares))) refuse("cause_shares", "Name each share by its cause.")
+    cause_shares <- data.frame(cause = names(cause_shares), share = as.vector(cause_shares))
+  }
   fields <- list(
-    events = events, term = term, success_probability = success_probability, design_prior = design_prior, ...
+    events = events, term = term, trial = trial, populations = populations, schedules = schedules,
+    cause_shares = cause_shares, success_probability = success_probability, design_prior = design_prior, ...
   )
   run("design", service, terms, joint_prior, fields)
 }

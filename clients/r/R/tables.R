@@ -81,10 +81,18 @@ TABLES <- local({
     ),
     design = c(list(
       design = c(
-        "events", "subjects", "standard_error", "assurance", "power", "critical_estimate", "critical_hazard_ratio",
-        "type_one_error", "bayes_power", "bayes_assurance", "p_claim_given_success", "calibrated_success_probability"
+        "events", "subjects", "standard_error", "error_estimate", "assurance", "power", "critical_estimate",
+        "critical_hazard_ratio", "type_one_error", "bayes_power", "bayes_assurance", "p_claim_given_success",
+        "calibrated_success_probability"
       ),
-      by_effect = c("events", "true_coefficient", "true_hazard_ratio", "power", "bayes_power", "bias")
+      by_effect = c("events", "true_coefficient", "true_hazard_ratio", "power", "bayes_power", "bias"),
+      schedules = c(
+        "label", "visits_per_subject", "standard_error_one_event", "error_estimate", "relative_information",
+        "events_needed", "subjects_needed", "bayes_events_needed", "bayes_subjects_needed"
+      ),
+      by_schedule = c(
+        "label", "events", "standard_error", "assurance", "power", "type_one_error", "bayes_power", "bayes_assurance"
+      )
     ), always),
     arms = c(list(
       marginal = c("time", "survival_control", "survival_treated", "hazard_ratio"),
