@@ -112,6 +112,7 @@ def figures(term: Json, request: Json) -> Json:
             {
                 "events": events,
                 "standard_error": error,
+                "error_estimate": 0,
                 "assurance": beyond(sign, critical * error, error),
                 "power": power,
             }
