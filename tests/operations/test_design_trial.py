@@ -240,6 +240,7 @@ MANY = [linked(0.1, marker=f"m{place}", name=f"m{place}") for place in range(9)]
         (ONE, {"schedules": [{"label": "trial", "visits": [0, 1]}]}, INVALID, "schedules[0].label", "labeled"),
         ([linked(300)], {}, INVALID, "trial.median_time", "No baseline hazard can reach"),
         ([linked(0)], {"trial": TRIAL | {"median_time": 1e15}}, INVALID, "trial", "Almost no subject"),
+        (ONE, {"trial": TRIAL | {"median_time": 1e-90}}, "accuracy_not_reached", "trial", "cannot be found to 5%"),
         ([linked(30)], {}, "accuracy_not_reached", "trial", "cannot be found to 5%"),
         ([linked(1, **SLOPE)], {"populations": [INTERCEPT_ALONE]}, INVALID, "terms[0]", "same for all subjects"),
         ([linked(1, feature="acceleration")], {}, INVALID, "terms[0]", "same for all subjects"),

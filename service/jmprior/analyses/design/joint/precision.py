@@ -35,6 +35,8 @@ _GOOD_ERROR, _MOST_ERROR = 0.04, 0.05
 _LEAST_ERROR = 0.01
 # The units of work that one of the later levels may take.
 _REFINING = 100_000_000
+# With more than this share of the events in one cell, the baseline is hardly free.
+_FULLEST_CELL = 0.5
 # A parameter is lost if the others explain all of its score's variance but this share.
 _LOST = 1e-9
 
@@ -81,6 +83,8 @@ def _at_level(hazards: Hazards, measurements: Measurements, column: int, level: 
     cases = Cases.of(hazards, cells, column)
     if not cases.spreads[column] > 0:
         raise _lost(hazards, column, "is the same for all subjects at any one time, so the baseline hazard absorbs it")
+    if cases.shares.max() > _FULLEST_CELL:
+        raise Unresolved
     events = at_events(hazards, cells, cases, measurements, level.events)
     scores = Scores(hazards, cells, measurements, cases.spreads, level.fineness)
     information = scores.squared_jumps(events)

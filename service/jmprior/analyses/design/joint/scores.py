@@ -28,7 +28,7 @@ _MEAN_STEP = 0.05
 
 
 class Unresolved(Exception):
-    """The measurements leave subjects' hazards too unsure for the quadrature."""
+    """Subjects' hazards vary too much for the nodes, or for the cells of time."""
 
 
 class _Rule(NamedTuple):
