@@ -16,7 +16,7 @@ from validation.trial import Trial, Variant
 
 _EVENTS, _DAYS = 250, 365.25
 # The subjects times quadrature nodes that one design's trials may take.
-_EFFORT = 2_200_000
+_EFFORT = 1_800_000
 
 
 class Link(NamedTuple):

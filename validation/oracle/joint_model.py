@@ -15,7 +15,7 @@ from scipy import optimize, special
 from validation.oracle.precision import Json
 
 Array = NDArray[np.float64]
-PIECES = 8
+PIECES = 12
 
 
 def feature(term: Json, intercept: Array, slope: Array, t: Array) -> Array:
@@ -154,8 +154,9 @@ class Truth:
         return Subjects(lines, time, np.where(event < end, cause, -1), measured, self.visits <= time[:, None])
 
     def edges(self, subjects: Subjects) -> Array:
-        """The baseline's pieces: alike in their numbers of events, and broken wherever a coefficient steps."""
-        edges = np.quantile(subjects.time[subjects.cause >= 0], np.linspace(0, 1, PIECES + 1))
+        """The baseline's pieces: by the quantiles of the events, and broken wherever a coefficient steps."""
+        # Late events are sparse. One long last piece would credit a slope with what a free baseline absorbs.
+        edges = np.quantile(subjects.time[subjects.cause >= 0], 1 - np.linspace(1, 0, PIECES + 1) ** 1.5)
         for term in self.terms:
             if term.get("over_time", {}).get("kind") == "steps":
                 for knot in term["over_time"]["knots"]:
