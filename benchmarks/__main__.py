@@ -2,12 +2,13 @@ import argparse
 import os
 import platform
 
-from benchmarks import arms, clients, decision_rule, load, operations, rivals, synthesis, updating
+from benchmarks import arms, clients, decision_rule, information, load, operations, rivals, synthesis, updating
 
 SECTIONS = {
     "peers": rivals.report,
     "elicitation": rivals.report_elicitation,
     "rule": decision_rule.report,
+    "information": information.report,
     "synthesis": synthesis.report,
     "arms": arms.report,
     "operations": operations.report,

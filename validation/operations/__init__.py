@@ -18,6 +18,7 @@ from validation.operations import (
     fitted,
     hazard_ratios,
     importing,
+    information,
     report,
     rescale,
     synthesize,
@@ -51,6 +52,7 @@ SUITES = VALIDATORS | {
     "reweighting": (update.from_draws, 100),
     "fitted": (fitted.trial, 400),
     "rule": (decision_rule.trial, 100),
+    "information": (information.trial, 24),
 }
 
 

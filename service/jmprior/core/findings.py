@@ -47,6 +47,7 @@ FINDINGS: dict[str, str] = {
     "studies_conflict": "The studies differ by more than the heterogeneity prior expects.",
     "few_studies": "With one or two studies, the heterogeneity prior largely sets the result's width.",
     "rounded_prior": "Rounding took the prior further from the exact one than it would otherwise be.",
+    "visit_schedule": "A trial has visits that nobody attends, or too few to fit its mixed model.",
     "prior_moved": "The exported prior is stated for the package's own term, which is scaled differently.",
     "package_caveat": "The fitting package does something that its users should know.",
 }

@@ -69,6 +69,10 @@ class Cost:
     BELIEF = 500
     TRIAL = 3000
     SEARCH = 100_000
+    # A trial's information: loading and scrambling Sobol's points, one batch of scores, and one column in one cell.
+    SOBOL = 1_000_000
+    SCORE_ROUND = 10_000
+    SCORE_CELL = 0.5
     # Synthesis: one study at one SD between studies, and one step in fitting a short mixture, however few the points.
     STUDY_AT_NODE = 0.3
     MIXTURE_STEP = 500
