@@ -166,3 +166,9 @@ def test_an_internal_error_gives_no_exception_text(monkeypatch):
     reply = execute("hazard-ratios", json.dumps(EXAMPLE).encode())
     assert (reply.status, reply.fault.startswith("ValueError at")) == (500, True)
     assert "secret" not in reply.body.decode() + reply.fault
+
+
+@pytest.mark.parametrize("path", ["/", "/workbench/screens/index.js"])
+def test_a_browser_asks_again_for_the_workbench_after_an_upgrade(http, path):
+    response = http.get(path)
+    assert (response.status_code, response.headers["cache-control"]) == (200, "no-cache")
