@@ -44,6 +44,7 @@ def requests():
     yield "A t prior", from_estimate(T)
     yield "Mixtures on two coefficients", from_two_estimates(ROBUST, ROBUST)
     yield "A t and a normal on two coefficients", from_two_estimates(T, _normal(0, 1))
+    yield "t priors on two coefficients", from_two_estimates(T, T)
     yield "4,000 draws, to a robust mixture", from_draws(4000)
     yield "A tipping point, from an estimate", from_estimate(ROBUST) | {"tipping": {"vary": "robust_weight"}}
     yield "A tipping point, from 4,000 draws", from_draws(4000) | {"tipping": {"specification": "alternative 1"}}

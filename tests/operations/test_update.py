@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy import optimize, signal, stats
+from scipy import optimize, signal, special, stats
 
 from tests.support import answer, codes, fixed, normal, refusal, term
 
@@ -101,6 +101,63 @@ def test_spikes_on_two_correlated_coefficients():
     assert [row["median"] for row in found["hazard_ratios"]] == [1, 1]
 
 
+def by_quadrature(log_prior, cut):
+    """P(the first coefficient ≤ cut) under CORRELATED, by Gauss-Legendre panels that end at `cut` and at 0."""
+    nodes, weights = np.polynomial.legendre.leggauss(10)
+    edges = np.unique([*np.arange(-15, 21) / 10, cut])
+    half = np.diff(edges)[:, None] / 2
+    x, dx = (edges[:-1, None] + half * (1 + nodes)).ravel(), (half * weights).ravel()
+    points = np.stack(np.meshgrid(x, x, indexing="ij"), axis=-1)
+    masses = np.exp(log_prior(points) + stats.multivariate_normal(ESTIMATES, COVARIANCE).logpdf(points)) @ dx * dx
+    return masses[x < cut].sum() / masses.sum()
+
+
+@pytest.mark.parametrize(
+    ("prior", "density", "worst"),
+    [
+        (T, stats.t(3, 0, 0.2).pdf, 1e-6),
+        (T | {"family": "logistic", "df": None}, stats.logistic(0, 0.2).pdf, 1e-6),
+        (T | {"family": "laplace", "df": None}, stats.laplace(0, 0.2).pdf, 3e-3),
+        (
+            mixture((0.5, T | {"df": 1e15}), (0.5, T | {"df": 1})),
+            lambda x: (stats.norm.pdf(x, 0, 0.2) + stats.cauchy.pdf(x, 0, 0.2)) / 2,
+            3e-3,
+        ),
+    ],
+)
+def test_heavy_tailed_priors_on_two_correlated_coefficients(prior, density, worst):
+    prior = {name: value for name, value in prior.items() if value is not None}
+    found = answer("update", terms=[term(prior), term(prior, marker="n")], contrasts=BY_ONE, fitted=CORRELATED)
+    row = found["hazard_ratios"][0]
+    assert 0 < row["error_estimate"] < worst
+    for name, p in (("log_lower", 0.025), ("log_median", 0.5), ("log_upper", 0.975)):
+        ends = (row[name] + side * row["error_estimate"] for side in (-1, 1))
+        before, after = (by_quadrature(lambda x: np.log(density(x)).sum(axis=-1), end) for end in ends)
+        assert before < p < after
+
+
+def test_a_joint_t_prior_and_its_discount():
+    shape = np.array([[0.04, 0.01], [0.01, 0.02]])
+    joint = {"family": "multivariate_student_t", "df": 4, "location": [0, 0.1], "scale_matrix": shape.tolist()}
+    request = {"terms": [term(), term(marker="n")], "joint_prior": joint, "contrasts": BY_ONE, "fitted": CORRELATED}
+    found = answer("update", **request, tipping={"vary": "discount", "points": 11})
+    upper, (point,) = found["hazard_ratios"][0]["log_upper"], found["tipping_points"]
+    assert by_quadrature(stats.multivariate_t([0, 0.1], shape, 4).logpdf, upper) == pytest.approx(0.975, abs=1e-8)
+    assert by_quadrature(stats.multivariate_t([0, 0.1], shape / point["value"], 4).logpdf, 0) == pytest.approx(0.025)
+
+
+def test_t_priors_on_five_correlated_coefficients_are_within_their_error():
+    estimates, covariance = np.array([0.5, -0.2, 0.3, 0, 0.7]), 0.024 * np.eye(5) + 0.016
+    fitted = {"estimate": estimates.tolist(), "covariance": covariance.tolist()}
+    found = answer("update", terms=[term(T, marker=name) for name in "mnopq"], contrasts=BY_ONE, fitted=fitted)
+    points = stats.qmc.MultivariateNormalQMC(estimates, covariance, rng=1).random(2**18)
+    weights = special.softmax(-2 * np.log1p(points**2 / (3 * 0.2**2)).sum(axis=1))
+    want = np.quantile(points[:, 0], [0.025, 0.5, 0.975], weights=weights, method="inverted_cdf")
+    row = found["hazard_ratios"][0]
+    assert row["error_estimate"] < 0.01
+    assert [row["log_lower"], row["log_median"], row["log_upper"]] == pytest.approx(want, abs=row["error_estimate"])
+
+
 def test_a_covariate_without_a_prior_is_flat_and_follows_by_regression():
     contrasts = [*BY_ONE, {"marker": "age", "by": 1}]
     found = answer("update", terms=[term(T), AGE], contrasts=contrasts, fitted=CORRELATED)
@@ -114,7 +171,6 @@ def test_a_covariate_without_a_prior_is_flat_and_follows_by_regression():
 
 
 ONLY_SE = {"estimate": [0.5, -0.2], "se": [0.2, 0.15]}
-JOINT_T = {"family": "multivariate_student_t", "df": 3, "location": [0, 0], "scale_matrix": [[1, 0], [0, 1]]}
 DRAWS = {"draws": {"m": draws_of(stats.norm(0.5, 0.2), 200), "n": draws_of(stats.norm(), 200, 2)}}
 LOGGED = [term(normal(), "log"), term(normal(), marker="n")]
 
@@ -124,8 +180,7 @@ LOGGED = [term(normal(), "log"), term(normal(), marker="n")]
     [
         ((normal(), normal()), {"fitted": ONLY_SE}, "correlation_required", "fitted.se"),
         ((None, normal()), {"fitted": ONLY_SE}, "correlation_required", "fitted.se"),
-        ((T, robust()), {}, "not_expressible", "terms[0].prior"),
-        ((None, None), {"joint_prior": JOINT_T}, "not_expressible", "joint_prior"),
+        ((T | {"lower": 0}, robust()), {}, "not_expressible", "terms[0].prior"),
         ((None, None), {}, "invalid_request", "terms[0].prior"),
         ((T, None), {"fitted": {"mean": [0, 0], "sd": [1, 1]}}, "invalid_request", "fitted.mean"),
         ((T, T), {"fitted": CORRELATED | {"covariance": [[1, 1], [1, 1]]}}, "invalid_request", "fitted.covariance"),
@@ -253,7 +308,7 @@ def test_a_likelihood_that_is_far_from_normal_gives_no_conflict(posterior):
 
 
 def test_errors_and_effective_draws_allow_for_autocorrelation():
-    """An AR(1) chain with a coefficient of 0.8 is worth (1 − 0.8) / (1 + 0.8) of its draws."""
+    """In an AR(1) chain with a coefficient of 0.8, the Hermite polynomial of degree j has one of 0.8 ** j."""
     rng, posterior, rows, efficiencies = np.random.default_rng(5), conjugate(0, 2, 0.5, 0.1), [], []
     for _ in range(30):
         chain = posterior.mean() + posterior.std() * signal.lfilter([0.6], [1, -0.8], rng.normal(size=4000))
@@ -261,8 +316,57 @@ def test_errors_and_effective_draws_allow_for_autocorrelation():
         rows.append([found["hazard_ratios"][1][name] for name in ("log_lower", "error_estimate")])
         efficiencies.append(found["reweighting"][1]["relative_efficiency"])
     lowers, errors = np.array([row for row in rows if row[0] is not None]).T
-    assert np.mean(efficiencies) == pytest.approx(1 / 9, rel=0.1)
+    (z, dz), degrees = np.polynomial.hermite_e.hermegauss(40), np.arange(1, 12)
+    x = posterior.mean() + posterior.std() * z
+    terms = stats.norm.pdf(x, 0.3, 0.2) / stats.norm.pdf(x, 0, 2) * (x - conjugate(0.3, 0.2, 0.5, 0.1).mean())
+    parts = (special.eval_hermitenorm(degrees[:, None], z) @ (terms * dz)) ** 2 / special.factorial(degrees)
+    want = parts.sum() / (parts @ ((1 + 0.8**degrees) / (1 - 0.8**degrees)))
+    assert np.mean(efficiencies) == pytest.approx(want, rel=0.1)
     assert errors.mean() == pytest.approx(lowers.std(), rel=0.35)
+
+
+def test_the_error_counts_a_component_at_the_edge_of_the_draws():
+    """The informative part keeps 1% of the posterior, 3.6 SDs out. Most runs have no draw there."""
+    prior, means, sds = (
+        mixture((0.8, normal(0.65, 0.05)), (0.2, normal(0, 1))),
+        np.array([0.65, 0]),
+        np.array([0.05, 1]),
+    )
+    shares, parts = [0.8, 0.2] * stats.norm.pdf(0.2, means, np.hypot(sds, 0.1)), conjugate(means, sds, 0.2, 0.1)
+    upper = optimize.brentq(lambda x: shares @ parts.sf(x) / shares.sum() - 0.025, 0, 1)
+    rng, misses = np.random.default_rng(2), []
+    for _ in range(20):
+        fitted = {"draws": {"m": conjugate(0, 2, 0.2, 0.1).rvs(4000, random_state=rng).tolist()}}
+        row = update(normal(0, 2), fitted, alternatives=instead(prior))["hazard_ratios"][1]
+        misses += [abs(row["log_upper"] - upper) / row["error_estimate"]] if row["median"] else []
+    assert len(misses) > 5
+    assert max(misses) < 3
+
+
+def test_a_slow_chain_can_be_reweighted_to_a_narrow_prior():
+    """Its draws are worth 200 independent ones, but those within the narrow prior are nearly independent."""
+    noise, posterior = np.random.default_rng(4).normal(size=4000), conjugate(0, 2, 0.2, 0.1)
+    chain = posterior.mean() + posterior.std() * signal.lfilter([math.sqrt(0.19)], [1, -0.9], noise)
+    found = update(normal(0, 2), {"draws": {"m": chain.tolist()}}, alternatives=instead(normal(0.25, 0.02)))
+    row = found["hazard_ratios"][1]
+    assert row["log_upper"] == pytest.approx(conjugate(0.25, 0.02, 0.2, 0.1).ppf(0.975), abs=3 * row["error_estimate"])
+    assert row["error_estimate"] < 0.003
+
+
+def test_contrasts_of_one_coefficient_scale_with_their_size_and_sign():
+    prior, fitted = fitted_under(0, 2, 0.1, 0.12)
+    request = {"terms": [term(prior)], "contrasts": [{"by": by} for by in (2, -3, 0, 0.5)], "fitted": fitted}
+    rows = answer("update", **request, alternatives=instead(normal(0.2, 0.3)))["hazard_ratios"]
+    for own, posterior in ((rows[:4], conjugate(0, 2, 0.1, 0.12)), (rows[4:], conjugate(0.2, 0.3, 0.1, 0.12))):
+        want = np.array([2, -3, 0, 0.5]) * posterior.ppf([0.975, 0.025, 0.5, 0.975])
+        assert [row["log_upper"] for row in own] == pytest.approx(want, rel=0.01)
+
+
+def test_a_conclusion_within_its_error_of_changing_says_so():
+    settings = {"specification": "alternative 1", "points": 11, "probability": above_zero(1, 0.15, 0.12) - 0.002}
+    found = update(*fitted_under(0, 2, 0.15, 0.12), alternatives=instead(robust()), tipping=settings)
+    assert not found["tipping_points"]
+    assert any("cannot be ruled out" in each["message"] for each in found["findings"])
 
 
 def above_zero(weight, estimate, se):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from random import Random
 
 import numpy as np
@@ -21,7 +22,7 @@ _DRAWS = 4000
 
 
 def trial(rng: Random) -> Trial:
-    return rng.choice([_one_coefficient, _one_coefficient, _two_coefficients])(rng)
+    return rng.choice([*[_one_coefficient] * 4, *[_two_coefficients] * 2, _heavy_tails, _tipping])(rng)
 
 
 def _any_prior(rng: Random, scale: float) -> Json:
@@ -174,13 +175,105 @@ def _two_coefficients(rng: Random) -> Trial:
     return Trial(request, judge, _in_order(request | {"terms": request["terms"][::-1], "fitted": swapped}))
 
 
+def _heavy_tails(rng: Random) -> Trial:
+    """Priors that are not normal on two correlated coefficients, against a product of Gauss-Legendre rules."""
+    ses, correlation = np.array([log_uniform(rng, 0.1, 0.3) for _ in "ab"]), rng.uniform(-0.9, 0.9)
+    covariance = np.outer(ses, ses) * [[1, correlation], [correlation, 1]]
+    estimates, scale, df = [rng.gauss(0, 0.4) for _ in "ab"], log_uniform(rng, 0.1, 2), log_uniform(rng, 1, 50)
+    family = rng.choice(["student_t", "laplace", "logistic", "joint"])
+    prior = {"family": family, "location": 0, "scale": scale} | ({"df": df} if family == "student_t" else {})
+    request = {"terms": [_term("a", prior), _term("b", prior)]}
+    shape = scale**2 * np.array([[1, 0.5], [0.5, 1]])
+    if family == "joint":
+        joint = {"family": "multivariate_student_t", "df": df, "location": [0, 0], "scale_matrix": shape.tolist()}
+        request = {"terms": [{"marker": each, "unit": "mg/dL"} for each in "ab"], "joint_prior": joint}
+
+    def log_prior(points: Array) -> Array:
+        if family == "joint":
+            return stats.multivariate_t([0, 0], shape, df).logpdf(points)
+        standard = stats.t(df) if family == "student_t" else getattr(stats, family)
+        return standard.logpdf(points / scale).sum(axis=-1)
+
+    def judge(answer: Json) -> Iterator[Check]:
+        row = answer["hazard_ratios"][0]
+        ends = {name: row[name] + np.array([-1, 1]) * row["error_estimate"] for name in _ENDS}
+        edges = np.unique(np.concatenate([np.arange(-20, 21) / 5, [-0.1, 0.1], *ends.values()]))
+        half = np.diff(edges)[:, None] / 2
+        x, dx = (edges[:-1, None] + half * (1 + _NODES)).ravel(), (half * _WEIGHTS).ravel()
+        points = np.stack(np.meshgrid(x, x, indexing="ij"), axis=-1)
+        masses = np.exp(log_prior(points) + stats.multivariate_normal(estimates, covariance).logpdf(points)) @ dx * dx
+        for name, p in _ENDS.items():
+            before, after = (masses[x < end].sum() / masses.sum() for end in ends[name])
+            yield holds("heavy tails", name, before <= p <= after, f"the cdf runs from {before!r} to {after!r}")
+
+    fitted = {"estimate": estimates, "covariance": covariance.tolist()}
+    return Trial(request | {"contrasts": [{"marker": "a", "by": 1}], "fitted": fitted}, judge)
+
+
+def _tipping(rng: Random, sampled: bool = False) -> Trial:
+    """A normal prior is discounted, or mixed with a vague one. The level is one that the true curve reaches."""
+    mean, sd, se = rng.gauss(0, 0.3), log_uniform(rng, 0.05, 0.3), log_uniform(rng, 0.08, 0.3)
+    estimate, vary = mean + rng.gauss(0, 1.5) * se, rng.choice(["robust_weight", "discount"])
+    by, sign = rng.choice([-2, 0.5, 1]), rng.choice([-1, 1])
+    limit = by * (estimate + rng.uniform(-1.5, 1.5) * se)
+
+    def probability(value: float) -> float:
+        weights = np.array([1 - value, value] if vary == "robust_weight" else [1, 0])
+        means, sds = np.array([mean, 0]), np.array([sd / math.sqrt(value if vary == "discount" else 1), 1])
+        weights, precisions = weights * stats.norm.pdf(estimate, means, np.hypot(sds, se)), sds**-2 + se**-2
+        centers = by * (means / sds**2 + estimate / se**2) / precisions
+        return float(weights @ special.ndtr(sign * (centers - limit) * np.sqrt(precisions) / abs(by)) / weights.sum())
+
+    level = min(max(probability(rng.uniform(0.05, 0.95)), 1e-6), 1 - 1e-6)
+
+    def judge(answer: Json) -> Iterator[Check]:
+        curve = [row for row in answer["tipping_curve"] if row["probability"] is not None]
+        for row in curve:
+            want = Near(probability(row["value"]), 1, 1e-3 if sampled else 1e-9, 6 * row["error_estimate"])
+            yield from compare("tipping curve", row, {"probability": want, "holds": row["probability"] >= level})
+        changes = sum(first["holds"] != second["holds"] for first, second in pairwise(curve))
+        if len(curve) == len(answer["tipping_curve"]):
+            yield from compare("tipping points", len(answer["tipping_points"]), changes, "count")
+        for row in answer["tipping_points"]:
+            reach = 6 * row["error_estimate"] + 1e-6
+            near = [probability(x) for x in np.clip(row["value"] + reach * np.linspace(-1, 1, 21), 1e-4, 1)]
+            # Noise can carry a flat curve across a level that the true one only comes close to.
+            noise = 4 * max(each["error_estimate"] for each in curve) * (reach > 0.2)
+            crosses = min(near) - noise <= level <= max(near) + noise
+            yield holds("tipping point", "value", crosses, f"the true curve runs from {min(near)!r} to {max(near)!r}")
+            if not sampled:
+                yield from compare("tipping point", row, {"holds_below": near[0] >= level})
+
+    stated, vague = {"family": "normal", "mean": mean, "sd": sd}, {"family": "normal", "mean": 0, "sd": 1}
+    settings = {"vary": vary, "direction": "above" if sign > 0 else "below", "hazard_ratio": math.exp(limit)}
+    settings |= {"probability": level, "points": 11} | ({"vague": vague} if vary == "robust_weight" else {})
+    request = {"terms": [_term("a", stated)], "fitted": {"estimate": [estimate], "se": [se]}, "tipping": settings}
+    if sampled:
+        precision = se**-2 + 1
+        request = {
+            "terms": [_term("a", vague)],
+            "fitted": {"draws": {"a": (estimate / se**2 / precision + _chain(rng) / math.sqrt(precision)).tolist()}},
+            "alternatives": [{"name": "informative", "priors": [stated]}],
+            "tipping": settings | {"specification": "informative"},
+        }
+    return Trial(request | {"contrasts": [{"by": by}]}, judge, operation="update")
+
+
+def _chain(rng: Random) -> Array:
+    """Standard normal draws, often autocorrelated."""
+    memory, noise = rng.choice([0, 0.5, 0.8]), np.random.default_rng(rng.getrandbits(32)).normal(size=_DRAWS + 100)
+    return signal.lfilter([math.sqrt(1 - memory**2)], [1, -memory], noise)[100:]
+
+
 def from_draws(rng: Random) -> Trial:
+    return _tipping(rng, sampled=True) if rng.random() < 0.2 else _reweighted(rng)
+
+
+def _reweighted(rng: Random) -> Trial:
     """Autocorrelated draws from a normal posterior. Any figure that is given must be right within its own error."""
     prior = _any_prior(rng, 0.3)
     estimate, se = _estimate_near(rng, prior, 0.3)
-    sd, memory = se * rng.choice([0.5, 3, 30]), rng.choice([0, 0.5, 0.8])
-    noise = np.random.default_rng(rng.getrandbits(32)).normal(size=_DRAWS + 100)
-    chain = signal.lfilter([math.sqrt(1 - memory**2)], [1, -memory], noise)[100:]
+    sd, chain = se * rng.choice([0.5, 3, 30]), _chain(rng)
     center, precision = estimate + se * rng.gauss(0, 1), se**-2 + sd**-2
     draws = (estimate / se**2 + center / sd**2) / precision + chain / math.sqrt(precision)
 

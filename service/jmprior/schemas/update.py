@@ -162,7 +162,7 @@ class ReweightingRow(TypedDict):
     specification: Name
     pareto_k: Annotated[float | None, about("The shape of the weights' tail, which should be below 0.7.", "none")]
     effective_draws: Annotated[float | None, about("The independent draws that the weighted ones are worth.", "draws")]
-    relative_efficiency: Annotated[float, about("Effective draws per draw before weighting: r_eff.", "none")]
+    relative_efficiency: Annotated[float, about("The share of the draws that autocorrelation leaves: r_eff.", "none")]
     refit_needed: Annotated[bool, about("Whether the posterior's figures are withheld.")]
 
 

@@ -26,7 +26,8 @@ test_that("k, the effective draws and the weighted mean are loo's", {
     ours <- result$reweighting[2, ]
     ratios <- dnorm(draws, other[1], other[2], log = TRUE) - dnorm(draws, 0.2, 0.3, log = TRUE)
     theirs <- suppressWarnings(loo::psis(ratios, r_eff = ours$relative_efficiency))
-    expect_close(ours$relative_efficiency, loo::relative_eff(draws, chain_id = rep(1, 4000)), 0.05)
+    terms <- exp(ratios) * (draws - weighted.mean(draws, exp(ratios)))
+    expect_close(ours$relative_efficiency, min(1, loo::relative_eff(terms, chain_id = rep(1, 4000))), 0.05)
     expect_close(ours$pareto_k, loo::pareto_k_values(theirs), 1e-8)
     expect_close(ours$effective_draws, loo::psis_n_eff_values(theirs), 1e-8)
     if (!ours$refit_needed) {

@@ -72,13 +72,11 @@ def conflict(
 
 
 def _p_values(specification: Specification, differences: Array, found: ContrastEstimates) -> tuple[Array, Array]:
-    def at(estimate: Array, se: Array) -> Array:
-        below, above = specification.prior.predictive(differences, se).tails(estimate[:, None])
-        return np.minimum(2 * np.minimum(below, above)[:, 0], 1.0)  # type: ignore[no-any-return]
-
-    p_value = at(found.estimate, found.se)
-    if not found.se_error.any():
-        return p_value, np.zeros(p_value.size)
-    # The two errors are correlated, so their effects are added.
-    moved = at(found.estimate + found.estimate_error, found.se), at(found.estimate, found.se + found.se_error)
-    return p_value, np.abs(moved - p_value).sum(axis=0)
+    """From draws, p is found again with each figure moved by its error. Those are correlated, so their effects add."""
+    cases = [(found.estimate, found.se)]
+    if found.se_error.any():
+        cases += [(found.estimate + found.estimate_error, found.se), (found.estimate, found.se + found.se_error)]
+    estimates, ses = np.hstack(cases)
+    sums = specification.prior.predictive(np.tile(differences, (len(cases), 1)), ses)
+    p_values = np.minimum(2 * np.minimum(*sums.tails(estimates[:, None])), 1.0).reshape(len(cases), -1)
+    return p_values[0], np.abs(p_values - p_values[0]).sum(axis=0)

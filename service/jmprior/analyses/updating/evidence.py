@@ -1,7 +1,6 @@
 """The data, as estimates or as draws. Either gives the posterior under any prior, and each contrast's estimate."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from jmprior.core import work
 from jmprior.core.arrays import Array, without_residue
 from jmprior.core.coefficients.fits import Draws, NormalFit
 from jmprior.core.coefficients.protocol import Coefficients
-from jmprior.core.coefficients.recovered import Recovered, jackknife_error, recover
+from jmprior.core.coefficients.recovered import jackknife_error
 from jmprior.core.coefficients.reweighting import Reweigher, Reweighting
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.coefficients.updated import UpdatedEstimates
@@ -81,7 +80,7 @@ class FromDraws:
                 raise Refusal("invalid_request", message)
         found = self.reweigher.to(specification, unknown)
         columns = [column for column in self._columns if column not in unknown]
-        weighted = self.fit if found.weights is None else WeightedDraws(self.fit, found.weights)
+        weighted = self.fit if found.weights is None else WeightedDraws(self.fit, found.weights, found.unsampled)
         return Posterior(None if found.fault else weighted, columns, found)
 
     def component_weights(self, posterior: Posterior, specification: Specification, column: int) -> Array:
@@ -96,17 +95,13 @@ class FromDraws:
         totals = shares @ weighted.weights if isinstance(weighted, WeightedDraws) else shares.sum(axis=1)
         return totals / totals.sum()  # type: ignore[no-any-return]
 
-    @cached_property
-    def _recovered(self) -> Recovered:
-        return recover(self.fit, self._fitted.prior, self._columns)
-
     def estimates(self, differences: Array) -> ContrastEstimates:
         nothing = ContrastEstimates(*np.full((4, len(differences)), np.nan))
         joint = [column for column in self._fitted.joint_columns if column in self._columns]
         shared = self._fitted.prior.elliptical(joint)
         if not self._columns or (joint and shared and len(shared.whitening()[0]) < len(joint)):
             return nothing  # Draws from a singular prior say nothing of the likelihood beside its subspace.
-        center, scale, slopes, precisions, misfit = self._recovered
+        center, scale, slopes, precisions, misfit = self.reweigher.recovered(self._columns)
         if not (np.isfinite(precisions).all() and np.linalg.eigvalsh(precisions).min() > 0):
             return nothing
         own, covariances = differences[:, self._columns], np.linalg.inv(precisions)

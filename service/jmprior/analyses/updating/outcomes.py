@@ -56,7 +56,7 @@ def outcome(candidate: Candidate, evidence: Evidence, coverages: list[float], th
         updated = prior._replace(fit=evidence.fit, posterior=posterior.coefficients)
         implied = implications(updated, contrasts, coverages, None, thresholds)
         if posterior.reweighting and np.isnan(implied.summaries.columns[ERROR]).any():
-            fault = "an end of an interval rests on the outermost draw alone, and may lie beyond it"
+            fault = "an end of an interval rests on the outermost draws alone, and may lie beyond them"
             posterior = Posterior(None, posterior.columns, posterior.reweighting._replace(weights=None, fault=fault))
         else:
             case = Case(name, path, implied, notes, unknown)

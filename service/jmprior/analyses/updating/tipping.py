@@ -9,15 +9,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from jmprior.analyses.updating.evidence import Evidence, FromDraws
+from jmprior.analyses.updating.evidence import Evidence
 from jmprior.analyses.updating.outcomes import Candidate
 from jmprior.analyses.variations import widened_prior
 from jmprior.core import work
 from jmprior.core.arrays import Array
+from jmprior.core.coefficients.fits import Draws
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.specification import Specification
-from jmprior.core.coefficients.weighted import WeightedDraws
+from jmprior.core.coefficients.weighted import Unsampled, WeightedDraws, WeightedSampledSums
 from jmprior.core.distributions.families import MIXTURE
+from jmprior.core.distributions.normal_mixtures import IntegratedMixtures
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.wording import listed, number
@@ -53,7 +55,7 @@ class Weakening(NamedTuple):
 
 class Crossing(NamedTuple):
     value: float
-    # Its Monte Carlo error, which is 0 from an estimate.
+    # Its error, which is 0 where the posterior is exact.
     error: float
     holds_below: bool
 
@@ -125,22 +127,22 @@ def by_discount(stated: Specification, term: int) -> Weakening:
 def tipping(
     candidate: Candidate, evidence: Evidence, conclusion: Conclusion, weakening: Weakening, points: int
 ) -> Tipping:
-    differences, limit = candidate.contrasts.differences[conclusion.row, None], math.log(conclusion.hazard_ratio)
+    differences = candidate.contrasts.differences[conclusion.row, None]
+    limit = np.full((1, 1), math.log(conclusion.hazard_ratio))
 
     @cache
     def at(value: float) -> tuple[float, float]:
-        """The conclusion's probability and its Monte Carlo error."""
+        """The conclusion's probability and its error."""
         work.spend(work.Cost.TRIAL)
         with within("vary"):
             specification = weakening.at(value)
         if (posterior := evidence.posterior(specification, candidate.unknown).coefficients) is None:
             return math.nan, math.nan
-        probability = posterior.project(differences).tails(np.full((1, 1), limit))[conclusion.above].item()
-        if not isinstance(evidence, FromDraws):
-            return probability, 0.0
-        if not isinstance(posterior, WeightedDraws):
-            posterior = WeightedDraws(evidence.fit, np.full(evidence.fit.count, 1 / evidence.fit.count))
-        return probability, posterior.project(differences).tail_errors(limit).item()
+        if isinstance(posterior, Draws):  # As they were fitted.
+            posterior = WeightedDraws(posterior, np.full(posterior.count, 1 / posterior.count), Unsampled())
+        sums = posterior.project(differences)
+        error = sums.tail_errors(limit).item() if isinstance(sums, WeightedSampledSums | IntegratedMixtures) else 0.0
+        return sums.tails(limit)[conclusion.above].item(), error
 
     grid = np.linspace(0, 1, points)
     if weakening.knob == "discount":  # Much can happen between the least discount and the first step.
@@ -159,7 +161,9 @@ def tipping(
         if (crossing := _crossing(at, conclusion.probability, start, end)) is not None
     ]
     statement = _statement(conclusion, weakening, np.array(values), probabilities, crossings)
-    findings = [Finding("tipping_point", "warning" if crossings[1:] else "info", "tipping", statement)]
+    if close := not crossings and (np.abs(probabilities - conclusion.probability) < 2 * errors).any():
+        statement += " In places the margin is under twice the probability's error, so a change cannot be ruled out."
+    findings = [Finding("tipping_point", "warning" if close or crossings[1:] else "info", "tipping", statement)]
     if (unknown := np.isnan(probabilities)).any():
         message = f"Reweighting cannot be trusted at {unknown.sum()} points of the tipping curve, which are null."
         findings.append(Finding("refit_needed", "warning", "tipping", f"{message} Fit under a vaguer prior."))

@@ -6,7 +6,6 @@ The weights show only where there are draws, so the other prior is also checked 
 
 import math
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,9 +16,10 @@ from jmprior.core.arrays import Array
 from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.coefficients.fits import Draws
 from jmprior.core.coefficients.priors import Prior
-from jmprior.core.coefficients.recovered import jackknife_error, recover
+from jmprior.core.coefficients.recovered import Recovered, jackknife_error, recover
 from jmprior.core.coefficients.sampled import variance_of_mean
 from jmprior.core.coefficients.specification import Specification
+from jmprior.core.coefficients.weighted import Unsampled
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.posterior import posterior_of
 from jmprior.core.distributions.symmetric import POINT
@@ -31,6 +31,8 @@ HIGHEST_K, FEWEST_EFFECTIVE = 0.7, 100
 _SLIGHT = 0.01
 # A peak of the posterior is sampled if this many draws lie within three SDs of its mean.
 _DRAWS_IN_PEAK = 10
+# This many outermost draws are too few to say how much of the posterior lies among and beyond them.
+_LAST_FEW = 2
 
 
 class Reweighting(NamedTuple):
@@ -38,10 +40,11 @@ class Reweighting(NamedTuple):
 
     weights: Array | None
     pareto_k: float
-    # How many independent, unweighted draws these are worth, and that number per draw before weighting.
+    # How many independent, unweighted draws these are worth, and the share that autocorrelation leaves.
     effective_draws: float
     relative_efficiency: float
     fault: str = ""
+    unsampled: Unsampled = Unsampled()
 
 
 class Reweigher:
@@ -51,7 +54,8 @@ class Reweigher:
         self.fitted, self.draws = fitted, draws
         self._ranges = np.array([draws.pooled.min(axis=1), draws.pooled.max(axis=1)]).T
         self.varying = np.flatnonzero(self._ranges[:, 0] < self._ranges[:, 1]).tolist()
-        self._likelihoods: dict[int, tuple[float, float, float, Array]] = {}
+        self._recovered: dict[tuple[int, ...], Recovered] = {}
+        self._reaches: dict[int, _Reach] = {}
         self.highest_k = min(HIGHEST_K, 1 - 1 / math.log10(draws.count))
         for column in fitted.stated_columns:
             self._require_within_prior(column)
@@ -73,11 +77,21 @@ class Reweigher:
             )
 
     @cached_property
-    def _efficiencies(self) -> Array:
-        work.spend(work.Cost.CELL * 4 * self.draws.values.size)
-        deviations = self.draws.values - self.draws.pooled.mean(axis=1)[:, None, None]
-        shares = deviations.var(axis=(1, 2)) / variance_of_mean(deviations) / self.draws.count
-        return np.clip(np.nan_to_num(shares, nan=1.0), 1 / self.draws.count, 1.0)  # type: ignore[no-any-return]
+    def _as_fitted(self) -> float:
+        return self._efficiency(self.varying, np.ones(self.draws.count))
+
+    def _efficiency(self, columns: Sequence[int], weights: Array) -> float:
+        """The least, over these coefficients, of the effective draws per draw in weight × (α − its weighted mean).
+
+        Those are the terms of the weighted mean's error. A slow chain enters and leaves a narrow prior quickly, so
+        they can be far less autocorrelated than α itself.
+        """
+        work.spend(work.Cost.CELL * 4 * len(columns) * self.draws.count)
+        values = self.draws.pooled[list(columns)]
+        terms = weights * (values - (values @ weights / weights.sum())[:, None])
+        of_mean = variance_of_mean(terms.reshape(len(terms), *self.draws.values.shape[1:]))
+        shares = np.nan_to_num(terms.var(axis=1) / of_mean / self.draws.count, nan=1.0)
+        return max(float(shares.min(initial=1.0)), 1 / self.draws.count)
 
     def to(self, other: Specification, kept: Collection[int] = ()) -> Reweighting:
         """The columns in `kept` keep the prior that they were fitted under, whatever `other` says."""
@@ -87,25 +101,25 @@ class Reweigher:
             for column in _changed(self.fitted, other)
             if column not in kept and (column in self.varying or self.fitted.prior.marginal(column).has_atoms)
         ]
-        efficiency = float(self._efficiencies[changed or self.varying].min(initial=1.0))
         if not changed:
-            return Reweighting(None, math.nan, efficiency * self.draws.count, efficiency)
+            return Reweighting(None, math.nan, self._as_fitted * self.draws.count, self._as_fitted)
         if fault := self._beyond_support(other, changed):
-            return Reweighting(None, math.nan, math.nan, efficiency, fault)
+            return Reweighting(None, math.nan, math.nan, self._as_fitted, fault)
         logs = self._log_ratios(other, changed)
         if (counted := np.isfinite(logs)).sum() < FEWEST_EFFECTIVE:
             fault = f"only {counted.sum()} draws lie where this prior has mass"
-            return Reweighting(None, math.nan, math.nan, efficiency, fault)
-        weights = np.zeros(logs.size)
+            return Reweighting(None, math.nan, math.nan, self._as_fitted, fault)
+        weights = np.where(counted, np.exp(logs - logs[counted].max()), 0.0)
+        efficiency = self._efficiency([column for column in changed if column in self.varying], weights)
         weights[counted], k, excess = _smoothed(logs[counted], efficiency)
-        effective = efficiency / float(weights @ weights)
+        effective, unsampled = efficiency / float(weights @ weights), Unsampled()
         if k > self.highest_k and excess > _SLIGHT:
             fault = f"Pareto k is {k:.2f}, above {self.highest_k:.2g}, so a few draws carry the weight"
         elif not effective >= FEWEST_EFFECTIVE:
             fault = f"the weighted draws are worth {effective:.0f} independent ones, fewer than {FEWEST_EFFECTIVE}"
         else:
-            fault = self._beyond_draws(other, changed)
-        return Reweighting(None if fault else weights, k, effective, efficiency, fault)
+            fault, unsampled = self._beyond_draws(other, changed)
+        return Reweighting(None if fault else weights, k, effective, efficiency, fault, unsampled)
 
     def _log_ratios(self, other: Specification, changed: Sequence[int]) -> Array:
         values = self.draws.pooled
@@ -136,45 +150,68 @@ class Reweigher:
             return "a singular joint prior confines the coefficients to a subspace that the other prior does not share"
         return ""
 
-    def _beyond_draws(self, other: Specification, changed: Sequence[int]) -> str:
+    def _beyond_draws(self, other: Specification, changed: Sequence[int]) -> tuple[str, Unsampled]:
         """A second mode, or a narrow peak, can hold much of the posterior and leave no trace in the weights."""
+        found = [Unsampled()]
         for column in changed:
             wanted = other.prior.marginal(column)
             if column in self.varying:
-                estimate, se, usual, ordered = self._likelihood(column)
-                missed = _unsampled(wanted, estimate, se, ordered) > _SLIGHT + 3 * usual
+                reach = self._reach(column)
+                missed, unsampled = reach.unsampled(wanted)
+                found.append(unsampled)
+                too_much = missed > _SLIGHT + 3 * reach.usual
             else:
-                missed = wanted.support[0] < wanted.support[1]
-            if missed:
-                return f"under this prior, {self._name(column)} may well take values that the draws do not reach"
-        return ""
+                too_much = wanted.support[0] < wanted.support[1]
+            if too_much:
+                fault = f"under this prior, {self._name(column)} may well take values that the draws do not reach"
+                return fault, Unsampled()
+        return "", Unsampled(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _likelihood(self, column: int) -> tuple[float, float, float, Array]:
-        """The flattest normal likelihood that the draws allow, what it leaves unsampled as fitted, and the draws."""
-        if column not in self._likelihoods:
-            center, scale, slopes, precisions, _ = recover(self.draws, self.fitted.prior, [column])
-            precision = max(float(precisions[0, 0, 0] - 2 * jackknife_error(precisions)[0, 0]), 1e-4)
-            estimate, se = (center + scale * slopes[0] / precision).item(), scale.item() / math.sqrt(precision)
-            ordered = np.sort(self.draws.pooled[column])
-            usual = _unsampled(self.fitted.prior.marginal(column), estimate, se, ordered)
-            self._likelihoods[column] = estimate, se, min(usual, _SLIGHT + 2 / ordered.size), ordered
-        return self._likelihoods[column]
+    def recovered(self, columns: Sequence[int]) -> Recovered:
+        if (key := tuple(columns)) not in self._recovered:
+            self._recovered[key] = recover(self.draws, self.fitted.prior, columns)
+        return self._recovered[key]
+
+    def _reach(self, column: int) -> "_Reach":
+        if column not in self._reaches:
+            prior = self.fitted.prior.marginal(column)
+            self._reaches[column] = _Reach(self.draws.pooled[column], prior, self.recovered([column]))
+        return self._reaches[column]
 
 
-def _unsampled(prior: Mixture, estimate: float, se: float, ordered: Array) -> float:
-    """The share of the posterior that lies beyond the draws, or in a peak that hardly any draw fell into."""
-    with suppress(Refusal):
-        share = 0.0
-        for each in posterior_of(prior, estimate, se).mixture().components:
+class _Reach:
+    """Where one coefficient has draws, set against the flattest normal likelihood that they allow."""
+
+    def __init__(self, values: Array, fitted: Mixture, recovered: Recovered) -> None:
+        center, scale, slopes, precisions, _ = recovered
+        precision = max(float(precisions[0, 0, 0] - 2 * jackknife_error(precisions)[0, 0]), 1e-4)
+        self._estimate, self._se = (center + scale * slopes[0] / precision).item(), scale.item() / math.sqrt(precision)
+        self._order = values.argsort()
+        self._ordered = values[self._order]
+        # What the draws miss even under the prior that they were fitted under.
+        self.usual = min(self.unsampled(fitted)[0], _SLIGHT + 2 / values.size)
+
+    def unsampled(self, prior: Mixture) -> tuple[float, Unsampled]:
+        """The share of the posterior that is beyond the draws or in a peak that they skip, and the shares in doubt.
+
+        Those in doubt are the skipped peaks, and the two tails from the last few draws outward.
+        """
+        try:
+            posterior = posterior_of(prior, self._estimate, self._se).mixture()
+        except Refusal:
+            return 1.0, Unsampled()
+        ordered, last = self._ordered, self._ordered.size - 1
+        ranks, skipped, tails = [0, last], [], np.zeros((2, 2))
+        for each in posterior.components:
             mean, sd = each.moments
             reach = 3 * sd + 1e-9 * abs(mean)
             if ordered.searchsorted(mean + reach, "right") - ordered.searchsorted(mean - reach) < _DRAWS_IN_PEAK:
-                share += each.weight
+                ranks.append(min(int(ordered.searchsorted(mean)), last))
+                skipped.append(each.weight)
             elif each.base is not POINT:
-                ends = each.standard(ordered[[0, -1]])
-                share += each.weight * float(each.base.cdf(ends[:1])[0] + each.base.sf(ends[1:])[0])
-        return share
-    return 1.0
+                ends = each.standard(ordered[[0, _LAST_FEW - 1, -1, -_LAST_FEW]])
+                tails += each.weight * np.array([each.base.cdf(ends[:2]), each.base.sf(ends[2:])])
+        return float(tails[:, 0].sum()) + sum(skipped), Unsampled(self._order[ranks], np.append(tails[:, 1], skipped))
 
 
 def _smoothed(logs: Array, efficiency: float) -> tuple[Array, float, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from typing import TypeVar
 
 import numpy as np
@@ -38,14 +39,25 @@ class SampledSums:
             with np.errstate(all="ignore"):  # Each thread has its own setting.
                 return compute(self._differences[rows] @ self._draws, rows)
 
+        if self.size <= step:
+            return some(0)
         # Nearly all the time goes to sorting and the like, during which numpy lets other threads run.
         with ThreadPoolExecutor(_THREADS) as pool:
             return np.concatenate(list(pool.map(some, range(0, self.size, step))))
 
+    def _by_directions(self, compute: Callable[[Array], Array], cost: float) -> Array:
+        """For figures that grow in proportion to a row. Rows that move one coefficient one way are computed once."""
+        single = np.count_nonzero(self._differences, axis=1) == 1
+        sizes = np.where(single, np.abs(self._differences).sum(axis=1), 1.0)
+        distinct = copy(self)
+        distinct._differences, places = np.unique(self._differences / sizes[:, None], axis=0, return_inverse=True)
+        distinct.size = len(distinct._differences)
+        return (distinct._by_rows(lambda values, _: compute(values), cost)[places.ravel()].T * sizes).T
+
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
         """R's default, type 7. Their errors cost as much again, so they are nan here; see `with_errors`."""
         p = np.where(target.upper, 1 - target.tail, target.tail)
-        quantiles = self._by_rows(lambda values, _: _type_7(np.sort(values), p), work.Cost.SORTED_DRAW)
+        quantiles = self._by_directions(lambda values: _type_7(np.sort(values), p), work.Cost.SORTED_DRAW)
         return quantiles, np.full(quantiles.shape, np.nan)
 
     def with_errors(self, target: Probabilities) -> tuple[Array, Array]:
@@ -57,7 +69,7 @@ class SampledSums:
         self._require_enough(target)
         p, last = np.where(target.upper, 1 - target.tail, target.tail), self._count - 1
 
-        def compute(values: Array, _: slice) -> Array:
+        def compute(values: Array) -> Array:
             quantiles = _type_7(ordered := np.sort(values), p)
             effective = np.stack([self._effective(values <= each[:, None]) for each in quantiles.T], axis=1)
             shares = special.betaincinv(effective * p + 1, effective * (1 - p) + 1, special.ndtr([[[-1]], [[1]]]))
@@ -65,7 +77,7 @@ class SampledSums:
             lower, upper = (np.take_along_axis(ordered, np.clip(each, 0, last).astype(int), 1) for each in places)
             return np.stack([quantiles, (upper - lower) / 2], axis=1)
 
-        both = self._by_rows(compute, work.Cost.SORTED_DRAW * (1 + p.size / 4))
+        both = self._by_directions(compute, work.Cost.SORTED_DRAW * (1 + p.size / 4))
         return both[:, 0], both[:, 1]
 
     def _require_enough(self, target: Probabilities) -> None:
@@ -128,7 +140,7 @@ class SampledSums:
         return self._differences @ means, sd, self._by_rows(log_mean_ratio, work.Cost.SORTED_DRAW)
 
     def _extremes(self) -> Array:
-        return self._by_rows(lambda values, _: np.column_stack([values.min(axis=1), values.max(axis=1)]), 0).T
+        return self._by_directions(lambda values: np.column_stack([values.min(axis=1), values.max(axis=1)]), 0).T
 
     def supports(self) -> Array:
         """Draws do not show where a posterior ends, unless they are all one value."""

@@ -1,44 +1,45 @@
-"""The exact posterior of the coefficients, given their estimates with a normal error.
+"""The posterior of the coefficients, given their estimates with a normal error.
 
 The likelihood, seen as a distribution of α, is normal(estimate, V): the posterior under flat priors. A normal prior
 acts on that as one more observation, and a mixture of normals as a choice among such observations. A prior of any
 other family is applied last, to its own coefficient, on which the others then depend through their regression.
+Where several such priors are tied together, each is written as a mixture of normals; see `combinations`.
 """
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from jmprior.core import work
-from jmprior.core.arrays import Array, Index, Mask, without_residue
+from jmprior.core.arrays import Array, Mask, without_residue
+from jmprior.core.coefficients.combinations import combined
 from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.coefficients.fits import NormalFit
+from jmprior.core.coefficients.normal_choices import (
+    Normals,
+    every_combination,
+    is_normal,
+    is_scale_mixture,
+    observed,
+    of_joint,
+    of_single,
+)
 from jmprior.core.coefficients.protocol import POSTERIOR, Sums
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.mixture import Mixture
-from jmprior.core.distributions.normal_mixtures import NormalMixtures
+from jmprior.core.distributions.normal_mixtures import IntegratedMixtures, NormalMixtures
 from jmprior.core.distributions.posterior import Updated, posterior_of
 from jmprior.core.distributions.sums import Summand, WeightedSums
-from jmprior.core.distributions.symmetric import NORMAL, POINT
+from jmprior.core.distributions.symmetric import NORMAL
 from jmprior.core.errors import Refusal
 from jmprior.core.numerics.roots import Probabilities
 from jmprior.core.wording import listed
 from jmprior.core.work import Cost
 
-MOST_COMBINATIONS = 4096
+_CELLS_AT_ONCE = 250_000
 _STANDARD_NORMAL = Mixture.of(NORMAL)
 _MEDIAN = Probabilities.of(np.array([0.5]))
-
-
-class _Normals(NamedTuple):
-    """Joint normals, each with a first index of its own, and the log density of the estimates under each."""
-
-    means: Array
-    roots: Array
-    log_evidence: Array
 
 
 class UpdatedEstimates:
@@ -53,37 +54,35 @@ class UpdatedEstimates:
         singles = {column: prior.marginal(column) for column in columns if column not in joint or not joint[1:]}
         shared = prior.elliptical(joint if joint[1:] else [])
         assert shared is not None
-        if shared.df < math.inf:
-            raise self._not_exact(f"The prior of {self._names(joint)} is a joint t", "joint_prior")
         joint = joint if joint[1:] else []
-        others = {column: own for column, own in singles.items() if own.components[1:] or not _is_normal(own)}
-        normal = {column: own for column, own in singles.items() if column not in others}
+        others = {column: own for column, own in singles.items() if own.components[1:] or not is_normal(own)}
         # For each coefficient with a mixture for its prior, the posterior weight of each component.
         self.component_weights: dict[int, Array] = {}
-        self._weights, self._integrated = np.ones(1), list[tuple[Mixture, Array, float]]()
-        self._normals, _ = _observed(fit.joint, joint, shared, normal)
-        if _uncorrelated(self._normals.roots[0][list(others)]):
-            self._apply_one_by_one(others)
-        elif unusual := [column for column, own in others.items() if not _is_normal(own)]:
-            with_ = self._names([column for column in others if column != unusual[0]])
-            what = f"The prior of {self._names(unusual[:1])} is no mixture of normals, and its estimate is correlated"
-            raise self._not_exact(f"{what} with {with_}, not normal either", specification.prior_path(unusual[0]))
-        else:
-            self._normals, choices = _observed(fit.joint, joint, shared, singles)
-            shares = np.exp(self._normals.log_evidence - self._normals.log_evidence.max())
-            self._weights = shares / shares.sum()
-            for (column, own), chosen in zip(singles.items(), choices, strict=True):
-                self.component_weights[column] = np.bincount(chosen, self._weights, len(own.components)).astype(float)
+        self._integrated = list[tuple[Mixture, Array, float]]()
+        if shared.df == math.inf:
+            blocks = [of_joint(joint, shared)] if joint else []
+            blocks += [of_single(column, own) for column, own in singles.items() if column not in others]
+            self._normals = observed(fit.joint, blocks, every_combination(blocks))
+            if _uncorrelated(self._normals.roots[0][list(others)]):
+                self._apply_one_by_one(others)
+                return
+        for column, own in others.items():
+            if not is_scale_mixture(own):
+                raise self._not_expressible(column, [*others, *(joint if shared.df < math.inf else ())])
+        self._normals, self._rules, self.component_weights = combined(fit.joint, joint, shared, singles)
 
     def _names(self, columns: Sequence[int]) -> str:
         return listed(self._specification.model.columns[column].name for column in columns)
 
-    def _not_exact(self, cause: str, path: str) -> Refusal:
+    def _not_expressible(self, column: int, not_normal: Sequence[int]) -> Refusal:
         return Refusal(
             "not_expressible",
-            f"{cause}. From estimates, the posterior is exact for any prior on one coefficient beside normal ones, "
-            "and for mixtures of normals on several. Use those, or give draws.",
-            path,
+            f"The prior of {self._names([column])} is bounded or skewed, and its estimate is tied to that of "
+            f"{self._names([each for each in not_normal if each != column])}, whose prior is not normal either. From "
+            "correlated estimates, one coefficient may have any prior beside normal ones. Or several may have normal, "
+            "t, Cauchy, Laplace, logistic or fixed priors without bounds, and mixtures of them. Use those, or give "
+            "draws.",
+            self._specification.prior_path(column),
         )
 
     def _require_likelihood(self) -> None:
@@ -108,7 +107,7 @@ class UpdatedEstimates:
             slopes[list(priors)], slopes[column] = 0.0, 1.0
             mean, root = mean - slopes * mean[column], root - slopes[:, None] * root[column]
             self._integrated.append((found.mixture(), slopes, found.error.item()))
-        self._normals = _Normals(mean[None], root[None], np.zeros(1))
+        self._normals, self._rules = Normals(mean[None], root[None], np.zeros(1)), np.ones((1, 1))
 
     def project(self, differences: Array) -> Sums:
         self._fit.require_present(differences)
@@ -121,13 +120,17 @@ class UpdatedEstimates:
 
     def _sums(self, differences: Array) -> Sums:
         means, roots, _ = self._normals
+        work.expect(2 * Cost.COMPONENT * len(means) * len(differences))  # The least that their quantiles will take.
         work.spend((Cost.DRAW_PRODUCT * roots.size + Cost.CELL * roots[:, 0].size / 4) * len(differences))
         shifts = without_residue(means @ differences.T, np.abs(means) @ np.abs(differences.T))
-        scales = np.array([np.hypot.reduce(differences @ root, axis=1, initial=0.0) for root in roots])
+        step = max(_CELLS_AT_ONCE // (len(differences) * roots.shape[2]), 1)
+        some = (roots[first : first + step] for first in range(0, len(roots), step))
+        scales = np.concatenate([np.hypot.reduce(differences @ each, axis=2, initial=0.0) for each in some])
         scales = without_residue(scales, 4 * np.hypot.reduce(roots, axis=2, initial=0.0) @ np.abs(differences.T))
+        if len(self._rules) > 1:
+            return IntegratedMixtures(self._rules, shifts, scales)
         if len(means) > 1:
-            kept = self._weights > 0
-            return NormalMixtures(self._weights[kept], shifts[kept], scales[kept])
+            return NormalMixtures(self._rules[0], shifts, scales)
         summands = [Summand(own, differences @ slopes) for own, slopes, _ in self._integrated]
         errors = [error for *_, error in self._integrated]
         return _WithErrors(shifts[0], [*summands, Summand(_STANDARD_NORMAL, scales[0])], errors)
@@ -155,54 +158,5 @@ class _WithErrors(WeightedSums):
         return super().numerical | (self._errors > 0)
 
 
-def _is_normal(prior: Mixture) -> bool:
-    return all(each.base in (NORMAL, POINT) for each in prior.components)
-
-
 def _uncorrelated(root: Array) -> bool:
     return len(root) < 2 or np.abs(Elliptical(math.inf, root[:, 0], root).correlation - np.eye(len(root))).max() < 1e-12
-
-
-def _observed(
-    likelihood: Elliptical, joint: Sequence[int], shared: Elliptical, singles: dict[int, Mixture]
-) -> tuple[_Normals, Index]:
-    """The posterior under each choice of one normal component from every single prior, and those choices.
-
-    With the priors normal(m, R) on the columns S, and T = V_SS + R, the gain is G = V_·S T⁻¹. The mean is estimate +
-    G (m − estimate_S), and the covariance (I − G H) V (I − G H)ᵀ + G R Gᵀ, where H selects S. The rows S of I − G H are
-    computed as R T⁻¹, so that a tight prior keeps its digits and a point mass stays a point.
-    """
-    columns, counts = [*joint, *singles], [len(own.components) for own in singles.values()]
-    estimate, root = likelihood.location, likelihood.root
-    if not columns:
-        return _Normals(estimate[None], root[None], np.zeros(1)), np.zeros((0, 1), dtype=np.intp)
-    if (count := math.prod(counts)) > MOST_COMBINATIONS:
-        message = f"These mixtures make {count:,} combinations of components; the limit is {MOST_COMBINATIONS:,}."
-        raise Refusal("limit_exceeded", f"{message} Use fewer components, or give draws.", "terms")
-    work.spend(count * (Cost.COMPONENT + Cost.CELL * 8 * root.size) + Cost.SUMMAND)
-    choices = np.indices(counts).reshape(len(counts), count)
-    centers = np.tile(np.append(shared.location, np.zeros(len(singles))), (count, 1))
-    roots = np.tile(linalg.block_diag(shared.root, np.eye(len(singles))), (count, 1, 1))
-    log_weights = np.zeros(count)
-    for place, (own, chosen) in enumerate(zip(singles.values(), choices, strict=True), len(joint)):
-        table = np.array([(each.shift, each.scale * (each.base is NORMAL), each.weight) for each in own.components])
-        centers[:, place] = table[chosen, 0]
-        roots[:, place] *= table[chosen, 1, None]
-        log_weights += np.log(table[chosen, 2])
-
-    spread, cross = roots @ roots.mT, root @ root[columns].T
-    total = cross[columns] + spread
-    sizes = np.sqrt(np.einsum("kii->ki", total))  # Dividing by these makes the inverse indifferent to units.
-    outer = sizes[:, :, None] * sizes[:, None, :]
-    inverse = np.linalg.inv(total / outer) / outer
-    gain, kept, gap = cross @ inverse, spread @ inverse, (centers - estimate[columns])[:, :, None]
-    means, own_roots = estimate + (gain @ gap)[:, :, 0], root - gain @ root[columns]
-    means[:, columns] = (kept @ estimate[columns]) + (gain[:, columns] @ centers[:, :, None])[:, :, 0]
-    own_roots[:, columns] = kept @ root[columns]
-    prior_roots = gain @ roots
-    certain = ~np.asarray(roots.any(axis=2))
-    means[:, columns] = np.where(certain, centers, means[:, columns])
-    prior_roots[:, columns] *= ~certain[:, :, None]
-    log_determinant = np.linalg.slogdet(total / outer)[1] + 2 * np.log(sizes).sum(axis=1)
-    log_evidence = log_weights - ((gap.mT @ inverse @ gap)[:, 0, 0] + log_determinant) / 2
-    return _Normals(means, np.concatenate([own_roots, prior_roots], axis=2), log_evidence), choices

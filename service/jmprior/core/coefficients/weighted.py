@@ -1,9 +1,11 @@
 """A posterior's draws, each with an importance weight."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, Index
 from jmprior.core.coefficients.fits import Draws
 from jmprior.core.coefficients.protocol import POSTERIOR_DRAWS
 from jmprior.core.coefficients.sampled import SampledSums, in_runs, variance_of_mean
@@ -13,17 +15,24 @@ from jmprior.core.numerics.roots import Probabilities
 _SORT_COST = 4 * work.Cost.SORTED_DRAW
 
 
+class Unsampled(NamedTuple):
+    """Shares of the posterior that lie where draws are too few to weigh them, each with the nearest draw's place."""
+
+    places: Index = np.zeros(0, dtype=np.intp)
+    shares: Array = np.zeros(0)
+
+
 class WeightedDraws:
     """Implements `Coefficients`. The weights sum to 1."""
 
     source = POSTERIOR_DRAWS
 
-    def __init__(self, draws: Draws, weights: Array) -> None:
-        self.draws, self.weights = draws, weights
+    def __init__(self, draws: Draws, weights: Array, unsampled: Unsampled) -> None:
+        self.draws, self.weights, self.unsampled = draws, weights, unsampled
 
     def project(self, differences: Array) -> "WeightedSampledSums":
         self.draws.require_present(differences)
-        return WeightedSampledSums(differences, self.draws.pooled, self.draws.chains, self.weights)
+        return WeightedSampledSums(differences, self.draws.pooled, self.draws.chains, self.weights, self.unsampled)
 
     def median(self, column: int) -> float:
         work.spend(_SORT_COST * self.draws.count)
@@ -33,21 +42,21 @@ class WeightedDraws:
 class WeightedSampledSums(SampledSums):
     """With equal weights, every figure is that of `SampledSums`."""
 
-    def __init__(self, differences: Array, draws: Array, chains: int, weights: Array) -> None:
+    def __init__(self, differences: Array, draws: Array, chains: int, weights: Array, unsampled: Unsampled) -> None:
         super().__init__(differences, draws, chains)
-        self._weights = weights
+        self._weights, self._unsampled = weights, unsampled
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
-        def compute(values: Array, _: slice) -> Array:
+        def compute(values: Array) -> Array:
             return np.array([np.interp(target.below, *_quantile_function(own, self._weights)) for own in values])
 
-        quantiles = self._by_rows(compute, _SORT_COST)
+        quantiles = self._by_directions(compute, _SORT_COST)
         return quantiles, np.full(quantiles.shape, np.nan)
 
     def with_errors(self, target: Probabilities) -> tuple[Array, Array]:
         """The error is half the distance between the quantiles at p ± its own Monte Carlo error.
 
-        It is nan where the outermost draw alone outweighs the tail, so that the quantile may lie beyond every draw.
+        It is nan where the quantile may lie beyond every draw: the outermost one, or that error, outweighs the tail.
         """
         self._require_enough(target)
         p = target.below
@@ -58,35 +67,42 @@ class WeightedSampledSums(SampledSums):
             error = self._share_errors(values, quantiles)
             lower, upper = np.interp([p - error, p + error], shares, ordered)
             outermost = self._weights[[values.argmin(), values.argmax()]]
-            beyond = (outermost[target.upper.astype(int)] > target.tail) & (ordered[0] < ordered[-1])
+            beyond = (np.maximum(outermost[target.upper.astype(int)], error) > target.tail) & (ordered[0] < ordered[-1])
             return np.array([quantiles, np.where(beyond, np.nan, (upper - lower) / 2)])
 
         cost = _SORT_COST + work.Cost.SORTED_DRAW * p.size
-        both = self._by_rows(lambda values, _: np.array(list(map(one, values))), cost)
+        both = self._by_directions(lambda values: np.array(list(map(one, values))), cost)
         return both[:, 0], both[:, 1]
 
     def _share_errors(self, values: Array, at: Array) -> Array:
-        """The Monte Carlo error of each P(value ≤ at): that of the chains' mean of n w (1[value ≤ at] − P)."""
+        """The Monte Carlo error of each P(value ≤ at): that of the chains' mean of n w (1[value ≤ at] − P).
+
+        That shows only what was drawn. So each unsampled share counts as one more draw, which may or may not be there.
+        """
         below = in_runs(np.where(values <= at[:, None], self._weights, 0.0), self._chains).mean(axis=3)
         whole = in_runs(self._weights[None], self._chains).mean(axis=3)
         share = below.sum(axis=(1, 2), keepdims=True) / whole.sum()
-        return self._count * np.sqrt(variance_of_mean(below - share * whole))  # type: ignore[no-any-return]
+        places, shares = self._unsampled
+        unseen = ((values[places] <= at[:, None]) - share[:, 0]) ** 2 @ shares**2
+        return np.sqrt(self._count**2 * variance_of_mean(below - share * whole) + unseen)  # type: ignore[no-any-return]
 
-    def tail_errors(self, x: float) -> Array:
+    def tail_errors(self, x: Array) -> Array:
         """The Monte Carlo error of each row's P(sum ≤ x)."""
-        at = np.array([x])
-        return self._by_rows(lambda values, _: np.array([self._share_errors(own, at)[0] for own in values]), _SORT_COST)
+        return self._by_rows(lambda values, rows: np.array(list(map(self._share_errors, values, x[rows]))), _SORT_COST)
 
     def tails(self, x: Array) -> tuple[Array, Array]:
         def one(values: Array, at: Array) -> Array:
-            if at.size == 1:
-                return np.array([[self._weights @ (values <= at)], [self._weights @ (values > at)]])
             order = values.argsort()
             weights, count = self._weights[order], values[order].searchsorted(at, "right")
             return np.array([np.append(0, weights.cumsum())[count], np.append(weights[::-1].cumsum()[::-1], 0)[count]])
 
-        cost = _SORT_COST if x.shape[1] > 1 else work.Cost.SORTED_DRAW
-        both = self._by_rows(lambda values, rows: np.array(list(map(one, values, x[rows]))), cost)
+        def compute(values: Array, rows: slice) -> Array:
+            if x.shape[1] > 1:
+                return np.array(list(map(one, values, x[rows])))
+            sides = values <= x[rows], values > x[rows]
+            return np.stack([np.einsum("rd,d->r", side, self._weights) for side in sides], axis=1)[:, :, None]
+
+        both = self._by_rows(compute, _SORT_COST if x.shape[1] > 1 else work.Cost.SORTED_DRAW)
         both /= both.sum(axis=1, keepdims=True)
         return both[:, 0], both[:, 1]
 

@@ -19,9 +19,11 @@ class NormalMixtures:
         work.spend(work.Cost.CELL * 4 * shifts.size)
         self._weights, self._shifts, self._scales, self.size = weights, shifts, scales, shifts.shape[1]
         self._groups: list[tuple[Index, ClosedForm]] = []
-        patterns, pattern_of = np.unique(scales == 0, axis=1, return_inverse=True)
-        for place, points in enumerate(patterns.T):
-            rows = np.flatnonzero(pattern_of.ravel() == place)
+        alike: dict[bytes, list[int]] = defaultdict(list)
+        for row, pattern in enumerate((scales == 0).T):
+            alike[pattern.tobytes()].append(row)
+        for rows in map(np.array, alike.values()):
+            points = scales[:, rows[0]] == 0
             stacks = [
                 Stack(base, weights[own], shifts[np.ix_(own, rows)], scales[np.ix_(own, rows)] + (base is POINT))
                 for base, own in ((NORMAL, ~points), (POINT, points))
@@ -69,3 +71,25 @@ class NormalMixtures:
     @property
     def discrete(self) -> Mask:
         return (self._scales == 0).all(axis=0)  # type: ignore[no-any-return]
+
+
+class IntegratedMixtures(NormalMixtures):
+    """The mean of several rules for one integral. `rules` has a row of weights for each, and they sum to 1 in all."""
+
+    def __init__(self, rules: Array, shifts: Array, scales: Array) -> None:
+        super().__init__(rules.sum(axis=0), shifts, scales)
+        self._rules = [NormalMixtures(own[own > 0] / own.sum(), shifts[own > 0], scales[own > 0]) for own in rules]
+
+    def tail_errors(self, x: Array) -> Array:
+        """A bound on the error of each P(sum ≤ x): four standard errors of the rules' mean, and what all leave out."""
+        below = np.array([rule.tails(x)[0] for rule in self._rules])
+        return 4 * below.std(axis=0, ddof=1) / np.sqrt(len(below)) + 1e-8  # type: ignore[no-any-return]
+
+    def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
+        quantiles = super().quantiles(target)[0]
+        density = self.density(quantiles)
+        return quantiles, np.where(density > 0, self.tail_errors(quantiles) / density, 0.0)
+
+    @property
+    def numerical(self) -> Mask:
+        return ~self.discrete
