@@ -188,6 +188,12 @@ LOGGED = [term(normal(), "log"), term(normal(), marker="n")]
         ((T, None), {"fitted": DRAWS, "alternatives": [{"priors": [T, T]}]}, "invalid_request", "alternatives[0]"),
         ((T, None), {"alternatives": instead(T)}, "invalid_request", "alternatives[0].changes[0].term"),
         ((T, None), {"alternatives": [{"terms": LOGGED}]}, "not_equivalent", "alternatives[0].terms"),
+        (
+            (T, None),
+            {"fitted": DRAWS, "tipping": {"vary": "discount", "probability": 0.999}},
+            "invalid_request",
+            "tipping.probability",
+        ),
         ((T, None), {"tipping": {"probability": 0.9}}, "invalid_request", "tipping.vague"),
         ((T, None), {"tipping": {"vary": "discount", "term": "n"}}, "invalid_request", "tipping.term"),
         ((T, None), {"tipping": {"vary": "discount", "label": "x"}}, "invalid_request", "tipping.label"),

@@ -211,7 +211,7 @@ def _heavy_tails(rng: Random) -> Trial:
 
 
 def _tipping(rng: Random, sampled: bool = False) -> Trial:
-    """A normal prior is discounted, or mixed with a vague one. The level is one that the true curve reaches."""
+    """A normal prior is discounted, or mixed with a vague one. The level is most often one that the curve reaches."""
     mean, sd, se = rng.gauss(0, 0.3), log_uniform(rng, 0.05, 0.3), log_uniform(rng, 0.08, 0.3)
     estimate, vary = mean + rng.gauss(0, 1.5) * se, rng.choice(["robust_weight", "discount"])
     by, sign = rng.choice([-2, 0.5, 1]), rng.choice([-1, 1])
@@ -224,7 +224,7 @@ def _tipping(rng: Random, sampled: bool = False) -> Trial:
         centers = by * (means / sds**2 + estimate / se**2) / precisions
         return float(weights @ special.ndtr(sign * (centers - limit) * np.sqrt(precisions) / abs(by)) / weights.sum())
 
-    level = min(max(probability(rng.uniform(0.05, 0.95)), 1e-6), 1 - 1e-6)
+    level = min(max(probability(rng.uniform(0.05, 0.95)), 1e-3), 1 - 1e-3)
 
     def judge(answer: Json) -> Iterator[Check]:
         curve = [row for row in answer["tipping_curve"] if row["probability"] is not None]

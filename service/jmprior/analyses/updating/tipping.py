@@ -127,6 +127,10 @@ def by_discount(stated: Specification, term: int) -> Weakening:
 def tipping(
     candidate: Candidate, evidence: Evidence, conclusion: Conclusion, weakening: Weakening, points: int
 ) -> Tipping:
+    needed = round(1 / min(conclusion.probability, 1 - conclusion.probability))
+    if isinstance(evidence.fit, Draws) and needed > evidence.fit.count:
+        message = f"This probability needs at least {needed:,} draws, so that one lies on each side of the limit."
+        raise Refusal("invalid_request", f"{message} These are {evidence.fit.count:,}.", "probability")
     differences = candidate.contrasts.differences[conclusion.row, None]
     limit = np.full((1, 1), math.log(conclusion.hazard_ratio))
 
