@@ -231,6 +231,9 @@ def _tipping(rng: Random, sampled: bool = False) -> Trial:
         for row in curve:
             want = Near(probability(row["value"]), 1, 1e-3 if sampled else 1e-9, 6 * row["error_estimate"])
             yield from compare("tipping curve", row, {"probability": want, "holds": row["probability"] >= level})
+        if not sampled:
+            errors = [row["error_estimate"] for row in (*curve, *answer["tipping_points"])]
+            yield holds("stated error", "error_estimate", not any(errors), "an exact curve has none")
         changes = sum(first["holds"] != second["holds"] for first, second in pairwise(curve))
         if len(curve) == len(answer["tipping_curve"]):
             yield from compare("tipping points", len(answer["tipping_points"]), changes, "count")
