@@ -2,12 +2,13 @@
 # A test compares these with the service's OpenAPI document.
 
 TEXT_COLUMNS <- c(
-  "cause", "code", "column", "domain", "fitted", "formula", "label", "message", "method", "name", "new_coefficient",
+  "cause", "code", "column", "cover", "domain", "fitted", "formula", "label", "message", "method", "name",
+  "new_coefficient",
   "parameter", "path", "prior", "r_hint", "reason", "severity", "source", "specification", "subject", "target", "term",
   "unit", "vary", "expert", "other", "quantity"
 )
 COUNT_COLUMNS <- c("component", "draw", "n_outside", "n_subjects_outside", "n_values")
-LOGICAL_COLUMNS <- c("holds", "holds_below", "refit_needed")
+LOGICAL_COLUMNS <- c("bounded", "holds", "holds_below", "refit_needed")
 
 TABLES <- local({
   summary <- c(
@@ -103,7 +104,10 @@ TABLES <- local({
       coefficient_draws = c("draw", "name", "coefficient"),
       contrast_draws = c("draw", "label", "cause", "log_hazard_ratio")
     ), usual),
-    export = c(list(exported = c("name", "parameter", "formula", "unit", "factor")), always),
+    export = c(list(
+      exported = c("name", "parameter", "formula", "unit", "factor"),
+      covers = c("name", "prior", "cover", "largest_ratio", "bounded", "lower", "upper")
+    ), always),
     import = list(
       imported = c("column", "name", "cause", "formula", "unit"),
       passed_over = c("column", "reason"),

@@ -1,16 +1,18 @@
 """The tidy table of moves from subject A to subject B."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from operator import itemgetter
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from jmprior.core.contrasts.moves import Numbers, Row
-from jmprior.core.contrasts.quantities import StatedQuantity
+from jmprior.core.contrasts.quantities import StatedQuantity, with_defaults_of
 from jmprior.core.contrasts.table import Contrasts, RowGroup, read_contrasts
+from jmprior.core.errors import Refusal
 from jmprior.core.terms.model import Model
 from jmprior.schemas import limits
 from jmprior.schemas.base import FeatureName, Label, NonNegative, Number, Positive, Text, TimeUnit, about
@@ -68,6 +70,22 @@ def build_contrasts(model: Model, rows: Sequence[Mapping[str, Any]]) -> Contrast
     used = set().union(*rows)
     labels = [row.get("label") for row in rows] if "label" in used else None
     return read_contrasts(model, row_groups(rows, used), labels)
+
+
+def usual_contrasts(model: Model) -> list[ContrastRow]:
+    """For each quantity, a rise by one unit or else a doubling, where the hazard ratio needs nothing more."""
+    rows: dict[object, ContrastRow] = {}
+    for term in model.terms:
+        quantity = with_defaults_of(term, model, StatedQuantity())._asdict()
+        for move in ({"by": 1.0}, {"ratio": 2.0}):
+            row = cast("ContrastRow", {name: value for name, value in quantity.items() if value is not None} | move)
+            with suppress(Refusal):
+                if term.quantity not in rows and build_contrasts(model, [row]).differences.any():
+                    rows[term.quantity] = row
+    if not rows:
+        message = "Give contrasts: under these terms, a hazard ratio depends on the level or the time."
+        raise Refusal("start_required", message, "contrasts")
+    return list(rows.values())
 
 
 def build_row(row: ContrastRow) -> Row:

@@ -55,6 +55,14 @@ class Fitted(Wire):
     estimate: Annotated[Vector | None, about("The maximum likelihood estimates, in that order.", _EACH)] = None
     se: Annotated[_Spreads | None, about("The estimates' standard errors.", _EACH)] = None
     covariance: Annotated[Matrix | None, about("In place of sd or se.", "the product of two coefficients'")] = None
+    matrix: Annotated[
+        Matrix | None,
+        about(
+            "Where the fit is in other units than the terms: their coefficients are this matrix times its columns.",
+            "a coefficient's, per its column's",
+            exclude=True,
+        ),
+    ] = None
 
     def build(self, model: Model) -> Fit:
         own = [column.name for column in model.columns]
@@ -64,6 +72,10 @@ class Fitted(Wire):
             message = f"Name {counted(len(own), 'column')}, each once: in order, those of {listed(own)}."
             raise Refusal("invalid_request", message, "columns")
         fit = self._fit(names)
+        if self.matrix is not None:
+            if len(names) < len(own):
+                raise Refusal("invalid_request", "With a matrix, no column can be null.", "columns")
+            return fit.mapped(checked_array(self.matrix, "matrix", (len(own),) * 2, "the coefficients"), own)
         if len(names) == len(own):
             return fit
         places = [place for place, name in enumerate(stated) if name is not None]
@@ -77,7 +89,7 @@ class Fitted(Wire):
         return fit
 
     def _fit(self, names: list[str]) -> Fit:
-        given = [name for name in type(self).model_fields if name != "columns" and getattr(self, name) is not None]
+        given = [name for name, value in self if name not in ("columns", "matrix") and value is not None]
         match given:
             case ["draws"]:
                 with within("draws"):

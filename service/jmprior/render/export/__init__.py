@@ -37,9 +37,11 @@ TARGETS: dict[str, Target] = {
 }
 
 
-def script_for(target: str, specification: Specification, data: DataSettings) -> Script:
+def script_for(
+    target: str, specification: Specification, data: DataSettings, covered: dict[int, str] | None = None
+) -> Script:
     language, write, _ = TARGETS[target]
-    script = write(Layout(specification.model, data.time_unit, data.glmms or []), specification)
+    script = write(Layout(specification.model, data.time_unit, data.glmms or [], covered), specification)
     made_by = comment(f"Written by jmprior {__version__}.", "//" if language == "stan" else "#")
     return script._replace(lines=[*made_by, *script.lines])
 

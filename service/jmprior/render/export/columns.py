@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from typing import NamedTuple, NoReturn
 
@@ -75,6 +75,11 @@ class PackageColumns:
             source = int(min(np.flatnonzero(used[position]), key=lambda source: used[:, source].sum()))
             factor = None if self.mixed[source] else float(self.matrix[position, source])
             self.all.append(PackageColumn(position, product, source, factor, time, cause))
+
+    @property
+    def by_kind(self) -> tuple[list[PackageColumn], list[PackageColumn]]:
+        """The columns that read a marker, and those of covariates alone."""
+        return [each for each in self.all if each.markers], [each for each in self.all if not each.markers]
 
     @property
     def mixing(self) -> str:
@@ -151,6 +156,44 @@ def _without_time_and_cause(layout: Layout) -> Model:
     return model
 
 
+class Offer(NamedTuple):
+    """Priors that a package takes side by side, and the families among them that it fits exactly enough to cover."""
+
+    families: Sequence[str]
+    covers: Sequence[str] = ()
+    truncation: bool = False
+    # The least share of an untruncated family that bounds may keep.
+    least_mass: float = 0.0
+    # Every column must have the same prior.
+    alike: bool = False
+
+    def takes(self, prior: Named) -> bool:
+        fits = prior.family in self.families and (prior.direct if self.truncation else prior.plain)
+        return fits and math.exp(prior.log_mass) >= self.least_mass
+
+
+NORMALS = Offer(["normal"], ["normal"])
+
+
+class Menu(NamedTuple):
+    """Columns whose priors must all come from one of these offers."""
+
+    columns: Sequence[PackageColumn]
+    offers: Sequence[Offer] = (NORMALS,)
+    correlated: bool = False
+    # A cover too must be one for all.
+    shared: bool = False
+
+
+class Covering(NamedTuple):
+    """What a cover needs to know of a package."""
+
+    menus: Callable[[PackageColumns], list[Menu]]
+    # R lines that put the fit's draws and their `.chain` in a data frame `draws`, given whether covariates are needed.
+    draws: Callable[[bool], list[str]]
+    caveats: Sequence[str] = ()
+
+
 class PackagePriors:
     """The prior on each of a package's columns."""
 
@@ -181,7 +224,7 @@ class PackagePriors:
     def named(self, column: PackageColumn, families: Sequence[str], accepted: str, truncation: bool = False) -> Named:
         """The column's prior, which must be of one of these families."""
         first, *others = named_components(self.distribution(column))
-        if others or first.family not in families or not (first.direct if truncation else first.plain):
+        if others or not Offer(families, truncation=truncation).takes(first):
             self.refuse(column, accepted)
         return first
 
@@ -208,6 +251,8 @@ class PackagePriors:
     def note(self, column: PackageColumn, parameter: str) -> str:
         """What the code says about a coefficient."""
         stated = f"Stated prior: {self._texts[column.source]}"
+        if covered := self.columns.layout.covered.get(column.source):
+            stated = f"Stated prior: {covered}. Fitted in its place, the cover: {self._texts[column.source]}"
         if move := self.columns.move(column):
             stated = f"{stated}, {self._specification.model.coefficient_unit(column.source)}. {move}"
         meaning = f"{self.columns.layout.hazard_ratio(column.source)} {self.columns.row(column, parameter)['unit']}"

@@ -1,11 +1,10 @@
 """INLAjoint: one normal prior for all shared trajectories, and one for all shared random effects."""
 
-import math
 from collections.abc import Iterable, Sequence
 
 from jmprior.analyses.bare_columns import Variable
 from jmprior.core.coefficients.specification import Specification
-from jmprior.render.export.columns import NO_TIME, PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.columns import NO_TIME, NORMALS, Covering, Menu, PackageColumn, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.r import Frame, combined
 from jmprior.render.export.text import call, literal
@@ -76,11 +75,7 @@ def write(layout: Layout, specification: Specification) -> Script:
             needs[-1] += f". Every random effect is shared, so they must be exactly ({effects} | id)"
             checks.append(f'stopifnot(grepl("({effects} | ", deparse1(formula_{frame.names[marker]}), fixed = TRUE))')
     priors.require_independent()
-    blocks = {
-        "priorAssoc": [column for column in columns.all if _feature(column) not in _RANDOM_EFFECTS],
-        "priorSRE_ind": [column for column in columns.all if _feature(column) in _RANDOM_EFFECTS],
-    }
-    settings = [f"{name} = {_shared_normal(priors, block)}" for name, block in blocks.items() if block]
+    settings = [f"{name} = {_shared_normal(priors, block)}" for name, block in _blocks(columns).items() if block]
     events = {f"formula_{name}": f"the model of {cause}, " for cause, name in frame.causes.items()}
     needs += [
         f"{name}: {what}such as inla.surv(event_time, status) ~ 1"
@@ -107,6 +102,15 @@ def write(layout: Layout, specification: Specification) -> Script:
     return frame.script(priors, needs, labeled, [*checks, *call("fit <- joint(", arguments)])
 
 
+def _blocks(columns: PackageColumns) -> dict[str, list[PackageColumn]]:
+    """The columns that share each of its priors."""
+    markers, _ = columns.by_kind
+    return {
+        "priorAssoc": [column for column in markers if _feature(column) not in _RANDOM_EFFECTS],
+        "priorSRE_ind": [column for column in markers if _feature(column) in _RANDOM_EFFECTS],
+    }
+
+
 def _list(items: Iterable[str]) -> str:
     return f"list({', '.join(items)})"
 
@@ -128,7 +132,7 @@ def _shared_normal(priors: PackagePriors, block: Sequence[PackageColumn]) -> str
     accepted = "It takes an untruncated normal prior; a lognormal on a hazard ratio is one."
     first, *others = [priors.named(column, ["normal"], accepted) for column in block]
     for column, other in zip(block[1:], others, strict=True):
-        if not all(math.isclose(a, b, rel_tol=1e-12) for a, b in zip(first[1:3], other[1:3], strict=True)):
+        if not first.same_as(other):
             priors.refuse(
                 column,
                 "It has one normal prior for all values and slopes, and one for all random effects. Per raw unit, "
@@ -136,3 +140,17 @@ def _shared_normal(priors: PackagePriors, block: Sequence[PackageColumn]) -> str
                 f"{literal(other.location)} with sd {literal(other.scale)}. jmbayes2 and rstanarm take one for each.",
             )
     return f"list(mean = {literal(first.location)}, prec = {literal(first.precision)})"
+
+
+COVERING = Covering(
+    lambda columns: [Menu(own, [NORMALS._replace(alike=True)], shared=True) for own in _blocks(columns).values()],
+    lambda _: [
+        "draws <- data.frame(INLA::inla.hyperpar.sample(20000, fit), .chain = 1, check.names = FALSE)",
+        'names(draws) <- sub("^Beta for ", "", names(draws))',
+    ],
+    [
+        "INLAjoint has no draws, so the code takes them from INLA's approximate posterior of its hyperparameters. "
+        "The reweighted figures rest on that approximation, most of all where the stated prior lies in its tails, "
+        "and their error_estimate does not cover it."
+    ],
+)

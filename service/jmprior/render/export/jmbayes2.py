@@ -11,7 +11,7 @@ from jmprior.core.terms.steps import Step
 from jmprior.core.terms.term import FEATURES
 from jmprior.core.terms.transforms import Abs, Exp, Expit, Log, Power
 from jmprior.render.export.bases import split_basis
-from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.columns import Covering, Menu, PackageColumn, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script, caveat
 from jmprior.render.export.r import Frame, combined, deparsed, printed, vector
 from jmprior.render.export.text import call, comment
@@ -213,3 +213,14 @@ def _normal(priors: PackagePriors, block: Sequence[PackageColumn], name: str) ->
         )
     lines += call(f"{name}_correlation <- rbind(", map(vector, correlation))
     return lines, f"solve({name}_correlation) / outer({name}_sd * s, {name}_sd * s)"
+
+
+def _draws(with_covariates: bool) -> list[str]:
+    draws = "as.matrix(fit$mcmc$alphas), " + "as.matrix(fit$mcmc$gammas), " * with_covariates
+    return [
+        "chain <- rep(seq_along(fit$mcmc$alphas), each = nrow(fit$mcmc$alphas[[1]]))",
+        *call("draws <- data.frame(", [f"{draws}.chain = chain", "check.names = FALSE"]),
+    ]
+
+
+COVERING = Covering(lambda columns: [Menu(own, correlated=True) for own in columns.by_kind], _draws)

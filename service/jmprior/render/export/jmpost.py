@@ -6,7 +6,16 @@ from collections.abc import Sequence
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.transforms import Log
-from jmprior.render.export.columns import NO_TIME, PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.columns import (
+    NO_TIME,
+    NORMALS,
+    Covering,
+    Menu,
+    Offer,
+    PackageColumn,
+    PackageColumns,
+    PackagePriors,
+)
 from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.named import SPELLINGS, Named
 from jmprior.render.export.r import Frame, deparsed, vector
@@ -147,3 +156,15 @@ def _event_model(priors: PackagePriors, covariates: Sequence[PackageColumn], lab
         "event_model <- event_family(beta = beta)",
         "",
     ]
+
+
+def _menus(columns: PackageColumns) -> list[Menu]:
+    markers, covariates = columns.by_kind
+    anything = Offer(_FAMILIES, truncation=True, least_mass=_LEAST_MASS)
+    return [
+        *(Menu([each], [anything._replace(covers=["normal", "student_t", "cauchy"])]) for each in markers),
+        Menu(covariates, [NORMALS, anything._replace(alike=True)]),
+    ]
+
+
+COVERING = Covering(_menus, lambda _: ['draws <- as.data.frame(cmdstanr::as.CmdStanMCMC(fit)$draws(format = "df"))'])

@@ -1,10 +1,11 @@
 """How a model meets one data set, and what a target makes of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from jmprior.analyses.bare_columns import Factor, Input, Variable
 from jmprior.core import work
+from jmprior.core.arrays import Array
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.terms.model import Model
@@ -20,6 +21,8 @@ class Script(NamedTuple):
     lines: list[str]
     rows: list[ExportedRow]
     findings: list[Finding]
+    # For a package: the coefficients of `rows` are this @ the model's.
+    matrix: Array | None = None
 
     @property
     def code(self) -> str:
@@ -32,11 +35,14 @@ class Layout:
     `times` has each column's steps from follow-up time in the data's unit, or None if it is constant over time.
     `causes` are the competing events; a lone cause is just the event.
     `families` holds the family of each marker that a GLMM fits, in the order of the request.
+    `covered` has the stated prior of each column that is to be fitted under a cover.
     """
 
-    def __init__(self, model: Model, time_unit: str | None, glmms: Sequence[Glmm] = ()) -> None:
+    def __init__(
+        self, model: Model, time_unit: str | None, glmms: Sequence[Glmm] = (), covered: Mapping[int, str] | None = None
+    ) -> None:
         work.spend(work.Cost.EXPORTED_TERM * len(model.columns) * (1 + len(model.columns) / 10))
-        self.model = model
+        self.model, self.covered = model, covered or {}
         self.time_unit = time_unit or _shared_time_unit(model)
         self.variables: dict[Variable, Term] = {}
         self.factors: list[Factor] = []

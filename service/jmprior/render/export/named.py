@@ -139,6 +139,14 @@ class Named(NamedTuple):
         ends = np.log(ends) / self.difference if self.difference else -ends if self.negated else ends
         return denoised(ends.min()), denoised(ends.max())
 
+    def same_as(self, other: "Named") -> bool:
+        """The same distribution, but for rounding."""
+        own, others = (
+            [each.location, each.scale, each.lower, each.upper, each.shape if each.spelling.shape else 0.0]
+            for each in (self, other)
+        )
+        return self.family == other.family and np.allclose(own, others, rtol=1e-12, atol=0)
+
     def spelled(self, template: str, number: Callable[[float], str] = literal) -> str:
         derived = {
             "rate": lambda: 1 / self.scale,

@@ -1,7 +1,9 @@
 """What the R packages share: the names of the data's columns, and formulas in them."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from jmprior.render.export.bases import split_basis, thresholds
 from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
 from jmprior.render.export.expressions import Dialect, grouped
 from jmprior.render.export.layout import Script, caveat
-from jmprior.render.export.text import Names, comment, comments, literal
+from jmprior.render.export.text import WIDTH, Names, comment, comments, indented, literal
 
 
 def printed(value: float) -> str:
@@ -44,6 +46,25 @@ def vector(values: Iterable[float]) -> str:
 def combined(items: Iterable[str]) -> str:
     texts = list(items)
     return texts[0] if len(texts) == 1 else f"c({', '.join(texts)})"
+
+
+def data_lines(opening: str, value: Any, closing: str = "", width: int = WIDTH) -> list[str]:
+    """JSON values as R's lists. Keys are field names; any other text is escaped, so that it stays text."""
+    if isinstance(value, str):
+        escaped = re.sub(r"[^ -~]|[\"'`\\]", lambda found: f"\\U{{{ord(found[0]):x}}}", value)
+        return [f'{opening}"{escaped}"{closing}']
+    if not isinstance(value, dict | list):
+        return [f"{opening}{literal(value) if math.isfinite(value) else 'Inf' if value > 0 else '-Inf'}{closing}"]
+    members = (
+        [(f"{key} = ", own) for key, own in value.items()] if isinstance(value, dict) else [("", v) for v in value]
+    )
+    parts = [
+        data_lines(key, own, "," * (place < len(members)), width - 2) for place, (key, own) in enumerate(members, 1)
+    ]
+    lines = [line for part in parts for line in part]
+    if len(lines) == len(parts) and len(line := f"{opening}list({' '.join(lines)}){closing}") <= width:
+        return [line]
+    return [f"{opening}list(", *indented(lines), f"){closing}"]
 
 
 def transformed(steps: tuple[Step, ...], name: str) -> str:
@@ -146,7 +167,8 @@ class Frame:
             *body,
         ]
         rows = [columns.row(column, label) for column, label in labeled]
-        return Script(lines, rows, [*caveats, *columns.moves(), *self._renamings()])
+        matrix = columns.matrix[[column.position for column, _ in labeled]]
+        return Script(lines, rows, [*caveats, *columns.moves(), *self._renamings()], matrix)
 
     def _data_notes(self) -> Iterator[str]:
         for variable, term in self.layout.variables.items():

@@ -11,7 +11,7 @@ from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.symmetric import NORMAL, student_t
 from jmprior.core.findings import Finding
 from jmprior.core.terms.transforms import Power
-from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.columns import NORMALS, Covering, Menu, Offer, PackageColumn, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script, caveat
 from jmprior.render.export.r import Frame, combined, deparsed, vector
 from jmprior.render.export.text import call, comment
@@ -226,3 +226,17 @@ def _approximations(priors: PackagePriors) -> Iterator[Finding]:
             f"center (exactly, {exact[0]:.4g}) and its 99.95% point {used[1]:.4g} (exactly, {exact[1]:.4g}). The "
             "target stan gives the exact prior."
         )
+
+
+def _menus(columns: PackageColumns) -> list[Menu]:
+    """A t is no cover here: stan_jm fits only a series for it, so weights from the exact density would be wrong."""
+    markers, covariates = columns.by_kind
+    heavy = Offer(["student_t", "cauchy"])
+    # A Laplace cover of covariates would change the prior of those that the user adds.
+    return [
+        Menu(markers, [NORMALS, Offer(["laplace"], ["laplace"]), heavy]),
+        Menu(covariates, [NORMALS, Offer(["laplace"]), heavy]),
+    ]
+
+
+COVERING = Covering(_menus, lambda _: ["draws <- as.data.frame(posterior::as_draws_df(as.array(fit$stanfit)))"])
