@@ -46,6 +46,10 @@ def test_against_the_service(name, run_testthat, service_url):
     run_testthat(name, JMPRIOR_URL=service_url)
 
 
+def test_cover(run_testthat, service_url):
+    run_testthat("cover", JMPRIOR_URL=service_url)
+
+
 def test_batch(run_testthat, service_url):
     run_testthat("batch", JMPRIOR_URL=service_url)
 

@@ -7,8 +7,9 @@ nothing from export. Run with -s to see the figures.
 import math
 
 import pytest
+from scipy import stats
 
-from tests.render.export_cases import mixture, run_r
+from tests.render.export_cases import mixture, prior, run_r
 from tests.support import ROOT, answer, normal, standardize, term
 
 PBC = """
@@ -188,3 +189,33 @@ def test_jmpost(sharp, like_jmpost, service_url, tmp_path, monkeypatch):
     monkeypatch.setenv("JMPOST_CACHE_DIR", str(like_jmpost.parent))
     ours = through_a_cover("jmpost", PBC + FROM_BASELINE + JMPOST, sharp, service_url, tmp_path)
     assert_agree(ours, in_stan(PBC + FROM_BASELINE, like_jmpost, sharp, tmp_path))
+
+
+RSTANARM = """
+    long_data <- transform(rstanarm::pbcLong, bili = exp(logBili))
+    event_data <- rstanarm::pbcSurv
+    time_var <- "year"
+    id_var <- "id"
+    formula_bili <- log(bili) ~ year + (1 | id)
+    event_formula <- survival::Surv(futimeYears, death) ~ trt
+    stan_jm <- function(...) rstanarm::stan_jm(..., chains = 1, iter = 1600, init = "0", seed = 1, refresh = 0)
+"""
+
+
+@pytest.mark.fitters("rstanarm")
+def test_rstanarm_gives_a_tight_prior_back_through_a_laplace(service_url, tmp_path):
+    """The data hardly move so tight a prior, so the weights are right only if stan_jm fitted exactly the cover."""
+    terms = [
+        term(prior("logistic", location=2, scale=0.004), standardize(0, 2), marker="bili", modeled_as="log"),
+        term(prior("half_normal", scale=0.01), marker="trt", unit=None, feature="covariate"),
+    ]
+    contrasts = [{"marker": "bili", "ratio": math.e**2}, {"marker": "trt", "by": 1}]
+    exported = answer("export", target="rstanarm", terms=terms, cover=True, contrasts=contrasts)
+    assert [each["prior"]["family"] for each in exported["terms"]] == ["laplace", "normal"]
+    client = CLIENT.format(package=ROOT / "clients/r", url=service_url)
+    ending = 'result <- subset(reweighted$hazard_ratios, specification == "stated")'
+    rows = run_r("\n".join([client, RSTANARM, exported["code"], ending]), tmp_path)
+    print(rows)
+    for row, stated in zip(rows, (stats.logistic(2, 0.004), stats.halfnorm(0, 0.01)), strict=True):
+        quantiles = [row[name] for name in ("log_lower", "log_median", "log_upper")]
+        assert quantiles == pytest.approx(stated.ppf([0.025, 0.5, 0.975]), abs=3 * row["error_estimate"])

@@ -37,6 +37,7 @@ SAMPLES = dict.fromkeys(VALIDATORS, 8) | {
     "reweighting": 6,
     "rule": 4,
     "information": 1,
+    "cover": 6,
 }
 DOCUMENTS = ("figures", "report")
 # Numbers that an answer only repeats from the request or from the table of units, or that number its rows.

@@ -9,7 +9,7 @@ from validation.fitter_code import priors_in
 from validation.oracle.pieces import Piece, law_of
 from validation.oracle.precision import Exact, Json, mp
 from validation.random_priors import log_uniform
-from validation.trial import Trial
+from validation.trial import Trial, Variant
 
 PACKAGES = ("jmbayes2", "rstanarm", "inlajoint", "jmpost")
 # A narrow cover far from zero magnifies the rounding of its center.
@@ -33,7 +33,16 @@ def trial(rng: Random) -> Trial:
     if any(not isinstance(part, Piece) for _, part in law_of(stated[0], mp.one)):
         return Trial(request, operation="export", refusal="not_expressible")
     shares = [rng.random() for _ in range(6)]
-    return Trial(request, judge=lambda answer: _judge(request, shares, answer), operation="export")
+    return Trial(
+        request,
+        judge=lambda answer: _judge(request, shares, answer),
+        variants=lambda answer: [Variant("order", request | {"terms": terms[::-1]}, _ratios(answer), _ratios)],
+        operation="export",
+    )
+
+
+def _ratios(answer: Json) -> Json:
+    return {row["name"]: float(row["largest_ratio"]) for row in answer["covers"]}
 
 
 def _stated(prior: Json) -> Json:

@@ -31,7 +31,7 @@ as_answer <- function(answer, tables) {
       unlist(value)
     } else if (field == "columns") {
       as.character(unlist(nulls_as_na(value)))
-    } else if (field == "fitted") {
+    } else if (field %in% c("fitted", "update")) {
       value
     } else {
       nulls_as_na(value)

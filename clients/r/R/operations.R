@@ -83,8 +83,8 @@ jm_draws <- function(terms, n, seed, contrasts = NULL, ..., joint_prior = NULL, 
   run("draws", service, terms, joint_prior, list(n = n, seed = seed, contrasts = contrasts, ...))
 }
 
-jm_export <- function(terms, target, ..., joint_prior = NULL, service = jm_service()) {
-  run("export", service, terms, joint_prior, list(target = target, ...))
+jm_export <- function(terms, target, ..., cover = NULL, contrasts = NULL, joint_prior = NULL, service = jm_service()) {
+  run("export", service, terms, joint_prior, list(target = target, cover = cover, contrasts = contrasts, ...))
 }
 
 jm_catalog <- function(service = jm_service()) {

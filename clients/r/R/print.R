@@ -5,7 +5,7 @@ INTERVALS <- c(prior = "prior", posterior = "credible", estimate = "confidence")
 
 print.jmprior_result <- function(x, digits = 4, rows = 10, ...) {
   unlisted <- c("terms", "joint_prior", "fitted", "columns", "findings", "question", "interpretation", "approximation")
-  for (field in setdiff(names(x), c(unlisted, "jmprior_version"))) {
+  for (field in setdiff(names(x), c(unlisted, "update", "jmprior_version"))) {
     value <- x[[field]]
     if (is.data.frame(value)) {
       print_table(value, field, digits, rows)

@@ -6,8 +6,7 @@ the package cannot express is refused as `not_expressible`, with what it would a
 cannot take is replaced by one that it can, and the code goes on to reweight the draws to the stated prior.
 """
 
-from contextlib import suppress
-
+from jmprior.core import work
 from jmprior.core.checks.common import common_findings
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
@@ -21,6 +20,8 @@ from jmprior.schemas.export import CoverRow, ExportRequest, ExportResponse
 from jmprior.schemas.terms import as_request
 
 _OFFER = " Or send cover: true, to fit a prior that this package takes and reweight the draws to the stated one."
+# A refusal must be quick. Where trying the cover would take more than this, it is offered untried.
+_WORK_FOR_AN_OFFER = 10_000_000
 _UNNEEDED = Finding(
     "cover_unneeded",
     "info",
@@ -68,10 +69,14 @@ def _script(request: ExportRequest, stated: Specification) -> tuple[Script, Cove
 
 
 def _cover_would_help(request: ExportRequest, stated: Specification) -> bool:
-    with suppress(Refusal):
-        cover = cover_for(request.target, stated, request)
-        return bool(cover and script_for(request.target, cover.specification, request))
-    return False
+    with work.Budget(_WORK_FOR_AN_OFFER):
+        try:
+            cover = cover_for(request.target, stated, request)
+            return bool(cover and script_for(request.target, cover.specification, request))
+        except Refusal:
+            return False
+        except work.OverBudget:
+            return True
 
 
 def _cover_rows(covered: Covered, stated: Specification) -> list[CoverRow]:

@@ -112,7 +112,8 @@ def _points_of(component: Component) -> Array:
     quantiles = alone.quantiles(Probabilities.of(_LEVELS))
     # Rounding can put a bound itself just outside the support, so points just inside it are taken too.
     shares = np.array([1e-9, *np.linspace(0, 1, 121), 1 - 1e-9])
-    return np.clip(np.concatenate([quantiles, lower + shares * (upper - lower), [upper]]), lower, upper)
+    points: Array = np.clip(np.concatenate([quantiles, lower + shares * (upper - lower), [upper]]), lower, upper)
+    return points
 
 
 def rounded_up(value: float) -> float:

@@ -99,7 +99,7 @@ class _Covers:
         for choice, others in (each for each in possible if len(each[1]) == fewest):
             new = {
                 term: self._of(term, choice._replace(families=["normal"], truncation=False) if term in tied else choice)
-                for term in others
+                for term in work.each(others)
             }
             if not best or improves_on([own for _, own in new.values()], [own for _, own in best.values()]):
                 best = new
@@ -213,7 +213,7 @@ def _independent(cover: Cover, terms: Sequence[int], groups: Sequence[Group], ma
         raise _beyond_numbers(stated, columns[0])
     _require_density(normal, stated, columns)
     rows = np.flatnonzero(matrix[:, columns].any(axis=1))
-    own = matrix[np.ix_(rows, columns)]
+    own = matrix[rows][:, columns]
     fitted, allowed = normal.mapped(own), np.eye(len(matrix), dtype=bool)
     for group in (group for group in groups if group.correlated):
         allowed[np.ix_(group.rows, group.rows)] = True
@@ -224,7 +224,7 @@ def _independent(cover: Cover, terms: Sequence[int], groups: Sequence[Group], ma
     root = np.linalg.cholesky(kept)
     factor = rounded_up(math.sqrt(np.linalg.eigvalsh(np.linalg.solve(root, np.linalg.solve(root, correlation).T))[-1]))
     scales = fitted.scales * np.where(np.count_nonzero(correlation, axis=1) > 1, factor, 1.0)
-    wider = Elliptical(math.inf, np.zeros(len(rows)), scales[:, None] * root).mapped(np.linalg.inv(own))
+    wider = Elliptical(math.inf, np.zeros(len(rows)), scales[:, None] * root).mapped(np.linalg.inv(own).astype(float))
     priors = [None if term in terms else prior for term, prior in enumerate(stated.priors)]
     specification = Specification.of(model, priors, wider._replace(location=normal.location))
     return _with_joint(cover, specification, normal, columns, _radius(normal))

@@ -48,7 +48,7 @@ def cover_for(target: str, stated: Specification, data: DataSettings) -> Cover |
         return None
     columns = plan(Layout(stated.model, data.time_unit, data.glmms or []))
     # Otherwise the package's coefficients are tied to each other under any prior.
-    if not len(columns.all) == len(stated.model.columns) == len(np.unique(np.flatnonzero(columns.matrix.any(axis=0)))):
+    if len(columns.all) != len(stated.model.columns):
         return None
     groups = [_group(menu, columns, stated) for menu in _PACKAGES[target].menus(columns) if menu.columns]
     found = cover(stated, groups, columns.matrix)
