@@ -155,7 +155,8 @@ def _findings(found: Cover, stated: Specification) -> Iterator[Finding]:
         "cover",
         f"The fit is NOT under the stated prior of {listed(columns[column].name for column in found.bounds)}, but "
         "under a cover for it. Report nothing from the fit itself: its summaries and predictions are the cover's. "
-        "Reweight its draws with update, and read the rows of the specification named stated.",
+        "Reweight its draws with update, and read the rows of the specification named stated. That costs effective "
+        "draws, most of all where the data conflict with the prior, so run longer chains than usual.",
     )
     if ratio > _COSTLY:
         yield Finding(
