@@ -6,6 +6,7 @@ from random import Random
 from validation.operations import (
     arms,
     compare,
+    cover,
     curves,
     decision_rule,
     densities,
@@ -51,6 +52,7 @@ VALIDATORS: dict[str, tuple[Callable[[Random], Trial], int]] = {
 SUITES = VALIDATORS | {
     "reweighting": (update.from_draws, 100),
     "fitted": (fitted.trial, 400),
+    "cover": (cover.trial, 150),
     "rule": (decision_rule.trial, 100),
     "information": (information.trial, 24),
 }

@@ -49,6 +49,9 @@ FINDINGS: dict[str, str] = {
     "rounded_prior": "Rounding took the prior further from the exact one than it would otherwise be.",
     "visit_schedule": "A trial has visits that nobody attends, or too few to fit its mixed model.",
     "prior_moved": "The exported prior is stated for the package's own term, which is scaled differently.",
+    "prior_covered": "The code fits a cover, so the fit is not under the stated prior until it is reweighted.",
+    "cover_limited": "A cover bounds the weights only within a range, or may leave few effective draws.",
+    "cover_unneeded": "A cover was asked for, but the target takes the stated priors.",
     "package_caveat": "The fitting package does something that its users should know.",
 }
 
