@@ -28,10 +28,6 @@ class Implications(NamedTuple):
     tails: tuple[Array, Array]
     findings: list[Finding]
 
-    def sums_of(self, contrast: int, unit: float = 1.0) -> Sums:
-        """One contrast's log hazard ratio, in multiples of `unit`."""
-        return self.specification.coefficients.project(self.contrasts.differences[contrast, None] / unit)
-
 
 def implications(
     specification: Specification,

@@ -142,7 +142,7 @@ def _type_the_batch(schemas: Json) -> None:
 
 def _move_defaults(schema: Json) -> None:
     """Generators such as openapi-typescript make a field with a `default` required, so defaults go in the text."""
-    for name, field in schema["properties"].items():
+    for name, field in schema.get("properties", {}).items():
         if (default := field.pop("default", None)) is None:
             continue
         if "const" in field:

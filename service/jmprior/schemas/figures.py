@@ -15,6 +15,7 @@ from jmprior.schemas.curves import CurveSettings
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts
 from jmprior.schemas.trajectories import TrajectorySettings
+from jmprior.schemas.wire import Wire
 
 FIGURES = ("density", "forest", "curve", "trajectory")
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
@@ -23,11 +24,22 @@ IntervalLevel = Annotated[Level, about("The level of the central intervals.", PR
 OwnName = Annotated[Label, about("The prior's name beside its alternatives or a fit.")]
 
 
-class FiguresRequest(FittedRequest):
+class Sheet(Wire):
+    """The file that a figure is drawn in."""
+
+    format: Annotated[str, OneOf(MEDIA_TYPES), about("The file's format.")] = "svg"
+    title: Annotated[Text | None, about("A title above the figure.")] = None
+    width: Annotated[Number, about("The width.", "inches", ge=3, le=20)] = 6.5
+    height: Annotated[Number | None, about("The height. Left out, it fits the content.", "inches", ge=2, le=40)] = None
+    dpi: Annotated[
+        int, about(f"A PNG's resolution, for up to {limits.PIXELS:,} pixels.", "per inch", ge=50, le=1200), NOT_BOOLEAN
+    ] = 200
+
+
+class FiguresRequest(Sheet, FittedRequest):
     """Terms, and which figure to draw of them. What only another figure needs is not used."""
 
     figure: Annotated[str, OneOf(FIGURES), about("Which figure.")]
-    format: Annotated[str, OneOf(MEDIA_TYPES), about("The file's format.")] = "svg"
     contrasts: Annotated[
         SomeContrasts | None,
         about(
@@ -48,12 +60,6 @@ class FiguresRequest(FittedRequest):
         TrajectorySettings | None, about(f"For trajectory, with up to {limits.DRAWN_POINTS:,} points.")
     ] = None
     level: IntervalLevel = 0.95
-    title: Annotated[Text | None, about("A title above the figure.")] = None
-    width: Annotated[Number, about("The width.", "inches", ge=3, le=20)] = 6.5
-    height: Annotated[Number | None, about("The height. Left out, it fits the content.", "inches", ge=2, le=40)] = None
-    dpi: Annotated[
-        int, about(f"A PNG's resolution, for up to {limits.PIXELS:,} pixels.", "per inch", ge=50, le=1200), NOT_BOOLEAN
-    ] = 200
 
 
 def require_few_ratios(

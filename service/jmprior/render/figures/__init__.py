@@ -1,7 +1,7 @@
 """Results as SVG or PNG.
 
-`plots` says what a figure shows, and a module for each kind draws it on a `canvas`. Ratios stay on the log scale until
-they are written as text, so one beyond a double is drawn like any other.
+`plots` says what a figure shows. The `_views` modules make a plot from an analysis, and a module for each kind draws it
+on a `canvas`. Ratios stay on the log scale until they are written, so one beyond a double is drawn like any other.
 """
 
 from jmprior.render.figures.plots import Page, Plot

@@ -10,6 +10,9 @@ from matplotlib.axes import Axes
 from jmprior.core.arrays import Array, Index
 from jmprior.core.coefficients.protocol import PRIOR
 from jmprior.render.figures.canvas import (
+    GAP,
+    GAP_SAMPLE,
+    GUIDE,
     INK,
     LINE,
     MARGIN,
@@ -20,24 +23,21 @@ from jmprior.render.figures.canvas import (
     TINT,
     Canvas,
     across,
-    padded,
     set_ticks,
 )
+from jmprior.render.figures.key import Entry, Key
 from jmprior.render.figures.lettering import SIZE, SMALL, emphasis, width_of, wrapped
 from jmprior.render.figures.plots import FEWEST_JOINED, Band, Bands, Page, Series
+from jmprior.render.figures.spans import padded
 from jmprior.render.figures.ticks import linear_ticks, log_ticks
 from jmprior.render.figures.wording import center_name, interval_name, level_text
 
-_SWATCH, _GUTTER = 16.0, 22.0
-_GRAY = "#e4e4e4"
+_GUTTER = 22.0
 _REFERENCE: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 5, "color": INK, "markerfacecolor": "white"}
-_KNOT: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (1, 2))}
 _PRIOR_MEDIAN: dict[str, Any] = {"color": PENS[1].color, "linewidth": 1.3, "linestyle": PENS[1].dashes}
 _PRIOR_FILL, _PRIOR_EDGE = "#fbeadb", "#e3a36f"
 # A prior may widen a fit's view by this share of it on each side, so the fit keeps half the height.
 _WIDER = 0.5
-
-Entry = tuple[str, dict[str, Any]]
 
 
 def draw_bands(plot: Bands, page: Page) -> Canvas:
@@ -58,13 +58,13 @@ def draw_bands(plot: Bands, page: Page) -> Canvas:
     rows = math.ceil(len(panels) / min(int(page.width / 2.1), 4))
     columns = math.ceil(len(panels) / rows)
     heading = wrapped(plot.heading, canvas.room, bold=True) if plot.heading else []
-    key = _key_rows(_entries(plot, any(each.knots for each in panels)), canvas.room)
+    key = Key(_entries(plot, any(each.knots for each in panels)), canvas.room)
     x_label = wrapped(plot.x_label + ", log scale" * bool(logged), canvas.room - 70, most=2)
     # The labels beside the axis are not known until the height is, so titles are wrapped to leave room for any.
     title_room = (canvas.room - 100) / columns - _GUTTER * (columns > 1)
     titles = [wrapped(each.cause, title_room, bold=True) if each.cause else [] for each in panels]
     above = (LINE * max(map(len, titles)) + 4) * any(titles)
-    head, around = (LINE + 3) * len(heading) + LINE * len(key) + 8, above + TICK_ROOM
+    head, around = (LINE + 3) * len(heading) + key.height + 8, above + TICK_ROOM
     usual = min(max(0.4 * canvas.width / math.sqrt(rows), 130.0), 400.0)
     height = canvas.reserve(head + rows * around + LINE * len(x_label), rows * usual, rows * 40.0) / rows
     top, whole = canvas.top + head + above, rows * (height + around) - around
@@ -89,7 +89,7 @@ def draw_bands(plot: Bands, page: Page) -> Canvas:
         x = MARGIN + SIZE + number * LINE
         canvas.write(x, top + whole / 2 - SIZE, [line], ha="center", rotation=90, rotation_mode="anchor")
     canvas.write(MARGIN, canvas.top, heading, **emphasis(heading))
-    _draw_key(canvas, key, canvas.top + (LINE + 3) * len(heading))
+    key.draw(canvas, canvas.top + (LINE + 3) * len(heading))
     return canvas
 
 
@@ -106,12 +106,10 @@ def _y_view(series: Sequence[Series]) -> tuple[tuple[float, float], bool]:
 
 def _draw_panel(axes: Axes, plot: Bands, series: Series, place: Callable[[Any], Array]) -> None:
     for lower, upper in plot.undefined:
-        axes.axvspan(
-            *place([lower, upper]), facecolor=_GRAY, edgecolor="#9a9a9a", hatch="///", lw=1.0 * (lower == upper)
-        )
+        axes.axvspan(*place([lower, upper]), lw=1.0 * (lower == upper), **GAP)
     axes.axhline(0, color=MUTED, linewidth=0.7, zorder=1.5)
     for knot in place(series.knots):
-        axes.axvline(knot, zorder=1.5, **_KNOT)
+        axes.axvline(knot, zorder=1.5, **GUIDE)
     if plot.x.size >= FEWEST_JOINED:
         breaks = np.searchsorted(plot.x, [lower / 2 + upper / 2 for lower, upper in plot.undefined])
         _joined(axes, series, place(plot.x), breaks)
@@ -170,32 +168,9 @@ def _entries(plot: Bands, has_knots: bool) -> list[Entry]:
         entries.append(("Prior median", _PRIOR_MEDIAN))
         entries.append((interval_name(PRIOR, prior[1].level), {"color": _PRIOR_FILL, "linewidth": 8}))
     if has_knots:
-        entries.append(("Knot", _KNOT))
+        entries.append(("Knot", GUIDE))
     if plot.reference is not None:
         entries.append(("Reference", _REFERENCE))
     if plot.undefined:
-        entries.append(("Link undefined", {"color": "#c4c4c4", "linewidth": 8, "dashes": (0.3, 0.12)}))
+        entries.append(("Link undefined", GAP_SAMPLE))
     return entries
-
-
-def _key_rows(entries: Sequence[Entry], room: float) -> list[list[tuple[float, Entry]]]:
-    """The entries in lines, each with its distance from the margin."""
-    rows: list[list[tuple[float, Entry]]] = [[]]
-    x = 0.0
-    for entry in entries:
-        width = _SWATCH + 4 + width_of(entry[0], SMALL)
-        if x + width > room:
-            rows.append([])
-            x = 0.0
-        rows[-1].append((x, entry))
-        x += width + 12
-    return rows
-
-
-def _draw_key(canvas: Canvas, rows: Sequence[Sequence[tuple[float, Entry]]], start: float) -> None:
-    for number, row in enumerate(rows):
-        top = start + number * LINE
-        for x, (label, style) in row:
-            ends = [_SWATCH - 4] if "marker" in style else [0.0, _SWATCH]
-            canvas.line([MARGIN + x + end for end in ends], [top + 5] * len(ends), **style)
-            canvas.write(MARGIN + x + _SWATCH + 4, top, [label], SMALL)

@@ -13,8 +13,9 @@ from matplotlib.transforms import Affine2D
 from jmprior import __version__
 from jmprior.core.errors import Refusal
 from jmprior.render.figures.lettering import LEADING, SIZE, SMALL, TITLE, emphasis, width_of, wrapped
-from jmprior.render.figures.plots import Page
+from jmprior.render.figures.plots import BEFORE, CROWD, DATA, Page
 from jmprior.render.figures.ticks import Ticks, log_ticks
+from jmprior.render.figures.writing import Writing
 from jmprior.schemas import limits
 
 _MAKER = f"jmprior {__version__}"
@@ -26,12 +27,22 @@ LINE = SIZE * LEADING
 TICK_ROOM = 18.0
 # Behind text that may cross a line.
 CLEARED = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
+GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (1, 2))}
+# Where there is nothing to draw, and its sample in a key.
+GAP: dict[str, Any] = {"facecolor": "#e4e4e4", "edgecolor": "#9a9a9a", "hatch": "///"}
+GAP_SAMPLE: dict[str, Any] = {"color": "#c4c4c4", "linewidth": 8, "dashes": (0.3, 0.12)}
 
 
 class Pen(NamedTuple):
     color: str
     dashes: Any
     marker: str
+    hollow: bool = False
+
+    @property
+    def point(self) -> dict[str, Any]:
+        fill = "white" if self.hollow else self.color
+        return {"color": self.color, "marker": self.marker, "markersize": 5, "markerfacecolor": fill}
 
 
 # Okabe and Ito's colors, which the color-blind can tell apart. Dashes and markers say the same in gray.
@@ -43,17 +54,29 @@ PENS = (
     Pen("#333333", (0, (2.5, 2.5)), "v"),
     Pen("#b87f00", (0, (8, 1.5, 1, 1.5, 1, 1.5)), "P"),
 )
+_GRAY_PENS = {
+    DATA: Pen("#4a525b", (0, (3, 1.2, 1, 1.2, 1, 1.2)), "o", hollow=True),
+    BEFORE: Pen("#9099a3", "solid", "v", hollow=True),
+    CROWD: Pen("#9099a3", "solid", "."),
+}
+
+
+def pen_of(number: int) -> Pen:
+    """The first pen is never used again."""
+    return _GRAY_PENS.get(number) or PENS[number and 1 + (number - 1) % (len(PENS) - 1)]
 
 
 class Canvas:
     """`top` is where the free part of the page begins. Call `reserve` once, before drawing on it."""
 
-    def __init__(self, page: Page, notes: Sequence[str] = ()) -> None:
+    def __init__(self, page: Page, notes: Sequence[str] = (), question: str = "") -> None:
         self.page, self.width = page, 72 * page.width
         self.room = self.width - 2 * MARGIN
         self._title = wrapped(page.title, self.room, TITLE, bold=True, most=4) if page.title else []
-        self._notes = [line for note in notes for line in wrapped(note, self.room, SMALL, most=4)]
-        self.top = MARGIN + (len(self._title) * TITLE * LEADING + 6 if self._title else 0)
+        self._notes = [line for note in notes for line in wrapped(note, self.room, SMALL, most=12)]
+        self._question = wrapped(question, self.room, bold=True, most=6) if question else []
+        self._below_title = MARGIN + (len(self._title) * TITLE * LEADING + 6 if self._title else 0)
+        self.top = self._below_title + (len(self._question) * LINE + 6 if question else 0)
 
     def reserve(self, fixed: float, usual: float, least: float) -> float:
         """Size the page for content of which one part can stretch, and give that part's height."""
@@ -71,13 +94,17 @@ class Canvas:
             raise Refusal("limit_exceeded", message, "dpi")
         self.figure = Figure((page.width, self.height / 72), page.dpi if page.format == "png" else 72)
         self.points = Affine2D().scale(1 / self.width, -1 / self.height).translate(0, 1) + self.figure.transFigure
+        self._writing = Writing()
+        self._writing.set_transform(self.points)
+        self.figure.add_artist(self._writing)
         self.write(MARGIN, MARGIN, self._title, TITLE, **emphasis(self._title))
+        self.write(MARGIN, self._below_title, self._question, **emphasis(self._question))
         self.write(MARGIN, self.height - MARGIN - len(self._notes) * SMALL * LEADING, self._notes, SMALL, color=MUTED)
         return self.height - fixed
 
     def write(self, x: float, top: float, lines: Sequence[str], size: float = SIZE, **style: Any) -> None:
         for place, line in enumerate(lines):
-            self.figure.text(x, top + size * (1 + place * LEADING), line, size=size, transform=self.points, **style)
+            self._writing.add(x, top + size * (1 + place * LEADING), line, size=size, **style)
 
     def line(self, x: Sequence[float], y: Sequence[float], **style: Any) -> None:
         self.figure.add_artist(Line2D(x, y, transform=self.points, **style))
@@ -115,10 +142,3 @@ def ratio_axis(axes: Axes, view: tuple[float, float], length: float) -> None:
     axes.set_xlim(view)
     axes.spines["left"].set_visible(False)
     axes.axvline(0, color=MUTED, linewidth=0.7, zorder=1.5)
-
-
-def padded(lower: float, upper: float, share: float = 0.05) -> tuple[float, float]:
-    """A view of log ratios that holds these two and the line at 1."""
-    lower, upper = max(min(lower, 0.0), -1e300), min(max(upper, 0.0), 1e300)
-    margin = share * (upper - lower) if upper - lower > 1e-280 else math.log(2.2)
-    return lower - margin, upper + margin

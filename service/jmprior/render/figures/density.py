@@ -1,6 +1,7 @@
 """A panel for each contrast, with the density of its log hazard ratio under the posterior and each prior."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +10,7 @@ from jmprior.core.coefficients.protocol import PRIOR
 from jmprior.core.wording import percent
 from jmprior.render.figures.canvas import (
     CLEARED,
+    GUIDE,
     LINE,
     MARGIN,
     PALE,
@@ -16,11 +18,12 @@ from jmprior.render.figures.canvas import (
     TICK_ROOM,
     Canvas,
     Pen,
-    padded,
+    pen_of,
     ratio_axis,
 )
 from jmprior.render.figures.lettering import LEADING, SMALL, emphasis, wrapped
-from jmprior.render.figures.plots import Densities, Density, Page, Panel
+from jmprior.render.figures.plots import BEFORE, CROWD, Densities, Density, Page, Panel
+from jmprior.render.figures.spans import padded
 from jmprior.render.figures.wording import (
     RATIO_AXIS,
     estimate_text,
@@ -37,15 +40,16 @@ _LABELED_ATOMS = 6
 def draw_densities(plot: Densities, page: Page) -> Canvas:
     panels, interval = plot.panels, interval_name(plot.source, plot.level)
     ceilings = [_ceiling(panel) for panel in panels]
-    canvas = Canvas(page, [_explanation(plot, ceilings), *plot.notes])
+    canvas = Canvas(page, [_explanation(plot, ceilings), *plot.notes], plot.question)
     columns = 2 if len(panels) > 1 and page.width >= 6 else 1
     if len(panels) == 3 and page.width >= 6.5 and len(panels[0].densities) == 1:
         columns = 3
     width = (canvas.room - _GUTTER * (columns - 1)) / columns
     titles = [wrapped(panel.contrast, width, bold=True) for panel in panels]
-    keys = [[_key(density, panel, interval, width) for density in panel.densities] for panel in panels]
+    keys = [_key(panel, interval, width) for panel in panels]
     heads = [
-        LINE * len(title) + SMALL * LEADING * sum(map(len, key)) + 5 for title, key in zip(titles, keys, strict=True)
+        LINE * len(title) + SMALL * LEADING * sum(len(lines) for _, lines in key) + 5
+        for title, key in zip(titles, keys, strict=True)
     ]
     row_heads = [max(heads[start : start + columns]) for start in range(0, len(panels), columns)]
     rows, foot = len(row_heads), TICK_ROOM + LINE
@@ -57,9 +61,9 @@ def draw_densities(plot: Densities, page: Page) -> Canvas:
         left, top = MARGIN + column * (width + _GUTTER), canvas.top + sum(row_heads[:row]) + row * (height + foot + 10)
         canvas.write(left, top, titles[place], **emphasis(titles[place]))
         y = top + LINE * len(titles[place]) + 1
-        for pen, lines in zip(PENS, keys[place], strict=False):
-            if indent := _SWATCH * (len(panel.densities) > 1):
-                canvas.line([left, left + indent - 5], [y + 5, y + 5], color=pen.color, ls=pen.dashes, lw=1.5)
+        for pen, lines in keys[place]:
+            if (indent := _SWATCH * (len(keys[place]) > 1)) and pen is not None:
+                canvas.line([left, left + indent - 5], [y + 5, y + 5], **_style(pen))
             canvas.write(left + indent, y, lines, SMALL)
             y += SMALL * LEADING * len(lines)
         top += row_heads[row]
@@ -67,18 +71,38 @@ def draw_densities(plot: Densities, page: Page) -> Canvas:
         ratio_axis(axes, view := padded(*panel.view, 0.03), width - 2 * _INSET)
         axes.set_ylim(0, 1.06)
         _shade(axes, panel.densities[0], ceilings[place])
-        for pen, density in zip(PENS, panel.densities, strict=False):
-            heights = np.minimum(density.density / ceilings[place], 2)
-            axes.plot(density.x, heights, color=pen.color, linestyle=pen.dashes, linewidth=1.5)
-            _stems(axes, density, pen, view, 1 - 14 / height)
+        if plot.thresholds:
+            axes.vlines(plot.thresholds, 0, 1.06, **GUIDE)
+        for density in panel.densities:
+            axes.plot(density.x, np.minimum(density.density / ceilings[place], 2), **_style(density.pen))
+            _stems(axes, density, pen_of(density.pen), view, 1 - 14 / height)
         canvas.write(left + width / 2, top + height + TICK_ROOM, [RATIO_AXIS], ha="center")
     return canvas
 
 
-def _key(density: Density, panel: Panel, interval: str, width: float) -> list[str]:
-    if len(panel.densities) > 1:
-        name = wrapped(density.case, width - _SWATCH - SMALL, SMALL, most=1)[0]
-        return wrapped(f"{name}: {estimate_text(density.estimate)}", width - _SWATCH, SMALL, most=4)
+def _style(number: int) -> dict[str, Any]:
+    """Gray lines are thinner, and lie behind the others."""
+    pen, width = pen_of(number), {CROWD: 0.6, BEFORE: 1.0}.get(number, 1.5 if number >= 0 else 1.0)
+    return {"color": pen.color, "linestyle": pen.dashes, "linewidth": width, "zorder": 2 if number >= 0 else 1.8}
+
+
+def _key(panel: Panel, interval: str, width: float) -> list[tuple[int | None, list[str]]]:
+    """Each entry's pen, if it is drawn, and its lines."""
+
+    def lines(name: str, numbers: str) -> list[str]:
+        name = wrapped(name, width - _SWATCH - SMALL, SMALL, most=1)[0]
+        return wrapped(f"{name}: {numbers}" if numbers else name, width - _SWATCH, SMALL, most=4)
+
+    if len(panel.densities) + len(panel.absent) == 1:
+        return [(0, _lone_key(panel.densities[0], interval, width))]
+    drawn = {
+        each.pen: lines(each.case, "" if each.pen == CROWD else estimate_text(each.estimate))
+        for each in panel.densities
+    }
+    return [*drawn.items(), *((None, lines(each.name, each.reason.lower())) for each in panel.absent)]
+
+
+def _lone_key(density: Density, interval: str, width: float) -> list[str]:
     median = estimate_texts(density.estimate)[1]
     if density.estimate.lower == density.estimate.upper and not density.x.size and len(density.atoms) == 1:
         return wrapped(f"Fixed at {median}", width, SMALL)
@@ -92,7 +116,9 @@ def _explanation(plot: Densities, ceilings: list[float]) -> str:
     densities = [(each, top) for panel, top in zip(plot.panels, ceilings, strict=True) for each in panel.densities]
     sentences = []
     continuous = any(each.x.size for each, _ in densities)
-    if continuous and plot.source != PRIOR:
+    if continuous and plot.meaning:
+        sentences.append(plot.meaning)
+    elif continuous and plot.source != PRIOR:
         sentences.append(f"Height is the {'posterior ' * (len(first) == 1)}density of the log hazard ratio.")
         how = "smoothed from its draws" if plot.source.sampled else "a normal approximation"
         sentences.append(f"The posterior is {how}. Shaded: its central {interval_name(plot.source, plot.level)}.")

@@ -1,15 +1,17 @@
 """Which part of each density to show, and its values there."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from jmprior.analyses.densities import chosen_profile
 from jmprior.analyses.implications import Case
-from jmprior.core.coefficients.protocol import ESTIMATE
+from jmprior.core.arrays import Array
+from jmprior.core.coefficients.protocol import ESTIMATE, Coefficients, Sums
 from jmprior.core.errors import Refusal
 from jmprior.core.summaries import central
-from jmprior.render.figures.plots import Densities, Density, Panel
+from jmprior.render.figures.plots import Absent, Densities, Density, Estimate, Panel
 from jmprior.render.figures.results import cautions, estimate_of
 from jmprior.schemas import limits
 
@@ -21,23 +23,62 @@ _WIDER = 0.75
 _FARTHEST = 1e290
 
 
+class Shown(NamedTuple):
+    """One contrast's log hazard ratio, under one distribution of the coefficients."""
+
+    name: str
+    coefficients: Coefficients
+    differences: Array
+    estimate: Estimate
+    pen: int = 0
+    # Where the request holds it, if it is an alternative.
+    path: str = ""
+
+    @staticmethod
+    def of(name: str, coefficients: Coefficients, differences: Array, level: float, pen: int = 0) -> "Shown":
+        quantiles = coefficients.project(differences[None]).quantiles(central([level]))[0][0] + 0.0
+        return Shown(name, coefficients, differences, Estimate(*quantiles.tolist()), pen)
+
+    @staticmethod
+    def of_case(case: Case, contrast: int, pen: int = 0) -> "Shown":
+        coefficients, differences = case.implied.specification.coefficients, case.implied.contrasts.differences
+        return Shown(case.name, coefficients, differences[contrast], estimate_of(case, contrast), pen, case.path)
+
+    def sums(self, unit: float = 1.0) -> Sums:
+        return self.coefficients.project(self.differences[None] / unit)
+
+
 def density_plot(cases: Sequence[Case]) -> Densities:
-    panels, contrasts, source = [], cases[0].implied.contrasts, cases[0].implied.specification.source
+    contrasts, source = cases[0].implied.contrasts, cases[0].implied.specification.source
     if source == ESTIMATE:
         message = (
             "An estimate has a confidence interval, but gives the hazard ratio no probability distribution, so there "
             "is no density to draw. Use a forest figure."
         )
         raise Refusal("invalid_request", message, "figure")
+    level, panels = cases[0].implied.summaries.coverages[0], []
     for contrast in range(len(contrasts.labels)):
-        view = _view([_own_view(case, contrast) for case in cases])
-        panels.append(Panel(contrasts.title(contrast), view, [_density(case, contrast, view) for case in cases]))
-    return Densities(cases[0].implied.summaries.coverages[0], panels, cautions(cases), source)
+        shown = [Shown.of_case(case, contrast, pen) for pen, case in enumerate(cases)]
+        panels.append(panel_of(contrasts.title(contrast), shown, level))
+    return Densities(level, panels, cautions(cases), source)
 
 
-def _own_view(case: Case, contrast: int) -> tuple[float, float]:
-    sums, level = case.implied.sums_of(contrast), case.implied.summaries.coverages[0]
-    lower, _, upper = estimate_of(case, contrast)
+def panel_of(title: str, cases: Sequence[Shown | Absent], level: float, with_medians: bool = False) -> Panel:
+    """The view is made for the first case. `with_medians` widens it to the center of each, however far off."""
+    shown = [each for each in cases if isinstance(each, Shown)]
+    views = [_own_view(each, level) for each in shown]
+    lower, upper = view = _view(views)
+    if with_medians:
+        medians = np.clip([each.estimate.median for each in shown], -_FARTHEST, _FARTHEST)
+        lowest, highest = min(own[0] for own in views), max(own[1] for own in views)
+        room = _BEYOND * (max(upper, medians.max()) - min(lower, medians.min()))
+        view = min(lower, max(lowest, medians.min() - room)), max(upper, min(highest, medians.max() + room))
+    absent = [each for each in cases if isinstance(each, Absent)]
+    return Panel(title, view, [_density(each, view) for each in shown], absent)
+
+
+def _own_view(case: Shown, level: float) -> tuple[float, float]:
+    sums, (lower, _, upper) = case.sums(), case.estimate
     if level < 0.95 or lower == upper:
         lower, _, upper = sums.quantiles(central([0.95 if lower < upper else 0.999]))[0][0]
     lower, upper = np.clip([lower, upper], -_FARTHEST, _FARTHEST).tolist()
@@ -53,13 +94,13 @@ def _view(views: Sequence[tuple[float, float]]) -> tuple[float, float]:
     return max(lowest, lower - room), min(highest, upper + room)
 
 
-def _density(case: Case, contrast: int, view: tuple[float, float]) -> Density:
-    sums, estimate = case.implied.sums_of(contrast), estimate_of(case, contrast)
+def _density(case: Shown, view: tuple[float, float]) -> Density:
+    sums, estimate = case.sums(), case.estimate
     x = density = np.zeros(0)
     if not sums.discrete[0]:
         # In units of the view, since the chosen points stop where a hazard ratio would overflow.
         unit = view[1] - view[0] or 1.0
-        scaled = case.implied.sums_of(contrast, unit)
+        scaled = case.sums(unit)
         chosen = chosen_profile(scaled, _CHOSEN_POINTS)
         lower, upper = view[0] / unit - 0.03, view[1] / unit + 0.03
         bounds = scaled.supports()[:, 0]
@@ -75,4 +116,4 @@ def _density(case: Case, contrast: int, view: tuple[float, float]) -> Density:
     if (atoms := sums.atoms(0, limits.DRAWN_ATOMS)) is None:
         message = f"A density figure holds up to {limits.DRAWN_ATOMS} point masses. Use a forest figure."
         raise Refusal("limit_exceeded", message, case.path or "terms")
-    return Density(case.name, estimate, x, density, atoms)
+    return Density(case.name, estimate, x, density, atoms, case.pen)

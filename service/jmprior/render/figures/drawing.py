@@ -6,10 +6,12 @@ from matplotlib import style
 
 from jmprior.render.figures.bands import draw_bands
 from jmprior.render.figures.canvas import INK, MUTED
+from jmprior.render.figures.chart import draw_chart
 from jmprior.render.figures.density import draw_densities
-from jmprior.render.figures.forest import draw_forest
+from jmprior.render.figures.forest import draw_intervals
+from jmprior.render.figures.forest_views import intervals_of
 from jmprior.render.figures.lettering import FONT, SIZE, SMALL
-from jmprior.render.figures.plots import Densities, Forest, Page, Plot
+from jmprior.render.figures.plots import Chart, Densities, Forest, Intervals, Page, Plot
 
 _STYLE = {
     # Named outright, the last resort draws a box for a missing glyph without a warning.
@@ -40,8 +42,10 @@ _DRAWING = Lock()
 def drawn(plot: Plot, page: Page) -> bytes:
     # From the defaults, so that a caller's own settings, such as TeX for all text, do not apply.
     with _DRAWING, style.context(["default", _STYLE]):
-        if isinstance(plot, Forest):
-            return draw_forest(plot, page).saved()
+        if isinstance(plot, Forest | Intervals):
+            return draw_intervals(intervals_of(plot) if isinstance(plot, Forest) else plot, page).saved()
+        if isinstance(plot, Chart):
+            return draw_chart(plot, page).saved()
         if isinstance(plot, Densities):
             return draw_densities(plot, page).saved()
         return draw_bands(plot, page).saved()

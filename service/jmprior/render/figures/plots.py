@@ -1,13 +1,17 @@
 """What each kind of figure shows. Every hazard ratio here is its natural log."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from jmprior.core.arrays import Array
+import numpy as np
+
+from jmprior.core.arrays import Array, Index
 from jmprior.core.coefficients.protocol import PRIOR, Source
 
 # Fewer points are not joined: a straight line between them could be far from the curve.
 FEWEST_JOINED = 15
+# Pens are numbered from 0. These gray ones are for the data alone, a prior beside its posterior, and one of many.
+DATA, BEFORE, CROWD = -1, -2, -3
 
 
 class Page(NamedTuple):
@@ -35,6 +39,36 @@ class Forest(NamedTuple):
     estimates: Sequence[Sequence[Estimate]]
     notes: Sequence[str] = ()
     source: Source = PRIOR
+    question: str = ""
+
+
+class Entry(NamedTuple):
+    """An interval, or the words that say why there is none."""
+
+    estimate: Estimate | str
+    pen: int = 0
+
+
+class Row(NamedTuple):
+    """Without entries, it is a heading. A summary is set off from the rows above it."""
+
+    label: str
+    entries: Sequence[Entry] = ()
+    summary: bool = False
+
+
+class Intervals(NamedTuple):
+    """Any forest plot. `subject` and `heading` stand over the labels and over the numbers."""
+
+    question: str
+    subject: str
+    heading: str
+    rows: Sequence[Row]
+    view: tuple[float, float]
+    # The names of pens.
+    key: Sequence[tuple[str, int]] = ()
+    notes: Sequence[str] = ()
+    thresholds: Sequence[float] = ()
 
 
 class Density(NamedTuple):
@@ -45,20 +79,33 @@ class Density(NamedTuple):
     x: Array
     density: Array
     atoms: dict[float, float]
+    pen: int = 0
+
+
+class Absent(NamedTuple):
+    """A density that cannot be drawn."""
+
+    name: str
+    reason: str
+    pen: int = 0
 
 
 class Panel(NamedTuple):
     contrast: str
     view: tuple[float, float]
     densities: Sequence[Density]
+    absent: Sequence[Absent] = ()
 
 
 class Densities(NamedTuple):
     level: float
     panels: Sequence[Panel]
     notes: Sequence[str] = ()
-    # That of each panel's first density. All others are priors.
+    # That of each panel's first density. All others are priors, unless `meaning` says what they are.
     source: Source = PRIOR
+    question: str = ""
+    meaning: str = ""
+    thresholds: Sequence[float] = ()
 
 
 class Band(NamedTuple):
@@ -92,4 +139,70 @@ class Bands(NamedTuple):
     source: Source = PRIOR
 
 
-Plot = Forest | Densities | Bands
+class Scale(NamedTuple):
+    """An axis. On a log one, the view and all places are natural logs."""
+
+    kind: Literal["linear", "log", "probability"]
+    view: tuple[float, float]
+    label: str = ""
+
+
+class Ribbon(NamedTuple):
+    name: str
+    lower: Array
+    upper: Array
+
+
+class Line(NamedTuple):
+    """A nan breaks it. `marked` are the places, in `x`, of the points that get a marker."""
+
+    name: str
+    x: Array
+    y: Array
+    pen: int = 0
+    marked: Index = np.zeros(0, dtype=np.intp)
+    joined: bool = True
+    band: Ribbon | None = None
+    # For more lines than there are pens: from 0, the palest, to 1.
+    depth: float | None = None
+
+
+class Guide(NamedTuple):
+    """A line across the frame at a level, or up it at a place."""
+
+    name: str
+    kind: Literal["level", "place"]
+    at: float
+
+
+class Spot(NamedTuple):
+    name: str
+    x: float
+    y: float
+
+
+class Gap(NamedTuple):
+    name: str
+    lower: float
+    upper: float
+
+
+class Frame(NamedTuple):
+    """One panel of a chart. Its title says what its vertical axis shows."""
+
+    title: str
+    y: Scale
+    lines: Sequence[Line]
+    guides: Sequence[Guide] = ()
+    spots: Sequence[Spot] = ()
+    gaps: Sequence[Gap] = ()
+
+
+class Chart(NamedTuple):
+    question: str
+    x: Scale
+    frames: Sequence[Frame]
+    notes: Sequence[str] = ()
+
+
+Plot = Forest | Intervals | Densities | Bands | Chart

@@ -1,34 +1,22 @@
-"""A figure for a protocol, as SVG or PNG.
-
-`density` and `forest` show contrasts, under the fit, the prior and any alternatives. `curve` shows the hazard ratio
-across a marker's range, or one contrast's over time, and `trajectory` shows it between two subjects over time. Each
-cause has its own row or panel.
-"""
+"""Figures of a request's own priors and fit."""
 
 from typing import TypeVar
 
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
 from jmprior.operations.alternatives import Comparison
-from jmprior.render.figures import draw
 from jmprior.render.figures.band_views import curve_plot, trajectory_plot
 from jmprior.render.figures.density_views import density_plot
-from jmprior.render.figures.plots import Page, Plot
+from jmprior.render.figures.plots import Plot
 from jmprior.render.figures.results import fit_first, forest_plot
 from jmprior.schemas import limits
 from jmprior.schemas.contrasts import build_contrasts
-from jmprior.schemas.documents import Document
-from jmprior.schemas.figures import MEDIA_TYPES, FiguresRequest, refuse_beside_lone_fit, require_few_ratios
+from jmprior.schemas.figures import FiguresRequest, refuse_beside_lone_fit, require_few_ratios
 
 _T = TypeVar("_T")
 
 
-def figures(request: FiguresRequest) -> Document:
-    page = Page(request.format, request.title, request.width, request.height, request.dpi)
-    return Document(draw(_plot(request), page), MEDIA_TYPES[request.format])
-
-
-def _plot(request: FiguresRequest) -> Plot:
+def prior_figure(request: FiguresRequest) -> Plot:
     def needed(value: _T | None, field: str) -> _T:
         if value is None:
             raise Refusal("invalid_request", f"A {request.figure} figure needs {field}.", field)
@@ -47,14 +35,14 @@ def _plot(request: FiguresRequest) -> Plot:
         request.time_unit,
     )
     priors = len(request.alternatives) + comparison.shows_prior(request.alternatives) + bool(request.fitted)
-    _require_readable(request.figure, comparison.contrasts, priors, bool(request.fitted))
+    require_readable(request.figure, comparison.contrasts, priors, bool(request.fitted))
     if request.fitted and not comparison.shows_prior(request.alternatives):
         refuse_beside_lone_fit(request, ["name"])
     cases = fit_first(list(comparison.cases(request.name, request.alternatives)))
     return forest_plot(cases) if request.figure == "forest" else density_plot(cases)
 
 
-def _require_readable(figure: str, contrasts: Contrasts, priors: int, fitted: bool) -> None:
+def require_readable(figure: str, contrasts: Contrasts, priors: int, fitted: bool) -> None:
     if figure == "forest":
         require_few_ratios(
             "A forest figure", limits.FOREST_ROWS, contrasts, "Split it.", priors, "source" if fitted else "prior"
