@@ -5,9 +5,7 @@ import numpy as np
 from jmprior.analyses.design.plan import Design
 from jmprior.analyses.design.question import question, treatment_findings
 from jmprior.core.checks.common import common_findings
-from jmprior.core.errors import Refusal
 from jmprior.operations import tables
-from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.design import DesignRequest, DesignResponse
 from jmprior.schemas.design_trial import ByScheduleRow, ScheduleRow
 
@@ -15,12 +13,7 @@ from jmprior.schemas.design_trial import ByScheduleRow, ScheduleRow
 def design(request: DesignRequest) -> DesignResponse:
     specification = request.build()
     model = specification.model
-    contrasts = build_contrasts(model, request.contrasts) if request.contrasts else None
-    if contrasts is None or contrasts.contrast_of.any():
-        if request.ratio_field:
-            raise Refusal("invalid_request", f"{request.ratio_field} needs exactly one contrast.", "contrasts")
-        contrasts = None
-    claim = request.claim(specification, contrasts, 0, "contrasts")
+    claim, _ = request.own_claim(specification)
     found = request.analyze(specification, claim)
     rule, grid, design_prior = found.rule, found.by_effect, request.built_design_prior(model)
     findings = [*common_findings(specification), *found.findings, *treatment_findings(model, claim)]

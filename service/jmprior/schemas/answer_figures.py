@@ -2,11 +2,13 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import RootModel, ValidatorFunctionWrapHandler, model_validator
+from pydantic import RootModel, StrictBool, ValidatorFunctionWrapHandler, model_validator
 
 from jmprior.core.wording import listed, number
 from jmprior.schemas.answers import PROBABILITY
+from jmprior.schemas.arms import ArmsRequest
 from jmprior.schemas.base import Level, OneOf, about
+from jmprior.schemas.design import DesignRequest
 from jmprior.schemas.elicit import ElicitRequest
 from jmprior.schemas.figures import FIGURES, FiguresRequest, IntervalLevel, Sheet
 from jmprior.schemas.hazard_ratios import Levels, SomeContrasts
@@ -16,6 +18,8 @@ from jmprior.schemas.wire import Wire, advice_for, fixed_name, refuse, unboxed
 
 _OF_A_PRIOR = ("density", "forest")
 _OF_UPDATE = ("posterior_forest", "posterior_density", "tipping")
+_OF_DESIGN = ("power", "success")
+_OF_ARMS = ("power", "survival")
 
 
 class SynthesizeFigure(Sheet, SynthesizeRequest):
@@ -47,11 +51,7 @@ class _OneLevel(Wire):
     @property
     def other_levels(self) -> list[str]:
         """A note for the figure, where levels were asked for that it leaves out."""
-        stated = (
-            self.levels
-            if self.levels != type(self).model_fields["levels"].get_default(call_default_factory=True)
-            else []
-        )
+        stated = self.levels if self.levels != [0.95] else []
         others = [number(level) for level in dict.fromkeys(stated) if level != self.drawn_level]
         return [f"The request’s other levels are not drawn: {listed(others)}."] if others else []
 
@@ -62,12 +62,27 @@ class UpdateFigure(Sheet, _OneLevel, UpdateRequest):
     figure: Annotated[str, OneOf(_OF_UPDATE), about("Which figure.")]
 
 
-_Figure = FiguresRequest | SynthesizeFigure | ElicitFigure | UpdateFigure
+class DesignFigure(Sheet, DesignRequest):
+    """A request to design, and which figure to draw of its answer. What only another figure needs is not used."""
+
+    figure: Annotated[str, OneOf(_OF_DESIGN), about("Against the events, or against the true effect.")]
+    include_bias: Annotated[StrictBool, about("For success, true adds the bias of the posterior median.")] = False
+
+
+class ArmsFigure(Sheet, _OneLevel, ArmsRequest):
+    """A request to arms, and which figure to draw of its answer. What only another figure needs is not used."""
+
+    figure: Annotated[str, OneOf(_OF_ARMS), about("The log-rank test's power, or survival and the hazard ratios.")]
+
+
+_Figure = FiguresRequest | SynthesizeFigure | ElicitFigure | UpdateFigure | DesignFigure | ArmsFigure
 # The figures of each operation, and the fields that only its request has.
 _OPERATIONS: list[tuple[str, type[_Figure], tuple[str, ...], set[str]]] = [
     ("synthesize", SynthesizeFigure, _OF_A_PRIOR, {"heterogeneity", "robust_weight", "vague"}),
     ("elicit", ElicitFigure, _OF_A_PRIOR, {"beliefs", "chips", "stances", "studies", "smoothness", "experts"}),
     ("update", UpdateFigure, _OF_UPDATE, {"tipping"}),
+    ("design", DesignFigure, _OF_DESIGN, {"success_probability", "pilot", "marker_known_exactly", "schedules"}),
+    ("arms", ArmsFigure, _OF_ARMS, {"treatment"}),
 ]
 
 

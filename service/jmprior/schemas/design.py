@@ -18,7 +18,7 @@ from jmprior.core.terms.model import Model
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO, Coefficients, Findings
 from jmprior.schemas.base import HazardRatio, NonNegative, Number, Positive, Probability, Text, about, require_rows_out
-from jmprior.schemas.contrasts import ContrastTable
+from jmprior.schemas.contrasts import ContrastTable, build_contrasts
 from jmprior.schemas.design_trial import ByScheduleRow, PlannedTrial, ScheduleRow
 from jmprior.schemas.priors import PriorSchema
 from jmprior.schemas.terms import TermsRequest
@@ -167,6 +167,15 @@ class DesignRequest(DesignSettings, TermsRequest):
     """Terms, the claim about one of them, and the trial that is to show it."""
 
     contrasts: Annotated[ContrastTable | None, about("The one contrast that hazard ratios are for.")] = None
+
+    def own_claim(self, specification: Specification) -> tuple[Claim, str]:
+        """Also the label of the one contrast, if there is one."""
+        contrasts = build_contrasts(specification.model, self.contrasts) if self.contrasts else None
+        if contrasts is None or contrasts.contrast_of.any():
+            if self.ratio_field:
+                raise Refusal("invalid_request", f"{self.ratio_field} needs exactly one contrast.", "contrasts")
+            contrasts = None
+        return self.claim(specification, contrasts, 0, "contrasts"), contrasts.labels[0] if contrasts else ""
 
 
 class PriorEvents(TypedDict):

@@ -14,10 +14,18 @@ from typing import Any
 
 from jmprior.operations.figures.borrowing import elicit_figure, synthesize_figure
 from jmprior.operations.figures.priors import prior_figure
+from jmprior.operations.figures.trials import arms_figure, design_figure
 from jmprior.operations.figures.update import update_figure
 from jmprior.render.figures import draw
 from jmprior.render.figures.plots import Page, Plot
-from jmprior.schemas.answer_figures import AnyFigure, ElicitFigure, SynthesizeFigure, UpdateFigure
+from jmprior.schemas.answer_figures import (
+    AnyFigure,
+    ArmsFigure,
+    DesignFigure,
+    ElicitFigure,
+    SynthesizeFigure,
+    UpdateFigure,
+)
 from jmprior.schemas.documents import Document
 from jmprior.schemas.figures import MEDIA_TYPES, FiguresRequest
 
@@ -26,6 +34,8 @@ _PLOTS: dict[type, Callable[[Any], Plot]] = {
     SynthesizeFigure: synthesize_figure,
     ElicitFigure: elicit_figure,
     UpdateFigure: update_figure,
+    DesignFigure: design_figure,
+    ArmsFigure: arms_figure,
 }
 
 

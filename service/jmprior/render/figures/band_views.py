@@ -35,7 +35,7 @@ def curve_plot(settings: CurveSettings, specification: Specification, coverage: 
     with drawn("curve", settings):
         curve, axis = settings.analyze(specification, _coverages(coverage)), settings.axis(model)
         if (reference := curve.reference) is None:
-            knots = _time_knots(model, curve.contrasts, curve.unit)
+            knots = time_knots(model, curve.contrasts, curve.unit)
         else:
             knots = _level_knots(model, curve.contrasts, axis)
         x, series = _series(specification, curve, axis.contrasts, knots, curve.gaps, reference)
@@ -57,7 +57,7 @@ def trajectory_plot(
 
     with drawn("trajectory", settings):
         found = settings.analyze(specification, _coverages(coverage))
-        knots = _time_knots(specification.model, found.contrasts, found.time_unit)
+        knots = time_knots(specification.model, found.contrasts, found.time_unit)
         x, series = _series(specification, found, contrasts_at, knots)
     labels = f"Time ({found.time_unit}s)", "Hazard ratio, B over A (log scale)"
     return Bands(*labels, x, series, source=specification.source), found
@@ -85,7 +85,7 @@ def _basis_columns(model: Model, column: int) -> list[BasisColumn]:
     return [step for step in steps if isinstance(step, BasisColumn)]
 
 
-def _time_knots(model: Model, contrasts: Contrasts, unit: str) -> list[set[float]]:
+def time_knots(model: Model, contrasts: Contrasts, unit: str) -> list[set[float]]:
     return [
         {
             knot * DAYS_PER[term.time_unit or unit] / DAYS_PER[unit]

@@ -73,7 +73,7 @@ class Canvas:
         self.page, self.width = page, 72 * page.width
         self.room = self.width - 2 * MARGIN
         self._title = wrapped(page.title, self.room, TITLE, bold=True, most=4) if page.title else []
-        self._notes = [line for note in notes for line in wrapped(note, self.room, SMALL, most=12)]
+        self._notes = [line for note in notes if note for line in wrapped(note, self.room, SMALL, most=12)]
         self._question = wrapped(question, self.room, bold=True, most=6) if question else []
         self._below_title = MARGIN + (len(self._title) * TITLE * LEADING + 6 if self._title else 0)
         self.top = self._below_title + (len(self._question) * LINE + 6 if question else 0)

@@ -42,7 +42,7 @@ def draw_chart(plot: Chart, page: Page) -> Canvas:
     rows, cell = math.ceil(len(plot.frames) / columns), (canvas.room - _GUTTER * (columns - 1)) / columns
     key = Key(_entries(plot), canvas.room, _SWATCH)
     titles = [wrapped(frame.title, cell) for frame in plot.frames]
-    x_label = wrapped(plot.x.label, cell - 40, most=4)
+    x_label = wrapped(plot.x.label, cell - 32, most=4)
     above, below = LINE * max(map(len, titles)) + 8, TICK_ROOM + LINE * len(x_label) + 6
     usual = min(max((0.36 if columns == 1 else 0.6) * cell, 100.0), 400.0)
     height = canvas.reserve(key.height + 6 + rows * (above + below), rows * usual, rows * 40.0) / rows

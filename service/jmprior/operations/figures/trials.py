@@ -1,0 +1,66 @@
+"""Figures of the answers of design and arms."""
+
+import numpy as np
+
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.errors import Refusal
+from jmprior.render.figures.arms_views import log_rank_plot, survival_plot
+from jmprior.render.figures.band_views import time_knots
+from jmprior.render.figures.design_views import Planned, power_plot, success_plot
+from jmprior.render.figures.plots import FEWEST_JOINED, Plot
+from jmprior.render.figures.sizes import events_to_draw
+from jmprior.schemas import limits
+from jmprior.schemas.answer_figures import ArmsFigure, DesignFigure
+
+_TIMES = 40
+
+
+def design_figure(request: DesignFigure) -> Plot:
+    for field in ("events", "true_coefficients", "true_hazard_ratios"):
+        _require_few(request, field)
+    specification = request.build()
+    claim, contrast = request.own_claim(specification)
+    # A success figure finds the bias at its own effects, and has one schedule.
+    needed = {"include_bias": False, "schedules": request.schedules if request.figure == "power" else []}
+    found = request.model_copy(update=needed).analyze(specification, claim)
+    planned = Planned(specification, request, claim, found, contrast)
+    return power_plot(planned) if request.figure == "power" else success_plot(planned, request.include_bias)
+
+
+def arms_figure(request: ArmsFigure) -> Plot:
+    """The analysis is run as it was asked for, and again if a smooth line needs more points."""
+    return (_log_rank_figure if request.figure == "power" else _survival_figure)(request, request.build())
+
+
+def _log_rank_figure(request: ArmsFigure, specification: Specification) -> Plot:
+    _require_few(request, "events")
+    found = request.analyze(specification, [request.drawn_level])
+    events = np.setdiff1d(events_to_draw(request.events, [found.design.events_needed]), request.events)
+    settings = request.model_copy(update={"at": None, "points": 2, "events": events.tolist(), "power": None})
+    return log_rank_plot(found, settings.analyze(specification, [request.drawn_level]).design)
+
+
+def _survival_figure(request: ArmsFigure, specification: Specification) -> Plot:
+    levels = [request.drawn_level]
+    settings = request.model_copy(update={"events": [], "power": None})
+    found = settings.analyze(specification, levels)
+    asked, more = np.unique(found.at), []
+    few = asked.size < FEWEST_JOINED
+    # Some links are undefined at time 0 itself.
+    end = asked[-1] if asked.size > 1 else max(asked[-1], found.trial.duration)
+    if few:
+        more += np.linspace(end / 400, end, _TIMES).tolist()
+    # A time on each side of a knot makes a step upright.
+    knots = set().union(*time_knots(specification.model, found.contrasts, found.trial.time_unit))
+    more += [knot * side for knot in knots for side in (1 - 1e-6, 1 + 1e-6) if 0 < knot * side < end]
+    if more:
+        settings = settings.model_copy(update={"at": np.union1d(asked, more).tolist(), "points": None})
+        found = settings.analyze(specification, levels)
+    plot = survival_plot(found, asked if few else ())
+    return plot._replace(notes=[*plot.notes, *request.other_levels])
+
+
+def _require_few(request: DesignFigure | ArmsFigure, field: str) -> None:
+    if (count := len(getattr(request, field) or ())) > limits.DRAWN_POINTS:
+        message = f"A figure holds up to {limits.DRAWN_POINTS:,} points; this has {count:,}."
+        raise Refusal("limit_exceeded", message, field)

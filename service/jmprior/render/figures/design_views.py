@@ -1,0 +1,168 @@
+"""A design for one coefficient: its chance of success against the events, and against the true effect."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from jmprior.analyses.design.claim import Claim
+from jmprior.analyses.design.effects import by_effect, usual_effects
+from jmprior.analyses.design.plan import Design, Goals, design
+from jmprior.analyses.design.question import question
+from jmprior.core import work
+from jmprior.core.arrays import Array
+from jmprior.core.coefficients.specification import Specification
+from jmprior.core.errors import Refusal
+from jmprior.core.wording import percent
+from jmprior.render.figures.plots import Chart, Frame, Guide, Line, Scale, Spot
+from jmprior.render.figures.rounding import shortened
+from jmprior.render.figures.sizes import CHANCE, events_axis, events_to_draw, marked, wanted_power
+from jmprior.render.figures.spans import spanning
+from jmprior.render.figures.wording import level_text, ratio_text, rounded, stated, unit_words
+from jmprior.schemas import limits
+from jmprior.schemas.design import DesignSettings
+
+_EFFECT_POINTS = 81
+
+
+class Planned(NamedTuple):
+    """A design as it was asked for and as it was found. `contrast` names the one that the claim's ratios are for."""
+
+    specification: Specification
+    settings: DesignSettings
+    claim: Claim
+    found: Design
+    contrast: str = ""
+
+    @property
+    def methods(self) -> list[str]:
+        return ["Test", "Bayesian rule"] if self.settings.success_probability else ["Test"]
+
+    @property
+    def has_ratios(self) -> bool:
+        return not math.isnan(self.claim.difference)
+
+    @property
+    def effect(self) -> str:
+        effect = self.claim.effect or 0.0
+        if self.has_ratios:
+            return f"a hazard ratio of {ratio_text(effect * self.claim.difference)}{self.for_contrast}"
+        return f"a coefficient of {stated(effect)}"
+
+    @property
+    def for_contrast(self) -> str:
+        return f" for {shortened(self.contrast)}" if self.contrast else ""
+
+
+def power_plot(planned: Planned) -> Chart:
+    """Each method has a line; or, with several schedules of visits, its own frames with a line for each."""
+    specification, settings, claim, found, _ = planned
+    schedules, methods = found.schedules or [found], planned.methods
+    if len(schedules) > limits.DRAWN_LINES:
+        message = f"A figure holds up to {limits.DRAWN_LINES} schedules, the trial's own included. Split it."
+        raise Refusal("limit_exceeded", message, "schedules")
+    needed = [(each.events_needed, each.bayes_events_needed) for each in schedules]
+    events = events_to_draw(found.events, (count for pair in needed for count in pair))
+    (scale, x), points = events_axis(events, "Events"), marked(events, found.events)
+    goals, several = Goals(settings.one_sided_level, None, settings.success_probability), len(schedules) > 1
+    # By schedule, method and measure.
+    chances = [
+        ((dense.power, dense.assurance), (dense.rule.power, dense.rule.assurance))
+        for each in work.each(schedules)
+        for dense in [design(specification, claim, each.information, events.tolist(), goals, [], False)]
+    ]
+    titles = {0: f"Power at {planned.effect}"} if claim.effect else {}
+    titles[1] = f"Assurance, over the {'design ' * bool(settings.design_prior)}prior"
+    frames: dict[str, tuple[list[Line], list[Guide], list[Spot]]] = {}
+    notes = []
+    for method, method_name in enumerate(methods):
+        counts = []
+        for place, schedule in enumerate(schedules):
+            visits, count = schedule.information.visits, needed[place][method]
+            name, pen = (f"Visits: {visits.label}", place) if several and visits else (method_name, method)
+            for measure, title in titles.items():
+                y, goal = chances[place][method][measure], wanted_power(None if measure else settings.power)
+                lines, _, spots = frames.setdefault(f"{method_name}. {title}" if several else title, ([], goal, []))
+                lines.append(Line(name, x, y, pen, points))
+                spots += [Spot("Events needed", x[at], y[at]) for at in marked(events, [count or 0]) if goal]
+            counts.append(rounded(count or math.inf, 15) + (f" ({visits.label})" if several and visits else ""))
+        if settings.power:
+            said = ", ".join(counts).replace("∞", "no number")
+            notes.append(f"Events needed by the {method_name.replace('Test', 'test')}: {said}.")
+    asked, about = _question(planned)
+    drawn = [Frame(title, CHANCE, *parts) for title, parts in frames.items()]
+    return Chart(asked, scale, drawn, [" ".join(notes), " ".join([*_methods(planned), about])])
+
+
+def success_plot(planned: Planned, with_bias: bool = False) -> Chart:
+    """A line for each number of events, under the trial's own visits."""
+    specification, settings, claim, found, _ = planned
+    if not found.events:
+        raise Refusal("invalid_request", "A success figure needs events.", "events")
+    events, first = np.unique(found.events, return_index=True)
+    if events.size > limits.DRAWN_SIZES:
+        message = f"A success figure holds up to {limits.DRAWN_SIZES} numbers of events; this has {events.size:,}."
+        raise Refusal("limit_exceeded", message, "events")
+    own = found.by_effect.effects if settings.true_coefficients or settings.true_hazard_ratios else np.zeros(0)
+    reach = own if np.unique(own).size > 1 else np.append(own, usual_effects(claim, found.standard_errors))
+    reach = np.append(reach, [0.0, claim.effect or 0.0])
+    effects = np.union1d(reach, np.linspace(reach.min(), reach.max(), _EFFECT_POINTS))
+    errors, critical = found.standard_errors[first], found.rule.critical_estimates[first]
+    grid = by_effect(claim, errors, effects, settings.one_sided_level, critical, with_bias)
+
+    unit = claim.difference if planned.has_ratios else 1.0
+    x, points = unit * effects, marked(effects, own)
+    guides = [Guide("No effect, and the stated one" if claim.effect else "No effect", "place", 0.0)]
+    guides += [guides[0]._replace(at=unit * claim.effect)] if claim.effect else []
+
+    def lines(values: Array) -> list[Line]:
+        named = [Line(f"{stated(count)} events", x, y, marked=points) for count, y in zip(events, values, strict=True)]
+        if len(named) <= limits.DRAWN_LINES:
+            return [line._replace(pen=pen) for pen, line in enumerate(named)]
+        last = len(named) - 1
+        return [Line(line.name * (at in (0, last)), x, line.y, depth=at / last) for at, line in enumerate(named)]
+
+    frames = [
+        Frame(f"{method}: chance of success", CHANCE, lines(chances), [*guides, *wanted_power(settings.power)])
+        for method, chances in zip(planned.methods, (grid.power, grid.bayes_power), strict=False)
+    ]
+    if with_bias:
+        bias, of = unit * grid.bias, "log hazard ratio" if planned.has_ratios else "coefficient"
+        view = Scale("linear", spanning([0.0, *bias[np.isfinite(bias)]]))
+        frames.append(Frame(f"Bias of the posterior median {of}", view, lines(bias), [*guides, Guide("", "level", 0)]))
+    if planned.has_ratios:
+        scale = Scale("log", spanning(x, 0.02), f"True hazard ratio (log scale){planned.for_contrast}")
+    else:
+        per = specification.model.coefficient_unit(claim.column)
+        scale = Scale("linear", spanning(x, 0.02), "True coefficient" + f" ({unit_words(per)})" * bool(per))
+    asked, about = _question(planned)
+    notes = [*_methods(planned), about]
+    notes += [f"The {events.size} lines darken as the events rise."] * (events.size > limits.DRAWN_LINES)
+    notes += ["The visits are the trial’s own; a power figure compares the schedules."] * bool(settings.schedules)
+    return Chart(asked, scale, frames, [" ".join(notes)])
+
+
+def _question(planned: Planned) -> tuple[str, str]:
+    """The question, and the sentences that tell it from the treatment's."""
+    asked, mark, rest = question(planned.specification.model, planned.claim).rpartition("?")
+    return asked + mark, rest.strip()
+
+
+def _methods(planned: Planned) -> Iterator[str]:
+    """A rule gains power by a higher type I error, so the figure must not show one without the other."""
+    settings, errors = planned.settings, planned.found.rule.type_one_error
+    yield f"The test is one-sided at {level_text(settings.one_sided_level)}, and does not use the prior."
+    if settings.success_probability:
+        yield f"The Bayesian rule succeeds at a posterior probability of {level_text(settings.success_probability)}."
+        if not errors.size and (count := planned.found.bayes_events_needed):
+            goals = Goals(settings.one_sided_level, None, settings.success_probability)
+            at_needed = design(
+                planned.specification, planned.claim, planned.found.information, [count], goals, [], False
+            )
+            errors = at_needed.rule.type_one_error
+        if errors.size:
+            span = " to ".join(dict.fromkeys(percent(each, False) for each in (errors.min(), errors.max())))
+            where = "asked for" if planned.found.events else "that it needs"
+            visits = ", with the trial’s own visits" * (len(planned.found.schedules) > 1)
+            yield f"Its type I error is {span} at the events {where}{visits}."
