@@ -1,4 +1,4 @@
-"""figures: the medians and intervals that an SVG forest or density prints. Drawn positions are not read."""
+"""figures: the medians and intervals that an SVG forest or density prints, and the figures of other answers."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from random import Random
 
 from validation import random_priors as priors
 from validation.checks import Check, holds
+from validation.operations import answer_figures
 from validation.operations.compare import everyday, written_out
 from validation.oracle.contrasts import contrasts_of
 from validation.oracle.precision import Json
@@ -20,6 +21,10 @@ PATTERNS = {
 
 
 def trial(rng: Random) -> Trial:
+    return rng.choice(answer_figures.TRIALS)(rng) if rng.random() < 0.7 else _of_a_prior(rng)
+
+
+def _of_a_prior(rng: Random) -> Trial:
     request = everyday(rng) | {"figure": rng.choice(list(PATTERNS)), "level": rng.choice([0.8, 0.95, 0.99])}
     if request["figure"] == "forest" and rng.random() < 0.6:
         others = [priors.plain(rng, 1 / term["reference_sd"], ["normal"]) for term in request["terms"]]
