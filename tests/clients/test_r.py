@@ -54,6 +54,10 @@ def test_batch(run_testthat, service_url):
     run_testthat("batch", JMPRIOR_URL=service_url)
 
 
+def test_plots(run_testthat, service_url):
+    run_testthat("plots", JMPRIOR_URL=service_url)
+
+
 def test_api_key(run_testthat):
     with running_service(api_keys=KEY) as service:
         run_testthat("key", JMPRIOR_URL=service.url, JMPRIOR_API_KEY=KEY)

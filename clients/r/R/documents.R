@@ -2,6 +2,10 @@
 
 jm_figure <- function(terms, contrasts = NULL, figure = NULL, ..., file = NULL, format = NULL,
                       joint_prior = NULL, service = jm_service()) {
+  if (inherits(terms, "jmprior_result") && is.null(contrasts) && !is.null(own <- answer_arguments(terms, figure))) {
+    given <- without_nulls(list(..., file = file, format = format, joint_prior = joint_prior))
+    return(figure_with(own, given, if (missing(service)) service_of(terms) else service))
+  }
   format <- tolower(format %||% if (is.null(file)) "png" else tools::file_ext(file))
   if (identical(format, "")) refuse("file", "End the name in .png or .svg, or give format.")
   # An estimate has no density.

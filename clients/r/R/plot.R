@@ -13,13 +13,37 @@ plot.jmprior_figure <- function(x, ...) {
 }
 
 plot.jmprior_result <- function(x, ..., service = NULL) {
-  arguments <- figure_arguments(x)
   given <- list(...)
-  arguments <- c(arguments[!names(arguments) %in% names(given)], given, list(service = service %||% service_of(x)))
-  plot(rlang::exec(jm_figure, !!!arguments))
+  arguments <- answer_arguments(x, given[["figure"]]) %||% figure_arguments(x)
+  plot(figure_with(arguments, given, service %||% service_of(x)))
 }
 
-# The arguments of jm_figure() that show what a result holds.
+# What is given replaces the result's own arguments, apart from `figure`, which those may have spelled out.
+figure_with <- function(arguments, given, service) {
+  if (!is.null(attr(arguments, "of_answer"))) given[["figure"]] <- NULL
+  rlang::exec(jm_figure, !!!arguments[!names(arguments) %in% names(given)], !!!given, service = service)
+}
+
+# The service draws these answers from their own requests. NULL for any other, and for a figure of the resulting prior.
+answer_arguments <- function(result, figure) {
+  operation <- attr(result, "operation")
+  request <- attr(result, "request")
+  usual <- switch(operation,
+    synthesize = "forest",
+    elicit = if (length(unique(result[["experts"]]$expert)) > 1) "density",
+    update = if (is.null(request[["tipping"]])) "posterior_forest" else "tipping",
+    design = "power",
+    arms = "survival"
+  )
+  figure <- tolower(figure %||% usual)
+  if (is.null(usual) || operation %in% c("synthesize", "elicit") && figure %in% c("curve", "trajectory")) {
+    return(NULL)
+  }
+  if (operation == "update" && figure %in% c("forest", "density")) figure <- paste0("posterior_", figure)
+  structure(c(request, list(figure = figure)), of_answer = TRUE)
+}
+
+# The arguments of jm_figure() that show the hazard ratios of a result's terms.
 figure_arguments <- function(result) {
   operation <- attr(result, "operation")
   request <- attr(result, "request")

@@ -14,10 +14,11 @@ jm_report(terms, contrasts = NULL, ..., file = NULL, format = NULL,
 }
 \arguments{
 \item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms. To the
-  report, a result of \code{\link{jm_elicit}} also brings its contrasts and statements.}
+  report, a result of \code{\link{jm_elicit}} also brings its contrasts and statements. Without \code{contrasts},
+  \code{jm_figure} draws the answers that are listed under Details.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
 \item{figure}{\code{"density"}, \code{"forest"}, \code{"curve"} or \code{"trajectory"}. By default the density,
-  or the forest for an estimate, which has no density.}
+  or the forest for an estimate, which has no density. Details has the figures of answers.}
 \item{...}{For both: \code{title}; \code{level}; \code{alternatives}, as for \code{\link{jm_compare}}; \code{curve} and
   \code{trajectory}, lists of the arguments of \code{\link{jm_curves}} and \code{\link{jm_trajectories}}. For a
   figure: \code{width} and \code{height} in inches, and \code{dpi}. For the report: \code{rationale}; \code{targets}, for fitter code;
@@ -30,6 +31,17 @@ jm_report(terms, contrasts = NULL, ..., file = NULL, format = NULL,
 \item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of the terms that have none.}
 \item{service}{From \code{\link{jm_service}}.}
 }
+\details{
+\code{jm_figure(result)} draws these results, and \code{plot(result)} shows them. The first figure is the default.
+\tabular{ll}{
+\code{\link{jm_synthesize}} \tab \code{"forest"} of the studies, or \code{"density"} of the prior \cr
+\code{\link{jm_elicit}}, with experts \tab \code{"density"} or \code{"forest"} of each expert and the pool \cr
+\code{\link{jm_update}} \tab \code{"forest"} or \code{"density"} of the posteriors, or \code{"tipping"}, which is the default
+  where it was asked for \cr
+\code{\link{jm_design}} \tab \code{"power"} against the events, or \code{"success"} against the true effect \cr
+\code{\link{jm_arms}} \tab \code{"survival"} with both hazard ratios, or the log-rank test's \code{"power"}
+}
+}
 \value{
 A list of the figure's \code{bytes} and \code{format}, which \code{plot()} shows if it is a png; a list of the report's
 \code{html}, or of a Word file's \code{bytes}. Both are invisible when saved.
@@ -38,6 +50,8 @@ A list of the figure's \code{bytes} and \code{format}, which \code{plot()} shows
 \dontrun{
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 jm_figure(glucose, list(by = 10), file = "prior.svg")
+sizes <- jm_design(glucose, c(100, 400), marker_known_exactly = TRUE, effect_coefficient = 0.02)
+jm_figure(sizes, figure = "success", file = "success.svg")
 jm_report(glucose, list(by = 10), rationale = "No earlier study.", file = "prior.html")
 jm_report(glucose, list(by = 10), file = "prior.docx")
 }
