@@ -69,6 +69,11 @@ def _beliefs(count):
     return [{"hazard_ratio": math.exp(math.log(p / (1 - p)) / 5), "p_below": p} for p in quantiles]
 
 
+def _studies(count):
+    dice = Random(count)
+    return _example("synthesize", studies=[{"estimate": dice.gauss(0.3, 0.1), "se": 0.1} for _ in range(count)])
+
+
 def _terms(count):
     return [{**EXAMPLES["hazard-ratios"]["terms"][0], "marker": f"m{place}"} for place in range(count)]
 
@@ -98,5 +103,6 @@ SIZED = [
     ("draws", "draws", 1000, 100_000, lambda n: _example("draws", n=n)),
     ("figures", "forest rows, SVG", 3, 60, lambda n: normal_contrasts(n) | {"figure": "forest"}),
     ("figures", "density panels, PNG", 1, 10, lambda n: normal_contrasts(n) | {"figure": "density", "format": "png"}),
+    ("figures", "studies in a forest, SVG", 5, 200, lambda n: _studies(n) | {"figure": "forest"}),
     ("report", "contrasts", 1, 40, normal_contrasts),
 ]
