@@ -44,7 +44,7 @@ def test_every_field_has_a_description_and_every_number_a_unit():
     fields = {
         f"{name}.{field}": described
         for name, schema in SPEC["components"]["schemas"].items()
-        for field, described in schema["properties"].items()
+        for field, described in schema.get("properties", {}).items()
     }
     assert len(fields) > 400
     assert [name for name, field in fields.items() if not field.get("description")] == []
@@ -81,7 +81,7 @@ def test_every_kind_of_file_has_a_name():
 def test_a_default_is_stated_in_words_and_a_family_is_required():
     schemas = SPEC["components"]["schemas"]
     assert [
-        name for name, each in schemas.items() if any("default" in own for own in each["properties"].values())
+        name for name, each in schemas.items() if any("default" in own for own in each.get("properties", {}).values())
     ] == []
     assert schemas["Term"]["properties"]["feature"]["description"].endswith('Default: "value".')
     assert "family" in schemas["NormalPrior"]["required"]

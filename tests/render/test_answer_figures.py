@@ -170,6 +170,7 @@ def test_without_a_marker_survival_is_exponential_and_the_ratios_agree():
         (STUDIES | {"alternatives": [{"default_of": "jmbayes2"}]}, "forest", "alternatives", "Unknown field"),
         (STUDIES | {"studies": [{"estimate": 1, "se": 1}] * 501}, "forest", "studies", "up to 500"),
         (UPDATE | {"tipping": {"vary": "discount"}}, "forest", "figure", "posterior_forest"),
+        (BY_ONE | {"terms": UPDATE["terms"], "beliefs": beliefs(2)}, "forest", "terms", "nothing is left to solve"),
         (UPDATE, "tiping", "figure", "Did you mean 'tipping'"),
         (UPDATE, "tipping", "tipping.vague", "no mixture"),
         (DESIGN, "power", "events", "needs events"),

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from jmprior.analyses.elicitation.beliefs import infeasible
 from jmprior.analyses.rounding import each_significant
 from jmprior.core.checks.common import common_findings
 from jmprior.operations import tables
@@ -22,11 +21,7 @@ from jmprior.schemas.terms import as_request
 def elicit(request: ElicitRequest) -> ElicitResponse:
     model = request.model()
     contrasts = build_contrasts(model, request.contrasts) if request.contrasts else None
-    if not request.has_statements:
-        raise infeasible("Give beliefs, chips, stances, studies or smoothness.")
-    specification, fit, findings, solved, panel = request.elicit(model, contrasts)
-    if not solved:
-        raise infeasible("Every parameter is given, so nothing is left to solve. Leave out those to be found.", "terms")
+    specification, fit, findings, _, panel = request.analyze(model, contrasts)
     complete = as_request(request.terms, specification, request.joint_prior)
     findings += common_findings(specification, contrasts)
     conversions = [*(contrasts.conversions if contrasts else [])]

@@ -1,6 +1,6 @@
 """POST /v1/figures with the request of another operation, whose answer is then drawn."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import RootModel, StrictBool, ValidatorFunctionWrapHandler, model_validator
 
@@ -110,7 +110,7 @@ class AnyFigure(RootModel[_Figure]):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _as_one_kind(cls, body: Any, _: ValidatorFunctionWrapHandler) -> Self:
+    def _as_one_kind(cls, body: Any, _: ValidatorFunctionWrapHandler) -> "AnyFigure":
         """Trying every kind in turn would give the errors of them all."""
         kind = _kind_of(body) if isinstance(body, dict) else FiguresRequest
         return cls.model_construct(kind.model_validate(body))

@@ -8,7 +8,7 @@ from pydantic import model_validator
 from typing_extensions import TypedDict
 
 from jmprior.analyses.elicitation import studies as core
-from jmprior.analyses.elicitation.beliefs import Belief
+from jmprior.analyses.elicitation.beliefs import Belief, infeasible
 from jmprior.analyses.elicitation.chips import Bin, chip_beliefs
 from jmprior.analyses.elicitation.experts import Expert, pool, pooled_term, speaking_of
 from jmprior.analyses.elicitation.smoothness import SmoothTerm
@@ -169,6 +169,14 @@ class ElicitRequest(Statements):
     """Terms whose priors have parameters left out, and what is believed. A term with no prior gets a normal one."""
 
     contrasts: Annotated[ContrastTable | None, about("The contrasts that the statements are about.")] = None
+
+    def analyze(self, model: Model, contrasts: Contrasts | None) -> Elicited:
+        if not self.has_statements:
+            raise infeasible("Give beliefs, chips, stances, studies or smoothness.")
+        if not (found := self.elicit(model, contrasts)).solved:
+            message = "Every parameter is given, so nothing is left to solve. Leave out those to be found."
+            raise infeasible(message, "terms")
+        return found
 
 
 class FitRow(TypedDict):

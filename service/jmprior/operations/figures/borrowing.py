@@ -1,6 +1,5 @@
 """Figures of the answers of synthesize and elicit."""
 
-from jmprior.analyses.elicitation.beliefs import infeasible
 from jmprior.analyses.implications import Case, implications
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
@@ -32,9 +31,7 @@ def synthesize_figure(request: SynthesizeFigure) -> Plot:
 def elicit_figure(request: ElicitFigure) -> Plot:
     model = request.model()
     contrasts = build_contrasts(model, request.contrasts)
-    if not request.has_statements:
-        raise infeasible("Give beliefs, chips, stances, studies or smoothness.")
-    found = request.elicit(model, contrasts)
+    found = request.analyze(model, contrasts)
     if found.panel is None or len(found.panel.specifications) == 1:
         return _resulting_prior(request, found.specification, contrasts, "What prior do these statements give?")
     if request.figure == "density":

@@ -110,7 +110,7 @@ def _intervals(axes: Axes, rows: np.ndarray, view: tuple[float, float], number: 
     pen = pen_of(number)
     y, lower, median, upper = rows.T
     ends = np.clip([lower, upper, lower * np.nan], *view)
-    axes.plot(ends.T.ravel(), np.repeat(y, 3), **_style(pen, number) | {"marker": ""})
+    axes.plot(ends.T.ravel(), np.repeat(y, 3), markevery=[], **_style(pen, number))
     inside = (view[0] <= median) & (median <= view[1])
     for shown, x, marker in (
         (inside, median, pen.marker),
@@ -118,4 +118,4 @@ def _intervals(axes: Axes, rows: np.ndarray, view: tuple[float, float], number: 
         (upper > view[1], ends[1], ">"),
     ):
         if shown.any():
-            axes.plot(x[shown], y[shown], linestyle="", clip_on=False, **pen.point | {"marker": marker})
+            axes.plot(x[shown], y[shown], linestyle="", clip_on=False, **pen._replace(marker=marker).point)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from jmprior.core.arrays import Array
+
 
 def padded(lower: float, upper: float, share: float = 0.05) -> tuple[float, float]:
     """A view of log ratios that holds these two and the line at 1."""
@@ -11,7 +13,7 @@ def padded(lower: float, upper: float, share: float = 0.05) -> tuple[float, floa
     return lower - margin, upper + margin
 
 
-def spanning(values: Sequence[float], share: float = 0.05, least: float = 0.0) -> tuple[float, float]:
+def spanning(values: Sequence[float] | Array, share: float = 0.05, least: float = 0.0) -> tuple[float, float]:
     """A view that holds these values, with a margin. It is at least `least` wide, and never too narrow for ticks."""
     lower, upper = float(min(values)), float(max(values))
     least = max(least, 1e-6 * abs(upper), 1e-200) if upper > lower or least else abs(upper) / 5 or 1.0
