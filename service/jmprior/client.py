@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from jmprior.schemas.draws import DrawsRequest, DrawsResponse
     from jmprior.schemas.elicit import ElicitRequest, ElicitResponse
     from jmprior.schemas.export import ExportRequest, ExportResponse
-    from jmprior.schemas.figures import FiguresRequest
     from jmprior.schemas.hazard_ratios import HazardRatiosRequest, HazardRatiosResponse
     from jmprior.schemas.importing import ImportRequest, ImportResponse
     from jmprior.schemas.problems import Problem
@@ -312,8 +311,8 @@ class Operations(ABC):
     def draws(self, request: "DrawsRequest | None" = None, /, **fields: Any) -> "DrawsResponse":
         return cast("DrawsResponse", self._answer("draws", request, fields))
 
-    def figures(self, request: "FiguresRequest | None" = None, /, **fields: Any) -> bytes:
-        """An SVG or a PNG file's content."""
+    def figures(self, request: BaseModel | None = None, /, **fields: Any) -> bytes:
+        """An SVG or a PNG file's content. With `figure`, another operation's request draws that one's answer."""
         return self._document("figures", request, fields)
 
     def report(

@@ -44,7 +44,7 @@ VALIDATORS: dict[str, tuple[Callable[[Random], Trial], int]] = {
     "arms": (arms.trial, 24),
     "draws": (draws.trial, 150),
     "export": (export.trial, 300),
-    "figures": (figures.trial, 30),
+    "figures": (figures.trial, 120),
     "report": (report.trial, 15),
     "import": (importing.trial, 300),
 }

@@ -46,8 +46,12 @@ BATCH_BYTES_OUT = 128 * 2**20
 
 # More than these cannot be read in a figure or a report. Larger tables come from the other operations.
 FOREST_ROWS = 60
+# Studies, or experts × contrasts.
+FOREST_SOURCES = 500
 DENSITY_PANELS = 12
 DENSITY_PRIORS = 6
+DRAWN_LINES = 6
+DRAWN_SIZES = 40
 DRAWN_ATOMS = 256
 DRAWN_POINTS = 2_000
 PIXELS = 25_000_000
