@@ -10,6 +10,9 @@ from jmprior.api.memory import Cleaner, tune_memory
 from jmprior.operations.registry import execute
 from jmprior.operations.replies import Reply
 
+# With the usual 64 KiB, the two processes would take turns sixty times over an answer of 10,000 rows.
+_PIPE_BYTES = 2**20
+
 
 def python_module(name: str) -> tuple[list[str], dict[str, str]]:
     """The command and the environment that run a module with this process's Python and its imports."""
@@ -18,14 +21,14 @@ def python_module(name: str) -> tuple[list[str], dict[str, str]]:
 
 def start() -> Popen[bytes]:
     command, environment = python_module(__name__)
-    return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
+    return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment, pipesize=_PIPE_BYTES)
 
 
-def ask(process: Popen[bytes], name: str, body: bytes, work: int, seconds: float) -> Reply:
+def ask(process: Popen[bytes], name: str, body: bytes, work: int, seconds: float, columns: bool) -> Reply:
     """Blocks, so call it in a thread. The answer is read straight into place, without the interpreter's lock."""
     assert process.stdin
     assert process.stdout
-    pickle.dump((name, body, work, seconds), process.stdin)
+    pickle.dump((name, body, work, seconds, columns), process.stdin)
     process.stdin.flush()
     return Reply(*pickle.load(process.stdout))
 

@@ -1,6 +1,7 @@
 """A route for each operation. The body goes to it as bytes, and `spec.py` documents it."""
 
 import asyncio
+from urllib.parse import parse_qs
 
 import anyio
 from starlette.routing import Match, Route
@@ -23,6 +24,17 @@ _ABANDONED = Reply(499, b"", code="abandoned")
 def too_large(limit: int) -> Reply:
     message = f"The body is larger than the limit of {limit:,} bytes. Split the request."
     return Reply.of(problem(413, "limit_exceeded", message))
+
+
+def _wants_columns(query: bytes) -> bool:
+    """Other parameters are left alone, since proxies add their own."""
+    if not query:
+        return False
+    stated = parse_qs(query.decode("latin-1").lower(), keep_blank_values=True).get("tables", ["rows"])
+    if stated not in (["rows"], ["columns"]):
+        message = "In the address, give tables=rows or tables=columns, once."
+        raise Declined(Reply.of(problem(422, "invalid_request", message)))
+    return stated == ["columns"]
 
 
 class OperationRoute(Route):
@@ -53,20 +65,21 @@ class OperationRoute(Route):
             raise Declined(UNAUTHORIZED)
         if (declared := int(headers.get(b"content-length", -1))) > self.largest:
             raise Declined(self.too_large)
+        columns = _wants_columns(scope["query_string"])
         body = bytearray()
         # A body of unknown length is read as a small one until it proves otherwise.
         complete = declared <= SMALL_BODY and await self._read(receive, body, SMALL_BODY)
         small = complete and len(body) <= SMALL_BODY and self.may_be_quick
-        if small and (reply := await self.dispatcher.try_on_loop(self.name, bytes(body))):
+        if small and (reply := await self.dispatcher.try_on_loop(self.name, bytes(body), columns)):
             return await send_reply(reply, scope, send)
         with self.dispatcher.place_in_queue(len(body) if complete else declared if declared >= 0 else self.largest):
             with anyio.move_on_after(TRANSFER_SECONDS):
                 complete = complete or await self._read(receive, body, self.largest)
             if not complete:
                 raise Declined(LATE)
-            return await self._run_apart(bytes(body), scope, receive, send)
+            return await self._run_apart(bytes(body), columns, scope, receive, send)
 
-    async def _run_apart(self, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _run_apart(self, body: bytes, columns: bool, scope: Scope, receive: Receive, send: Send) -> None:
         # After the body, `receive` returns only when the caller disconnects or the answer has been sent.
         gone = asyncio.ensure_future(receive())
         scope[REPLY] = _ABANDONED
@@ -76,7 +89,7 @@ class OperationRoute(Route):
             # The process is held until the answer has left, so that slow readers cannot make answers pile up.
             async with self.dispatcher.process():
                 if not gone.done():
-                    reply = await self.dispatcher.run_apart(self.name, body)
+                    reply = await self.dispatcher.run_apart(self.name, body, columns)
                     with anyio.move_on_after(TRANSFER_SECONDS) as reading:
                         await send_reply(reply, scope, send)
                     if reading.cancelled_caught:

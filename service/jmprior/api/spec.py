@@ -52,6 +52,8 @@ _JSON = "application/json"
 _REFERENCE = "#/components/schemas/{model}"
 _TEXT = {"type": "string"}
 _VERSION = "The version of jmprior that made this answer."
+# Not listed as a parameter: a generated client would offer it, and then expect rows.
+_BY_COLUMNS = "With ?tables=columns in the address, each table comes as an object of columns instead."
 _SHOWN_ROWS, _SHOWN_DIGITS, _SHOWN_DECIMALS = 6, 4, 7
 
 
@@ -97,7 +99,7 @@ def _route(name: str, run: Any, response: type, media_types: tuple[str, ...] = (
     }
     shape: Json = {
         "response_model": response,
-        "response_description": "The answer. The example is shortened and rounded.",
+        "response_description": f"The answer. The example is shortened and rounded. {_BY_COLUMNS}",
     }
     if media_types:
         responses[200] = {

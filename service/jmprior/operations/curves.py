@@ -2,22 +2,23 @@
 
 from jmprior.core.summaries import LOG_MEDIAN
 from jmprior.operations import tables
+from jmprior.operations.columns import Table
 from jmprior.schemas.curves import CurvesRequest, CurvesResponse
 
 
 def curves(request: CurvesRequest) -> CurvesResponse:
     specification, count = request.build(), len(request.levels)
     curve = request.analyze(specification, request.levels)
-    further = tables.rows_of(
-        local_lower=curve.local[:, :count],
-        local_median=curve.local[:, count].repeat(count),
-        local_upper=curve.local[:, count + 1 :],
-        first_order_log_median=curve.first_order.repeat(count),
-        first_order_error=(curve.first_order - curve.summaries.columns[LOG_MEDIAN, :, 0]).repeat(count),
-    )
     rows = tables.summary_rows("at", curve.at[curve.contrasts.first_rows].tolist(), curve.contrasts, curve.summaries)
+    further = {
+        "local_lower": curve.local[:, :count].ravel(),
+        "local_median": curve.local[:, count].repeat(count),
+        "local_upper": curve.local[:, count + 1 :].ravel(),
+        "first_order_log_median": curve.first_order.repeat(count),
+        "first_order_error": (curve.first_order - curve.summaries.columns[LOG_MEDIAN, :, 0]).repeat(count),
+    }
     return {
-        "curve": [row | more for row, more in zip(rows, further, strict=True)],
+        "curve": Table({**rows.columns, **further}),
         "quantity": curve.quantity,
         "unit": curve.unit,
         "turning_points": [{"at": point, "cause": cause} for cause, point in curve.turning_points],

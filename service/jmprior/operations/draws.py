@@ -6,6 +6,7 @@ from jmprior.core import work
 from jmprior.core.checks.common import common_findings
 from jmprior.core.findings import Finding
 from jmprior.operations import tables
+from jmprior.operations.columns import Table
 from jmprior.schemas.base import require_rows_out
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.draws import DrawsRequest, DrawsResponse
@@ -24,12 +25,16 @@ def draws(request: DrawsRequest) -> DrawsResponse:
     numbers, finite = np.arange(1, count + 1), np.isfinite(values).all() and np.isfinite(ratios).all()
     findings = common_findings(specification, contrasts) + ([] if finite else [_OVERFLOW])
     return {
-        "coefficient_draws": tables.rows_of(draw=numbers.repeat(len(names)), name=names * count, coefficient=values),
-        "contrast_draws": tables.rows_of(
-            draw=numbers.repeat(len(labels)),
-            label=labels * count,
-            cause=(contrasts.cause_column if contrasts else []) * count,
-            log_hazard_ratio=ratios,
+        "coefficient_draws": Table(
+            {"draw": numbers.repeat(len(names)).tolist(), "name": names * count, "coefficient": values.ravel()}
+        ),
+        "contrast_draws": Table(
+            {
+                "draw": numbers.repeat(len(labels)).tolist(),
+                "label": labels * count,
+                "cause": (contrasts.cause_column if contrasts else []) * count,
+                "log_hazard_ratio": ratios.ravel(),
+            }
         ),
         **tables.explained(specification, contrasts.conversions if contrasts else [], findings),
     }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import orjson
 from pydantic import BaseModel
 
-from jmprior.operations.lazy_rows import LazyRows
+from jmprior.operations.columns import Table
 from jmprior.schemas import problems
 from jmprior.schemas.versions import with_version
 
@@ -33,8 +33,8 @@ class Reply(NamedTuple):
         return Reply(problem["status"], to_json(with_version(problem)), problems.MEDIA_TYPE, problem["code"], fault)
 
 
-def _writable(value: BaseModel | LazyRows) -> object:
-    return orjson.Fragment(value.to_json()) if isinstance(value, LazyRows) else value.model_dump()
+def _writable(value: BaseModel | Table) -> object:
+    return value.as_rows() if isinstance(value, Table) else value.model_dump()
 
 
 def to_json(value: object) -> bytes:

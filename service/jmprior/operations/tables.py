@@ -13,7 +13,7 @@ from jmprior.core.contrasts.moves import Converted
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.findings import Finding, in_order
 from jmprior.core.summaries import Summaries
-from jmprior.operations.lazy_rows import ROWS_AT_ONCE, LazyRows
+from jmprior.operations.columns import Table
 from jmprior.schemas import answers
 
 
@@ -27,46 +27,32 @@ def each_repeated(values: Sequence[Any], times: int) -> Sequence[Any]:
     return values if times == 1 else [value for value in values for _ in range(times)]
 
 
-def summary_rows(key: str, keys: Sequence[Any], contrasts: Contrasts, summaries: Summaries) -> Sequence[Any]:
+def summary_rows(key: str, keys: Sequence[Any], contrasts: Contrasts, summaries: Summaries) -> Table:
     """A row per contrast, cause and coverage. Each is led by its row's entry of `keys`, under the name `key`."""
     per_contrast = len(summaries.coverages)
-    inexact = "draws" if summaries.source.sampled else "numerical"
-    methods = [inexact if numerical else "closed_form" for numerical in summaries.numerical.tolist()]
-    repeated = [each_repeated(column, per_contrast) for column in (keys, contrasts.cause_column, methods)]
-    texts = (*repeated, summaries.coverages * len(keys))
+    methods = np.array(["closed_form", "draws" if summaries.source.sampled else "numerical"], dtype=object)
     figures = summaries.columns.reshape(len(summaries.columns), -1)
-    if (size := len(keys) * per_contrast) <= ROWS_AT_ONCE:
-        return _summary_rows(key, summaries.source.name, texts, figures)
-    return LazyRows(
-        size,
-        lambda some: _summary_rows(key, summaries.source.name, [column[some] for column in texts], figures[:, some]),
-    )
-
-
-def _summary_rows(key: str, source: str, texts: Sequence[Sequence[Any]], figures: Array) -> list[Any]:
-    rows = zip(*texts, *figures.tolist(), strict=True)
-    # A dict display is twice as fast as dict(zip()), and this is the largest table that most users ask for.
-    return [
+    lower, median, upper, mean, log_lower, log_median, log_upper, log_mean, log_sd, p_above_one, error = figures
+    return Table(
         {
-            key: name,
-            "cause": cause,
-            "source": source,
-            "level": level,
-            "lower": low,
-            "median": mid,
-            "upper": high,
+            key: each_repeated(keys, per_contrast),
+            "cause": each_repeated(contrasts.cause_column, per_contrast),
+            "source": [summaries.source.name] * lower.size,
+            "level": summaries.coverages * len(keys),
+            "lower": lower,
+            "median": median,
+            "upper": upper,
             "mean": mean,
-            "p_above_one": p,
-            "log_lower": log_low,
-            "log_median": log_mid,
-            "log_upper": log_high,
+            "p_above_one": p_above_one,
+            "log_lower": log_lower,
+            "log_median": log_median,
+            "log_upper": log_upper,
             "log_mean": log_mean,
-            "log_sd": sd,
-            "method": how,
+            "log_sd": log_sd,
+            "method": each_repeated(methods.take(summaries.numerical).tolist(), per_contrast),
             "error_estimate": error,
         }
-        for name, cause, how, level, low, mid, high, mean, log_low, log_mid, log_high, log_mean, sd, p, error in rows
-    ]
+    )
 
 
 def hazard_ratio_rows(implied: Implications | None) -> Sequence[Any]:

@@ -160,7 +160,7 @@ class GapRow(TypedDict):
 class CurvesResponse(Explained):
     """The hazard ratio against the reference, across the quantity's levels."""
 
-    curve: Annotated[list[CurveRow], about("A row per point, cause and level, levels varying fastest.")]
+    curve: Annotated[Sequence[CurveRow], about("A row per point, cause and level, levels varying fastest.")]
     quantity: Annotated[str, about("The quantity that was swept.")]
     unit: Annotated[str, about("The unit of at and of the reference.")]
     turning_points: Annotated[list[TurningPointRow], about("Where the direction changes.")]

@@ -1,5 +1,6 @@
 """POST /v1/draws."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from typing_extensions import TypedDict
@@ -41,5 +42,5 @@ class ContrastDrawRow(TypedDict):
 class DrawsResponse(Explained):
     """Draws from the prior, for a trial simulator."""
 
-    coefficient_draws: Annotated[list[CoefficientDrawRow], about("A row per draw and term, terms varying fastest.")]
-    contrast_draws: Annotated[list[ContrastDrawRow], about("A row per draw and contrast, contrasts varying fastest.")]
+    coefficient_draws: Annotated[Sequence[CoefficientDrawRow], about("A row per draw and term, terms varying fastest.")]
+    contrast_draws: Annotated[Sequence[ContrastDrawRow], about("A row per draw and contrast, contrasts varying fastest.")]

@@ -1,0 +1,102 @@
+"""Tables that are held by columns, and how any answer's tables are written by rows or by columns."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain
+from typing import Any, get_args, get_origin, get_type_hints
+
+import numpy as np
+import orjson
+from typing_extensions import is_typeddict
+
+from jmprior.core.arrays import Array
+
+Column = Sequence[Any] | Array
+
+# So many rows stay in the processor's cache, and their memory is reused by the next.
+ROWS_AT_ONCE = 500
+# Below this, making a dict for each row takes less time than setting up a template.
+FEW_ROWS = 20
+# JSON text never holds this byte.
+_FIGURE = b"\0"
+
+
+class Table(Sequence[Any]):
+    """Reads as a sequence of rows, each made when it is asked for.
+
+    A column is a flat array of floats, or a sequence of texts, numbers and None. At least one is an array.
+    """
+
+    def __init__(self, columns: Mapping[str, Column]) -> None:
+        self.columns = columns
+        (self._size,) = set(map(len, columns.values()))
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, place: int | slice) -> Any:
+        if isinstance(place, slice):
+            return Table({name: column[place] for name, column in self.columns.items()})
+        place = range(self._size)[place]
+        return next(iter(self[place : place + 1]))
+
+    def __iter__(self) -> Iterator[Any]:
+        lists = [column.tolist() if isinstance(column, np.ndarray) else column for column in self.columns.values()]
+        return (dict(zip(self.columns, row, strict=True)) for row in zip(*lists, strict=True))
+
+    def as_rows(self) -> object:
+        """What orjson writes as the array of rows."""
+        if self._size < FEW_ROWS:
+            return list(self)
+        pieces = []
+        for first in range(0, self._size, ROWS_AT_ONCE):
+            pieces += [b"," if first else b"[", _rows_json(self[first : first + ROWS_AT_ONCE])]
+        return orjson.Fragment(b"".join([*pieces, b"]"]))
+
+
+def _rows_json(table: Table) -> bytes:
+    """The rows, between commas, with no Python object made for a row or for a figure.
+
+    orjson writes all the figures as one array. Each of its commas is replaced by what a row has between those two
+    figures: a key, and any columns of text. A text that varies is left as %b there, and is filled in last.
+    """
+    figures, texts, fields = [], [], []
+    for name, column in table.columns.items():
+        if isinstance(column, np.ndarray):
+            figures.append(column)
+            cell = _FIGURE
+        elif column.count(column[0]) == len(column):
+            cell = orjson.dumps(column[0]).replace(b"%", b"%%")
+        else:
+            # Indented, each cell has a line of its own. A line break inside a text is escaped.
+            texts.append(orjson.dumps(column, option=orjson.OPT_INDENT_2)[4:-2].split(b",\n  "))
+            cell = b"%b"
+        fields.append(b'"%b":%b' % (name.encode(), cell))
+    head, *inner, tail = (b"{%b}" % b",".join(fields)).split(_FIGURE)
+    gaps = (*inner, tail + b"," + head) * len(table)
+    numbers = orjson.dumps(np.column_stack(figures).ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+    template = b"".join([head, numbers.replace(b",", b"%b") % gaps[:-1], tail])
+    return template % tuple(chain.from_iterable(zip(*texts, strict=True)))
+
+
+@cache
+def _table_columns(response: type) -> dict[str, list[str]]:
+    """The fields of an answer that are tables, each with its columns. Terms are models, and so are not among them."""
+    hints = get_type_hints(response).items()
+    items = {field: get_args(hint)[0] for field, hint in hints if get_origin(hint) in (list, Sequence)}
+    return {field: list(item.__annotations__) for field, item in items.items() if is_typeddict(item)}
+
+
+def by_columns(answer: Mapping[str, Any], response: type) -> dict[str, object]:
+    """An answer of type `response`, with each table as an object of all its columns, even if it is empty."""
+    tables = {field: _columns(answer[field], names) for field, names in _table_columns(response).items()}
+    return {**answer, **tables}
+
+
+def _columns(table: Sequence[Any], names: Sequence[str]) -> Mapping[str, Column]:
+    if isinstance(table, Table):
+        # orjson takes only arrays whose numbers lie side by side.
+        columns = table.columns.items()
+        return {name: np.ascontiguousarray(own) if isinstance(own, np.ndarray) else own for name, own in columns}
+    # In the rows' own order. Beside a prior's rows, only those of a fit have its columns.
+    return {name: [row.get(name) for row in table] for name in dict.fromkeys(chain(*table[:1], names))}
