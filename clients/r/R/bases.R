@@ -38,7 +38,9 @@ basis_of_columns <- function(columns, path) {
     refuse(path, "scale() has changed these columns. Give the basis itself, and divide each coefficient by its scale.")
   }
   if (maker == "rms" && identical(read("assume"), "rcspline")) {
-    return(jm_restricted_cubic(rcs_knots(read("parms"), path)))
+    knots <- rcs_knots(read("parms"), path)
+    check_unchanged(columns, function(rows) rcs_columns(rows[, 1], knots), path)
+    return(jm_restricted_cubic(knots))
   }
   if (!maker %in% c("ns", "bs")) {
     refuse(
@@ -52,7 +54,50 @@ basis_of_columns <- function(columns, path) {
   # ns() and bs() sort the knots for their columns, but not in the attribute.
   knots <- sort(as.double(read("knots")))
   boundary <- as.double(read("Boundary.knots"))
+  check_unchanged(columns, function(rows) spline_columns(rows, columns, c(knots, boundary)), path)
   if (maker == "ns") jm_natural_spline(knots, boundary) else jm_b_spline(knots, boundary, as.double(read("degree")))
+}
+
+# Arithmetic keeps a matrix's class and knots, so 2 * ns(x) still looks like ns(x). Only its numbers show the change.
+# `rebuilt(rows)` gives what the basis would have in those rows.
+check_unchanged <- function(columns, rebuilt, path) {
+  rows <- matrix(as.double(columns), NROW(columns))
+  rows <- rows[stats::complete.cases(rows), , drop = FALSE]
+  is_same <- function(own) identical(dim(own), dim(rows)) && all(abs(own - rows) <= 1e-7 * max(abs(rows)))
+  if (!length(rows) || !all(is.finite(rows)) || !is_same(rebuilt(rows))) {
+    refuse(
+      path, "These columns cannot be confirmed from their knots: arithmetic, as in 2 * ns(x), changes what their ",
+      "coefficients mean. Give the basis unchanged, or state its knots with jm_natural_spline() and the like."
+    )
+  }
+}
+
+# ns() and bs() do not keep x. But a straight line is one of their splines, so x is a weighted sum of 1 and the columns.
+spline_columns <- function(rows, columns, breaks) {
+  at <- function(x) {
+    given <- attributes(columns)[c("knots", "Boundary.knots", if (inherits(columns, "bs")) "degree")]
+    # bs() warns of an x beyond its boundary.
+    suppressWarnings(do.call(if (inherits(columns, "bs")) splines::bs else splines::ns, c(list(x), given)))
+  }
+  breaks <- sort(unique(breaks))
+  grid <- stats::approx(breaks, n = (length(breaks) - 1) * (attr(columns, "degree") + 1) + 1)$y
+  weights <- qr.coef(qr(cbind(1, at(grid))), grid)
+  if (length(weights) != ncol(rows) + 1) {
+    return(NULL)
+  }
+  x <- drop(cbind(1, rows) %*% replace(weights, is.na(weights), 0))
+  # Any multiple of a single column is that column at another x. But the boundary is by default the range of the true x.
+  if (ncol(rows) > 1 || all(abs(range(x) - range(breaks)) <= 1e-7 * diff(range(breaks)))) at(x)
+}
+
+# Harrell's columns: x, and for each knot but the last two a cubic that is linear beyond the last.
+rcs_columns <- function(x, knots) {
+  last <- length(knots)
+  cube <- function(knot) pmax(x - knot, 0)^3 / (knots[last] - knots[1])^2
+  cbind(x, do.call(cbind, lapply(knots[seq_len(last - 2)], function(knot) {
+    share <- (knots[last] - knot) / (knots[last] - knots[last - 1])
+    cube(knot) - share * cube(knots[last - 1]) + (share - 1) * cube(knots[last])
+  })))
 }
 
 rcs_knots <- function(parms, path) {

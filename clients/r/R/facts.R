@@ -26,9 +26,9 @@ formula_facts <- function(terms) {
   lapply(facts, unname)
 }
 
-# The `variables` that define strata, and those among them that are `covariates` with an effect of their own. A product
-# with the strata themselves, as in x:g + strata(g), only gives x a coefficient in each stratum.
-strata_of <- function(terms) {
+# The variables that define strata and also have an effect of their own. A product with the strata themselves, as in
+# x:g + strata(g), only gives x a coefficient in each stratum.
+strata_covariates <- function(terms) {
   written <- as.list(attr(terms, "variables"))[-1]
   is_strata <- seq_along(written) %in% attr(terms, "specials")$strata
   groups <- unlist(lapply(written[is_strata], function(call) as.list(call)[-1]))
@@ -38,17 +38,7 @@ strata_of <- function(terms) {
     is_group <- any(vapply(groups, identical, NA, call)) || all(all.vars(call) %in% Filter(is.name, groups))
     if (!is_group || deparse1(call, backtick = TRUE) %in% alone) intersect(all.vars(call), variables)
   })
-  list(variables = variables, covariates = unlist(covariates))
-}
-
-# The columns that main effects would have, for those of the `markers` that stand for the strata's `variables`.
-strata_columns <- function(markers, variables, factors) {
-  levels <- lapply(factors, function(row) {
-    words <- c(gsub("`", "", row$variable), strsplit(row$variable, "[^[:alnum:]._]+")[[1]])
-    if (any(variables %in% words)) paste0(row$variable, row$levels)
-  })
-  numeric <- lapply(intersect(markers, variables), function(name) deparse1(as.name(name), backtick = TRUE))
-  c(intersect(markers, unlist(levels)), unlist(numeric))
+  unlist(covariates)
 }
 
 # The factors among `variables`, for a fit that keeps its `designs` and no record of how it coded them.

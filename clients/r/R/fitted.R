@@ -63,11 +63,11 @@ imported <- function(numbers, facts, units, time_unit, stands_for, more, service
   }
   if (length(more)) check_names(rlang::names2(more), "")
   facts[names(more)] <- more
-  strata <- lapply(facts[["strata"]], setdiff, facts[["cause_variable"]])
+  strata <- setdiff(facts[["strata"]], facts[["cause_variable"]])
   facts$strata <- NULL
-  if (length(strata$covariates)) {
+  if (length(strata)) {
     refuse(
-      "fit", quoted(strata$covariates), " defines strata too. Each stratum has its own baseline hazard, so the ",
+      "fit", quoted(strata), " defines strata too. Each stratum has its own baseline hazard, so the ",
       "coefficients do not give its hazard ratio. Refit with it as a covariate or in strata(), not both."
     )
   }
@@ -79,13 +79,7 @@ imported <- function(numbers, facts, units, time_unit, stands_for, more, service
     facts$responses$stands_for <- unname(unlist(stands_for)[written])
   }
   units <- unit_rows(units)
-  read <- function(columns) import(c(facts, list(columns = columns, units = units, time_unit = time_unit)), service)
-  answer <- read(columns)
-  # A stratum in a product gets a term with no column, so that the service refuses a contrast between strata.
-  if (length(absent <- strata_columns(field_of(answer$terms, "marker"), strata$variables, facts[["factors"]]))) {
-    answer <- read(c(columns, absent))
-    answer$columns[answer$columns %in% absent] <- NA
-  }
+  answer <- import(c(facts, list(columns = columns, units = units, time_unit = time_unit)), service)
   if (length(unused <- setdiff(units$marker, markers <- field_of(answer$terms, "marker")))) {
     refuse("units", "No term reads ", quoted(unused), ". The fit's variables are ", quoted(unique(markers)), ".")
   }

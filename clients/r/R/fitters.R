@@ -20,7 +20,7 @@ jmbayes2_facts <- function(fit) {
   variables <- c(info$frames$mf_Surv[-1], data[intersect(in_forms, names(data))])
   facts <- c(formula_facts(event), list(
     source = "jmbayes2",
-    strata = strata_of(event),
+    strata = strata_covariates(event),
     time_variable = info$var_names$time_var,
     responses = data.frame(response = responses, link = field_of(info$families, "link")),
     factors = factor_rows(variables, c(fit$model_data["W_H"], fit$model_data$U_H)),
@@ -127,7 +127,7 @@ coxph_facts <- function(fit) {
   levels <- c(fit$xlevels, sapply(logical, function(name) c("FALSE", "TRUE"), simplify = FALSE))
   c(formula_facts(terms), list(
     source = "coxph",
-    strata = strata_of(terms),
+    strata = strata_covariates(terms),
     factors = level_rows(levels, names(fit$coefficients)),
     spreads = covariate_spreads(coxph_data(fit), all.vars(terms))
   ))

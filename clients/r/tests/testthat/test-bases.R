@@ -16,6 +16,24 @@ test_that("columns that the service would not reproduce are refused", {
   refused(jm_natural_spline(splines::ns(x, df = 2), c(0, 10)), "boundary")
 })
 
+test_that("a basis that arithmetic has changed is refused, and one that it has not is read", {
+  wide <- c(NA, 1e6 + seq(0, 50, length.out = 40)^2)
+  bases <- list(
+    splines::ns(x), splines::ns(x, df = 3), splines::ns(wide, df = 6), splines::bs(x, degree = 1), splines::bs(x),
+    splines::ns(x, knots = 4, Boundary.knots = c(2, 6)), splines::bs(wide, df = 8, degree = 1),
+    splines::bs(x, knots = c(4, 4), degree = 2), stats::predict(splines::ns(x, df = 2), c(-3, 5, 20))
+  )
+  for (basis in bases) {
+    expect_s3_class(jm_term("m", basis = basis)$basis, "jmprior_basis")
+    centered <- sweep(basis, 2, colMeans(basis, na.rm = TRUE))
+    for (changed in list(2 * basis, basis / 1.001, -basis, basis + 1, exp(basis), centered, basis * NA)) {
+      expect_error(jm_term("m", basis = changed), "basis: .*arithmetic", class = "jmprior_error_invalid_request")
+    }
+  }
+  expect_error(jm_term("m", over_time = 2 * splines::ns(x, 2)), "over_time: .*arithmetic")
+  expect_error(jm_natural_spline(2 * splines::ns(x, 2)), "arithmetic")
+})
+
 test_that("knots are sent as an array, however few, and never with NA", {
   expect_identical(to_json(jm_steps(c(`50%` = 2))), '{"kind":"steps","knots":[2]}')
   expect_match(to_json(list(terms = jm_term("m", basis = splines::ns(x)))), '"knots":[],', fixed = TRUE)
