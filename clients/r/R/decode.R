@@ -39,20 +39,20 @@ as_answer <- function(answer, tables) {
   }, answer, names(answer))
 }
 
-# All cells are split into columns at once, which is several times faster than jsonlite's own simplification.
-as_table <- function(rows, columns) {
-  cells <- unlist(rows, recursive = FALSE) %||% list()
-  keys <- names(cells)
-  names(cells) <- NULL
-  cells[lengths(cells) == 0] <- list(NA)
-  columns <- union(columns, names(rows[1][[1]]))
-  keys <- factor(keys, columns)
-  values <- lapply(split(cells, keys), unlist)
-  # Beside a prior's rows, only those of a fit have its columns.
-  for (column in columns[!lengths(values) %in% c(0, length(rows))]) {
-    values[[column]] <- values[[column]][match(seq_along(rows), rep(seq_along(rows), lengths(rows))[keys == column])]
+# `cells` has a list for each column that the service sent.
+as_table <- function(cells, columns) {
+  if (length(cells) && is.null(names(cells))) {
+    fail("unexpected_answer", "The answer's tables are not by columns. Check the service's version.")
   }
-  list2DF(Map(typed_column, values, columns, length(rows)), length(rows))
+  columns <- union(columns, names(cells))
+  rows <- max(lengths(cells), 0)
+  list2DF(sapply(columns, function(name) typed_column(unlist_cells(cells[[name]]), name, rows), simplify = FALSE), rows)
+}
+
+# unlist() drops a null.
+unlist_cells <- function(cells) {
+  values <- unlist(cells, recursive = FALSE, use.names = FALSE)
+  if (length(values) %in% c(0, length(cells))) values else unlist(replace(cells, lengths(cells) == 0, NA))
 }
 
 typed_column <- function(values, name, rows) {

@@ -22,7 +22,10 @@ with_causes_kept <- function(answer) {
 
 causes_of <- function(terms) unique(unlist(lapply(terms, attr, "causes")))
 
-service_of <- function(result) rlang::wref_value(attr(result, "service")$reference) %||% jm_service()
+service_of <- function(result) {
+  service <- rlang::wref_value(attr(result, "service")$reference)
+  if (is.null(service) || service$url %in% started$stopped) jm_service() else service
+}
 
 as.data.frame.jmprior_result <- function(x, row.names = NULL, optional = FALSE, ...) {
   x[[names(TABLES[[attr(x, "operation")]])[1]]]

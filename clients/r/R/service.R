@@ -35,7 +35,8 @@ exchange <- function(service, path, fields = NULL, json = if (!is.null(fields)) 
   if (!inherits(service, "jmprior_service")) {
     refuse("service", "This must come from jm_service().")
   }
-  request <- new_request(service, path)
+  # R reads a table several times faster by columns.
+  request <- new_request(service, paste0(path, if (!is.null(json)) "?tables=columns"))
   if (!is.null(json)) {
     request <- httr2::req_body_raw(request, charToRaw(json), "application/json")
   }
@@ -80,6 +81,8 @@ new_request <- function(service, path) {
     # max_tries is left out because httr2 1.0.4 to 1.0.7 refuse 1. Later versions then print a note.
     httr2::req_retry(is_transient = function(response) FALSE, backoff = function(tries) 0) |>
     suppressMessages()
+  # A proxy that is set for the whole computer could not reach a service on it.
+  if (startsWith(service$url, "http://127.0.0.1:")) request <- httr2::req_options(request, noproxy = "*")
   if (is.null(service$key)) {
     request
   } else if (".redact" %in% names(formals(httr2::req_headers))) {
@@ -96,7 +99,7 @@ perform <- function(request, service) {
     if (grepl("Timeout was reached|timed out", cause)) {
       fail("timeout", sprintf("The service at %s did not answer within %g seconds.", service$url, service$timeout))
     }
-    advice <- "Start it with `jmprior serve`, or set JMPRIOR_URL."
+    advice <- "Start it with jm_start() or `jmprior serve`, or set JMPRIOR_URL."
     fail("unreachable", sprintf("The service at %s could not be reached. %s\n%s", service$url, advice, cause))
   })
 }
@@ -122,7 +125,9 @@ fail_with <- function(response, service) {
 }
 
 fail_with_problem <- function(problem, status, request_id = NULL) {
-  errors <- as_table(problem[["errors"]], c("path", "code", "message", "r_hint"))
+  columns <- c("path", "code", "message", "r_hint")
+  # A problem's errors always come by rows.
+  errors <- as_table(sapply(columns, function(name) lapply(problem[["errors"]], `[[`, name), simplify = FALSE), columns)
   # Advice about toJSON()'s rounding is for those who write their own requests. This package sends every digit.
   advice <- ifelse(is.na(errors$r_hint) | grepl("toJSON", errors$r_hint), "", paste0(" ", errors$r_hint))
   lines <- if (nrow(errors)) paste0(with_path(errors), advice) else problem[["detail"]]

@@ -20,11 +20,12 @@ request that failed its error, of class \code{jmprior_error}. One warning says h
 A figure or a report is a list of \code{bytes}, \code{media_type} and \code{file_name}.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 requests <- lapply(c(narrow = 0.01, wide = 0.05), function(sd) {
   glucose <- jm_term("glucose", "mg/dL", jm_normal(0, sd))
   list(operation = "hazard-ratios", body = list(terms = glucose, contrasts = list(by = 10)))
 })
 do.call(rbind, lapply(jm_batch(requests), as.data.frame))
-}
+\dontshow{\})}
 }

@@ -30,12 +30,13 @@ jm_alternative(name = NULL, priors = NULL, ..., terms = NULL,
 A \link[=jmprior-results]{result} with \code{hazard_ratios} and \code{probabilities} for each \code{specification}.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 others <- list(
   jm_alternative("heavier tails", jm_student_t(3, 0, 0.02)),
   jm_alternative(default_of = "jmbayes2")
 )
 jm_compare(glucose, list(by = 10), others)
-}
+\dontshow{\})}
 }

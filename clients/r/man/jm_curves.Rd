@@ -24,10 +24,11 @@ jm_curves(terms, reference = NULL, at = NULL, ..., contrast = NULL,
 A \link[=jmprior-results]{result} with \code{curve}, \code{turning_points} and \code{undefined}.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 plot(jm_curves(glucose, reference = 100, range = c(70, 180)))
 fading <- jm_term("glucose", "mg/dL", jm_normal(0, 0.002), over_time = "linear", time_unit = "year")
 plot(jm_curves(list(glucose, fading), contrast = list(by = 10), range = c(0, 8)))
-}
+\dontshow{\})}
 }

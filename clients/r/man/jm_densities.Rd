@@ -20,8 +20,9 @@ jm_densities(terms, contrasts, at = NULL, ..., joint_prior = NULL,
 A \link[=jmprior-results]{result} with \code{densities}.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 jm_densities(glucose, list(by = 10), at = c(0.8, 1, 1.25))
-}
+\dontshow{\})}
 }

@@ -40,7 +40,8 @@ chance of success and the bias of the posterior median at each true effect.
 A trial fills \code{subjects} and \code{subjects_needed}, and \code{schedules} and \code{by_schedule} compare its visits.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 jm_design(glucose, c(100, 400), pilot = list(se = 0.012, events = 80), power = 0.9, effect_coefficient = 0.02)
 
@@ -51,5 +52,5 @@ jm_design(bilirubin, 100, trial = trial, populations = mixed, schedules = list(q
 
 treated <- jm_term("treated", feature = "covariate", prior = jm_normal(-0.2, 0.2), reference_sd = 0.5)
 jm_design(treated, 400, success_probability = 0.975, design_prior = jm_normal(-0.1, 0.15))
-}
+\dontshow{\})}
 }

@@ -35,9 +35,10 @@ jm_population(mean = NULL, covariance = NULL, follow_up = NULL,
 A \link[=jmprior-results]{result} with \code{domain}, \code{subjects_outside} and \code{hazard_ratios}.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 bilirubin <- jm_term("bilirubin", "mg/dL", jm_normal(1, 0.5), transform = "log")
 population <- jm_population(c(2.8, 1.2), matrix(c(14.8, 4.5, 4.5, 2.5), 2), 10, "year")
 jm_diagnostics(bilirubin, list(ratio = 2), populations = population)
-}
+\dontshow{\})}
 }

@@ -21,8 +21,9 @@ jm_draws(terms, n, seed, contrasts = NULL, ..., joint_prior = NULL,
 A \link[=jmprior-results]{result} with \code{coefficient_draws} and \code{contrast_draws}.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 jm_draws(glucose, n = 1000, seed = 1)
-}
+\dontshow{\})}
 }

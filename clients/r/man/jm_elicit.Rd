@@ -38,8 +38,9 @@ beside achieved. \code{experts} has each expert's own prior, and \code{disagreem
 another's 95\% interval. \code{\link{jm_report}} takes the whole result.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 unknown <- jm_term("glucose", "mg/dL", jm_normal())
 jm_elicit(unknown, list(by = 10), list(lower = 0.8, upper = 1.6, level = 0.95))
-}
+\dontshow{\})}
 }

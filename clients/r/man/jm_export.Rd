@@ -24,11 +24,12 @@ With \code{cover}, \code{terms} has the priors that the code fits, and \code{cov
 was, \code{update} has the arguments of \code{jm_update()}, but for \code{fitted$draws}.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 cat(jm_export(glucose, "rstanarm")$code)
 
 glucose$prior <- jm_laplace(0, 0.02)
 cat(jm_export(glucose, "jmbayes2", cover = TRUE, contrasts = list(by = 10))$code)
-}
+\dontshow{\})}
 }

@@ -46,10 +46,11 @@ A list of class \code{jmprior_fitted}, with \code{terms}, \code{joint_prior}, \c
 \code{columns}, \code{coefficients} with their R-hat and effective draws, and \code{findings}.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 cox <- survival::coxph(survival::Surv(time, status == 2) ~ log(bili) + age, survival::pbc)
 fit <- jm_fitted(cox, units = c(bili = "mg/dL"))
 jm_hazard_ratios(fit, list(ratio = 2))
 jm_compare(jm_fitted(fit, priors = jm_normal(0, 1)), list(ratio = 2))
-}
+\dontshow{\})}
 }

@@ -26,8 +26,9 @@ A \link[=jmprior-results]{result} with \code{hazard_ratios} (a row per contrast,
 row per contrast, cause and threshold).
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 jm_hazard_ratios(glucose, data.frame(by = c(10, 20)), thresholds = 1.5)
-}
+\dontshow{\})}
 }

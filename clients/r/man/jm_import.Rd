@@ -20,7 +20,8 @@ A \link[=jmprior-results]{result} with \code{terms}, \code{causes}, \code{import
 is \code{NA} for a coefficient that the fit holds at 0. \code{\link{jm_fitted}} takes it as \code{terms}.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 jm_import("jmbayes2", c("value(log(y))", "slope(log(y))"), c(y = "mg/dL"), time_unit = "year")
-}
+\dontshow{\})}
 }

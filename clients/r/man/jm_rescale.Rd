@@ -24,8 +24,9 @@ A \link[=jmprior-results]{result} with \code{terms}, \code{joint_prior}, \code{c
 \code{changes}; \code{hazard_ratios}; and \code{if_unchanged}, the hazard ratios that keeping the old numbers would imply.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 jm_rescale(glucose, jm_term("glucose", "mmol/L"))$terms
-}
+\dontshow{\})}
 }

@@ -31,8 +31,9 @@ exact intervals of a new study, the mean and the heterogeneity; \code{studies}, 
 \code{heterogeneity}, as ranges of hazard ratios between studies; and \code{mixture_error}.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 studies <- data.frame(estimate = c(0.008, 0.11), se = c(0.001, 0.02), unit = c("mm", "cm"))
 jm_synthesize(jm_term("SLD", "mm"), list(by = 10), studies, jm_half_normal(0.05))
-}
+\dontshow{\})}
 }

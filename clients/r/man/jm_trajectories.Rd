@@ -31,9 +31,10 @@ jm_stein_fojo(baseline, shrinkage_rate, growth_rate)
 A \link[=jmprior-results]{result} with \code{hazard_ratios} and \code{features} at each time.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 subjects <- list(jm_subject("A", 100), jm_subject("B", c(100, 4)))
 jm_trajectories(glucose, subjects, "year", at = 0:5)
-}
+\dontshow{\})}
 }

@@ -30,10 +30,11 @@ and \code{reweighting} for each \code{specification}, and \code{tipping_points} 
 reweighting cannot be trusted, the figures are \code{NA}, with a warning.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0.02, 0.005))
 jm_update(glucose, list(by = 10), fitted = list(estimate = 0.01, se = 0.008),
           alternatives = jm_alternative("vague", changes = list(glucose = jm_normal(0, 0.1))),
           tipping = list(vary = "discount", probability = 0.975))
-}
+\dontshow{\})}
 }

@@ -43,4 +43,6 @@ class DrawsResponse(Explained):
     """Draws from the prior, for a trial simulator."""
 
     coefficient_draws: Annotated[Sequence[CoefficientDrawRow], about("A row per draw and term, terms varying fastest.")]
-    contrast_draws: Annotated[Sequence[ContrastDrawRow], about("A row per draw and contrast, contrasts varying fastest.")]
+    contrast_draws: Annotated[
+        Sequence[ContrastDrawRow], about("A row per draw and contrast, contrasts varying fastest.")
+    ]

@@ -2,13 +2,17 @@ test_that("columns keep their types when null, empty or spelled like a number", 
   columns <- c("label", "mean", "n_values")
   empty <- data.frame(label = character(), mean = double(), n_values = integer())
   expect_identical(as_table(list(), columns), empty)
-  rows <- jsonlite::parse_json('[{"label":"NA","mean":null,"n_values":null},{"n_values":2,"mean":null,"label":"1"}]')
-  expect_identical(as_table(rows, columns), data.frame(label = c("NA", "1"), mean = NA_real_, n_values = c(NA, 2L)))
+  sent <- jsonlite::parse_json('{"n_values":[null,2],"label":["NA","1"],"mean":[null,null]}')
+  expect_identical(as_table(sent, columns), data.frame(label = c("NA", "1"), mean = NA_real_, n_values = c(NA, 2L)))
 })
 
 test_that("a column that a newer service adds is kept", {
-  rows <- jsonlite::parse_json('[{"at":1.5,"note":"a"}]')
-  expect_identical(as_table(rows, "at"), data.frame(at = 1.5, note = "a"))
+  sent <- jsonlite::parse_json('{"at":[1.5],"note":["a"]}')
+  expect_identical(as_table(sent, "at"), data.frame(at = 1.5, note = "a"))
+})
+
+test_that("a table by rows, from an older service, is never read as an empty one", {
+  expect_error(as_table(list(list(at = 1.5)), "at"), "version", class = "jmprior_error_unexpected_answer")
 })
 
 test_that("a term comes back as it was built", {
