@@ -12,13 +12,18 @@ from jmprior.client import Client, InProcess
 from tests.support import ROOT, running_service
 
 
-def _from_r(url):
+def run_with_package(script, *arguments):
+    """What an R script prints as JSON, with the checkout's R package installed for it."""
     with tempfile.TemporaryDirectory() as library:
         subprocess.run(
             ["R", "CMD", "INSTALL", "--library=" + library, ROOT / "clients" / "r"], capture_output=True, check=True
         )
-        command = ["Rscript", ROOT / "benchmarks" / "r_client.R", url]
-        times = json.loads(subprocess.check_output(command, env=os.environ | {"R_LIBS": library}))
+        command = ["Rscript", script, *arguments]
+        return json.loads(subprocess.check_output(command, env=os.environ | {"R_LIBS": library}))
+
+
+def _from_r(url):
+    times = run_with_package(ROOT / "benchmarks" / "r_client.R", url)
     return [times["one_contrast_ms"] / 1000, times["ten_thousand_contrasts_ms"] / 1000]
 
 

@@ -6,12 +6,14 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import httpx
 import numpy as np
 
+from benchmarks.clients import run_with_package
 from benchmarks.measuring import PEERS, median_round_trip, median_time, ms, print_table, requests_per_second
 from benchmarks.requests import fitted_curve, heavy_tailed, normal_contrasts
 from tests.support import free_port, running_service, wait_until_up
@@ -54,12 +56,7 @@ def report():
 
 
 def _rows():
-    one, many, two_terms, five_terms = (
-        normal_contrasts(1),
-        normal_contrasts(10_000),
-        heavy_tailed(2, 200),
-        heavy_tailed(5, 1),
-    )
+    one, two_terms, five_terms = normal_contrasts(1), heavy_tailed(2, 200), heavy_tailed(5, 1)
     with running_service() as service:
         with plumber() as peer:
             (theirs,), (ours,) = answers(peer, one), answers(service.url, one)
@@ -76,10 +73,7 @@ def _rows():
                 f"{ours / theirs:.1f}×",
                 "20×",
             )
-            theirs, ours = alternating(
-                *(lambda url=url: median_round_trip(url, "hazard-ratios", many) for url in (peer, service.url))
-            )
-            yield "10,000 contrasts in one request", "R plumber", ms(theirs), ms(ours), f"{theirs / ours:.1f}×", "4×"
+            yield from _many_contrasts(peer, service.url)
 
         fit = fitted_curve(12_000)
         by_hand = run_peer(["Rscript", PEERS / "fitted_curve.R"], fit)
@@ -120,6 +114,18 @@ def _rows():
             f"{theirs / ours:.1f}×",
             "10×",
         )
+
+
+def _many_contrasts(peer, url):
+    """The peer is asked for the same form of table as jmprior is."""
+    many = normal_contrasts(10_000)
+    for form, path in (("rows", "hazard-ratios"), ("columns", "hazard-ratios?tables=columns")):
+        theirs, ours = alternating(*(partial(median_round_trip, each, path, many) for each in (peer, url)))
+        yield f"10,000 contrasts, by {form}", "R plumber", ms(theirs), ms(ours), f"{theirs / ours:.1f}×", "8×"
+    *by_hand, ours = run_with_package(PEERS / "plumber_client.R", peer, url)
+    for form, theirs, goal in zip(("rows", "columns"), by_hand, ("5×", ""), strict=True):
+        work = "10,000 contrasts from R, data frame to data frame"
+        yield work, f"httr2, jsonlite and plumber, by {form}", ms(theirs), ms(ours), f"{theirs / ours:.1f}×", goal
 
 
 def simulated(request):

@@ -9,12 +9,13 @@ hazard_ratios <- function(req) {
   mean <- by * term$prior$mean
   sd <- abs(by) * term$prior$sd
   reach <- qnorm((1 + level) / 2) * sd
-  list(hazard_ratios = data.frame(
+  table <- data.frame(
     label = sprintf("%s %+.10g %s", term$marker, by, term$unit), cause = NA, source = "prior", level = level,
     lower = exp(mean - reach), median = exp(mean), upper = exp(mean + reach), mean = exp(mean + sd^2 / 2),
     p_above_one = pnorm(mean / sd), log_lower = mean - reach, log_median = mean, log_upper = mean + reach,
     log_mean = mean, log_sd = sd, method = "closed_form", error_estimate = 0
-  ))
+  )
+  list(hazard_ratios = if (identical(req$argsQuery$tables, "columns")) as.list(table) else table)
 }
 
 pr() |>

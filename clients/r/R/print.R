@@ -2,8 +2,11 @@
 
 DETAIL_COLUMNS <- "^(log_(lower|median|upper|mean|sd)|mean|method|error_estimate|formula|local_.*|first_order_.*)$"
 INTERVALS <- c(prior = "prior", posterior = "credible", estimate = "confidence")
+# A table of up to WHOLE_ROWS is there to be read. A longer one is data, and its FIRST_ROWS show its shape.
+WHOLE_ROWS <- 48
+FIRST_ROWS <- 10
 
-print.jmprior_result <- function(x, digits = 4, rows = 10, ...) {
+print.jmprior_result <- function(x, digits = 4, rows = NULL, ...) {
   unlisted <- c("terms", "joint_prior", "fitted", "columns", "findings", "question", "interpretation", "approximation")
   for (field in setdiff(names(x), c(unlisted, "update", "jmprior_version"))) {
     value <- x[[field]]
@@ -27,7 +30,7 @@ print.jmprior_result <- function(x, digits = 4, rows = 10, ...) {
   invisible(x)
 }
 
-print.jmprior_fitted <- function(x, digits = 4, rows = 20, ...) {
+print.jmprior_fitted <- function(x, digits = 4, rows = NULL, ...) {
   draws <- x$fitted[["draws"]]
   cat(if (!is.null(draws)) {
     chains <- max(length(unique(draws[[".chain"]])), 1)
@@ -51,10 +54,16 @@ print_table <- function(table, field, digits, rows) {
   if (!nrow(table)) {
     return()
   }
-  shown <- utils::head(table[!grepl(DETAIL_COLUMNS, names(table))], rows)
+  rows <- rows %||% if (nrow(table) <= WHOLE_ROWS) WHOLE_ROWS else FIRST_ROWS
+  # A column with nothing in it was not asked for, or has a finding. A missing interval is worth seeing.
+  empty <- vapply(table, function(column) all(is.na(column)), NA) & !names(table) %in% c("lower", "median", "upper")
+  shown <- utils::head(table[!empty & !grepl(DETAIL_COLUMNS, names(table))], rows)
+  # What every interval shares goes in the heading, so that a comparison fits on one line.
   sources <- if ("level" %in% names(table)) unique(table[["source"]])
-  intervals <- if (length(sources)) sprintf(" (%s intervals)", paste(INTERVALS[sources], collapse = " and "))
-  cat("$", field, intervals, "\n", sep = "")
+  level <- if (length(unique(table[["level"]])) == 1) paste0(format(100 * table$level[1], digits = 12), "%")
+  kinds <- c(level, if (length(sources)) paste(INTERVALS[sources], collapse = " and "))
+  cat("$", field, if (length(kinds)) sprintf(" (%s intervals)", paste(kinds, collapse = " ")), "\n", sep = "")
+  if (length(level)) shown$level <- NULL
   if (length(sources) == 1) shown$source <- NULL
   if (identical(sources, "estimate")) {
     names(shown)[names(shown) == "median"] <- "estimate"
@@ -62,18 +71,36 @@ print_table <- function(table, field, digits, rows) {
     shown$p_above_one <- NULL
   }
   # For draws it is a sentence, which would push their mixing off the line.
-  if (!all(is.na(table[["ess_bulk"]]))) shown$fitted <- NULL
-  for (column in intersect(c("prior", "fitted", "r_hat", "ess_bulk", "ess_tail"), names(table))) {
-    if (all(is.na(table[[column]]))) shown[[column]] <- NULL
-  }
-  if (all(is.na(table[["cause"]]))) {
-    shown$cause <- NULL
-  } else if (field == "coefficients") {
-    shown$cause[is.na(shown$cause)] <- "(all)"
-  }
-  print(shown, digits = digits, row.names = FALSE, right = FALSE)
-  if (nrow(table) > rows) cat(" and", format(nrow(table) - rows, big.mark = ","), "more rows\n")
+  if ("ess_bulk" %in% names(shown)) shown$fitted <- NULL
+  if (field == "coefficients" && "cause" %in% names(shown)) shown$cause[is.na(shown$cause)] <- "(all)"
+  # A zero that is computed as 1e-16 would put its whole column in scientific notation.
+  if ("bias" %in% names(shown)) shown$bias <- zapsmall(shown$bias)
+  print_rows(shown, digits)
+  if (nrow(table) > rows) cat(" and", format(nrow(table) - rows, big.mark = ","), "more rows; rows = Inf prints all\n")
   cat("\n")
+}
+
+# Priors that do not fit on their rows' lines are wrapped beneath them.
+print_rows <- function(shown, digits) {
+  lines_of <- function(table, ...) {
+    utils::capture.output(print(table, digits = digits, row.names = FALSE, right = FALSE, max = 1e9, ...))
+  }
+  if (is.character(shown[["prior"]])) shown$prior <- with_numbers_rounded(shown$prior, digits)
+  lines <- lines_of(shown)
+  if (length(lines) > nrow(shown) + 1 && is.character(shown[["prior"]])) {
+    lines <- lines_of(shown[names(shown) != "prior"], width = 10000)
+    priors <- lapply(shown$prior, function(prior) if (!is.na(prior)) strwrap(prior, indent = 3, exdent = 5))
+    lines <- c(lines[1], unlist(Map(c, lines[-1], priors)))
+  }
+  writeLines(lines)
+}
+
+with_numbers_rounded <- function(texts, digits) {
+  known <- texts[!is.na(texts)]
+  places <- gregexpr("(?<![[:alnum:]_.])[0-9]+[.][0-9]+", known, perl = TRUE)
+  rounded <- function(numbers) vapply(as.double(numbers), format, "", digits = digits, scientific = FALSE)
+  regmatches(known, places) <- lapply(regmatches(known, places), rounded)
+  replace(texts, !is.na(texts), known)
 }
 
 format.jmprior_part <- function(x, ...) {

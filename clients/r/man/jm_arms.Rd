@@ -35,10 +35,11 @@ A \link[=jmprior-results]{result} with the tables \code{marginal}, \code{hazard_
 \code{events_needed} and \code{subjects_needed}.
 }
 \examples{
-\dontrun{
+\dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
+jm_start()
 bilirubin <- jm_term("bilirubin", "mg/dL", jm_normal(1.2, 0.2), modeled_as = "log")
 control <- jm_population(c(0.5, 0.2), matrix(c(0.995, 0.0716, 0.0716, 0.0293), 2), time_unit = "year")
 trial <- jm_trial("year", accrual = 2, follow_up = 4, median_time = 9)
 jm_arms(bilirubin, trial, control, jm_shift(c(0, -0.1)), events = 350, power = 0.8)
-}
+\dontshow{\})}
 }

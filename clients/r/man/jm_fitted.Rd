@@ -11,7 +11,7 @@ jm_fitted(fit, units = NULL, time_unit = NULL, ..., stands_for = NULL,
           priors = NULL, joint_prior = NULL, terms = NULL, columns = NULL,
           source = NULL, se = NULL, vcov = NULL, posterior = FALSE,
           service = jm_service())
-\method{print}{jmprior_fitted}(x, digits = 4, rows = 20, ...)
+\method{print}{jmprior_fitted}(x, digits = 4, rows = NULL, ...)
 }
 \arguments{
 \item{fit}{A fit of \code{JMbayes2::jm()}, \code{rstanarm::stan_jm()} or \code{survival::coxph()}. Or, with \code{terms} or

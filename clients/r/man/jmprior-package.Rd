@@ -8,7 +8,8 @@ A client for the jmprior service. Describe a model with \code{\link{jm_term}} an
 \link[=jm_normal]{a prior}, then ask for \link[=jm_hazard_ratios]{hazard ratios}, an
 \link[=jm_rescale]{equivalent prior}, \link[=jm_diagnostics]{diagnostics}, or a
 \link[=jm_figure]{figure or report}. Every number and figure comes from the service, which
-\code{\link{jm_service}} locates. \link{jmprior-results} describes results, errors and warnings.
+\code{\link{jm_start}} starts or \code{\link{jm_service}} locates. \code{vignette("jmprior")} goes from a prior to a
+protocol. \link{jmprior-results} describes results, errors and warnings.
 }
 \section{Tables}{
 A table is a data frame, a named list for one row, or a list of such rows. Factors are sent as their
