@@ -32,10 +32,27 @@ def run_testthat(run_r, tmp_path):
 
 
 def test_r_cmd_check_is_clean(run_r, tmp_path):
+    """Building runs the vignette, so the check need not. Both start their own service."""
     run_r("R", "CMD", "build", ROOT / "clients/r")
-    output = run_r("R", "CMD", "check", "--no-manual", *tmp_path.glob("*.tar.gz"))
+    output = run_r("R", "CMD", "check", "--no-manual", "--no-vignettes", *tmp_path.glob("*.tar.gz"))
     assert "Status: OK" in output, output
     assert "unable to access" not in output
+    checked = tmp_path / "jmprior.Rcheck"
+    assert "$hazard_ratios (95% prior intervals)" in (checked / "jmprior-Ex.Rout").read_text("utf-8")
+    # The belief's ends, 1.2 and 4, give log(4.8) / log(4) and log(4 / 1.2) / (2 × 1.96 × log(2)).
+    assert "normal(mean = 1.13, sd = 0.443)" in (checked / "jmprior/doc/jmprior.html").read_text("utf-8")
+
+
+def test_no_example_is_left_unrun():
+    assert not [page.name for page in (ROOT / "clients/r/man").iterdir() if "\\dontrun" in page.read_text("utf-8")]
+
+
+def test_starting_and_stopping(run_testthat):
+    run_testthat("start")
+
+
+def test_printing(run_testthat, service_url):
+    run_testthat("print", JMPRIOR_URL=service_url)
 
 
 @pytest.mark.parametrize(

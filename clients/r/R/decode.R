@@ -39,20 +39,28 @@ as_answer <- function(answer, tables) {
   }, answer, names(answer))
 }
 
-# `cells` has a list for each column that the service sent.
-as_table <- function(cells, columns) {
-  if (length(cells) && is.null(names(cells))) {
+# `sent` has each column that the service sent.
+as_table <- function(sent, columns) {
+  if (length(sent) && is.null(names(sent))) {
     fail("unexpected_answer", "The answer's tables are not by columns. Check the service's version.")
   }
-  columns <- union(columns, names(cells))
-  rows <- max(lengths(cells), 0)
-  list2DF(sapply(columns, function(name) typed_column(unlist_cells(cells[[name]]), name, rows), simplify = FALSE), rows)
+  values <- lapply(sent, column_values)
+  rows <- max(lengths(values), 0)
+  columns <- union(columns, names(sent))
+  list2DF(sapply(columns, function(name) typed_column(values[[name]], name, rows), simplify = FALSE), rows)
 }
 
-# unlist() drops a null.
-unlist_cells <- function(cells) {
-  values <- unlist(cells, recursive = FALSE, use.names = FALSE)
-  if (length(values) %in% c(0, length(cells))) values else unlist(replace(cells, lengths(cells) == 0, NA))
+# A packed column is the bytes of its doubles, or one cell with a count, or else a list of cells.
+column_values <- function(column) {
+  if (!is.null(column[["float64"]])) {
+    bytes <- jsonlite::base64_dec(column$float64)
+    values <- readBin(bytes, "double", length(bytes) / 8, endian = "little")
+    replace(values, is.nan(values), NA)
+  } else if (!is.null(column[["times"]])) {
+    rep(column[["repeat"]] %||% NA, column$times)
+  } else {
+    unlist(replace(column, lengths(column) == 0, NA))
+  }
 }
 
 typed_column <- function(values, name, rows) {

@@ -63,15 +63,19 @@ list_json <- function(x, path, in_model) {
   paste0("{", paste(members, collapse = ","), "}")
 }
 
-# A row for each row, without its NA cells. Whole columns are written at once.
+# A row for each row, without its NA cells. Making strings is what takes the time, so all the pieces are pasted once.
 table_json <- function(table, path) {
   check_names(names(table), path)
-  members <- Map(function(column, name) {
-    cells <- column_json(column, sprintf("%s$%s", path, name))
-    replace(paste0(",", cells_json(as_utf8(name)), ":", cells), is.na(cells), "")
-  }, as.list(table), names(table))
-  rows <- if (nrow(table)) do.call(paste0, unname(members))
-  array_json(paste0("{", sub(",", "", rows, fixed = TRUE), "}", recycle0 = TRUE))
+  begun <- logical(nrow(table))
+  pieces <- list(c("{", ",{")[1 + (seq_along(begun) > 1)])
+  for (name in names(table)) {
+    cells <- column_json(table[[name]], sprintf("%s$%s", path, name))
+    used <- !is.na(cells)
+    keys <- c("", paste0(c("", ","), cells_json(as_utf8(name)), ":"))
+    pieces <- c(pieces, list(keys[1 + used + (used & begun)], replace(cells, !used, "")))
+    begun <- begun | used
+  }
+  paste(c("[", if (nrow(table)) do.call(rbind, c(pieces, "}")), "]"), collapse = "")
 }
 
 column_json <- function(column, path) {

@@ -65,7 +65,7 @@ term_namings <- function(terms, path, causes, service) {
     terms = unique(list(own, listed)),
     coefficients = unique(list(draw$name, paste0(listed[owners], numbers))),
     owners = owners,
-    causes = unique(unlist(answer$coefficients$cause))
+    causes = if (length(causes <- stats::na.omit(column_values(answer$coefficients$cause)))) unique(c(causes))
   )
 }
 

@@ -35,8 +35,8 @@ exchange <- function(service, path, fields = NULL, json = if (!is.null(fields)) 
   if (!inherits(service, "jmprior_service")) {
     refuse("service", "This must come from jm_service().")
   }
-  # R reads a table several times faster by columns.
-  request <- new_request(service, paste0(path, if (!is.null(json)) "?tables=columns"))
+  # R reads a table several times faster when it is packed.
+  request <- new_request(service, paste0(path, if (!is.null(json)) "?tables=packed"))
   if (!is.null(json)) {
     request <- httr2::req_body_raw(request, charToRaw(json), "application/json")
   }

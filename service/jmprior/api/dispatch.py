@@ -17,6 +17,7 @@ import anyio
 from jmprior.api import heavy
 from jmprior.api.settings import Settings
 from jmprior.api.time_limit import compute_within
+from jmprior.operations.columns import Form
 from jmprior.operations.registry import execute
 from jmprior.operations.replies import OVER_BUDGET, Reply
 from jmprior.schemas.problems import problem
@@ -44,23 +45,23 @@ class Dispatcher:
         self._slots = anyio.Semaphore(settings.heavy_processes)
         self._threads, self._idle = anyio.CapacityLimiter(settings.heavy_processes), list[Popen[bytes]]()
         self._admitted_sizes: list[int] = []
-        self._small = deque[tuple[str, bytes, bool, float, asyncio.Future[Reply | None]]]()
+        self._small = deque[tuple[str, bytes, Form, float, asyncio.Future[Reply | None]]]()
 
-    def try_on_loop(self, name: str, body: bytes, columns: bool = False) -> asyncio.Future[Reply | None]:
+    def try_on_loop(self, name: str, body: bytes, form: Form = "rows") -> asyncio.Future[Reply | None]:
         """The reply, or None if the request proves too heavy to compute on the event loop."""
         loop = asyncio.get_running_loop()
         if not self._small:
             loop.call_soon(self._compute_small)
-        self._small.append((name, body, columns, perf_counter(), future := loop.create_future()))
+        self._small.append((name, body, form, perf_counter(), future := loop.create_future()))
         return future
 
     def _compute_small(self) -> None:
         began = perf_counter()
         while self._small and (now := perf_counter()) - began < _TURN_SECONDS:
-            name, body, columns, arrived, future = self._small.popleft()
+            name, body, form, arrived, future = self._small.popleft()
             work, seconds = _USUAL_LIMITS if (waited := now - arrived) < _BUSY_WAIT else _BUSY_LIMITS
             work = min(work, self.settings.max_work)
-            compute = partial(execute, name, body, work, columns=columns)
+            compute = partial(execute, name, body, work, form=form)
             reply = BUSY if waited > _LONGEST_WAIT else compute_within(seconds, compute)
             if not future.cancelled():
                 future.set_result(None if reply is None or reply.fault == OVER_BUDGET else reply)
@@ -91,10 +92,10 @@ class Dispatcher:
         finally:
             self._slots.release()
 
-    async def run_apart(self, name: str, body: bytes, columns: bool) -> Reply:
+    async def run_apart(self, name: str, body: bytes, form: Form) -> Reply:
         self._idle = [process for process in self._idle if process.poll() is None]
         process = self._idle.pop() if self._idle else heavy.start()
-        ask = partial(heavy.ask, process, name, body, self.settings.max_work, self.settings.timeout_seconds, columns)
+        ask = partial(heavy.ask, process, name, body, self.settings.max_work, self.settings.timeout_seconds, form)
         try:
             with anyio.move_on_after(self.settings.timeout_seconds):
                 reply = await anyio.to_thread.run_sync(ask, abandon_on_cancel=True, limiter=self._threads)

@@ -1,6 +1,7 @@
 """A route for each operation. The body goes to it as bytes, and `spec.py` documents it."""
 
 import asyncio
+from typing import cast, get_args
 from urllib.parse import parse_qs
 
 import anyio
@@ -11,6 +12,7 @@ from jmprior.api.dispatch import SMALL_BODY, Declined, Dispatcher
 from jmprior.api.gateway import REPLY, send_reply
 from jmprior.api.keys import UNAUTHORIZED, Keys
 from jmprior.api.protocol import TRANSFER_SECONDS
+from jmprior.operations.columns import Form
 from jmprior.operations.registry import OPERATIONS
 from jmprior.operations.replies import Reply
 from jmprior.schemas.problems import problem
@@ -26,15 +28,15 @@ def too_large(limit: int) -> Reply:
     return Reply.of(problem(413, "limit_exceeded", message))
 
 
-def _wants_columns(query: bytes) -> bool:
-    """Other parameters are left alone, since proxies add their own."""
+def _form(query: bytes) -> Form:
+    """Other parameters than tables are left alone, since proxies add their own."""
     if not query:
-        return False
-    stated = parse_qs(query.decode("latin-1").lower(), keep_blank_values=True).get("tables", ["rows"])
-    if stated not in (["rows"], ["columns"]):
-        message = "In the address, give tables=rows or tables=columns, once."
+        return "rows"
+    stated, *again = parse_qs(query.decode("latin-1").lower(), keep_blank_values=True).get("tables", ["rows"])
+    if again or stated not in get_args(Form):
+        message = f"In the address, give tables once, as one of: {', '.join(get_args(Form))}."
         raise Declined(Reply.of(problem(422, "invalid_request", message)))
-    return stated == ["columns"]
+    return cast(Form, stated)
 
 
 class OperationRoute(Route):
@@ -65,21 +67,21 @@ class OperationRoute(Route):
             raise Declined(UNAUTHORIZED)
         if (declared := int(headers.get(b"content-length", -1))) > self.largest:
             raise Declined(self.too_large)
-        columns = _wants_columns(scope["query_string"])
+        form = _form(scope["query_string"])
         body = bytearray()
         # A body of unknown length is read as a small one until it proves otherwise.
         complete = declared <= SMALL_BODY and await self._read(receive, body, SMALL_BODY)
         small = complete and len(body) <= SMALL_BODY and self.may_be_quick
-        if small and (reply := await self.dispatcher.try_on_loop(self.name, bytes(body), columns)):
+        if small and (reply := await self.dispatcher.try_on_loop(self.name, bytes(body), form)):
             return await send_reply(reply, scope, send)
         with self.dispatcher.place_in_queue(len(body) if complete else declared if declared >= 0 else self.largest):
             with anyio.move_on_after(TRANSFER_SECONDS):
                 complete = complete or await self._read(receive, body, self.largest)
             if not complete:
                 raise Declined(LATE)
-            return await self._run_apart(bytes(body), columns, scope, receive, send)
+            return await self._run_apart(bytes(body), form, scope, receive, send)
 
-    async def _run_apart(self, body: bytes, columns: bool, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _run_apart(self, body: bytes, form: Form, scope: Scope, receive: Receive, send: Send) -> None:
         # After the body, `receive` returns only when the caller disconnects or the answer has been sent.
         gone = asyncio.ensure_future(receive())
         scope[REPLY] = _ABANDONED
@@ -89,7 +91,7 @@ class OperationRoute(Route):
             # The process is held until the answer has left, so that slow readers cannot make answers pile up.
             async with self.dispatcher.process():
                 if not gone.done():
-                    reply = await self.dispatcher.run_apart(self.name, body, columns)
+                    reply = await self.dispatcher.run_apart(self.name, body, form)
                     with anyio.move_on_after(TRANSFER_SECONDS) as reading:
                         await send_reply(reply, scope, send)
                     if reading.cancelled_caught:

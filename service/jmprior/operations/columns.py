@@ -1,9 +1,10 @@
 """Tables that are held by columns, and how any answer's tables are written by rows or by columns."""
 
+from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 import orjson
@@ -12,6 +13,8 @@ from typing_extensions import is_typeddict
 from jmprior.core.arrays import Array
 
 Column = Sequence[Any] | Array
+# How a caller wants an answer's tables.
+Form = Literal["rows", "columns", "packed"]
 
 # So many rows stay in the processor's cache, and their memory is reused by the next.
 ROWS_AT_ONCE = 500
@@ -65,7 +68,7 @@ def _rows_json(table: Table) -> bytes:
         if isinstance(column, np.ndarray):
             figures.append(column)
             cell = _FIGURE
-        elif column.count(column[0]) == len(column):
+        elif _is_constant(column):
             cell = orjson.dumps(column[0]).replace(b"%", b"%%")
         else:
             # Indented, each cell has a line of its own. A line break inside a text is escaped.
@@ -87,16 +90,37 @@ def _table_columns(response: type) -> dict[str, list[str]]:
     return {field: list(item.__annotations__) for field, item in items.items() if is_typeddict(item)}
 
 
-def by_columns(answer: Mapping[str, Any], response: type) -> dict[str, object]:
-    """An answer of type `response`, with each table as an object of all its columns, even if it is empty."""
-    tables = {field: _columns(answer[field], names) for field, names in _table_columns(response).items()}
+def in_form(answer: Mapping[str, Any], response: type, form: Form) -> Mapping[str, object]:
+    """An answer of type `response`, with its tables in this form. An empty table still has all its columns."""
+    if form == "rows":
+        return answer
+    written = _packed if form == "packed" else _plain
+    tables = {
+        field: {name: written(column) for name, column in _columns(answer[field], names).items()}
+        for field, names in _table_columns(response).items()
+    }
     return {**answer, **tables}
 
 
 def _columns(table: Sequence[Any], names: Sequence[str]) -> Mapping[str, Column]:
     if isinstance(table, Table):
-        # orjson takes only arrays whose numbers lie side by side.
-        columns = table.columns.items()
-        return {name: np.ascontiguousarray(own) if isinstance(own, np.ndarray) else own for name, own in columns}
+        return table.columns
     # In the rows' own order. Beside a prior's rows, only those of a fit have its columns.
     return {name: [row.get(name) for row in table] for name in dict.fromkeys(chain(*table[:1], names))}
+
+
+def _plain(column: Column) -> object:
+    # orjson takes only arrays whose numbers lie side by side.
+    return np.ascontiguousarray(column) if isinstance(column, np.ndarray) else column
+
+
+def _packed(column: Column) -> object:
+    """For R, which spends most of a large call on reading digits and on making an object of each cell."""
+    if isinstance(column, np.ndarray):
+        figures = np.where(np.isfinite(column), column, np.nan).astype("<f8", copy=False)
+        return {"float64": b64encode(figures.data).decode()}
+    return {"repeat": column[0], "times": len(column)} if len(column) >= FEW_ROWS and _is_constant(column) else column
+
+
+def _is_constant(column: Sequence[Any]) -> bool:
+    return column[0] == column[-1] and column.count(column[0]) == len(column)

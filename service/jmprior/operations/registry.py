@@ -14,7 +14,7 @@ from jmprior.core.errors import Refusal
 from jmprior.core.work import Budget, OverBudget
 from jmprior.operations.arms import arms
 from jmprior.operations.batch import batch
-from jmprior.operations.columns import by_columns
+from jmprior.operations.columns import Form, in_form
 from jmprior.operations.compare import compare
 from jmprior.operations.curves import curves
 from jmprior.operations.densities import densities
@@ -85,24 +85,22 @@ OPERATIONS = {
 BATCH = "batch"
 
 
-def execute(
-    name: str, body: bytes, work: float = limits.WORK, seconds: float = math.inf, columns: bool = False
-) -> Reply:
-    """`columns` asks for the answer's tables by columns.
+def execute(name: str, body: bytes, work: float = limits.WORK, seconds: float = math.inf, form: Form = "rows") -> Reply:
+    """`form` is that of the answer's tables.
 
     `seconds` tells a batch when the caller will stop it, so that it can give the answers it has before then.
     """
     if name == BATCH:
-        each = partial(_in_batch, columns=columns)
+        each = partial(_in_batch, form=form)
         return _or_problem(lambda: batch(BatchRequest.model_validate(_parsed(body)), OPERATIONS, each, work, seconds))
-    return _or_problem(lambda: _answer(name, _parsed(body), Budget(work), columns))
+    return _or_problem(lambda: _answer(name, _parsed(body), Budget(work), form))
 
 
-def _in_batch(name: str, body: object, budget: Budget, columns: bool) -> Reply:
-    return _or_problem(partial(_answer, name, body, budget, columns))
+def _in_batch(name: str, body: object, budget: Budget, form: Form) -> Reply:
+    return _or_problem(partial(_answer, name, body, budget, form))
 
 
-def _answer(name: str, body: object, budget: Budget, columns: bool) -> Reply:
+def _answer(name: str, body: object, budget: Budget, form: Form) -> Reply:
     operation = OPERATIONS[name]
     try:
         with np.errstate(all="ignore"), budget:
@@ -118,7 +116,7 @@ def _answer(name: str, body: object, budget: Budget, columns: bool) -> Reply:
         return Reply.of(problems.problem(422, "limit_exceeded", message), OVER_BUDGET)
     if isinstance(answer, Document):
         return Reply(200, answer.content, answer.media_type, file_name=file_name(name, answer.media_type))
-    return Reply.answering(by_columns(answer, operation.response) if columns else answer)
+    return Reply.answering(in_form(answer, operation.response, form))
 
 
 def _or_problem(compute: Callable[[], Reply]) -> Reply:

@@ -1,5 +1,6 @@
 """POST /v1/densities."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -55,4 +56,4 @@ class DensityRow(TypedDict):
 class DensitiesResponse(Explained):
     """The density on three scales."""
 
-    densities: Annotated[list[DensityRow], about("A row per contrast and point, points varying fastest.")]
+    densities: Annotated[Sequence[DensityRow], about("A row per contrast and point, points varying fastest.")]

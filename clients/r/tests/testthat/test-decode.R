@@ -11,6 +11,20 @@ test_that("a column that a newer service adds is kept", {
   expect_identical(as_table(sent, "at"), data.frame(at = 1.5, note = "a"))
 })
 
+test_that("packed columns are read", {
+  # The doubles 1, NaN and -2, with the least significant byte first.
+  bytes <- as.raw(c(rep(0, 6), 0xf0, 0x3f, rep(0, 6), 0xf8, 0x7f, rep(0, 7), 0xc0))
+  sent <- list(
+    mean = list(float64 = jsonlite::base64_enc(bytes)),
+    label = list(`repeat` = "a", times = 3),
+    cause = list(`repeat` = NULL, times = 3)
+  )
+  table <- as_table(sent, character())
+  expect_identical(table, data.frame(mean = c(1, NA, -2), label = "a", cause = NA_character_))
+  expect_false(is.nan(table$mean[2]))
+  expect_identical(as_table(list(mean = list(float64 = "")), "mean"), data.frame(mean = double()))
+})
+
 test_that("a table by rows, from an older service, is never read as an empty one", {
   expect_error(as_table(list(list(at = 1.5)), "at"), "version", class = "jmprior_error_unexpected_answer")
 })
