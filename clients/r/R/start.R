@@ -1,6 +1,6 @@
 # A service that runs for as long as this R session does.
 
-# Its `process`, `command` and `url`, and the JMPRIOR_URL that it `replaced`; and the addresses of `stopped` ones.
+# Its `process`, `command`, `url` and `owner`, the JMPRIOR_URL that it `replaced`, and the addresses of `stopped` ones.
 started <- new.env(parent = emptyenv())
 
 jm_start <- function(command = getOption("jmprior.command", "jmprior"), wait = 60) {
@@ -8,8 +8,9 @@ jm_start <- function(command = getOption("jmprior.command", "jmprior"), wait = 6
     refuse("command", "This must be the program's name or path, and then any arguments that go before serve.")
   }
   if (!is_number(wait) || wait <= 0) refuse("wait", "This must be a positive, finite number of seconds.")
-  if (is.null(started$process) || !started$process$is_alive()) {
+  if (is.null(started$process) || (is_owner() && !started$process$is_alive())) {
     jm_stop()
+    started$owner <- Sys.getpid()
     list2env(c(launched(command, wait), command = list(command), replaced = Sys.getenv("JMPRIOR_URL", NA)), started)
   } else if (!missing(command) && !identical(command, started$command)) {
     refuse("command", "A service is running from ", quoted(started$command[1]), ". Call jm_stop() first.")
@@ -20,7 +21,7 @@ jm_start <- function(command = getOption("jmprior.command", "jmprior"), wait = 6
 }
 
 jm_stop <- function() {
-  if (is.null(started$process)) {
+  if (is.null(started$process) || !is_owner()) {
     return(invisible(FALSE))
   }
   started$process$kill_tree()
@@ -31,6 +32,9 @@ jm_stop <- function() {
   started$process <- NULL
   invisible(TRUE)
 }
+
+# A worker of mclapply() has a copy of `started`. It uses the service, and must not end it for the others.
+is_owner <- function() identical(started$owner, Sys.getpid())
 
 .onUnload <- function(libpath) jm_stop()
 

@@ -20,6 +20,9 @@ test_that("one service is started, used whatever is set for another, replaced if
   result <- jm_hazard_ratios(glucose, by_ten)
   expect_close(interval(result), exp(c(-z, z) * 0.2))
   expect_identical(jm_start()$url, first$url)
+  in_worker <- parallel::mccollect(parallel::mcparallel(list(jm_start()$url, jm_stop())))[[1]]
+  expect_identical(in_worker, list(first$url, FALSE))
+  expect_true(is_up(first))
   expect_error(jm_start(c("python", "-m", "jmprior")), "jm_stop")
 
   jmprior:::started$process$kill()
