@@ -47,9 +47,6 @@ answer_arguments <- function(result, figure) {
 figure_arguments <- function(result) {
   operation <- attr(result, "operation")
   request <- attr(result, "request")
-  if (operation %in% c("update", "design", "arms")) {
-    refuse("x", "plot() has no figure of this result. Plot its data frames, or show its prior with jm_figure().")
-  }
   # Rescaling keeps its old terms, because its contrasts are in their units.
   model <- if (operation %in% c("elicit", "synthesize")) result else request
   specification <- c("terms", "joint_prior", "causes", "fitted")

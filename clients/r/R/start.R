@@ -24,7 +24,7 @@ jm_stop <- function() {
   if (is.null(started$process) || !is_owner()) {
     return(invisible(FALSE))
   }
-  started$process$kill_tree()
+  end_process(started$process)
   if (identical(Sys.getenv("JMPRIOR_URL"), started$url)) {
     if (is.na(started$replaced)) Sys.unsetenv("JMPRIOR_URL") else Sys.setenv(JMPRIOR_URL = started$replaced)
   }
@@ -35,6 +35,12 @@ jm_stop <- function() {
 
 # A worker of mclapply() has a copy of `started`. It uses the service, and must not end it for the others.
 is_owner <- function() identical(started$owner, Sys.getpid())
+
+# With the processes that it has started for heavy requests.
+end_process <- function(process) {
+  process$kill_tree()
+  process$wait(5000)
+}
 
 .onUnload <- function(libpath) jm_stop()
 
@@ -58,7 +64,7 @@ launched <- function(command, wait) {
   )
   url <- NULL
   # Also if the user interrupts the wait.
-  on.exit(if (is.null(url)) process$kill_tree())
+  on.exit(if (is.null(url)) end_process(process))
   url <- address_when_up(process, log, wait)
   list(process = process, url = url)
 }

@@ -49,11 +49,13 @@ A list of the figure's \code{bytes} and \code{format}, which \code{plot()} shows
 \examples{
 \dontshow{if (nzchar(Sys.which(getOption("jmprior.command", "jmprior")[1]))) withAutoprint(\{}
 jm_start()
+old <- setwd(tempdir())
 glucose <- jm_term("glucose", "mg/dL", jm_normal(0, 0.02), reference_sd = 12)
 sizes <- jm_design(glucose, c(100, 400), marker_known_exactly = TRUE, effect_coefficient = 0.02)
-jm_figure(sizes, figure = "success", file = tempfile(fileext = ".svg"))
-jm_figure(glucose, list(by = 10), file = tempfile(fileext = ".svg"))
-jm_report(glucose, list(by = 10), rationale = "No earlier study.", file = tempfile(fileext = ".html"))
-jm_report(glucose, list(by = 10), file = tempfile(fileext = ".docx"))
+jm_figure(sizes, figure = "success", file = "success.svg")
+jm_figure(glucose, list(by = 10), file = "prior.svg")
+jm_report(glucose, list(by = 10), rationale = "No earlier study.", file = "prior.html")
+jm_report(glucose, list(by = 10), file = "prior.docx")
+setwd(old)
 \dontshow{\})}
 }
