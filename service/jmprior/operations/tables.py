@@ -30,7 +30,8 @@ def each_repeated(values: Sequence[Any], times: int) -> Sequence[Any]:
 def summary_rows(key: str, keys: Sequence[Any], contrasts: Contrasts, summaries: Summaries) -> Table:
     """A row per contrast, cause and coverage. Each is led by its row's entry of `keys`, under the name `key`."""
     per_contrast = len(summaries.coverages)
-    methods = np.array(["closed_form", "draws" if summaries.source.sampled else "numerical"], dtype=object)
+    inexact = "draws" if summaries.source.sampled else "numerical"
+    methods = [inexact if numerical else "closed_form" for numerical in summaries.numerical.tolist()]
     figures = summaries.columns.reshape(len(summaries.columns), -1)
     lower, median, upper, mean, log_lower, log_median, log_upper, log_mean, log_sd, p_above_one, error = figures
     return Table(
@@ -49,7 +50,7 @@ def summary_rows(key: str, keys: Sequence[Any], contrasts: Contrasts, summaries:
             "log_upper": log_upper,
             "log_mean": log_mean,
             "log_sd": log_sd,
-            "method": each_repeated(methods.take(summaries.numerical).tolist(), per_contrast),
+            "method": each_repeated(methods, per_contrast),
             "error_estimate": error,
         }
     )
