@@ -63,6 +63,10 @@ def test_against_the_service(name, run_testthat, service_url):
     run_testthat(name, JMPRIOR_URL=service_url)
 
 
+def test_a_trials_information(run_testthat, service_url):
+    run_testthat("design-trial", JMPRIOR_URL=service_url)
+
+
 def test_cover(run_testthat, service_url):
     run_testthat("cover", JMPRIOR_URL=service_url)
 
