@@ -85,10 +85,7 @@ class Comparison(NamedTuple):
     def candidate(self, stated: Alternative, place: int, names: list[str], updating: bool = False) -> Candidate:
         """An alternative as it is built. For `updating`, a term may lack a prior, or have a default that is unknown."""
         with within(path := f"alternatives[{place}]"):
-            package = PACKAGE_DEFAULTS[stated.default_of] if stated.default_of else None
-            if (
-                name := stated.name or (f"{package.title} default" if package else f"alternative {place + 1}")
-            ) in names:
+            if (name := stated.shown_name(place)) in names:
                 raise Refusal("invalid_request", f"Another specification is named {name!r} too.", "name")
             names.append(name)
             _require_one_kind(stated)

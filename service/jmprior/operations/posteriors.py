@@ -40,18 +40,22 @@ class Updating(NamedTuple):
         if not own.has_priors and (isinstance(evidence, FromDraws) or not alternatives):
             what = "that the model was fitted under" if isinstance(evidence, FromDraws) else "to update"
             raise Refusal("invalid_request", f"Give the terms the priors {what}.", "terms[0].prior")
-        candidates, names = [Candidate(name, "", own, comparison.contrasts)], [name]
+        updating, names = Updating(comparison, evidence, [Candidate(name, "", own, comparison.contrasts)]), [name]
         for place, alternative in enumerate(work.each(alternatives)):
-            other = comparison.candidate(alternative, place, names, updating=True)
-            if alternative.terms:
-                _require_same_terms(candidates[0], other)
-            if alternative.default_of and isinstance(evidence, FromDraws):
-                # A covariate whose prior is not stated stays as it was fitted, which is most often that default.
-                unstated = set(range(len(own.model.columns))) - set(own.stated_columns)
-                covariates = {column for column in unstated if not own.model.is_latent(column)}
-                other = other._replace(unknown=sorted({*other.unknown, *covariates}))
-            candidates.append(other)
-        return Updating(comparison, evidence, candidates)
+            updating.candidates.append(updating.candidate(alternative, place, names))
+        return updating
+
+    def candidate(self, alternative: Alternative, place: int, names: list[str]) -> Candidate:
+        """`names` are those that are taken, to which this adds its own."""
+        own, other = self.candidates[0].specification, self.comparison.candidate(alternative, place, names, True)
+        if alternative.terms:
+            _require_same_terms(self.candidates[0], other)
+        if alternative.default_of and isinstance(self.evidence, FromDraws):
+            # A covariate whose prior is not stated stays as it was fitted, which is most often that default.
+            unstated = set(range(len(own.model.columns))) - set(own.stated_columns)
+            covariates = {column for column in unstated if not own.model.is_latent(column)}
+            other = other._replace(unknown=sorted({*other.unknown, *covariates}))
+        return other
 
     def outcomes(self) -> list[Outcome]:
         found = []

@@ -1,11 +1,14 @@
 """POST /v1/report."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import StrictBool, StringConstraints
+from pydantic import StrictBool, StringConstraints, model_validator
 
 from jmprior.schemas import limits
-from jmprior.schemas.base import Label, OneOf, Text, about
+from jmprior.schemas.answers import PROBABILITY
+from jmprior.schemas.arms import ArmsSettings
+from jmprior.schemas.base import Label, OneOf, Probability, Text, about
+from jmprior.schemas.beliefs import Study
 from jmprior.schemas.compare import Alternative
 from jmprior.schemas.curves import CurveSettings
 from jmprior.schemas.design import DesignSettings
@@ -15,7 +18,11 @@ from jmprior.schemas.export import TARGET_NAMES, DataSettings
 from jmprior.schemas.figures import IntervalLevel, OwnName
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts
+from jmprior.schemas.priors import PriorSchema
+from jmprior.schemas.synthesize import Heterogeneity, SynthesisSettings
 from jmprior.schemas.trajectories import TrajectorySettings
+from jmprior.schemas.update import TippingSettings
+from jmprior.schemas.wire import refuse
 
 MEDIA_TYPES = {
     "html": "text/html; charset=utf-8",
@@ -29,7 +36,7 @@ class ReportDesign(DesignSettings):
     """The claim about one term, and the trial that is to show it."""
 
     contrast: Annotated[
-        Label | None, about("The label of the contrast that effect_hazard_ratio is for, where several could be meant.")
+        Label | None, about("The label of the contrast that its hazard ratios are for, where several could be meant.")
     ] = None
 
 
@@ -40,6 +47,22 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
         SomeContrasts,
         about(f"The contrasts to report. Contrasts × causes may be up to {limits.REPORT_CONTRASTS}."),
     ]
+    studies: Annotated[
+        list[Study],
+        about(
+            f"Earlier results. With heterogeneity they are pooled. Without it, up to {limits.BELIEFS} are elicited from.",
+            max_length=limits.STUDIES,
+            default_factory=list,
+            fail_fast=True,
+        ),
+    ]
+    heterogeneity: Annotated[
+        Heterogeneity | None, about("Pools the studies as synthesize does. A term's prior is then that of their mean.")
+    ] = None
+    robust_weight: Annotated[
+        Probability | None, about("With heterogeneity: the weight of a vague component to mix in.", PROBABILITY)
+    ] = None
+    vague: Annotated[PriorSchema | None, about("That component, as in synthesize.")] = None
     format: Annotated[str, OneOf(MEDIA_TYPES), about("The file's format: html, or docx for Word.")] = "html"
     title: Annotated[Text | None, about("The report's title.")] = None
     rationale: Annotated[Prose | None, about("Why this prior, as plain text. A blank line starts a paragraph.")] = None
@@ -61,7 +84,14 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
     )
     design: Annotated[
         ReportDesign | None,
-        about(f"Adds assurance and power. Its list of events may have up to {limits.REPORT_DESIGN_ROWS} entries."),
+        about(f"Adds a trial that tests one coefficient, at up to {limits.REPORT_DESIGN_ROWS} numbers of events."),
+    ] = None
+    arms: Annotated[
+        ArmsSettings | None,
+        about(f"Adds the comparison of two arms, at up to {limits.REPORT_DESIGN_ROWS} numbers of events."),
+    ] = None
+    tipping: Annotated[
+        TippingSettings | None, about("With a fit: adds where a conclusion changes as the prior weakens.")
     ] = None
     targets: Annotated[
         list[Annotated[str, OneOf(TARGET_NAMES)]] | None,
@@ -70,3 +100,29 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
             max_length=len(TARGET_NAMES),
         ),
     ] = None
+
+    @model_validator(mode="after")
+    def _every_field_is_read(self) -> Self:
+        if self.tipping and not self.fitted:
+            refuse("A conclusion needs data. Give fitted too: an estimate with its se, or draws.", "tipping")
+        if self.heterogeneity is None:
+            for field in ("robust_weight", "vague"):
+                if getattr(self, field):
+                    refuse("This is for studies that are pooled. Give heterogeneity, or put it on a study.", field)
+            if len(self.studies) > limits.BELIEFS:
+                refuse(f"Without heterogeneity, the limit is {limits.BELIEFS}.", "studies", code="limit_exceeded")
+            return self
+        if not self.studies:
+            refuse("heterogeneity pools studies. Give at least one.", "studies")
+        for field in ("beliefs", "chips", "stances", "smoothness", "experts"):
+            if getattr(self, field):
+                refuse("With heterogeneity, the prior comes from the studies alone. Leave this out.", field)
+        for place, study in enumerate(self.studies):
+            for field in ("robust_weight", "vague"):
+                if getattr(study, field):
+                    refuse("Pooled studies share one vague part. Give this beside studies.", "studies", place, field)
+        return self
+
+    def synthesis(self) -> SynthesisSettings:
+        """For a request that has `heterogeneity`. Its level is held to synthesize's own limit."""
+        return SynthesisSettings(**{field: getattr(self, field) for field in SynthesisSettings.model_fields})

@@ -85,7 +85,7 @@ class SynthesisSettings(Wire):
             model,
             self._sources(model, contrasts),
             heterogeneity,
-            _mean_prior(request, model),
+            mean_prior(request, model),
             self.level,
             self._output(model),
         )
@@ -117,7 +117,7 @@ class SynthesisSettings(Wire):
         return predictive.Output(limits.MIXTURE_COMPONENTS - taken, self.robust_weight, vague, self.digits)
 
 
-def _mean_prior(request: TermsRequest, model: Model) -> tuple[float, float] | None:
+def mean_prior(request: TermsRequest, model: Model) -> tuple[float, float] | None:
     """The mean and SD of the term's normal prior."""
     advice = "The term's prior is that of the studies' mean: give a normal one without bounds, or none for a flat one."
     if request.joint_prior:

@@ -2,7 +2,9 @@
 
 It states the model and the prior, and shows the hazard ratios that they imply, their sensitivity to other priors, the
 findings, the prior's worth in events and code for fitting. It ends with the request that reproduces it.
-A fit is shown beside the prior. With a fit alone, the report has the model, the fit, its hazard ratios and findings.
+Studies and experts add the prior's sources, and `design` and `arms` a planned trial. A fit is shown beside the prior,
+with their conflict and the posterior under each prior. With a fit alone, the report has the model, the fit, its
+hazard ratios and findings.
 """
 
 from typing import Any
@@ -19,10 +21,10 @@ from jmprior.core.work import Budget, OverBudget
 from jmprior.operations import tables
 from jmprior.operations.alternatives import Comparison
 from jmprior.operations.report import sections
+from jmprior.operations.report.design import planned_trial
 from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, THRESHOLDS, outcomes_of
 from jmprior.operations.report.smoothness import achieved_smoothness
 from jmprior.operations.report.subject import Subject
-from jmprior.operations.report.worth import planned_trial
 from jmprior.render.figures.band_views import curve_plot, trajectory_plot
 from jmprior.render.figures.density_views import density_plot
 from jmprior.render.figures.plots import Densities, Forest
@@ -36,21 +38,28 @@ from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.documents import Document
 from jmprior.schemas.figures import refuse_beside_lone_fit, require_few_ratios
 from jmprior.schemas.report import MEDIA_TYPES, ReportRequest
+from jmprior.schemas.terms import as_request
 
 _DENSITY_PANELS = 4
-_ABOUT_A_PRIOR = ("rationale", "name", "alternatives", "plausibility", "design", "targets", "time_unit", "glmms")
+_ABOUT_A_PRIOR = (
+    *("rationale", "name", "alternatives", "plausibility", "design", "arms", "tipping"),
+    *("targets", "time_unit", "glmms"),
+)
 
 
 def report(request: ReportRequest) -> Document:
     model = request.model()
     contrasts = build_contrasts(model, request.contrasts)
     require_few_ratios("A report", limits.REPORT_CONTRASTS, contrasts, "Use hazard-ratios for more.")
-    elicited = request.elicit(model, contrasts) if request.has_statements else None
-    prior = elicited.specification if elicited else request.prior(model)
+    pooled = request.synthesis().analyze(request, model, contrasts) if request.heterogeneity else None
+    elicited = request.elicit(model, contrasts) if request.has_statements and not pooled else None
+    derived = pooled or elicited
+    prior = derived.specification if derived else request.prior(model)
     with within("fitted"):
         whole = prior._replace(fit=request.fitted.build(model)) if request.fitted else prior
     shown = _with_short_labels(request, contrasts)
-    comparison = Comparison(request, model, shown, [request.level], request.time_unit, request.plausible, THRESHOLDS)
+    complete = _with_priors(request, prior) if derived else request
+    comparison = Comparison(complete, model, shown, [request.level], request.time_unit, request.plausible, THRESHOLDS)
     if not prior.has_priors:
         refuse_beside_lone_fit(request, _ABOUT_A_PRIOR)
     stated = [comparison.case(request.name, "", prior)] if prior.has_priors else []
@@ -58,7 +67,7 @@ def report(request: ReportRequest) -> Document:
 
     domains, findings = _diagnosis(request, whole, cases[0])
     findings += _of_prior_beside_fit(request, stated[0]) if whole.fit and stated else []
-    findings += elicited.findings if elicited else []
+    findings += derived.findings if derived else []
     curve = curve_plot(request.curve, whole, request.level) if request.curve else None
     over_time = trajectory_plot(request.trajectory, whole, request.level) if request.trajectory else None
     findings += [finding for drawn in (curve, over_time) if drawn for finding in drawn[1].findings]
@@ -87,9 +96,17 @@ def report(request: ReportRequest) -> Document:
     content = Content(
         specification=prior, fit=fit, smoothness=smoothness, contrasts=_contrasts(stated[0]), results=results, **shared
     )
-    parts = sections.of_prior(Subject(request, comparison, stated[0], elicited, trial))
+    parts = sections.of_prior(Subject(request, comparison, contrasts, stated[0], whole.fit, elicited, pooled, trial))
     content = content._replace(findings=_distinct([*findings, *(each for part in parts for each in part.findings)]))
     return Document(written(content, parts), MEDIA_TYPES[request.format])
+
+
+def _with_priors(request: ReportRequest, found: Specification) -> ReportRequest:
+    """An alternative that changes some priors keeps the others as they were found, not as they were left open."""
+    if not any(alternative.changes for alternative in request.alternatives or ()):
+        return request
+    complete = as_request(request.terms, found, request.joint_prior)
+    return request.model_copy(update={"terms": complete.terms, "joint_prior": complete.joint_prior})
 
 
 def _distinct(findings: list[Finding]) -> list[Finding]:

@@ -7,7 +7,7 @@ form follow. report.html has the macros for captions, figures and references to 
 
 from collections.abc import Callable
 
-from jmprior.operations.report import code, sensitivity, worth
+from jmprior.operations.report import arms, code, design, posterior, sensitivity, sources, worth
 from jmprior.operations.report.subject import Subject
 from jmprior.render.report.content import Section
 
@@ -20,10 +20,14 @@ _REPRODUCTION = Section("reproduction", "Reproducing this report")
 _OF_PRIOR: tuple[Section | Callable[[Subject], Section | None], ...] = (
     _MODEL,
     Section("prior", "The prior and its rationale"),
+    sources.section,
     Section("hazard-ratios", "Implied hazard ratios"),
     sensitivity.section,
+    posterior.section,
     _FINDINGS,
     worth.section,
+    design.section,
+    arms.section,
     _LIMITS,
     code.section,
     _REPRODUCTION,

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from jmprior.analyses.elicitation.solver import Elicited
 from jmprior.analyses.implications import Case
+from jmprior.analyses.synthesis.predictive import Synthesis
+from jmprior.core.coefficients.fits import Fit
 from jmprior.core.coefficients.specification import Specification
+from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
 from jmprior.operations.alternatives import Comparison
 from jmprior.render.report.content import Trial
@@ -16,9 +19,13 @@ class Subject(NamedTuple):
     request: ReportRequest
     # The model and the contrasts, for any other prior.
     comparison: Comparison
+    # With the labels by which the request names them. Those of `comparison` are rounded.
+    contrasts: Contrasts
     # The prior's hazard ratios.
     stated: Case
+    fit: Fit | None
     elicited: Elicited | None
+    pooled: Synthesis | None
     trial: Trial | None
 
     @property

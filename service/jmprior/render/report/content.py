@@ -13,8 +13,7 @@ from jmprior.core.coefficients.specification import Specification
 from jmprior.core.findings import Finding
 from jmprior.render.figures.plots import Bands, Densities, Estimate, Forest
 from jmprior.schemas.answers import Explained, HazardRatioRow
-from jmprior.schemas.design import DesignSettings
-from jmprior.schemas.report import ReportRequest
+from jmprior.schemas.report import ReportDesign, ReportRequest
 
 
 class Chance(NamedTuple):
@@ -74,13 +73,14 @@ class Smooth(NamedTuple):
 
 
 class ColumnWorth(NamedTuple):
-    """Without the column's SD or a pilot, `events` is for an SD of 1."""
+    """Without the column's SD, a pilot or a trial, `events` is for an SD of 1."""
 
     column: int
     column_sd: float | None
     r_squared: float
     events: Worth | None
-    from_pilot: bool = False
+    # What stands in place of the SD and R², such as "from a pilot".
+    measured: str = ""
     # Why there are no `events`.
     obstacle: str = ""
     # False where not even an SD would give any, as for the column of a spline.
@@ -88,10 +88,10 @@ class ColumnWorth(NamedTuple):
 
 
 class Trial(NamedTuple):
-    settings: DesignSettings
+    settings: ReportDesign
     claim: Claim
     chance: Chance
-    # The title of the contrast whose hazard ratio is the effect.
+    # The title of the contrast that its hazard ratios are for, if one moves the coefficient alone.
     contrast: str | None
     # None where it is not known what an event says about the coefficient.
     design: Design | None
@@ -106,6 +106,8 @@ class Section(NamedTuple):
     # What it adds to the paragraph for the protocol, and to the section on findings.
     sentences: Sequence[str] = ()
     findings: Sequence[Finding] = ()
+    # For that paragraph too, but said with the prior and before its hazard ratios.
+    origin: str = ""
 
 
 class Results(NamedTuple):

@@ -13,7 +13,12 @@ def p_value(ratio: Ratio, equals: str = "") -> str:
     """The two-sided Wald test of a hazard ratio of 1: p = 2 Φ(−|estimate| / SE)."""
     if not (se := ratio.row["log_sd"]):
         return "none"
-    p = math.erfc(abs(ratio.outcome.estimate.median) / se / math.sqrt(2))
+    return p_text(math.erfc(abs(ratio.outcome.estimate.median) / se / math.sqrt(2)), equals)
+
+
+def p_text(p: float, equals: str = "") -> str:
+    if math.isnan(p):
+        return "none"
     return f"<{' ' * bool(equals)}0.001" if p < 0.001 else f"{equals}{p:.3f}"
 
 

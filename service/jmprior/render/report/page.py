@@ -14,7 +14,7 @@ from jmprior.core.wording import counted, percent
 from jmprior.render.figures import draw, wording
 from jmprior.render.figures.plots import Page, Plot
 from jmprior.render.figures.rounding import shortened
-from jmprior.render.report import fit_text, model_text, prior_text, prior_words, prose
+from jmprior.render.report import fit_text, model_text, prior_text, prior_words, prose, trial_text
 from jmprior.render.report.content import Content, Results, Section
 from jmprior.render.report.request_text import MOST_SAVED_DRAWS, as_json, checksum, request_fields
 from jmprior.schemas.answers import of_joint_model
@@ -36,6 +36,17 @@ def _image(plot: Plot, format: str) -> str:
     # Not every program that opens a Word file can draw an SVG.
     page = Page("png" if format == "docx" else "svg", width=7.0)
     return f"data:{IMAGE_TYPES[page.format]};base64,{b64encode(draw(plot, page)).decode()}"
+
+
+def _ratio(ratio: float) -> str:
+    if math.isnan(ratio):
+        return "none"
+    return wording.ratio_text(math.log(ratio)) if 0 < ratio < math.inf else "beyond a double"
+
+
+def _share(probability: float) -> str:
+    """A computed probability, where one exists."""
+    return "none" if math.isnan(probability) else percent(probability, False)
 
 
 def _shown(value: object) -> object:
@@ -60,7 +71,11 @@ _ENVIRONMENT.filters.update(
     unit=wording.unit_words,
     counted=counted,
     rounded=wording.rounded,
-    ratio=lambda ratio: wording.ratio_text(math.log(ratio)) if 0 < ratio < math.inf else "beyond a double",
+    ratio=_ratio,
+    log_ratio=wording.ratio_text,
+    share=_share,
+    p_value=fit_text.p_text,
+    known=lambda value: wording.rounded(value) if math.isfinite(value) else "none",
     percent=percent,
     chance=lambda chance: percent(*chance),
     estimate=wording.estimate_text,
@@ -71,6 +86,7 @@ _ENVIRONMENT.filters.update(
     ends=wording.interval_text,
     software=lambda target: _TITLES.get(target, target),
 )
+_ENVIRONMENT.tests["nan"] = math.isnan
 _VERSIONS = {**versions(), "matplotlib": version("matplotlib")}
 _WORD_VERSIONS = {**_VERSIONS, **{name: version(name) for name in ("python-docx", "lxml")}}
 
@@ -95,7 +111,7 @@ def page(content: Content | Results, sections: Sequence[Section]) -> str:
         content._asdict(),
         content=content,
         sections=sections,
-        sentences=[sentence for section in sections for sentence in section.sentences],
+        has={section.name for section in sections},
         results=results,
         of_prior=results is not content,
         joint=joint,
@@ -108,6 +124,7 @@ def page(content: Content | Results, sections: Sequence[Section]) -> str:
         prior_text=prior_text,
         prior_words=prior_words,
         prose=prose,
+        trial_text=trial_text,
         level=wording.level_text(request.level),
         rationale=[part for part in re.split(r"\n\s*\n", (request.rationale or "").replace("\r\n", "\n")) if part],
         versions=_WORD_VERSIONS if request.format == "docx" else _VERSIONS,

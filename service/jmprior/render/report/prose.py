@@ -1,6 +1,6 @@
 """The paragraphs for a protocol and for a results section, and the report's other sentences about hazard ratios."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from jmprior.core.coefficients.priors import Prior
@@ -11,7 +11,7 @@ from jmprior.core.wording import counted, percent
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.figures.wording import estimate_texts, interval_name, interval_text, stated
 from jmprior.render.report import fit_text, prior_text
-from jmprior.render.report.content import Content, Contrast, Ratio, Results
+from jmprior.render.report.content import Content, Contrast, Ratio, Results, Section
 from jmprior.render.report.model_text import causes_text, formula, joined, reading, shapes, symbol
 from jmprior.render.report.prior_words import ROUNDED, in_sentence, is_long
 
@@ -58,8 +58,8 @@ class Protocol(NamedTuple):
     correlations: list[prior_text.Correlations]
 
 
-def protocol(content: Content, joint: bool, added: Iterable[str]) -> Protocol:
-    """It stands alone, so it names no section or figure. `added` are the sections' own sentences."""
+def protocol(content: Content, joint: bool, sections: Sequence[Section]) -> Protocol:
+    """It stands alone, so it names no section or figure."""
     specification, model = content.specification, content.specification.model
     priors = prior_text.of_columns(specification)
     single = [index for index, columns in enumerate(model.columns_of) if priors[columns[0]] and not columns[1:]]
@@ -75,6 +75,8 @@ def protocol(content: Content, joint: bool, added: Iterable[str]) -> Protocol:
         prior.append("Some of these numbers are rounded; the analysis uses them in full.")
     elif any(ROUNDED in sentence for sentence in prior):
         prior.append("The analysis uses the unrounded values.")
+    prior += [section.origin for section in sections]
+    added = [sentence for section in sections for sentence in section.sentences]
     closing = (
         f"{_conditional(joint)}. They describe the prior, not data, and are neither population averages nor causal "
         "effects."
@@ -163,7 +165,12 @@ def _prior(content: Content, listed: list[int]) -> Iterator[str]:
 
 
 def _is_robust(content: Content, prior: Prior) -> bool:
-    """Elicitation makes a prior robust by mixing in a second, vague component with a study's `robust_weight`."""
+    """Elicitation makes a prior robust by mixing in a second, vague component with a study's `robust_weight`.
+
+    Pooling mixes one in as the last.
+    """
+    if content.request.robust_weight:
+        return True
     weights = {study.robust_weight for study in content.request.studies}
     return len(prior.components) == 2 and prior.components[1].weight in weights
 

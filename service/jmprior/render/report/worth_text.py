@@ -13,7 +13,7 @@ def events_text(worth: ColumnWorth, measure: str) -> str:
         return "not computed"
     if (events := getattr(worth.events, measure)) is None:
         return "undefined"
-    return rounded(events) + ("" if worth.column_sd or worth.from_pilot or not 0 < events < math.inf else " / s²")
+    return rounded(events) + ("" if worth.column_sd or worth.measured or not 0 < events < math.inf else " / s²")
 
 
 def _amount(worth: ColumnWorth) -> str:
@@ -32,7 +32,7 @@ def sentence(model: Model, rows: list[ColumnWorth]) -> str:
     amounts = [
         amount + _of_cause(model, worth.column) + f" for {symbol(model, worth.column)}" * (len(model.columns) > 1)
         for worth in rows
-        if (worth.column_sd or worth.from_pilot) and (amount := _amount(worth))
+        if (worth.column_sd or worth.measured) and (amount := _amount(worth))
     ]
     text = f"In a large-sample approximation, the prior carries as much information as {joined(amounts)}."
     return text * bool(amounts)

@@ -1,0 +1,37 @@
+"""What the prior implies for the comparison of two arms."""
+
+import numpy as np
+
+from jmprior.analyses.arms.comparison import APPROXIMATION
+from jmprior.core.summaries import LOG_LOWER, LOG_MEAN
+from jmprior.operations import tables
+from jmprior.operations.report.design import require_few_sizes
+from jmprior.operations.report.subject import Subject
+from jmprior.render.figures.plots import Estimate
+from jmprior.render.report import trial_text
+from jmprior.render.report.content import Section
+from jmprior.schemas import limits
+from jmprior.schemas.base import nested
+
+# The rows of the table over time, where the request names no times. The figure has them all.
+_USUAL_TIMES = 7
+
+
+def section(subject: Subject) -> Section | None:
+    if (settings := subject.request.arms) is None:
+        return None
+    with nested("arms", settings):
+        require_few_sizes(settings.events, "arms")
+        found = settings.analyze(subject.prior, [subject.request.level])
+    count = min(found.at.size, limits.REPORT_DESIGN_ROWS if settings.at else _USUAL_TIMES)
+    places = np.linspace(0, found.at.size - 1, count).round().astype(int).tolist()
+    own = {
+        "settings": settings,
+        "found": found,
+        "conditional": {at: Estimate(*found.summaries.columns[LOG_LOWER:LOG_MEAN, at, 0].tolist()) for at in places},
+        "conversions": tables.explained(subject.prior, found.conversions, [])["conversions"],
+        "approximation": APPROXIMATION,
+        "over_time": None,
+        "sizes": None,
+    }
+    return Section("arms", "A trial that compares two arms", own, [trial_text.arms_sentence(found)], found.findings)

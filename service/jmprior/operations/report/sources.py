@@ -1,0 +1,84 @@
+"""Where the prior comes from: earlier studies, and experts."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from jmprior.core.contrasts.moves import Converted
+from jmprior.operations import tables
+from jmprior.operations.report.subject import Subject
+from jmprior.render.figures.rounding import shortened
+from jmprior.render.report import source_text
+from jmprior.render.report.content import Section
+from jmprior.schemas.beliefs import Statement, Study, contrast_named
+from jmprior.schemas.synthesize import mean_prior
+
+
+class Earlier(NamedTuple):
+    """One study. Without pooling, its estimate may be of a contrast that moves several coefficients."""
+
+    name: str
+    stated: Study
+    reported: str
+    # What the estimate is of, after conversion.
+    subject: str
+    estimate: float
+    se: float
+    conversions: list[Converted]
+
+
+def section(subject: Subject) -> Section | None:
+    request, pooled, elicited = subject.request, subject.pooled, subject.elicited
+    if not (pooled or elicited):
+        return None
+    model, panel = subject.prior.model, elicited.panel if elicited else None
+    if pooled:
+        origin = source_text.of_pooling(request, pooled)
+    else:
+        given = any(term.prior and not term.prior.build(model, at).missing for at, term in enumerate(request.terms))
+        origin = source_text.of_statements(request, panel, bool(elicited and elicited.solved), given)
+    studies = list(_studies(subject))
+    conversions = dict.fromkeys(each for study in studies for each in study.conversions)
+    own = {
+        "studies": studies,
+        "conversions": tables.explained(subject.prior, conversions, [])["conversions"],
+        "pooled": pooled,
+        "mean_prior": mean_prior(request, model) if pooled else None,
+        "statements": _statements(subject),
+        "panel": panel,
+        "spoken": _spoken_columns(subject),
+        "forest": None,
+    }
+    return Section("sources", "Where the prior comes from", own, origin=origin)
+
+
+def _studies(subject: Subject) -> Iterator[Earlier]:
+    model, shown = subject.prior.model, subject.comparison.contrasts
+    for place, study in enumerate(subject.request.studies):
+        read = study.read(model, subject.contrasts)
+        title = None if read.contrast is None else shown.title(read.contrast)
+        name, reported = study.name or f"Study {place + 1}", source_text.reported(study, title)
+        if subject.pooled:
+            _, estimate, se, *_ = subject.pooled.studies[place]
+        else:
+            estimate, se = read.center, read.se
+        of = f"log hazard ratio {shortened(model.coefficient_unit(read.column))}, of {model.columns[read.column].name}"
+        of = f"log hazard ratio for {title}" if title else of
+        yield Earlier(name, study, reported, of, estimate, se, read.conversions)
+
+
+def _spoken_columns(subject: Subject) -> set[int]:
+    """The coefficients that the experts' statements move."""
+    request = subject.request
+    rows: list[Statement] = [*request.beliefs, *request.stances, *request.chips]
+    places = {contrast_named(subject.contrasts, row.label, row.cause) for row in rows if row.expert}
+    return set(subject.contrasts.differences[sorted(places)].nonzero()[1].tolist())
+
+
+def _statements(subject: Subject) -> dict[tuple[str | None, str], list[str]]:
+    """What each expert said of each contrast."""
+    request, shown = subject.request, subject.comparison.contrasts
+    rows: dict[tuple[str | None, str], list[Statement]] = {}
+    for row in (*request.beliefs, *request.stances, *request.chips):
+        title = shown.title(contrast_named(subject.contrasts, row.label, row.cause))
+        rows.setdefault((row.expert, title), []).append(row)
+    return {key: source_text.statements(own) for key, own in rows.items()}
