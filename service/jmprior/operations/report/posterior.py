@@ -4,10 +4,10 @@ A request with a fit gets this section unasked. So what cannot be computed is sa
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from jmprior.analyses.updating.conflict import SURPRISING
 from jmprior.analyses.updating.evidence import evidence_of
 from jmprior.analyses.updating.outcomes import Candidate, Outcome, outcome
 from jmprior.analyses.updating.tipping import Tipping
@@ -16,10 +16,10 @@ from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.work import Budget, OverBudget
 from jmprior.operations.posteriors import Updating
-from jmprior.operations.report.sensitivity import OPTIONAL_WORK, standard_package
+from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, standard_package
 from jmprior.operations.report.subject import Subject
-from jmprior.render.figures.plots import Plot
-from jmprior.render.figures.results import estimate_of
+from jmprior.render.figures.plots import Chart, Intervals
+from jmprior.render.figures.update_views import posterior_forest, tipping_plot
 from jmprior.render.report.content import Section
 from jmprior.schemas.compare import Alternative
 
@@ -35,11 +35,11 @@ class Posteriors(NamedTuple):
     # The stated prior's comes first.
     outcomes: list[Outcome]
     notes: list[str]
-    forest: Plot | None = None
+    forest: Intervals | None = None
+    # How many of the hazard ratios it shows.
+    drawn: int = 0
     tipping: Tipping | None = None
-    tipping_plot: Plot | None = None
-    surprising: float = SURPRISING
-    estimate_of: Callable[..., object] = estimate_of
+    tipping_plot: Chart | None = None
 
 
 def section(subject: Subject) -> Section | None:
@@ -68,8 +68,19 @@ def section(subject: Subject) -> Section | None:
         *(_refit(each) for each in others if each.case is None and request.alternatives),
         *(each for each in (tipping.findings if tipping else ()) if each.severity != "info"),
     ]
-    found = Posteriors(outcomes, [*_notes(outcomes), *omitted], None, tipping, None)
+    chart = tipping_plot(tipping)._replace(notes=()) if tipping else None
+    found = Posteriors(outcomes, [*_notes(outcomes), *omitted], *_forest(outcomes), tipping, chart)
     return Section(_NAME, _HEADING, found, findings=findings)
+
+
+def _forest(outcomes: list[Outcome]) -> tuple[Intervals | None, int]:
+    """Of as many hazard ratios as fit on a page. Each has a heading, the data, and two lines for each prior."""
+    count = min(PRINTED_ROWS // (2 + 2 * len(outcomes)), len(outcomes[0].candidate.contrasts.labels))
+    with suppress(Refusal, OverBudget), Budget(OPTIONAL_WORK):
+        if count:
+            plot = posterior_forest(outcomes)
+            return plot._replace(rows=plot.rows[: count * (2 + len(outcomes))], notes=plot.notes[:1]), count
+    return None, 0
 
 
 def _outcome(updating: Updating, candidate: Candidate) -> Outcome:

@@ -5,12 +5,17 @@ from typing import NamedTuple
 
 from jmprior.core.contrasts.moves import Converted
 from jmprior.operations import tables
+from jmprior.operations.report.sensitivity import PRINTED_ROWS
 from jmprior.operations.report.subject import Subject
+from jmprior.render.figures.borrowing_views import experts_forest, synthesis_plot
+from jmprior.render.figures.plots import Intervals
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.report import source_text
 from jmprior.render.report.content import Section
 from jmprior.schemas.beliefs import Statement, Study, contrast_named
 from jmprior.schemas.synthesize import mean_prior
+
+_FOREST_PAGES = 4
 
 
 class Earlier(NamedTuple):
@@ -46,9 +51,26 @@ def section(subject: Subject) -> Section | None:
         "statements": _statements(subject),
         "panel": panel,
         "spoken": _spoken_columns(subject),
-        "forest": None,
+        "forests": list(_forests(subject)),
     }
     return Section("sources", "Where the prior comes from", own, origin=origin)
+
+
+def _forests(subject: Subject) -> Iterator[Intervals]:
+    """Of the studies or of the experts, a page at a time. Of more than a few pages, the tables must do."""
+    request, elicited = subject.request, subject.elicited
+    if subject.pooled:
+        plot = synthesis_plot(subject.pooled, with_prior=bool(request.robust_weight or request.digits))
+    elif elicited and elicited.panel and len(elicited.panel.specifications) > 1:
+        if len(elicited.panel.specifications) * len(subject.contrasts.labels) > _FOREST_PAGES * PRINTED_ROWS:
+            return
+        plot = experts_forest(elicited, subject.comparison.contrasts, request.level)
+    else:
+        return
+    pages = -(-sum(len(row.entries) or 1 for row in plot.rows) // PRINTED_ROWS)
+    size = -(-len(plot.rows) // pages)
+    for start in range(0, len(plot.rows), size) if pages <= _FOREST_PAGES else ():
+        yield plot._replace(rows=plot.rows[start : start + size])
 
 
 def _studies(subject: Subject) -> Iterator[Earlier]:

@@ -9,10 +9,12 @@ from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from jmprior.analyses.updating.conflict import SURPRISING
 from jmprior.core.coefficients.fits import Draws
 from jmprior.core.wording import counted, percent
 from jmprior.render.figures import draw, wording
 from jmprior.render.figures.plots import Page, Plot
+from jmprior.render.figures.results import estimate_of
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.report import fit_text, model_text, prior_text, prior_words, prose, trial_text
 from jmprior.render.report.content import Content, Results, Section
@@ -74,6 +76,7 @@ _ENVIRONMENT.filters.update(
     ratio=_ratio,
     log_ratio=wording.ratio_text,
     share=_share,
+    estimate_of=estimate_of,
     p_value=fit_text.p_text,
     known=lambda value: wording.rounded(value) if math.isfinite(value) else "none",
     percent=percent,
@@ -118,6 +121,7 @@ def page(content: Content | Results, sections: Sequence[Section]) -> str:
         draws=draws,
         most_saved_draws=MOST_SAVED_DRAWS,
         fit_text=fit_text,
+        surprising=SURPRISING,
         model=content.specification.model,
         ratios=[ratio for contrast in content.contrasts for ratio in contrast.ratios],
         model_text=model_text,
