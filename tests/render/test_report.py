@@ -189,11 +189,11 @@ def test_everything_that_was_asked_for_is_there():
     page = report(FULL)
     effect = math.log(1.5) / math.log(2)
     events = math.ceil((stats.norm.ppf(0.975) + stats.norm.ppf(0.9)) ** 2 / (1.1 * effect) ** 2)
-    assert f"needs {events} events" in page.text["worth"]
-    assert f"Its prior probability is {stats.norm.cdf(2):.1%}" in page.text["worth"]
+    assert f"needs {events} events" in page.text["design"]
+    assert f"Its prior probability is {stats.norm.cdf(2):.1%}" in page.text["design"]
     error = 1 / 1.1 / math.sqrt(50)
     assurance = stats.norm.cdf((1 - stats.norm.ppf(0.975) * error) / math.hypot(error, 0.5))
-    assert page.rows["worth"][-1][:3] == ["50", f"{error:.3f}", f"{assurance:.1%}"]
+    assert page.rows["test"][-1][:3] == ["50", f"{error:.3f}", f"{assurance:.1%}"]
     assert page.rows["domain"][1][2:4] == ["3 of 30", "1"]
     assert "before using this paragraph" in page.text["summary"]
     assert "B: bilirubin (mg/dL) = 1 + 0.5 t." in page.text["hazard-ratios"]
@@ -295,7 +295,7 @@ def test_a_latent_terms_worth_is_not_given_without_its_measurement():
     """This is also how a request that an earlier version saved, with a design and no pilot, is rendered."""
     page = report(design={"events": [100], "power": 0.8, "effect_hazard_ratio": 1.2})
     assert page.rows["worth"][1][-2:] == ["not computed"] * 2
-    assert ("design.pilot" in page.text["worth"], "needs" in page.text["worth"].split("planned")[1]) == (True, False)
+    assert ("design.pilot" in page.text["design"], "needs" in page.text["design"]) == (True, False)
     assert "event" not in page.text["paragraph"]
 
 
@@ -313,7 +313,7 @@ def test_a_section_is_numbered_and_adds_to_the_paragraph_and_the_findings(monkey
 def test_a_pilot_gives_the_worth():
     page = report(design={"pilot": {"se": 0.01, "events": 120}, "events": [480]})
     assert "as much information as 30 events" in page.text["paragraph"]
-    assert page.rows["worth"][-1][:2] == ["480", "0.005"]
+    assert page.rows["test"][-1][:2] == ["480", "0.005"]
 
 
 TREATED = {"marker": "treated", "feature": "covariate", "reference_sd": 0.5, "prior": normal(-0.2, 0.2)}
@@ -405,7 +405,7 @@ def test_a_causes_design_is_in_its_own_events():
     design = {"term": "bilirubin_transplant", "term_sd": 1, "effect_hazard_ratio": 2, "contrast": "rise"} | EXACT
     page = report(TWO_CAUSES, design=design)
     assert "25 events of transplant for α₂" in page.text["paragraph"]
-    assert "a coefficient of 0.693, which is a hazard ratio of 2 for rise (transplant)" in page.text["worth"]
+    assert "a coefficient of 0.693, which is a hazard ratio of 2 for rise (transplant)" in page.text["design"]
 
 
 def test_a_smooth_spline_for_three_causes_is_told_in_hazard_ratios():

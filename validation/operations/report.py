@@ -1,11 +1,15 @@
-"""report: the numbers of the protocol's paragraph, and of the tables of hazard ratios, sensitivity and design."""
+"""report: the numbers of the protocol's paragraph, and of the tables of hazard ratios, sensitivity and design.
+
+`sections` sends the other validators' requests to the report, which must print the numbers that those operations give.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from random import Random
 
+from validation import report_tables
 from validation.checks import Check, holds
-from validation.operations import design
+from validation.operations import arms, decision_rule, design, elicit, information, synthesize, update
 from validation.operations.compare import everyday, written_out
 from validation.oracle.contrasts import contrasts_of
 from validation.oracle.precision import Json
@@ -112,13 +116,13 @@ def _judge_prior(request: Json, paragraph: str) -> Iterator[Check]:
 
 def _judge_design(request: Json, answer: Json, paragraph: str) -> Iterator[Check]:
     want = design.figures(request["terms"][0], request["design"] | {"contrasts": request["contrasts"]})
-    rows = _rows(answer, "worth", DESIGN)
+    rows = _rows(answer, "design", DESIGN)
     yield _counted("design", rows, len(want["design"]))
     for (_, error, assurance, power), due in zip(rows, want["design"], strict=False):
         yield shows("standard error", error, due["standard_error"])
         yield shows("assurance", assurance, due["assurance"].value)
         yield shows("power", power, due["power"])
-    prose = " ".join(texts(_section(answer, "worth"), "p"))
+    prose = " ".join(texts(_section(answer, "design"), "p"))
     (needed,) = re.findall(rf"needs {NUMBER} events", prose)
     yield shows("events needed", needed, want["events_needed"])
     if request["terms"][0]["prior"]["family"] == "normal":
@@ -134,3 +138,67 @@ def _variants(rng: Random, request: Json, answer: Json) -> Iterator[Variant]:
     other = without(reordered(rng, request), "design") | {"alternatives": []}
     other["contrasts"] = [in_other_units(rng, other["terms"], row) for row in other["contrasts"]]
     yield Variant("order and units", other, table(answer), table)
+
+
+def _as_it_is(request: Json) -> tuple[Json, Json]:
+    return request, request
+
+
+def _of_update(request: Json) -> tuple[Json, Json]:
+    own = {"alternatives": []} | without(without(request, "levels"), "thresholds")
+    return own | {"levels": [0.9]}, own | {"level": 0.9}
+
+
+def _nested(field: str, request: Json) -> Json:
+    shared = {key: request[key] for key in ("terms", "joint_prior", "causes", "contrasts") if key in request}
+    return shared | {field: {key: value for key, value in request.items() if key not in shared}}
+
+
+def _rise(request: Json) -> Json:
+    """A contrast that moves the first term."""
+    term = request["terms"][0]
+    return {"contrasts": [{"marker": term["marker"], "feature": term.get("feature", "value"), "by": 1}]}
+
+
+def _of_design(request: Json) -> tuple[Json, Json] | None:
+    if request["terms"][1:] or {"transform", "basis", "over_time", "modeled_as"} & request["terms"][0].keys():
+        return None
+    own = _rise(request) | request | {"include_bias": True}
+    return own, _nested("design", own)
+
+
+def _of_arms(request: Json) -> tuple[Json, Json] | None:
+    if {"transform", "basis", "over_time", "times", "modeled_as"} & {key for term in request["terms"] for key in term}:
+        return None
+    own = without(without(request, "levels"), "points")
+    own = {"at": [request["trial"]["follow_up"] / 2]} | own
+    return own, _nested("arms", own) | _rise(request)
+
+
+# The operation, its validator, and how its request becomes that of the operation and that of the report.
+_SECTIONS: list[tuple[str, Callable[[Random], Trial], Callable[[Json], tuple[Json, Json] | None]]] = [
+    ("synthesize", synthesize.trial, _as_it_is),
+    ("elicit", elicit.trial, _as_it_is),
+    ("update", update.trial, _of_update),
+    ("update", update.from_draws, _of_update),
+    ("design", decision_rule.trial, _of_design),
+    ("design", information.trial, _of_design),
+    ("arms", arms.trial, _of_arms),
+]
+
+
+def sections(rng: Random) -> Trial:
+    operation, make, restate = rng.choice(_SECTIONS)
+    while (source := make(rng)).refusal or not (requests := restate(source.request)):
+        pass
+    own, request = requests
+    faults = getattr(report_tables, f"of_{operation}")
+
+    def variants(page: Json) -> Iterator[Variant]:
+        def view(answer: Json) -> Json:
+            return {"faults": "; ".join(faults(page["text"], answer))}
+
+        yield Variant(f"as {operation} gives it", own, {"faults": ""}, view, operation)
+
+    plain = {"alternatives": [], "targets": []}
+    return Trial(plain | request, variants=variants, operation="report", excuses=source.excuses)

@@ -21,12 +21,14 @@ jm_report <- function(terms, contrasts = NULL, ..., file = NULL, format = NULL, 
                       service = jm_service()) {
   format <- report_format(file, format)
   fields <- without_nulls(list(contrasts = contrasts, format = format, joint_prior = joint_prior, ...))
-  if (identical(attr(terms, "operation"), "elicit")) {
+  if (isTRUE(attr(terms, "operation") %in% names(REPORTED))) {
     if (missing(service)) service <- service_of(terms)
-    fields <- with_elicitation(terms, fields)
+    fields <- with_request_of(terms, fields)
     terms <- fields[["terms"]]
   }
-  others <- fields[!names(fields) %in% c("terms", "joint_prior")]
+  # As in jm_synthesize(), the prior alone says all.
+  if (inherits(fields[["heterogeneity"]], "jmprior_part")) fields$heterogeneity <- list(prior = fields$heterogeneity)
+  others <- with_trials_matched(fields[!names(fields) %in% c("terms", "joint_prior")], terms)
   bytes <- fetch_document("report", service, terms, fields[["joint_prior"]], others, file)
   content <- if (identical(format, "docx")) list(bytes = bytes) else list(html = utf8_text(bytes))
   report <- structure(content, class = "jmprior_report")
@@ -43,16 +45,46 @@ report_format <- function(file, format) {
   format %||% named
 }
 
-# The report solves the same request again, so nothing that the solution depends on may be replaced.
-with_elicitation <- function(result, fields) {
+# What a result of each operation depends on, whether its request gave it or not.
+REPORTED <- list(
+  elicit = c("beliefs", "chips", "stances", "studies", "smoothness", "experts", "digits", "heterogeneity"),
+  synthesize = c("digits", "robust_weight", "vague", "level"),
+  update = character(), design = "design", arms = "arms"
+)
+
+# The report computes the same request again, so nothing that the result depends on may be replaced.
+with_request_of <- function(result, fields) {
+  operation <- attr(result, "operation")
   request <- attr(result, "request")
-  solved_from <- c(
-    names(request), "joint_prior", "causes", "beliefs", "chips", "stances", "studies", "smoothness", "experts", "digits"
-  )
-  if (length(again <- intersect(names(fields), solved_from))) {
-    refuse(again[1], "The elicited prior depends on this. Give it to jm_elicit() instead.")
+  # The report has one level, and thresholds of its own.
+  if (!is.null(request[["levels"]]) && is.null(fields[["level"]])) fields$level <- request[["levels"]][[1]]
+  request <- request[!names(request) %in% c("levels", "thresholds")]
+  if (operation %in% c("design", "arms")) {
+    shared <- names(request) %in% c("terms", "joint_prior", "causes", "contrasts")
+    request <- c(request[shared], rlang::set_names(list(request[!shared]), operation))
+  }
+  if (length(again <- intersect(names(fields), c(names(request), "joint_prior", "causes", REPORTED[[operation]])))) {
+    refuse(again[1], sprintf("The result depends on this. Give it to jm_%s() instead.", operation))
   }
   c(request, fields)
+}
+
+# `design` and `arms` hold the arguments of jm_design() and jm_arms(), which are read as they are there.
+with_trials_matched <- function(fields, terms) {
+  marker <- if (is_holder(terms) && !is.null(terms[["terms"]])) main_markers(terms[["terms"]])
+  for (field in c("design", "arms")) {
+    if (!is_plain_list(settings <- fields[[field]])) next
+    if (length(marker) == 1 && any(field_of(terms[["terms"]], "marker") != marker)) {
+      settings <- with_marker(settings, marker, field)
+    }
+    path <- function(name) field_path(field, name)
+    settings$populations <- each_part(settings[["populations"]], path("populations"), "marker", matched_population)
+    settings$treatment <- each_part(settings[["treatment"]], path("treatment"), "marker", function(shift, path) {
+      in_one_order(shift, "coefficients", path, intercept_first)
+    })
+    fields[[field]] <- settings
+  }
+  fields
 }
 
 fetch_document <- function(operation, service, terms, joint_prior, fields, file) {

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from jmprior.analyses.design.question import question, treatment_findings
+from jmprior.analyses.design.question import treatment_findings
 from jmprior.analyses.implications import Implications
 from jmprior.core.errors import Refusal
 from jmprior.core.wording import listed
@@ -73,7 +73,6 @@ def section(subject: Subject) -> Section | None:
     findings += [each for each in (design.findings if design else ()) if each.code not in _OF_NULLS]
     own = {
         "trial": trial,
-        "question": question(model, trial.claim),
         "design_prior": trial.settings.built_design_prior(model),
         "sizes": None,
         "effects": None,

@@ -16,7 +16,7 @@ from jmprior.render.figures import draw, wording
 from jmprior.render.figures.plots import Page, Plot
 from jmprior.render.figures.results import estimate_of
 from jmprior.render.figures.rounding import shortened
-from jmprior.render.report import fit_text, model_text, prior_text, prior_words, prose, trial_text
+from jmprior.render.report import fit_text, model_text, prior_text, prior_words, prose, source_text, trial_text
 from jmprior.render.report.content import Content, Results, Section
 from jmprior.render.report.request_text import MOST_SAVED_DRAWS, as_json, checksum, request_fields
 from jmprior.schemas.answers import of_joint_model
@@ -76,6 +76,8 @@ _ENVIRONMENT.filters.update(
     ratio=_ratio,
     log_ratio=wording.ratio_text,
     share=_share,
+    opinion=source_text.opinion,
+    range_of=source_text.spread_range,
     estimate_of=estimate_of,
     p_value=fit_text.p_text,
     known=lambda value: wording.rounded(value) if math.isfinite(value) else "none",

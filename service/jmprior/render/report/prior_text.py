@@ -14,7 +14,7 @@ from jmprior.render.figures.rounding import is_short, shortened
 from jmprior.render.figures.wording import estimate_texts, level_text, stated
 from jmprior.render.report.content import Smooth, Variant
 from jmprior.render.report.model_text import formula, joined, symbol, symbols
-from jmprior.render.report.prior_words import ROUNDED, in_table, is_rounded, marginal
+from jmprior.render.report.prior_words import ROUNDED, in_table, is_rounded, marginal, table_lines
 
 # As many columns of correlations as fit across a page, and as many correlations as read well in a sentence.
 _WIDEST_MATRIX, _MOST_SPOKEN_PAIRS = 16, 3
@@ -130,8 +130,11 @@ def _spoken_correlations(specification: Specification) -> str:
     return text + ", and none between other pairs" * (len(pairs) < math.comb(count, 2))
 
 
-def variant_lines(variant: Variant, first: Variant) -> Iterator[str]:
-    """A line for each term. One that the stated model also has goes by its symbols."""
+def variant_lines(variant: Variant, first: Variant, standard: bool) -> Iterator[str]:
+    """A line for each term. One that the stated model also has goes by its symbols.
+
+    The name of a `standard` alternative says what was done to each component, so a long mixture's are not listed.
+    """
     specification, home = variant.specification, first.specification.model
     model, each = specification.model, of_columns(specification)
     for index, columns in enumerate(model.columns_of):
@@ -148,7 +151,8 @@ def variant_lines(variant: Variant, first: Variant) -> Iterator[str]:
         elif columns[1:] and not specification.priors[index]:
             yield f"{name}: {_joint_part(specification, columns)}"
         else:
-            yield f"{name}: {'each ' * (len(columns) > 1)}{in_table(prior)}"
+            text = table_lines(prior)[0].removesuffix(":") if standard else in_table(prior)
+            yield f"{name}: {'each ' * (len(columns) > 1)}{text}"
     if len(specification.joint_columns) > 1 and not _has_basis(specification):
         family = joint_family(specification).replace(" prior", "")
         yield f"Together: {family}{_spoken_correlations(specification)}"

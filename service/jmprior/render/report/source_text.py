@@ -3,11 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from jmprior.analyses.elicitation.panel import Panel
-from jmprior.analyses.synthesis.predictive import Synthesis
+import numpy as np
+
+from jmprior.analyses.elicitation.panel import Opinion, Panel
+from jmprior.analyses.synthesis.predictive import Spread, Synthesis
 from jmprior.core.wording import counted
+from jmprior.render.figures.plots import Estimate
 from jmprior.render.figures.rounding import shortened
-from jmprior.render.figures.wording import level_text, stated
+from jmprior.render.figures.wording import estimate_text, interval_text, level_text, stated
 from jmprior.render.report.model_text import joined
 from jmprior.render.report.prior_words import in_sentence
 from jmprior.schemas.beliefs import BeliefRow, ChipRow, Stance, Statement, Study
@@ -53,6 +56,18 @@ def _bin(row: ChipRow) -> str:
     if row.upper is None or row.upper == math.inf:
         return f"above {stated(row.lower or 0.0)}"
     return f"from {stated(row.lower)} to {stated(row.upper)}" if row.lower else f"below {stated(row.upper)}"
+
+
+def _estimate(*ratios: float) -> Estimate:
+    return Estimate(*np.log(ratios).tolist())
+
+
+def opinion(row: Opinion) -> str:
+    return estimate_text(_estimate(row.lower, row.median, row.upper))
+
+
+def spread_range(row: Spread) -> str:
+    return interval_text(_estimate(row.lower, 1.0, row.upper))
 
 
 def _studies(studies: Sequence[Study]) -> str:

@@ -45,7 +45,8 @@ def visits(times: Sequence[float] | None, unit: str) -> str:
 
 
 def population(row: schemas.Population) -> str:
-    name = row.marker or "The marker"
+    """To follow an opening such as "In the control arm,"."""
+    name = row.marker or "the marker"
     if row.share is not None:
         return f"{name} is 1 in {level_text(row.share)} of subjects, and 0 in the rest."
     assert row.mean is not None
