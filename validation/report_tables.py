@@ -31,8 +31,9 @@ def _is_shown(text: str, value: float) -> bool:
     if text.startswith("exp("):
         return value > 0 and _is_shown(text[4:-1], math.log(value))
     if text.endswith("%") and text[0] not in "<>":
-        return abs(float(text[:-1]) / 100 - value) <= 0.0005 + 1e-9
-    return value == 0 if text == "0" else shows("", text, value).passed
+        decimals = max(len(text[:-1].partition(".")[2]), 1)
+        return abs(float(text[:-1]) - 100 * value) <= 0.5 * 10.0**-decimals + 1e-9
+    return value == 0 if text == "0" else shows("", text, value).verdict == "pass"
 
 
 def faults(page: str, table: str, wanted: Sequence[Sequence[Cell]]) -> Iterator[str]:
@@ -68,7 +69,7 @@ def of_synthesize(page: str, answer: Json) -> Iterator[str]:
         spreads = [_cells(row, "p_below", "sd", "lower upper", "fold_range") for row in answer["heterogeneity"]]
         yield from faults(page, "heterogeneity", spreads)
     (error,) = re.findall(rf"by at most {NUMBER}", page)
-    if not (error == "0" and not answer["mixture_error"]) and not shows("", error, answer["mixture_error"], 2).passed:
+    if not _is_shown(error, float(f"{answer['mixture_error']:.2g}")):
         yield f"the mixture's error: {error} for {answer['mixture_error']}"
 
 
@@ -127,7 +128,9 @@ def of_design(page: str, answer: Json) -> Iterator[str]:
     yield from faults(page, "test", [_cells(row, *test) for row in sizes])
     rule = ["events", "critical_estimate", "critical_hazard_ratio", "type_one_error", *["bayes_power"] * effect]
     rule += ["bayes_assurance", "p_claim_given_success", "calibrated_success_probability"]
-    yield from faults(page, "rule", [_cells(row, *rule) for row in sizes if ruled])
+    # Where the prior decides the result, there is no critical estimate, and so no hazard ratio of it.
+    decisions = [row | {"critical_hazard_ratio": None} if row["critical_estimate"] is None else row for row in sizes]
+    yield from faults(page, "rule", [_cells(row, *rule) for row in decisions if ruled])
     yield from _stated(page, r"level of [\d.]+% needs ([^<]*)", answer["events_needed"], answer["subjects_needed"])
     yield from _stated(page, r"this rule takes ([^<]*)", answer["bayes_events_needed"], answer["bayes_subjects_needed"])
 

@@ -1,0 +1,233 @@
+"""The report's sections on sources, the posterior and a planned trial."""
+
+import json
+import math
+import re
+from functools import cache
+
+import pytest
+from lxml import html
+from scipy import stats
+
+from jmprior.operations.report import posterior
+from tests.render import report_bodies as bodies
+from tests.render.documents import Report, document
+from tests.render.report_bodies import ARMS, DRAWN, ESTIMATED, EXPERTS, MARKER, PILOTED, POOLED, RISE, STATED, VISITED
+from tests.support import answer, normal, refusal
+from validation import report_tables
+
+BARE = {"alternatives": [], "targets": []}
+AGE = {"marker": "age", "feature": "covariate"}
+MARKUP = "<i>{{7*7}}</i>"
+
+
+@cache
+def _written(body):
+    return document("report", **json.loads(body))
+
+
+def written(body, **more):
+    return _written(json.dumps(BARE | body | more))
+
+
+def report(body, **more):
+    return Report(written(body, **more))
+
+
+def faults(operation, body, own):
+    return list(getattr(report_tables, f"of_{operation}")(written(body).decode(), answer(operation, **own)))
+
+
+@pytest.mark.parametrize(
+    ("operation", "body", "own"),
+    [
+        ("synthesize", POOLED, POOLED),
+        ("elicit", EXPERTS, EXPERTS),
+        ("update", ESTIMATED, ESTIMATED),
+        ("update", DRAWN, DRAWN),
+        ("design", STATED | {"design": PILOTED}, STATED | PILOTED),
+        ("design", STATED | {"design": VISITED}, STATED | VISITED),
+        ("arms", STATED | {"arms": ARMS | {"at": [0, 2]}}, {"terms": STATED["terms"], "at": [0, 2]} | ARMS),
+    ],
+)
+def test_each_number_is_the_operations_own(operation, body, own):
+    assert faults(operation, body, own) == []
+
+
+def test_that_check_tells_a_near_request_apart():
+    assert faults("design", STATED | {"design": PILOTED}, STATED | PILOTED | {"success_probability": 0.974})
+    assert faults("synthesize", POOLED, POOLED | {"level": 0.94})
+
+
+@pytest.mark.parametrize(("operation", "body"), [("synthesize", POOLED), ("elicit", EXPERTS)])
+def test_with_digits_the_summary_and_the_code_hold_the_answers_numbers(operation, body):
+    terms = answer(operation, **body)["terms"]
+    page = report(body, targets=["stan"])
+    assert answer("export", terms=terms, target="stan")["code"] in page.text["code"]
+    for part in terms[0]["prior"]["components"]:
+        words = f"{part['weight']:g}.{{0,30}}normal.{{0,13}} with mean {part['mean']:g} and SD {part['sd']:g}(?!\\d)"
+        assert re.search(words, page.text["summary"])
+    assert "rounded" not in page.text["summary"]
+
+
+def test_studies_are_shown_as_reported_and_as_converted():
+    page = report(POOLED)
+    per_mg = 1e4 / 584.66
+    assert page.rows["studies"][2][:2] == ["South", "coefficient 0.006 (SE 0.002), marker in umol/L"]
+    assert page.rows["studies"][2][2:] == [f"{0.006 * per_mg:.3g}", f"{0.002 * per_mg:.3g}", "50%"]
+    assert page.rows["studies"][3][2] == f"{0.9 / 4.5:.3g}"
+    reach = math.exp(stats.norm.ppf(0.975) * stats.halfnorm.median(scale=0.05))
+    assert f"of {1 / reach:.3f} to {reach:.2f} times the typical one" in page.text["sources"]
+    for words in ("robust mixture", "from 3 earlier studies (1 discounted)", "vague part of weight 0.2"):
+        assert words in page.text["paragraph"]
+
+
+def test_a_terms_prior_is_said_to_be_that_of_the_mean():
+    page = report(POOLED, terms=[MARKER | {"prior": normal(0, 0.5)}])
+    assert "The mean has the term’s stated prior, normal with mean 0 and SD 0.5." in page.text["sources"]
+
+
+def test_experts_are_named_with_what_they_said():
+    page = report(EXPERTS)
+    assert [row[1] for row in page.rows["fit"][1:]] == list("AABBCC")
+    assert page.rows["statements"][1] == ["A", "rise", "90% between 1.05 and 1.2"]
+    assert page.rows["statements"][3][2] == "chips: 2 below 1; 5 from 1 to 1.2; 3 above 1.2"
+    assert page.rows["disagreements"][1][1:4] == ["B", "1.40", "A"]
+    assert "derived from the judgments of 3 experts, pooled with unequal weights" in page.text["paragraph"]
+
+
+def test_a_prior_that_was_given_whole_is_not_said_to_be_derived():
+    stance = [{"stance": "skeptical", "hazard_ratio": 1.2, "tail": 0.05}]
+    assert "was checked against a skeptical stance" in report(STATED, stances=stance).text["paragraph"]
+
+
+def test_an_alternative_that_changes_one_prior_keeps_the_elicited_ones():
+    body = {
+        "terms": [MARKER, AGE | {"prior": normal(0, 0.1)}],
+        "contrasts": [{"marker": "bilirubin", "by": 1}],
+        "beliefs": [{"lower": 1.1, "upper": 1.5, "level": 0.95}],
+        "alternatives": [{"name": "other", "changes": [{"term": "age", "prior": normal(0, 1)}]}],
+    }
+    page = report(body)
+    assert page.rows["sensitivity"][-1][:2] == ["other", "1.28 (1.10 to 1.50)"]
+    assert "derived in part from stated beliefs" in page.text["paragraph"]
+
+
+def test_the_standard_alternatives_have_their_closed_form_posteriors():
+    page = report(ESTIMATED, alternatives=None)
+    rows = {name: cells for name, *cells in page.rows["posteriors"][2:]}
+    priors = {"stated": (0.15, 0.04), "twice the spread": (0.15, 0.08), "centered on no association": (0, 0.04)}
+    for name, (mean, sd) in (priors | {"JMbayes2 default": (0, 2 / 4.5)}).items():
+        variance = 1 / (sd**-2 + 0.04**-2)
+        center = variance * (mean / sd**2 + 0.03 / 0.04**2)
+        assert float(rows[name][0].split()[0]) == pytest.approx(math.exp(center), abs=0.005)
+        assert float(rows[name][1][:-1]) == pytest.approx(100 * stats.norm.cdf(center / variance**0.5), abs=0.05)
+        assert rows[name][2] == f"{2 * stats.norm.sf(abs(0.03 - mean) / math.hypot(sd, 0.04)):.3f}"
+    assert page.rows["conflict"][1][-1] == "yes"
+    assert "prior_data_conflict" in page.text["findings"]
+
+
+def test_a_prior_that_needs_a_refit_has_no_posterior_numbers():
+    page = report(DRAWN)
+    assert page.rows["posteriors"][-1][:2] == ["far", "needs a refit"]
+    assert page.rows["reweighting"][-1][-1].startswith("Needs a refit")
+    assert "refit_needed" in page.text["findings"]
+
+
+def test_a_summary_of_a_posterior_is_not_updated_again():
+    page = report(STATED, fitted={"mean": [0.1], "sd": [0.03]})
+    assert "would count it twice" in page.text["posterior"]
+    assert "posteriors" not in page.rows
+
+
+def test_an_alternative_with_other_terms_is_left_out_with_the_reason():
+    other = {"name": "logged", "terms": [MARKER | {"modeled_as": "log", "reference_sd": 1, "prior": normal(1, 1)}]}
+    page = report(ESTIMATED, tipping=None, contrasts=[{"from": 1, "to": 2}], alternatives=[other])
+    assert "Not shown: logged. The fit belongs to the request's terms" in page.text["posterior"]
+
+
+def test_costly_posteriors_are_left_out(monkeypatch):
+    monkeypatch.setattr(posterior, "_WORK", 0)
+    assert "costly to compute" in report(STATED, fitted=ESTIMATED["fitted"], title="Costly").text["posterior"]
+
+
+def test_the_paragraph_gives_the_rules_closed_form():
+    page = report(STATED, design=PILOTED)
+    se, z = 0.03 * math.sqrt(100 / 60), stats.norm.ppf(0.975)
+    critical = se**2 * (z * math.sqrt(se**-2 + 0.04**-2) - 0.15 / 0.04**2)
+    assurance = stats.norm.sf(critical, 0.08, math.hypot(0.05, se))
+    shown = re.search(r"With 60 events.*error of (\S+)%, a power of (\S+)%.*assurance of (\S+)%", page.text["paragraph"])
+    due = [stats.norm.sf(critical, 0, se), stats.norm.sf(critical, math.log(1.1), se), assurance]
+    assert [float(text) / 100 for text in shown.groups()] == pytest.approx(due, abs=0.0005)
+    assert "averaged over the design prior" in page.text["design"]
+    assert "not the treatment" in page.text["design"]
+
+
+def test_true_hazard_ratios_are_for_the_contrast_that_is_named():
+    design = {"pilot": PILOTED["pilot"], "events": [50], "true_hazard_ratios": [1.5]}
+    body = STATED | {"contrasts": [*RISE, {"by": 4, "label": "four"}]}
+    assert report(body, design=design | {"contrast": "four"}).rows["by-effect"][1][0] == f"{math.log(1.5) / 4:.3g}"
+    assert refusal("report", **body, design=design)["errors"][0]["path"] == "design.contrast"
+
+
+def test_what_a_design_cannot_use_is_said():
+    page = report(STATED, design={"events": [50], "success_probability": 0.9, "contrast": "none such"})
+    assert "“none such” is not the label" in page.text["design"]
+    assert "the Bayesian rule and the events needed are not computed" in page.text["design"]
+
+
+@pytest.mark.parametrize(
+    ("body", "path"),
+    [
+        (STATED | {"robust_weight": 0.2}, "robust_weight"),
+        (STATED | {"heterogeneity": POOLED["heterogeneity"]}, "studies"),
+        (POOLED | {"beliefs": EXPERTS["beliefs"]}, "beliefs"),
+        (POOLED | {"studies": [POOLED["studies"][0] | {"robust_weight": 0.1}]}, "studies[0].robust_weight"),
+        (POOLED | {"level": 0.999999}, "level"),
+        (STATED | {"tipping": {"vary": "discount"}}, "tipping"),
+        (ESTIMATED | {"tipping": {"vary": "robust_weight"}}, "tipping.vague"),
+        (ESTIMATED | {"terms": [MARKER]}, "tipping"),
+        (ESTIMATED | {"fitted": {"mean": [0.1], "sd": [0.03]}}, "fitted.mean"),
+        (STATED | {"design": {"populations": VISITED["populations"]}}, "design.pilot"),
+        (STATED | {"design": VISITED | {"trial": VISITED["trial"] | {"visits": [0]}}}, "design.trial.visits"),
+        (STATED | {"arms": ARMS | {"events": list(range(1, 42))}}, "arms.events"),
+        (STATED | {"arms": ARMS | {"treatment": [{"marker": "x", "coefficients": [1]}]}}, "arms.treatment[0].marker"),
+        (STATED | {"cover": True, "targets": []}, "cover"),
+        (DRAWN | {"cover": True}, "cover"),
+        ({"terms": STATED["terms"]}, "contrasts"),
+    ],
+)
+def test_refusals_name_the_field(body, path):
+    assert refusal("report", **body)["errors"][0]["path"] == path
+
+
+def test_statements_that_need_no_contrast_get_one():
+    page = report({"terms": [MARKER], "studies": [{"estimate": 0.2, "se": 0.05}]})
+    assert page.rows["hazard-ratios"][1][:3] == ["bilirubin +1 mg/dL", "1 α", f"{math.exp(0.2):.2f}"]
+
+
+def test_a_cover_is_offered_and_given_only_on_request():
+    assert "cover: true" in report(POOLED, targets=["jmbayes2"]).text["code"]
+    page = report(POOLED, targets=["jmbayes2"], cover=True)
+    terms = answer("synthesize", **POOLED)["terms"]
+    assert answer("export", terms=terms, target="jmbayes2", cover=True, contrasts=RISE)["code"] in page.text["code"]
+    assert "not the stated prior" in page.text["code"]
+    assert "reweighted to the stated prior" in page.text["paragraph"]
+    assert "No cover was needed" in report(STATED, targets=["jmbayes2"], cover=True).text["code"]
+
+
+def test_users_text_stays_text():
+    studies = [POOLED["studies"][0] | {"name": MARKUP}]
+    beliefs = [row | {"expert": row["expert"] + MARKUP} for row in EXPERTS["beliefs"]]
+    for body in (POOLED | {"studies": studies}, {"terms": [MARKER], "contrasts": RISE, "beliefs": beliefs}):
+        assert MARKUP in report(body).text["sources"]
+
+
+def test_a_report_with_every_section_is_reproduced_and_is_the_same_in_word():
+    body = bodies.EVERYTHING | BARE
+    page = report(body)
+    assert document("report", **json.loads(page.text["request"])) == written(body)
+    assert len(page.text["paragraph"].split()) < 260
+    assert "complian" not in written(body).decode().lower().replace("base64", "")[:20_000] + page.text["limits"]
+    assert len(page.figures) == 8
+    assert words_of_word(document("report", **body, format="docx")) == letters(html.fromstring(written(body)).body.itertext())
