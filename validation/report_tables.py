@@ -75,7 +75,9 @@ def of_synthesize(page: str, answer: Json) -> Iterator[str]:
 
 def of_elicit(page: str, answer: Json) -> Iterator[str]:
     if all(row["hazard_ratio"] for row in answer["fit"]):
-        yield from faults(page, "fit", [_cells(r, "hazard_ratio", "p_below", "achieved_p_below") for r in answer["fit"]])
+        yield from faults(
+            page, "fit", [_cells(r, "hazard_ratio", "p_below", "achieved_p_below") for r in answer["fit"]]
+        )
     experts, last = [], None
     for row in answer["experts"]:
         experts.append(_cells(row, *["weight"] * (row["expert"] != last), "median lower upper", "p_above_one"))

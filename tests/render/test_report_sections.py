@@ -6,7 +6,6 @@ import re
 from functools import cache
 
 import pytest
-from lxml import html
 from scipy import stats
 
 from jmprior.operations.report import posterior
@@ -121,7 +120,7 @@ def test_the_standard_alternatives_have_their_closed_form_posteriors():
         variance = 1 / (sd**-2 + 0.04**-2)
         center = variance * (mean / sd**2 + 0.03 / 0.04**2)
         assert float(rows[name][0].split()[0]) == pytest.approx(math.exp(center), abs=0.005)
-        assert float(rows[name][1][:-1]) == pytest.approx(100 * stats.norm.cdf(center / variance**0.5), abs=0.05)
+        assert float(rows[name][1].strip(">%")) == pytest.approx(100 * stats.norm.cdf(center / variance**0.5), abs=0.05)
         assert rows[name][2] == f"{2 * stats.norm.sf(abs(0.03 - mean) / math.hypot(sd, 0.04)):.3f}"
     assert page.rows["conflict"][1][-1] == "yes"
     assert "prior_data_conflict" in page.text["findings"]
@@ -152,11 +151,13 @@ def test_costly_posteriors_are_left_out(monkeypatch):
 
 
 def test_the_paragraph_gives_the_rules_closed_form():
-    page = report(STATED, design=PILOTED)
+    page = report(STATED, terms=[MARKER | {"prior": normal(0.05, 0.04)}], design=PILOTED)
     se, z = 0.03 * math.sqrt(100 / 60), stats.norm.ppf(0.975)
-    critical = se**2 * (z * math.sqrt(se**-2 + 0.04**-2) - 0.15 / 0.04**2)
+    critical = se**2 * (z * math.sqrt(se**-2 + 0.04**-2) - 0.05 / 0.04**2)
     assurance = stats.norm.sf(critical, 0.08, math.hypot(0.05, se))
-    shown = re.search(r"With 60 events.*error of (\S+)%, a power of (\S+)%.*assurance of (\S+)%", page.text["paragraph"])
+    shown = re.search(
+        r"With 60 events.*error of (\S+)%, a power of (\S+)%.*assurance of (\S+)%", page.text["paragraph"]
+    )
     due = [stats.norm.sf(critical, 0, se), stats.norm.sf(critical, math.log(1.1), se), assurance]
     assert [float(text) / 100 for text in shown.groups()] == pytest.approx(due, abs=0.0005)
     assert "averaged over the design prior" in page.text["design"]
@@ -167,7 +168,7 @@ def test_true_hazard_ratios_are_for_the_contrast_that_is_named():
     design = {"pilot": PILOTED["pilot"], "events": [50], "true_hazard_ratios": [1.5]}
     body = STATED | {"contrasts": [*RISE, {"by": 4, "label": "four"}]}
     assert report(body, design=design | {"contrast": "four"}).rows["by-effect"][1][0] == f"{math.log(1.5) / 4:.3g}"
-    assert refusal("report", **body, design=design)["errors"][0]["path"] == "design.contrast"
+    assert refusal("report", **body, design=design)["path"] == "design.contrast"
 
 
 def test_what_a_design_cannot_use_is_said():
@@ -198,7 +199,7 @@ def test_what_a_design_cannot_use_is_said():
     ],
 )
 def test_refusals_name_the_field(body, path):
-    assert refusal("report", **body)["errors"][0]["path"] == path
+    assert refusal("report", **body)["path"] == path
 
 
 def test_statements_that_need_no_contrast_get_one():
@@ -223,11 +224,10 @@ def test_users_text_stays_text():
         assert MARKUP in report(body).text["sources"]
 
 
-def test_a_report_with_every_section_is_reproduced_and_is_the_same_in_word():
+def test_a_report_with_every_section_is_reproduced():
     body = bodies.EVERYTHING | BARE
     page = report(body)
     assert document("report", **json.loads(page.text["request"])) == written(body)
     assert len(page.text["paragraph"].split()) < 260
-    assert "complian" not in written(body).decode().lower().replace("base64", "")[:20_000] + page.text["limits"]
+    assert "complian" not in " ".join(page.text.values()).lower()
     assert len(page.figures) == 8
-    assert words_of_word(document("report", **body, format="docx")) == letters(html.fromstring(written(body)).body.itertext())

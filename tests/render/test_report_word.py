@@ -15,6 +15,7 @@ from jmprior import __version__
 from jmprior.client import Client, InProcess
 from jmprior.render.report.word import word_file
 from tests.render.documents import BILIRUBIN, COMPETING, GLUCOSE, Drawing, document
+from tests.render.report_bodies import EVERYTHING, EXPERTS
 from tests.support import normal, refusal, term
 
 SIMPLE = {"terms": [GLUCOSE], "contrasts": [{"by": 10}], "alternatives": [], "targets": []}
@@ -40,7 +41,7 @@ def causes():
     return opened(word(**CAUSES))
 
 
-@pytest.mark.parametrize("body", [CAUSES, FIT])
+@pytest.mark.parametrize("body", [CAUSES, FIT, SIMPLE | EXPERTS, SIMPLE | EVERYTHING])
 def test_it_has_every_word_of_the_html_in_order(body):
     def letters(texts):
         return re.sub(r"\s", "", "".join(texts)).partition("Reproducingthisreport")[0]

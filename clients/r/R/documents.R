@@ -82,7 +82,7 @@ with_trials_matched <- function(fields, terms) {
     settings$treatment <- each_part(settings[["treatment"]], path("treatment"), "marker", function(shift, path) {
       in_one_order(shift, "coefficients", path, intercept_first)
     })
-    fields[[field]] <- settings
+    fields[[field]] <- with_design_tables(settings, field)
   }
   fields
 }

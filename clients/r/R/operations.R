@@ -65,18 +65,23 @@ jm_compare <- function(terms, contrasts, alternatives = NULL, levels = 0.95, ...
 jm_design <- function(terms, events = NULL, ..., term = NULL, trial = NULL, populations = NULL, schedules = NULL,
                       cause_shares = NULL, success_probability = NULL, design_prior = NULL, joint_prior = NULL,
                       service = jm_service()) {
-  if (is.list(schedules) && all(vapply(schedules, is.numeric, NA))) {
-    schedules <- lapply(seq_along(schedules), function(i) list(label = names(schedules)[i], visits = schedules[[i]]))
-  }
-  if (is.numeric(cause_shares)) {
-    if (is.null(names(cause_shares))) refuse("cause_shares", "Name each share by its cause.")
-    cause_shares <- data.frame(cause = names(cause_shares), share = as.vector(cause_shares))
-  }
   fields <- list(
     events = events, term = term, trial = trial, populations = populations, schedules = schedules,
     cause_shares = cause_shares, success_probability = success_probability, design_prior = design_prior, ...
   )
-  run("design", service, terms, joint_prior, fields)
+  run("design", service, terms, joint_prior, with_design_tables(fields))
+}
+
+# Schedules may be a list of vectors of visits, and the causes' shares a named vector.
+with_design_tables <- function(fields, path = "") {
+  if (is.list(visits <- fields[["schedules"]]) && all(vapply(visits, is.numeric, NA))) {
+    fields$schedules <- lapply(seq_along(visits), function(i) list(label = names(visits)[i], visits = visits[[i]]))
+  }
+  if (is.numeric(shares <- fields[["cause_shares"]])) {
+    if (is.null(names(shares))) refuse(field_path(path, "cause_shares"), "Name each share by its cause.")
+    fields$cause_shares <- data.frame(cause = names(shares), share = as.vector(shares))
+  }
+  fields
 }
 
 jm_draws <- function(terms, n, seed, contrasts = NULL, ..., joint_prior = NULL, service = jm_service()) {

@@ -6,22 +6,18 @@ the package cannot express is refused as `not_expressible`, with what it would a
 cannot take is replaced by one that it can, and the code goes on to reweight the draws to the stated prior.
 """
 
-from jmprior.core import work
 from jmprior.core.checks.common import common_findings
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.operations import tables
-from jmprior.render.export import TARGETS, script_for
-from jmprior.render.export.covers import Covered, cover_for, covered_script, largest_ratio
-from jmprior.render.export.layout import Script
+from jmprior.operations.scripts import script_or_cover
+from jmprior.render.export import TARGETS
+from jmprior.render.export.covers import Covered, largest_ratio
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.export import CoverRow, ExportRequest, ExportResponse
 from jmprior.schemas.terms import as_request
 
-_OFFER = " Or send cover: true, to fit a prior that this package takes and reweight the draws to the stated one."
-# A refusal must be quick. Where trying the cover would take more than this, it is offered untried.
-_WORK_FOR_AN_OFFER = 10_000_000
 _UNNEEDED = Finding(
     "cover_unneeded",
     "info",
@@ -34,7 +30,7 @@ def export(request: ExportRequest) -> ExportResponse:
     if request.contrasts and not request.cover:
         raise Refusal("invalid_request", "Contrasts are for the reweighting that cover: true adds.", "contrasts")
     stated = request.build()
-    script, covered = _script(request, stated)
+    script, covered = script_or_cover(request.target, request, stated, request.contrasts)
     findings = [*script.findings, *common_findings(stated), *([_UNNEEDED] if request.cover and not covered else [])]
     answer: ExportResponse = {
         "target": request.target,
@@ -53,30 +49,6 @@ def export(request: ExportRequest) -> ExportResponse:
     elif request.contrasts:
         build_contrasts(stated.model, request.contrasts)  # So that one request is refused alike for every target.
     return answer
-
-
-def _script(request: ExportRequest, stated: Specification) -> tuple[Script, Covered | None]:
-    try:
-        return script_for(request.target, stated, request), None
-    except Refusal as refusal:
-        if refusal.code != "not_expressible":
-            raise
-        if not request.cover:
-            refusal.message += _OFFER * _cover_would_help(request, stated)
-        elif covered := covered_script(request.target, request, stated, request, request.contrasts):
-            return covered.script, covered
-        raise
-
-
-def _cover_would_help(request: ExportRequest, stated: Specification) -> bool:
-    with work.Budget(_WORK_FOR_AN_OFFER):
-        try:
-            cover = cover_for(request.target, stated, request)
-            return bool(cover and script_for(request.target, cover.specification, request))
-        except Refusal:
-            return False
-        except work.OverBudget:
-            return True
 
 
 def _cover_rows(covered: Covered, stated: Specification) -> list[CoverRow]:

@@ -44,13 +44,16 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
     """Terms, meaningful contrasts, and priors, a fit or both. With a fit alone, fields about a prior are refused."""
 
     contrasts: Annotated[
-        SomeContrasts,
-        about(f"The contrasts to report. Contrasts × causes may be up to {limits.REPORT_CONTRASTS}."),
-    ]
+        SomeContrasts | None,
+        about(
+            f"The contrasts to report. Contrasts × causes may be up to {limits.REPORT_CONTRASTS}. Required, except "
+            "for studies' estimates or smoothness, which get a unit rise or a doubling of each quantity."
+        ),
+    ] = None
     studies: Annotated[
         list[Study],
         about(
-            f"Earlier results. With heterogeneity they are pooled. Without it, up to {limits.BELIEFS} are elicited from.",
+            f"Earlier results. With heterogeneity they are pooled. Without it, the limit is {limits.BELIEFS}.",
             max_length=limits.STUDIES,
             default_factory=list,
             fail_fast=True,
@@ -100,6 +103,29 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
             max_length=len(TARGET_NAMES),
         ),
     ] = None
+    cover: Annotated[
+        StrictBool,
+        about("Where a package cannot take the prior, its code fits a covering one and reweights the draws."),
+    ] = False
+
+    @model_validator(mode="after")
+    def _has_contrasts(self) -> Self:
+        about_contrasts = self.beliefs or self.chips or self.stances or any(each.hazard_ratio for each in self.studies)
+        if self.contrasts is None and (about_contrasts or self.heterogeneity or self.design or not self.has_statements):
+            refuse("This field is required.", "contrasts")
+        return self
+
+    @model_validator(mode="after")
+    def _cover_is_for_code(self) -> Self:
+        if self.cover and self.targets == []:
+            refuse("A cover is for the code for fitting, and targets asks for none.", "cover")
+        if self.cover and self.fitted and self.fitted.estimate is None:
+            refuse(
+                "A posterior that was fitted under a cover is not the stated prior's. To report it, give the terms the "
+                "cover as their prior, and the stated prior as an alternative. Otherwise leave cover out.",
+                "cover",
+            )
+        return self
 
     @model_validator(mode="after")
     def _every_field_is_read(self) -> Self:

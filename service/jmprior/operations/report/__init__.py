@@ -34,7 +34,7 @@ from jmprior.render.report import written
 from jmprior.render.report.content import Content, Contrast, Ratio, Results
 from jmprior.render.report.prior_text import without_prior
 from jmprior.schemas import limits
-from jmprior.schemas.contrasts import build_contrasts
+from jmprior.schemas.contrasts import build_contrasts, usual_contrasts
 from jmprior.schemas.documents import Document
 from jmprior.schemas.figures import refuse_beside_lone_fit, require_few_ratios
 from jmprior.schemas.report import MEDIA_TYPES, ReportRequest
@@ -43,13 +43,13 @@ from jmprior.schemas.terms import as_request
 _DENSITY_PANELS = 4
 _ABOUT_A_PRIOR = (
     *("rationale", "name", "alternatives", "plausibility", "design", "arms", "tipping"),
-    *("targets", "time_unit", "glmms"),
+    *("targets", "cover", "time_unit", "glmms"),
 )
 
 
 def report(request: ReportRequest) -> Document:
     model = request.model()
-    contrasts = build_contrasts(model, request.contrasts)
+    contrasts = build_contrasts(model, request.contrasts or usual_contrasts(model))
     require_few_ratios("A report", limits.REPORT_CONTRASTS, contrasts, "Use hazard-ratios for more.")
     pooled = request.synthesis().analyze(request, model, contrasts) if request.heterogeneity else None
     elicited = request.elicit(model, contrasts) if request.has_statements and not pooled else None
@@ -115,7 +115,7 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
 
 def _with_short_labels(request: ReportRequest, contrasts: Contrasts) -> Contrasts:
     """A label that the service wrote has twelve digits. A user's own stays as it is."""
-    given = {row.get("label") for row in request.contrasts}
+    given = {row.get("label") for row in request.contrasts or ()}
     labels = [label if label in given else shortened(label) for label in contrasts.labels]
     return contrasts._replace(labels=labels) if len(set(labels)) == len(set(contrasts.labels)) else contrasts
 

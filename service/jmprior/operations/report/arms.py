@@ -7,7 +7,9 @@ from jmprior.core.summaries import LOG_LOWER, LOG_MEAN
 from jmprior.operations import tables
 from jmprior.operations.report.design import require_few_sizes
 from jmprior.operations.report.subject import Subject
+from jmprior.render.figures.arms_views import log_rank_plot, survival_plot
 from jmprior.render.figures.plots import Estimate
+from jmprior.render.figures.sizes import events_to_draw
 from jmprior.render.report import trial_text
 from jmprior.render.report.content import Section
 from jmprior.schemas import limits
@@ -22,7 +24,12 @@ def section(subject: Subject) -> Section | None:
         return None
     with nested("arms", settings):
         require_few_sizes(settings.events, "arms")
-        found = settings.analyze(subject.prior, [subject.request.level])
+        found = settings.analyze(subject.prior, levels := [subject.request.level])
+        sizes = None
+        if settings.events or settings.power:
+            events = np.setdiff1d(events_to_draw(settings.events, [found.design.events_needed]), settings.events)
+            dense = settings.model_copy(update={"at": None, "points": 2, "events": events.tolist(), "power": None})
+            sizes = log_rank_plot(found, dense.analyze(subject.prior, levels).design)._replace(notes=())
     count = min(found.at.size, limits.REPORT_DESIGN_ROWS if settings.at else _USUAL_TIMES)
     places = np.linspace(0, found.at.size - 1, count).round().astype(int).tolist()
     own = {
@@ -31,7 +38,7 @@ def section(subject: Subject) -> Section | None:
         "conditional": {at: Estimate(*found.summaries.columns[LOG_LOWER:LOG_MEAN, at, 0].tolist()) for at in places},
         "conversions": tables.explained(subject.prior, found.conversions, [])["conversions"],
         "approximation": APPROXIMATION,
-        "over_time": None,
-        "sizes": None,
+        "over_time": survival_plot(found)._replace(notes=()),
+        "sizes": sizes,
     }
     return Section("arms", "A trial that compares two arms", own, [trial_text.arms_sentence(found)], found.findings)

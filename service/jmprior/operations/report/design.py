@@ -1,5 +1,6 @@
 """A trial that is to show the sign of one coefficient, by a test and by a Bayesian rule."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -8,7 +9,11 @@ from jmprior.analyses.design.question import treatment_findings
 from jmprior.analyses.implications import Implications
 from jmprior.core.errors import Refusal
 from jmprior.core.wording import listed
+from jmprior.core.work import Budget, OverBudget
+from jmprior.operations.report.sensitivity import OPTIONAL_WORK
 from jmprior.operations.report.subject import Subject
+from jmprior.render.figures.design_views import Planned, power_plot, success_plot
+from jmprior.render.figures.plots import Chart
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.report import trial_text
 from jmprior.render.report.content import Chance, Section, Trial
@@ -65,17 +70,29 @@ def _contrast(settings: ReportDesign, stated: Implications) -> int | None:
     return fitting[0] if fitting else 0  # If none fits, the claim says why.
 
 
+def _drawn(plot: Callable[[Planned], Chart], planned: Planned) -> Chart | str:
+    """A figure, or why there is none. Its tables stand without it. Its notes repeat the section's own."""
+    try:
+        with Budget(5 * OPTIONAL_WORK):
+            return plot(planned)._replace(notes=())
+    except Refusal as refusal:
+        return refusal.message
+    except OverBudget:
+        return "It is costly to compute. Use figures for it."
+
+
 def section(subject: Subject) -> Section | None:
     if (trial := subject.trial) is None:
         return None
     model, design = subject.prior.model, trial.design
     findings = [each for each in treatment_findings(model, trial.claim) if each.severity != "info"]
     findings += [each for each in (design.findings if design else ()) if each.code not in _OF_NULLS]
+    planned = Planned(subject.prior, trial.settings, trial.claim, design, trial.contrast or "") if design else None
     own = {
         "trial": trial,
         "design_prior": trial.settings.built_design_prior(model),
-        "sizes": None,
-        "effects": None,
+        "sizes": _drawn(power_plot, planned) if planned and (planned.found.events or trial.settings.power) else None,
+        "effects": _drawn(success_plot, planned) if planned and planned.found.by_effect.power.size else None,
     }
     sentences = [trial_text.design_sentence(model, trial)]
     return Section("design", "A trial that tests the association", own, sentences, findings)

@@ -24,6 +24,18 @@ _FEATURES = {
     "average": "running mean",
     "rate": "average rate of change",
 }
+_TITLES = {
+    "jmbayes2": "JMbayes2",
+    "inlajoint": "INLAjoint",
+    "stan": "Stan",
+    "jags": "JAGS",
+    "nimble": "NIMBLE",
+    "pymc": "PyMC",
+}
+
+
+def software(target: str) -> str:
+    return _TITLES.get(target, target)
 
 
 def symbol(model: Model, index: int) -> str:

@@ -23,14 +23,6 @@ from jmprior.schemas.answers import of_joint_model
 from jmprior.schemas.figures import MEDIA_TYPES as IMAGE_TYPES
 from jmprior.schemas.versions import versions
 
-_TITLES = {
-    "jmbayes2": "JMbayes2",
-    "inlajoint": "INLAjoint",
-    "stan": "Stan",
-    "jags": "JAGS",
-    "nimble": "NIMBLE",
-    "pymc": "PyMC",
-}
 _MOST_PRINTED_VALUES = 20
 
 
@@ -89,7 +81,7 @@ _ENVIRONMENT.filters.update(
     checksum=checksum,
     median=lambda estimate: wording.estimate_texts(estimate)[1],
     ends=wording.interval_text,
-    software=lambda target: _TITLES.get(target, target),
+    software=model_text.software,
 )
 _ENVIRONMENT.tests["nan"] = math.isnan
 _VERSIONS = {**versions(), "matplotlib": version("matplotlib")}

@@ -73,13 +73,18 @@ def spread_range(row: Spread) -> str:
 def _studies(studies: Sequence[Study]) -> str:
     discounted = sum((study.discount or 1) < 1 for study in studies)
     if len(studies) == 1:
-        return "one earlier study" + f" (discounted to {level_text(studies[0].discount or 1)} of its information)" * discounted
+        return (
+            "one earlier study"
+            + f" (discounted to {level_text(studies[0].discount or 1)} of its information)" * discounted
+        )
     return f"{len(studies):,} earlier studies" + f" ({discounted:,} discounted)" * bool(discounted)
 
 
 def of_pooling(request: ReportRequest, pooled: Synthesis) -> str:
     between = pooled.heterogeneity
-    robust = f"; it is mixed with a vague part of weight {stated(weight, 1.0)}" if (weight := request.robust_weight) else ""
+    robust = (
+        f"; it is mixed with a vague part of weight {stated(weight, 1.0)}" if (weight := request.robust_weight) else ""
+    )
     return (
         f"The prior is the meta-analytic predictive distribution from {_studies(request.studies)}, where the SD "
         f"between studies of the log hazard ratio for {shortened(between.label)} has {in_sentence(between.prior)}"
