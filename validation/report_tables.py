@@ -95,7 +95,7 @@ def of_update(page: str, answer: Json) -> Iterator[str]:
         [[math.exp(row["log_estimate"])], [row["standard_error"]], _p_value(row["p_value"])]
         + [[float(f"{row['error_estimate']:.2g}")]] * drawn
         for row in answer["conflict"][:count]
-        if row["p_value"] is not None
+        if row["p_value"] is not None and row["standard_error"]
     ]
     yield from faults(page, "conflict", conflict)
     posteriors = []

@@ -17,6 +17,13 @@ from validation import report_tables
 
 BARE = {"alternatives": [], "targets": []}
 AGE = {"marker": "age", "feature": "covariate"}
+# One of its contrasts moves nothing, so there is nothing to conflict with.
+TWO_TERMS = {
+    "terms": [*STATED["terms"], AGE | {"prior": normal(0, 0.1)}],
+    "contrasts": [{"marker": "bilirubin", "by": 1}, {"marker": "age", "by": 10}, {"marker": "age", "by": 0}],
+    "fitted": {"estimate": [0.1, 0.02], "covariance": [[4e-4, 1e-4], [1e-4, 1e-4]]},
+    "alternatives": [{"changes": [{"term": "age", "prior": normal(0, 0.01)}]}],
+}
 MARKUP = "<i>{{7*7}}</i>"
 
 
@@ -44,6 +51,7 @@ def faults(operation, body, own):
         ("elicit", EXPERTS, EXPERTS),
         ("update", ESTIMATED, ESTIMATED),
         ("update", DRAWN, DRAWN),
+        ("update", TWO_TERMS, TWO_TERMS),
         ("design", STATED | {"design": PILOTED}, STATED | PILOTED),
         ("design", STATED | {"design": VISITED}, STATED | VISITED),
         ("arms", STATED | {"arms": ARMS | {"at": [0, 2]}}, {"terms": STATED["terms"], "at": [0, 2]} | ARMS),

@@ -27,8 +27,15 @@ _NAME, _HEADING = "posterior", "How much the conclusion owes to the prior"
 # For the whole section, and so for the alternatives that the request itself names.
 _WORK = 10 * OPTIONAL_WORK
 _COSTLY = "It is costly to compute. Use update for it."
-# The tables and their own notes show these.
-_TABULATED = ("undefined_figure", "refit_needed", "prior_data_conflict", "conflict_unknown")
+# The tables and their own notes show these, or print no figure that they are about.
+_TABULATED = (
+    "undefined_figure",
+    "moment_undefined",
+    "overflow",
+    "refit_needed",
+    "prior_data_conflict",
+    "conflict_unknown",
+)
 
 
 class Posteriors(NamedTuple):
