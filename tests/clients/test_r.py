@@ -158,3 +158,7 @@ def test_the_manual_runs_and_prints_what_it_shows(run_r, service_url, tmp_path):
     assert shown
     for line in shown:
         assert line.split() in printed, line
+
+
+def test_reports_of_answers(run_testthat, service_url):
+    run_testthat("reports", JMPRIOR_URL=service_url)

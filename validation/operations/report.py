@@ -187,11 +187,15 @@ _SECTIONS: list[tuple[str, Callable[[Random], Trial], Callable[[Json], tuple[Jso
 ]
 
 
+def _summary(page: Json) -> Json:
+    return {"summary": _section(page, "summary")}
+
+
 def sections(rng: Random) -> Trial:
     operation, make, restate = rng.choice(_SECTIONS)
     while (source := make(rng)).refusal or not (requests := restate(source.request)):
         pass
-    own, request = requests
+    own, request = requests[0], {"alternatives": [], "targets": []} | requests[1]
     faults = getattr(report_tables, f"of_{operation}")
 
     def variants(page: Json) -> Iterator[Variant]:
@@ -199,6 +203,6 @@ def sections(rng: Random) -> Trial:
             return {"faults": "; ".join(faults(page["text"], answer))}
 
         yield Variant(f"as {operation} gives it", own, {"faults": ""}, view, operation)
+        yield Variant("order of fields", dict(reversed(request.items())), _summary(page), _summary)
 
-    plain = {"alternatives": [], "targets": []}
-    return Trial(plain | request, variants=variants, operation="report", excuses=source.excuses)
+    return Trial(request, variants=variants, operation="report", excuses=source.excuses)

@@ -19,7 +19,7 @@ test_that("an update is reported at its level, with its tipping point", {
   updated <- jm_update(believed, rise, levels = 0.9, fitted = fitted, tipping = list(vary = "discount"))
   html <- bare(updated, alternatives = list())
   expect_match(html, "90% credible interval", fixed = TRUE)
-  expect_match(html, signif(updated$tipping_points$value, 3), fixed = TRUE)
+  expect_match(html, format(updated$tipping_points$value, digits = 3), fixed = TRUE)
 })
 
 test_that("a design and two arms are reported, and a population is read by its names", {
