@@ -8,6 +8,7 @@ from functools import cache
 import pytest
 from scipy import stats
 
+from jmprior.client import InProcess
 from jmprior.operations.report import posterior
 from tests.render import report_bodies as bodies
 from tests.render.documents import Report, document
@@ -223,6 +224,11 @@ def test_a_cover_is_offered_and_given_only_on_request():
     assert "not the stated prior" in page.text["code"]
     assert "reweighted to the stated prior" in page.text["paragraph"]
     assert "No cover was needed" in report(STATED, targets=["jmbayes2"], cover=True).text["code"]
+
+
+def test_the_python_client_passes_the_fields_on():
+    body = BARE | POOLED
+    assert InProcess().report(**body).encode() == written(body)
 
 
 def test_users_text_stays_text():

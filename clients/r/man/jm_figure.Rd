@@ -14,7 +14,8 @@ jm_report(terms, contrasts = NULL, ..., file = NULL, format = NULL,
 }
 \arguments{
 \item{terms}{A \link[=jm_term]{term}, a list of terms, a \link[=jm_fitted]{fit}, or a result that holds terms. To the
-  report, a result of \code{\link{jm_elicit}} also brings its contrasts and statements. Without \code{contrasts},
+  report, a result of \code{\link{jm_elicit}}, \code{\link{jm_synthesize}}, \code{\link{jm_update}},
+  \code{\link{jm_design}} or \code{\link{jm_arms}} brings the request that it came from. Without \code{contrasts},
   \code{jm_figure} draws the answers that are listed under Details.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
 \item{figure}{\code{"density"}, \code{"forest"}, \code{"curve"} or \code{"trajectory"}. By default the density,
@@ -24,7 +25,10 @@ jm_report(terms, contrasts = NULL, ..., file = NULL, format = NULL,
   figure: \code{width} and \code{height} in inches, and \code{dpi}. For the report: \code{rationale}; \code{targets}, for fitter code;
   \code{design}, a list of the arguments of \code{\link{jm_design}}; \code{values} and \code{populations}, as for
   \code{\link{jm_diagnostics}}; \code{include_values = TRUE}, to keep subjects' identifiers and values in it;
-  \code{beliefs}, \code{stances} and \code{studies}, as for \code{\link{jm_elicit}}, to show asked beside achieved.}
+  \code{beliefs}, \code{stances} and \code{studies}, as for \code{\link{jm_elicit}}, to show asked beside achieved;
+  \code{heterogeneity}, \code{robust_weight} and \code{digits}, as for \code{\link{jm_synthesize}}; \code{fitted} and
+  \code{tipping}, as for \code{\link{jm_update}}; \code{arms}, a list of the arguments of \code{\link{jm_arms}};
+  \code{cover = TRUE}, as for \code{\link{jm_export}}.}
 \item{file}{Where to save it, if anywhere.}
 \item{format}{\code{"png"} or \code{"svg"} for a figure, and \code{"html"} or \code{"docx"} for the report. By default
   the extension of \code{file}, or else the first of these.}
