@@ -198,7 +198,7 @@ def test_everything_that_was_asked_for_is_there():
     assert "before using this paragraph" in page.text["summary"]
     assert "B: bilirubin (mg/dL) = 1 + 0.5 t." in page.text["hazard-ratios"]
     assert "JMbayes2 default" in compared_priors(page)
-    assert len(page.figures) == 4
+    assert len(page.figures) == 5
     assert all(link.startswith(("data:image/svg+xml;", "#")) for link in page.links)
 
 
