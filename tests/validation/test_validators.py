@@ -33,6 +33,7 @@ SAMPLES = dict.fromkeys(VALIDATORS, 8) | {
     "arms": 3,
     "figures": 3,
     "report": 2,
+    "report-sections": 3,
     "fitted": 20,
     "reweighting": 6,
     "rule": 4,

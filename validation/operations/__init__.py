@@ -54,6 +54,7 @@ SUITES = VALIDATORS | {
     "fitted": (fitted.trial, 400),
     "cover": (cover.trial, 150),
     "rule": (decision_rule.trial, 100),
+    "report-sections": (report.sections, 40),
     "information": (information.trial, 24),
 }
 
