@@ -331,6 +331,11 @@ def test_a_covariates_prior_is_varied_too():
     )
 
 
+def test_the_default_of_each_target_is_compared():
+    names = compared_priors(report(WITH_TREATMENT, targets=["jmpost", "stan", "inlajoint"]))
+    assert [name for name in names if name.endswith("default")] == ["jmpost default", "INLAjoint default"]
+
+
 def test_a_named_default_that_only_the_data_can_tell_is_left_out_with_the_reason():
     page = report(WITH_TREATMENT, alternatives=[{"default_of": "jmbayes2"}])
     assert "Not shown: JMbayes2 default. A contrast moves the covariate treated" in page.text["sensitivity"]

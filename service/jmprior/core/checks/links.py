@@ -18,7 +18,7 @@ from jmprior.core.terms.model import Model
 from jmprior.core.terms.steps import critical_points, evaluate
 from jmprior.core.terms.term import Term
 from jmprior.core.terms.transforms import Abs, Log, Power, Standardize
-from jmprior.core.wording import counted, listed, number
+from jmprior.core.wording import counted, listed, number, percent
 
 # A range is near a log's edge if its near end is this share of its far end's distance, or less.
 NEAR_EDGE_OF_RANGE = 0.002
@@ -167,8 +167,9 @@ def _straightness(model: Model, index: int, extent: ModeledRange) -> Iterator[Fi
             "weakly_identified",
             "warning",
             f"{model.path}[{index}].transform",
-            f"Over {extent.text(term)}, a straight line explains {explained:.2%} of {term.formula}, so data can hardly "
-            "tell the two apart. Use a linear term, or rest the choice of link on outside knowledge.",
+            f"Over {extent.text(term)}, a straight line explains {percent(explained, certain=False)} of "
+            f"{term.formula}, so data can hardly tell the two apart. Use a linear term, or rest the choice of link on "
+            "outside knowledge.",
         )
 
 

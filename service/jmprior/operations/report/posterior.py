@@ -16,7 +16,7 @@ from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.work import Budget, OverBudget
 from jmprior.operations.posteriors import Updating
-from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, standard_package
+from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, standard_packages
 from jmprior.operations.report.subject import Subject
 from jmprior.render.figures.plots import Chart, Intervals
 from jmprior.render.figures.update_views import posterior_forest, tipping_plot
@@ -122,8 +122,10 @@ def _candidates(subject: Subject, updating: Updating) -> Iterator[tuple[str, Cal
 
     if (alternatives := subject.request.alternatives) is None:
         yield from ((variation.name, partial(varied, variation)) for variation in VARIATIONS)
-        default = Alternative(default_of=standard_package(subject.request)[0])
-        alternatives = [default.model_copy(update={"term_sds": subject.column_sds})]
+        alternatives = [
+            Alternative(default_of=package).model_copy(update={"term_sds": subject.column_sds})
+            for package in standard_packages(subject.request)
+        ]
     for place, alternative in enumerate(alternatives):
         yield alternative.shown_name(place), partial(updating.candidate, alternative, place, [])
 

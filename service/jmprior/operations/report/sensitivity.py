@@ -83,14 +83,14 @@ def _standard(
         return changed and comparison.case(variation.name, "alternatives", changed)
 
     yield from ((variation.name, partial(varied, variation)) for variation in VARIATIONS)
-    package, name = standard_package(request)
-    yield f"the {name}", partial(comparison.default, name, "alternatives", package, column_sds)
+    for package in standard_packages(request):
+        name = f"{PACKAGE_DEFAULTS[package].title} default"
+        yield f"the {name}", partial(comparison.default, name, "alternatives", package, column_sds)
 
 
-def standard_package(request: ReportRequest) -> tuple[str, str]:
-    """The package whose default is in the standard set, and that alternative's name."""
-    package = next((target for target in request.targets or () if target in PACKAGE_DEFAULTS), _USUAL_PACKAGE)
-    return package, f"{PACKAGE_DEFAULTS[package].title} default"
+def standard_packages(request: ReportRequest) -> list[str]:
+    """The packages whose defaults are in the standard set."""
+    return [target for target in dict.fromkeys(request.targets or ()) if target in PACKAGE_DEFAULTS] or [_USUAL_PACKAGE]
 
 
 def _variant(case: Case) -> Variant:

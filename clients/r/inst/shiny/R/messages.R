@@ -22,7 +22,6 @@ PHRASES <- c(
     "fill in \u201cPlausibly from\u201d and \u201cUp to\u201d",
   " \\(modeled_as: log\\)" = "",
   "modeled_as log is" = "a marker modeled on the log scale is",
-  "explains 100\\.0+%" = "explains >99.9%",
   "(\\(-|to )inf\\b" = "\\1\u221e",
   "normal\\(mean = (\\S+), sd =" = "normal(center = \\1, scale =",
   "student_t\\(df = 4, location =" = "t(4 df, center =",
