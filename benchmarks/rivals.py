@@ -62,17 +62,9 @@ def _rows():
             (theirs,), (ours,) = answers(peer, one), answers(service.url, one)
             assert list(theirs) == list(ours)
             assert math.isclose(theirs["upper"], ours["upper"])
-            theirs, ours = alternating(
-                lambda: requests_per_second(peer, one), lambda: requests_per_second(service.url, one)
-            )
-            yield (
-                "One normal contrast, 64 connections",
-                "R plumber",
-                f"{theirs:,.0f}/s",
-                f"{ours:,.0f}/s",
-                f"{ours / theirs:.1f}×",
-                "20×",
-            )
+            yield _one_contrast("one worker", peer, service.url, "20×")
+            with running_service(workers=2) as both:
+                yield _one_contrast("two workers", peer, both.url, "")
             yield from _many_contrasts(peer, service.url)
 
         fit = fitted_curve(12_000)
@@ -98,7 +90,7 @@ def _rows():
             ms(theirs),
             ms(ours),
             f"{theirs / ours:.0f}×",
-            "50×",
+            "150×",
         )
 
         theirs, ours = alternating(
@@ -112,8 +104,14 @@ def _rows():
             ms(theirs),
             ms(ours),
             f"{theirs / ours:.1f}×",
-            "10×",
+            "25×",
         )
+
+
+def _one_contrast(workers, peer, url, goal):
+    theirs, ours = alternating(*(partial(requests_per_second, each, normal_contrasts(1)) for each in (peer, url)))
+    work = f"One normal contrast, 64 connections, {workers}"
+    return work, "R plumber", f"{theirs:,.0f}/s", f"{ours:,.0f}/s", f"{ours / theirs:.1f}×", goal
 
 
 def _many_contrasts(peer, url):
