@@ -11,7 +11,6 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
-from starlette.types import Scope
 
 from jmprior import __version__
 from jmprior.api.dispatch import Dispatcher
@@ -29,8 +28,6 @@ from jmprior.schemas.problems import problem
 from jmprior.schemas.versions import versions
 
 _WORKBENCH = Path(__file__).parent / "workbench"
-# A browser that guessed how long to keep each module could mix two versions after an upgrade.
-_REVALIDATE = {"Cache-Control": "no-cache"}
 _HTTP_ERRORS = {
     404: ("not_found", "There is nothing at this path. /docs lists the operations."),
     405: ("method_not_allowed", "This path does not take this method. Operations take POST, with a JSON body."),
@@ -78,8 +75,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     if settings.metrics:
         app.add_route("/metrics", metrics.scrape, include_in_schema=False)
-    app.add_route("/", lambda _: FileResponse(_WORKBENCH / "index.html", headers=_REVALIDATE), include_in_schema=False)
-    app.mount("/workbench", _WorkbenchFiles(directory=_WORKBENCH))
+    app.add_route("/", lambda _: FileResponse(_WORKBENCH / "index.html"), include_in_schema=False)
+    app.mount("/workbench", StaticFiles(directory=_WORKBENCH))
 
     if settings.cors_origins:
         app.add_middleware(
@@ -91,13 +88,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         )
     app.add_middleware(Gateway, log_level=settings.log_level)
     return app
-
-
-class _WorkbenchFiles(StaticFiles):
-    async def get_response(self, path: str, scope: Scope) -> Response:
-        response = await super().get_response(path, scope)
-        response.headers.update(_REVALIDATE)
-        return response
 
 
 def _response(reply: Reply, headers: Mapping[str, str] | None = None) -> Response:
