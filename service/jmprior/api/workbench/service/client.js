@@ -17,7 +17,10 @@ export const failure = (message, passing = true) => new Problem([{ path: "", mes
 // path gives, and hold the text that the service always writes in it.
 /** @type {Record<string, Record<string, string>>} */
 const MARKS = {
-  report: { "text/html": '<meta name="generator" content="jmprior ' },
+  report: {
+    "text/html": '<meta name="generator" content="jmprior ',
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "word/document.xml",
+  },
   figures: { "image/png": "IHDR", "image/svg+xml": "<svg" },
   catalog: { "application/json": '"finding_codes"' },
 };

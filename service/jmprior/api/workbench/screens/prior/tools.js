@@ -49,17 +49,25 @@ function fitterView(root, outcome) {
   ];
 }
 
-/** @type {Tool} */
-function requestView(root, outcome) {
+/**
+ * A request as code, in the language that `root` holds.
+ * @param {Place} root @param {Fields | undefined} request @param {import("./snippets.js").Call} [call]
+ */
+export function requestCode(root, request, call) {
   const language = root.at("language").or("R");
-  const request =
-    outcome && lean({ ...outcome.specification, contrasts: outcome.contrasts, levels: [outcome.values.level] });
-  const code = request && SNIPPETS[language.value](request, serviceUrl, needsKey());
+  const code = request && SNIPPETS[language.value](request, serviceUrl, needsKey(), call);
   return [
     row(segments(language, "Language", Object.keys(SNIPPETS), LOOK), copyButton("Copy code", code)),
     codeBox("request-code", "Code for this request", code),
   ];
 }
+
+/** @type {Tool} */
+const requestView = (root, outcome) =>
+  requestCode(
+    root,
+    outcome && lean({ ...outcome.specification, contrasts: outcome.contrasts, levels: [outcome.values.level] }),
+  );
 
 /** @param {Place} root */
 export const reportForm = (root) =>
@@ -74,7 +82,7 @@ export const reportForm = (root) =>
  * With beliefs, the report solves them itself, so that it shows asked beside achieved and carries their findings.
  * @param {Outcome} outcome
  */
-function reportRequest({ values, specification, contrasts, answer }) {
+export function reportRequest({ values, specification, contrasts, answer }) {
   if (!values.beliefs) return { ...specification, contrasts, level: values.level };
   // A belief names its contrast. The labels on screen say more to a reader than "Contrast 2" would.
   const rowsEach = answer.hazard_ratios.length / values.contrasts.length;
