@@ -7,11 +7,14 @@ import { h } from "./dom.js";
 import { addButton, group, input, removeButton } from "./fields.js";
 import { notify } from "./notice.js";
 
-const MOST_ROWS = 500;
+export const MOST_ROWS = 500;
 
 /**
  * @typedef {import("./fields.js").TextOptions & { key: string, label: string, aliases?: string[] }} GridColumn
  * `aliases` are other headings that it is known by.
+ *
+ * @typedef {(text: string, top: number, left: number) => boolean} Paste
+ * Takes what is pasted in a cell. It returns false to leave it to that cell, as plain text.
  */
 
 const bare = (/** @type {string} */ name) => name.toLowerCase().replace(/[\s_.-]/g, "");
@@ -67,17 +70,23 @@ function paste(lines, list, columns, top, left) {
  * @param {GridColumn[]} columns
  * @param {string} what One row, such as "study".
  * @param {string} title
+ * @param {Paste} [ownPaste] For a table whose pasted cells are not its own, one for one.
  */
-export function grid(list, columns, what, title) {
+export function grid(list, columns, what, title, ownPaste) {
+  /** @type {Paste} */
+  const plainPaste = (text, top, left) => {
+    const lines = readTable(text, "\t");
+    if (lines.flat().length < 2) return false;
+    paste(lines, list, columns, top, left);
+    return true;
+  };
   const line = (/** @type {Place} */ item, /** @type {number} */ top) => {
     const unused = columns.every(({ key }) => !String(item.value?.[key] ?? "").trim());
     const cell = (/** @type {GridColumn} */ column, /** @type {number} */ left) => {
       const blank = column.blank ?? (unused ? "" : undefined);
       const take = (/** @type {ClipboardEvent} */ event) => {
-        const lines = readTable(event.clipboardData?.getData("text/plain") ?? "", "\t");
-        if (lines.flat().length < 2) return;
-        event.preventDefault();
-        paste(lines, list, columns, top, left);
+        if ((ownPaste ?? plainPaste)(event.clipboardData?.getData("text/plain") ?? "", top, left))
+          event.preventDefault();
       };
       const label = `${capitalized(what)} ${top + 1}, ${column.label}`;
       return h(
