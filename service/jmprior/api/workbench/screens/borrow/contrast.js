@@ -1,5 +1,6 @@
 // The screen's one term and one contrast, which the studies and the experts share.
 
+import { coefficientsOf } from "../../model/coefficients.js";
 import { moveFields } from "../../model/contrasts.js";
 import { featureOf, inMarkerUnit } from "../../model/quantities.js";
 import { specification } from "../../model/requests.js";
@@ -7,6 +8,7 @@ import { termsForm } from "../../model/terms.js";
 import { h } from "../../parts/dom.js";
 import { group, heading, row } from "../../parts/fields.js";
 import { post } from "../../service/client.js";
+import { refuse } from "../../service/problem.js";
 
 /** @param {Place} root @param {string} purpose What the contrast is used for. */
 export function subjectForm(root, purpose) {
@@ -20,6 +22,12 @@ export function subjectForm(root, purpose) {
     termsForm(root, { priors: false, single: true }),
     group(contrast, "Contrast", "div.card.joint", h("h3", {}, "Contrast"), h("p.hint", {}, purpose), fields),
   );
+}
+
+/** @param {Fields} move @param {string} path */
+export function requireMove({ by, ratio, from, to }, path) {
+  if (by === 0 || ratio === 1 || (to !== undefined && to === from))
+    refuse(path, "This does not change the marker, so its hazard ratio is 1 under any prior.");
 }
 
 /**
@@ -49,6 +57,13 @@ export function labeled(move, term) {
  */
 export function subjectOf(values, prior) {
   const [term] = values.terms;
+  if (coefficientsOf(term, values.terms).length > 1) {
+    refuse(
+      `terms[0].${term.basis ? "basis" : "over_time"}`,
+      "This shape has several coefficients, and studies or experts are pooled for one. Choose a shape with one.",
+    );
+  }
+  requireMove(values.contrast, "contrast");
   const contrast = labeled(values.contrast, term);
   const model = specification({ ...values, terms: [{ ...term, prior }] });
   return { model, contrast, about: { label: contrast.label, cause: term.cause } };

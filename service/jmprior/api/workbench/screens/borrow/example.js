@@ -8,6 +8,9 @@ const STUDIES = [
   { name: "Example C", hazard_ratio: "1.116", lower: "1.073", upper: "1.161", per: "1", unit: "cm" },
 ];
 
+// Its scale is a number, where a typed one is text. So it is told from a user's own 0.05.
+const HETEROGENEITY = { family: "half_normal", scale: 0.05 };
+
 const EXPERTS = [
   { name: "Example 1", lower: "1.02", upper: "1.2" },
   {
@@ -22,6 +25,7 @@ const EXPERTS = [
 const isAmong = (examples) => (/** @type {Fields} */ item) =>
   examples.some((each) => JSON.stringify(each) === JSON.stringify(item));
 export const isExampleStudy = isAmong(STUDIES);
+export const isExampleHeterogeneity = isAmong([HETEROGENEITY]);
 export const isExampleExpert = isAmong(EXPERTS);
 
 export const blankSlice = () => ({
@@ -37,6 +41,6 @@ export const exampleSlice = () =>
     terms: numbered([{ marker: "Tumor size", unit: "mm" }]),
     contrast: { by: "10" },
     studies: STUDIES,
-    heterogeneity: { prior: { family: "half_normal", scale: "0.05" } },
+    heterogeneity: { prior: HETEROGENEITY },
     experts: EXPERTS,
   });

@@ -134,11 +134,19 @@ function state(values) {
   /** @type {PathOf} */
   const pathOf = (path) => {
     const [, table, index, field] = path.match(/^(beliefs|chips)(?:\[(\d+)\](?:\.(\w+))?)?/) ?? [];
+    // As a whole, the terms are at fault only when their prior leaves nothing to solve.
+    if (path === "terms") return "expert_prior";
     if (!table) return path.replace(/^contrasts(\[0\])?/, "contrast").replace("terms[0].prior", "expert_prior");
     const statement = tables[table]?.[Number(index)];
     if (!statement) return "experts";
     return field ? (statement.fields?.[field] ?? `${statement.path}.${field}`) : statement.path;
   };
+  /** @type {Stated["reword"]} */
+  const reword = (message) =>
+    message.replace(/\b(?:beliefs|chips)\[\d+\]/g, (path) => {
+      const [, expert, quantile] = pathOf(path).match(/^experts\[(\d+)\](?:\.quantiles\[(\d+)\])?/) ?? [];
+      return `expert ${Number(expert) + 1}’s ${quantile ? `quantile ${Number(quantile) + 1}` : "statement"}`;
+    });
   const request = {
     ...model,
     contrasts: [contrast],
@@ -147,7 +155,7 @@ function state(values) {
     experts: panel.map(({ name, weight = 1 }) => ({ name, weight })),
     digits: values.digits,
   };
-  return { request, pathOf };
+  return { request, pathOf, reword };
 }
 
 /** @type {Column[]} */
@@ -160,10 +168,10 @@ const EXPERT_COLUMNS = [
 ];
 /** @type {Column[]} */
 const DISAGREEMENT_COLUMNS = [
-  { label: "The median of", text: ({ other }) => other },
-  { label: "Is", text: ({ hazard_ratio }) => ratioText(logOf(hazard_ratio)) },
-  { label: "Outside the interval of", text: ({ expert }) => expert, kind: "words" },
-  { label: "Who leaves beyond it", text: ({ p_beyond }) => probabilityText(p_beyond) },
+  { label: "Expert", text: ({ other }) => other },
+  { label: "Median", text: ({ hazard_ratio }) => ratioText(logOf(hazard_ratio)) },
+  { label: "Doubted by", text: ({ expert }) => expert, kind: "words" },
+  { label: "Doubter’s probability beyond it", text: ({ p_beyond }) => probabilityText(p_beyond) },
 ];
 /** @type {Column[]} */
 const FIT_COLUMNS = [
@@ -190,7 +198,14 @@ function details({ request, answer, row: { cause }, coefficients }, current, dra
   return [
     titledTable("Each expert’s prior", "experts", EXPERT_COLUMNS, own, current),
     disagreements.length > 0
-      ? titledTable("Where they disagree", "disagreements", DISAGREEMENT_COLUMNS, disagreements, current)
+      ? titledTable(
+          "Where they disagree",
+          "disagreements",
+          DISAGREEMENT_COLUMNS,
+          disagreements,
+          current,
+          "Each of these medians lies outside the doubter’s 95% interval.",
+        )
       : panel.length > 1 && h("p.hint", {}, "No expert’s median lies outside another’s 95% interval."),
     h(
       "details",

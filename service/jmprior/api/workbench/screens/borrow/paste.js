@@ -35,7 +35,7 @@ function targetOf(heading) {
   const letters = name.toLowerCase().replace(/[^\p{L}]/gu, "");
   const [key] = HEADINGS.find(([, pattern]) => pattern.test(letters)) ?? [];
   const hasLevel = ["hazard_ratio", "estimate", "lower", "upper", "interval"].includes(key ?? "");
-  const percent = heading.replace(per ?? "", "").match(/\d+(?:[.,]\d+)?/)?.[0];
+  const percent = heading.replace(/\bper\s[^()]*/i, "").match(/\d+(?:[.,]\d+)?/)?.[0];
   // The usual level needs no column, whether it is named itself or by its ends' quantiles.
   const level = hasLevel && percent && !["95", "0.95", "2.5", "97.5"].includes(percent) && `${percent}%`;
   return { key, heading, implies: key ? { ...(per && { per }), ...(level && { level }) } : {} };
@@ -43,9 +43,16 @@ function targetOf(heading) {
 
 /** A line of data has a number somewhere, even if its study is called "Study 1". @param {string[]} line */
 const isHeader = (line) =>
-  !line.some((cell) => /^\s*[-−+]?\d+(?:[.,·]\d+)?\s*(?:$|[([])/.test(cell)) &&
-  line.filter((cell) => targetOf(cell).key).length >= Math.min(2, line.length) &&
+  line.some((cell) => targetOf(cell).key) &&
+  !line.some((cell) => /^\s*(a?HR[ :=]*)?[-−+]?\d(?![\d.,]*\s*%)/i.test(cell)) &&
   !(line.length === 1 && /\d$/.test(line[0]));
+
+/** R leaves the column of row names without a heading. @param {string[]} headings */
+function byHeading(headings) {
+  const targets = headings.map(targetOf);
+  if (!headings[0].trim() && !targets.some(({ key }) => key === "name")) targets[0] = { key: "name" };
+  return targets;
+}
 
 /** @param {string} text */
 function linesOf(text) {
@@ -115,7 +122,7 @@ function paste(lines, list, keys, top) {
   const body = lines.slice(Number(headed));
   if (!body.length) refuse("", "it has headings, and no study.");
   if (top + body.length > MOST_ROWS) refuse("", `the table holds ${MOST_ROWS} rows at most.`);
-  const targets = headed ? lines[0].map(targetOf) : byPosition(body, keys);
+  const targets = headed ? byHeading(lines[0]) : byPosition(body, keys);
   const has = (/** @type {string} */ key) => targets.some((target) => target.key === key);
   if (
     !has("hazard_ratio") &&

@@ -93,6 +93,7 @@ export function move(text, path) {
 
   const [, fold, times] = stated.match(`^(?:(${AMOUNT})[ -]?(?:[Ff]old|times|[x×])|[x×] ?(${AMOUNT}))$`) ?? [];
   const ratio = fold || times ? amount(fold ?? times, path) : FOLDS[stated.toLowerCase()];
+  if (sign < 0 && ratio < 1) refuse(path, `"${text}" says twice that the marker is lower. Give the ratio alone.`);
   if (typeof ratio === "number") return { ratio: ratio ** sign };
 
   const [, first, link, second, unit] = stated.match(`^(${AMOUNT}) (to|vs\\.?|versus) (${AMOUNT}) ?(.*)$`) ?? [];

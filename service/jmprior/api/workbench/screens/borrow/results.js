@@ -62,7 +62,7 @@ function summaryView(source, outcome, current) {
 /** @param {LiveOutcome} live */
 function glance({ shown, problem }) {
   if (shown)
-    return `${shown.row.label}: ${intervalText(shown.row)}${shown.answer.findings.length ? ". See the findings." : ""}`;
+    return `${shown.row.label}: ${intervalText(shown.row)}${shown.findings.length ? ". See the findings." : ""}`;
   const [first] = problem?.errors ?? [];
   return `No answer yet. ${first?.missing ? "Fill in the marked fields." : plain(first?.message ?? "")}`;
 }
@@ -75,6 +75,7 @@ export function resultsView(root, source, form, live) {
   const { state, shown, value, problem } = live;
   if (shown) showUnderstood(form, shown.coefficients);
   const summary = shown && summaryView(source, shown, Boolean(value));
+  const rounded = Boolean(shown?.request.digits);
   const kind = root.at("figure").or("forest");
   const figure = (figures[source.call.operation] ??= figurePanel());
   return h(
@@ -91,7 +92,7 @@ export function resultsView(root, source, form, live) {
     shown &&
       h(
         "details",
-        { id: "borrowed-prior" },
+        { id: "borrowed-prior", open: rounded, "data-reason": rounded && "rounded" },
         h("summary", {}, "The prior on the coefficient"),
         h(
           "div.heading",
@@ -100,7 +101,7 @@ export function resultsView(root, source, form, live) {
           csvButton("prior-components", value && componentRows(value)),
         ),
       ),
-    shown && findingList(shown.answer.findings, form, shown.pathOf),
+    shown && findingList(shown.findings, form),
     h(
       "div.take",
       {},

@@ -9,7 +9,7 @@ import { Problem } from "../../service/problem.js";
 import { implied, subjectForm } from "./contrast.js";
 import { blankSlice, exampleSlice, isExampleExpert, isExampleStudy } from "./example.js";
 import { experts } from "./experts.js";
-import { LABELS } from "./labels.js";
+import { LABELS, trimmed } from "./labels.js";
 import { resultsView } from "./results.js";
 import { studies } from "./studies.js";
 import { toolsView } from "./tools.js";
@@ -17,16 +17,22 @@ import { toolsView } from "./tools.js";
 /** @param {BorrowSource} source */
 const liveFor = (source) =>
   new Live(async (values, signal) => {
-    const { request, pathOf } = source.state(values);
+    const stated = source.state(values);
+    const { request, pathOf, reword } = stated;
+    const onScreen = (/** @type {Fault} */ { path = "", message, ...rest }) => ({
+      ...rest,
+      path: pathOf(path),
+      message: reword(trimmed(message), pathOf(path)),
+    });
     try {
       const answer = await post(source.call.operation, request, signal);
       const [result, further] = await Promise.all([
         implied(answer, request, signal),
         source.complete?.(request, signal),
       ]);
-      return { request, pathOf, answer, ...result, ...further };
+      return { ...stated, answer, findings: answer.findings.map(onScreen), ...result, ...further };
     } catch (problem) {
-      throw problem instanceof Problem ? problem.moved(pathOf) : problem;
+      throw problem instanceof Problem ? new Problem(problem.errors.map(onScreen), problem.passing) : problem;
     }
   });
 

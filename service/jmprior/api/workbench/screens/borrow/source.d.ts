@@ -1,7 +1,7 @@
 // What the screen needs of each of its two sources, the studies and the experts.
 
-/** A request, and the path of the control for each path in it. */
-type Stated = { request: Fields; pathOf: PathOf };
+/** A request. `pathOf` gives the control for a path in it, and `reword` fits a message to that control. */
+type Stated = { request: Fields; pathOf: PathOf; reword(message: string, control: string): string };
 
 /** `row` is what the resulting prior implies for the contrast. A source may add what its tables need. */
 type Borrowed = Stated & Fields & { answer: Fields; row: Fields; coefficients: Fields[] };

@@ -7,6 +7,7 @@ import { grid, gridRows } from "../../parts/grid.js";
 import { catalog } from "../../service/catalog.js";
 import { Problem } from "../../service/problem.js";
 import { implied, labeled, subjectOf } from "./contrast.js";
+import { isExampleHeterogeneity, isExampleStudy } from "./example.js";
 import { pasteStudies } from "./paste.js";
 import { studyDetails, studySummary } from "./study-results.js";
 import { columnsShown, readStudy } from "./study-table.js";
@@ -46,6 +47,8 @@ function tableForm(root) {
 function heterogeneityForm(root) {
   const positive = catalog.families.filter(({ one_sided }) => one_sided).map(({ name }) => name);
   const families = [...new Set(["half_normal", ...positive, "uniform", "fixed", "mixture"])];
+  const prior = root.at("heterogeneity").at("prior");
+  const leftOver = isExampleHeterogeneity(prior.value) && !root.value.studies.some(isExampleStudy);
   const mean = root.at("mean_prior");
   const meanFields = row(
     number(mean.at("mean"), "Mean of the coefficient", { blank: mean.value?.sd ? undefined : "flat" }),
@@ -59,7 +62,13 @@ function heterogeneityForm(root) {
       "div.card",
       {},
       h("p.hint", {}, "A prior on τ, the SD between studies of the log hazard ratio for the contrast above."),
-      priorEditor(root.at("heterogeneity").at("prior"), { label: "Heterogeneity prior", families }),
+      priorEditor(prior, { label: "Heterogeneity prior", families }),
+      leftOver &&
+        h(
+          "p.trouble",
+          { "data-missing": true },
+          "This scale is still the example’s. Type one that suits your contrast.",
+        ),
       h("p.understood", { id: "heterogeneity-meaning" }),
       more(
         mean,
@@ -144,14 +153,22 @@ function state(values) {
     if (list === "studies") return field ? cellPath(Number(index), field) : `studies[${places[Number(index)]}]`;
     if (list && index !== "0") return cellPath(owners[Number(index)], field || "by");
     return path
-      .replace(/^contrasts(\[0\])?|^heterogeneity\.(label|cause)/, "contrast")
+      .replace(/^contrasts(\[0\])?|^heterogeneity(\.label|\.cause|$)/, "contrast")
       .replace("terms[0].prior", "mean_prior");
   };
+  /** @type {Stated["reword"]} */
+  const reword = (message, control) =>
+    control.endsWith(".per")
+      ? message.replace(
+          /Give from as well.*/,
+          'Give both levels, as in "20 to 50"' + (message.includes("ratio") ? ', or a ratio such as "doubling".' : "."),
+        )
+      : message;
   const { level, vague, digits } = values;
   // A weight of 0 is no vague part.
   const robust = values.robust_weight === 0 ? {} : { robust_weight: values.robust_weight, vague };
   const heterogeneity = { ...about, ...values.heterogeneity };
-  return { request: { ...model, contrasts, studies, heterogeneity, ...robust, digits, level }, pathOf };
+  return { request: { ...model, contrasts, studies, heterogeneity, ...robust, digits, level }, pathOf, reword };
 }
 
 /** @type {BorrowSource} */

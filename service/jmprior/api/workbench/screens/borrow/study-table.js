@@ -2,9 +2,12 @@
 
 import { featureOf, onOwnScale, timedTerm } from "../../model/quantities.js";
 import { refuse } from "../../service/problem.js";
+import { requireMove } from "./contrast.js";
 import { decimal, estimateCells, level, move, share } from "./printed.js";
 
 const Z_95 = 1.959963984540054;
+// Beyond it, a log's ratio is outside the range that the service takes.
+const LARGEST_LOG = 100;
 
 /**
  * Every cell is text to the grid, since printed.js reads more than plain numbers.
@@ -24,6 +27,9 @@ export const COLUMNS = [
   { key: "time_unit", label: "Time unit", rare: true },
   { key: "time", label: "At time", rare: true },
 ];
+
+/** @param {Fields} row */
+const isCoefficient = ({ per }) => /^coef/i.test(per);
 
 /** @param {string} key */
 export const labelOf = (key) => COLUMNS.find((column) => column.key === key)?.label;
@@ -70,6 +76,8 @@ function figuresOf(row, path) {
     );
   }
   if (figures.se <= 0) refuse(`${path}.se`, "A standard error is above 0.");
+  const huge = cells.estimate && given.find((key) => Math.abs(figures[key]) > LARGEST_LOG && !isCoefficient(row));
+  if (huge) refuse(`${path}.${huge}`, "This is too large for the log of a hazard ratio. Check its scale.");
   const lacking = ["lower", "upper"].filter((key) => !cells[key]);
   if (lacking.length === 2 && cells.estimate && cells.se) {
     if (cells.level) refuse(`${path}.level`, "This study has no interval. Empty this, or give the interval’s ends.");
@@ -89,7 +97,13 @@ function asRatio({ estimate, se, lower = estimate - Z_95 * se, upper = estimate 
 
 /** @param {Fields} row @param {Fields} term @param {string} path @returns {Fields} */
 function moveOf(row, term, path) {
+  // Whoever writes decimal commas may write a thousand as 1.000.
+  const [grouped] = row.per.match(/(?<![\d.])[1-9]\d{0,2}\.\d{3}(?!\d)/) ?? [];
+  if (grouped && /^\D*\d+,\d/.test(row.hazard_ratio ?? row.estimate)) {
+    refuse(`${path}.per`, `Beside decimal commas, "${grouped}" could mean thousands. Write it without the point.`);
+  }
   const stated = move(row.per, `${path}.per`);
+  requireMove(stated, `${path}.per`);
   if (stated.unit && row.unit && stated.unit !== row.unit) {
     refuse(`${path}.unit`, `“Per” gives the unit too, as "${stated.unit}". Give it once.`);
   }
@@ -118,9 +132,11 @@ export function readStudy(row, term, path) {
     const advice = row.estimate ? ' For the model’s own coefficient, type "coefficient".' : "";
     refuse(`${path}.per`, `Say what this result is per, such as 1, 10 mm, doubling or 20 to 50.${advice}`);
   }
-  if (/^coef/i.test(row.per)) {
+  if (row.time && (!term.over_time || isCoefficient(row)))
+    refuse(`${path}.time`, "This result is the same at every time. Empty this.");
+  if (isCoefficient(row)) {
     if (!row.estimate) refuse(`${path}.per`, "A coefficient goes under “Log HR”, among the further columns.");
-    if (row.time) refuse(`${path}.time`, "A coefficient is the same at every time. Empty this.");
+
     return { study: { ...own, ...figures, unit: row.unit, time_unit: row.time_unit } };
   }
   const stated = moveOf(row, term, path);

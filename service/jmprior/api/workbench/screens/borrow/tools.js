@@ -2,7 +2,7 @@
 
 import { lean } from "../../model/requests.js";
 import { h } from "../../parts/dom.js";
-import { heading, row, segments } from "../../parts/fields.js";
+import { heading, segments } from "../../parts/fields.js";
 import { downloadAnswer } from "../../parts/transfer.js";
 import { readValues } from "../../parts/values.js";
 import { post } from "../../service/client.js";
@@ -25,7 +25,7 @@ function reportView(root, outcome) {
   return [
     h("p.hint", {}, "One document: where the prior comes from, what it implies, and a paragraph for the protocol."),
     reportForm(root),
-    row(button("html", "Download as HTML"), button("docx", "Download for Word")),
+    h("div.downloads", {}, button("html", "Download as HTML"), button("docx", "Download for Word")),
   ];
 }
 
