@@ -3,6 +3,7 @@
 const modules = await Promise.all([
   // The first one is the opening page.
   import("./prior/screen.js"),
+  import("./borrow/screen.js"),
 ]);
 
 /** @type {WorkbenchScreen[]} */
