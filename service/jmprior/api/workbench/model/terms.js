@@ -125,12 +125,17 @@ function termCard(root, index, { priors = true, solving, intercept }) {
   );
 }
 
-/** A new term is about the last one's marker, with all that describes that marker. @param {Fields} model */
-function another({ terms, joint_prior, other_joint_prior }) {
-  const { marker, unit, modeled_as, modeled_shift, analyte, molar_mass } = terms.at(-1);
+/** The `id` for a new term. @param {Fields} model */
+export function freeId({ terms, joint_prior, other_joint_prior }) {
   // A joint prior may still hold the numbers of a removed term, which must not pass to this one.
   const used = [...JSON.stringify([joint_prior, other_joint_prior]).matchAll(/"t(\d+)_/g)].map(([, id]) => Number(id));
-  const id = Math.max(...used, ...terms.map((/** @type {Fields} */ term) => term.id)) + 1;
+  return Math.max(...used, ...terms.map((/** @type {Fields} */ term) => term.id)) + 1;
+}
+
+/** A new term is about the last one's marker, with all that describes that marker. @param {Fields} model */
+function another(model) {
+  const { marker, unit, modeled_as, modeled_shift, analyte, molar_mass } = model.terms.at(-1);
+  const id = freeId(model);
   return { id, marker, unit, modeled_as, modeled_shift, analyte, molar_mass, prior: { family: "normal" } };
 }
 
