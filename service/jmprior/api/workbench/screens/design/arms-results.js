@@ -1,8 +1,8 @@
 // What the priors imply for the comparison of the two arms.
 
 import { h } from "../../parts/dom.js";
-import { intervalText, medianText, numberText, probabilityText } from "../../text/numbers.js";
-import { sizeText, targetText, unsized } from "./sizing.js";
+import { intervalText, medianText, probabilityText } from "../../text/numbers.js";
+import { eventsText, sizeText, targetText, unsized } from "./sizing.js";
 import { chanceColumn, headlines, numberColumn, ratioColumn, subjectsColumn, titledTable } from "./tables.js";
 
 const LOG_RANK = [
@@ -17,7 +17,7 @@ export function armsGlance(answer, request) {
   if (request.power) return `${targetText(request)}: ${sizeText(answer.events_needed, answer.subjects_needed)}`;
   const [first] = answer.design;
   if (!first) return "The two arms’ survival is below.";
-  return `Power with ${numberText(first.events)} events: ${probabilityText(first.power)}`;
+  return `Power with ${eventsText(first.events)}: ${probabilityText(first.power)}`;
 }
 
 /** @param {Fields} answer @param {Fields} request */

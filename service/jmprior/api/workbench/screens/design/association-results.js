@@ -1,8 +1,8 @@
 // What the trial can show about one coefficient.
 
 import { h } from "../../parts/dom.js";
-import { numberText, probabilityText } from "../../text/numbers.js";
-import { sizeText, targetText, unsized } from "./sizing.js";
+import { probabilityText } from "../../text/numbers.js";
+import { eventsText, sizeText, targetText, unsized } from "./sizing.js";
 import {
   chanceColumn,
   headlines,
@@ -58,11 +58,11 @@ const BY_EFFECT = [
 
 /** The two measures agree for a normal prior, and are then given once. @param {Fields} worth */
 function worthText({ elir, moment }) {
-  const [byInformation, byVariance] = [elir, moment].map((events) => numberText(events));
-  if (byInformation === byVariance) return elir === null ? "–" : `${byVariance} events`;
+  const [byInformation, byVariance] = [elir, moment].map(eventsText);
+  if (byInformation === byVariance) return elir === null ? "–" : byVariance;
   const measures = [
-    elir !== null && `${byInformation} events by ELIR`,
-    moment !== null && `${byVariance} events by its variance`,
+    elir !== null && `${byInformation} by ELIR`,
+    moment !== null && `${byVariance} by its variance`,
   ];
   return measures.filter(Boolean).join("; ");
 }
@@ -72,7 +72,7 @@ export function associationGlance(answer, request) {
   if (request.power) return `${targetText(request)}: ${sizeText(answer.events_needed, answer.subjects_needed)}`;
   const [first] = answer.design;
   if (!first) return `The prior is worth ${worthText(answer.prior_events)}`;
-  return `Assurance with ${numberText(first.events)} events: ${probabilityText(first.assurance)}`;
+  return `Assurance with ${eventsText(first.events)}: ${probabilityText(first.assurance)}`;
 }
 
 /** @param {Fields} answer @param {Fields} request */
@@ -112,7 +112,7 @@ export function associationTables(answer, request, current) {
     titledTable(
       {
         name: "bayesian-rule",
-        title: "The Bayesian rule, which does",
+        title: "The Bayesian rule, which uses the prior",
         note:
           "The rule succeeds at the critical estimate or beyond. With the calibrated threshold as its posterior " +
           "probability, it would keep the one-sided level and decide as the test does.",

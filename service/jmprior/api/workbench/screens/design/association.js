@@ -3,6 +3,7 @@
 import { byTerm } from "../../model/coefficients.js";
 import { priorEditor } from "../../model/priors.js";
 import { causesOf } from "../../model/quantities.js";
+import { priorText } from "../../model/terms.js";
 import { h } from "../../parts/dom.js";
 import { checkbox, group, heading, more, number, numbers, row, segments, select } from "../../parts/fields.js";
 import { shortened } from "../../text/numbers.js";
@@ -18,7 +19,7 @@ const SOURCES = [
   ["pilot", "A pilot fit"],
   ["exact", "A marker known exactly"],
 ];
-const DIRECTIONS = [["", "that of the effect, or the prior’s likelier one"], "positive", "negative"];
+const DIRECTIONS = [["", "as the effect or prior"], "positive", "negative"];
 const OF_A_CLAIM =
   /^(effect_coefficient|effect_hazard_ratio|true_coefficients|true_hazard_ratios|direction|design_prior|pilot|term_sd|r_squared)\b/;
 const OF_THE_TEST = /^(events|power|one_sided_level|success_probability|include_bias)\b/;
@@ -37,7 +38,7 @@ const coefficientsOf = ({ answer, values }) =>
   byTerm(answer.coefficients).flatMap((own, index) =>
     own.map((each) => {
       const about = aboutCoefficient(each, values.terms[index]);
-      return { name: each.name, about, key: keyOf(about) };
+      return { name: each.name, prior: priorText(each), about, key: keyOf(about) };
     }),
   );
 
@@ -127,6 +128,7 @@ export function associationForm(root, outcome) {
         "The test",
         "div.card",
         row(select(choice, "Coefficient to test", titles, { size: "wide", unknown })),
+        chosen && h("p.understood", {}, chosen.prior),
         claim && [setAside(claim, holder, current, carried), effectFields(claim, outcome)],
         sizingFields(test),
         claim && ruleFields(test, claim),

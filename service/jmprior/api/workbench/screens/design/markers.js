@@ -43,7 +43,7 @@ const ownUnit = (entry, { unit }) =>
   unit &&
   more(
     entry.at("unit"),
-    "These numbers are in another unit",
+    "If these numbers are in another unit",
     entry.value.unit,
     row(text(entry.at("unit"), "Unit of these numbers", { blank: unit, list: "units" })),
   );

@@ -60,7 +60,7 @@ const QUESTIONS = [
   {
     id: "association",
     title: "An association",
-    asks: "Can the trial show that a marker is associated with the event? This does not compare treatments.",
+    asks: "Can the trial show that a marker is associated with the event?",
     heading: "Can the trial show the association?",
     ...answering("design"),
     form: associationForm,

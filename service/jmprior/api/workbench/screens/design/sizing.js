@@ -14,6 +14,9 @@ export const sizingFields = (test) => [
   h("p.hint", {}, "Each number of events gets its power. A target power, such as 0.8, gets the events that it needs."),
 ];
 
+/** @param {number | null} events */
+export const eventsText = (events) => `${numberText(events)} ${numberText(events) === "1" ? "event" : "events"}`;
+
 /** @param {number} subjects */
 export const subjectsText = (subjects) => numberText(subjects && Math.ceil(subjects));
 
@@ -22,7 +25,7 @@ export const subjectsText = (subjects) => numberText(subjects && Math.ceil(subje
  * @param {number | null} events @param {number | null} subjects
  */
 export const sizeText = (events, subjects) =>
-  `${numberText(events)} events${subjects === null ? "" : `, ${subjectsText(subjects)} subjects`}`;
+  `${eventsText(events)}${subjects === null ? "" : `, ${subjectsText(subjects)} subjects`}`;
 
 /** @param {Fields} request */
 export const targetText = ({ power }) => `${probabilityText(power)} power`;
