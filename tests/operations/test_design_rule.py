@@ -249,6 +249,10 @@ def test_a_power_that_no_size_gives(prior):
     assert (error["path"], error["message"][:19]) == ("power", "No number of events")
 
 
+def test_a_fault_in_the_design_prior_is_at_its_own_field():
+    assert refusal("design", terms=[treated(normal())], design_prior=normal(0, -1))["path"] == "design_prior.sd"
+
+
 def test_effects_as_hazard_ratios():
     result = design(
         normal(-0.1, 0.1),

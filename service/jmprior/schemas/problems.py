@@ -33,6 +33,7 @@ _NUMERAL = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
 # By default, jsonlite writes any smaller number as 0.
 _ROUNDED_TO_ZERO = 5e-5
 _UNION_TAGS = {*PRIOR_SCHEMAS, *JOINT_FAMILIES, *KINDS}
+_UNION_HOLDERS = ("prior", "joint_prior", "design_prior", "components", "transform", "vague", "priors")
 
 
 class ErrorRow(TypedDict):
@@ -87,7 +88,7 @@ def _path(location: Sequence[str | int]) -> str:
     for part in location:
         if isinstance(part, int):
             path += f"[{part}]"
-        elif part in _UNION_TAGS and holder in ("prior", "joint_prior", "components", "transform", "vague", "priors"):
+        elif part in _UNION_TAGS and holder in _UNION_HOLDERS:
             holder = ""  # Pydantic names the member of a union, which is no field of the request.
         else:
             path, holder = f"{path}.{part}" if path else part, part
