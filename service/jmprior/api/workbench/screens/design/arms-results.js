@@ -2,7 +2,7 @@
 
 import { h } from "../../parts/dom.js";
 import { intervalText, medianText, probabilityText } from "../../text/numbers.js";
-import { eventsText, sizeText, targetText, unsized } from "./sizing.js";
+import { eventsText, sizeText, targetText, sizingHint } from "./sizing.js";
 import { chanceColumn, headlines, numberColumn, ratioColumn, subjectsColumn, titledTable } from "./tables.js";
 
 const LOG_RANK = [
@@ -55,7 +55,7 @@ export function armsTables(answer, request, current) {
     { label: `Its ${probabilityText(request.levels[0])} prior interval`, text: intervalText, kind: "unbroken" },
   ];
   return [
-    unsized(request) && h("p.hint", {}, "Give numbers of events or a target power to size the trial."),
+    sizingHint(request),
     titledTable(
       {
         name: "log-rank-test",

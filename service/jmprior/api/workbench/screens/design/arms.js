@@ -37,7 +37,7 @@ function addDirectEffect() {
 /** @param {Place} root @param {Marker} marker */
 function shiftFields(root, marker) {
   const entry = markerEntry(root, marker);
-  const { time_unit = "time unit", unit } = entry.value;
+  const { time_unit, unit } = entry.value;
   const title = unit?.trim() ? `${marker.title}, with numbers in ${unit}` : marker.title;
   return group(
     entry.at("shift"),
@@ -46,7 +46,7 @@ function shiftFields(root, marker) {
     h("h3", {}, title),
     row(
       number(entry.at("shift").at("level"), "Added to the level", { blank: "0" }),
-      number(entry.at("shift").at("slope"), `Added to the slope, per ${time_unit}`, { blank: "0" }),
+      number(entry.at("shift").at("slope"), `Added to the slope, per ${time_unit || "time unit"}`, { blank: "0" }),
     ),
   );
 }

@@ -1,8 +1,7 @@
 // What the trial can show about one coefficient.
 
-import { h } from "../../parts/dom.js";
 import { probabilityText } from "../../text/numbers.js";
-import { eventsText, sizeText, targetText, unsized } from "./sizing.js";
+import { eventsText, sizeText, targetText, sizingHint } from "./sizing.js";
 import {
   chanceColumn,
   headlines,
@@ -59,11 +58,8 @@ const BY_EFFECT = [
 /** The two measures agree for a normal prior, and are then given once. @param {Fields} worth */
 function worthText({ elir, moment }) {
   const [byInformation, byVariance] = [elir, moment].map(eventsText);
-  if (byInformation === byVariance) return elir === null ? "–" : byVariance;
-  const measures = [
-    elir !== null && `${byInformation} by ELIR`,
-    moment !== null && `${byVariance} by its variance`,
-  ];
+  if (byInformation === byVariance) return byVariance;
+  const measures = [elir !== null && `${byInformation} by ELIR`, moment !== null && `${byVariance} by its variance`];
   return measures.filter(Boolean).join("; ");
 }
 
@@ -98,7 +94,7 @@ export function associationTables(answer, request, current) {
     ` The trial sees the event of ${probabilityText(answer.events_per_subject)} of its subjects. Standard errors are ` +
       `computed to about ${probabilityText(first.error_estimate / first.standard_error)}.`;
   return [
-    unsized(request) && h("p.hint", {}, "Give numbers of events or a target power to size the trial."),
+    sizingHint(request),
     titledTable(
       {
         name: "operating-characteristics",

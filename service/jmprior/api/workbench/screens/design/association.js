@@ -138,9 +138,10 @@ export function associationForm(root, outcome) {
       "section",
       {},
       heading("What an event tells"),
-      h(
-        "div.card.source",
-        {},
+      group(
+        test.at("information"),
+        "What an event tells",
+        "div.card",
         segments(test.at("source"), "What an event tells", SOURCES),
         claim && sourceFields(claim, source),
       ),
@@ -179,7 +180,7 @@ export function askAssociation(values, outcome) {
   const pathOf = (/** @type {string} */ path) => {
     if (path === "term") return "association.coefficient";
     if (path.startsWith("contrasts")) return `claims.${coefficient}.contrast`;
-    if (path === "pilot" && source !== "pilot") return "association.source";
+    if (path === "pilot" && source !== "pilot") return "association.information";
     if (path === "effect_coefficient" && contrast) return `claims.${coefficient}.effect_hazard_ratio`;
     if (OF_A_CLAIM.test(path)) return `claims.${coefficient}.${path}`;
     if (OF_THE_TEST.test(path)) return `association.${path}`;

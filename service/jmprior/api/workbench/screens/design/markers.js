@@ -8,6 +8,8 @@ import { timeUnitChoice } from "./trial.js";
 
 /** @typedef {{ title: string, marker: string, unit?: string, scale?: string, covariate: boolean }} Marker */
 
+const LARGEST_SD = 1e50;
+
 const KINDS = [
   ["normal", "a normal covariate"],
   ["binary", "0 or 1"],
@@ -109,9 +111,12 @@ export const typedFor = (values, marker) => values.markers[keyOf(marker)];
 /** One of a request's `populations`. @param {Fields} values @param {Marker} about */
 export function population(values, about) {
   const [typed, path, { marker }] = [typedFor(values, about), `markers.${keyOf(about)}`, about];
-  // A square would hide the sign from the service.
-  for (const name of ["sd", "intercept_sd", "slope_sd"])
+  // The service sees only their squares, which hide a sign and can leave its range.
+  for (const name of ["sd", "intercept_sd", "slope_sd"]) {
     if (typed[name] < 0) refuse(`${path}.${name}`, "An SD cannot be negative.");
+    if (typed[name] > LARGEST_SD) refuse(`${path}.${name}`, `This must be at most ${LARGEST_SD}.`);
+    if (typed[name] && typed[name] < 1 / LARGEST_SD) refuse(`${path}.${name}`, "This number is too close to 0.");
+  }
   const { kind, unit, intercept_sd, slope_sd, correlation = 0, residual_sd, time_unit } = typed;
   if (kind === "normal") return { marker, mean: [typed.mean], covariance: [[product(typed.sd, typed.sd)]], unit };
   if (kind) return { marker, share: kind === "arm" ? 0.5 : typed.share };
@@ -124,11 +129,8 @@ export function population(values, about) {
   return { marker, mean: [typed.intercept, typed.slope], covariance, residual_sd, time_unit, unit };
 }
 
-/** Without the last digits' noise, which would show in the code, and finite, as JSON needs. @param {number[]} factors */
-function product(...factors) {
-  const whole = factors.reduce((a, b) => a * b);
-  return Number(Math.max(-1e300, Math.min(whole, 1e300)).toPrecision(15));
-}
+/** Without the last digits' noise, which would show in the code. @param {number[]} factors */
+const product = (...factors) => Number(factors.reduce((a, b) => a * b).toPrecision(15));
 
 /** The path of the control for a path in `populations`. @param {string} path @param {Marker[]} sent Theirs, in order. */
 export function populationPath(path, sent) {
@@ -136,13 +138,6 @@ export function populationPath(path, sent) {
   if (!index) return path.replace(/^populations/, "markers");
   const marker = sent[Number(index)];
   /** @type {Record<string, string>} */
-  const controls = marker.covariate
-    ? { "mean[0]": "mean", covariance: "sd", "covariance[0][0]": "sd" }
-    : {
-        "mean[0]": "intercept",
-        "mean[1]": "slope",
-        "covariance[0][0]": "intercept_sd",
-        "covariance[1][1]": "slope_sd",
-      };
+  const controls = { "mean[0]": marker.covariate ? "mean" : "intercept", "mean[1]": "slope" };
   return [`markers.${keyOf(marker)}`, controls[field] ?? field].filter(Boolean).join(".");
 }

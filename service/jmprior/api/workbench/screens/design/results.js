@@ -36,11 +36,11 @@ function figureView(root, { id, live, figure, figures }) {
   const choice = root.at("figures").at(id).or(figures[0][0]);
   const [kind, , alt] = figures.find(([name]) => name === choice.value) ?? figures[0];
   const request = () => {
-    const { events, power, include_bias, success_probability } = live.request.request;
+    const { events, power } = live.request.request;
     if (kind === "power" ? !events?.length && !power : kind === "success" && !events?.length) {
       throw new Problem([{ path: "", message: "This figure needs “Numbers of events”.", missing: true }]);
     }
-    return { ...live.request.request, figure: kind, include_bias: success_probability ? include_bias : undefined };
+    return { ...live.request.request, figure: kind };
   };
   const control = segments(choice, "Figure", figures, { quiet: true });
   return figure({ state: live.state, request, alt, choice: control });

@@ -15,7 +15,8 @@ export const sizingFields = (test) => [
 ];
 
 /** @param {number | null} events */
-export const eventsText = (events) => `${numberText(events)} ${numberText(events) === "1" ? "event" : "events"}`;
+export const eventsText = (events) =>
+  events === null ? "–" : `${numberText(events)} ${numberText(events) === "1" ? "event" : "events"}`;
 
 /** @param {number} subjects */
 export const subjectsText = (subjects) => numberText(subjects && Math.ceil(subjects));
@@ -30,5 +31,6 @@ export const sizeText = (events, subjects) =>
 /** @param {Fields} request */
 export const targetText = ({ power }) => `${probabilityText(power)} power`;
 
-/** Whether a request leaves its test without a size. @param {Fields} request */
-export const unsized = ({ events, power }) => !events?.length && !power;
+/** For a request that leaves its test without a size. @param {Fields} request */
+export const sizingHint = ({ events, power }) =>
+  !events?.length && !power && h("p.hint", {}, "Give numbers of events or a target power to size the trial.");

@@ -48,7 +48,7 @@ function reportView(root, { live }, other, outcome) {
     h(
       "p.hint",
       {},
-      "The Prior screen’s report, under its title, with a section on this trial and a paragraph for the protocol.",
+      "A report on the prior, under the Prior screen’s title, with a section on this trial and a paragraph for the protocol.",
     ),
     row(checkbox(root.at("both"), `Also include “${other.title}”`)),
     h("div.downloads", {}, button("html", "Download as HTML"), button("docx", "Download for Word")),

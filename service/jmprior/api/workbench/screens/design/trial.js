@@ -16,9 +16,12 @@ const SCHEDULE_COLUMNS = [
   { key: "every", label: "Then every", type: "number", blank: "no more" },
 ];
 
-/** @param {Place} place @param {string} label */
-export const timeUnitChoice = (place, label) =>
-  select(place.or(""), label, timeUnits(), { unknown: "Choose a unit of time." });
+/** No unit is assumed: a slope per month that was read as per year would be far off. @param {Place} place @param {string} label */
+export function timeUnitChoice(place, label) {
+  const field = select(place, label, [["", "choose"], ...timeUnits()]);
+  field.querySelector("select")?.setAttribute("aria-required", "true");
+  return field;
+}
 
 /** @param {Place} root @param {string} unit */
 function visitFields(root, unit) {
@@ -64,7 +67,7 @@ export function trialForm(root, { median, visits, causes = [] }) {
         number(trial.at("accrual"), "Accrual"),
         number(trial.at("follow_up"), "Follow-up after the last entry", { size: "snug" }),
         number(trial.at("median_time"), median, { size: "snug" }),
-        number(trial.at("dropout"), `Dropout, % a ${unit ?? "time unit"}`, { blank: "0" }),
+        number(trial.at("dropout"), `Dropout, % a ${unit || "time unit"}`, { blank: "0" }),
       ),
       causeFields(root.at("cause_shares"), causes),
       visits && visitFields(root, unit ? `${unit}s` : "times"),

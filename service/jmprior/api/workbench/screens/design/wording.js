@@ -43,6 +43,11 @@ export const LABELS = {
   "check the signs of treatment": "check the signs of what the treatment adds",
   "Keep the terms of one cause": "Keep the terms of one cause on the Prior screen",
   "takes no modeled_as or modeled_shift": "takes no “Modeled as” or “Shift”",
+  follow_up: "follow-up",
+  "Read the log-scale columns": "Read its log in the CSV file",
+  "Send units": "Use units",
+  "Send one unit": "Use one unit",
+  "Give both in one unit": "Give the mixed model in the terms’ unit",
   "Leave unit out": "Leave the unit empty",
 };
 
