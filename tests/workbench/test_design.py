@@ -261,8 +261,14 @@ def test_errors_mark_their_control_in_the_words_of_the_screen(design):
         assert not headlines(design)
         control.fill(right)
     design.press("Add a schedule")
-    design.enter("schedules[1]", visits=0)
-    design.page.get_by_text("Other schedules to compare").click()
+    design.settle()
+    # In one step, so that the fold is shut before the error can come.
+    type_and_shut = """(field) => {
+        field.value = "0";
+        field.dispatchEvent(new Event("input"));
+        requestAnimationFrame(() => (field.closest("details").open = false));
+    }"""
+    design.field("schedules[1].visits").evaluate(type_and_shut)
     assert "cannot identify a slope" in design.error_at("schedules[1].visits")
 
 
