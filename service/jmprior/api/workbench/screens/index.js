@@ -4,6 +4,7 @@ const modules = await Promise.all([
   // The first one is the opening page.
   import("./prior/screen.js"),
   import("./borrow/screen.js"),
+  import("./design/screen.js"),
 ]);
 
 /** @type {WorkbenchScreen[]} */
