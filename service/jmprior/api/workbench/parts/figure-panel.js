@@ -16,13 +16,16 @@ import { downloadAnswer } from "./transfer.js";
  * @property {PathOf} [pathOf]
  */
 
-/** Make one for each figure of a screen, outside `view`. The function that it returns draws the panel. */
-export function figurePanel(operation = "figures") {
+/**
+ * Make one for each figure of a screen, outside `view`. The function that it returns draws the panel.
+ * @param {(request: Fields) => Fields} whole Adds what is too bulky to compare each time that the page is drawn.
+ */
+export function figurePanel(operation = "figures", whole = (request) => request) {
   /** @type {string[]} */
   const addresses = [];
   const live = new Live(
     async (request, signal) => {
-      const src = URL.createObjectURL(await post(operation, { ...request, format: "svg" }, signal));
+      const src = URL.createObjectURL(await post(operation, { ...whole(request), format: "svg" }, signal));
       addresses.push(src);
       await Object.assign(new Image(), { src }).decode();
       return { src, request };
@@ -40,7 +43,7 @@ export function figurePanel(operation = "figures") {
     const own = state === "invalid" ? state : live.state;
     const button = (/** @type {string} */ format) => {
       const click = () =>
-        downloadAnswer(`${live.request.figure}.${format}`, () => post(operation, { ...request(), format }));
+        downloadAnswer(`${live.request.figure}.${format}`, () => post(operation, { ...whole(request()), format }));
       const label = `Download the figure as ${format.toUpperCase()}`;
       return h(
         "button",
