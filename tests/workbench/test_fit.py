@@ -50,6 +50,11 @@ def shows(screen, *intervals):
     assert screen.intervals() == list(intervals)
 
 
+def jargon(screen):
+    """Other than in the fitter's own names."""
+    return [each for each in screen.jargon() if each not in WINDOW]
+
+
 def posteriors(screen):
     screen.page.wait_for_selector("#fit-update[data-state=current]")
     return screen.page.locator("#fit-update .posterior").all_inner_texts()
@@ -57,7 +62,7 @@ def posteriors(screen):
 
 def read_draws(screen, content=None):
     choose_files(screen, content or saved().encode())
-    screen.sees(".trouble", "Give the unit of bili under “Units”")
+    screen.sees(".trouble", "Give the unit of bili in its field")
     screen.enter(**{"units[0].unit": "mg/dL"})
     assert "Time unit" in screen.error_at("time_unit")
     screen.enter(time_unit="year")
@@ -92,7 +97,7 @@ def test_draws_are_in_the_saved_file_and_a_link_says_that_they_are_missing(scree
     screen.enter("contrasts[0].moves[1]", by=1, unit="modeled")
     expected = of_draws(LOG2 * DRAWS[VALUE] + DRAWS[WINDOW])
     shows(screen, expected)
-    assert not screen.jargon()
+    assert not jargon(screen)
     file = screen.downloaded("Save")
     screen.reload()
     screen.sees(".trouble", 'The draws are missing, since a link does not hold them. Choose "1.csv" again.')
@@ -156,7 +161,7 @@ def test_a_contrast_of_two_coefficients_asks_for_the_covariance(screen):
     screen.sees(".interval", interval(LOG2 * 0.97047 + 0.4159, math.sqrt(variance)))
     screen.enter("contrasts[1].moves[0]", unit="kg")
     assert screen.error_at("contrasts[1].moves[0].unit")
-    assert not screen.jargon()
+    assert not jargon(screen)
 
 
 def test_a_summary_outweighs_the_submodel_of_an_earlier_fit(screen):
@@ -169,7 +174,8 @@ def test_a_summary_outweighs_the_submodel_of_an_earlier_fit(screen):
     screen.page.get_by_label("Unit of bili").fill("mg/dL")
     shows(screen, interval(1.35 * LOG2, 0.24 * LOG2))
     assert "hold a prior already" in screen.text("#fit-priors .card")
-    assert not screen.jargon()
+    assert interval(1.35 * LOG2, 0.24 * LOG2).encode() in screen.downloaded("Download the report")
+    assert not jargon(screen)
 
 
 def test_faults_in_the_priors_mark_their_controls_and_leave_the_fit(screen):
@@ -183,13 +189,17 @@ def test_faults_in_the_priors_mark_their_controls_and_leave_the_fit(screen):
         screen.enter(**{path: wrong})
         assert screen.error_at(path)
         assert screen.intervals() == [interval(0.31 * LOG2, 0.17 * LOG2)]
-        assert not screen.jargon()
+        assert not jargon(screen)
         screen.enter(**{path: right})
     screen.enter("tipping", vary="robust_weight", vague_part="widest")
     screen.sees("#fit-priors .error", "is no mixture")
     screen.page.get_by_label("rstanarm").check()
-    screen.sees(".error", "rstanarm")
-    assert not screen.jargon()
+    screen.sees(".grid .error", "Give the SD of log(bilirubin), as “SD of the feature”.")
+    assert not jargon(screen)
+    screen.enter("spreads[0]", column="Assoct", sd=10)
+    screen.enter("tipping", vary="discount")
+    # rstanarm's default is normal, with an SD of 2.5 over the feature's.
+    screen.sees("#fit-update .posterior", updated(0, 0.25))
 
 
 def test_draws_are_reweighted_and_reach_the_report_and_the_code(screen, tmp_path):
@@ -201,7 +211,7 @@ def test_draws_are_reweighted_and_reach_the_report_and_the_code(screen, tmp_path
     screen.enter("alternatives[0].changes[0].prior", mean=0, sd=0.01)
     screen.sees("#fit-posteriors", "needs a refit")
     assert posteriors(screen)[0] == of_draws(LOG2 * DRAWS[VALUE])
-    assert not screen.jargon()
+    assert not jargon(screen)
     with zipfile.ZipFile(io.BytesIO(screen.downloaded("As a Word file"))) as word:
         assert "other prior 1" in word.read("word/document.xml").decode()
     screen.choose("R, Python")
@@ -211,6 +221,34 @@ def test_draws_are_reweighted_and_reach_the_report_and_the_code(screen, tmp_path
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     ends = [float(each) for each in printed.splitlines()[0].split()[-2:]]
     assert ends == pytest.approx(np.exp(np.quantile(LOG2 * DRAWS[VALUE], [0.025, 0.975])))
+
+
+def test_what_is_past_a_limit_is_refused_at_once(screen):
+    choose = """(input) => {
+        const chosen = new DataTransfer();
+        chosen.items.add(new File([new Uint8Array(80_000_001)], "large.csv"));
+        input.files = chosen.files;
+        input.dispatchEvent(new Event("change"));
+    }"""
+    screen.page.get_by_label("Choose files").evaluate(choose)
+    screen.sees("#notice", "The limit is 80 MB")
+    screen.choose("Summary table")
+    screen.paste("summary", "0.5\n" * 30_000)
+    screen.sees("#notice", "For draws, choose “File of draws”")
+
+
+def test_a_fit_asks_in_turn_for_what_its_names_leave_out(screen):
+    rows = ["value(y):CRdead", "value(y):CRgraft", "scale(age)"]
+    paste(screen, "\tcoef\tSE\n" + "".join(f"{name}\t0.{at}00\t0.125\n" for at, name in enumerate(rows, 1)))
+    screen.press("Add a submodel")
+    screen.enter("responses[0]", response="y")
+    screen.page.get_by_label("Unit of y").fill("g/L")
+    screen.sees(".trouble", "scale() took its center or scale from the data. Give them under “Scalings”.")
+    screen.enter("scalings[0]", call="scale(age)", center=50, scale=10)
+    screen.sees(".trouble", "“Cause variable”")
+    screen.enter(cause_variable="CR", causes="dead; graft")
+    shows(screen, interval(0.1, 0.125), interval(0.2, 0.125))
+    assert not jargon(screen)
 
 
 def test_it_recovers_when_the_service_returns(screen):

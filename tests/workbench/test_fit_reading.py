@@ -34,7 +34,9 @@ def draws(shared):
 
 @pytest.fixture
 def summary(shared):
-    return lambda text, names=None, **more: shared.page.evaluate(READ, [{"kind": "summary", "summary": text, **more}, names])
+    return lambda text, names=None, **more: shared.page.evaluate(
+        READ, [{"kind": "summary", "summary": text, **more}, names]
+    )
 
 
 def with_line(number, line):
@@ -50,6 +52,7 @@ SAME_DRAWS = {
     "row names read back": saved({"X": np.arange(1, 401), **DRAWS}),
     "Excel": "\ufeffsep=;\r\n" + saved(separator=";", mark=",", end="\r\n") + ";;\r\n",
     "tabs under a title": "Draws of 2024\t\t\n\n" + saved(separator="\t"),
+    "a column of text": PLAIN.replace("\n", ',"model 1"\n'),
     "commas at the ends": saved(end=",\r"),
 }
 
@@ -112,7 +115,10 @@ SUMMARIES = {
     "cells": ("\tEstimate\tStd. Error\r\na\t0,5\t0,125\r\nstage 2\t−1,25\t0,25\r\n", TWO_ROWS),
     "cells without a corner": ("coef\tSE\na\t0.5\t0.125\nstage 2\t-1.25\t0.25", TWO_ROWS),
     "broom's CSV": ('"","term","estimate","std.error"\n"1","a",0.5,0.125\n"2","stage 2",-1.25,0.25', TWO_ROWS),
-    "a data frame": ("     term estimate std.error\n1       a     0.50     0.125\n2 stage 2    -1.25     0.250", TWO_ROWS),
+    "a data frame": (
+        "     term estimate std.error\n1       a     0.50     0.125\n2 stage 2    -1.25     0.250",
+        TWO_ROWS,
+    ),
 }
 
 
@@ -166,6 +172,10 @@ def test_a_covariance_is_matched_to_the_rows(summary, matrix):
 def test_a_covariance_may_be_in_blocks_and_must_be_the_fits(summary):
     found = summary(fits.COXPH, ["I(albumin >= 3.5)TRUE", "age"], covariance=fits.COXPH_COVARIANCE)
     assert found["covariance"] == [[0.0292471482, 1.303217e-04], [1.303217e-04, 6.099088e-05]]
-    faults = {"this fit’s covariance": "1 0.3\n0.3 1", "square": "0.0156\n0.01 0.0625", "differ": "0.0156 0.010\n0.020 0.0625"}
+    faults = {
+        "this fit’s covariance": "1 0.3\n0.3 1",
+        "square": "0.0156\n0.01 0.0625",
+        "differ": "0.0156 0.010\n0.020 0.0625",
+    }
     for cause, matrix in faults.items():
         assert cause in summary(SUMMARIES["cells"][0], covariance=matrix)["refused"]

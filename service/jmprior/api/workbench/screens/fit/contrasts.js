@@ -6,8 +6,13 @@ import { entries } from "./lists.js";
 
 const MOST_SUGGESTED = 6;
 
-/** A doubling of what is logged, and else one unit more. @param {Fields} term @returns {Fields} */
+/** Across the knots of a spline, a doubling of what is logged, and else one unit more. @param {Fields} term @returns {Fields} */
 function firstMove(term) {
+  if (term.basis && !term.transform) {
+    const knots = [...(term.basis.boundary ?? []), ...term.basis.knots];
+    const [from, to] = [Math.min(...knots), Math.max(...knots)];
+    return { from: from < to ? from : to - 1, to, unit: onOwnScale(term) ? undefined : "modeled" };
+  }
   const logged = /^log(2|10)?$/.test(term.modeled_as) || term.transform?.[0]?.kind === "log";
   if (logged && ["value", "covariate"].includes(featureOf(term).name) && !term.modeled_shift) return { ratio: "2" };
   return onOwnScale(term) ? { by: "1" } : { by: "1", unit: "modeled" };

@@ -32,7 +32,7 @@ function linesOf(text, fail) {
   for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
     const stated = !lines.length && line.match(/^"?sep=([\t,;|])/i);
     if (stated) separator = stated[1];
-    else if (/^"?#(?!N\/A)/.test(line)) comments.push(line);
+    else if (/^"?#(?!N\/A)|^```/.test(line)) comments.push(line);
     else if (/[^\s,;"]/.test(line)) lines.push({ text: line, number: index + 1 });
     if (/^"?# Adaptation terminated/.test(line)) adapted ||= index + 1;
   }
@@ -90,6 +90,7 @@ function readFile(text, file) {
   if (names.includes(".log_weight")) fail("holds weighted draws. Resample them first.");
 
   const rows = layout.rows.filter(({ number }) => number > adapted);
+  if (!rows.length) fail("holds only warm-up draws.");
   const mark = decimalMark(rows.slice(0, SAMPLE).flatMap(layout.split), PATH);
   /** @type {Column[]} */
   const columns = names.map(() => ({ values: new Float64Array(rows.length) }));
@@ -109,14 +110,19 @@ function readFile(text, file) {
     if (chain >= 0 && !cells[chain].trim()) fail(`has no chain in line ${line.number}.`);
     return chain < 0 ? "" : cells[chain].trim();
   });
-  return { columns: parameters(names, columns, fail), chains, warmup: layout.rows.length - rows.length };
+  return {
+    columns: parameters(names, columns, layout.split(rows[0]), fail),
+    chains,
+    warmup: layout.rows.length - rows.length,
+  };
 }
 
 /**
  * Without the columns that hold text, or only count rows and chains.
- * @param {string[]} names @param {Column[]} columns @param {(message: string) => never} fail
+ * @param {string[]} names @param {Column[]} columns @param {string[]} first The first draw's cells.
+ * @param {(message: string) => never} fail
  */
-function parameters(names, columns, fail) {
+function parameters(names, columns, first, fail) {
   /** @type {Map<string, Column>} */
   const kept = new Map();
   for (const [at, name] of names.entries()) {
@@ -125,10 +131,12 @@ function parameters(names, columns, fail) {
     if (isText && LONG_FORMAT.test(name))
       fail(`names parameters down its column ${quoted(name)}. Give each its own column, or choose “Summary table”.`);
     const counts = !name || CHAIN.test(name) || (COUNTER.test(name) && !values.some((value) => value % 1));
+    // A column that is all gaps may be a coefficient, so it stays, and is refused if it is used.
+    const remarks = isText && first[at].trim() && !isFigure(first[at]);
     // A line of means or totals under the draws has a word in the place of its number.
     if (counts && fault && !Number.isNaN(values[0])) refuse(PATH, fault);
     if (!name && at > 0 && !isText) fail(`has no name for column ${at + 1}.`);
-    if (!counts && !name.endsWith("__")) kept.set(name, columns[at]);
+    if (!counts && !remarks && !name.endsWith("__")) kept.set(name, columns[at]);
   }
   if (!kept.size) fail("has no column of draws.");
   return kept;
@@ -165,6 +173,12 @@ export function readDraws(texts, files) {
   const inChains = numbers.size > 1 ? ` in ${numbers.size} chains` : "";
   const dropped = warmup ? ` The ${counted(warmup, "warm-up draw")} are left out.` : "";
   const own = (/** @type {string} */ name) => parts.flatMap(({ columns }) => columns.get(name) ?? []);
+  /** Made once, since every edit sends them again. @type {Map<string, number[]>} */
+  const lists = new Map();
+  const joined = (/** @type {string} */ name) => {
+    if (!lists.has(name)) lists.set(name, Array.prototype.concat(...own(name).map(({ values }) => Array.from(values))));
+    return lists.get(name);
+  };
   return {
     kind: "draws",
     names,
@@ -181,7 +195,7 @@ export function readDraws(texts, files) {
       return [];
     },
     fitted(used) {
-      const columns = used.map((name) => [name, own(name).flatMap(({ values }) => Array.from(values))]);
+      const columns = used.map((name) => [name, joined(name)]);
       return { draws: { ...Object.fromEntries(columns), ...(numbers.size > 1 && { chain }) } };
     },
   };

@@ -3,9 +3,9 @@
 /** @type {Record<string, string>} */
 export const LABELS = {
   // Reading the names.
-  "in units": "under “Units”",
+  "in units": "in its field",
   "give it a row in units": "match the columns to the Prior screen instead",
-  "in responses": "under “Submodels”",
+  "in responses": "as a submodel",
   "The names do not show stan_jm's lag_assoc or scale_assoc. Where responses gives no lag or scale_assoc, the fit is taken to have none":
     "The names do not show a lag or a scaling of the association. Unless “Lag” or “Scaled by” is filled in, the fit is taken to have none",
   "in factors": "under “Factors”",
@@ -34,8 +34,8 @@ export const LABELS = {
   "Only if the model truly has no such effect, give it a column with a coefficient of 0": "The fit says no more",
   "Intervals may be off by more than error_estimate": "The intervals may be off",
   "error_estimate covers the draws' noise, not that assumption": "The true likelihood may not be",
-  reference_sd: "its SD under “Spreads”",
-  term_sds: "the SD under “Spreads”",
+  ", or give its term a reference_sd": ", as “SD of the feature”",
+  term_sds: "“SD of the feature”",
   // Priors.
   "but the request does not say which it was fitted under. State that on its term, or leave":
     "but the one that it was fitted under is not stated. Add that prior above, or leave",

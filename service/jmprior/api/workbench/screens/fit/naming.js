@@ -64,8 +64,8 @@ const GRIDS = {
     "spread",
     "Spreads",
     [
-      { key: "column", label: "Column, for a contrast in SDs" },
-      { key: "sd", label: "SD", type: "number", blank: "" },
+      { key: "column", label: "Column, as the fit names it" },
+      { key: "sd", label: "SD of the feature", type: "number", blank: "" },
       { key: "lower", label: "Lowest", type: "number", blank: "" },
       { key: "upper", label: "Highest", type: "number", blank: "" },
     ],
@@ -109,7 +109,7 @@ const live = new Live(async (values, signal) => {
       missing: ["units", "responses", "time_unit", "deriv_form"].includes(path),
       // The request's own form of a submodel means nothing beside the fields.
       message: message
-        .replace(/ Add \{.*\} to responses, or its link\./, " Add it under “Submodels”, with its link.")
+        .replace(/ Add \{.*\} to responses, or its link\./, " Add it as a submodel, with its link.")
         .replace(/, such as \{.*\}\./, "."),
     }));
     throw new Problem(errors, problem.passing);
@@ -288,7 +288,10 @@ export function termsFromNames(root, fit) {
         text(root.at("cause_variable"), "Cause variable", { blank: "none" }),
         text(root.at("causes"), "Causes", { blank: "as in death; transplant", size: "wide" }),
       ),
-      Object.entries(GRIDS).map(([key, [what, title, own]]) => grid(root.at(key).or([{}]), own, what, title)),
+      Object.entries(GRIDS).map(([key, [what, title, own]]) => [
+        h("h3", {}, title),
+        grid(root.at(key).or([{}]), own, what, title),
+      ]),
     ),
   );
   const { state, value, problem } = live.follow(() => {
@@ -315,5 +318,8 @@ export function termsFromNames(root, fit) {
       .filter((/** @type {Finding} */ { severity }) => severity === "info")
       .map((/** @type {Finding} */ each) => ({ ...each, path: "" })),
   };
+  const [, title] = FITTERS.find(([name]) => name === told && name !== source) ?? [];
+  const message = `These look like the names that ${title} gives, and are read as another fitter’s.`;
+  if (title) model?.findings.push({ severity: "warning", path: "source", message });
   return { form, state, problem, model };
 }

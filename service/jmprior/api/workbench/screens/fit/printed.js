@@ -3,7 +3,7 @@
 import { isFigure } from "./cells.js";
 
 /** Without the marks that knitr and reprex put before R's output. @param {string} text */
-export const printedLines = (text) => text.split(/\r\n?|\n/).map((line) => line.replace(/^\s*#[#>]? ?/, ""));
+export const printedLines = (text) => text.split(/\r\n?|\n/).map((line) => line.replace(/^\s*(#[#>]? ?|```.*)/, ""));
 
 /** @param {string} line */
 export const wordsOf = (line) => line.split(/\s+/).filter(Boolean);

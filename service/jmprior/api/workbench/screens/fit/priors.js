@@ -172,6 +172,7 @@ function priorRequest({ priors = [], alternatives = [], defaults = {}, tipping }
 /**
  * @typedef {object} Priors
  * @property {HTMLElement} form
+ * @property {boolean} used Whether the request has priors.
  * @property {boolean} updated Whether there are priors, and a fit that they can be set against.
  * @property {() => Fields} request The terms with their priors, and any alternatives and conclusion.
  * @property {PathOf} pathOf
@@ -184,6 +185,7 @@ export function priorsForm(root, model, kind, rows) {
   const under = borrowed && kind === "draws" ? fittedUnder(root, model) : undefined;
   const stated = borrowed ? (under?.checked ?? true) : list.items.length > 0;
   const updated = stated && kind !== "posterior";
+  const used = updated || (stated && borrowed);
   const hints = {
     draws: "State the prior that the model was fitted under. Its draws are then reweighted to any other.",
     estimate: `${borrowed ? "The Prior screen’s priors are" : "A prior is"} combined with the estimate.`,
@@ -211,9 +213,6 @@ export function priorsForm(root, model, kind, rows) {
     const [, other] = path.match(/^alternatives\[(\d+)\]/) ?? [];
     return Number(other) >= root.at("alternatives").items.length ? "defaults" : path;
   };
-  const request = () =>
-    stated && (updated || borrowed)
-      ? priorRequest(readValues(form), model, borrowed)
-      : withoutPriors(model.specification);
-  return { form, updated, request, pathOf };
+  const request = () => (used ? priorRequest(readValues(form), model, borrowed) : withoutPriors(model.specification));
+  return { form, used, updated, request, pathOf };
 }

@@ -80,6 +80,11 @@ const TABLES = [
   ],
 ];
 
+// What follows is about columns of the answer that are not shown.
+const COLUMNS_EXPLAINED = / Each median is the estimate.*/;
+// The table has these figures, which a finding need not repeat with other digits.
+const CONFLICT_FIGURES = /: the estimated hazard ratio of \S+ has p = \S+ under it/;
+
 const figure = figurePanel("figures", withNumbers);
 
 /** The figure that is shown, with its settings. @param {Place} root @param {Work} work */
@@ -131,12 +136,15 @@ function updateView({ update: { state, shown, value, problem }, pathOf }, form, 
     (/** @type {Finding} */ { code, message }) => !said.has(message) && code !== "undefined_figure",
   );
   const tipped = findings.filter(({ code }) => code === "tipping_point");
+  const others = findings
+    .filter((each) => !tipped.includes(each))
+    .map((each) => ({ ...each, message: each.message.replace(CONFLICT_FIGURES, "") }));
   return h(
     "div",
     { id: "fit-update", "data-state": state },
     trouble(problem?.moved(pathOf), form),
     shown && TABLES.map(table),
-    findingList(besideHazardRatios(findings.filter((each) => !tipped.includes(each))), form, pathOf),
+    findingList(besideHazardRatios(others), form, pathOf),
     tipped.length > 0 &&
       h(
         "div",
@@ -185,7 +193,7 @@ export function resultsView(root, form, earlier, state, work) {
         findingList(besideHazardRatios(findings), form, work.pathOf),
         work.priors.updated && updateView(work, form, new Set(findings.map(({ message }) => message))),
         figureView(root, work),
-        h("p.hint", {}, shown.interpretation),
+        h("p.hint", {}, shown.interpretation.replace(COLUMNS_EXPLAINED, "")),
       ],
     h("p.glance", { role: "status" }, glance),
   );

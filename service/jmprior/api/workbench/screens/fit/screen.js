@@ -51,6 +51,11 @@ const following = (operation) =>
   new Live(async (request, signal) => post(operation, withNumbers(request), signal), { oneAtATime: true });
 const [ratios, update] = [following("hazard-ratios"), following("update")];
 
+/** While an earlier step has no answer, these have none either. */
+function stopAsking() {
+  for (const live of [ratios, update]) live.follow(() => null).withdraw();
+}
+
 /** @param {string} path @param {string} kind The fit's. */
 function fitPath(path, kind) {
   if (kind === "draws") return "draws";
@@ -83,9 +88,11 @@ function followWork(root, form, fit, reading, model, current) {
   const priors = priorsForm(root, model, fit.kind, ratios.last?.hazard_ratios ?? []);
   form.append(...(fields ? [fields] : []), priors.form);
   update.follow(() => (priors.updated && ratios.value ? { ...ratios.request, ...priors.request() } : null));
+  if (!priors.updated) update.withdraw();
   /** @type {PathOf} */
   const pathOf = (path) => {
     if (path.startsWith("fitted")) return fitPath(path, fit.kind);
+    if (path.includes("term_sds")) return model.contrasts ? "opening" : "spreads";
     if (model.contrasts && /^(terms|contrasts|joint_prior|causes)/.test(path)) return "opening";
     const [, row] = path.match(/^contrasts\[(\d+)\](?!\.moves)/) ?? [];
     const rows = own.at("contrasts").items.flatMap(({ value }) => value.moves).length;
@@ -107,13 +114,16 @@ export const screen = {
   view(root) {
     const { fit, problem, id } = readingOf(root.value);
     const form = h("div.inputs", {}, dataForm(root, fit));
-    if (!fit) return h("div.columns", {}, form, resultsView(root, form, problem, "invalid"));
+    if (!fit) {
+      stopAsking();
+      return h("div.columns", {}, form, resultsView(root, form, problem, "invalid"));
+    }
     const terms = (root.value.origin === "prior" ? termsFromPrior : termsFromNames)(root, fit);
     const origin = segments(root.at("origin"), "Where the terms come from", ORIGINS, { sent: false });
     form.append(h("section", { id: "fit-terms" }, heading("Its terms", origin), h("div.card", {}, terms.form)));
     const current = terms.state === "current";
     const work = terms.model && followWork(root, form, fit, id, terms.model, current);
-    if (terms.state === "invalid") for (const live of [ratios, update]) live.withdraw();
+    if (!work || terms.state === "invalid") stopAsking();
     const state = current && work ? ratios.state : terms.state;
     return h(
       "div.columns",

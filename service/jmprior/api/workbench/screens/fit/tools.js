@@ -29,6 +29,9 @@ const LANGUAGES = {
 
 /** @type {Tool} */
 function reportView(root, work, request) {
+  const fields = reportForm(root);
+  // The report of a fit alone has no place for the reasons for a prior.
+  if (!work.priors.used) fields.querySelector('[data-path="rationale"]')?.closest(".row")?.remove();
   const make = async (/** @type {string} */ format) => {
     const { levels, ...own } = request ?? {};
     let figure;
@@ -38,7 +41,7 @@ function reportView(root, work, request) {
       if (!(problem instanceof Problem)) throw problem;
       refuse("", "It includes the figure on screen, so complete that figure’s settings first.");
     }
-    const stated = { ...own, ...work.priors.request(), ...figure, ...readValues(reportForm(root)) };
+    const stated = { ...own, ...work.priors.request(), ...figure, ...readValues(fields) };
     return post("report", withNumbers({ ...stated, level: levels[0], format }));
   };
   const button = (/** @type {string} */ format, /** @type {string} */ label) => {
@@ -47,7 +50,7 @@ function reportView(root, work, request) {
   };
   return [
     h("p.hint", {}, "One document: the model, its hazard ratios, any curve on screen, and what they owe to the prior."),
-    reportForm(root),
+    fields,
     h("div.downloads", {}, button("html", "Download the report"), button("docx", "As a Word file")),
   ];
 }
