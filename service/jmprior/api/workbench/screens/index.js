@@ -5,6 +5,7 @@ const modules = await Promise.all([
   import("./prior/screen.js"),
   import("./borrow/screen.js"),
   import("./design/screen.js"),
+  import("./fit/screen.js"),
 ]);
 
 /** @type {WorkbenchScreen[]} */
