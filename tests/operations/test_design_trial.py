@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy import integrate, special
 
-from jmprior.analyses.design.joint.columns import plain_columns
 from jmprior.core.trials.cohort import Cohort
 from jmprior.schemas.design import DesignRequest
 from tests.planned_trials import MARKER, SLOPE, TRIAL, VALUE, asked, linked
@@ -194,20 +193,25 @@ def test_two_visits_and_unattended_ones_are_pointed_out(visits):
     assert not codes(design(linked(0.3)))
 
 
-def test_the_quick_columns_are_the_cohorts():
-    spline = {"kind": "b_spline", "knots": [1], "boundary": [-2, 5]}
+def test_a_cohorts_columns_are_differences_from_the_mean_subject():
     request = DesignRequest.model_validate(
         asked(
             linked(0, standardize(1, 2), "expit", name="curved", lag=0.5),
-            linked(0, name="spline", basis=spline),
             linked(0, **SLOPE, times="curved", time_unit="month", over_time={"kind": "log"}),
         )
     )
     model = request.build().model
     planned = request.planned(model)
-    cohort = Cohort(model, planned.trial, planned.populations)
-    arguments = np.random.default_rng(1).normal(size=(40, 1, 2)), np.linspace(0.1, 6, 7), {"m": np.array([0.2, -0.1])}
-    assert plain_columns(cohort, *arguments) == pytest.approx(cohort.columns(*arguments), abs=1e-12)
+    effects, t, shift = np.random.default_rng(1).normal(size=(40, 1, 2)), np.linspace(0.1, 6, 7), np.array([0.2, -0.1])
+
+    def levels(lines):
+        intercept, slope = lines[:, :1], lines[:, 1:]
+        curved = special.expit((intercept + slope * np.maximum(t - 0.5, 0) - 1) / 2)
+        return np.stack([curved, slope / 12 * curved * np.log(12 * t)], axis=-1)
+
+    mean = np.array([MARKER["mean"]])
+    found = Cohort(model, planned.trial, planned.populations).columns(effects, t, {"m": shift})
+    assert found == pytest.approx(levels(mean + effects[:, 0] + shift) - levels(mean), abs=1e-12)
 
 
 def visited(*visits):

@@ -15,7 +15,9 @@ from scipy import optimize, special
 from validation.oracle.precision import Json
 
 Array = NDArray[np.float64]
-PIECES = 12
+# A baseline of few pieces credits a coefficient with some of what a free one absorbs: with 12, a standard error can
+# be 5% too small. So the information is found with many. One trial has too few events for those, and is fitted with few.
+_MANY_PIECES, _FEW_PIECES = 40, 12
 
 
 def feature(term: Json, intercept: Array, slope: Array, t: Array) -> Array:
@@ -153,10 +155,10 @@ class Truth:
         measured += noise * rng.standard_normal(measured.shape)
         return Subjects(lines, time, np.where(event < end, cause, -1), measured, self.visits <= time[:, None])
 
-    def edges(self, subjects: Subjects) -> Array:
+    def edges(self, subjects: Subjects, pieces: int) -> Array:
         """The baseline's pieces: by the quantiles of the events, and broken wherever a coefficient steps."""
         # Late events are sparse. One long last piece would credit a slope with what a free baseline absorbs.
-        edges = np.quantile(subjects.time[subjects.cause >= 0], 1 - np.linspace(1, 0, PIECES + 1) ** 1.5)
+        edges = np.quantile(subjects.time[subjects.cause >= 0], 1 - np.linspace(1, 0, pieces + 1) ** 1.5)
         for term in self.terms:
             if term.get("over_time", {}).get("kind") == "steps":
                 for knot in term["over_time"]["knots"]:
@@ -168,7 +170,7 @@ class Likelihood:
     """The joint likelihood of some subjects, integrated by Gauss-Hermite nodes about each one's own measurements."""
 
     def __init__(self, truth: Truth, subjects: Subjects, edges: Array, order: int) -> None:
-        self.truth, self.subjects = truth, subjects
+        self.truth, self.subjects, self.pieces = truth, subjects, edges.size - 1
         latent = [place for place, each in enumerate(truth.populations) if "residual_sd" in each]
         variances = np.array([np.diag(each["covariance"]) for each in truth.populations])
         self.latent, self.random = latent, np.isin(np.arange(len(variances)), latent)[:, None] & (variances > 0)
@@ -201,11 +203,11 @@ class Likelihood:
         self.exposure = lengths.repeat(2, axis=1) / 2
         self.along = truth.columns(self.lines[:, :, None], t.reshape(count, 1, -1))
         self.at_end = truth.columns(self.lines, subjects.time[:, None])
-        self.ended_in = (edges[1:-1].searchsorted(subjects.time)[:, None] == np.arange(PIECES)) * 1.0
+        self.ended_in = (edges[1:-1].searchsorted(subjects.time)[:, None] == np.arange(self.pieces)) * 1.0
         self.upper = np.triu_indices(kept.size)
         self.parts = [
             truth.alpha,
-            np.log(truth.rate * truth.split).repeat(PIECES),
+            np.log(truth.rate * truth.split).repeat(self.pieces),
             truth.mean[self.random],
             self.precision[self.upper],
             np.log(self.sd),
@@ -230,7 +232,7 @@ class Likelihood:
         squares /= np.exp(2 * log_sd)
         log_joint = self.log_weights - ((pulled * deviation).sum(axis=2) + squares.sum(axis=2)) / 2
         causes = []
-        for place, (has, levels) in enumerate(zip(self.truth.in_cause, baseline.reshape(-1, PIECES), strict=True)):
+        for place, (has, levels) in enumerate(zip(self.truth.in_cause, baseline.reshape(-1, self.pieces), strict=True)):
             event = self.subjects.cause == place
             spent = np.exp(np.tensordot(has * alpha, self.along, 1))
             spent *= (self.exposure * np.exp(levels).repeat(2))[:, None]
@@ -246,7 +248,7 @@ class Likelihood:
             spent *= weights[:, :, None]
             own = event * (self.at_end * weights).sum(axis=2) - np.einsum("cnqt,nqt->cn", self.along, spent)
             for_alpha += has * own.T
-            for_baseline.append(event[:, None] * self.ended_in - spent.sum(axis=1).reshape(-1, PIECES, 2).sum(axis=2))
+            for_baseline.append(event[:, None] * self.ended_in - spent.sum(axis=1).reshape(-1, self.pieces, 2).sum(axis=2))
         spread = np.linalg.inv(precision) - (deviation * weights[:, :, None]).transpose(0, 2, 1) @ deviation
         for_precision = (spread * (1 - np.eye(len(mean)) / 2))[:, *self.upper]
         for_sd = averaged(squares) - self.xx[:, :1, 0]
@@ -269,29 +271,30 @@ class Analyst:
 
     def __init__(self, truth: Truth, column: int, order: int) -> None:
         self.truth, self.column, self.order = truth, column, order
-        self.edges = truth.edges(truth.simulate(4000))
+        pilot = truth.simulate(4000)
+        self.many, self.few = truth.edges(pilot, _MANY_PIECES), truth.edges(pilot, _FEW_PIECES)
         self.scores: list[Array] = []
         self.events = 0
 
-    def observe(self, count: int) -> Likelihood:
+    def observe(self, count: int) -> Subjects:
         subjects = self.truth.simulate(count)
-        likelihood = Likelihood(self.truth, subjects, self.edges, self.order)
+        likelihood = Likelihood(self.truth, subjects, self.many, self.order)
         self.scores.append(likelihood.scores(likelihood.true_parameters))
         self.events += self.truth.in_cause[subjects.cause[subjects.cause >= 0], self.column].sum()
-        return likelihood
+        return subjects
 
     def fit(self, count: int) -> tuple[float, float]:
         """A new trial's estimate and standard error, by Newton steps with the scores' variance as the information."""
-        likelihood = self.observe(count)
-        parameters, scores = likelihood.true_parameters, self.scores[-1]
+        likelihood = Likelihood(self.truth, self.observe(count), self.few, self.order)
+        parameters = likelihood.true_parameters
         for _ in range(12):
+            scores = likelihood.scores(parameters)
             covariance, gradient = np.linalg.pinv(scores.T @ scores, hermitian=True), scores.sum(axis=0)
             step, error = covariance @ gradient, covariance[self.column, self.column] ** 0.5
             # A step of more than six standard errors may overshoot.
             parameters = parameters + step * min(1, 6 / (step @ gradient) ** 0.5)
             if abs(step[self.column]) < 0.1 * error and step @ gradient < 1:
                 break
-            scores = likelihood.scores(parameters)
         return parameters[self.column], error
 
     def precision(self) -> Precision:

@@ -15,7 +15,7 @@ from jmprior.core.arrays import Array
 from jmprior.core.checks.common import common_findings
 from jmprior.core.checks.hazard_ratios import null_figures
 from jmprior.core.coefficients.specification import Specification
-from jmprior.core.contrasts.differences import ModeledMove
+from jmprior.core.contrasts.differences import TermMove, Times, difference_matrix
 from jmprior.core.contrasts.moves import Converted
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
@@ -24,6 +24,7 @@ from jmprior.core.summaries import Summaries, summarize
 from jmprior.core.terms.domains import is_defined
 from jmprior.core.terms.steps import Move
 from jmprior.core.trials.trial import Trial
+from jmprior.core.units import DAYS_PER
 from jmprior.core.wording import counted, number
 
 # What the test is to show of the treated arm's hazard.
@@ -158,13 +159,15 @@ def _times(arms: Arms, at: Array | int) -> Array:
 
 
 def _conditional(arms: Arms, times: Array) -> Contrasts:
+    """At each time, the move that treatment makes from the control arm's mean trajectory."""
     rows, moves = np.arange(times.size), []
-    for index, term in enumerate(arms.model.terms):
-        if term.marker in arms.shifts:
-            mean, added, _ = arms.cohort.feature(index, times, arms.shifts)
-            moves.append(ModeledMove(index, rows, Move(mean, mean + added, added)))
-    differences = arms.cohort.columns(arms.cohort.mean_subject, times, arms.shifts)[0]
-    return Contrasts([], differences, moves, arms.model.causes, rows, rows)
+    for index in range(len(arms.model.terms)):
+        mean, added, _ = arms.cohort.feature(index, times, arms.shifts)
+        moves.append(TermMove(index, rows, Move(mean, mean + added, added), (), lambda _row, _end: "treatment"))
+    days = Times(times * DAYS_PER[arms.trial.time_unit], lambda _: "at")
+    differences, modeled = difference_matrix(arms.model, moves, rows.size, lambda _: "treatment", days, drop_tiny=True)
+    shifted = [move for move in modeled if arms.model.terms[move.term].marker in arms.shifts]
+    return Contrasts([], differences, shifted, arms.model.causes, rows, rows)
 
 
 def _same_for_all(arms: Arms) -> bool:

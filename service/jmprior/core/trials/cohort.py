@@ -1,7 +1,6 @@
 """The subjects who enter a trial, and the model's columns for each of them as time goes on."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from types import MappingProxyType
 from typing import NamedTuple
@@ -12,13 +11,13 @@ from scipy import special
 from jmprior.core import work
 from jmprior.core.arrays import Array
 from jmprior.core.checks.populations import Population, by_marker
-from jmprior.core.contrasts.differences import TermMove, Times, difference_matrix
 from jmprior.core.contrasts.trajectories import Polynomial, feature_over_time
 from jmprior.core.errors import Refusal
+from jmprior.core.limits import MAGNITUDE
 from jmprior.core.numerics.nodes import normal_nodes
 from jmprior.core.terms.domains import domain
 from jmprior.core.terms.model import Model
-from jmprior.core.terms.steps import Move, evaluate
+from jmprior.core.terms.steps import evaluate
 from jmprior.core.trials.trial import Trial
 from jmprior.core.units import DAYS_PER
 from jmprior.core.wording import number
@@ -28,7 +27,6 @@ Shifts = Mapping[str, Array]
 UNTREATED: Shifts = MappingProxyType({})
 
 _LINES = [Polynomial(line) for line in np.eye(2)]
-_CELLS_AT_ONCE = 500_000
 _MOST_BINARY = 6
 
 
@@ -134,30 +132,35 @@ class Cohort:
     def columns(self, effects: Array, times: Array, shifts: Shifts = UNTREATED) -> Array:
         """Each subject's columns less those of the untreated mean subject, by subject, time and column.
 
-        `times` is one row for all subjects, or a row for each. A feature outside its link's domain counts as the mean
-        subject's, so first call `require_defined`, which makes sure that this is rare.
+        A feature outside its link's domain counts as the mean subject's, so first call `require_defined`, which makes
+        sure that this is rare. These are plain differences of two levels. `difference_matrix` would keep every digit
+        of a tiny one, which a population's hazards do not need, and would take three times as long.
         """
-        most = max(_CELLS_AT_ONCE // (times.shape[-1] * len(self.model.columns)), 1)
-        parts = [slice(first, first + most) for first in range(0, len(effects), most)]
-        return np.concatenate(
-            [self._columns(effects[part], times[part] if times.ndim > 1 else times[None], shifts) for part in parts]
-        )
+        model, cells = self.model, len(effects) * times.size * len(self.model.columns)
+        work.spend(work.Cost.ROW_GROUP * len(model.terms) + work.Cost.CELL * cells)
+        levels = [level for index in range(len(model.terms)) for level in self._levels(index, effects, times, shifts)]
+        columns = np.empty((len(effects), times.size, len(levels)))
+        for place, (_, term, owner, partner) in enumerate(model.columns):
+            level = levels[place] if partner is None else levels[place] * levels[partner]
+            np.subtract(level[1:], level[0], out=columns[:, :, place])
+            if term.time_steps is not None:
+                columns[:, :, place] *= evaluate(term.time_steps, times * self.per_term_time(owner))
+        return columns.clip(-MAGNITUDE, MAGNITUDE, out=columns)
 
-    def _columns(self, effects: Array, times: Array, shifts: Shifts) -> Array:
-        shape, moves = (len(effects), times.shape[1]), []
-        rows = np.arange(math.prod(shape))
-        for index, term in enumerate(self.model.terms):
-            mean, added, loadings = self.feature(index, times.ravel(), shifts)
-            own, loadings = effects[:, self._marker_of[index]], loadings.reshape(2, *times.shape)
-            start = np.broadcast_to(mean.reshape(times.shape), shape).ravel()
-            delta = (added.reshape(times.shape) + own[:, :1] * loadings[0] + own[:, 1:] * loadings[1]).ravel()
-            if any(step.needs for step in term.link):
-                delta[np.isnan(evaluate(term.link, start + delta))] = 0.0
-            path = self.paths[self._marker_of[index]]
-            moves.append(TermMove(index, rows, Move(start, start + delta, delta), (), _always(path)))
-        days = Times(np.broadcast_to(times * DAYS_PER[self.trial.time_unit], shape).ravel(), lambda _: "trial")
-        differences, _ = difference_matrix(self.model, moves, rows.size, lambda _: "populations", days, drop_tiny=True)
-        return differences.reshape(*shape, -1)
+    def _levels(self, index: int, effects: Array, times: Array, shifts: Shifts) -> Iterator[Array]:
+        """Each of one term's columns by subject and time, after a first row for the untreated mean subject."""
+        mean, added, loadings = self.feature(index, times, shifts)
+        features = np.vstack([mean, mean + added + effects[:, self._marker_of[index]] @ loadings])
+        for place in self.model.columns_of[index]:
+            steps = self.model.columns[place].term.transform
+            level = evaluate(steps, features)
+            if not (np.abs(level[0]) <= MAGNITUDE).all():
+                message = (
+                    f"On the mean trajectory, {self.model.formula(place)} is undefined or too large to compute with. "
+                    "Check the units of the population and the transform."
+                )
+                raise Refusal("limit_exceeded", message, self.paths[self._marker_of[index]])
+            yield np.where(np.isnan(level), level[0], level) if any(step.needs for step in steps) else level
 
     def require_defined(self, until: float, most: float, shifts: Shifts = UNTREATED) -> float:
         """The largest share of subjects outside a link's domain at a time up to `until`. Above `most` it is refused."""
@@ -209,10 +212,6 @@ class Cohort:
             for each in (term.lag, term.lag + (term.window or 0.0), *(term.over_time.breaks if term.over_time else ()))
         ]
         return np.unique([each for each in times if each > 0])
-
-
-def _always(path: str) -> Callable[[int, bool], str]:
-    return lambda _row, _end: path
 
 
 def _require_supported(model: Model) -> None:

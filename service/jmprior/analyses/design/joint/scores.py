@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from jmprior.analyses.design.joint.columns import plain_columns
 from jmprior.analyses.design.joint.hazards import Cells, Hazards
 from jmprior.analyses.design.joint.measurements import Measurements, Posterior
 from jmprior.analyses.design.joint.sampling import SCRAMBLES, Moments
@@ -127,9 +126,9 @@ class Scores:
     def _columns(self, effects: Array, middles: Array, change: _MeanChange | None = None) -> Array:
         flat = effects.reshape(-1, *effects.shape[2:])
         if change:
-            columns = plain_columns(self.cohort, flat - change.effects, middles, change.shifts)
+            columns = self.cohort.columns(flat - change.effects, middles, change.shifts)
         else:
-            columns = plain_columns(self.cohort, flat, middles)
+            columns = self.cohort.columns(flat, middles)
         return columns.reshape(*effects.shape[:2], *columns.shape[1:])
 
     def _rule(self, some: Moments, middles: Array) -> _Rule:
