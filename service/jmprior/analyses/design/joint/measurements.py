@@ -71,17 +71,30 @@ class Measurements:
         """The change of intercept and slope for which `scores` is the derivative: a residual SD over the trial."""
         return self._sds[marker] * np.eye(2)[part] / self._duration**part  # type: ignore[no-any-return]
 
-    def posterior(self, normals: Array, visits: Index, noise: Array, new: bool) -> Posterior:
-        """After so many `visits`, and if `new` after the next one too."""
+    def roots(self, visits: Index) -> Array:
+        """For each distinct number of visits, a root of the covariance that is left in the latent normals."""
+        return _root(self._design(np.unique(visits), new=False)[1])
+
+    def _design(self, visits: Index, new: bool) -> tuple[Array, Array]:
+        """A posterior's `rows` and `design`."""
         rows = np.zeros((visits.size, 3, 2))
         rows[:, :2] = self._designs[visits]
         if new:
             rows[:, 2, 0], rows[:, 2, 1] = 1.0, self.times[visits] / self._duration
-        noise = noise * [1.0, 1.0, new]
-        design = (rows[:, None] @ self._in_sds).reshape(visits.size, 3 * self.markers, self.latent.size)
-        precision = np.eye(self.latent.size) + design.mT @ design
-        root = np.linalg.inv(np.linalg.cholesky(precision)).mT
-        errors = noise.reshape(visits.size, 3 * self.markers, 1)
+        return rows, (rows[:, None] @ self._in_sds).reshape(visits.size, 3 * self.markers, self.latent.size)
+
+    def posterior(self, normals: Array, visits: Index, noise: Array, new: bool, importance: Array) -> Posterior:
+        """After so many `visits`, and if `new` after the next one too.
+
+        The axes of u are turned to run from the direction d with the largest dᵀ `importance` d to that with the least.
+        """
+        # The covariance depends on the visits alone, so subjects share it.
+        distinct, which = np.unique(visits, return_inverse=True)
+        rows, design = self._design(distinct, new)
+        root = _root(design)
+        root = root @ np.linalg.eigh(root.mT @ importance @ root)[1][:, :, ::-1]
+        rows, design, root = rows[which], design[which], root[which]
+        errors = (noise * [1.0, 1.0, new]).reshape(visits.size, 3 * self.markers, 1)
         offset = root @ (root.mT @ (design.mT @ errors - normals[:, self.latent, None]))
         return Posterior(offset[..., 0], root, (errors - design @ offset).reshape(noise.shape), design, rows, new)
 
@@ -101,6 +114,11 @@ class Measurements:
         squares = (residuals**2 + variances).sum(axis=2) - posterior.new
         fixed = [(residuals[:, marker] * posterior.rows[:, :, part]).sum(axis=1) for marker, part in self.fixed]
         return np.column_stack([*fixed, effects, products, squares[:, self._noisy]])
+
+
+def _root(design: Array) -> Array:
+    """R with R Rᵀ = (I + designᵀ design)⁻¹."""
+    return np.linalg.inv(np.linalg.cholesky(np.eye(design.shape[2]) + design.mT @ design)).mT
 
 
 def _designs(times: Array) -> Array:

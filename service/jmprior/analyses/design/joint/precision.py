@@ -31,8 +31,9 @@ _LEVELS = (
 )
 # The relative error of a standard error at which refining stops, and the most that the last level may leave.
 _GOOD_ERROR, _MOST_ERROR = 0.04, 0.05
-# Two levels may agree by chance, so no smaller error than this is claimed.
-_LEAST_ERROR = 0.01
+# Holding a column constant within each of n cells can leave a relative error of this over n², as closed forms show.
+# Two levels may agree by chance, so their difference is never taken to be less.
+_CELL_ERROR = 5.0
 # The units of work that one of the later levels may take.
 _REFINING = 100_000_000
 # With more than this share of the events in one cell, the baseline is hardly free.
@@ -64,7 +65,7 @@ def precision(hazards: Hazards, measurements: Measurements, column: int) -> Prec
                 if place < 2:
                     raise
                 break
-        value, error = finer, 3 * sampling + abs(value / finer - 1)
+        value, error = finer, 3 * sampling + max(abs(value / finer - 1), _CELL_ERROR / level.cells**2)
         if error <= _GOOD_ERROR:
             break
     if not error <= _MOST_ERROR:
@@ -74,7 +75,7 @@ def precision(hazards: Hazards, measurements: Measurements, column: int) -> Prec
             "the sizes and units of the coefficients, the populations and the visits, or give pilot in place of trial."
         )
         raise Refusal("accuracy_not_reached", message, "trial")
-    return Precision(value, max(error, _LEAST_ERROR))
+    return Precision(value, error)
 
 
 def _at_level(hazards: Hazards, measurements: Measurements, column: int, level: _Level) -> tuple[float, float]:

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import special
 
 from jmprior.analyses.design.joint.hazards import Cells, Hazards
-from jmprior.analyses.design.joint.measurements import Measurements, Posterior
+from jmprior.analyses.design.joint.measurements import Measurements
 from jmprior.analyses.design.joint.sampling import SCRAMBLES, Moments
 from jmprior.core import work
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, Mask
 from jmprior.core.terms.bases import BasisColumn
 from jmprior.core.terms.steps import Step
 from jmprior.core.trials.cohort import Shifts
@@ -22,6 +22,8 @@ _GROUPS, _LARGEST_GROUP, _AT_ONCE = 6, 1500, 400_000
 # The posterior SDs of a log hazard beyond which the nodes grow no more, and beyond which they would miss its shape.
 _WIDE, _TOO_WIDE = 4.0, 6.0
 _MOST_NODES = 20_000
+# Along an axis, an SD of the log hazards that is as good as none. Every cell has at least this weight in that SD.
+_FLAT_SD, _LEAST_CELL_WEIGHT = 1e-5, 1e-4
 # A mean is moved by this share of its marker's SD, to see how the hazard depends on it.
 _MEAN_STEP = 0.05
 
@@ -39,6 +41,8 @@ class _Rule(NamedTuple):
     importance: Array
     # The largest SD that the measurements leave in a log hazard.
     widest: float
+    # The axes on which no hazard depends. They keep their standard normal posterior, and every node is 0 there.
+    flat: Mask
     nodes: Array
     log_weights: Array
 
@@ -99,7 +103,7 @@ class Scores:
             rule = self._rule(group.take(slice(None, None, -(-group.times.size // 64))), middles)
             if rule.widest > _TOO_WIDE and group.causes.size and group.weights.sum() > 1e-3 * moments.weights.sum():
                 raise Unresolved
-            each = len(rule.nodes) * middles.size * (self.curved.size + len(self.hazards.rates))
+            each = max(len(rule.nodes), rule.flat.size) * middles.size * (self.curved.size + len(self.hazards.rates))
             work.expect(work.Cost.SCORE_CELL * each * group.times.size)
             size = max(_AT_ONCE // each, 1)
             parts = [group.take(slice(first, first + size)) for first in range(0, group.times.size, size)]
@@ -120,8 +124,12 @@ class Scores:
     def _gradients(self, effects: Array, middles: Array) -> tuple[Array, Array]:
         """The columns, and by subject, latent normal, cell and column what one more unit of that normal adds."""
         steps = np.concatenate([self.cohort.mean_subject, self.measurements.loadings.transpose(2, 0, 1)])
-        columns = self._columns(effects[:, None] + steps, middles)
-        return columns[:, 0], columns[:, 1:] - columns[:, :1]
+        if self.curved.any() or self.cohort.model.has_interactions:
+            columns = self._columns(effects[:, None] + steps, middles)
+            return columns[:, 0], columns[:, 1:] - columns[:, :1]
+        shared = self.cohort.columns(steps[1:], middles)
+        own = self.cohort.columns(effects, middles)
+        return own, np.broadcast_to(shared, (len(effects), len(shared), *own.shape[1:]))
 
     def _columns(self, effects: Array, middles: Array, change: _MeanChange | None = None) -> Array:
         flat = effects.reshape(-1, *effects.shape[2:])
@@ -137,8 +145,9 @@ class Scores:
         # The present counts as much as all the past.
         past = (np.arange(middles.size) <= some.cells[:, None]) / (some.cells[:, None] + 1)
         weights = (np.eye(middles.size)[some.cells] + past) * some.weights[:, None] / (2 * some.weights.sum())
+        weights += _LEAST_CELL_WEIGHT / weights.size
         # A jump at a visit needs the wider of its two posteriors, which is the one before it.
-        root = self.measurements.posterior(some.normals, some.visits, some.noise, new=False).root
+        root = self.measurements.roots(some.visits)
 
         def importance_of(changes: Array) -> Array:
             return np.asarray(np.einsum("nijc,nkjc,nj->ik", changes, changes, weights, optimize=True))
@@ -149,23 +158,24 @@ class Scores:
         of_hazards = importance_of(gradients @ self.hazards.coefficients.T)
         bends = gradients[..., curved] * (self.roughness[curved] / self.spreads[curved])
         importance = of_hazards + importance_of(bends) / max(curved.sum(), 1)
+        along = np.minimum(sds(importance), _WIDE)
         orders = [
             math.ceil(self.fineness * (1.9 + 2 * sd + 2 * sd**2))
-            for place, sd in enumerate(np.minimum(sds(importance), _WIDE))
+            for place, sd in enumerate(along)
             if sd * self.fineness > (0.03 if place < 2 else 0.4)
         ]
         if math.prod(orders) > _MOST_NODES:
             raise Unresolved
-        return _Rule(importance, sds(of_hazards).max(initial=0.0), *_nodes(orders, len(importance) - len(orders)))
-
-    def _turned(self, moments: Moments, rule: _Rule, new: bool) -> Posterior:
-        posterior = self.measurements.posterior(moments.normals, moments.visits, moments.noise, new)
-        axes = np.linalg.eigh(posterior.root.mT @ rule.importance @ posterior.root)[1]
-        return posterior._replace(root=posterior.root @ axes[:, :, ::-1])
+        # The values and slopes of any number of markers move a linear log hazard in only two directions.
+        flat = (along < _FLAT_SD) & ~self.curved.any()
+        nodes, log_weights = _nodes(orders, int((~flat).sum()) - len(orders))
+        nodes = np.pad(nodes, ((0, 0), (0, flat.sum())))
+        return _Rule(importance, sds(of_hazards).max(initial=0.0), flat, nodes, log_weights)
 
     def _expected(self, moments: Moments, rule: _Rule, new: bool) -> list[Array]:
         """The scores of subjects who have had no event so far; and at an event, of those who have each cause now."""
-        hazards, posterior, count = self.hazards, self._turned(moments, rule, new), moments.times.size
+        hazards, count = self.hazards, moments.times.size
+        posterior = self.measurements.posterior(moments.normals, moments.visits, moments.noise, new, rule.importance)
         middles, now = self.cells.middles[: moments.cells.max() + 1], (np.arange(count), slice(None), moments.cells)
         offsets = posterior.offset[:, None] + rule.nodes @ posterior.root.mT
         # Columns are by subject, node, cell and column.
@@ -203,7 +213,7 @@ class Scores:
             baselines[:, :, : middles.size] = -(weights[:, None] @ spent)[:, :, 0].transpose(1, 0, 2)
             if cause is not None:
                 baselines[np.arange(count), cause, moments.cells] += 1
-            square = (weights @ squares).reshape(posterior.root.shape)
+            square = (weights @ squares).reshape(posterior.root.shape) + np.diag(rule.flat)
             mixed = self.measurements.scores(moments.normals, posterior, weights @ rule.nodes, square)
             for change, values in zip(self.mean_changes, moved, strict=True):
                 mixed[:, change.place] += (by_cause(values) * hazards.coefficients[:, None]).sum(axis=(0, 2))
