@@ -84,6 +84,42 @@ def test_frailty_pulls_the_marginal_ratio_toward_one(steps, link):
     assert ("same for every subject" in result["interpretation"]) == (not steps)
 
 
+def test_a_step_that_subjects_cross_in_time():
+    """A subject at z has the hazard exp(α) from the time (0.5 − z) / slope on, over that of the mean subject."""
+    z, t = special.ndtri((np.arange(2000) + 0.5) / 2000)[:, None], np.linspace(0, 6, 25)
+
+    def survival(alpha, slope, rate, times):
+        stepped = np.clip((0.5 - z) / slope, 0, times)
+        early = np.minimum(times, 2.5)
+        before, after = np.minimum(stepped, early), np.maximum(stepped - early, 0)
+        total = before + (early - before) * math.exp(alpha) + after * math.exp(-alpha) + times - early - after
+        return np.exp(-rate * total).mean(axis=0)
+
+    def curves(alpha):
+        rate = optimize.brentq(lambda rate: survival(alpha, 0.2, rate, np.array([9.0]))[0] - 0.5, 1e-3, 9)
+        return np.array([survival(alpha, slope, rate, t) for slope in (0.2, 0.1)])
+
+    def power(alpha, subjects):
+        alive, followed = curves(alpha), np.minimum((6 - t) / 2, 1)
+        events = -np.diff(alive) * (followed[1:] + followed[:-1]) / 2
+        return large_sample_power(np.stack([events, -np.diff(alive * followed) - events], axis=2), subjects, -1, 0.025)
+
+    stepped = term(normal(1.5, 0.3), basis={"kind": "steps", "knots": [1]})
+    result = arms(terms=[stepped], populations=[LEVELS_ONLY], events=[800])
+    (row,), (nodes, weights) = result["design"], np.polynomial.hermite_e.hermegauss(3)
+    assert figures(result)[:2] == pytest.approx(curves(1.5)[:, 12], abs=result["marginal_error"])
+    assert row["power"] == pytest.approx(power(1.5, row["subjects"]), abs=0.003)
+    wanted = np.average([power(1.5 + 0.3 * node, row["subjects"]) for node in nodes], weights=weights)
+    assert row["assurance"] == pytest.approx(wanted, abs=0.005)
+    assert row["assurance_error"] < 0.005
+
+
+def test_an_assurance_that_cannot_be_found_is_refused():
+    error = refusal("arms", **BODY | {"terms": [term(normal(25, 1))], "populations": [LEVELS_ONLY], "events": [350]})
+    assert error["code"] == "accuracy_not_reached"
+    assert "within 0.02" in error["message"]
+
+
 def test_a_binary_covariate_and_its_product_with_the_treatment():
     terms = [
         covariate("treated", fixed(-0.2)),

@@ -95,6 +95,23 @@ def test_rare_events_and_no_association_have_a_closed_form(name):
     assert found["schedules"][0]["visits_per_subject"] == pytest.approx(attended, rel=1e-3)
 
 
+@pytest.mark.parametrize("seed", [1002, 1009, 1016, 1055, 1062])
+def test_the_error_estimate_covers_a_feature_that_grows_within_each_cell_of_time(seed):
+    rng = np.random.default_rng(seed)
+    visits = np.sort(rng.uniform(0, 4, rng.integers(3, 9))).tolist()
+    trial = TRIAL | {"visits": visits, "median_time": 10 ** rng.uniform(3, 4), "dropout_rate": rng.uniform(0, 0.3)}
+    population = MARKER | {"residual_sd": rng.uniform(0.1, 1.2)}
+    (row,) = design(linked(0, feature="area"), trial=trial, populations=[population])["design"]
+    wanted = without_association(FEATURES["area"][1], population, trial)
+    assert row["standard_error"] == pytest.approx(wanted, abs=row["error_estimate"])
+
+
+def test_markers_without_an_association_cost_another_nothing():
+    others = [linked(0, marker=marker, name=marker) for marker in "no"]
+    found = one_event(*others, linked(1.2, **VALUE), populations=[MARKER | {"marker": marker} for marker in "mno"])
+    assert found == pytest.approx(1.19, rel=0.025)
+
+
 def test_a_curved_link_of_a_marker_without_error_has_its_own_variance():
     """With m normal of mean 0.5 and SD 1, var(m²) = 2 + 4 × 0.5² and var(exp m) = (e − 1) e²."""
     populations = [INTERCEPT_ALONE | {"mean": [0.5, 0], "residual_sd": 0}]
@@ -190,7 +207,13 @@ def test_a_schedule_has_the_answer_that_it_would_have_as_the_trials_own():
 @pytest.mark.parametrize("visits", [[0, 1], [0, 1, 2, 12]])
 def test_two_visits_and_unattended_ones_are_pointed_out(visits):
     assert "visit_schedule" in codes(design(linked(0.3), trial=TRIAL | {"visits": visits}), "warning")
-    assert not codes(design(linked(0.3)))
+    assert not codes(design(linked(0.3), events=[100]))
+
+
+def test_a_handful_of_events_and_a_dropout_rate_in_percent_are_pointed_out():
+    strong = design(linked(1.2), events=[100], effect_coefficient=1.2, power=0.8)
+    assert codes(strong, "warning") == {"limited_accuracy"}
+    assert codes(design(linked(0), events=[100], trial=TRIAL | {"dropout_rate": 2}), "warning") == {"heavy_dropout"}
 
 
 def test_a_cohorts_columns_are_differences_from_the_mean_subject():
@@ -232,6 +255,7 @@ MANY = [linked(0.1, marker=f"m{place}", name=f"m{place}") for place in range(9)]
         ([linked(1, **SLOPE)], visited(0), INVALID, "trial.visits", "cannot identify a slope"),
         (ONE, visited(1, 1, 1), INVALID, "trial.visits", "cannot identify a slope"),
         (ONE, visited(0, 365, 730), INVALID, "trial.visits", "Nobody is still followed at 2"),
+        (ONE, {"trial": TRIAL | {"dropout_rate": 20}}, INVALID, "trial.visits", "the dropout_rate"),
         (ONE, {"schedules": [{"visits": [0]}]}, INVALID, "schedules[0].visits", "cannot identify a slope"),
         (ONE, visited(0) | {"populations": [INTERCEPT_ALONE]}, INVALID, "trial.visits", "measurement error"),
         (ONE, {"trial": TRIAL | {"visits": None}}, INVALID, "trial.visits", "Give the visits"),

@@ -23,6 +23,8 @@ _ENOUGH_WORK = 60_000_000
 # SD that it takes, the step between subjects in SDs, and the most subjects, which binds beyond two dimensions.
 _TIERS = [(3.0, 0.72, 256), (6.0, 0.38, 1024), (math.inf, 0.2, 2048)]
 _RADIUS = 5.0
+# With steps, the arms differ only in the few subjects whom treatment keeps from a step, so many more are needed.
+_SUBJECTS_FOR_STEPS = 2048
 # A draw whose log hazard ratios go beyond this is scaled back. Its outcomes are as certain, and rounding spares them.
 _LARGEST_LOG_RATIO = 1e8
 _CELLS_AT_ONCE = 200_000
@@ -100,6 +102,8 @@ class _Trials:
         for tier in np.unique(tiers):
             _, step, most = _TIERS[tier]
             count = min(ball_volume(dimension, _RADIUS) / step**dimension, most)
+            if self.cohort.jumps:
+                count = _SUBJECTS_FOR_STEPS * (8 if finest else 1)
             effects, weights = self.cohort.subjects(count, _RADIUS, seed)
             own = draws[tiers == tier]
             at_once = max(_CELLS_AT_ONCE // (self.control.times.size * weights.size), 16)

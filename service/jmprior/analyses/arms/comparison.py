@@ -35,6 +35,8 @@ _MOST_UNDEFINED = 1e-4
 # The errors beyond which a finding says that the usual accuracy was not reached.
 _USUAL_ERROR, _USUAL_ASSURANCE_ERROR = 1e-5, 0.01
 _USUAL_DRIFT_ERROR = 0.01
+# A power or an assurance that may be off by more than this is refused.
+_WORST_POWER_ERROR = 0.02
 _FEW_EVENTS, _FEW_SUBJECTS = 20, 40
 # A smaller drift than this is rounding. It would take more than 1e16 subjects to detect.
 _NO_DRIFT = 1e-8
@@ -130,6 +132,7 @@ def compare_arms(
     findings = [
         *common_findings(specification, contrasts),
         *null_figures(specification, contrasts.differences, summaries, lambda row: f"time {times[row]:g}", "at"),
+        *trial.findings(),
         *_unread_shifts(arms, end),
         *_marginal_findings(population, times),
         *_design_findings(design, population, chosen=sizing.direction is not None),
@@ -203,8 +206,24 @@ def _design(specification: Specification, arms: Arms, medians: Array, population
         events_needed = max(math.ceil(needed * per_subject), 1)
         subjects_needed = 2 * math.ceil(events_needed / per_subject / 2)
     power = log_rank.power(*test)
-    averaged = assurance(arms, specification.prior, medians, test, power)
-    return Design(direction, level, events, test.subjects, power, *averaged, wanted, events_needed, subjects_needed)
+    sizes = np.append(test.subjects, subjects_needed or [])
+    off = log_rank._replace(drift=log_rank.drift + population.drift_error)
+    _require_accurate("power", np.abs(off.power(sizes, test.sign, level) - log_rank.power(sizes, test.sign, level)))
+    averaged, errors = assurance(arms, specification.prior, medians, test, power)
+    _require_accurate("assurance", errors)
+    return Design(
+        direction, level, events, test.subjects, power, averaged, errors, wanted, events_needed, subjects_needed
+    )
+
+
+def _require_accurate(figure: str, errors: Array) -> None:
+    if not (errors <= _WORST_POWER_ERROR).all():
+        message = (
+            f"The {figure} could not be found to within {_WORST_POWER_ERROR:g}. Subjects' hazards differ too widely, or "
+            "the arms differ in too few of them. Check the units of the priors and the populations. Without events and "
+            "power, the survival curves and the hazard ratios are still given."
+        )
+        raise Refusal("accuracy_not_reached", message, "terms")
 
 
 def _clear_drift(population: Marginal) -> float:

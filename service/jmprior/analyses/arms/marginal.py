@@ -14,6 +14,8 @@ from jmprior.core.trials.survival import TimeGrid
 
 # Successive rules must agree this well in survival and in the log hazard ratio, and relatively in the drift.
 _TOLERANCE, _DRIFT_TOLERANCE = 8e-6, 5e-4
+# With steps the drift converges slowly. This much moves a power by 0.002 at most.
+_STEPS_DRIFT_TOLERANCE = 2.5e-3
 # With a larger error than these, survival is refused and a hazard ratio is null.
 _WORST_SURVIVAL, _WORST_LOG_RATIO = 5e-3, 1e-2
 # After the first two rules, none is begun that would take the work beyond this, which is a few seconds.
@@ -24,7 +26,7 @@ _MOST_SPLIT_TIMES = 128
 def marginal(arms: Arms, coefficients: Array, at: Array, undefined: float) -> Marginal:
     """`undefined` is the share of subjects outside a link's domain, which no rule can improve on."""
     root = arms.root_for(coefficients, np.append(TimeGrid.of(arms.cohort, 24, 2, at).nodes, at))
-    refined, tolerance = partial(_refined, coefficients, bool(arms.kinks)), max(_TOLERANCE, undefined)
+    refined, tolerance = partial(_refined, arms, coefficients), max(_TOLERANCE, undefined)
     if arms.kinks and root.shape[1] in (1, 2) and at.size <= _MOST_SPLIT_TIMES:
         test, _ = refined(partial(SharedRule, arms, root, at[:0]), math.inf)
         found, ratio_errors = refined(partial(SplitRule, arms, root, at, test.log_rank), tolerance)
@@ -44,11 +46,12 @@ def marginal(arms: Arms, coefficients: Array, at: Array, undefined: float) -> Ma
 
 
 def _refined(
-    coefficients: Array, kinked: bool, rule_of: Callable[[Level], SharedRule | SplitRule], tolerance: float
+    arms: Arms, coefficients: Array, rule_of: Callable[[Level], SharedRule | SplitRule], tolerance: float
 ) -> tuple[Marginal, Array]:
     """The finest result with the errors of its survivals and its drift, and those of its log hazard ratios."""
     # At a kink the error wanders, and two rules can agree by chance. So there three are compared.
     results: list[Marginal] = []
+    kinked, drift_tolerance = bool(arms.kinks), _STEPS_DRIFT_TOLERANCE if arms.cohort.jumps else _DRIFT_TOLERANCE
     compared, spent = 3 if kinked else 2, 0.0
     for level in LEVELS:
         rule = rule_of(level)
@@ -60,7 +63,7 @@ def _refined(
         found, ratio_errors = _with_errors(results[-compared:])
         # A smooth link's ratio that is still far off by now has no limit, as when the hazard at time 0 has no mean.
         open_ratios = ratio_errors[(ratio_errors <= _WORST_LOG_RATIO) | (level.number < 3) | kinked]
-        drift_settled = found.drift_error <= _DRIFT_TOLERANCE * abs(found.log_rank.drift) + 1e-9
+        drift_settled = found.drift_error <= drift_tolerance * abs(found.log_rank.drift) + 1e-9
         if drift_settled and found.error <= tolerance and (open_ratios <= tolerance).all():
             break
     return _with_errors(results[-compared:])

@@ -99,6 +99,7 @@ class SharedRule:
         cohort, trial, dimension = arms.cohort, arms.trial, root.shape[1]
         count = min(ball_volume(dimension, level.radius) / level.step**dimension, 4096 * 3**level.number)
         count = max(count, 256 * 2**level.number) if arms.kinks else count
+        count = 1024 * 2**level.number if cohort.jumps else count
         subjects = cohort.subjects(count, level.radius, level.number, root, crowded=level.number > 2 and dimension <= 3)
         grid = TimeGrid.of(cohort, _CELLS, level.order, at)
         # The test takes its own times, so that a design does not depend on the times that were asked for.

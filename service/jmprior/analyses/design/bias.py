@@ -48,25 +48,33 @@ def median_bias(prior: Mixture, errors: Array, effects: Array) -> Array:
 def _bias(prior: Mixture, errors: Array, effects: Array) -> Array:
     centers = effects / errors[:, None]
     row, middle = _first_panels(centers)
-    half, total = np.full(row.size, _WIDTH / 2), np.zeros(centers.shape)
+    half, total = _WIDTH / 2, np.zeros(centers.shape)
     for _ in range(_MOST_ROUNDS):
-        z = middle[:, None] + half[:, None] * _NODES
+        z = middle[:, None] + half * _NODES
         medians = posterior_medians(prior, z.ravel(), np.repeat(errors[row], _NODES.size)).reshape(z.shape)
         apart = middle[:, None] - centers[row]
         most_weight = 2 * half * NORMAL.pdf(np.maximum(np.abs(apart).min(axis=1) - half, 0.0))
         # The medians' own rounding is no reason to split.
         roughness = np.abs(medians @ _LAST_TERMS).max(axis=1) - 1e-10 * np.abs(medians).max(axis=1)
         done = roughness * most_weight <= _TOLERANCE
-        density = NORMAL.pdf(apart[done, :, None] + half[done, None, None] * _NODES)
-        work.spend(work.Cost.QUADRATURE_ROUND + density.size / 4)
-        weighted = (medians - z)[done] * half[done, None] * _WEIGHTS
-        np.add.at(total, row[done], np.einsum("pen,pn->pe", density, weighted))
+        work.spend(work.Cost.QUADRATURE_ROUND + apart[done].size * _NODES.size / 4)
+        own = _against_normal(apart[done], half * _NODES, (medians - z)[done] * half * _WEIGHTS)
+        total += (row[done] == np.arange(errors.size)[:, None]) @ own
         if done.all():
             return total * errors[:, None]
-        row, middle, half = np.tile(row[~done], 3), middle[~done], half[~done] / 3
-        middle, half = np.concatenate([middle - 2 * half, middle, middle + 2 * half]), np.tile(half, 3)
+        row, middle, half = np.tile(row[~done], 3), middle[~done], half / 3
+        middle = np.concatenate([middle - 2 * half, middle, middle + 2 * half])
     message = "The bias cannot be integrated to six digits. Set include_bias to false to leave it out."
     raise Refusal("accuracy_not_reached", message, "include_bias")
+
+
+def _against_normal(apart: Array, offsets: Array, values: Array) -> Array:
+    """Σ values × φ(apart + offset) over each panel's nodes, for each effect. `apart` is by panel and effect."""
+    # The exponent −(a + x)² / 2 is a product of two small matrices, which is the quickest way to fill so large an array.
+    powers = np.stack([np.ones(apart.size), apart.ravel(), apart.ravel() ** 2], axis=1)
+    density = powers @ np.array([NORMAL.logpdf(offsets), -offsets, np.full(offsets.size, -0.5)])
+    np.exp(density, out=density)
+    return (density.reshape(*apart.shape, offsets.size) @ values[:, :, None])[:, :, 0]
 
 
 def _first_panels(centers: Array) -> tuple[Index, Array]:

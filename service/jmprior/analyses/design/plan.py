@@ -1,7 +1,7 @@
 """Everything that a design answer holds, for each number of events."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ from jmprior.core.arrays import Array
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
+
+_FEW_EVENTS = 30
 
 
 class Goals(NamedTuple):
@@ -125,4 +127,16 @@ def design_of_trial(
     for schedule, other in zip(planned.schedules[1:], designs[1:], strict=True):
         new = [finding for finding in other.findings if finding not in first.findings]
         findings += [each._replace(message=f"For the visits {schedule.label!r}: {each.message}") for each in new]
-    return first._replace(findings=first.findings + findings, schedules=designs)
+    return first._replace(findings=[*first.findings, *findings, *_few_events(first)], schedules=designs)
+
+
+def _few_events(found: Design) -> Iterator[Finding]:
+    """A strong association seems to need only a handful of events, to which no joint model can be fitted."""
+    needed = [each for each in (found.events_needed, found.bayes_events_needed) if each]
+    for sizes, path in ((found.events, "events"), (needed, "power")):
+        if min(sizes, default=math.inf) < _FEW_EVENTS:
+            message = (
+                f"These are large-sample figures. With fewer than {_FEW_EVENTS} events a joint model may not converge, "
+                "and its power can be much lower. Plan for more, or confirm such a design by simulation."
+            )
+            yield Finding("limited_accuracy", "warning", path, message)

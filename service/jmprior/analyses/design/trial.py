@@ -68,7 +68,7 @@ def information_in(
     if not events_per_subject > _FEWEST_EVENTS_PER_SUBJECT:
         message = "Almost no subject has an event within this trial. Check median_time and dropout_rate."
         raise Refusal("invalid_request", message, "trial")
-    findings += _unread_follow_ups(hazards.cohort)
+    findings += [*planned.trial.findings(), *_unread_follow_ups(hazards.cohort)]
     measured = [(each, Measurements(hazards.cohort, each.visits, each.path)) for each in planned.schedules]
     found = []
     for schedule, measurements in work.each(measured):

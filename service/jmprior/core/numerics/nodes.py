@@ -37,6 +37,15 @@ def ball_volume(dimension: int, radius: float) -> float:
     return float(math.pi ** (dimension / 2) / math.gamma(dimension / 2 + 1) * radius**dimension)
 
 
+def sobol_normal_nodes(dimension: int, count: float, seed: int) -> tuple[Array, Array]:
+    """About `count` of Sobol's points for independent standard normals, with equal weights."""
+    points = special.ndtri(sobol(dimension, 2 ** round(math.log2(count)), seed))
+    if len(points) >= 16 * dimension:  # With exact means and covariances, much of the error goes.
+        points -= points.mean(axis=0)
+        points = points @ np.linalg.inv(np.linalg.cholesky(points.T @ points / len(points))).T
+    return points, np.full(len(points), 1 / len(points))
+
+
 def normal_nodes(dimension: int, count: float, radius: float, seed: int, crowded: bool = False) -> tuple[Array, Array]:
     """About `count` points (rows) for independent standard normals, and weights that add up to 1.
 
@@ -49,11 +58,7 @@ def normal_nodes(dimension: int, count: float, radius: float, seed: int, crowded
     radius = _CORE * math.asinh(radius / _CORE) if crowded else radius
     step = (ball_volume(dimension, radius) / count) ** (1 / dimension) if dimension <= _MOST_GRID_DIMENSIONS else np.inf
     if step > _WIDEST_STEP / (1 + crowded) and dimension > 1:
-        points = special.ndtri(sobol(dimension, 2 ** round(math.log2(count)), seed))
-        if len(points) >= 16 * dimension:  # With exact means and covariances, much of the error goes.
-            points -= points.mean(axis=0)
-            points = points @ np.linalg.inv(np.linalg.cholesky(points.T @ points / len(points))).T
-        return points, np.full(len(points), 1 / len(points))
+        return sobol_normal_nodes(dimension, count, seed)
     random, reach = np.random.default_rng(seed), math.ceil(radius / step)
     grid = np.indices((2 * reach + 1,) * dimension).reshape(dimension, -1).T - reach
     points = step * (grid + random.random(dimension) - 0.5)

@@ -14,10 +14,10 @@ from jmprior.core.checks.populations import Population, by_marker
 from jmprior.core.contrasts.trajectories import Polynomial, feature_over_time
 from jmprior.core.errors import Refusal
 from jmprior.core.limits import MAGNITUDE
-from jmprior.core.numerics.nodes import normal_nodes
+from jmprior.core.numerics.nodes import normal_nodes, sobol_normal_nodes
 from jmprior.core.terms.domains import domain
 from jmprior.core.terms.model import Model
-from jmprior.core.terms.steps import evaluate
+from jmprior.core.terms.steps import evaluate, inputs_giving
 from jmprior.core.trials.trial import Trial
 from jmprior.core.units import DAYS_PER
 from jmprior.core.wording import number
@@ -28,6 +28,7 @@ UNTREATED: Shifts = MappingProxyType({})
 
 _LINES = [Polynomial(line) for line in np.eye(2)]
 _MOST_BINARY = 6
+_BISECTIONS = 40
 
 
 class Subjects(NamedTuple):
@@ -77,6 +78,12 @@ class Cohort:
             raise Refusal("limit_exceeded", f"The limit is {_MOST_BINARY} covariates with a share.", "populations")
         # The normal effects, in one row, are root @ (standard normals).
         self.root = self._root()
+        # For each term whose link is in steps, the levels of its feature at which it jumps.
+        self.jumps = {
+            index: [level for knot in term.basis.knots for level in inputs_giving(term.transform, knot)]
+            for index, term in enumerate(model.terms)
+            if term.basis and term.basis.name == "steps"
+        }
 
     def _root(self) -> Array:
         size, directions = 2 * len(self.markers), []
@@ -99,6 +106,9 @@ class Cohort:
         `root` replaces the cohort's own, for a caller who knows that only some directions matter.
         """
         root = self.root if root is None else root
+        # A grid gains nothing on an integrand that jumps, and spends most of its points in the tails.
+        if self.jumps and root.shape[1]:
+            return self.subjects_at(*sobol_normal_nodes(root.shape[1], count, seed), root)
         return self.subjects_at(*normal_nodes(root.shape[1], count, radius, seed, crowded), root)
 
     def subjects_at(self, normals: Array, weights: Array, root: Array) -> Subjects:
@@ -204,14 +214,31 @@ class Cohort:
         """How many of a term's time units make one of the trial's."""
         return DAYS_PER[self.trial.time_unit] / DAYS_PER[self.model.terms[index].time_unit or self.trial.time_unit]
 
-    def breaks(self) -> Array:
-        """The times at which every subject's columns may bend or jump: lags, windows and knots in time."""
+    def breaks(self, until: float) -> Array:
+        """The times before `until` at which every subject's columns may bend or jump.
+
+        These are lags, windows and knots in time, and where the mean subject, to whom all are compared, takes a step.
+        """
         times = [
             each / self.per_term_time(index)
             for index, term in enumerate(self.model.terms)
             for each in (term.lag, term.lag + (term.window or 0.0), *(term.over_time.breaks if term.over_time else ()))
         ]
-        return np.unique([each for each in times if each > 0])
+        times += [time for index in self.jumps for time in self._mean_steps(index, until)]
+        return np.unique([each for each in times if 0 < each < until])
+
+    def _mean_steps(self, index: int, until: float) -> Array:
+        """The times at which the mean subject's feature crosses one of its `jumps`, by bisection."""
+        times, levels = np.linspace(0.0, until, 257), np.array(self.jumps[index])
+        above = self.feature(index, times)[0] >= levels[:, None]
+        level, cell = np.nonzero(np.diff(above))
+        lower, upper = times[cell], times[cell + 1]
+        for _ in range(_BISECTIONS if cell.size else 0):
+            middle = (lower + upper) / 2
+            crossed = (self.feature(index, middle)[0] >= levels[level]) != above[level, cell]
+            lower, upper = np.where(crossed, lower, middle), np.where(crossed, middle, upper)
+        # A subject who starts on a knot has not stepped.
+        return upper[lower > 0]
 
 
 def _require_supported(model: Model) -> None:

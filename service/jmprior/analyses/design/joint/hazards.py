@@ -116,7 +116,8 @@ class Cells(NamedTuple):
         cohort = hazards.cohort
         # What an event says jumps at each visit, and most at the first few.
         marks = np.unique(visits)[:_FIRST_VISITS]
-        edges = TimeGrid.of(cohort, count + math.ceil(cohort.breaks().size * count / 8), 1, marks).edges
+        breaks = cohort.breaks(cohort.trial.duration)
+        edges = TimeGrid.of(cohort, count + math.ceil(breaks.size * count / 8), 1, marks).edges
         edges = edges[edges <= cohort.trial.duration]
         # Under a strong association the frailest have their events over many decades of time, in order of risk. One
         # baseline for all of them would credit the coefficient with what a free baseline absorbs.

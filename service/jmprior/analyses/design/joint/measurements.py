@@ -45,7 +45,7 @@ class Measurements:
         self.times = np.minimum(visits[attended & bool(self.places)], cohort.trial.duration)
         _require_residual_sds(cohort, self.places)
         for place in self.places:
-            _require_enough(cohort, place, self.times, visits.size, path)
+            _require_enough(cohort, place, self.times, visits, path)
         self._duration = cohort.trial.duration
         roots = cohort.root.reshape(len(cohort.markers), 2, -1)
         # Which of the cohort's normals are latent, and what each adds to the effects.
@@ -146,16 +146,16 @@ def _require_residual_sds(cohort: Cohort, measured: list[int]) -> None:
             raise Refusal("invalid_request", message, path)
 
 
-def _require_enough(cohort: Cohort, place: int, times: Array, stated: int, path: str) -> None:
+def _require_enough(cohort: Cohort, place: int, times: Array, stated: Array, path: str) -> None:
     marker, population, trial = cohort.markers[place], cohort.populations[place], cohort.trial
-    if not stated:
+    if not stated.size:
         raise Refusal("invalid_request", f"{marker} is latent. Give the visits at which it is measured.", path)
     late = ""
-    if times.size < stated:
-        late = (
-            f" Nobody is still followed at {stated - times.size} of them: the trial ends {number(trial.duration)} "
-            f"{trial.time_unit}s after the first entry."
-        )
+    if times.size < stated.size:
+        cause = f"the trial ends {number(trial.duration)} {trial.time_unit}s after the first entry"
+        if (stated < trial.duration).sum() > times.size:
+            cause = f"the dropout_rate, a hazard of {number(trial.dropout_rate)} per {trial.time_unit}, leaves no one"
+        late = f" Nobody is still followed at {stated.size - times.size} of them: {cause}."
     reads_slope = any(term.feature.time_power < 0 for term in cohort.model.terms if term.marker == marker)
     if (population.root[1].any() or reads_slope) and np.unique(times).size < 2:
         message = f"These visits cannot identify a slope: {marker} must be measured at two different times at least."

@@ -13,8 +13,6 @@ from jmprior.analyses.design.joint.measurements import Measurements
 from jmprior.analyses.design.joint.sampling import SCRAMBLES, Moments
 from jmprior.core import work
 from jmprior.core.arrays import Array, Mask
-from jmprior.core.terms.bases import BasisColumn
-from jmprior.core.terms.steps import Step
 from jmprior.core.trials.cohort import Shifts
 
 # Moments are taken in this many groups by time, each with the nodes that it needs, and so many numbers at once.
@@ -69,7 +67,13 @@ class Scores:
         latent = [[each for each in model.factors(place) if not each.covariate] for place in range(len(model.columns))]
         # The columns that are not linear in a subject's random effects.
         self.curved = np.array([len(own) > 1 or not all(each.linear for each in own) for own in latent])
-        jumps = [any(_jumps_at_knots(step) for each in own for step in each.transform) for own in latent]
+        stepped = {
+            place
+            for index in self.cohort.jumps
+            if not model.terms[index].covariate
+            for place in model.columns_of[index]
+        }
+        jumps = [place in stepped or column.partner in stepped for place, column in enumerate(model.columns)]
         # Gauss's rule converges slowly across a jump, so a column that has one counts for more in choosing the nodes.
         self.roughness = np.where(jumps, 3.0, 1.0)
         self.mean_changes = self._mean_changes() if self.curved.any() or model.has_interactions else []
@@ -221,10 +225,6 @@ class Scores:
             return np.hstack([coefficients, baselines.reshape(count, -1), mixed])
 
         return [score(cause) for cause in (None, *range(len(at_event)))]
-
-
-def _jumps_at_knots(step: Step) -> bool:
-    return isinstance(step, BasisColumn) and step.basis.name == "steps"
 
 
 @cache
