@@ -30,12 +30,13 @@ def report():
         off = max(abs(their - row["bayes_power"]) for their, row in pairs)
         assert off < 0.01, off
         table = []
-        for extra, include_bias in (("", False), (", and for jmprior the bias too", True)):
+        # oc1S finds no bias, so only the first row compares one job.
+        for extra, include_bias, goal in (("", False, "10×"), (", and for jmprior the bias too", True, "None")):
             request = REQUEST | {"include_bias": include_bias}
             theirs, ours = alternating(
                 lambda: run_peer(peer, REQUEST)["seconds"],
                 lambda request=request: median_round_trip(service.url, "design", request),
             )
             work, name = f"20 sizes by 21 effects under a robust mixture{extra}", f"RBesT `oc1S` (off by {off:.1e})"
-            table.append((work, name, ms(theirs), ms(ours), f"{theirs / ours:.1f}×", "10×"))
+            table.append((work, name, ms(theirs), ms(ours), f"{theirs / ours:.1f}×", goal))
     print_table(["Work", "Peer", "Peer's", "jmprior's", "Ratio", "Goal"], table)

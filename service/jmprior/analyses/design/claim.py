@@ -4,6 +4,7 @@ import math
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.blocks import IndependentBlocks, SingleBlock
@@ -107,6 +108,11 @@ def chance_above(prior: Mixture, errors: Array, bounds: Array) -> Array:
     """P(estimate > bound) for each standard error. Before the trial, the estimate is the coefficient plus its error."""
     if not errors.size:
         return errors
+    bases, means, sds, weights = zip(*prior.components, strict=True)
+    # The general sum below gives the same, but setting it up would be a tenth of the usual request's time.
+    if all(base is NORMAL for base in bases):
+        chances = special.ndtr((np.array(means) - bounds[:, None]) / np.hypot(sds, errors[:, None]))
+        return np.minimum(chances @ weights, 1.0)  # type: ignore[no-any-return]
     with_error = IndependentBlocks([SingleBlock((0,), prior), SingleBlock((1,), Mixture.of(NORMAL))])
     estimates = with_error.project(np.column_stack([np.ones(errors.size), errors]))
     return estimates.tails(bounds[:, None])[1][:, 0]
