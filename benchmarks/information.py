@@ -10,17 +10,24 @@ from jmprior.operations.registry import execute
 from tests.planned_trials import MARKER, SLOPE, TRIAL, VALUE, asked, linked
 
 _SPLINE = {"kind": "natural_spline", "knots": [0, 1, 2], "boundary": [-1.5, 3.5]}
-_THREE = ("m", "n", "o")
+
+
+def _markers(count, coefficient):
+    names = [f"m{place}" for place in range(count)]
+    terms = (linked(coefficient, marker=name, name=name) for name in names)
+    return asked(*terms, populations=[MARKER | {"marker": name} for name in names])
+
+
 REQUESTS = {
     "A value, at a hazard ratio of 3.5 per SD": asked(linked(1.25, **VALUE)),
     "The same, with 300 visits": asked(linked(1.25, **VALUE), trial=TRIAL | {"visits": [k / 50 for k in range(300)]}),
     "The same, with 3 subjects in 100 having an event": asked(linked(1.25, **VALUE), trial=TRIAL | {"median_time": 60}),
     "A slope beside a value": asked(linked(1.1, **VALUE), linked(2, **SLOPE)),
     "A spline with four coefficients": asked(linked(0.8, name="curve", basis=_SPLINE), term="curve[2]"),
-    "Three markers": asked(
-        *(linked(0.7, marker=marker, name=marker) for marker in _THREE),
-        populations=[MARKER | {"marker": marker} for marker in _THREE],
-    ),
+    "Three markers": _markers(3, 0.7),
+    "Eight markers": _markers(8, 0.5),
+    "A value, at a hazard ratio of 20 per SD": asked(linked(3, **VALUE)),
+    "A value, at a hazard ratio of 150 per SD": asked(linked(5, **VALUE)),
 }
 
 

@@ -16,7 +16,7 @@ from validation.oracle.precision import Json
 
 Array = NDArray[np.float64]
 # A baseline of few pieces credits a coefficient with some of what a free one absorbs: with 12, a standard error can
-# be 5% too small. So the information is found with many. One trial has too few events for those, and is fitted with few.
+# be 5% too small. So the information is found with many. One trial has too few events for those, so its fit has few.
 _MANY_PIECES, _FEW_PIECES = 40, 12
 
 
@@ -248,7 +248,9 @@ class Likelihood:
             spent *= weights[:, :, None]
             own = event * (self.at_end * weights).sum(axis=2) - np.einsum("cnqt,nqt->cn", self.along, spent)
             for_alpha += has * own.T
-            for_baseline.append(event[:, None] * self.ended_in - spent.sum(axis=1).reshape(-1, self.pieces, 2).sum(axis=2))
+            for_baseline.append(
+                event[:, None] * self.ended_in - spent.sum(axis=1).reshape(-1, self.pieces, 2).sum(axis=2)
+            )
         spread = np.linalg.inv(precision) - (deviation * weights[:, :, None]).transpose(0, 2, 1) @ deviation
         for_precision = (spread * (1 - np.eye(len(mean)) / 2))[:, *self.upper]
         for_sd = averaged(squares) - self.xx[:, :1, 0]

@@ -219,9 +219,9 @@ def _design(specification: Specification, arms: Arms, medians: Array, population
 def _require_accurate(figure: str, errors: Array) -> None:
     if not (errors <= _WORST_POWER_ERROR).all():
         message = (
-            f"The {figure} could not be found to within {_WORST_POWER_ERROR:g}. Subjects' hazards differ too widely, or "
-            "the arms differ in too few of them. Check the units of the priors and the populations. Without events and "
-            "power, the survival curves and the hazard ratios are still given."
+            f"The {figure} could not be found to within {_WORST_POWER_ERROR:g}. Subjects' hazards differ too widely, "
+            "or the arms differ in too few of them. Check the units of the priors and the populations. Without events "
+            "and power, the survival curves and the hazard ratios are still given."
         )
         raise Refusal("accuracy_not_reached", message, "terms")
 

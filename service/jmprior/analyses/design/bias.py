@@ -70,11 +70,11 @@ def _bias(prior: Mixture, errors: Array, effects: Array) -> Array:
 
 def _against_normal(apart: Array, offsets: Array, values: Array) -> Array:
     """Σ values × φ(apart + offset) over each panel's nodes, for each effect. `apart` is by panel and effect."""
-    # The exponent −(a + x)² / 2 is a product of two small matrices, which is the quickest way to fill so large an array.
+    # The exponent −(a + x)² / 2 is a product of two small matrices, which fills so large an array fastest.
     powers = np.stack([np.ones(apart.size), apart.ravel(), apart.ravel() ** 2], axis=1)
     density = powers @ np.array([NORMAL.logpdf(offsets), -offsets, np.full(offsets.size, -0.5)])
     np.exp(density, out=density)
-    return (density.reshape(*apart.shape, offsets.size) @ values[:, :, None])[:, :, 0]
+    return (density.reshape(*apart.shape, offsets.size) @ values[:, :, None])[:, :, 0]  # type: ignore[no-any-return]
 
 
 def _first_panels(centers: Array) -> tuple[Index, Array]:
