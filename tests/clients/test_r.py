@@ -16,6 +16,8 @@ from tests.support import ROOT, running_service
 
 pytestmark = pytest.mark.system
 
+FILES = {path.stem.removeprefix("test-") for path in (Path(__file__).parent / "r").glob("test-*.R")}
+WITH_THEIR_OWN_SERVER = {"start", "key", "trouble", "strangers"}
 KEY = "a-key-that-is-long-enough"
 RUN_FILE = """
 results <- as.data.frame(testthat::test_file(
@@ -51,32 +53,9 @@ def test_starting_and_stopping(run_testthat):
     run_testthat("start")
 
 
-def test_printing(run_testthat, service_url):
-    run_testthat("print", JMPRIOR_URL=service_url)
-
-
-@pytest.mark.parametrize(
-    "name",
-    ["operations", "inputs", "names", "documents", "pbc", "structures", "fits", "fitted", "rstanarm", "update", "arms"],
-)
+@pytest.mark.parametrize("name", sorted(FILES - WITH_THEIR_OWN_SERVER))
 def test_against_the_service(name, run_testthat, service_url):
     run_testthat(name, JMPRIOR_URL=service_url)
-
-
-def test_a_trials_information(run_testthat, service_url):
-    run_testthat("design-trial", JMPRIOR_URL=service_url)
-
-
-def test_cover(run_testthat, service_url):
-    run_testthat("cover", JMPRIOR_URL=service_url)
-
-
-def test_batch(run_testthat, service_url):
-    run_testthat("batch", JMPRIOR_URL=service_url)
-
-
-def test_plots(run_testthat, service_url):
-    run_testthat("plots", JMPRIOR_URL=service_url)
 
 
 def test_api_key(run_testthat):
@@ -158,7 +137,3 @@ def test_the_manual_runs_and_prints_what_it_shows(run_r, service_url, tmp_path):
     assert shown
     for line in shown:
         assert line.split() in printed, line
-
-
-def test_reports_of_answers(run_testthat, service_url):
-    run_testthat("reports", JMPRIOR_URL=service_url)
