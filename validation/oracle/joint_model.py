@@ -197,10 +197,11 @@ class Likelihood:
         self.lines = np.repeat(subjects.lines[:, None], len(nodes), axis=1)
         self.lines[:, :, self.random] = center[:, None] + nodes @ np.linalg.cholesky(posterior).transpose(0, 2, 1)
 
-        # Two Gauss points in the part of each piece that a subject lived through.
+        # Gauss points in the part of each piece that a subject lived through. In short pieces one will do.
+        self.points = 1 if self.pieces > _FEW_PIECES else 2
         lengths = np.clip(subjects.time[:, None] - edges[:-1], 0, np.diff(edges))
-        t = edges[:-1, None] + lengths[:, :, None] * (0.5 + np.array([-1, 1]) / 12**0.5)
-        self.exposure = lengths.repeat(2, axis=1) / 2
+        t = edges[:-1, None] + lengths[:, :, None] * (1 + np.polynomial.legendre.leggauss(self.points)[0]) / 2
+        self.exposure = lengths.repeat(self.points, axis=1) / self.points
         self.along = truth.columns(self.lines[:, :, None], t.reshape(count, 1, -1))
         self.at_end = truth.columns(self.lines, subjects.time[:, None])
         self.ended_in = (edges[1:-1].searchsorted(subjects.time)[:, None] == np.arange(self.pieces)) * 1.0
@@ -235,7 +236,7 @@ class Likelihood:
         for place, (has, levels) in enumerate(zip(self.truth.in_cause, baseline.reshape(-1, self.pieces), strict=True)):
             event = self.subjects.cause == place
             spent = np.exp(np.tensordot(has * alpha, self.along, 1))
-            spent *= (self.exposure * np.exp(levels).repeat(2))[:, None]
+            spent *= (self.exposure * np.exp(levels).repeat(self.points))[:, None]
             log_joint += event[:, None] * np.tensordot(has * alpha, self.at_end, 1) - spent.sum(axis=2)
             causes.append((has, event, spent))
         weights = special.softmax(log_joint, axis=1)
@@ -249,7 +250,7 @@ class Likelihood:
             own = event * (self.at_end * weights).sum(axis=2) - np.einsum("cnqt,nqt->cn", self.along, spent)
             for_alpha += has * own.T
             for_baseline.append(
-                event[:, None] * self.ended_in - spent.sum(axis=1).reshape(-1, self.pieces, 2).sum(axis=2)
+                event[:, None] * self.ended_in - spent.sum(axis=1).reshape(-1, self.pieces, self.points).sum(axis=2)
             )
         spread = np.linalg.inv(precision) - (deviation * weights[:, :, None]).transpose(0, 2, 1) @ deviation
         for_precision = (spread * (1 - np.eye(len(mean)) / 2))[:, *self.upper]
