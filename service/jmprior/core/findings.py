@@ -36,6 +36,7 @@ FINDINGS: dict[str, str] = {
     "uneven_weights": "Pareto k is large, but the weights are so nearly equal that reweighting is trusted.",
     "tipping_point": "Where a conclusion changes as the prior is weakened, or that it never does.",
     "smoothed_density": "A density is a kernel estimate from draws.",
+    "heavy_dropout": "A trial loses nearly all of its subjects to dropout, so the rate may be in the wrong unit.",
     "limited_accuracy": "A figure is less accurate than usual, by about the amount that is stated.",
     "treatment_raises_hazard": "At the prior medians, the treated arm has the higher hazard.",
     "poor_fit": "The elicited prior misses some beliefs.",
