@@ -4,14 +4,14 @@ import json
 import random
 import sys
 from base64 import b64decode
-from itertools import count
+from contextlib import suppress
 
 import httpx
 import numpy as np
 import pytest
 
 from jmprior.client import Client, InProcess, ProblemError
-from jmprior.core.work import spend
+from jmprior.core.work import Budget, OverBudget, spend
 from jmprior.operations.examples import EXAMPLES
 from jmprior.operations.registry import OPERATIONS, execute
 from jmprior.schemas import limits
@@ -129,9 +129,28 @@ def test_requests_share_one_limit_on_size(monkeypatch):
 
 
 def test_a_batch_that_runs_out_of_time_keeps_the_answers_that_it_has(monkeypatch):
-    monkeypatch.setattr("jmprior.operations.batch.monotonic", count(0, 20).__next__)
-    rows = answers(*[GOOD] * 4, seconds=60)
+    clock = [0]
+    monkeypatch.setattr("jmprior.operations.batch.monotonic", lambda: clock[-1])
+    slow = replace_design(monkeypatch, lambda request: clock.append(clock[-1] + 28) or {})
+    rows = answers(*[slow] * 4, seconds=60)
     assert (statuses(rows), "limit on time" in rows[2]["body"]["detail"]) == ([200, 200, 422, 422], True)
+
+
+def test_a_request_that_would_run_past_the_time_limit_is_stopped_and_fails_alone(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr("jmprior.operations.batch.monotonic", lambda: clock[0])
+
+    def endless(request):
+        while True:
+            clock[0] += 0.1
+            # As the report does with a part that nobody asked for.
+            with suppress(OverBudget), Budget(10):
+                spend(1)
+
+    slow = replace_design(monkeypatch, endless)
+    rows = answers(GOOD, slow, GOOD, slow, GOOD, seconds=60)
+    assert (statuses(rows), "limit on time" in rows[1]["body"]["detail"]) == ([200, 422, 200, 422, 200], True)
+    assert clock[0] < 60
 
 
 def test_an_internal_error_fails_alone_and_keeps_its_text(monkeypatch):

@@ -5,6 +5,7 @@ that fails does not fail the rest. A figure or a report comes in base64. The req
 work, time and size, and those that do not fit are refused as `limit_exceeded`. A batch cannot hold a batch.
 """
 
+import math
 from base64 import b64encode
 from collections.abc import Callable, Collection
 from time import monotonic
@@ -26,10 +27,28 @@ EXAMPLE = {
     ]
 }
 
-# This share of the work is set aside, an equal part for each request, so that a costly one cannot starve the rest.
-_RESERVED_WORK = 0.25
-# No request starts after this share of the time, which leaves the rest for the last one to finish.
-_STARTING_TIME = 0.75
+# This share of the work and of the time is set aside, an equal part for each request, so that a costly one cannot
+# starve the rest.
+_RESERVED = 0.25
+# The requests have this share of the time. The rest is for the last one to reach a point where it can be stopped.
+_USABLE_TIME = 0.85
+
+
+class _OutOfTime(BaseException):
+    """No `Exception` and no `OverBudget`, which an operation may catch and then answer with a part left out."""
+
+
+class _TimedBudget(Budget):
+    """It also stops its request at a deadline, the next time that the request charges any work."""
+
+    def __init__(self, units: float, deadline: float) -> None:
+        super().__init__(units)
+        self.deadline = deadline
+
+    def require(self, units: float) -> None:
+        if monotonic() > self.deadline:
+            raise _OutOfTime
+        super().require(units)
 
 
 def _past_limit(what: str) -> Reply:
@@ -48,18 +67,20 @@ def batch(
     seconds: float,
 ) -> Reply:
     """`answer` is what answers a single request: it takes the operation's name, the parsed body and a budget."""
-    count, last_start = len(request.requests), monotonic() + _STARTING_TIME * seconds
-    reserve, room = _RESERVED_WORK * work / count, limits.BATCH_BYTES_OUT
+    count, end, room = len(request.requests), monotonic() + _USABLE_TIME * seconds, limits.BATCH_BYTES_OUT
+    work_each, seconds_each = _RESERVED * work / count, _RESERVED * _USABLE_TIME * seconds / count
     rows: list[AnswerRow] = []
     failure: Reply | None = None
     for place, sent in enumerate(request.requests):
-        budget = Budget(work - reserve * (count - 1 - place))
+        later = count - 1 - place
+        budget = _TimedBudget(work - work_each * later, _deadline(end, seconds_each, later))
         try:
             name, body = _read(sent, operations)
+            reply = _in_json(answer(name, body, budget)) if monotonic() < budget.deadline else _NO_TIME
         except ValidationError as error:
             reply = Reply.of(problems.from_validation(error, "requests", place))
-        else:
-            reply = _in_json(answer(name, body, budget)) if monotonic() < last_start else _NO_TIME
+        except _OutOfTime:
+            reply = _NO_TIME
         work -= budget.units - budget.left
         if reply.fault == OVER_BUDGET:
             reply = _NO_WORK
@@ -72,6 +93,13 @@ def batch(
     whole = Reply.answering(BatchResponse(answers=rows))
     # The first internal error goes to the log, as a single request's does.
     return whole._replace(code=failure.code, fault=failure.fault) if failure else whole
+
+
+def _deadline(end: float, seconds_each: float, later: int) -> float:
+    """It leaves each later request its part. If an earlier one was slow to stop, all share what is left equally."""
+    if end == math.inf:
+        return end
+    return end - later * min(seconds_each, (end - monotonic()) / (later + 1))
 
 
 def _read(sent: object, operations: Collection[str]) -> tuple[str, object]:
