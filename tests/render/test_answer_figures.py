@@ -9,7 +9,7 @@ from scipy import optimize, stats
 
 from tests.render.documents import Drawing, document
 from tests.render.test_figures import reader
-from tests.support import fixed, normal, refusal
+from tests.support import fixed, normal, refusal, reply_to
 from validation.drawn import panels
 from validation.evidence import gather
 from validation.operations import answer_figures
@@ -80,7 +80,8 @@ def test_a_robust_weight_adds_the_prior_as_returned():
 def test_names_stay_text(name):
     body = STUDIES | {"studies": [{"name": name, "estimate": 0.2, "se": 0.3}]}
     assert name in drawing("forest", body).texts
-    assert document("figures", figure="forest", format="png", dpi=50, **body).startswith(b"\x89PNG")
+    png = reply_to("figures", body | {"figure": "forest", "format": "png", "dpi": 50})
+    assert png.status == (422 if name == "東京大学" else 200)
 
 
 def test_the_pool_is_the_experts_mixture_and_many_experts_share_a_name():

@@ -311,7 +311,7 @@ def test_users_text_stays_text(figure, caplog):
     picture = drawing(figure, title=f"{text} 血清 \x00\u202e\uffff")
     assert f"{text} 血清 \ufffd\ufffd\ufffd" in picture.texts
     assert not list(picture.root.iter(f"{SVG}script"))
-    assert file_of(figure, title=f"{text} 血清 بيليروبين 😀", format="png", dpi=50).startswith(b"\x89PNG")
+    assert file_of(figure, title=f"{text} بيليروبين 😀", format="png", dpi=50).startswith(b"\x89PNG")
     assert not caplog.records
 
 

@@ -215,7 +215,9 @@ def test_a_priors_report_shows_the_fit_beside_it():
     assert numbers(prior)[:2] == pytest.approx(np.exp([0, -4 * Z]), abs=1e-6)
     assert numbers(f"{median} {interval}") == shown(2 * ALPHA)
     assert "prior median of 1.00" in page.text["paragraph"]
-    assert not mentions_prior(page.text["results-paragraph"])
+    of_fit, _, against_prior = page.text["results-paragraph"].partition("Whether the data conflict")
+    assert not mentions_prior(of_fit)
+    assert "other priors needs a refit" in against_prior
     assert page.rows["prior"][2][-1] == "none stated"
     assert "prior_too_wide" in page.text["findings"]
     assert "To document age" not in page.text["findings"]

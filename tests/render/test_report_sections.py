@@ -4,7 +4,9 @@ import json
 import math
 import re
 from functools import cache
+from io import BytesIO
 
+import docx
 import pytest
 from scipy import stats
 
@@ -245,3 +247,66 @@ def test_a_report_with_every_section_is_reproduced():
     assert len(page.text["paragraph"].split()) < 260
     assert "complian" not in " ".join(page.text.values()).lower()
     assert len(page.figures) == 8
+
+
+# One study and no heterogeneity: the pooled prior is the study's own N(0.15, 0.04²) per mg/dL.
+BESIDE_COVARIATES = {
+    "terms": [AGE, {"marker": "bilirubin", "unit": "mg/dL"}],
+    "contrasts": [{"label": "ten", "marker": "bilirubin", "by": 10}],
+    "studies": [{"name": "North", "estimate": 15, "se": 4, "unit": "mg/mL"}],
+    "heterogeneity": {"label": "ten", "prior": {"family": "fixed", "value": 0}},
+    "fitted": {"estimate": [0.02, 0.05], "covariance": [[1e-4, 1e-4], [1e-4, 9e-4]]},
+}
+
+
+def test_studies_are_pooled_for_one_term_of_a_fit_with_covariates():
+    # With the estimate N(0.05, 0.03²), the posterior is N(0.086, 0.024²), and the two lie 2 SDs apart.
+    found = report(
+        BESIDE_COVARIATES, thresholds=[2], alternatives=[{"changes": [{"term": "bilirubin", "prior": normal()}]}]
+    )
+    assert "The prior of α₂ is the meta-analytic" in found.text["paragraph"]
+    assert "converted to a log hazard ratio per mg/dL" in found.text["studies"]
+    lower, median, upper = (math.exp(each) for each in stats.norm.ppf([0.025, 0.5, 0.975], 0.86, 0.24))
+    results = found.text["results-paragraph"]
+    assert f"posterior median of {median:.2f} (95% credible interval {lower:.2f} to {upper:.2f})" in results
+    assert f"The data conflict with the prior for “ten” (prior-predictive p = {2 * stats.norm.sf(2):.3f})" in results
+    assert (
+        f"Under 1 other prior, the posterior median of the hazard ratio for “ten” is {math.exp(0.5 / 1.0009):.2f}"
+        in results
+    )
+    assert ["stated", f"{stats.norm.sf(math.log(2), 0.86, 0.24):.1%}"] in found.rows["posterior"]
+
+
+BOTH = [*BESIDE_COVARIATES["contrasts"], {"label": "older", "marker": "age", "by": 10}]
+
+
+@pytest.mark.parametrize(
+    ("change", "path"),
+    [
+        ({"studies": [{"estimate": 0.1, "se": 0.1, "term": "age"}]}, "studies[0].term"),
+        (
+            {
+                "contrasts": BOTH,
+                "studies": [{"label": "older", "hazard_ratio": 2, "lower": 1, "upper": 4, "level": 0.95}],
+            },
+            "studies[0].label",
+        ),
+        ({"contrasts": [row | {"label": "ten"} for row in BOTH]}, "heterogeneity.label"),
+        ({"terms": [AGE, MARKER | {"prior": {"family": "half_normal", "scale": 1}}]}, "terms[1].prior"),
+        ({"fitted": None, "thresholds": [2]}, "thresholds"),
+    ],
+)
+def test_pooling_beside_other_terms_is_of_one_coefficient(change, path):
+    assert refusal("report", **BESIDE_COVARIATES | change)["path"] == path
+
+
+def test_a_word_files_figure_numbers_what_its_font_lacks_and_a_png_is_refused():
+    studies = [{"name": name, "estimate": 0.1, "se": 0.04} for name in ("北京 队列", "Malmö", "東京 2")]
+    body = POOLED | {"studies": studies}
+    captions = [each.text for each in docx.Document(BytesIO(written(body, format="docx"))).paragraphs]
+    assert [text.partition("In it, ")[2] for text in captions if "In it, " in text] == [
+        "[1] is 北京 队列; [2] is 東京."
+    ]
+    assert "北京 队列" in report(body).figures[0].text
+    assert refusal("figures", **body, figure="forest", format="png")["path"] == "format"
+    assert refusal("figures", **STATED, figure="forest", format="png", title="血糖")["path"] == "format"

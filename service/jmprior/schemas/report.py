@@ -5,9 +5,9 @@ from typing import Annotated, Self
 from pydantic import StrictBool, StringConstraints, model_validator
 
 from jmprior.schemas import limits
-from jmprior.schemas.answers import PROBABILITY
+from jmprior.schemas.answers import PROBABILITY, RATIO
 from jmprior.schemas.arms import ArmsSettings
-from jmprior.schemas.base import Label, OneOf, Probability, Text, about
+from jmprior.schemas.base import Label, OneOf, Positive, Probability, Text, about
 from jmprior.schemas.beliefs import Study
 from jmprior.schemas.compare import Alternative
 from jmprior.schemas.curves import CurveSettings
@@ -96,6 +96,15 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
     tipping: Annotated[
         TippingSettings | None, about("With a fit: adds where a conclusion changes as the prior weakens.")
     ] = None
+    thresholds: Annotated[
+        list[Positive],
+        about(
+            "With a fit and a prior: hazard ratios, to give the posterior probability above each under each prior.",
+            RATIO,
+            max_length=limits.REPORT_THRESHOLDS,
+            default_factory=list,
+        ),
+    ]
     targets: Annotated[
         list[Annotated[str, OneOf(TARGET_NAMES)]] | None,
         about(
@@ -129,8 +138,9 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
 
     @model_validator(mode="after")
     def _every_field_is_read(self) -> Self:
-        if self.tipping and not self.fitted:
-            refuse("A conclusion needs data. Give fitted too: an estimate with its se, or draws.", "tipping")
+        for field in ("tipping", "thresholds"):
+            if getattr(self, field) and not self.fitted:
+                refuse("A conclusion needs data. Give fitted too: an estimate with its se, or draws.", field)
         if self.heterogeneity is None:
             for field in ("robust_weight", "vague"):
                 if getattr(self, field):

@@ -22,6 +22,7 @@ from jmprior.operations import tables
 from jmprior.operations.alternatives import Comparison
 from jmprior.operations.report import sections
 from jmprior.operations.report.design import planned_trial
+from jmprior.operations.report.pooling import pooled
 from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, THRESHOLDS, outcomes_of
 from jmprior.operations.report.smoothness import achieved_smoothness
 from jmprior.operations.report.subject import Subject
@@ -43,7 +44,7 @@ from jmprior.schemas.terms import as_request
 _DENSITY_PANELS = 4
 _ABOUT_A_PRIOR = (
     *("rationale", "name", "alternatives", "plausibility", "design", "arms", "tipping"),
-    *("targets", "cover", "time_unit", "glmms"),
+    *("thresholds", "targets", "cover", "time_unit", "glmms"),
 )
 
 
@@ -51,14 +52,14 @@ def report(request: ReportRequest) -> Document:
     model = request.model()
     contrasts = build_contrasts(model, request.contrasts or usual_contrasts(model))
     require_few_ratios("A report", limits.REPORT_CONTRASTS, contrasts, "Use hazard-ratios for more.")
-    pooled = request.synthesis().analyze(request, model, contrasts) if request.heterogeneity else None
-    elicited = request.elicit(model, contrasts) if request.has_statements and not pooled else None
-    derived = pooled or elicited
-    prior = derived.specification if derived else request.prior(model)
+    pooling = pooled(request, model, contrasts)
+    elicited = request.elicit(model, contrasts) if request.has_statements and not pooling else None
+    complete = pooling.request if pooling else request
+    prior = elicited.specification if elicited else complete.prior(model)
     with within("fitted"):
         whole = prior._replace(fit=request.fitted.build(model)) if request.fitted else prior
     shown = _with_short_labels(request, contrasts)
-    complete = _with_priors(request, prior) if derived else request
+    complete = _with_priors(request, prior) if elicited else complete
     comparison = Comparison(complete, model, shown, [request.level], request.time_unit, request.plausible, THRESHOLDS)
     if not prior.has_priors:
         refuse_beside_lone_fit(request, _ABOUT_A_PRIOR)
@@ -67,7 +68,7 @@ def report(request: ReportRequest) -> Document:
 
     domains, findings = _diagnosis(request, whole, cases[0])
     findings += _of_prior_beside_fit(request, stated[0]) if whole.fit and stated else []
-    findings += derived.findings if derived else []
+    findings += pooling.found.findings if pooling else elicited.findings if elicited else []
     curve = curve_plot(request.curve, whole, request.level) if request.curve else None
     over_time = trajectory_plot(request.trajectory, whole, request.level) if request.trajectory else None
     findings += [finding for drawn in (curve, over_time) if drawn for finding in drawn[1].findings]
@@ -94,9 +95,15 @@ def report(request: ReportRequest) -> Document:
     fit = elicited.fit if elicited else []
     smoothness = list(achieved_smoothness(model, request.smoothness, fit))
     content = Content(
-        specification=prior, fit=fit, smoothness=smoothness, contrasts=_contrasts(stated[0]), results=results, **shared
+        specification=prior,
+        fit=fit,
+        smoothness=smoothness,
+        contrasts=_contrasts(stated[0]),
+        results=results,
+        pooled_column=pooling.column if pooling else None,
+        **shared,
     )
-    parts = sections.of_prior(Subject(request, comparison, contrasts, stated[0], whole.fit, elicited, pooled, trial))
+    parts = sections.of_prior(Subject(request, comparison, contrasts, stated[0], whole.fit, elicited, pooling, trial))
     content = content._replace(findings=_distinct([*findings, *(each for part in parts for each in part.findings)]))
     return Document(written(content, parts), MEDIA_TYPES[request.format])
 

@@ -1,6 +1,7 @@
 """The fit against the prior: their conflict, the posterior under each prior, and where a conclusion tips.
 
-A request with a fit gets this section unasked. So what cannot be computed is said in it, and only `tipping` is refused.
+A request with a fit gets this section unasked. So what cannot be computed is said in it, and only `tipping` and
+`thresholds` are refused.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, s
 from jmprior.operations.report.subject import Subject
 from jmprior.render.figures.plots import Chart, Intervals
 from jmprior.render.figures.update_views import posterior_forest, tipping_plot
+from jmprior.render.report import posterior_text
 from jmprior.render.report.content import Section
 from jmprior.schemas.compare import Alternative
 
@@ -57,10 +59,10 @@ def section(subject: Subject) -> Section | None:
     try:
         with Budget(_WORK):
             updating = Updating(subject.comparison, evidence_of(whole), [own])
-            first = _outcome(updating, own)
+            first = _outcome(subject, updating, own)
             others, omitted = _alternatives(subject, updating)
     except (Refusal, OverBudget) as fault:
-        if request.tipping:
+        if request.tipping or request.thresholds:
             raise
         return Section(_NAME, _HEADING, Posteriors([], [_reason(fault)]))
     outcomes = [first, *others]
@@ -77,7 +79,8 @@ def section(subject: Subject) -> Section | None:
     ]
     chart = tipping_plot(tipping)._replace(notes=()) if tipping else None
     found = Posteriors(outcomes, [*_notes(outcomes), *omitted], *_forest(outcomes), tipping, chart)
-    return Section(_NAME, _HEADING, found, findings=findings)
+    said = [*posterior_text.conclusions(outcomes, request.level)]
+    return Section(_NAME, _HEADING, found, findings=findings, conclusions=said)
 
 
 def _forest(outcomes: list[Outcome]) -> tuple[Intervals | None, int]:
@@ -90,8 +93,8 @@ def _forest(outcomes: list[Outcome]) -> tuple[Intervals | None, int]:
     return None, 0
 
 
-def _outcome(updating: Updating, candidate: Candidate) -> Outcome:
-    return outcome(candidate, updating.evidence, updating.comparison.coverages, [1.0])
+def _outcome(subject: Subject, updating: Updating, candidate: Candidate) -> Outcome:
+    return outcome(candidate, updating.evidence, updating.comparison.coverages, [1.0, *subject.request.thresholds])
 
 
 def _reason(fault: Refusal | OverBudget) -> str:
@@ -105,7 +108,7 @@ def _alternatives(subject: Subject, updating: Updating) -> tuple[list[Outcome], 
     for name, build in _candidates(subject, updating):
         try:
             with Budget(OPTIONAL_WORK * (5 if subject.request.alternatives else 1)):
-                found = (candidate := build()) and _outcome(updating, candidate)
+                found = (candidate := build()) and _outcome(subject, updating, candidate)
         except (Refusal, OverBudget) as fault:
             omitted.append(f"Not shown: {name}. {_reason(fault)}")
         else:

@@ -1,6 +1,6 @@
 """Where the prior comes from: earlier studies, and experts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jmprior.core.contrasts.moves import Converted
@@ -12,8 +12,8 @@ from jmprior.render.figures.plots import Intervals
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.report import source_text
 from jmprior.render.report.content import Section
+from jmprior.render.report.model_text import symbol
 from jmprior.schemas.beliefs import Statement, Study, contrast_named
-from jmprior.schemas.synthesize import mean_prior
 
 _FOREST_PAGES = 4
 
@@ -24,20 +24,22 @@ class Earlier(NamedTuple):
     name: str
     stated: Study
     reported: str
-    # What the estimate is of, after conversion.
+    # What the estimate is of, after conversion. Pooled studies are all of one coefficient, and leave it empty.
     subject: str
     estimate: float
     se: float
-    conversions: list[Converted]
+    conversions: Sequence[Converted]
 
 
 def section(subject: Subject) -> Section | None:
-    request, pooled, elicited = subject.request, subject.pooled, subject.elicited
-    if not (pooled or elicited):
+    request, pooling, elicited = subject.request, subject.pooling, subject.elicited
+    if not (pooling or elicited):
         return None
     model, panel = subject.prior.model, elicited.panel if elicited else None
-    if pooled:
-        origin = source_text.of_pooling(request, pooled)
+    mean = None
+    if pooling:
+        whose = f" of {symbol(model, pooling.column)}" if model.columns[1:] else ""
+        origin, mean = source_text.of_pooling(request, pooling.found, whose), pooling.mean_prior
     else:
         given = any(term.prior and not term.prior.build(model, at).missing for at, term in enumerate(request.terms))
         origin = source_text.of_statements(request, panel, bool(elicited and elicited.solved), given)
@@ -46,8 +48,8 @@ def section(subject: Subject) -> Section | None:
     own = {
         "studies": studies,
         "conversions": tables.explained(subject.prior, conversions, [])["conversions"],
-        "pooled": pooled,
-        "mean_prior": mean_prior(request, model) if pooled else None,
+        "pooled": pooling and pooling.found,
+        "mean_prior": mean,
         "statements": _statements(subject),
         "panel": panel,
         "spoken": _spoken_columns(subject),
@@ -59,8 +61,8 @@ def section(subject: Subject) -> Section | None:
 def _forests(subject: Subject) -> Iterator[Intervals]:
     """Of the studies or of the experts, a page at a time. Of more than a few pages, the tables must do."""
     request, elicited = subject.request, subject.elicited
-    if subject.pooled:
-        plot = synthesis_plot(subject.pooled, with_prior=bool(request.robust_weight or request.digits))
+    if subject.pooling:
+        plot = synthesis_plot(subject.pooling.found, with_prior=bool(request.robust_weight or request.digits))
     elif elicited and elicited.panel and len(elicited.panel.specifications) > 1:
         if len(elicited.panel.specifications) * len(subject.contrasts.labels) > _FOREST_PAGES * PRINTED_ROWS:
             return
@@ -76,16 +78,17 @@ def _forests(subject: Subject) -> Iterator[Intervals]:
 def _studies(subject: Subject) -> Iterator[Earlier]:
     model, shown = subject.prior.model, subject.comparison.contrasts
     for place, study in enumerate(subject.request.studies):
-        read = study.read(model, subject.contrasts)
-        title = None if read.contrast is None else shown.title(read.contrast)
+        contrast = contrast_named(subject.contrasts, study.label, study.cause) if study.hazard_ratio else None
+        title = None if contrast is None else shown.title(contrast)
         name, reported = study.name or f"Study {place + 1}", source_text.reported(study, title)
-        if subject.pooled:
-            _, estimate, se, *_ = subject.pooled.studies[place]
-        else:
-            estimate, se = read.center, read.se
+        if subject.pooling:
+            source = subject.pooling.found.studies[place]
+            yield Earlier(name, study, reported, "", source.estimate, source.se, source.conversions)
+            continue
+        read = study.read(model, subject.contrasts)
         of = f"log hazard ratio {shortened(model.coefficient_unit(read.column))}, of {model.columns[read.column].name}"
         of = f"log hazard ratio for {title}" if title else of
-        yield Earlier(name, study, reported, of, estimate, se, read.conversions)
+        yield Earlier(name, study, reported, of, read.center, read.se, read.conversions)
 
 
 def _spoken_columns(subject: Subject) -> set[int]:

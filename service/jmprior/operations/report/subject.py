@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from jmprior.analyses.elicitation.solver import Elicited
 from jmprior.analyses.implications import Case
-from jmprior.analyses.synthesis.predictive import Synthesis
 from jmprior.core.coefficients.fits import Fit
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
 from jmprior.operations.alternatives import Comparison
+from jmprior.operations.report.pooling import Pooling
 from jmprior.render.report.content import Trial
 from jmprior.schemas.report import ReportRequest
 
@@ -25,7 +25,7 @@ class Subject(NamedTuple):
     stated: Case
     fit: Fit | None
     elicited: Elicited | None
-    pooled: Synthesis | None
+    pooling: Pooling | None
     trial: Trial | None
 
     @property

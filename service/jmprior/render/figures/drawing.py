@@ -12,9 +12,10 @@ from jmprior.render.figures.forest import draw_intervals
 from jmprior.render.figures.forest_views import intervals_of
 from jmprior.render.figures.lettering import FONT, SIZE, SMALL
 from jmprior.render.figures.plots import Chart, Densities, Forest, Intervals, Page, Plot
+from jmprior.render.figures.scripts import require_glyphs, with_stand_ins
 
 _STYLE = {
-    # Named outright, the last resort draws a box for a missing glyph without a warning.
+    # Named outright, the last resort measures an SVG's missing glyphs without a warning.
     "font.family": ["sans-serif", "Last Resort High-Efficiency"],
     # An SVG keeps its text as text, so its viewer has every script. Layout assumes the first, which is the widest.
     "font.sans-serif": [FONT, "Verdana", "Arial"],
@@ -39,9 +40,17 @@ _STYLE = {
 _DRAWING = Lock()
 
 
+def drawable(plot: Plot) -> tuple[Plot, dict[str, str]]:
+    """For a PNG: the plot with numbers in place of the text that the font lacks, and each text's number."""
+    with _DRAWING, style.context(["default", _STYLE]):
+        return with_stand_ins(plot)
+
+
 def drawn(plot: Plot, page: Page) -> bytes:
     # From the defaults, so that a caller's own settings, such as TeX for all text, do not apply.
     with _DRAWING, style.context(["default", _STYLE]):
+        if page.format == "png":
+            require_glyphs(plot, page.title)
         if isinstance(plot, Forest | Intervals):
             return draw_intervals(intervals_of(plot) if isinstance(plot, Forest) else plot, page).saved()
         if isinstance(plot, Chart):

@@ -25,6 +25,10 @@ def _advance(char: str, bold: bool) -> float:
     return font.load_glyph(glyph, LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
 
 
+def has_glyph(char: str) -> bool:
+    return _advance(char, False) != _MISSING
+
+
 def emphasis(lines: list[str]) -> dict[str, Any]:
     """The style of a heading. The last-resort font has no bold, and matplotlib logs a complaint if asked for it."""
     complete = all(0 < _advance(char, True) != _MISSING for line in lines for char in line)

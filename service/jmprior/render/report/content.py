@@ -108,6 +108,8 @@ class Section(NamedTuple):
     findings: Sequence[Finding] = ()
     # For that paragraph too, but said with the prior and before its hazard ratios.
     origin: str = ""
+    # What it adds to the paragraph for a results section.
+    conclusions: Sequence[str] = ()
 
 
 class Results(NamedTuple):
@@ -141,3 +143,5 @@ class Content(NamedTuple):
     trajectory: Bands | None
     findings: list[Finding]
     results: Results | None
+    # The coefficient whose prior was pooled from studies.
+    pooled_column: int | None

@@ -13,6 +13,7 @@ from jmprior.analyses.updating.conflict import SURPRISING
 from jmprior.core.coefficients.fits import Draws
 from jmprior.core.wording import counted, percent
 from jmprior.render.figures import draw, wording
+from jmprior.render.figures.drawing import drawable
 from jmprior.render.figures.plots import Page, Plot
 from jmprior.render.figures.results import estimate_of
 from jmprior.render.figures.rounding import shortened
@@ -26,10 +27,12 @@ from jmprior.schemas.versions import versions
 _MOST_PRINTED_VALUES = 20
 
 
-def _image(plot: Plot, format: str) -> str:
+def _image(plot: Plot, format: str) -> tuple[str, dict[str, str]]:
+    """Its address, and the texts that stand in it as numbers."""
     # Not every program that opens a Word file can draw an SVG.
     page = Page("png" if format == "docx" else "svg", width=7.0)
-    return f"data:{IMAGE_TYPES[page.format]};base64,{b64encode(draw(plot, page)).decode()}"
+    plot, marks = drawable(plot) if page.format == "png" else (plot, {})
+    return f"data:{IMAGE_TYPES[page.format]};base64,{b64encode(draw(plot, page)).decode()}", marks
 
 
 def _ratio(ratio: float) -> str:

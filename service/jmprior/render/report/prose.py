@@ -91,7 +91,7 @@ def _is_rounded(model: Model) -> bool:
     return any(shortened(text) != text for text in texts)
 
 
-def results_paragraph(results: Results, joint: bool) -> str:
+def results_paragraph(results: Results, joint: bool, sections: Sequence[Section]) -> str:
     """For a results section. It stands alone too."""
     model = results.specification.model
     shaped = _causes_by((_shape(model, term), term.cause) for term in model.terms if shapes(term))
@@ -104,6 +104,7 @@ def results_paragraph(results: Results, joint: bool) -> str:
         "Some of the model’s constants are rounded here." * _is_rounded(model),
         *_implications(results),
         *fit_text.method(results),
+        *(sentence for section in sections for sentence in section.conclusions),
         f"{_conditional(joint)}, and are neither population averages nor causal effects.",
     ]
     return " ".join(filter(None, sentences))
@@ -153,7 +154,7 @@ def _prior(content: Content, listed: list[int]) -> Iterator[str]:
         yield (
             f"{opening} coefficient {symbol(model, columns[0])} of {shortened(model.formula(columns[0]))}, a log "
             f"hazard ratio {shortened(model.coefficient_unit(columns[0]))}, has "
-            f"{in_sentence(own, _is_robust(content, own))}."
+            f"{in_sentence(own, _is_robust(content, columns[0], own))}."
         )
         yield f"There, {shape}." * bool(shape)
     for shape, terms in alike.items():
@@ -164,13 +165,13 @@ def _prior(content: Content, listed: list[int]) -> Iterator[str]:
     yield prior_text.dependence(content.specification)
 
 
-def _is_robust(content: Content, prior: Prior) -> bool:
+def _is_robust(content: Content, column: int, prior: Prior) -> bool:
     """Elicitation makes a prior robust by mixing in a second, vague component with a study's `robust_weight`.
 
     Pooling mixes one in as the last.
     """
     if content.request.robust_weight:
-        return True
+        return column == content.pooled_column
     weights = {study.robust_weight for study in content.request.studies}
     return len(prior.components) == 2 and prior.components[1].weight in weights
 

@@ -80,14 +80,15 @@ def _studies(studies: Sequence[Study]) -> str:
     return f"{len(studies):,} earlier studies" + f" ({discounted:,} discounted)" * bool(discounted)
 
 
-def of_pooling(request: ReportRequest, pooled: Synthesis) -> str:
+def of_pooling(request: ReportRequest, pooled: Synthesis, whose: str) -> str:
+    """`whose` names the coefficient where the model has others, as in " of α₁"."""
     between = pooled.heterogeneity
     robust = (
         f"; it is mixed with a vague part of weight {stated(weight, 1.0)}" if (weight := request.robust_weight) else ""
     )
     return (
-        f"The prior is the meta-analytic predictive distribution from {_studies(request.studies)}, where the SD "
-        f"between studies of the log hazard ratio for {shortened(between.label)} has {in_sentence(between.prior)}"
+        f"The prior{whose} is the meta-analytic predictive distribution from {_studies(request.studies)}, where the "
+        f"SD between studies of the log hazard ratio for {shortened(between.label)} has {in_sentence(between.prior)}"
         f"{robust}."
     )
 

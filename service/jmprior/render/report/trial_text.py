@@ -38,7 +38,7 @@ def visits(times: Sequence[float] | None, unit: str) -> str:
     step = (times[-1] - times[0]) / max(len(times) - 1, 1)
     even = step and all(math.isclose(time, times[0] + place * step) for place, time in enumerate(times))
     if len(times) > 3 and even:
-        return f"every {_amount(step, unit)} from {stated(times[0])} to {stated(times[-1])}"
+        return f"every {_amount(step, unit).removeprefix('1 ')} from {stated(times[0])} to {stated(times[-1])}"
     if len(times) > _MOST_LISTED_VISITS:
         return f"{len(times):,} times from {stated(times[0])} to {_amount(times[-1], unit)}"
     return joined([*map(stated, times[:-1]), _amount(times[-1], unit)])
@@ -79,7 +79,7 @@ def effect(trial: Trial) -> str:
 
 
 def design_sentence(model: Model, trial: Trial) -> str:
-    """At the most events that were listed, or else the events that are needed. It is empty without either."""
+    """At the most events that were listed, and the events that are needed. It is empty without either."""
     settings, design = trial.settings, trial.design
     if design is None:
         return ""
@@ -90,16 +90,19 @@ def design_sentence(model: Model, trial: Trial) -> str:
     else:
         subject = f"a test that {claim}, at a one-sided level of {level_text(settings.one_sided_level)},"
         powers, assurances, needed = design.power, design.assurance, design.events_needed
+    size = ""
+    if settings.power and needed and math.isfinite(needed):
+        if not design.events:
+            return f"For a power of {level_text(settings.power)} at {effect(trial)}, {subject} needs {_events(needed)}."
+        size = _needs(needed, settings.power)
     if not design.events:
-        if not (settings.power and needed and math.isfinite(needed)):
-            return ""
-        return f"For a power of {level_text(settings.power)} at {effect(trial)}, {subject} needs {_events(needed)}."
+        return ""
     at = list(design.events).index(max(design.events))
     figures = [f"a type I error of {percent(design.rule.type_one_error[at], False)}"] if threshold else []
     figures += [f"a power of {percent(powers[at], False)} at {effect(trial)}"] if trial.claim.effect else []
     under = " under a separate design prior" * bool(settings.design_prior)
     figures.append(f"an assurance of {percent(assurances[at], False)}{under}")
-    return f"With {_events(design.events[at])}, {subject} has {joined(figures)}."
+    return f"With {_events(design.events[at])}, {subject} has {joined(figures)}. {size}".rstrip()
 
 
 def arms_sentence(found: Comparison) -> str:
@@ -108,16 +111,22 @@ def arms_sentence(found: Comparison) -> str:
         f"a log-rank test for a {design.direction} hazard in the treated arm, at a one-sided level of "
         f"{level_text(design.level)},"
     )
+    sentences = []
     if design.events.size:
         at = int(design.events.argmax())
-        return (
+        sentences.append(
             f"With {_events(design.events.item(at))}, {test} has a power of {percent(design.power[at], False)} at the "
             f"prior medians and an assurance of {percent(design.assurance[at], False)}."
         )
     if design.power_wanted and design.events_needed:
-        power = level_text(design.power_wanted)
-        return f"For a power of {power} at the prior medians, {test} needs {_events(float(design.events_needed))}."
-    return ""
+        needed, power = float(design.events_needed), design.power_wanted
+        alone = f"For a power of {level_text(power)} at the prior medians, {test} needs {_events(needed)}."
+        sentences.append(_needs(needed, power) if sentences else alone)
+    return " ".join(sentences)
+
+
+def _needs(events: float, power: float) -> str:
+    return f"It needs {_events(events)} for {level_text(power)} power."
 
 
 def _events(count: float) -> str:

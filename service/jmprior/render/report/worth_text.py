@@ -34,5 +34,6 @@ def sentence(model: Model, rows: list[ColumnWorth]) -> str:
         for worth in rows
         if (worth.column_sd or worth.measured) and (amount := _amount(worth))
     ]
-    text = f"In a large-sample approximation, the prior carries as much information as {joined(amounts)}."
-    return text * bool(amounts)
+    text = f"In a large-sample approximation, the prior carries as much information as {joined(amounts)}"
+    measure = ", by two measures" * any(" to " in amount for amount in amounts)
+    return f"{text}{measure}." * bool(amounts)

@@ -1,0 +1,80 @@
+"""Studies that are pooled for one coefficient of a model that may have others, such as a fit's covariates."""
+
+from typing import NamedTuple
+
+from jmprior.analyses.synthesis.predictive import Synthesis
+from jmprior.core.contrasts.table import Contrasts
+from jmprior.core.errors import Refusal, within
+from jmprior.core.terms.model import Model
+from jmprior.core.wording import listed
+from jmprior.schemas.beliefs import contrast_named
+from jmprior.schemas.report import ReportRequest
+from jmprior.schemas.synthesize import mean_prior
+from jmprior.schemas.terms import as_request
+
+
+class Pooling(NamedTuple):
+    # Its specification has the pooled term alone.
+    found: Synthesis
+    column: int
+    # The mean and SD of the prior of the studies' mean, unless it is flat.
+    mean_prior: tuple[float, float] | None
+    # With the pooled prior in place of that of the studies' mean.
+    request: ReportRequest
+
+
+def pooled(request: ReportRequest, model: Model, contrasts: Contrasts) -> Pooling | None:
+    """The coefficient is the one that the heterogeneity's contrast moves."""
+    if (between := request.heterogeneity) is None:
+        return None
+    with within("heterogeneity"):
+        column = _moved(model, contrasts, between.label, between.cause)
+    index, name = model.columns[column].owner, model.columns[column].name
+    if model.columns_of[index][1:] or request.terms[index].times:
+        message = "Studies are pooled for a term with one coefficient that is no product. State this term's prior."
+        raise Refusal("invalid_request", message, f"terms[{index}]")
+    _require_studies_of(column, request, model, contrasts)
+
+    term = request.terms[index].model_copy(update={"name": name})
+    alone = request.model_copy(update={"terms": [term], "joint_prior": None, "causes": term.cause and [term.cause]})
+    own = contrasts._replace(differences=contrasts.differences[:, [column]])
+    try:
+        found = request.synthesis().analyze(alone, alone.model(), own)
+    except Refusal as refusal:
+        refusal.path = refusal.path.replace("terms[0]", f"terms[{index}]")
+        raise
+    terms = list(request.terms)
+    terms[index] = terms[index].model_copy(update={"prior": as_request([term], found.specification).terms[0].prior})
+    return Pooling(
+        found, column, mean_prior(alone, found.specification.model), request.model_copy(update={"terms": terms})
+    )
+
+
+def _moved(model: Model, contrasts: Contrasts, label: str | None, cause: str | None) -> int:
+    contrast = contrast_named(contrasts, label, cause)
+    columns: list[int] = contrasts.differences[contrast].nonzero()[0].tolist()
+    if columns[1:]:
+        message = (
+            f"Studies are pooled for one coefficient, and {contrasts.title(contrast)!r} moves "
+            f"{listed([model.columns[column].name for column in columns])}. Pooling several needs their covariance in "
+            "each study."
+        )
+        raise Refusal("invalid_request", message, "label")
+    return columns[0]
+
+
+def _require_studies_of(column: int, request: ReportRequest, model: Model, contrasts: Contrasts) -> None:
+    """An estimate that names no term is of the pooled one."""
+    for place, study in enumerate(request.studies):
+        with within(f"studies[{place}]"), study.named():
+            if study.hazard_ratio:
+                field, own = "label", _moved(model, contrasts, study.label, study.cause)
+            else:
+                with within(field := "term"):
+                    own = model.column_named(study.term) if study.term else column
+            if own != column:
+                message = (
+                    f"This is of {model.columns[own].name}, but the contrast of heterogeneity moves "
+                    f"{model.columns[column].name}. Studies are pooled for one coefficient."
+                )
+                raise Refusal("invalid_request", message, field)
