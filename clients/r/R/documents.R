@@ -21,11 +21,12 @@ jm_report <- function(terms, contrasts = NULL, ..., file = NULL, format = NULL, 
                       service = jm_service()) {
   format <- report_format(file, format)
   fields <- without_nulls(list(contrasts = contrasts, format = format, joint_prior = joint_prior, ...))
-  if (isTRUE(attr(terms, "operation") %in% names(REPORTED))) {
-    if (missing(service)) service <- service_of(terms)
-    fields <- with_request_of(terms, fields)
-    terms <- fields[["terms"]]
-  }
+  is_reported <- isTRUE(attr(terms, "operation") %in% names(REPORTED))
+  if (is_reported && missing(service)) service <- service_of(terms)
+  if (is_reported) fields <- with_request_of(terms, fields)
+  fields <- with_trials_of_results(fields, terms)
+  if (inherits(fields[["fitted"]], "jmprior_fitted")) fields <- with_terms_of_fit(fields, terms)
+  terms <- fields[["terms"]] %||% terms
   # As in jm_synthesize(), the prior alone says all.
   if (inherits(fields[["heterogeneity"]], "jmprior_part")) fields$heterogeneity <- list(prior = fields$heterogeneity)
   others <- with_trials_matched(fields[!names(fields) %in% c("terms", "joint_prior")], terms)
@@ -38,35 +39,15 @@ jm_report <- function(terms, contrasts = NULL, ..., file = NULL, format = NULL, 
 # A name that says no format, such as a temporary file's, leaves it to `format` and then to the service.
 report_format <- function(file, format) {
   if (!is.null(format)) format <- tolower(trimws(format))
-  named <- if (is.character(file)) switch(tolower(tools::file_ext(file)), docx = "docx", html = , htm = "html")
+  ending <- if (is.character(file)) tolower(tools::file_ext(file)) else ""
+  if (ending %in% c("pdf", "doc", "rtf", "odt")) {
+    refuse("file", "A report is .html or .docx. For a .", ending, " file, open one of those and save it as that.")
+  }
+  named <- switch(ending, docx = "docx", html = , htm = "html")
   if (!is.null(named) && !is.null(format) && !identical(named, format)) {
     refuse("file", sprintf("This name is that of a %s file, but format is '%s'.", named, toString(format)))
   }
   format %||% named
-}
-
-# What a result of each operation depends on, whether its request gave it or not.
-REPORTED <- list(
-  elicit = c("beliefs", "chips", "stances", "studies", "smoothness", "experts", "digits", "heterogeneity"),
-  synthesize = c("digits", "robust_weight", "vague", "level"),
-  update = character(), design = "design", arms = "arms"
-)
-
-# The report computes the same request again, so nothing that the result depends on may be replaced.
-with_request_of <- function(result, fields) {
-  operation <- attr(result, "operation")
-  request <- attr(result, "request")
-  # The report has one level, and thresholds of its own.
-  if (!is.null(request[["levels"]]) && is.null(fields[["level"]])) fields$level <- request[["levels"]][[1]]
-  request <- request[!names(request) %in% c("levels", "thresholds")]
-  if (operation %in% c("design", "arms")) {
-    shared <- names(request) %in% c("terms", "joint_prior", "causes", "contrasts")
-    request <- c(request[shared], rlang::set_names(list(request[!shared]), operation))
-  }
-  if (length(again <- intersect(names(fields), c(names(request), "joint_prior", "causes", REPORTED[[operation]])))) {
-    refuse(again[1], sprintf("The result depends on this. Give it to jm_%s() instead.", operation))
-  }
-  c(request, fields)
 }
 
 # `design` and `arms` hold the arguments of jm_design() and jm_arms(), which are read as they are there.

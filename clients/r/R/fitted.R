@@ -161,19 +161,27 @@ with_priors <- function(terms, priors) {
   replace(terms, places, Map(`[[<-`, terms[places], "prior", priors))
 }
 
-# A prior means the same only on the same term.
 priors_for <- function(terms, others) {
+  rlang::set_names(lapply(others, `[[`, "prior"), field_of(terms, "name")[places_in_fit(terms, others, "priors")])
+}
+
+# Which of a fit's `terms` each of the `others` is. A prior means the same only on the same term.
+places_in_fit <- function(terms, others, path) {
+  defining <- function(term) setdiff(names(term), c("name", "prior", "reference_sd", "range"))
   meaning <- function(term) {
     # An answer spells out these defaults.
     term <- utils::modifyList(list(modeled_as = "identity", modeled_shift = 0, feature = "value"), unclass(term))
-    to_json(term[sort(setdiff(names(term), c("name", "prior", "reference_sd", "range")))])
+    to_json(term[sort(defining(term))])
   }
   places <- match(vapply(others, meaning, ""), vapply(terms, meaning, ""))
   if (anyNA(places)) {
+    own <- terms[field_of(terms, "marker") %in% main_markers(terms)]
+    shown <- function(term) format_fields(unclass(term)[defining(term)])
     refuse(
-      "priors", "The fit has no such term as ", format(others[is.na(places)][[1]]),
-      ". Elicit the prior on the fit itself, or carry it to the fit's terms with jm_rescale()."
+      path, "The fit has no such term as (", shown(others[is.na(places)][[1]]), "). It has (",
+      paste(vapply(own, shown, ""), collapse = "), ("), "). Give jm_elicit() or jm_synthesize() the fit itself, or ",
+      "carry the prior to the fit's terms with jm_rescale()."
     )
   }
-  rlang::set_names(lapply(others, `[[`, "prior"), field_of(terms, "name")[places])
+  places
 }

@@ -1,6 +1,6 @@
 # A fit from jm_fitted(), or a result that holds terms, in the place of `terms`.
 
-PRIORS_ALONE <- c("elicit", "export", "design", "arms", "draws")
+PRIORS_ALONE <- c("elicit", "synthesize", "export", "design", "arms", "draws")
 
 is_holder <- function(x) inherits(x, c("jmprior_fitted", "jmprior_result"))
 
@@ -31,7 +31,7 @@ unpacked <- function(request, operation) {
   if (operation %in% PRIORS_ALONE && !is.null(held[["fitted"]]) && is.null(request[["joint_prior"]])) {
     # In a trial no covariate is a bystander: each spreads the subjects' hazards.
     if (is.null(request[["trial"]])) request$terms <- terms <- without_bystanders(terms, request[["contrasts"]])
-    if (operation != "elicit" && any(lacking <- without_prior(terms))) {
+    if (!operation %in% c("elicit", "synthesize") && any(lacking <- without_prior(terms))) {
       names <- field_of(terms, "name")[lacking]
       refuse(
         "terms", "This is about priors, not the fit, and there is no prior for ", quoted(names), ". Add one to each, ",

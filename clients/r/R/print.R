@@ -85,7 +85,9 @@ print_rows <- function(shown, digits) {
   lines_of <- function(table, ...) {
     utils::capture.output(print(table, digits = digits, row.names = FALSE, right = FALSE, max = 1e9, ...))
   }
-  if (is.character(shown[["prior"]])) shown$prior <- with_numbers_rounded(shown$prior, digits)
+  for (field in c("prior", "fitted")) {
+    if (is.character(shown[[field]])) shown[[field]] <- with_numbers_rounded(shown[[field]], digits)
+  }
   lines <- lines_of(shown)
   if (length(lines) > nrow(shown) + 1 && is.character(shown[["prior"]])) {
     lines <- lines_of(shown[names(shown) != "prior"], width = 10000)

@@ -26,9 +26,10 @@ jm_report(terms, contrasts = NULL, ..., file = NULL, format = NULL,
   \code{design}, a list of the arguments of \code{\link{jm_design}}; \code{values} and \code{populations}, as for
   \code{\link{jm_diagnostics}}; \code{include_values = TRUE}, to keep subjects' identifiers and values in it;
   \code{beliefs}, \code{stances} and \code{studies}, as for \code{\link{jm_elicit}}, to show asked beside achieved;
-  \code{heterogeneity}, \code{robust_weight} and \code{digits}, as for \code{\link{jm_synthesize}}; \code{fitted} and
-  \code{tipping}, as for \code{\link{jm_update}}; \code{arms}, a list of the arguments of \code{\link{jm_arms}};
-  \code{cover = TRUE}, as for \code{\link{jm_export}}.}
+  \code{heterogeneity}, \code{robust_weight} and \code{digits}, as for \code{\link{jm_synthesize}}; \code{fitted},
+  \code{thresholds} and \code{tipping}, as for \code{\link{jm_update}}; \code{arms}, a list of the arguments of \code{\link{jm_arms}};
+  \code{cover = TRUE}, as for \code{\link{jm_export}}. \code{design} and \code{arms} can also be results for the same
+  terms and priors, and \code{fitted} a \link[=jm_fitted]{fit} that has these terms among others.}
 \item{file}{Where to save it, if anywhere.}
 \item{format}{\code{"png"} or \code{"svg"} for a figure, and \code{"html"} or \code{"docx"} for the report. By default
   the extension of \code{file}, or else the first of these.}

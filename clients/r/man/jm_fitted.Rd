@@ -22,7 +22,7 @@ jm_fitted(fit, units = NULL, time_unit = NULL, ..., stands_for = NULL,
 \item{...}{Further fields of \code{\link{jm_import}}, which replace what the fit says. With \code{terms}, only \code{causes}.}
 \item{stands_for}{How a response was computed before the fit: \code{c(logBili = "log(bili)")}.}
 \item{priors}{Priors to show beside the fit: a list named by term, one for each of the markers' terms in order, or a
-  result of \code{\link{jm_elicit}} on the same terms.}
+  result of \code{\link{jm_elicit}} or \code{\link{jm_synthesize}} on the same terms.}
 \item{joint_prior}{\link[=jm_multivariate_normal]{The prior} of all the terms that have none.}
 \item{terms}{The terms, where the fit's names are not to be read, or a result of \code{\link{jm_import}}.}
 \item{columns}{With \code{terms}, the fit's name for each coefficient. By default the coefficients' own names are looked

@@ -11,7 +11,7 @@ jm_synthesize(terms, contrasts, studies, heterogeneity, ...,
               service = jm_service())
 }
 \arguments{
-\item{terms}{One \link[=jm_term]{term}. If it has a normal prior, that is the prior of the studies' mean; else the
+\item{terms}{One \link[=jm_term]{term}, or a \link[=jm_fitted]{fit} whose marker has one. If it has a normal prior, that is the prior of the studies' mean; else the
   mean's prior is flat.}
 \item{contrasts}{A \link[=jmprior-package]{table} of moves, as for \code{\link{jm_hazard_ratios}}.}
 \item{studies}{A table with a row for each study: a \code{hazard_ratio} with \code{lower}, \code{upper}, \code{level}

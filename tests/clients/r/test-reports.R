@@ -41,3 +41,37 @@ test_that("a design and two arms are reported, and a population is read by its n
   expect_identical(bare(believed, rise, design = design, alternatives = list()), html)
   expect_identical(error_of(jm_report(sized, rise, design = design))$errors$path, "design")
 })
+
+test_that("an update's thresholds are reported, and of several levels none is chosen unasked", {
+  updated <- jm_update(believed, rise, levels = c(0.8, 0.9), thresholds = 1.1, fitted = list(estimate = 0.07, se = 0.04))
+  expect_identical(error_of(jm_report(updated))$errors$path, "level")
+  above <- pnorm(log(1.1), 0.11, 0.04 / sqrt(2), lower.tail = FALSE)
+  expect_match(bare(updated, level = 0.9, alternatives = list()), sprintf(">%.1f%%<", 100 * above), fixed = TRUE)
+})
+
+test_that("one report holds the studies and a fit that has covariates", {
+  cox <- survival::coxph(survival::Surv(time, status == 2) ~ age + bili, data = survival::pbc)
+  fit <- jm_fitted(cox, units = c(bili = "mg/dL"))
+  pooled <- jm_synthesize(fit, rise, list(estimate = 0.1, se = 0.02), jm_fixed(0))
+  html <- bare(pooled, fitted = fit, alternatives = list())
+  precisions <- 1 / c(0.02^2, vcov(cox)[2, 2])
+  median <- exp(weighted.mean(c(0.1, coef(cox)[[2]]), precisions))
+  expect_match(html, "from one earlier study", fixed = TRUE)
+  expect_match(html, sprintf("posterior median of %.2f", median), fixed = TRUE)
+  under_another <- jm_fitted(fit, priors = jm_normal(0, 1))
+  expect_identical(error_of(jm_report(pooled, fitted = under_another))$errors$path, "fitted")
+  expect_identical(error_of(jm_report(believed, rise, fitted = fit))$errors$path, "fitted")
+})
+
+test_that("a design's result keeps its effect beside other contrasts, and is refused beside another prior", {
+  pilot <- list(se = 0.03, events = 100)
+  sized <- jm_design(believed, 60, pilot = pilot, effect_hazard_ratio = 1.5, contrasts = list(by = 4))
+  power <- pnorm(log(1.5) / 4 / (0.03 * sqrt(100 / 60)) - qnorm(0.975))
+  expect_match(bare(believed, rise, design = sized), sprintf("a power of %.1f%%", 100 * power), fixed = TRUE)
+  other <- jm_term("bilirubin", "mg/dL", jm_normal(0, 1))
+  expect_identical(error_of(jm_report(other, rise, design = sized))$errors$path, "design")
+})
+
+test_that("a report is not saved under the name of another kind of file", {
+  expect_identical(error_of(jm_report(believed, rise, file = tempfile(fileext = ".pdf")))$errors$path, "file")
+})
