@@ -310,3 +310,15 @@ def test_a_word_files_figure_numbers_what_its_font_lacks_and_a_png_is_refused():
     assert "北京 队列" in report(body).figures[0].text
     assert refusal("figures", **body, figure="forest", format="png")["path"] == "format"
     assert refusal("figures", **STATED, figure="forest", format="png", title="血糖")["path"] == "format"
+
+
+@pytest.mark.parametrize("experts", [[None], ["A", "B"]])
+def test_a_prior_is_elicited_beside_a_fits_covariates(experts):
+    lower, upper = (math.exp(each) for each in stats.norm.interval(0.95, 1.5, 0.4))
+    beliefs = [{"expert": name, "lower": lower, "upper": upper, "level": 0.95} for name in experts]
+    changed = [{"changes": [{"term": "bilirubin", "prior": normal()}]}]
+    found = report(BESIDE_COVARIATES, studies=[], heterogeneity=None, beliefs=beliefs, alternatives=changed)
+    assert found.rows["prior"][1][-1] == "none stated"
+    assert f"posterior median of {math.exp(0.86):.2f}" in found.text["results-paragraph"]
+    if experts[1:]:
+        assert found.rows["components"][1][1] == "normal with mean 0.15 and SD 0.04"

@@ -22,6 +22,7 @@ from jmprior.operations import tables
 from jmprior.operations.alternatives import Comparison
 from jmprior.operations.report import sections
 from jmprior.operations.report.design import planned_trial
+from jmprior.operations.report.eliciting import elicited_prior
 from jmprior.operations.report.pooling import pooled
 from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, THRESHOLDS, outcomes_of
 from jmprior.operations.report.smoothness import achieved_smoothness
@@ -53,7 +54,7 @@ def report(request: ReportRequest) -> Document:
     contrasts = build_contrasts(model, request.contrasts or usual_contrasts(model))
     require_few_ratios("A report", limits.REPORT_CONTRASTS, contrasts, "Use hazard-ratios for more.")
     pooling = pooled(request, model, contrasts)
-    elicited = request.elicit(model, contrasts) if request.has_statements and not pooling else None
+    elicited = elicited_prior(request, model, contrasts) if request.has_statements and not pooling else None
     complete = pooling.request if pooling else request
     prior = elicited.specification if elicited else complete.prior(model)
     with within("fitted"):

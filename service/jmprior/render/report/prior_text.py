@@ -189,3 +189,8 @@ def smoothness(model: Model, smooth: Smooth) -> str:
         f"with probability {level_text(smooth.level)} each, {what}, and the curve lies within "
         f"{stated(smooth.departure, 1.0)}-fold of that trend where it is least certain"
     )
+
+
+def by_name(specification: Specification) -> dict[str, Prior | None]:
+    """The prior that each coefficient's own term states."""
+    return {column.name: specification.priors[column.owner] for column in specification.model.columns}
