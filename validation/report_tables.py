@@ -78,10 +78,7 @@ def of_elicit(page: str, answer: Json) -> Iterator[str]:
         yield from faults(
             page, "fit", [_cells(r, "hazard_ratio", "p_below", "achieved_p_below") for r in answer["fit"]]
         )
-    experts, last = [], None
-    for row in answer["experts"]:
-        experts.append(_cells(row, *["weight"] * (row["expert"] != last), "median lower upper", "p_above_one"))
-        last = row["expert"]
+    experts = [_cells(row, "weight", "median lower upper", "p_above_one") for row in answer["experts"]]
     yield from faults(page, "experts", experts)
     sharpest = answer["disagreements"][:20]
     yield from faults(page, "disagreements", [_cells(row, "hazard_ratio", "p_beyond") for row in sharpest])
