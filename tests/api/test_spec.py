@@ -35,6 +35,15 @@ def test_the_served_spec_is_this_one(service_url):
     assert httpx.get(f"{service_url}/openapi.json", timeout=60).json() == SPEC
 
 
+def test_the_docs_page_reads_a_copy_whose_batch_is_quick_to_open(service_url):
+    assert '"url": "openapi.json?page"' in httpx.get(f"{service_url}/docs").text
+    light = httpx.get(f"{service_url}/openapi.json?page", timeout=60).json()
+    own = light["components"]["schemas"]
+    assert light["paths"] == SPEC["paths"]
+    assert "Response" not in json.dumps(own["AnswerRow"])
+    assert "$ref" not in json.dumps(own["BatchRequest"])
+
+
 def holds_numbers(schema):
     members = [*schema.get("anyOf", []), *([schema["items"]] if "items" in schema else [])]
     return schema.get("type") in ("number", "integer") or any(map(holds_numbers, members))

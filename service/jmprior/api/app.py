@@ -17,7 +17,7 @@ from jmprior.api.dispatch import Dispatcher
 from jmprior.api.gateway import REPLY, VERSION_HEADER, Gateway
 from jmprior.api.keys import Keys
 from jmprior.api.routes import OperationRoute
-from jmprior.api.served_spec import ServedSpec
+from jmprior.api.served_spec import FOR_THE_PAGE, ServedSpec
 from jmprior.api.settings import Settings
 from jmprior.operations.catalog import catalog
 from jmprior.operations.registry import BATCH, OPERATIONS
@@ -49,7 +49,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         description=INTERPRETATIONS["prior"],
         redoc_url=None,
         redirect_slashes=False,
-        swagger_ui_parameters={"validatorUrl": None, "defaultModelsExpandDepth": 0},
+        swagger_ui_parameters={"url": FOR_THE_PAGE, "validatorUrl": None, "defaultModelsExpandDepth": 0},
         telemetry=telemetry,
         exception_handlers={HTTPException: _http_error},
     )
