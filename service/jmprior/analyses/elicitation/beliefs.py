@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.core.arrays import Array
-from jmprior.core.coefficients.protocol import Coefficients
+from jmprior.core.arrays import Array, Index
+from jmprior.core.coefficients.protocol import Coefficients, Sums
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.numerics.roots import Probabilities
@@ -43,12 +43,14 @@ class Belief(NamedTuple):
 
     def moved(self, shift: float, factor: float) -> "Belief":
         """The same belief about shift + factor × the log hazard ratio."""
-        return self._replace(x=shift + factor * self.x, upper=self.upper == (factor > 0) and self.tail != 0.5)
+        upper = self.upper == (factor > 0) and self.tail != 0.5
+        return Belief(self.contrast, shift + factor * self.x, self.tail, upper, self.path)
 
 
 def spread_of(beliefs: Sequence[Belief]) -> float:
-    x = np.array([belief.x for belief in beliefs])
-    return float(np.ptp(x) / 4 if np.ptp(x) > 1e-9 * np.abs(x).max() else np.abs(x).max() or 1.0)
+    x = [belief.x for belief in beliefs]
+    width, size = max(x) - min(x), max(map(abs, x))
+    return width / 4 if width > 1e-9 * size else size or 1.0
 
 
 def probabilities(beliefs: Sequence[Belief]) -> Probabilities:
@@ -88,11 +90,19 @@ def require_reconcilable(beliefs: Sequence[Belief]) -> None:
         raise infeasible(f"{message} They contradict each other under this link.", lower.path)
 
 
-def achieved_quantiles(coefficients: Coefficients, differences: Array, beliefs: Sequence[Belief]) -> Array:
-    quantiles = np.empty(len(beliefs))
+def _by_sum(
+    coefficients: Coefficients, differences: Array, beliefs: Sequence[Belief]
+) -> Iterator[tuple[Index, Sums, Probabilities]]:
+    """For each contrast: the positions of its beliefs, its log hazard ratio, and their probabilities."""
     for contrast, places in by_contrast(beliefs).items():
         target = probabilities([beliefs[place] for place in places])
-        quantiles[places] = coefficients.project(differences[contrast, None]).quantiles(target)[0][0]
+        yield np.array(places), coefficients.project(differences[contrast, None]), target
+
+
+def achieved_quantiles(coefficients: Coefficients, differences: Array, beliefs: Sequence[Belief]) -> Array:
+    quantiles = np.empty(len(beliefs))
+    for places, sums, target in _by_sum(coefficients, differences, beliefs):
+        quantiles[places] = sums.quantiles(target)[0][0]
     return quantiles
 
 
@@ -115,10 +125,9 @@ def achieved(
 ) -> list[Achieved]:
     """`labels` has each contrast's label and cause."""
     asked = np.array([belief.x for belief in beliefs])
-    quantiles = achieved_quantiles(coefficients, differences, beliefs)
-    below = np.empty(asked.size)
-    for contrast, places in by_contrast(beliefs).items():
-        below[places] = coefficients.project(differences[contrast, None]).tails(asked[None, places])[0][0]
+    quantiles, below = np.empty(asked.size), np.empty(asked.size)
+    for places, sums, target in _by_sum(coefficients, differences, beliefs):
+        quantiles[places], below[places] = sums.quantiles(target)[0][0], sums.tails(asked[places][None])[0][0]
     rows = []
     each = zip(
         beliefs, quantiles.tolist(), below.tolist(), exponentiated(np.array([asked, quantiles])).T.tolist(), strict=True

@@ -6,7 +6,7 @@ spread, so that neither a contrast's size nor a unit gives it more weight.
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -51,7 +51,7 @@ class Constraints(NamedTuple):
 
     @property
     def rows(self) -> Array:
-        return self.differences[[belief.contrast for belief in self.beliefs]]
+        return self.differences.take([belief.contrast for belief in self.beliefs], axis=0)
 
     def require_apart(self, columns: Sequence[int]) -> None:
         if self.shifts:
@@ -60,10 +60,9 @@ class Constraints(NamedTuple):
     def shares(self, column: int, among: Sequence[int]) -> list[Belief]:
         """The beliefs as if about one coefficient: known ones at their medians, and those `among` in equal shares."""
         rows, known = self.rows, IndependentBlocks(self.known)
-        shifts = sum(rows[:, each] * known.median(each) for block in self.known for each in block.columns) + np.zeros(
-            len(rows)
-        )
-        factors = rows[:, column] * np.count_nonzero(rows[:, among], axis=1)
+        medians = (rows[:, each] * known.median(each) for block in self.known for each in block.columns)
+        shifts = sum(medians, np.zeros(len(rows)))
+        factors = rows[:, column] * (rows.take(among, axis=1) != 0).sum(axis=1)
         each = zip(self.beliefs, shifts.tolist(), factors.tolist(), strict=True)
         return [belief.moved(-shift / factor, 1 / factor) for belief, shift, factor in each if factor]
 
@@ -87,19 +86,24 @@ class ParameterSearch(Generic[_Found]):
         self.size = self._places[-1][1]
         self._require_separable(rows)
         columns = [column for unknown in unknowns for column in unknown.columns]
-        shares = {column: self.evidence.shares(column, columns) for column in columns}
+        self._shares = {column: self.evidence.shares(column, columns) for column in columns}
         for unknown in unknowns:
-            unknown.start([shares[column] for column in unknown.columns])
+            unknown.start([self._shares[column] for column in unknown.columns])
         self._asked = np.array([belief.x for belief in evidence.beliefs])
-        spreads = np.hypot.reduce(
-            rows[:, columns] * [spread_of(shares[column]) for column in columns], axis=1, initial=0.0
-        )
-        self._units = spreads * max(np.abs(self._asked / spreads).max(), 1.0)
+
+    @cached_property
+    def _units(self) -> Array:
+        """The size in which each belief's miss is measured."""
+        each = self.evidence.rows[:, list(self._shares)] * [spread_of(own) for own in self._shares.values()]
+        spreads = np.hypot.reduce(each, axis=1, initial=0.0)
+        return spreads * max(np.abs(self._asked / spreads).max(), 1.0)  # type: ignore[no-any-return]
 
     def _require_separable(self, rows: Array) -> None:
         """Beliefs about a sum cannot say how its center, or its spread, is shared among its terms."""
         for kind in (0, 1):
             columns = [column for unknown in self.unknowns if unknown.free[kind] for column in unknown.columns]
+            if len(columns) < 2:  # The solver has checked that some belief moves each term.
+                continue
             if (rank := rank_of(rows[:, columns])) < len(columns):
                 raise infeasible(
                     f"Finding {self.what} takes beliefs on {counted(len(columns), 'independent contrast')}, and these "
@@ -127,16 +131,15 @@ class ParameterSearch(Generic[_Found]):
 
     def solve(self) -> list[_Found]:
         lone = self.unknowns[0] if len(self.unknowns) == 1 else None
-        closed = isinstance(lone, UnknownPrior) and not self._beside_uncertain_terms and lone.in_closed_form()
+        if isinstance(lone, UnknownPrior) and not self._beside_uncertain_terms and (closed := lone.in_closed_form()):
+            return [closed]
         if self._asked.size < self.size:
             message = (
                 f"Finding {self.what} takes {counted(self.size, 'quantile')}, and the beliefs state {self._asked.size}."
             )
             raise infeasible(f"{message} An interval states two.")
         # This also reports a fault in the given parameters as itself, and not as a failed search.
-        first, _ = self._at(0, np.zeros(self.size))
-        if closed:
-            return first
+        self._at(0, np.zeros(self.size))
         exhaustive = lone is None or lone.ambiguous
         # The first trial stands for all that will follow, so a search that cannot fit the budget is refused at once.
         count = _TRIALS_PER_PARAMETER * self.size * (_ALL_STARTS if exhaustive else 1)

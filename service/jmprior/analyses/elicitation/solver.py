@@ -82,8 +82,8 @@ def elicit(
         beliefs += study.beliefs(priors[solver.term_of(study)], differences[study.contrast])
     smoothed = [column for block in blocks for column in block.columns]
     for belief in beliefs:
-        row = differences[belief.contrast]
-        if belief.contrast < count and row[smoothed].any() and not row[solver.unsolved].any():
+        moved = {*solver.moved(belief.contrast)}
+        if belief.contrast < count and moved.intersection(smoothed) and moved.isdisjoint(solver.unsolved):
             message = "Smoothness already gives the prior of what this is about, so this would have no effect."
             raise infeasible(f"{message} Leave one of the two out.", belief.path)
     work.spend(work.Cost.BELIEF * len(beliefs))
@@ -177,11 +177,17 @@ class _Solver:
             self.parts.append(set(self.joint_columns))
         self.unsolved = sorted(set().union(*self.parts))
 
+    def moved(self, contrast: int) -> tuple[int, ...]:
+        """The columns that it moves."""
+        return tuple(self.differences[contrast].nonzero()[0].tolist())
+
     def term_of(self, study: Study) -> int:
         return self.model.columns[int(np.abs(self.differences[study.contrast]).argmax())].owner
 
     def require_one_study_each(self, studies: Sequence[Study]) -> None:
         """Studies of the same thing must be pooled by their precision. Averaging their quantiles would not do that."""
+        if len(studies) < 2:
+            return
         rows = self.differences[[study.contrast for study in studies]][:, self.unsolved]
         if rank_of(rows) < rows.any(axis=1).sum():
             place = next(n for n in range(1, len(rows)) if rank_of(rows[: n + 1]) < rows[: n + 1].any(axis=1).sum())
@@ -194,7 +200,7 @@ class _Solver:
     def solve(self, beliefs: Sequence[Belief], correlations: dict[tuple[int, int], float]) -> Specification:
         # Priors are solved together where a contrast or paired draws tie them.
         groups = self.parts
-        ties = {tuple(np.flatnonzero(self.differences[belief.contrast]).tolist()) for belief in beliefs}
+        ties = {self.moved(belief.contrast) for belief in beliefs}
         for tie in (*ties, *correlations):
             if len(tied := [group for group in groups if group.intersection(tie)]) > 1:
                 groups = [group for group in groups if group not in tied] + [set().union(*tied)]
@@ -259,13 +265,16 @@ class _Solver:
         return self._search(unknowns, beliefs) if others else None
 
     def _moving(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> list[Belief]:
-        return [belief for belief in beliefs if self.differences[belief.contrast, columns].any()]
+        return [belief for belief in beliefs if not {*columns}.isdisjoint(self.moved(belief.contrast))]
 
     def _evidence(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> Constraints:
         evidence = Constraints(self._moving(columns, beliefs), self.differences, self.known, self.shifts)
         owners = {self.model.columns[column].owner for column in columns}
-        if unmoved := [term for term in sorted(owners) if not evidence.rows[:, self.model.columns_of[term]].any()]:
-            name = self.model.names[unmoved[0]]
+        moved = {
+            self.model.columns[column].owner for belief in evidence.beliefs for column in self.moved(belief.contrast)
+        }
+        if unmoved := owners - moved:
+            name = self.model.names[min(unmoved)]
             raise infeasible(f"No belief is about a contrast that moves {name}, so its prior cannot be found.")
         return evidence
 

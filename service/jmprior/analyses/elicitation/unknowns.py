@@ -16,6 +16,8 @@ from jmprior.core.errors import Refusal, within
 
 # A truncated prior has run off if its center or scale is this many times as far out as the beliefs reach.
 _RUN_OFF = 100
+# The relative miss of a quantile that is only rounding.
+_EXACT = 1e-11
 
 _Found = TypeVar("_Found", covariant=True)
 
@@ -60,8 +62,8 @@ class UnknownPrior:
         with within(self.path):
             return prior, blocks_of(self.columns, prior)
 
-    def in_closed_form(self) -> bool:
-        """Whether the first guess is the exact solution, so that no search is needed.
+    def in_closed_form(self) -> Prior | None:
+        """The family's own guess, where that is the solution and no search is needed.
 
         Beliefs that this prior cannot meet are refused. Call it only if the contrasts move no other uncertain term.
         """
@@ -75,19 +77,30 @@ class UnknownPrior:
                     "direction.",
                     belief.path,
                 )
-        if prior.truncated or prior.family is MIXTURE or any(each.role is Role.SHAPE for each in prior.missing):
-            return False
-        own = _on_own_scale(prior, self.beliefs)
-        values = prior.family.guess(prior.values, np.array([belief.x for belief in own]), probabilities(own), 0)
-        if any(math.isnan(values[each.name]) for each in prior.missing):
-            raise too_few(self.what)
-        if any(values[each.name] < each.limits[0] for each in prior.missing) or values.get("lower", 0) >= values.get(
-            "upper", math.inf
-        ):
-            raise infeasible(
-                f"These beliefs contradict each other or the given parameters, whatever {self.what} may be."
-            )
-        return prior.ratio_for is None and all(each.role is not Role.LOG_SCALE for each in prior.missing)
+        if prior.truncated or prior.family is MIXTURE:
+            return None
+        own, missing = _on_own_scale(prior, self.beliefs), prior.missing
+        roles, x, target = {each.role for each in missing}, np.array([belief.x for belief in own]), probabilities(own)
+        values = prior.family.guess(prior.values, x, target, 0)
+        if Role.SHAPE not in roles:
+            if any(math.isnan(values[each.name]) for each in missing):
+                raise too_few(self.what)
+            crossed = values.get("lower", 0) >= values.get("upper", math.inf)
+            if crossed or any(values[each.name] < each.limits[0] for each in missing):
+                raise infeasible(
+                    f"These beliefs contradict each other or the given parameters, whatever {self.what} may be."
+                )
+        if not all(each.limits[0] <= values[each.name] <= each.limits[1] for each in missing):
+            return None
+        found = prior._replace(values={**prior.values, **{each.name: values[each.name] for each in missing}})
+        if prior.ratio_for is None and not roles & {Role.SHAPE, Role.LOG_SCALE}:
+            return found
+        # Any other guess is not least squares on the coefficient's scale, so it counts only if it misses nothing. It is
+        # then the only solution for a family without a location, whose shape the ratio of two quantiles sets.
+        if prior.family.one_sided and len(own) == len({belief.p_below for belief in own}) == self.size:
+            misses = prior.family.distribution(found.values).quantiles(target) / x - 1
+            return found if all(abs(miss) < _EXACT for miss in misses.tolist()) else None
+        return None
 
     def ran_off(self, found: Prior) -> bool:
         """Far enough out, a truncated family is an exponential or a uniform, whatever its parameters are."""

@@ -117,6 +117,33 @@ def _lognormal_through(given: Values, x: Array, target: Probabilities) -> list[f
     return fit_linear(design, logs, [given.get("meanlog"), given.get("sdlog")])
 
 
+def _gamma_shape_through(x: Array, target: Probabilities) -> float:
+    """The shape that gives the two outermost quantiles their ratio, or a rough one where none is found.
+
+    The log of that ratio falls like 1 / shape and then like 1 / √shape. So its own log is nearly a straight line in the
+    log of the shape, and secant steps close in at once.
+    """
+    points = sorted(zip(target.below.tolist(), x.tolist(), strict=True))
+    (p_low, low), (p_high, high) = points[0], points[-1]
+    if not (0 < p_low < p_high < 1 and 0 < low < high):
+        return 2.0
+    asked = math.log(high / low)
+    sdlog = asked / (special.ndtri(p_high) - special.ndtri(p_low))  # A gamma is close to a lognormal of this spread.
+    rough = float(sdlog**-2 + 0.3 / max(sdlog, 1))
+    shape, slope, step, last_miss = rough, -0.6, 0.0, 0.0
+    for _ in range(12):
+        lower, upper = special.gammaincinv(shape, (p_low, p_high)).tolist()
+        if not 1 / MAGNITUDE < lower < upper:
+            break
+        miss = math.log(math.log(upper / lower) / asked)
+        if abs(miss) < 1e-13:
+            return shape
+        slope = min((miss - last_miss) / step, -0.1) if step else slope
+        step, last_miss = min(max(-miss / slope, -3.0), 3.0), miss
+        shape *= math.exp(step)
+    return rough
+
+
 class _Gamma(Family):
     def widened(self, values: Values, factor: float, of_ratio: bool) -> tuple[Family, Values]:
         """The mean, shape / rate, stays."""
@@ -127,9 +154,8 @@ class _Gamma(Family):
             if "rate" in given:
                 near = float(np.nan_to_num(special.gdtrib(given["rate"], target.below[0], x[0]), nan=2.0))
             else:
-                sdlog = _lognormal_through({}, x, target)[1]  # A gamma is close to a lognormal of this spread.
-                near = sdlog**-2 + 0.3 / max(sdlog, 1) if sdlog > 0 else 2.0
-            given = {**given, "shape": float(np.clip(near * SHAPE.usual[attempt], *SHAPE.limits))}
+                near = _gamma_shape_through(x, target)
+            given = {**given, "shape": min(max(near * SHAPE.usual[attempt], SHAPE.limits[0]), SHAPE.limits[1])}
         return super().guess(given, x, target, attempt)
 
 

@@ -43,7 +43,7 @@ class Gamma(Distribution):
 
     def cdf(self, x: Array) -> Array:
         p = np.asarray(special.gammainc(self.shape, np.maximum(x, 0.0)), dtype=float)
-        if (far := (x > 0) & (x < self._far_below)).any():
+        if self._far_below and (far := (x > 0) & (x < self._far_below)).any():
             p[far] = np.exp(self.log_far_tail(x[far]))
         return p
 
@@ -67,7 +67,7 @@ class Gamma(Distribution):
 
     def _polished(self, x: Array, below: Array) -> Array:
         """scipy's quantiles share the error of its cdf, which Newton's method on log F removes."""
-        if (far := (x > 0) & (x < self._far_below)).any():
+        if self._far_below and (far := (x > 0) & (x < self._far_below)).any():
             for _ in range(2):
                 log_below = self.log_far_tail(x[far])
                 x[far] -= (log_below - np.log(below[far])) * np.exp(log_below - self.logpdf(x[far]))

@@ -1,7 +1,7 @@
 """A distribution restricted to an interval."""
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from jmprior.core.distributions.positive import LogNormal
 from jmprior.core.distributions.symmetric import CAUCHY, NORMAL
 from jmprior.core.numerics.landmarks import Landmark, Landmarks, edge
 from jmprior.core.numerics.moments import mean_and_sd
+from jmprior.core.numerics.roots import Probabilities
 from jmprior.core.work import Cost
 
 
@@ -98,6 +99,34 @@ class Truncated(Distribution):
         return super().finite_log_mgf(t)
 
 
+class _PositiveHalf(Truncated):
+    """|X| for a symmetric X. Its upper tail is twice that of X."""
+
+    def __init__(self, base: Distribution) -> None:
+        super().__init__(base, 0.0, math.inf)
+
+    def sf(self, x: Array) -> Array:
+        return 2 * self.base.sf(np.maximum(x, 0.0))
+
+    def logsf(self, x: Array) -> Array:
+        return self._log_share(self.base.logsf(np.maximum(x, 0.0)))
+
+    def cdf(self, x: Array) -> Array:
+        below = 1 - self.sf(x)
+        if (narrow := below < NARROW_SHARE).any():
+            below[narrow] = np.exp(super().logcdf(x[narrow]))
+        return below
+
+    def isf(self, p: Array) -> Array:
+        return np.abs(self.base.ppf(p / 2))
+
+    def ppf(self, p: Array) -> Array:
+        return self.isf(1 - p)
+
+    def quantiles(self, target: Probabilities) -> Array:
+        return self.isf(np.where(target.upper, target.tail, 1 - target.tail))
+
+
 def truncate(base: Distribution, lower: float, upper: float) -> tuple[Distribution, float]:
     """The distribution given lower ≤ X ≤ upper, and the log probability of that condition."""
     if lower <= base.support[0] and base.support[1] <= upper:
@@ -115,8 +144,9 @@ def truncate(base: Distribution, lower: float, upper: float) -> tuple[Distributi
     return truncated, truncated.log_total
 
 
+@lru_cache(maxsize=256)
 def positive_half(base: Distribution) -> Distribution:
-    return Truncated(base, 0.0, math.inf)
+    return _PositiveHalf(base)
 
 
 with np.errstate(all="ignore"):

@@ -1,5 +1,6 @@
 """Least squares, linear and not."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -15,12 +16,16 @@ def fit_linear(design: Array, x: Array, given: Sequence[float | None]) -> list[f
     free = [place for place, value in enumerate(given) if value is None]
     parameters = np.array([value or 0.0 for value in given])
     if free:
-        rest = x - design @ parameters
+        rest, own = x - design @ parameters, design.take(free, axis=1)
         # Each column is brought to length 1, so that units do not decide the rank.
-        size = np.hypot.reduce(design[:, free], axis=0, initial=0.0)
-        solved, _, rank, _ = np.linalg.lstsq(np.nan_to_num(design[:, free] / size), np.nan_to_num(rest), rcond=1e-11)
-        solved[np.abs(solved) < 1e-15 * np.abs(rest).max()] = 0.0
-        parameters[free] = solved / size if rank == len(free) else np.nan
+        size = np.hypot.reduce(own, axis=0, initial=0.0)
+        own = own / size
+        if not math.isfinite(own.sum() + rest.sum()):
+            own, rest = np.nan_to_num(own), np.nan_to_num(rest)
+        solved, _, rank, _ = np.linalg.lstsq(own, rest, rcond=1e-11)
+        noise = 1e-15 * np.abs(rest).max()
+        for place, value, ratio in zip(free, solved.tolist(), (solved / size).tolist(), strict=True):
+            parameters[place] = math.nan if rank < len(free) else 0.0 if abs(value) < noise else ratio
     return parameters.tolist()  # type: ignore[no-any-return]
 
 
