@@ -88,6 +88,45 @@ def test_one_expert_may_speak_of_several_terms():
     assert [row["upper"] for row in result["experts"]] == pytest.approx([2, 2])
 
 
+def p_above(terms, contrasts, ratio):
+    rows = answer("hazard-ratios", terms=terms, contrasts=contrasts, thresholds=[ratio])["probabilities"]
+    return [row["p_above"] for row in rows]
+
+
+PANELS = [*(each | {"label": "m"} for each in PAIR), interval("C", 0.5, 1, label="n"), interval("D", 1, 3, label="n")]
+
+
+def test_each_coefficient_may_have_its_own_panel():
+    weights = [{"name": name, "weight": weight} for name, weight in zip("ABCD", (3, 1, 1, 4), strict=True)]
+    result = answer("elicit", **TWO_TERMS, beliefs=PANELS, experts=weights)
+    a, b, c, d = (normal_through(row["lower"], row["upper"]).sf(math.log(1.45)) for row in PANELS)
+    wanted = [0.75 * a + 0.25 * b, 0.2 * c + 0.8 * d]
+    assert p_above(result["terms"], TWO_TERMS["contrasts"], 1.45) == pytest.approx(wanted)
+    assert [row["expert"] + row["label"] for row in result["experts"]] == ["Am", "Bm", "Cn", "Dn"]
+    assert [row["weight"] for row in result["experts"]] == pytest.approx([0.75, 0.25, 0.2, 0.8])
+    assert {row["expert"] + row["other"] for row in result["disagreements"]} == {"AB", "BA", "CD", "DC"}
+
+
+@pytest.mark.parametrize("speakers", ["A", "B", "AB", "C"])
+def test_a_pool_stands_beside_one_view_of_a_spline(speakers):
+    spline = term(marker="n", basis={"kind": "natural_spline", "knots": [4], "boundary": [3, 6]})
+    ends = {"low": 3, "high": 5}
+    contrasts = [TWO_TERMS["contrasts"][0], *({"label": k, "marker": "n", "from": 4, "to": v} for k, v in ends.items())]
+    beliefs = PANELS[:2] + [interval(name, 1, 4, label=label) for name in speakers for label in ends]
+    result = answer("elicit", terms=[term(), spline], contrasts=contrasts, beliefs=beliefs)
+    stated = {"terms": result["terms"], "joint_prior": result["joint_prior"], "contrasts": contrasts}
+    got = [row["p_above"] for row in answer("hazard-ratios", **stated, thresholds=[1.45])["probabilities"]]
+    a, b, curve = (normal_through(*pair).sf(math.log(1.45)) for pair in ((1, 1.5), (1.4, 2), (1, 4)))
+    assert got == pytest.approx([(a + b) / 2, curve, curve])
+
+
+def test_a_report_checks_each_panel_against_its_own_pool():
+    terms = answer("elicit", **TWO_TERMS, beliefs=PANELS)["terms"]
+    page = reply_to("report", TWO_TERMS | {"terms": terms, "beliefs": PANELS}).body.decode()
+    assert "The pool covers both views" in page
+    assert "The prior misses" not in page
+
+
 def test_a_report_checks_each_expert_against_their_own_part():
     terms = answer("elicit", **ONE, beliefs=PAIR)["terms"]
     for stated in (terms, ONE["terms"]):
@@ -120,8 +159,23 @@ def bins(*rows, expert="B"):
         ({"chips": bins((1, 2, 5), (3, 4, 5))}, "infeasible_beliefs", "chips[0]"),
         ({"chips": bins((1, 2, -1))}, "invalid_request", "chips[0].count"),
         (
-            TWO_TERMS | {"beliefs": [PAIR[0] | {"label": "m"}, PAIR[1] | {"label": "n"}]},
+            TWO_TERMS | {"beliefs": [each | {"label": label} for label in "mn" for each in PAIR]},
             "not_expressible",
+            "beliefs[3]",
+        ),
+        (
+            TWO_TERMS
+            | {
+                "beliefs": [PAIR[0] | {"label": "m"}, interval("B", 1, 2, label="n")],
+                "experts": [{"name": "A", "weight": 1}, {"name": "B", "weight": 0}],
+            },
+            "infeasible_beliefs",
+            "beliefs[1]",
+        ),
+        (
+            TWO_TERMS
+            | {"beliefs": [PAIR[0] | {"label": "m"}, {"expert": "B", "label": "n", "hazard_ratio": 2, "p_below": 0.5}]},
+            "infeasible_beliefs",
             "beliefs[1]",
         ),
     ],

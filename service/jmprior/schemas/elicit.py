@@ -10,9 +10,10 @@ from typing_extensions import TypedDict
 from jmprior.analyses.elicitation import studies as core
 from jmprior.analyses.elicitation.beliefs import Belief, infeasible
 from jmprior.analyses.elicitation.chips import Bin, chip_beliefs
-from jmprior.analyses.elicitation.experts import Expert, pool, pooled_term, speaking_of
+from jmprior.analyses.elicitation.experts import pool, speaking_of
 from jmprior.analyses.elicitation.smoothness import SmoothTerm
 from jmprior.analyses.elicitation.solver import Elicited, elicit
+from jmprior.analyses.elicitation.topics import Expert, Topic, poolable, require_no_others, topics_of
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
@@ -71,17 +72,18 @@ class Statements(TermsRequest):
         try:
             if not experts or contrasts is None:
                 return solve(priors, [])
-            term = None
+            topics: list[Topic] = []
             if len(experts) > 1:
                 given = [index for index, prior in enumerate(priors) if prior and not prior.missing]
                 given += [each.term for each in smooth]
                 if joint and joint.completed():
                     given += [index for index, prior in enumerate(priors) if prior is None]
                 unsolved = [place for place, column in enumerate(model.columns) if column.owner not in given]
-                term = pooled_term(model, contrasts, unsolved, experts, [*shared, *studies])
-            if term is not None:
-                _require_poolable(priors[term], experts)
-            return pool(experts, term, priors, contrasts, solve, self.digits)
+                topics = poolable(model, topics_of(model, contrasts.differences, unsolved, experts))
+                require_no_others(topics, contrasts.differences, [*shared, *studies])
+            for topic in (topic for topic in topics if topic.pooled):
+                _require_mixable(priors[model.columns[topic.columns[0]].owner], len(topic.weighted))
+            return pool(model, experts, topics, priors, contrasts, solve, self.digits)
         except Refusal as refusal:
             if refusal.path == "beliefs":  # The fault lies in the statements as a whole, whichever table holds them.
                 refusal.path = next((table for table in _TABLES if getattr(self, table)), "beliefs")
@@ -154,11 +156,11 @@ class Statements(TermsRequest):
         return smooth
 
 
-def _require_poolable(prior: Prior | None, experts: Sequence[Expert]) -> None:
+def _require_mixable(prior: Prior | None, experts: int) -> None:
     if prior is None:
         message = "The experts' pool is a mixture, which a joint prior cannot hold. Give their term a prior of its own."
         raise Refusal("not_expressible", message, "joint_prior")
-    if (count := len(list(prior.parts())) * sum(expert.weight > 0 for expert in experts)) > limits.MIXTURE_COMPONENTS:
+    if (count := len(list(prior.parts())) * experts) > limits.MIXTURE_COMPONENTS:
         message = (
             f"The pool would have {count} components; the limit is {limits.MIXTURE_COMPONENTS}. Use a simpler family."
         )

@@ -1,7 +1,7 @@
 """A belief is one quantile of a contrast's log hazard ratio."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -62,6 +62,14 @@ def by_contrast(beliefs: Sequence[Belief]) -> dict[int, list[int]]:
     groups: dict[int, list[int]] = {}
     for place, belief in enumerate(beliefs):
         groups.setdefault(belief.contrast, []).append(place)
+    return groups
+
+
+def merged(groups: list[set[int]], ties: Iterable[Collection[int]]) -> list[set[int]]:
+    """The groups of columns, with those joined that one tie touches."""
+    for tie in ties:
+        if len(tied := [group for group in groups if group.intersection(tie)]) > 1:
+            groups = [group for group in groups if group not in tied] + [set().union(*tied)]
     return groups
 
 

@@ -1,20 +1,15 @@
-"""A prior for each expert, their linear pool, and where they disagree.
-
-The pool is the mixture Σ weightₑ × priorₑ. Over several coefficients it would be a mixture of joint priors, which is
-not the product of each coefficient's mixture and which no request can state. So several experts speak of one
-coefficient.
-"""
+"""A prior for each expert, their linear pool, and where they disagree."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import compress
 
 import numpy as np
 
-from jmprior.analyses.elicitation.beliefs import Achieved, Belief, fit_findings, infeasible
+from jmprior.analyses.elicitation.beliefs import Achieved, Belief, fit_findings
 from jmprior.analyses.elicitation.panel import COVERAGE, Disagreement, Opinion, Panel
 from jmprior.analyses.elicitation.solver import Elicited
-from jmprior.analyses.elicitation.studies import Study
+from jmprior.analyses.elicitation.topics import Expert, Topic, topics_of
 from jmprior.analyses.rounding import rounded_weights
 from jmprior.core import work
 from jmprior.core.coefficients.priors import Prior
@@ -25,14 +20,7 @@ from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.summaries import central, exponentiated
 from jmprior.core.terms.model import Model
-from jmprior.core.wording import counted, listed
-
-
-class Expert(NamedTuple):
-    name: str
-    # The weights of all experts sum to 1.
-    weight: float
-    beliefs: Sequence[Belief]
+from jmprior.core.wording import counted
 
 
 class speaking_of:
@@ -53,136 +41,130 @@ class speaking_of:
 Solve = Callable[[Sequence[Prior | None], Sequence[Belief]], Elicited]
 
 
-def pooled_term(
-    model: Model,
-    contrasts: Contrasts,
-    open_columns: Sequence[int],
-    experts: Sequence[Expert],
-    others: Sequence[Belief | Study],
-) -> int | None:
-    """The one term left to solve that the experts speak of, if any. `others` are the statements of no expert."""
-    spoken: list[int] = []
-    for expert in experts:
-        for belief in expert.beliefs:
-            moved = [column for column in open_columns if contrasts.differences[belief.contrast, column]]
-            spoken = sorted({*spoken, *moved})
-            if len(spoken) > 1 or any(len(model.columns_of[model.columns[each].owner]) > 1 for each in spoken):
-                names = listed(dict.fromkeys(model.names[model.columns[each].owner] for each in spoken))
-                raise Refusal(
-                    "not_expressible",
-                    f"Expert {expert.name!r}: with this belief, the experts speak of several coefficients, of {names}. "
-                    "Their pool would be a mixture of joint priors, which cannot be stated, and pooling each "
-                    "coefficient alone would lose who said what. Elicit each expert in a request of their own, and "
-                    "set the results side by side with compare; or give the other terms complete priors.",
-                    belief.path,
-                )
-    differences = np.vstack([contrasts.differences, np.eye(len(model.columns))])
-    for other in others:
-        if differences[other.contrast, spoken].any():
-            advice = "Give it an expert too."
-            if isinstance(other, Study):
-                advice = "A study is evidence, not one more opinion: pool the experts, then update with its estimate."
-            raise infeasible(
-                f"This is about the coefficient that the experts speak of, and is no expert's. {advice}", other.path
-            )
-    return model.columns[spoken[0]].owner if spoken else None
-
-
 def pool(
+    model: Model,
     experts: Sequence[Expert],
-    term: int | None,
+    topics: Sequence[Topic],
     priors: Sequence[Prior | None],
     contrasts: Contrasts,
     solve: Solve,
     digits: int | None,
 ) -> Elicited:
-    """`term` is the one to pool. It is None for a lone expert, and where the experts' terms have complete priors."""
-    parts_of_pool = _parts_of_pool(experts, priors)
-    results = [_solved_for(expert, parts_of_pool.get(expert.name, priors), solve) for expert in work.each(experts)]
-    specification, weights = results[0].specification, [expert.weight for expert in experts]
-    found = list(priors if parts_of_pool else specification.priors)
-    if term is not None:
-        counted_in = [place for place, weight in enumerate(weights) if weight]
-        for place, weight in zip(counted_in, rounded_weights([*filter(None, weights)], digits), strict=True):
-            weights[place] = weight
-        parts = {place: part for place in counted_in if (part := results[place].specification.priors[term])}
-        components = tuple(part._replace(weight=weights[place]) for place, part in parts.items())
-        found[term] = Prior(MIXTURE, {}, components=components) if len(parts) > 1 else parts[counted_in[0]]
-    specification = Specification.of(specification.model, found, specification.joint)
+    """`topics` are left to solve. There are none for a lone expert, or where the experts' terms are complete."""
+    checked = [] if topics else topics_of(model, contrasts.differences, range(len(model.columns)), experts)
+    own_priors = _parts_of_pool(model, experts, checked, priors)
+    results = {
+        expert.name: _solved_for(expert, topics, own_priors.get(expert.name, priors), solve)
+        for expert in work.each(experts)
+    }
+    # What is not pooled is the same for all experts of any weight.
+    common = results[next(expert.name for expert in experts if expert.weight)]
+    topics = [_rounded(topic, digits) for topic in topics]
+    pooled = {model.columns[topic.columns[0]].owner: topic for topic in topics if topic.pooled}
+    pools = {}
+    for term, topic in pooled.items():
+        parts = [(results[each.name].specification.priors[term], each.weight) for each in topic.weighted]
+        pools[term] = Prior(MIXTURE, {}, components=tuple(part._replace(weight=w) for part, w in parts if part))
+    found = priors if own_priors else common.specification.priors
+    specification = Specification.of(
+        model, [pools.get(term, prior) for term, prior in enumerate(found)], common.specification.joint
+    )
 
     fit: list[Achieved] = []
-    for expert, result in zip(experts, results, strict=True):
-        paths = {belief.path for belief in expert.beliefs}
+    specifications = {}
+    for expert in experts:
+        paths, result = {belief.path for belief in expert.beliefs}, results[expert.name]
         fit += [row._replace(expert=expert.name) for row in result.fit if row.path in paths]
-    # What no expert stated is the same in every result.
+        others = {term: prior for term, prior in pools.items() if not pooled[term].has(expert.name)}
+        specifications[expert.name] = result.specification.with_priors(others) if others else result.specification
     spoken = {row.path for row in fit}
-    fit += [row for row in results[0].fit if row.path not in spoken]
-    panel = _panel(experts, weights, [result.specification for result in results], contrasts)
-    return Elicited(specification, fit, [*fit_findings(fit), *_findings(experts, panel)], results[0].solved, panel)
+    fit += [row for row in common.fit if row.path not in spoken]
+    panel = _panel(experts, topics or checked, specifications, contrasts)
+    return Elicited(specification, fit, [*fit_findings(fit), *_findings(experts, panel)], common.solved, panel)
 
 
-def _solved_for(expert: Expert, priors: Sequence[Prior | None], solve: Solve) -> Elicited:
+def _rounded(topic: Topic, digits: int | None) -> Topic:
+    weights = iter(rounded_weights([each.weight for each in topic.weighted], digits))
+    return topic._replace(speakers=[each._replace(weight=each.weight and next(weights)) for each in topic.speakers])
+
+
+def _solved_for(expert: Expert, topics: Sequence[Topic], priors: Sequence[Prior | None], solve: Solve) -> Elicited:
+    """Every prior is solved at once, so on a topic that is not this expert's, its first speaker stands in."""
+    speakers = [expert, *(topic.weighted[0] for topic in topics if not topic.has(expert.name))]
     try:
-        return solve(priors, expert.beliefs)
+        return solve(priors, [belief for each in speakers for belief in each.beliefs])
     except Refusal as refusal:
-        refusal.path = expert.beliefs[0].path if refusal.path == "beliefs" else refusal.path
+        if refusal.path == "beliefs":
+            refusal.path = expert.beliefs[0].path
         # The fault may lie in the terms or in a statement of no expert.
-        own = refusal.path == "digits" or any(refusal.path == belief.path for belief in expert.beliefs)
-        with speaking_of("Expert", expert.name if own else None):
+        names = [each.name for each in speakers if any(refusal.path == belief.path for belief in each.beliefs)]
+        with speaking_of("Expert", expert.name if refusal.path == "digits" else next(iter(names), None)):
             raise
 
 
-def _parts_of_pool(experts: Sequence[Expert], priors: Sequence[Prior | None]) -> dict[str, list[Prior | None]]:
+def _parts_of_pool(
+    model: Model, experts: Sequence[Expert], topics: Sequence[Topic], priors: Sequence[Prior | None]
+) -> dict[str, list[Prior | None]]:
     """Each expert's own priors, where complete ones hold the pool: a mixture with the experts' weights.
 
     That is an answer sent back with its beliefs, as to a report. Each expert is then checked against their own part.
     """
-    weighted = [expert for expert in experts if expert.weight]
-    if any(prior is None or prior.missing for prior in priors):
-        return {}
-    for term, prior in enumerate(priors):
-        if prior and not (prior.truncated or prior.ratio_for) and len(prior.components) == len(weighted):
-            pairs = list(zip(weighted, prior.components, strict=True))
-            if all(math.isclose(part.weight or 0.0, expert.weight, rel_tol=0.1) for expert, part in pairs):
-                return {
-                    expert.name: [*priors[:term], part._replace(weight=None), *priors[term + 1 :]]
-                    for expert, part in pairs
-                }
-    return {}
+    own: dict[str, list[Prior | None]] = {}
+    if any(prior and prior.missing for prior in priors) or len(experts) == 1:
+        return own
+    for topic in topics:
+        for term in dict.fromkeys(model.columns[column].owner for column in topic.columns):
+            prior, weighted = priors[term], topic.weighted
+            if prior and not (prior.truncated or prior.ratio_for) and len(prior.components) == len(weighted) > 1:
+                pairs = list(zip(weighted, prior.components, strict=True))
+                if all(math.isclose(part.weight or 0.0, expert.weight, rel_tol=0.1) for expert, part in pairs):
+                    for expert, part in pairs:
+                        own.setdefault(expert.name, list(priors))[term] = part._replace(weight=None)
+                    break
+    return own
 
 
 def _panel(
-    experts: Sequence[Expert], weights: Sequence[float], specifications: Sequence[Specification], contrasts: Contrasts
+    experts: Sequence[Expert], topics: Sequence[Topic], specifications: dict[str, Specification], contrasts: Contrasts
 ) -> Panel:
     rows = sorted({belief.contrast for expert in experts for belief in expert.beliefs})
     work.spend(work.Cost.ROW * len(rows) * len(experts) ** 2)
-    differences = contrasts.differences[rows]
-    sums = [each.coefficients.project(differences) for each in specifications]
+    differences, names = contrasts.differences[rows], [expert.name for expert in experts]
+    weights = _weights(experts, topics, contrasts)
+    sums = [specifications[name].coefficients.project(differences) for name in names]
     # With an axis for the expert, the contrast and the three quantiles.
     quantiles = np.array([each.quantiles(central([COVERAGE]))[0] for each in sums])
     ratios = exponentiated(quantiles).tolist()
     opinions, disagreements = [], []
-    for place, (expert, own) in enumerate(zip(experts, sums, strict=True)):
+    for place, (name, own) in enumerate(zip(names, sums, strict=True)):
         below, above = own.tails(np.hstack([quantiles[:, :, 1].T, np.zeros((len(rows), 1))]))
-        texts = specifications[place].prior_texts()
-        for index, row in enumerate(rows):
+        texts = specifications[name].prior_texts()
+        for index, row in ((index, row) for index, row in enumerate(rows) if name in weights[row]):
             about = contrasts.labels[row], contrasts.cause(row)
             prior = "; ".join(texts[column] for column in np.flatnonzero(differences[index]))
             lower, median, upper = ratios[place][index]
             opinions.append(
-                Opinion(expert.name, weights[place], *about, lower, median, upper, above.item(index, -1), prior)
+                Opinion(name, weights[row][name], *about, lower, median, upper, above.item(index, -1), prior)
             )
             medians = quantiles[:, index, 1]
             outside = (medians < quantiles[place, index, 0]) | (medians > quantiles[place, index, 2])
-            for other in np.flatnonzero(outside).tolist():
+            for other in (other for other in np.flatnonzero(outside).tolist() if names[other] in weights[row]):
                 beyond = min(below.item(index, other), above.item(index, other))
-                disagreements.append(
-                    Disagreement(expert.name, experts[other].name, *about, ratios[other][index][1], beyond)
-                )
-    names = [expert.name for expert in experts]
-    return Panel(
-        dict(zip(names, specifications, strict=True)), opinions, sorted(disagreements, key=lambda row: row.p_beyond)
-    )
+                disagreements.append(Disagreement(name, names[other], *about, ratios[other][index][1], beyond))
+    return Panel(specifications, opinions, sorted(disagreements, key=lambda row: row.p_beyond), weights)
+
+
+def _weights(experts: Sequence[Expert], topics: Sequence[Topic], contrasts: Contrasts) -> list[dict[str, float]]:
+    """See `Panel.weights`. A contrast that moves no topic is the same for all experts, and lists them all."""
+    everyone = {expert.name: expert.weight for expert in experts}
+    # An expert's weight in a pool comes last, so that it replaces any on a topic with one view.
+    ordered = sorted(topics, key=lambda topic: topic.pooled)
+    moved = np.zeros((len(contrasts.labels), len(topics)), dtype=bool)
+    for place, topic in enumerate(ordered):
+        moved[:, place] = contrasts.differences[:, topic.columns].any(axis=1)
+    kinds, kind_of_row = np.unique(moved, axis=0, return_inverse=True)
+    own = [{each.name: each.weight for topic in compress(ordered, kind) for each in topic.speakers} for kind in kinds]
+    return [own[kind] or everyone for kind in kind_of_row.ravel().tolist()]
 
 
 def _findings(experts: Sequence[Expert], panel: Panel) -> Iterator[Finding]:

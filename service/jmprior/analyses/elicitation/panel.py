@@ -33,7 +33,9 @@ class Disagreement(NamedTuple):
 
 
 class Panel(NamedTuple):
-    # Each expert's own priors, by name.
+    # Each expert's own priors, by name. A coefficient that an expert does not speak of has the pool's.
     specifications: dict[str, Specification]
     opinions: list[Opinion]
     disagreements: list[Disagreement]
+    # For each contrast, the experts who speak of a coefficient that it moves, and their weights in its pool.
+    weights: list[dict[str, float]]

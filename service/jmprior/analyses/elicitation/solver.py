@@ -13,6 +13,7 @@ from jmprior.analyses.elicitation.beliefs import (
     achieved,
     fit_findings,
     infeasible,
+    merged,
     require_consistent,
 )
 from jmprior.analyses.elicitation.joint import JointDraft, UnknownJoint, solve_joint
@@ -199,13 +200,15 @@ class _Solver:
 
     def solve(self, beliefs: Sequence[Belief], correlations: dict[tuple[int, int], float]) -> Specification:
         # Priors are solved together where a contrast or paired draws tie them.
-        groups = self.parts
         ties = {self.moved(belief.contrast) for belief in beliefs}
-        for tie in (*ties, *correlations):
-            if len(tied := [group for group in groups if group.intersection(tie)]) > 1:
-                groups = [group for group in groups if group not in tied] + [set().union(*tied)]
-        for group in sorted(map(sorted, groups)):
-            self._solve_group(group, beliefs, {pair: r for pair, r in correlations.items() if pair[0] in group})
+        for group in sorted(map(sorted, merged(self.parts, [*ties, *correlations]))):
+            try:
+                self._solve_group(group, beliefs, {pair: r for pair, r in correlations.items() if pair[0] in group})
+            except Refusal as refusal:
+                # Where only some of the beliefs are at fault, the first of those is named.
+                if refusal.path == "beliefs" and 0 < len(own := self._moving(group, beliefs)) < len(beliefs):
+                    refusal.path = own[0].path
+                raise
         members = columns_without_prior(self.model, self.priors)
         return Specification.of(
             self.model, self.priors, IndependentBlocks(self.known).elliptical(members) if members else None

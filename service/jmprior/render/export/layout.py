@@ -132,7 +132,7 @@ class Layout:
     def preamble(self, software: str) -> list[str]:
         """The first two lines hold no text of the user's, since Python reads an encoding from a comment there."""
         return [
-            f"The association structure and its prior for {software}, written by jmprior.",
+            f"The association structure and its prior for {software}.",
             "Each coefficient is a conditional log hazard ratio.",
             *([f"Time in the data must be in {self.time_unit}s."] if self.time_unit else []),
         ]

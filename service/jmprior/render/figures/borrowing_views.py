@@ -62,9 +62,10 @@ def experts_forest(found: Elicited, contrasts: Contrasts, level: float) -> Inter
         rows.append(Row(contrasts.title(row)))
         rows += [Row(each.name, [Entry(each.estimate, 1)]) for each in experts]
         rows.append(Row(pool.name, [Entry(pool.estimate)], True))
-    logs = np.array([[each.estimate for each in shown] for shown in by_contrast])
+    pools = np.array([shown[0].estimate for shown in by_contrast])
+    logs = np.array([each.estimate for shown in by_contrast for each in shown])
     heading = f"Median ({level_text(level)} prior interval)"
-    return Intervals(_EXPERTS_QUESTION, "Expert (weight)", heading, rows, forest_view(logs[:, 0], logs, REACH))
+    return Intervals(_EXPERTS_QUESTION, "Expert (weight)", heading, rows, forest_view(pools, logs, REACH))
 
 
 def experts_density(found: Elicited, contrasts: Contrasts, level: float) -> Densities:
@@ -72,7 +73,7 @@ def experts_density(found: Elicited, contrasts: Contrasts, level: float) -> Dens
     panels = []
     for row in range(len(contrasts.labels)):
         pool, *experts = _opinions(found, contrasts, row, level)
-        if len(experts) >= limits.DENSITY_PRIORS:
+        if found.panel and len(found.panel.specifications) >= limits.DENSITY_PRIORS:
             experts = [each._replace(name=f"Each of {counted(len(experts), 'expert')}", pen=CROWD) for each in experts]
         panels.append(panel_of(contrasts.title(row), [pool, *experts], level, with_medians=True))
     meaning = (
@@ -82,11 +83,12 @@ def experts_density(found: Elicited, contrasts: Contrasts, level: float) -> Dens
 
 
 def _opinions(found: Elicited, contrasts: Contrasts, row: int, level: float) -> list[Shown]:
-    """The pool's, and then each expert's."""
+    """The pool's, and then those of the experts who speak of this contrast. Each expert keeps one pen throughout."""
     assert found.panel
-    weights = {opinion.expert: opinion.weight for opinion in found.panel.opinions}
-    priors = {f"{name} ({percent(weights[name])})": own for name, own in found.panel.specifications.items()}
-    return [
-        Shown.of(name, own.prior, contrasts.differences[row], level, pen)
-        for pen, (name, own) in enumerate({_POOL: found.specification, **priors}.items())
+    weights, differences = found.panel.weights[row], contrasts.differences[row]
+    experts = [
+        Shown.of(f"{name} ({percent(weights[name])})", own.prior, differences, level, pen)
+        for pen, (name, own) in enumerate(found.panel.specifications.items(), 1)
+        if name in weights
     ]
+    return [Shown.of(_POOL, found.specification.prior, differences, level, 0), *experts]
