@@ -118,6 +118,12 @@ SLOPE = {"feature": "slope", "time_unit": "year"}
         (term(**SLOPE, lag=1), {"unit": "mg/L/month"}, 10 / 12),
         (term(feature="area", time_unit="year", window=2), {"time_unit": "month"}, 12),
         (term(**SLOPE, modeled_as="log"), {"unit": "g/L", "time_unit": "day"}, 1 / 365.25),
+        (term(), {"unit": "per g/L"}, 0.01),
+        (term(unit="/uL"), {"unit": "per uL"}, 1),
+        (term(modeled_as="log"), {"unit": "per log(g/L)"}, 1),
+        (term(None, standardize(90, 12)), {"unit": "per mg/dL"}, 12),
+        (term(None, "square"), {"unit": "per mg/L"}, 100),
+        (term(reference_sd=4), {"unit": "per SD"}, 0.25),
         (term(unit="°C"), {"unit": "°F"}, 1.8),
     ],
 )
@@ -133,6 +139,8 @@ def test_an_estimate_is_converted(stated, units, factor):
     ("stated", "study", "code", "field"),
     [
         (term(modeled_as="log", modeled_shift=1), {"unit": "g/L"}, "not_equivalent", "unit"),
+        (term(modeled_as="log2"), {"unit": "per log(g/L)"}, "incompatible_units", "unit"),
+        (term(), {"unit": "per log(g/L)"}, "incompatible_units", "unit"),
         (term(None, standardize(0, 2), "square"), {"unit": "g/L"}, "not_equivalent", "unit"),
         (term(), {"unit": "cm"}, "incompatible_units", "unit"),
         (term(), {"time_unit": "day"}, "invalid_request", "time_unit"),

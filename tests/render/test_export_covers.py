@@ -285,3 +285,8 @@ def test_users_text_reaches_the_reweighting_as_text(tmp_path):
         result <- lapply(jsonlite::read_json("codes.json"), label)
     """
     assert run_r(script, tmp_path) == [list(map(ord, text)) for text in texts]
+
+
+def test_jmbayes2_runs_longer_chains_only_under_a_cover():
+    assert "n_iter = 13000L" in covered("jmbayes2", term(ROBUST))["code"]
+    assert "n_iter = 13000L" not in covered("jmbayes2", term(normal(0, 1)))["code"]

@@ -1,5 +1,7 @@
 """A coefficient that a study reported in its own unit, as the term's."""
 
+import math
+import re
 from itertools import dropwhile
 
 import numpy as np
@@ -21,9 +23,23 @@ def coefficient_factor(
     """The term's coefficient over that of the same link on a marker in these units, and the conversion of the marker.
 
     A study that names a unit reports per that unit, so it does not share a `standardize` that ends the term's link.
+    The unit may be the marker's or the coefficient's: umol/L, per umol/L, or for a logged marker per log(umol/L).
     """
-    if unit is None and time_unit is None:
+    if time_unit is None and unit in (None, model.coefficient_unit(column)):
         return 1.0, []
+    try:
+        return _factor(model, column, unit, time_unit)
+    except Refusal as refusal:
+        # This reading comes second, since "per uL" can be a marker's own unit.
+        marker_unit = re.sub(r"(?i)^per\s+", "", unit or "")
+        if model.columns[column].term.scale.log_base == math.e:
+            marker_unit = re.sub(r"(?i)^(?:log|ln) ?\(([^()]+)\)$", r"\1", marker_unit)
+        if refusal.code != "incompatible_units" or marker_unit == (unit or ""):
+            raise
+    return _factor(model, column, marker_unit, time_unit)
+
+
+def _factor(model: Model, column: int, unit: str | None, time_unit: str | None) -> tuple[float, list[Converted]]:
     field, owner = "unit" if unit else "time_unit", model.columns[column].owner
     term = model.terms[owner]
     if term.basis or term.over_time or term.times:

@@ -25,6 +25,10 @@ _MARGIN = 1.05
 _WORTHWHILE = math.log(2)
 _DEGREES_OF_FREEDOM = 3.0
 _LEVELS = special.expit(np.linspace(-12, 12, 241))
+# Rounding can put a bound itself just outside the support, so points just inside it are taken too.
+_EVEN = np.array([1e-9, *np.linspace(0, 1, 121), 1 - 1e-9])
+# Two searches of about 30 centers, 7 scales and 7 rounds.
+_SEARCHED_PER_POINT = 700 * work.Cost.CELL
 _BEYOND = np.concatenate([np.geomspace(1e-3, 1e3, 160), np.geomspace(1e3, 1e30, 80)])
 
 
@@ -110,10 +114,14 @@ def _points_of(component: Component) -> Array:
     (lowest, highest), (start, end), reach = alone.extent(tail), component.support, _HELD_SPREADS * (third - first) / 2
     lower, upper = max(min(lowest, median - reach), start), min(max(highest, median + reach), end)
     quantiles = alone.quantiles(Probabilities.of(_LEVELS))
-    # Rounding can put a bound itself just outside the support, so points just inside it are taken too.
-    shares = np.array([1e-9, *np.linspace(0, 1, 121), 1 - 1e-9])
-    points: Array = np.clip(np.concatenate([quantiles, lower + shares * (upper - lower), [upper]]), lower, upper)
+    points: Array = np.clip(np.concatenate([quantiles, lower + _EVEN * (upper - lower), [upper]]), lower, upper)
     return points
+
+
+def work_to_cover(prior: Mixture) -> float:
+    """About the units that a prior's outlines, its search and its bound take, known before any of them is begun."""
+    count = len(prior.components)
+    return (_LEVELS.size + _EVEN.size) * count * (_SEARCHED_PER_POINT + 12 * count * work.Cost.PLAIN_CDF)
 
 
 def rounded_up(value: float) -> float:

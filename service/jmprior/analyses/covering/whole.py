@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from jmprior.analyses.covering.single import HELD_MASS, Bound, Outline, cover_of, improves_on, rounded_up
+from jmprior.analyses.covering.single import HELD_MASS, Bound, Outline, cover_of, improves_on, rounded_up, work_to_cover
 from jmprior.core import work
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.elliptical import Elliptical
@@ -240,6 +240,7 @@ def _shared(cover: Cover, group: Group, matrix: Array) -> Cover:
     columns = {term: stated.model.columns_of[term][0] for term in group.terms}
     factors = {term: float(matrix[:, column].sum()) for term, column in columns.items()}
     priors = {term: _continuous(stated, column) for term, column in columns.items()}
+    work.expect(sum(map(work_to_cover, priors.values())))
     shared = cover_of([Outline(priors[term].moved(0.0, factors[term])) for term in columns], "normal")
     covers = {term: _checked(shared.scaled(1 / factors[term]), stated, columns[term]) for term in columns}
     return cover.with_priors(

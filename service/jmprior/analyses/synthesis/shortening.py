@@ -2,7 +2,8 @@
 
 Sizes are tried in rising order. Each starts from a Gauss rule of the long mixture's log SDs, and is fitted to the
 distribution function by least squares. Where that nearly suffices, Lawson's reweighting turns it toward the least
-largest gap. The search is local, so a size is ruled out by its best fit that was found, not by a proof.
+largest gap. Long mixtures that are far from it skip some sizes. The search is local, so a size is ruled out
+by the fits that were found, not by a proof.
 """
 
 import math
@@ -21,6 +22,7 @@ TOLERANCE = 1e-4
 # The grid's step, as a share of the SD of the normals that lie there, and the mass that it may leave unresolved.
 _STEP, _UNRESOLVED = 0.09, 1e-6
 _MOST_POINTS, _MOST_STEPS, _MOST_REWEIGHTINGS = 5000, 60, 40
+_LONG, _FITTED_POINTS = 12, 1000
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
 
@@ -71,17 +73,23 @@ class Shortening:
         if self.exact.weights.size == 1:
             return self.exact, 0.0
         previous: _Fit | None = None
-        for start in self._gauss_rules(most):
-            fit = _Fit(start, self._x(self._t), self._cdf)
+        # Only very heavy tails need so long a grid. They are fitted on part of it, and judged on the whole.
+        some = slice(None, None, min(1 + self._t.size // _FITTED_POINTS, 3))
+        x, cdf, of_one, next_size = self._x(self._t[some]), self._cdf[some], 0.0, 1
+        for size, start in enumerate(self._gauss_rules(most), 1):
+            if size < next_size:
+                continue
+            fit = _Fit(start, x, cdf)
             found = self._within_tolerance(fit)
             # One more component usually cuts the misses severalfold. If it did not, this start may have been poor.
-            if not found and previous and fit.least_squares > previous.least_squares / 4:
-                other = _Fit(_with_one_more(previous.normals), self._x(self._t), self._cdf)
+            if not found and previous and (size > _LONG or fit.least_squares > previous.least_squares / 4):
+                other = _Fit(_spread_over(size, previous.normals), x, cdf)
                 found = self._within_tolerance(other)
                 fit = min(fit, other, key=lambda each: each.least_squares)
             if found:
                 return found
-            previous = fit
+            previous, of_one = fit, of_one or fit.least_squares
+            next_size = min(size + 1 + _hopeless_sizes(size, of_one, fit.least_squares), most)
         raise _no_short_mixture()
 
     def _within_tolerance(self, fit: "_Fit") -> tuple[Normals, float] | None:
@@ -105,7 +113,7 @@ class Shortening:
         clipped = np.clip(log_sds, *log_sds[ends])
         basis = np.sqrt(weights)[None]
         for _ in range(most):
-            nodes, vectors = np.linalg.eigh(basis * clipped @ basis.T)
+            nodes, vectors = lapack.dsyev(basis * clipped @ basis.T)[:2]
             yield Normals(np.maximum(vectors[0] ** 2, 1e-7), np.interp(nodes, log_sds, means), np.exp(nodes))
             following = clipped * basis[-1]
             for _ in range(2):  # Once leaves too much rounding.
@@ -116,6 +124,17 @@ class Shortening:
             basis = np.vstack([basis, following])
 
 
+def _hopeless_sizes(size: int, of_one: float, of_size: float) -> int:
+    """How many of the next sizes need no trial, from the mean square misses of one normal and of `size`.
+
+    Each component gains less than the one before. So these, which are half as many as would reach the tolerance at the
+    mean gain so far, cannot reach it. Short mixtures are quickly fitted, and are all tried.
+    """
+    if size < _LONG or not TOLERANCE**2 < of_size < of_one / 100:
+        return 0
+    return int(size / 2 * math.log(of_size / TOLERANCE**2) / math.log(of_one / of_size))
+
+
 def _vertex(values: Array) -> tuple[Array, Array]:
     """The top of the parabola through each row's values at −1, 0 and 1: its place, within those, and its height."""
     slope, bend = (values[:, 2] - values[:, 0]) / 2, values[:, 0] + values[:, 2] - 2 * values[:, 1]
@@ -123,13 +142,13 @@ def _vertex(values: Array) -> tuple[Array, Array]:
     return place, values[:, 1] + slope * place + bend / 2 * place**2
 
 
-def _with_one_more(normals: Normals) -> Normals:
-    """About the same mixture, spread over one more component."""
+def _spread_over(count: int, normals: Normals) -> Normals:
+    """About the same mixture, spread over more components: two, if it has one."""
     order = np.argsort(normals.sds)
     weights, means, sds = (column[order] for column in normals)
     if (size := order.size) == 1:
         return Normals(np.full(2, 0.5), np.repeat(means, 2), sds * np.array([0.7, 1.4]))
-    places = np.linspace(0, size - 1, size + 1)
+    places = np.linspace(0, size - 1, count)
     log_weights, means, log_sds = (
         np.interp(places, np.arange(size), each) for each in (np.log(weights), means, np.log(sds))
     )
@@ -173,13 +192,16 @@ class _Fit:
         self._descend()
 
     def _descend(self) -> None:
+        root = np.sqrt(self._emphasis)
         for _ in range(_MOST_STEPS):
             weights, before = self.normals.weights, self.mean_square
             slope = np.exp(self._z**2 / -2) / -_ROOT_TWO_PI
-            jacobian = np.array([self._each - (self._cdf + self.misses), slope, slope * self._z]) * weights[:, None]
+            jacobian = np.array([self._each - (self._cdf + self.misses), slope, slope * self._z])
+            jacobian *= weights[:, None] * root
+            # Products of numbers that all but underflow take many times as long.
+            jacobian[np.abs(jacobian) < 1e-30] = 0.0
             jacobian = jacobian.reshape(-1, self._x.size)
-            weighted = jacobian * self._emphasis
-            curvature, gradient = weighted @ jacobian.T, weighted @ self.misses
+            curvature, gradient = jacobian @ jacobian.T, jacobian @ (root * self.misses)
             # Damping in proportion to the misses fades as the fit closes in, and holds a light component in its place.
             scale = before * self._identity
             promised = gradient @ lapack.dposv(curvature + 1e-3 * scale, gradient)[1]

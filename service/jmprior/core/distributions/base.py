@@ -209,10 +209,10 @@ class Distribution(ABC):
         if (narrow := share < NARROW_SHARE).any():
             start, end = np.broadcast_to(start, narrow.shape)[narrow], np.broadcast_to(end, narrow.shape)[narrow]
             kink = np.clip(0.0, start, end)  # In standard form, zero is the only place for one.
-            result[narrow] = np.logaddexp(self._log_short_integral(start, kink), self._log_short_integral(kink, end))
+            result[narrow] = np.logaddexp(self.log_short_integral(start, kink), self.log_short_integral(kink, end))
         return result
 
-    def _log_short_integral(self, start: Array, end: Array) -> Array:
+    def log_short_integral(self, start: Array, end: Array) -> Array:
         half = (end - start) / 2
         at_middle = self.logpdf(start + half)
         relative = np.exp(self.logpdf(start[:, None] + half[:, None] * (1 + _NODES)) - at_middle[:, None])

@@ -111,11 +111,12 @@ class _PositiveHalf(Truncated):
     def logsf(self, x: Array) -> Array:
         return self._log_share(self.base.logsf(np.maximum(x, 0.0)))
 
-    def cdf(self, x: Array) -> Array:
-        below = 1 - self.sf(x)
-        if (narrow := below < NARROW_SHARE).any():
-            below[narrow] = np.exp(super().logcdf(x[narrow]))
-        return below
+    def logcdf(self, x: Array) -> Array:
+        above = self.sf(x)
+        result = np.log1p(-above)
+        if (narrow := (above > 1 - NARROW_SHARE) & (x > 0)).any():
+            result[narrow] = self.base.log_short_integral(np.zeros(1), x[narrow]) - self.log_total
+        return result
 
     def isf(self, p: Array) -> Array:
         return np.abs(self.base.ppf(p / 2))

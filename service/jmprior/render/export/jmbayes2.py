@@ -33,6 +33,7 @@ _LOG_OF_NEGATIVE = (
     "can trap subjects there at their event times and pull the estimate far from even a tight prior. A mixed model's "
     "trajectories do not show this: check the joint fit's own values at event times, or model the marker's log."
 )
+_WHY_LONGER = "Reweighting needs some hundreds of effective draws, which JMbayes2's default chains often lack."
 _MODEL = "event_model, long_models, time_var = time_var, functional_forms = forms"
 
 
@@ -104,7 +105,8 @@ def write(layout: Layout, specification: Specification) -> Script:
             "priors$Tau_gammas <- pilot$priors$Tau_gammas",
             f"priors$Tau_gammas[named, named] <- {precision}",
         ]
-    body += ["", *call("fit <- jm(", [_MODEL, "priors = priors"])]
+    longer = ["n_iter = 13000L, n_burnin = 1000L"] if layout.covered else []
+    body += ["", *(comment(_WHY_LONGER) if longer else []), *call("fit <- jm(", [_MODEL, "priors = priors", *longer])]
     needs = [
         *(
             f"{name}: the {'mixed_model' if marker in layout.families else 'lme'}() fit of {frame.response(marker)}"
