@@ -113,7 +113,7 @@ class Shortening:
         clipped = np.clip(log_sds, *log_sds[ends])
         basis = np.sqrt(weights)[None]
         for _ in range(most):
-            nodes, vectors = lapack.dsyev(basis * clipped @ basis.T)[:2]
+            nodes, vectors = np.linalg.eigh(basis * clipped @ basis.T)
             yield Normals(np.maximum(vectors[0] ** 2, 1e-7), np.interp(nodes, log_sds, means), np.exp(nodes))
             following = clipped * basis[-1]
             for _ in range(2):  # Once leaves too much rounding.
