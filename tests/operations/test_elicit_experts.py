@@ -272,3 +272,10 @@ def test_rounded_weights_stay_positive_and_close_and_sum_to_one():
         assert sum(Decimal(repr(each)) for each in rounded) == 1
         assert min(rounded) > 0
         assert rounded == pytest.approx(weights, abs=max(weights) * 10 ** (1 - digits))
+
+
+def test_a_figure_shows_each_expert_only_where_they_speak():
+    request = TWO_TERMS | {"figure": "forest", "beliefs": PANELS}
+    reply = reply_to("figures", request)
+    assert reply.status == 200, reply.body
+    assert [reply.body.decode().count(f">{name} (50%)<") for name in "ABCD"] == [1] * 4
