@@ -37,7 +37,7 @@ def median_time(call, seconds=1.0, least=5):
     return median(times)
 
 
-def median_round_trip(url, operation, request, seconds=1.0):
+def median_round_trip(url, operation, request, seconds=1.0, least=5):
     body = json.dumps(request).encode()
     with connection_to(url) as connection:
 
@@ -45,7 +45,7 @@ def median_round_trip(url, operation, request, seconds=1.0):
             _, status, content = round_trip(connection, operation, body)
             assert status == 200, content[:500]
 
-        return median_time(call, seconds)
+        return median_time(call, seconds, least)
 
 
 def requests_per_second(url, request, seconds=5):
