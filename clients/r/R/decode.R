@@ -44,10 +44,18 @@ as_table <- function(sent, columns) {
   if (length(sent) && is.null(names(sent))) {
     fail("unexpected_answer", "The answer's tables are not by columns. Check the service's version.")
   }
-  values <- lapply(sent, column_values)
-  rows <- max(lengths(values), 0)
-  columns <- union(columns, names(sent))
-  list2DF(sapply(columns, function(name) typed_column(values[[name]], name, rows), simplify = FALSE), rows)
+  # A batch has thousands of small tables, so as little as possible is done column by column.
+  columns <- unique(c(columns, names(sent)))
+  values <- lapply(sent[lengths(sent) > 0], column_values)[columns]
+  rows <- max(lengths(values), 0L)
+  values[lengths(values) == 0] <- list(rep(NA, rows))
+  types <- rep("double", length(columns))
+  types[columns %in% LOGICAL_COLUMNS] <- "logical"
+  types[columns %in% COUNT_COLUMNS] <- "integer"
+  types[columns %in% TEXT_COLUMNS | vapply(values, is.character, NA)] <- "character"
+  for (i in seq_along(values)) values[[i]] <- as.vector(values[[i]], types[i])
+  names(values) <- columns
+  list2DF(values, rows)
 }
 
 # A packed column is the bytes of its doubles, or one cell with a count, or else a list of cells.
@@ -55,24 +63,13 @@ column_values <- function(column) {
   if (!is.null(column[["float64"]])) {
     bytes <- jsonlite::base64_dec(column$float64)
     values <- readBin(bytes, "double", length(bytes) / 8, endian = "little")
-    replace(values, is.nan(values), NA)
+    values[is.nan(values)] <- NA
+    values
   } else if (!is.null(column[["times"]])) {
     rep(column[["repeat"]] %||% NA, column$times)
   } else {
-    unlist(replace(column, lengths(column) == 0, NA))
-  }
-}
-
-typed_column <- function(values, name, rows) {
-  values <- values %||% rep(NA, rows)
-  if (name %in% TEXT_COLUMNS || is.character(values)) {
-    as.character(values)
-  } else if (name %in% COUNT_COLUMNS) {
-    as.integer(values)
-  } else if (name %in% LOGICAL_COLUMNS) {
-    as.logical(values)
-  } else {
-    as.double(values)
+    column[lengths(column) == 0] <- NA
+    unlist(column)
   }
 }
 

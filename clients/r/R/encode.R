@@ -56,11 +56,10 @@ list_json <- function(x, path, in_model) {
   x <- without_nulls(x)
   # Knots are an array even when there is one, or none.
   if (is.numeric(x[["knots"]])) x$knots <- unname(as.list(x[["knots"]]))
-  members <- vapply(names(x), function(name) {
-    value <- to_json(x[[name]], field_path(path, name), in_model || name %in% MODEL_FIELDS)
-    paste0(cells_json(as_utf8(name)), ":", value)
-  }, "")
-  paste0("{", paste(members, collapse = ","), "}")
+  paths <- field_path(path, names(x))
+  in_model <- in_model | names(x) %in% MODEL_FIELDS
+  values <- vapply(seq_along(x), function(i) to_json(x[[i]], paths[i], in_model[i]), "")
+  paste0("{", paste(cells_json(as_utf8(as.character(names(x)))), values, sep = ":", collapse = ","), "}")
 }
 
 # A row for each row, without its NA cells. Making strings is what takes the time, so all the pieces are pasted once.
@@ -100,12 +99,13 @@ cells_json <- function(values) {
   if (is.numeric(values)) {
     # A double needs 17 significant digits to arrive unchanged. jsonlite 1.8.4 writes at most 15, whatever it is asked.
     cells <- sprintf("%.17g", as.double(values))
-    infinite <- is.infinite(values)
-    return(replace(cells, infinite, sprintf('"%s"', cells[infinite])))
+    if (any(infinite <- is.infinite(values))) cells[infinite] <- sprintf('"%s"', cells[infinite])
+    return(cells)
   }
   special <- grepl('["\\\\\\x01-\\x1f]', values, perl = TRUE)
   cells <- paste0('"', values, '"', recycle0 = TRUE)
-  replace(cells, special, vapply(values[special], jsonlite::toJSON, "", auto_unbox = TRUE))
+  if (any(special)) cells[special] <- vapply(values[special], jsonlite::toJSON, "", auto_unbox = TRUE)
+  cells
 }
 
 plain_vector <- function(x, path) {
