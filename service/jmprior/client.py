@@ -79,9 +79,21 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"A request cannot hold a {type(value).__name__}. For a data frame, use to_dict('records').")
 
 
-def _encoded(body: Any) -> bytes:
-    # orjson would write NaN as null, and so turn a missing number into an absent field without a word.
-    return json.dumps(body, default=_plain).encode()
+def _encoded(body: Mapping[str, Any]) -> bytes:
+    """orjson writes NaN as null, which would turn a missing number into an absent field without a word.
+
+    So it gets only a fit's draws, where a null is refused, and where it is twenty times as fast.
+    """
+
+    def written(field: str, value: Any) -> Any:
+        if field == "draws" and isinstance(value, dict):
+            return value
+        if field == "fitted" and isinstance(value, dict):
+            return {name: written(name, each) for name, each in value.items()}
+        return orjson.Fragment(json.dumps(value, default=_plain))
+
+    fields = {field: written(field, value) for field, value in body.items()}
+    return orjson.dumps(fields, default=_plain, option=orjson.OPT_NON_STR_KEYS)
 
 
 def _labeled(value: Any) -> Any:
