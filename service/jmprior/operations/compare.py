@@ -1,7 +1,5 @@
 """Several specifications on the same contrasts, as one table. Any of them can be a fitting package's default."""
 
-from typing import Any
-
 from jmprior.core.checks.common import common_findings
 from jmprior.core.findings import Finding
 from jmprior.operations import tables
@@ -25,9 +23,7 @@ def compare(request: CompareRequest) -> CompareResponse:
     comparison = Comparison(
         request, model, contrasts, request.levels, request.time_unit, request.plausible, request.thresholds
     )
-    ratios: list[Any] = []
-    probabilities: list[Any] = []
-    coefficients: list[Any] = []
+    ratios, probabilities, coefficients = [], [], []
     findings: list[Finding] = []
     sources, joint = [], True
     for name, path, implied, notes, unknown in comparison.cases(request.name, request.alternatives):
@@ -36,9 +32,9 @@ def compare(request: CompareRequest) -> CompareResponse:
         priors = [
             row for column, row in enumerate(tables.coefficient_rows(implied.specification)) if column not in unknown
         ]
-        ratios += [{"specification": name, **row} for row in tables.hazard_ratio_rows(implied)]
-        probabilities += [{"specification": name, **row} for row in tables.probability_rows(implied)]
-        coefficients += [{"specification": name, **row} for row in priors]
+        ratios.append((name, tables.hazard_ratio_rows(implied)))
+        probabilities.append((name, tables.probability_rows(implied)))
+        coefficients.append((name, priors))
         # What has been said of the request's own terms is not said again for each alternative that shares them.
         findings += [
             finding._replace(path=path, message=f"Under {name!r}: {finding.message}") if path else finding
@@ -46,9 +42,9 @@ def compare(request: CompareRequest) -> CompareResponse:
             if finding not in findings
         ]
     return {
-        "hazard_ratios": ratios,
-        "probabilities": probabilities,
-        "coefficients": coefficients,
+        "hazard_ratios": tables.by_specification(ratios),
+        "probabilities": tables.by_specification(probabilities),
+        "coefficients": tables.by_specification(coefficients),
         "findings": tables.finding_rows(findings),
         "interpretation": " ".join(interpretations(joint)[source] for source in dict.fromkeys(sources)),
     }

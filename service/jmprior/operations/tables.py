@@ -1,6 +1,7 @@
 """Results as the rows of an answer."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from jmprior.core.contrasts.moves import Converted
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.findings import Finding, in_order
 from jmprior.core.summaries import Summaries
-from jmprior.operations.columns import Table
+from jmprior.operations.columns import Column, Table
 from jmprior.schemas import answers
 
 
@@ -60,21 +61,35 @@ def hazard_ratio_rows(implied: Implications | None) -> Sequence[Any]:
     return summary_rows("label", implied.contrasts.labels, implied.contrasts, implied.summaries) if implied else []
 
 
-def probability_rows(implied: Implications) -> list[Any]:
+def probability_rows(implied: Implications) -> Sequence[Any]:
     return threshold_rows(implied.contrasts, implied.thresholds, implied.tails)
 
 
-def threshold_rows(contrasts: Contrasts, thresholds: Sequence[float], tails: tuple[Array, Array]) -> list[Any]:
+def threshold_rows(contrasts: Contrasts, thresholds: Sequence[float], tails: tuple[Array, Array]) -> Sequence[Any]:
     if not thresholds:
         return []
     labels, (below, above) = contrasts.labels, tails
-    return rows_of(
-        label=each_repeated(labels, len(thresholds)),
-        cause=each_repeated(contrasts.cause_column, len(thresholds)),
-        threshold=list(thresholds) * len(labels),
-        p_below=below,
-        p_above=above,
+    return Table(
+        {
+            "label": each_repeated(labels, len(thresholds)),
+            "cause": each_repeated(contrasts.cause_column, len(thresholds)),
+            "threshold": list(thresholds) * len(labels),
+            "p_below": below.ravel(),
+            "p_above": above.ravel(),
+        }
     )
+
+
+def by_specification(parts: Sequence[tuple[str, Sequence[Any]]]) -> Sequence[Any]:
+    """Each specification's rows in turn, led by its name. Tables that are held by columns stay so."""
+    held = [{"specification": [name] * len(rows), **rows.columns} for name, rows in parts if isinstance(rows, Table)]
+    if len(held) < len(parts):
+        return [{"specification": name, **row} for name, rows in parts for row in rows]
+    return Table({name: _joined([columns[name] for columns in held]) for name in held[0]})
+
+
+def _joined(pieces: Sequence[Column]) -> Column:
+    return np.concatenate(pieces) if isinstance(pieces[0], np.ndarray) else list(chain.from_iterable(pieces))
 
 
 def coefficient_rows(specification: Specification) -> list[answers.CoefficientRow]:

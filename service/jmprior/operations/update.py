@@ -3,7 +3,6 @@
 An estimate is combined with each prior exactly. Draws are reweighted from the prior that they were fitted under.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +14,7 @@ from jmprior.core.coefficients.protocol import POSTERIOR_DRAWS
 from jmprior.core.summaries import ERROR, Summaries
 from jmprior.operations import tables
 from jmprior.operations.alternatives import Comparison
+from jmprior.operations.columns import Table
 from jmprior.operations.posteriors import Updating
 from jmprior.schemas.answers import interpretations, of_joint_model
 from jmprior.schemas.base import require_rows_out
@@ -32,10 +32,8 @@ def update(request: UpdateRequest) -> UpdateResponse:
     updating = Updating.of(comparison, request.name, request.alternatives)
     outcomes = updating.outcomes()
     tipping = updating.tipping(request.tipping) if request.tipping else None
-    rows: dict[str, list[Any]] = defaultdict(list)
-    for each in outcomes:
-        for table, own in _tables(each, updating).items():
-            rows[table] += [{"specification": each.candidate.name, **row} for row in own]
+    parts = [(each.candidate.name, _tables(each, updating)) for each in outcomes]
+    rows = {table: tables.by_specification([(name, own[table]) for name, own in parts]) for table in parts[0][1]}
     return {
         "hazard_ratios": rows["hazard_ratios"],
         "probabilities": rows["probabilities"],
@@ -63,13 +61,15 @@ def _tables(outcome: Outcome, updating: Updating) -> dict[str, Sequence[Any]]:
     return {
         "hazard_ratios": tables.summary_rows("label", contrasts.labels, contrasts, summaries),
         "probabilities": tables.threshold_rows(contrasts, thresholds, tails),
-        "conflict": tables.rows_of(
-            label=contrasts.labels,
-            cause=contrasts.cause_column,
-            log_estimate=conflict.estimate,
-            standard_error=conflict.se,
-            p_value=conflict.p_value,
-            error_estimate=conflict.error,
+        "conflict": Table(
+            {
+                "label": contrasts.labels,
+                "cause": contrasts.cause_column,
+                "log_estimate": conflict.estimate,
+                "standard_error": conflict.se,
+                "p_value": conflict.p_value,
+                "error_estimate": conflict.error,
+            }
         ),
         "components": [each._asdict() for each in components],
         "reweighting": [

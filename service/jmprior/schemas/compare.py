@@ -1,5 +1,6 @@
 """POST /v1/compare."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from typing_extensions import TypedDict
@@ -98,10 +99,10 @@ class ComparedCoefficientRow(CoefficientRow):
 class CompareResponse(TypedDict):
     """The same contrasts under each specification."""
 
-    hazard_ratios: Annotated[list[ComparedRow], about("A row per specification, contrast, cause and level.")]
+    hazard_ratios: Annotated[Sequence[ComparedRow], about("A row per specification, contrast, cause and level.")]
     probabilities: Annotated[
-        list[ComparedProbabilityRow], about("A row per specification, contrast, cause and threshold.")
+        Sequence[ComparedProbabilityRow], about("A row per specification, contrast, cause and threshold.")
     ]
-    coefficients: Annotated[list[ComparedCoefficientRow], about("A row per specification and term.")]
+    coefficients: Annotated[Sequence[ComparedCoefficientRow], about("A row per specification and term.")]
     findings: Findings
     interpretation: Interpretation

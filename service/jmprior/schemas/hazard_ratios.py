@@ -83,4 +83,4 @@ class HazardRatiosResponse(Explained):
     hazard_ratios: Annotated[
         Sequence[HazardRatioRow], about("A row per contrast, cause and level, levels varying fastest.")
     ]
-    probabilities: Annotated[list[ProbabilityRow], about("A row per contrast, cause and threshold.")]
+    probabilities: Annotated[Sequence[ProbabilityRow], about("A row per contrast, cause and threshold.")]

@@ -191,17 +191,17 @@ class TippingPointRow(TypedDict):
 class UpdateResponse(TypedDict):
     """The posterior under each specification, the stated one first."""
 
-    hazard_ratios: Annotated[list[UpdatedRow], about("A row per specification, contrast, cause and level.")]
+    hazard_ratios: Annotated[Sequence[UpdatedRow], about("A row per specification, contrast, cause and level.")]
     probabilities: Annotated[
-        list[UpdatedProbabilityRow], about("A row per specification, contrast, cause and threshold.")
+        Sequence[UpdatedProbabilityRow], about("A row per specification, contrast, cause and threshold.")
     ]
-    conflict: Annotated[list[ConflictRow], about("A row per specification, contrast and cause.")]
-    components: Annotated[list[ComponentRow], about("A row per specification, coefficient and mixture component.")]
-    reweighting: Annotated[list[ReweightingRow], about("With draws: a row per specification.")]
+    conflict: Annotated[Sequence[ConflictRow], about("A row per specification, contrast and cause.")]
+    components: Annotated[Sequence[ComponentRow], about("A row per specification, coefficient and mixture component.")]
+    reweighting: Annotated[Sequence[ReweightingRow], about("With draws: a row per specification.")]
     tipping_points: Annotated[
         list[TippingPointRow], about("With tipping: a row per change, and none if it never does.")
     ]
     tipping_curve: Annotated[list[TippingCurveRow], about("With tipping: a row per value.")]
-    coefficients: Annotated[list[ComparedCoefficientRow], about("A row per specification and coefficient.")]
+    coefficients: Annotated[Sequence[ComparedCoefficientRow], about("A row per specification and coefficient.")]
     findings: Findings
     interpretation: Interpretation
