@@ -60,6 +60,14 @@ def test_a_problem_is_raised_and_nan_is_never_dropped(jm):
     assert (raised.value.status, raised.value.errors[0]["path"]) == (422, "terms[0].prior.lower")
 
 
+@pytest.mark.parametrize("kind", [list, np.array])
+@pytest.mark.parametrize("missing", [math.nan, math.inf])
+def test_a_missing_draw_is_refused(kind, missing):
+    draws = {"a": kind([*range(100), missing, 0.5]), "b": kind(range(102))}
+    with pytest.raises(ProblemError, match="Draw 101 of 'a' is missing"):
+        InProcess().hazard_ratios(terms=PAIR, contrasts=BOTH, fitted={"draws": draws})
+
+
 def moments(answer, table="hazard_ratios"):
     return [row[name] for name in ("log_mean", "log_sd") for row in answer[table]]
 

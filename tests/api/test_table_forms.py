@@ -74,6 +74,22 @@ def test_over_http_with_figures_that_overflow(service_url, form, count):
     assert_same(by_rows, httpx.post(f"{url}?other=1&tables={form.title()}", json=body, timeout=60).json())
 
 
+@pytest.mark.parametrize("name", ["compare", "update"])
+def test_each_specification_keeps_its_own_rows_in_a_long_table(name):
+    """The specifications change in the middle of the pieces in which rows are written."""
+    moves = range(1, ROWS_AT_ONCE // 2 + 30)
+    body = EXAMPLES[name] | {"contrasts": [{"by": by} for by in moves], "thresholds": [0.8, 1.5]}
+    whole = json.loads(execute(name, json.dumps(body).encode()).body)
+    last = json.loads(execute(name, json.dumps(body | {"contrasts": [{"by": moves[-1]}]}).encode()).body)
+    assert_same(whole, json.loads(execute(name, json.dumps(body).encode(), form="packed").body))
+    for table, figure in (("hazard_ratios", "log_upper"), ("probabilities", "p_above")):
+        assert len(whole[table]) == len(moves) * len(last[table])
+        found = [row for row in whole[table] if row["label"] == last[table][0]["label"]]
+        for row, alone in zip(found, last[table], strict=True):
+            assert row["specification"] == alone["specification"]
+            assert row[figure] == pytest.approx(alone[figure], rel=1e-6, abs=0)
+
+
 def test_a_batch_gives_each_answer_in_the_form_and_a_problem_as_it_is():
     rows = [{"operation": "hazard-ratios", "body": body} for body in (EXAMPLES["hazard-ratios"], {})]
     body = json.dumps({"requests": rows}).encode()

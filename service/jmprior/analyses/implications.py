@@ -46,7 +46,7 @@ def implications(
             whole = summarize(sums, computed, specification.source)
         else:
             tails = threshold_probabilities(sums, thresholds)
-    summaries = whole._replace(coverages=coverages, columns=whole.columns[:, :, : len(coverages)])
+    summaries = Summaries(coverages, whole.columns[:, :, : len(coverages)], whole.numerical, whole.source)
     findings = [
         *(() if specification.fit else plausibility(contrasts, whole, widths or PlausibleWidths())),
         *null_figures(

@@ -51,7 +51,7 @@ def summarize(sums: Sums, coverages: list[float], source: Source) -> Summaries:
     places, numerical = _places(len(coverages))[1], sums.numerical
     columns = np.zeros((ERROR + 1, sums.size, len(coverages)))
     by_coverage = columns.transpose(0, 2, 1)
-    by_coverage[LOWER:MEAN] = by_coverage[LOG_LOWER:LOG_MEAN] = quantiles.take(places, axis=1).transpose(1, 2, 0)
+    by_coverage[LOWER:MEAN] = by_coverage[LOG_LOWER:LOG_MEAN] = quantiles.T.take(places, axis=0)
     by_coverage[LOG_MEAN], by_coverage[LOG_SD], by_coverage[MEAN] = sums.moments()
     columns[:LOG_LOWER] = exponentiated(columns[:LOG_LOWER])
     columns[P_ABOVE_ONE] = sums.tails(np.zeros((sums.size, 1)))[1]

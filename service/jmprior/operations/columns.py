@@ -3,7 +3,7 @@
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -45,16 +45,14 @@ class Table(Sequence[Any]):
 
     def __iter__(self) -> Iterator[Any]:
         lists = [column.tolist() if isinstance(column, np.ndarray) else column for column in self.columns.values()]
-        return (dict(zip(self.columns, row, strict=True)) for row in zip(*lists, strict=True))
+        return map(dict, map(zip, repeat(self.columns), zip(*lists, strict=True)))
 
     def as_rows(self) -> object:
         """What orjson writes as the array of rows."""
         if self._size < FEW_ROWS:
             return list(self)
-        pieces = []
-        for first in range(0, self._size, ROWS_AT_ONCE):
-            pieces += [b"," if first else b"[", _rows_json(self[first : first + ROWS_AT_ONCE])]
-        return orjson.Fragment(b"".join([*pieces, b"]"]))
+        starts = range(0, self._size, ROWS_AT_ONCE)
+        return [orjson.Fragment(_rows_json(self[first : first + ROWS_AT_ONCE])) for first in starts]
 
 
 def _rows_json(table: Table) -> bytes:
@@ -77,7 +75,7 @@ def _rows_json(table: Table) -> bytes:
         fields.append(b'"%b":%b' % (name.encode(), cell))
     head, *inner, tail = (b"{%b}" % b",".join(fields)).split(_FIGURE)
     gaps = (*inner, tail + b"," + head) * len(table)
-    numbers = orjson.dumps(np.column_stack(figures).ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
+    numbers = orjson.dumps(np.array(figures).T.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
     template = b"".join([head, numbers.replace(b",", b"%b") % gaps[:-1], tail])
     return template % tuple(chain.from_iterable(zip(*texts, strict=True)))
 

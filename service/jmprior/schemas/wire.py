@@ -108,7 +108,7 @@ def tidy(data: Any, schema: type, *location: int) -> Any:
         depth = depths.get(key)
         if type(value) is list and not depth:
             value = unboxed(value) if value else None
-        if value is None or value == {} or value == "" or key == "_row":
+        if (not value and value in (None, {}, "")) or key == "_row":
             continue
         if depth is None:
             shown = key[:60].encode(errors="replace").decode()

@@ -90,7 +90,7 @@ def difference_matrix(
         except OutsideDomain as outside:
             message = f"This level {outside}. Send a level inside the link's domain, or choose another link."
             raise Refusal("outside_domain", message, path_of_row(outside.row, outside.end)) from outside
-        on_scale.append(ModeledMove(index, contrasts * per_contrast, modeled))
+        on_scale.append(ModeledMove(index, contrasts * per_contrast if model.causes else contrasts, modeled))
     differences = delta if start is None else _with_interactions(model, start, delta)
     if times and model.varies_over_time:
         _multiply_by_time(model, differences, times)

@@ -71,7 +71,7 @@ class Contrasts(NamedTuple):
         return f"{'contrasts' if self.labels else 'at'}[{self.first_rows[row]}]"
 
     def with_labels(self, labels: list[str]) -> "Contrasts":
-        return self._replace(labels=[label for label in labels for _ in self.causes] if self.causes else labels)
+        return Contrasts([label for label in labels for _ in self.causes] if self.causes else labels, *self[1:])
 
     def find(self, label: str | None, cause: str | None, label_field: str = "label") -> int:
         """The row of this label and cause. Either may be left out where that leaves one hazard ratio."""

@@ -104,7 +104,7 @@ class Model:
 
     def _expand(self) -> None:
         """A term has a column for each of its own columns and, in an interaction, each of its partner's."""
-        expanded = [term.expanded() for term in self.terms]
+        expanded = list(map(Term.expanded, self.terms))
         self.columns_of: list[range] = []
         partners, count = [], 0
         for index, term in enumerate(self.terms):

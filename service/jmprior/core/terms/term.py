@@ -282,7 +282,8 @@ class Term(NamedTuple):
         parts = [self.marker]
         if self.feature.name not in ("value", "covariate"):
             parts.append(self.feature.name)
-        parts += [f"{word}{span:g}" for word, span in (("lag", self.lag), ("window", self.window)) if span]
+        parts += [f"lag{self.lag:g}"] if self.lag else []
+        parts += [f"window{self.window:g}"] if self.window else []
         parts += [step.kind for step in self.transform if not isinstance(step, Standardize)]
         parts += ["x", self.times] if self.times else []
         parts += ["log_time" if self.over_time.name == "log" else "time"] if self.over_time else []
