@@ -15,6 +15,7 @@ SECTIONS = {
     "growth": operations.report_growth,
     "updating": updating.report,
     "clients": clients.report,
+    "interfaces": clients.report_by_operation,
     "batch": load.report_batch,
     "start": load.report_start,
     "load": load.report_under_load,
