@@ -110,8 +110,8 @@ def _answer(name: str, body: object, budget: Budget, form: Form) -> Reply:
             answer = operation.run(request)
     except OverBudget:
         message = (
-            f"This request needs more than the limit of {budget.units:,.0f} units of numerical work. Sums of several "
-            "non-normal terms cost the most: send fewer contrasts, points or levels in each request."
+            f"This request needs more than the limit of {budget.units:,.0f} units of numerical work. Send fewer "
+            "contrasts, points or levels in each request. Several non-normal priors or long mixtures cost the most."
         )
         return Reply.of(problems.problem(422, "limit_exceeded", message), OVER_BUDGET)
     if isinstance(answer, Document):

@@ -51,6 +51,7 @@ def pool(
     digits: int | None,
 ) -> Elicited:
     """`topics` are left to solve. There are none for a lone expert, or where the experts' terms are complete."""
+    work.expect(work.Cost.TRIAL * len(experts))
     checked = [] if topics else topics_of(model, contrasts.differences, range(len(model.columns)), experts)
     own_priors = _parts_of_pool(model, experts, checked, priors)
     results = {

@@ -90,7 +90,7 @@ def _of_reweighting(found: Reweighting | None, evidence: Evidence) -> Iterator[F
     if found.fault:
         message = (
             f"Reweighting cannot be trusted, since {found.fault}. The posterior's figures are null. Fit the model "
-            "under this prior, or under a wider one that covers it."
+            "under this prior. Where effective draws are too few, longer chains may be enough."
         )
         yield Finding("refit_needed", "warning", "fitted.draws", message)
     elif math.isnan(found.pareto_k):
