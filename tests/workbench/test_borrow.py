@@ -4,15 +4,13 @@ import csv
 import io
 import json
 import math
-import os
-import subprocess
 import sys
 import zipfile
 from statistics import NormalDist
 
 import pytest
 
-from tests.support import ROOT
+from tests.workbench.copied import reopen_by_link, run, run_r
 from tests.workbench.driver import DESKTOP, HOSTILE, OPENING, PHONE, between, interval
 
 pytestmark = pytest.mark.system
@@ -130,6 +128,19 @@ def test_a_heading_gives_its_level_and_contrast_and_a_pasted_study_inherits_noth
     )
 
 
+def test_nothing_in_a_heading_is_passed_over(bench):
+    sheets = {
+        "HR per 10 mm (decrease)\t95% CI\n1.2\t1.1-1.31": reported(1.2, 1.1, 1.31, -1),
+        "HR per 10 mm, 90% CI\n1.2 (1.1-1.31)": reported(1.2, 1.1, 1.31, level=0.9),
+        "HR (per 10 mm)\t97.5% CI\n1.2\t1.1-1.31": reported(1.2, 1.1, 1.31, level=0.975),
+        "HR\tLower 2,5%\tUpper 97,5%\tPer (cm)\n1,2\t1,1\t1,31\t2": reported(1.2, 1.1, 1.31, 1 / 2),
+    }
+    for sheet, study in sheets.items():
+        start(bench)
+        bench.paste("studies[0].name", "Study\t" + sheet.replace("\n", "\nA\t"))
+        assert bench.intervals()[:1] == [interval(*study)], sheet
+
+
 def test_a_paste_with_two_readings_changes_nothing(bench):
     start(bench)
     before = bench.controls(".grid")
@@ -140,6 +151,12 @@ def test_a_paste_with_two_readings_changes_nothing(bench):
         "Study\tHR\tLower\nA\t1.2 (1.1-1.3)\t1.0": "“Lower”",
         "A\t1\t2\t3\t4\t5\t6\t7": "more columns",
         "Study\tHR": "no study",
+        "Study\tHR (50 mm)\t95% CI\nA\t1.2\t1.1-1.3": "“HR (50 mm)” is not understood",
+        "Study\t1/HR\t95% CI\nA\t1.2\t1.1-1.3": "“1/HR” is not understood",
+        "Study\tlog10 HR\tSE\nA\t0.2\t0.1": "natural",
+        "Study\tlog HR\tSE²\nA\t0.2\t0.01": "standard error itself",
+        "Study\tlog HR\tSE^2\nA\t0.2\t0.01": "standard error itself",
+        "Study\tHR\tCI\tUnits of marker\nA\t1.2\t1.1-1.3\tcm": "Head it “Unit”",
     }
     for sheet, cause in refused.items():
         bench.paste("studies[0].name", sheet)
@@ -324,7 +341,7 @@ def test_the_work_is_in_the_link_and_the_file_and_returns_with_the_service(bench
     start(bench, BINS)
     bench.enter("experts[0].chips", **{"_1": 1, "1_1p44": 2, "1p44_": 1})
     saved = bench.downloaded("Save")
-    bench.reload()
+    reopen_by_link(bench)
     assert bench.intervals() == [QUARTILES]
     bench.press("New")
     bench.screen("Borrow")
@@ -349,11 +366,7 @@ def test_names_stay_text_in_the_page_the_csv_and_the_report(bench, source):
     assert all(text in report for text in ("Where the prior comes from", "=1+1", "&lt;img src=x", bench.intervals()[0]))
 
 
-def test_the_code_asks_for_the_same_prior(bench, tmp_path):
-    def run(*command):
-        env = os.environ | {"R_LIBS": str(tmp_path), "LC_ALL": "C.UTF-8"}
-        return subprocess.run(command, capture_output=True, encoding="utf-8", check=True, env=env).stdout
-
+def test_the_code_asks_for_the_same_prior(bench):
     def code(edits, language):
         start(bench, edits | {"tool": "request", "language": language})
         bench.settle()
@@ -362,8 +375,6 @@ def test_the_code_asks_for_the_same_prior(bench, tmp_path):
     mean, _ = new_study(EXAMPLE)
     assert float(run(sys.executable, "-c", code({}, "Python")).split()[2]) == pytest.approx(mean / 10)
     assert json.loads(run("sh", "-c", code(EXPERTS, "curl")))["experts"][0]["upper"] == pytest.approx(1.2)
-    run("R", "CMD", "INSTALL", "--no-docs", "--no-byte-compile", "--no-test-load", "-l", tmp_path, ROOT / "clients/r")
-    script = tmp_path / "copied.R"
     shown = 'cat("\\n", median, answer$experts$upper[1])'
-    script.write_text(f"{code({}, 'R')}median <- answer$pooled$median[1]\n{code(EXPERTS, 'R')}{shown}")
-    assert [float(each) for each in run("Rscript", script).split()[-2:]] == pytest.approx([mean / 10, 1.2], rel=1e-6)
+    script = f"{code({}, 'R')}median <- answer$pooled$median[1]\n{code(EXPERTS, 'R')}{shown}"
+    assert [float(each) for each in run_r(script).split()[-2:]] == pytest.approx([mean / 10, 1.2], rel=1e-6)

@@ -4,15 +4,14 @@ import csv
 import io
 import json
 import math
-import os
-import subprocess
+import re
 import sys
 import zipfile
 from statistics import NormalDist
 
 import pytest
 
-from tests.support import ROOT
+from tests.workbench.copied import reopen_by_link, run, run_r
 from tests.workbench.driver import HOSTILE, PHONE, interval
 
 pytestmark = pytest.mark.system
@@ -162,24 +161,18 @@ def test_the_worked_trial_reaches_its_figures_and_both_reports(design, drawing):
     assert all(text in report for text in (f"{events} events", headlines(design)[0].split(", ")[0]))
 
 
-def test_copied_code_runs(design, tmp_path):
-    def run(*command, **options):
-        return subprocess.run(command, capture_output=True, encoding="utf-8", check=True, **options).stdout
-
+def test_copied_code_runs(design):
     def code(language):
         design.choose(language)
         return design.text("#request-code")
 
     design.choose("R, Python, curl")
-    run("R", "CMD", "INSTALL", "--no-docs", "--no-byte-compile", "--no-test-load", "-l", tmp_path, ROOT / "clients/r")
     script, expected = "", []
     for question, name in (("Two arms", "log-rank-test"), ("An association", "operating-characteristics")):
         design.choose(question)
-        script += code("R") + 'cat(answer$design$assurance[1], "", file = "out", append = TRUE)\n'
+        script += code("R") + 'cat("\\nassurance:", answer$design$assurance[1], "\\n")\n'
         expected.append(table(design, name)[0]["Assurance"])
-    (tmp_path / "copied.R").write_text(script)
-    run("Rscript", "copied.R", cwd=tmp_path, env=os.environ | {"R_LIBS": str(tmp_path), "LC_ALL": "C.UTF-8"})
-    assert [percent(float(each)) for each in (tmp_path / "out").read_text().split()] == expected
+    assert [percent(float(each)) for each in re.findall(r"assurance: (\S+)", run_r(script))] == expected
     assert percent(float(run(sys.executable, "-c", code("Python")).split()[3])) == expected[1]
     assert percent(json.loads(run("sh", "-c", code("curl")))["design"][0]["assurance"]) == expected[1]
 
@@ -252,14 +245,21 @@ def test_errors_mark_their_control_in_the_words_of_the_screen(design):
         ("median_time", 1e30, "Check the median time"),
         ("unit", "kg", "Cannot convert"),
     ]
+    # One fault takes another's place in one step, so that no trial is calculated in between.
+    type_all = """(texts) => Object.entries(texts).forEach(([path, value]) => {
+        const field = document.querySelector(`[data-path="${path}"]`);
+        field.value = value;
+        field.dispatchEvent(new Event("input"));
+    })"""
+    sound, mended = design.controls(".inputs"), {}
     for name, wrong, words in faults:
-        control = at(design, "." + name.replace("__", "."))
-        right = control.input_value()
-        control.fill(str(wrong))
-        assert words in design.error_at(control.get_attribute("data-path"))
+        path = at(design, "." + name.replace("__", ".")).get_attribute("data-path")
+        design.page.evaluate(type_all, mended | {path: str(wrong)})
+        assert words in design.error_at(path)
         assert not design.jargon()
         assert not headlines(design)
-        control.fill(right)
+        mended = {path: sound[path]}
+    design.page.evaluate(type_all, mended)
     design.press("Add a schedule")
     design.settle()
     # In one step, so that the fold is shut before the error can come.
@@ -295,8 +295,10 @@ def test_an_old_answer_never_looks_current_and_the_screen_recovers(design):
     assert design.text(".glance") == "Calculating…"
     assert design.button(TEST_CSV).is_disabled()
     assert design.button("Download for Word").is_disabled()
+    design.page.route("**/v1/design", lambda route: route.abort())
     held[0].abort()
     design.sees(".trouble", "cannot be reached")
+    design.page.unroute("**/v1/design")
     design.sees("#operating-characteristics td", "0.2")
 
 
@@ -305,7 +307,7 @@ def test_the_link_and_the_file_hold_both_questions(design):
     design.choose("Two arms")
     fill(design, shift__level=-0.25, accrual=" 1.50")
     typed, saved = design.controls(".inputs"), design.downloaded("Save")
-    design.reload()
+    reopen_by_link(design)
     design.settle()
     assert design.controls(".inputs") == typed
     design.press("New")

@@ -1,8 +1,8 @@
 """The screen that reads a fit. Its numbers are checked against numpy's quantiles and the normal's closed forms."""
 
+import csv
 import io
 import math
-import subprocess
 import sys
 import zipfile
 from statistics import NormalDist
@@ -11,12 +11,15 @@ import numpy as np
 import pytest
 
 from tests.workbench import fits
+from tests.workbench.copied import run
 from tests.workbench.driver import HOSTILE, PHONE, between, interval
 from tests.workbench.fits import DRAWS, VALUE, WINDOW, from_cmdstan, saved
 
 pytestmark = pytest.mark.system
 
 LOG2 = math.log(2)
+# Subject A stays at 1, and B rises from 2 to 4 in two years.
+LINES = {"a[0]": 1, "a[1]": 0, "b[0]": 2, "b[1]": 1}
 
 
 def of_draws(logs):
@@ -174,7 +177,7 @@ def test_a_summary_outweighs_the_submodel_of_an_earlier_fit(screen):
     screen.page.get_by_label("Unit of bili").fill("mg/dL")
     shows(screen, interval(1.35 * LOG2, 0.24 * LOG2))
     assert "hold a prior already" in screen.text("#fit-priors .card")
-    assert interval(1.35 * LOG2, 0.24 * LOG2).encode() in screen.downloaded("Download the report")
+    assert interval(1.35 * LOG2, 0.24 * LOG2).encode() in screen.downloaded("Download as HTML")
     assert not jargon(screen)
 
 
@@ -212,13 +215,12 @@ def test_draws_are_reweighted_and_reach_the_report_and_the_code(screen, tmp_path
     screen.sees("#fit-posteriors", "needs a refit")
     assert posteriors(screen)[0] == of_draws(LOG2 * DRAWS[VALUE])
     assert not jargon(screen)
-    with zipfile.ZipFile(io.BytesIO(screen.downloaded("As a Word file"))) as word:
+    with zipfile.ZipFile(io.BytesIO(screen.downloaded("Download for Word"))) as word:
         assert "other prior 1" in word.read("word/document.xml").decode()
     screen.choose("R, Python")
     screen.choose("Python")
     (tmp_path / "jmprior-draws.csv").write_bytes(screen.downloaded("Download the draws it reads"))
-    command = [sys.executable, "-c", screen.text("#fit-code")]
-    printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    printed = run(sys.executable, "-c", screen.text("#fit-code"), cwd=tmp_path)
     ends = [float(each) for each in printed.splitlines()[0].split()[-2:]]
     assert ends == pytest.approx(np.exp(np.quantile(LOG2 * DRAWS[VALUE], [0.025, 0.975])))
 
@@ -251,10 +253,49 @@ def test_a_fit_asks_in_turn_for_what_its_names_leave_out(screen):
     assert not jargon(screen)
 
 
-def test_it_recovers_when_the_service_returns(screen):
-    screen.page.route("**/v1/import", lambda route: route.abort(), times=1)
+def test_the_word_that_numbers_are_logs_holds_for_those_numbers_only(screen):
+    paste(screen, "\tEstimate\tSE\nage\t0.500\t0.125")
+    assert "could be hazard ratios" in screen.error_at("summary")
+    screen.press("They are log hazard ratios")
+    screen.enter(source="coxph")
+    shows(screen, interval(0.5, 0.125))
+    screen.enter(summary="\tEstimate\tSE\nage\t1.650\t0.125")
+    assert "could be hazard ratios" in screen.error_at("summary")
+    assert not screen.intervals()
+
+
+def test_curves_download_with_their_numbers(screen):
+    def rows():
+        screen.settle()
+        return list(csv.DictReader(io.StringIO(screen.downloaded("Download the curve as CSV").decode("utf-8-sig"))))
+
     screen.press("Show an example")
+    screen.enter(figure="curve")
+    last = rows()[-1]
+    upper = 10 ** (0.31 + NormalDist().inv_cdf(0.975) * 0.17)
+    assert [float(last[key]) for key in ("at", "median", "upper")] == pytest.approx([10, 10**0.31, upper])
+    screen.enter(figure="trajectory")
+    screen.enter(**{"trajectory.follow_up": 2}, **{f"trajectory.{key}": at for key, at in LINES.items()})
+    last = rows()[-1]
+    assert [float(last[key]) for key in ("time", "median")] == pytest.approx([2, 4**0.31])
+
+
+def test_many_draws_are_sent_once_the_typing_pauses(screen):
+    many = {name: np.tile(values, 50) for name, values in DRAWS.items()}
+    read_draws(screen, saved(many).encode())
+    screen.press("Remove contrast 2")
+    screen.enter("contrasts[0].moves[0]", ratio=4)
+    screen.enter("contrasts[0].moves[0]", ratio=3)
+    shows(screen, of_draws(math.log(3) * many[VALUE]))
+
+
+def test_it_recovers_when_the_service_returns(screen):
+    screen.page.route("**/v1/import", lambda route: route.abort())
+    screen.press("Show an example")
+    # The example's own names may have been read in an earlier test, and would not be asked for again.
+    screen.enter(time_unit="month")
     screen.sees(".trouble", "cannot be reached")
+    screen.page.unroute("**/v1/import")
     shows(screen, interval(0.31 * LOG2, 0.17 * LOG2))
 
 

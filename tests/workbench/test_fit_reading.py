@@ -73,7 +73,25 @@ def test_chains_come_from_a_column_or_from_files(draws):
     assert draws(from_cmdstan(slice(200), warmup=50), from_cmdstan(slice(200, None)))["draws"] == expected
 
 
+def test_rows_that_a_column_marks_as_warm_up_are_left_out(draws):
+    header, *lines = PLAIN.splitlines()
+    marked = [f"{header},warmup", *["9.5,9.5,9.5,TRUE"] * 50, *(f"{line},FALSE" for line in lines)]
+    assert draws("\n".join(marked))["draws"] == {column: values.tolist() for column, values in DRAWS.items()}
+
+
+STEPS = np.r_[np.linspace(2, 0.6, 100), np.full(300, 0.5)]
+
+
+def test_a_step_size_that_was_held_or_jittered_is_no_warm_up(draws):
+    for steps in (CHAINS / 4, np.linspace(0.4, 0.6, 400)):
+        assert draws(saved({"stepsize__": steps, VALUE: DRAWS[VALUE]}))["draws"] == {VALUE: DRAWS[VALUE].tolist()}
+
+
 REFUSED_DRAWS = {
+    "step size is still changing in line 2": [saved({"stepsize__": STEPS, **DRAWS})],
+    "lost its decimal point": ["a;b\n" + "1.0862;0.2436\n1132;0.2889\n" * 100],
+    "mark thousands. A spreadsheet": ["a;b\n" + "10.862;0.24366\n1.132;0.28896\n" * 100],
+    "hold hazard ratios": [saved({"hazard_ratio": np.exp(DRAWS[VALUE])})],
     'line 7 of "0.csv", "age" is "NA"': [with_line(7, "1,2,NA")],
     "2 cells in line 9": [with_line(9, "1,2")],
     "decimal comma": [saved(separator=";", mark=",") + "1.5;1;1"],
@@ -113,6 +131,19 @@ SUMMARIES = {
         {"names": ["Event|sexf", "Assoc|Long1|etavalue", "Event|b-splines-coef1"], "mean": [-0.3, 1.35, -0.9]},
     ),
     "cells": ("\tEstimate\tStd. Error\r\na\t0,5\t0,125\r\nstage 2\t−1,25\t0,25\r\n", TWO_ROWS),
+    "a tibble": (
+        "# A tibble: 2 x 4\n  term    estimate std.error  p.value\n  <chr>      <dbl>     <dbl>    <dbl>\n"
+        "1 a           0.5      0.125 6.33e- 5\n2 stage 2    -1.25     0.25  5.73e-17",
+        TWO_ROWS,
+    ),
+    "stansummary": (
+        "         Mean MCSE StdDev  5%   95%\n\nlp__ -0.8 0.09 0.85 -2.7-0.030\n\n"
+        "alpha[1] 0.38 0.03 0.27 -0.04  0.83\n\nSamples were drawn using hmc with nuts.\nThe .05 and .95 tails",
+        {"names": ["alpha[1]"], "mean": [0.38], "sd": [0.27]},
+    ),
+    "SAS": ("Parameter\tDF\tParameter Estimate\tStandard Error\tHazard Ratio\na\t1\t0.97\t0.08\t2.638", {"se": [0.08]}),
+    "an even interval": ("\tEstimate\tSE\tLower\tUpper\na\t0.970\t0.080\t0.813\t1.127", {"estimate": [0.97]}),
+    "an interval below 0": ("\tMean\tSD\t2.5%\t97.5%\na\t0.10\t0.08\t-0.05\t0.28", {"mean": [0.1]}),
     "cells without a corner": ("coef\tSE\na\t0.5\t0.125\nstage 2\t-1.25\t0.25", TWO_ROWS),
     "broom's CSV": ('"","term","estimate","std.error"\n"1","a",0.5,0.125\n"2","stage 2",-1.25,0.25', TWO_ROWS),
     "a data frame": (
@@ -138,11 +169,12 @@ def test_a_whole_summary_tells_its_submodels_and_method(summary):
 REFUSED_SUMMARIES = {
     "not hazard ratios": "term,estimate,std.error,statistic\na,2.639,0.0801,12.11",
     "accelerated": fits.JM.replace("Relative risk", "Weibull accelerated failure time"),
+    "failure time": "  Value Std. Error\nage  -0.0349  0.0070\nLog(scale)  -0.1093  0.0676",
     "event’s part": fits.JMBAYES2[fits.JMBAYES2.index("Longitudinal") :],
     "more than one fit": fits.JM * 2,
     "more than one table": fits.COXPH * 2,
     "one number under each heading": fits.COXPH.replace("1.04246", ""),
-    "more digits": "  mean  sd\na  0.1  0.0",
+    "more digits": "  mean  sd\na  -0.1  0.0",
     "whether this is a posterior": "  Mean  SE\na  0.1  0.25",
     "no column of standard errors": "  coef  p\na  0.1  0.25",
     "No table": "  HR  lower  upper\na  1.5  1.1  2.0",
@@ -153,6 +185,21 @@ REFUSED_SUMMARIES = {
 @pytest.mark.parametrize("cause", REFUSED_SUMMARIES)
 def test_a_doubtful_summary_is_refused_with_its_cause(summary, cause):
     assert cause in summary(REFUSED_SUMMARIES[cause])["refused"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "\tEstimate\tSE\na\t2.64\t0.08",
+        "\tEstimate\tSE\tLower\tUpper\na\t2.64\t0.08\t2.26\t3.09",
+        "\tEstimate\tSE\tLower\tUpper\na\t1.042\t0.008\t1.026\t1.058",
+        "\tEstimate\tSE\tHR\na\t2.64\t0.08\t2.64",
+        "\tValue\tSE\tDF\tt\na\t0.40\t0.50\t1\t-1.83",
+        "\tMean\tSD\t2.5%\t97.5%\na\t3.10\t0.30\t2.55\t3.72",
+    ],
+)
+def test_hazard_ratios_are_never_taken_for_their_logs(summary, table):
+    assert "could be hazard ratios" in summary(table)["refused"]
 
 
 @pytest.mark.parametrize(

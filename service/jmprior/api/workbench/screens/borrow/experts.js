@@ -4,12 +4,13 @@ import { priorEditor } from "../../model/priors.js";
 import { fill, h } from "../../parts/dom.js";
 import { addButton, group, heading, more, number, removeButton, row, select, text } from "../../parts/fields.js";
 import { grid, gridRows } from "../../parts/grid.js";
+import { titledTable } from "../../parts/titled-table.js";
 import { refuse } from "../../service/problem.js";
 import { intervalText, medianText, probabilityText, ratioText, shortened } from "../../text/numbers.js";
 import { words } from "../../text/wording.js";
 import { chipRows, chipsForm } from "./chips.js";
 import { subjectOf } from "./contrast.js";
-import { logOf, titledTable, withLogs } from "./tables.js";
+import { logOf, withLogs } from "./tables.js";
 
 /** @typedef {import("../../parts/results-table.js").Column} Column */
 /** @typedef {{ row: Fields, path: string, fields?: Fields }} Statement `fields` are the paths that are not below `path`. */
@@ -196,22 +197,24 @@ function details({ request, answer, row: { cause }, coefficients }, current, dra
   }
   const { disagreements, fit } = answer;
   return [
-    titledTable("Each expert’s prior", "experts", EXPERT_COLUMNS, own, current),
+    titledTable({ name: "experts", title: "Each expert’s prior" }, EXPERT_COLUMNS, own, current),
     disagreements.length > 0
       ? titledTable(
-          "Where they disagree",
-          "disagreements",
+          {
+            name: "disagreements",
+            title: "Where they disagree",
+            note: "Each of these medians lies outside the doubter’s 95% interval.",
+          },
           DISAGREEMENT_COLUMNS,
           disagreements,
           current,
-          "Each of these medians lies outside the doubter’s 95% interval.",
         )
       : panel.length > 1 && h("p.hint", {}, "No expert’s median lies outside another’s 95% interval."),
     h(
       "details",
       { "data-fold": "fit" },
       h("summary", {}, "How well each prior meets what was said"),
-      titledTable("Asked and achieved", "expert-fits", FIT_COLUMNS, fit, current),
+      titledTable({ name: "expert-fits", title: "Asked and achieved" }, FIT_COLUMNS, fit, current),
     ),
   ];
 }

@@ -29,22 +29,68 @@ const HEADINGS = Object.entries({
   time: /^attime$/,
 });
 
+const PER = /[\s,(]+per\s+(.+?)\s*(?=[()[\]]|,\s|\d+\s*%\s*C|$)/i;
+const DIRECTION = /\b(in|de)crease\b/i;
+const PER_WITH_UNIT = /^(?:per|by|contrast|increment|difference)\s*[([,]\s*(?:in\s)?(.+?)[)\]]?$/i;
+// A square, a reciprocal or a log to another base, such as SE², 1/HR and log10 HR, is not the column of those letters.
+const ALTERED = /[*^]\s*\d|[\p{No}√]|\d\s*\/|(?:log|^SE)[\s_(]?\d|^[-−]/iu;
+
+/** The level that a heading states, unless it is the usual one. @param {string} heading @param {string} key */
+function levelIn(heading, key) {
+  const [written] = heading.match(/\d+(?:[.,]\d+)?/) ?? [];
+  if (!written || !["hazard_ratio", "estimate", "lower", "upper", "interval"].includes(key)) return undefined;
+  const stated = Number(written.replace(",", "."));
+  const percent = stated < 1 && !heading.includes("%") ? Number(`${stated}e2`) : stated;
+  // An end may be named by its quantile.
+  return percent === 95 || percent === { lower: 2.5, upper: 97.5 }[key] ? undefined : `${percent}%`;
+}
+
 /** Such as "HR (90% CI) per 10 mm". @param {string} heading @returns {Target} */
 function targetOf(heading) {
-  const [, name, per] = heading.trim().match(/^([^]*?)(?:[\s,(]+per\s+([^()]+?)\s*(?:\)|(?=\()|$)[^]*)?$/i) ?? [];
+  const text = heading.replace(/\s+/g, " ").trim();
+  const [, unit] = text.match(PER_WITH_UNIT) ?? [];
+  if (unit) return { key: "per", heading, implies: { unit } };
+  const [stated = "", amount] = text.match(PER) ?? [];
+  const [direction = ""] = (amount && text.replace(stated, " ").match(DIRECTION)) || [];
+  const name = text.replace(stated, " ").replace(direction, "").trim();
   const letters = name.toLowerCase().replace(/[^\p{L}]/gu, "");
   const [key] = HEADINGS.find(([, pattern]) => pattern.test(letters)) ?? [];
-  const hasLevel = ["hazard_ratio", "estimate", "lower", "upper", "interval"].includes(key ?? "");
-  const percent = heading.replace(/\bper\s[^()]*/i, "").match(/\d+(?:[.,]\d+)?/)?.[0];
-  // The usual level needs no column, whether it is named itself or by its ends' quantiles.
-  const level = hasLevel && percent && !["95", "0.95", "2.5", "97.5"].includes(percent) && `${percent}%`;
-  return { key, heading, implies: key ? { ...(per && { per }), ...(level && { level }) } : {} };
+  if (!key || (key !== "name" && ALTERED.test(name))) return { heading };
+  const level = levelIn(name, key);
+  return {
+    key,
+    heading,
+    implies: { ...(amount && { per: `${amount} ${direction}`.trim() }), ...(level && { level }) },
+  };
+}
+
+/** A column that is left out must not be one that the others' numbers depend on. @param {Target[]} targets */
+function requireNoneMissed(targets) {
+  /** @type {[RegExp, string[], string][]} */
+  const needs = [
+    [
+      /^(estimate|effect)/i,
+      ["hazard_ratio", "estimate"],
+      "could be a hazard ratio or its log. Head it “HR” or “Log HR”",
+    ],
+    [
+      /(?<![a-z])a?HR\b|hazard/i,
+      ["hazard_ratio", "estimate"],
+      "is not understood. Give “HR” or the natural “Log HR”, as in “HR per 10 mm”",
+    ],
+    [/^SE(?![a-z])/i, ["se", "lower", "interval"], "is not understood. Give the standard error itself, headed “SE”"],
+    [/\bunits?\b/i, ["unit"], "may hold the studies’ units. Head it “Unit” or “Time unit”, or leave it out"],
+  ];
+  for (const [looks, keys, advice] of needs) {
+    const missed = targets.find(({ key, heading = "" }) => !key && looks.test(heading.trim()));
+    if (missed && !targets.some(({ key = "" }) => keys.includes(key))) refuse("", `“${missed.heading}” ${advice}.`);
+  }
 }
 
 /** A line of data has a number somewhere, even if its study is called "Study 1". @param {string[]} line */
 const isHeader = (line) =>
   line.some((cell) => targetOf(cell).key) &&
-  !line.some((cell) => /^\s*(a?HR[ :=]*)?[-−+]?\d(?![\d.,]*\s*%)/i.test(cell)) &&
+  !line.some((cell) => /^\s*(a?HR[ :=]*)?[-−+]?\d(?![\d.,]*\s*%|\/\D)/i.test(cell)) &&
   !(line.length === 1 && /\d$/.test(line[0]));
 
 /** R leaves the column of row names without a heading. @param {string[]} headings */
@@ -124,13 +170,7 @@ function paste(lines, list, keys, top) {
   if (top + body.length > MOST_ROWS) refuse("", `the table holds ${MOST_ROWS} rows at most.`);
   const targets = headed ? byHeading(lines[0]) : byPosition(body, keys);
   const has = (/** @type {string} */ key) => targets.some((target) => target.key === key);
-  if (
-    !has("hazard_ratio") &&
-    !has("estimate") &&
-    targets.some(({ heading }) => /^(estimate|effect)/i.test(heading ?? ""))
-  ) {
-    refuse("", "an estimate could be a hazard ratio or its log. Head that column “HR” or “Log HR”.");
-  }
+  requireNoneMissed(targets);
   const rows = body.map((line) => rowOf(line, targets));
 
   // A study with its result is another study, and must not inherit the unit or the discount of the row that it lands on.

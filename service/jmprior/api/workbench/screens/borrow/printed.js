@@ -1,27 +1,19 @@
 // Reading a study's figures as papers and spreadsheets print them. Each reader refuses at `path` what has two readings.
 
 import { refuse } from "../../service/problem.js";
+import { isNumber, mayBeThousands, tidy } from "../../text/cells.js";
 import { readNumber } from "../../text/numbers.js";
 
-const NUMBER = /^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i;
 const BETWEEN_ENDS = /\s*(?:to|[-,;])\s*/gi;
 const INTERVAL_WORDS = /^(?:(\d+(?:[.,]\d+)?)\s*%)?\s*(?:CI|CrI|KI|IC|confidence interval)?[\s:,=]*(?=[-+\d.])/i;
 const AMOUNT = String.raw`[+-]?(?:\d[\d.,]*|\.\d+)`;
 /** @type {Record<string, number>} */
 const FOLDS = { doubling: 2, twofold: 2, halving: 0.5, tripling: 3, tenfold: 10 };
 
-/** Journals print dashes for minus signs, and raised points. @param {string} text */
-const tidy = (text) =>
-  text
-    .replace(/[−‐‑‒–—]/g, "-")
-    .replace(/(?<=\d)[·‧∙](?=\d)/g, ".")
-    .replace(/\s+/g, " ")
-    .trim();
-
 /** A comma is a decimal comma: no hazard ratio, log or share runs into thousands. @param {string} text @param {string} path */
 export function decimal(text, path) {
   const typed = tidy(text);
-  if (!NUMBER.test(typed)) refuse(path, `"${text}" is not one number, such as 1.25 or 1,25.`);
+  if (!isNumber(typed)) refuse(path, `"${text}" is not one number, such as 1.25 or 1,25.`);
   const { value, message } = readNumber(typed.replace(",", "."));
   return message ? refuse(path, message) : Number(value);
 }
@@ -47,13 +39,13 @@ export function intervalCells(text, path) {
   const inner = tidy(text.replace(/^\s*[([]|[)\]]\s*$/g, ""));
   const [words = "", percent] = inner.match(INTERVAL_WORDS) ?? [];
   const ends = inner.slice(words.length);
-  if (NUMBER.test(ends)) {
+  if (isNumber(ends)) {
     const reading = ends.includes(",") ? "could be one number or two" : "is one number, and an interval has two";
     refuse(path, `"${ends}" ${reading}. Write the ends with "to" between them. A standard error goes under “SE”.`);
   }
   const cuts = [...ends.matchAll(BETWEEN_ENDS), ...ends.matchAll(/ /g)];
   const pairs = cuts.map(({ index, 0: cut }) => [ends.slice(0, index), ends.slice(index + cut.length)]);
-  const readings = pairs.filter((pair) => pair.every((end) => NUMBER.test(end)));
+  const readings = pairs.filter((pair) => pair.every((end) => isNumber(end)));
   const rising = readings.filter(([lower, upper]) => decimal(lower, path) < decimal(upper, path));
   if (!readings.length) refuse(path, `"${text}" is not an interval, such as (1.1-1.4).`);
   if (rising.length > 1) {
@@ -76,7 +68,7 @@ export function estimateCells(text, key, path) {
 
 /** A marker's level can run into thousands, so "1,500" has two readings here. @param {string} text @param {string} path */
 function amount(text, path) {
-  if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) {
+  if (mayBeThousands(text)) {
     refuse(path, `"${text}" could be "${text.replace(",", "")}" or "${text.replace(",", ".")}". Write one of the two.`);
   }
   return decimal(text, path);

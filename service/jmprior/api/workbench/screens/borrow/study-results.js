@@ -1,8 +1,9 @@
 // The answer of `synthesize`, in hazard ratios for the screen's contrast.
 
 import { fill } from "../../parts/dom.js";
+import { titledTable } from "../../parts/titled-table.js";
 import { intervalText, numberText, probabilityText } from "../../text/numbers.js";
-import { titledTable, withLogs } from "./tables.js";
+import { withLogs } from "./tables.js";
 
 /** @typedef {import("../../parts/results-table.js").Column} Column */
 
@@ -53,10 +54,10 @@ function eachStudy({ request, answer, difference }, current) {
     { label: "Shrunk", text: (study) => intervalText(shrunk(study)) },
     { label: "Weight", text: ({ weight }) => probabilityText(weight, rows.length === 1) },
   ];
-  const hint =
+  const note =
     "“Converted” is a study’s own interval for the contrast, before any discount. “Shrunk” is its interval given all " +
     "the studies, and “Weight” its share in their mean.";
-  return titledTable("Each study", "studies", columns, rows, current, hint);
+  return titledTable({ name: "studies", title: "Each study", note }, columns, rows, current);
 }
 
 /** @type {Column[]} */
@@ -85,16 +86,14 @@ function meaning({ request, answer }) {
 /** @param {Borrowed} outcome @param {boolean} current @param {Element} form */
 export function studyDetails(outcome, current, form) {
   fill(form.querySelector("#heterogeneity-meaning"), meaning(outcome));
-  const hint = `The range holds ${probabilityText(outcome.request.level)} of studies, if τ is at that quantile.`;
+  const note = `The range holds ${probabilityText(outcome.request.level)} of studies, if τ is at that quantile.`;
   return [
     eachStudy(outcome, current),
     titledTable(
-      "How much the studies differ",
-      "heterogeneity",
+      { name: "heterogeneity", title: "How much the studies differ", note },
       SPREAD_COLUMNS,
       outcome.answer.heterogeneity,
       current,
-      hint,
     ),
   ];
 }

@@ -1,9 +1,10 @@
 // What the priors imply for the comparison of the two arms.
 
 import { h } from "../../parts/dom.js";
+import { titledTable } from "../../parts/titled-table.js";
 import { intervalText, medianText, probabilityText } from "../../text/numbers.js";
 import { eventsText, sizeText, targetText, sizingHint } from "./sizing.js";
-import { chanceColumn, headlines, numberColumn, ratioColumn, subjectsColumn, titledTable } from "./tables.js";
+import { chanceColumn, headlines, numberColumn, ratioColumn, subjectsColumn } from "./tables.js";
 
 const LOG_RANK = [
   numberColumn("events", "Events"),

@@ -1,16 +1,9 @@
 // What the trial can show about one coefficient.
 
+import { titledTable } from "../../parts/titled-table.js";
 import { probabilityText } from "../../text/numbers.js";
 import { eventsText, sizeText, targetText, sizingHint } from "./sizing.js";
-import {
-  chanceColumn,
-  headlines,
-  numberColumn,
-  ratioColumn,
-  subjectsColumn,
-  textColumn,
-  titledTable,
-} from "./tables.js";
+import { chanceColumn, headlines, numberColumn, ratioColumn, subjectsColumn, textColumn } from "./tables.js";
 
 const EVENTS = numberColumn("events", "Events");
 const SCHEDULE = textColumn("label", "Schedule");

@@ -3,7 +3,7 @@
 import { refuse } from "../../service/problem.js";
 import { readTable } from "../../text/csv.js";
 import { numberText } from "../../text/numbers.js";
-import { counted, decimalMark, isFigure, notANumber, numberIn, quoted, roundingOf } from "./cells.js";
+import { counted, decimalMark, isFigure, notANumber, numberIn, quoted, roundingOf } from "../../text/cells.js";
 import { printedLines, printedRow } from "./printed.js";
 
 const PATH = "covariance";

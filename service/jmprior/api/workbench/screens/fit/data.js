@@ -5,7 +5,7 @@ import { h } from "../../parts/dom.js";
 import { group, heading, more, once, row, segments, select, text } from "../../parts/fields.js";
 import { notify } from "../../parts/notice.js";
 import { Problem, refuse } from "../../service/problem.js";
-import { counted, quoted } from "./cells.js";
+import { counted, quoted } from "../../text/cells.js";
 import { readDraws } from "./draws.js";
 import { exampleButton } from "./example.js";
 import { readSummary } from "./summary.js";
@@ -16,6 +16,7 @@ import { readSummary } from "./summary.js";
  * @property {string[]} names The fitter's names of its parameters.
  * @property {string} description How it was read.
  * @property {Fields} [printed] What it says of itself, in the fields of `import`.
+ * @property {{ heading: string, cells: string }} [doubted] A column that could hold hazard ratios, and not their logs.
  * @property {(names: string[]) => Finding[]} check Throws a Problem unless these parameters can be used.
  * @property {(names: string[]) => Fields} fitted Their numbers, as a request states them.
  *
@@ -54,7 +55,7 @@ function read(slice) {
 }
 
 /** A large file takes seconds, so it is read again only when it changes. @param {Fields} slice @returns {Reading} */
-export function readingOf(slice) {
+function lastReading(slice) {
   const texts = isSummary(slice)
     ? ["summary", slice.summary, slice.covariance, slice.reading]
     : ["draws", ...(slice.files ?? []), ...(slice.draws ?? [])];
@@ -68,6 +69,21 @@ export function readingOf(slice) {
   }
   lastTexts = texts;
   return last;
+}
+
+/** The user's word that a column holds logs is kept as its cells, so it does not pass to another table. @param {Fields} slice */
+function inDoubt(slice) {
+  const doubted = lastReading(slice).fit?.doubted;
+  return doubted?.cells === slice.known_logs ? undefined : doubted;
+}
+
+/** @param {Fields} slice @returns {Reading} */
+export function readingOf(slice) {
+  const [reading, doubted] = [lastReading(slice), inDoubt(slice)];
+  if (!doubted) return reading;
+  const found = `The numbers under ${quoted(doubted.heading)} could be hazard ratios or their logs.`;
+  const message = `${found} If they are logs, say so below. If not, paste their logs, with the logs’ SEs or SDs.`;
+  return { id: reading.id, problem: new Problem([{ path: "summary", message }]) };
 }
 
 /**
@@ -157,12 +173,16 @@ function summaryFields(root, fit) {
     field.querySelector("textarea")?.setAttribute("spellcheck", "false");
     return row(field);
   };
+  const doubted = inDoubt(root.value);
+  const confirm = () =>
+    root.at("known_logs").write(doubted?.cells, { focus: "summary", notice: "They are read as log hazard ratios." });
   return [
     box(
       "summary",
       "Summary",
       "Paste what summary() prints for JMbayes2, rstanarm, JM or coxph, or a spreadsheet’s cells",
     ),
+    doubted && h("button.add", { type: "button", click: confirm }, "They are log hazard ratios"),
     h("p.understood", {}, fit?.description),
     more(
       root.at("covariance"),

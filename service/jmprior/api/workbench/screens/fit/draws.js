@@ -3,7 +3,8 @@
 import { limit } from "../../service/catalog.js";
 import { refuse } from "../../service/problem.js";
 import { readTable } from "../../text/csv.js";
-import { counted, decimalMark, isFigure, notANumber, numberIn, quoted, repeatedIn } from "./cells.js";
+import { counted, decimalMark, isFigure, notANumber, numberIn, quoted, repeatedIn } from "../../text/cells.js";
+import { firstAdapting, lostPoint, movedPoint } from "./damage.js";
 
 const PATH = "draws";
 const MOST_COLUMNS = 20_000;
@@ -11,6 +12,11 @@ const MOST_COLUMNS = 20_000;
 const SAMPLE = 50;
 const CHAIN = /^[._]*chain[._]*$/i;
 const COUNTER = /^[._]*(x(\.\d+)?|v?\d+|unnamed: \d+|iter(ation)?s?|draws?|samples?|index|row|id)_*$/i;
+const WARMUP = /^[._]*(is[._]?)?(warm[._-]?up|burn[._-]?in)_*$/i;
+// Not "HR", which is also the heart rate.
+const RATIO = /hazard[._ ]?ratio/i;
+const RESAVED =
+  "A spreadsheet with decimal commas does that to a file with decimal points. Choose the fitter’s own file.";
 const LONG_FORMAT = /^\.?(parameter|variable|term|name|key)$/i;
 
 /**
@@ -89,9 +95,20 @@ function readFile(text, file) {
   if (repeated) fail(`has two columns named ${quoted(repeated)}. Keep only the one that belongs to the hazard.`);
   if (names.includes(".log_weight")) fail("holds weighted draws. Resample them first.");
 
-  const rows = layout.rows.filter(({ number }) => number > adapted);
+  const flag = names.findIndex((name) => WARMUP.test(name));
+  const isFlagged = (/** @type {Line} */ line) => {
+    const cell = layout.split(line)[flag]?.trim() ?? "";
+    if (!/^(true|false|[tf01])$/i.test(cell))
+      fail(`has ${quoted(cell)} under ${quoted(names[flag])} in line ${line.number}. Mark warm-up by TRUE and FALSE.`);
+    return /^[t1]/i.test(cell);
+  };
+  const rows = layout.rows.filter((line) => line.number > adapted && !(flag >= 0 && isFlagged(line)));
   if (!rows.length) fail("holds only warm-up draws.");
-  const mark = decimalMark(rows.slice(0, SAMPLE).flatMap(layout.split), PATH);
+  const sample = rows.slice(0, SAMPLE).map(layout.split);
+  const mark = decimalMark(sample.flat(), PATH);
+  // Such a spreadsheet parts its cells with semicolons or tabs.
+  const moved = /[;\t]/.test(rows[0].text) ? movedPoint(sample) : -1;
+  if (moved >= 0) fail(`has points under ${quoted(names[moved])} that seem to mark thousands. ${RESAVED}`);
   /** @type {Column[]} */
   const columns = names.map(() => ({ values: new Float64Array(rows.length) }));
   const chain = names.findIndex((name) => CHAIN.test(name));
@@ -110,6 +127,18 @@ function readFile(text, file) {
     if (chain >= 0 && !cells[chain].trim()) fail(`has no chain in line ${line.number}.`);
     return chain < 0 ? "" : cells[chain].trim();
   });
+  for (const [at, column] of columns.entries()) {
+    const lost = lostPoint(column.values);
+    if (lost >= 0)
+      column.fault ??= `In line ${rows[lost].number} of ${quoted(file)}, ${quoted(names[at])} seems to have lost its decimal point. ${RESAVED}`;
+    if (RATIO.test(names[at]) && column.values.every((value) => value > 0))
+      column.fault ??= `${quoted(names[at])} seems to hold hazard ratios. Give the draws of their log.`;
+  }
+  const adapting = firstAdapting(columns[names.indexOf("stepsize__")]?.values ?? new Float64Array());
+  if (adapting >= 0)
+    fail(
+      `holds warm-up draws: Stan’s step size is still changing in line ${rows[adapting].number}. Save it without them.`,
+    );
   return {
     columns: parameters(names, columns, layout.split(rows[0]), fail),
     chains,
@@ -130,7 +159,8 @@ function parameters(names, columns, first, fail) {
     const isText = values.every(Number.isNaN);
     if (isText && LONG_FORMAT.test(name))
       fail(`names parameters down its column ${quoted(name)}. Give each its own column, or choose “Summary table”.`);
-    const counts = !name || CHAIN.test(name) || (COUNTER.test(name) && !values.some((value) => value % 1));
+    const counts =
+      !name || CHAIN.test(name) || WARMUP.test(name) || (COUNTER.test(name) && !values.some((value) => value % 1));
     // A column that is all gaps may be a coefficient, so it stays, and is refused if it is used.
     const remarks = isText && first[at].trim() && !isFigure(first[at]);
     // A line of means or totals under the draws has a word in the place of its number.

@@ -8,7 +8,7 @@ import { group, row, select, suggestionList, text } from "../../parts/fields.js"
 import { Problem } from "../../service/problem.js";
 import { shortened } from "../../text/numbers.js";
 import { currentPrior } from "../prior/exchange.js";
-import { quoted } from "./cells.js";
+import { quoted } from "../../text/cells.js";
 import { entries } from "./lists.js";
 
 // With more columns than this, one is typed and not chosen from a list.

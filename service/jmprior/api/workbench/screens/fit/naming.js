@@ -10,7 +10,7 @@ import { post } from "../../service/client.js";
 import { Live } from "../../service/live.js";
 import { Problem, refuse } from "../../service/problem.js";
 import { shortened } from "../../text/numbers.js";
-import { counted, quoted } from "./cells.js";
+import { counted, quoted } from "../../text/cells.js";
 import { entries } from "./lists.js";
 
 /** @typedef {import("./data.js").Fit} Fit */

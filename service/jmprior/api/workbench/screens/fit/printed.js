@@ -1,9 +1,16 @@
 // Tables as R prints them: a name, which may hold spaces, and then figures.
 
-import { isFigure } from "./cells.js";
+import { isFigure } from "../../text/cells.js";
+
+// A tibble lines up its exponents, as in "1.23e- 7".
+const PADDED_EXPONENT = /(\de[+-]) +(?=\d)/g;
 
 /** Without the marks that knitr and reprex put before R's output. @param {string} text */
-export const printedLines = (text) => text.split(/\r\n?|\n/).map((line) => line.replace(/^\s*(#[#>]? ?|```.*)/, ""));
+export const printedLines = (text) =>
+  text
+    .replace(PADDED_EXPONENT, "$1")
+    .split(/\r\n?|\n/)
+    .map((line) => line.replace(/^\s*(#[#>]? ?|```.*)/, ""));
 
 /** @param {string} line */
 export const wordsOf = (line) => line.split(/\s+/).filter(Boolean);

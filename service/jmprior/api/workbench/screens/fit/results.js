@@ -7,6 +7,10 @@ import { select } from "../../parts/fields.js";
 import { figurePanel } from "../../parts/figure-panel.js";
 import { besideHazardRatios, findingList } from "../../parts/findings.js";
 import { contrastText, csvButton, hazardRatioColumns, resultsTable } from "../../parts/results-table.js";
+import { titledTable } from "../../parts/titled-table.js";
+import { downloadAnswer } from "../../parts/transfer.js";
+import { post } from "../../service/client.js";
+import { csvText } from "../../text/csv.js";
 import { intervalText, medianText, numberText, probabilityText, ratioText } from "../../text/numbers.js";
 import { plain } from "../../text/wording.js";
 import { figurePath, FIGURES, figureSettings, settingsForm } from "../prior/figure-settings.js";
@@ -85,6 +89,9 @@ const COLUMNS_EXPLAINED = / Each median is the estimate.*/;
 // The table has these figures, which a finding need not repeat with other digits.
 const CONFLICT_FIGURES = /: the estimated hazard ratio of \S+ has p = \S+ under it/;
 
+/** The operation that gives a figure's numbers, and their table in its answer. @type {Record<string, string[]>} */
+const CURVES = { curve: ["curves", "curve"], trajectory: ["trajectories", "hazard_ratios"] };
+
 const figure = figurePanel("figures", withNumbers);
 
 /** The figure that is shown, with its settings. @param {Place} root @param {Work} work */
@@ -92,10 +99,22 @@ export function chosenFigure(root, { placed, priors }) {
   const tipping = root.value.tipping?.wanted ? [["tipping", "Tipping point"]] : [];
   const choices = [FIGURES[1], FIGURES[0], ...FIGURES.slice(2), ...(priors.updated ? [...OF_UPDATE, ...tipping] : [])];
   const [kind] = choices.find(([name]) => name === root.value.figure) ?? choices[0];
-  const swept = ["curve", "trajectory"].includes(kind);
+  const swept = kind in CURVES;
   const settings = swept ? settingsForm(placed.with({ [kind]: { term: placed.first } }), kind) : undefined;
   if (settings) withoutGone(settings, placed.terms);
   return { kind, choices, settings, stated: () => settings && figureSettings(settings, placed.terms) };
+}
+
+/** @param {string} kind @param {Work["ratios"]} ratios @param {() => Fields | undefined} stated The figure's settings. */
+function curveButton(kind, { request, value }, stated) {
+  const [operation, table] = CURVES[kind];
+  const make = async () => {
+    const { contrasts, ...own } = request;
+    const answer = await post(operation, withNumbers({ ...own, ...stated()?.[kind] }));
+    return new Blob([csvText(answer[table])], { type: "text/csv" });
+  };
+  const click = () => downloadAnswer(`${kind}.csv`, make);
+  return h("button", { type: "button", "aria-label": "Download the curve as CSV", disabled: !value, click }, "CSV ↓");
 }
 
 /** @param {Place} root @param {Work} work */
@@ -116,7 +135,10 @@ function figureView(root, work) {
       level: levels[0],
     };
   };
-  const choice = select(new Place(kind, root.at("figure").keys), "Figure", choices, { quiet: true, size: "inline" });
+  const choice = [
+    select(new Place(kind, root.at("figure").keys), "Figure", choices, { quiet: true, size: "inline" }),
+    settings && curveButton(kind, work.ratios, stated),
+  ];
   const alt = `The fit’s hazard ratios: ${choices.find(([name]) => name === kind)?.[1]}`;
   return figure({ state, request, choice, settings, pathOf: figurePath, alt });
 }
@@ -125,12 +147,7 @@ function figureView(root, work) {
 function updateView({ update: { state, shown, value, problem }, pathOf }, form, said) {
   const table = (/** @type {(typeof TABLES)[number]} */ [key, title, file, columns]) =>
     shown[key].length > Number(key === "reweighting") &&
-    h(
-      "div",
-      { id: `fit-${file}` },
-      h("div.heading", {}, h("h3", {}, title), csvButton(file, value?.[key])),
-      resultsTable(columns, shown[key]),
-    );
+    titledTable({ name: file, title, id: `fit-${file}` }, columns, shown[key], Boolean(value));
   /** @type {Finding[]} */
   const findings = (shown?.findings ?? []).filter(
     (/** @type {Finding} */ { code, message }) => !said.has(message) && code !== "undefined_figure",

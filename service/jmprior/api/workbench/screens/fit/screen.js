@@ -46,9 +46,26 @@ const ORIGINS = [
   ["prior", "Match to Prior"],
 ];
 
-/** Draws make large requests, which must not pile up. @param {string} operation @returns {Live<any>} */
-const following = (operation) =>
-  new Live(async (request, signal) => post(operation, withNumbers(request), signal), { oneAtATime: true });
+// Writing this many numbers into a request holds the page up, so it waits for a pause in the typing, in milliseconds.
+const [MANY_NUMBERS, PAUSE] = [50_000, 400];
+
+/** Draws make large requests, which must not pile up. @param {string} operation */
+function following(operation) {
+  /** @param {Fields} request @param {AbortSignal} signal */
+  const send = async (request, signal) => {
+    const whole = withNumbers(request);
+    const count = Object.values(whole.fitted.draws ?? {}).reduce((sum, column) => sum + column.length, 0);
+    if (count > MANY_NUMBERS) {
+      await new Promise((resume) => setTimeout(resume, PAUSE));
+      // The answer to a request that is out of date is dropped anyway.
+      if (JSON.stringify(live.request) !== JSON.stringify(request)) return undefined;
+    }
+    return post(operation, whole, signal);
+  };
+  /** @type {Live<any>} */
+  const live = new Live(send, { oneAtATime: true });
+  return live;
+}
 const [ratios, update] = [following("hazard-ratios"), following("update")];
 
 /** While an earlier step has no answer, these have none either. */

@@ -2,9 +2,19 @@
 
 import { refuse } from "../../service/problem.js";
 import { readTable } from "../../text/csv.js";
-import { counted, decimalMark, isFigure, notANumber, numberIn, quoted, repeatedIn, roundingOf } from "./cells.js";
+import {
+  counted,
+  decimalMark,
+  isFigure,
+  notANumber,
+  numberIn,
+  quoted,
+  repeatedIn,
+  roundingOf,
+} from "../../text/cells.js";
 import { readCovariance } from "./covariance.js";
 import { printedLines, printedRow, wordsOf } from "./printed.js";
+import { showsLogs, TELLING } from "./scale.js";
 
 const PATH = "summary";
 // Headings without case or punctuation, the most wanted first, each with the kind of fit that it speaks for.
@@ -12,7 +22,7 @@ const PATH = "summary";
 const CENTERS = {
   ...{ mean: "posterior", postmean: "posterior", posteriormean: "posterior" },
   ...{ coef: "estimate", value: "estimate", estimate: "estimate", est: "estimate", coefficient: "estimate" },
-  ...{ beta: "estimate", loghr: "estimate", median: "posterior" },
+  ...{ beta: "estimate", loghr: "estimate", parameterestimate: "estimate", median: "posterior" },
 };
 /** @type {Record<string, string>} */
 const SPREADS = {
@@ -20,11 +30,16 @@ const SPREADS = {
   ...{ robustse: "estimate", secoef: "estimate", stderr: "estimate", stderror: "estimate", se: "estimate" },
   ...{ standarderror: "estimate", esterror: "posterior" },
 };
+// These say that the numbers are logs. "StDev" is the heading of JMbayes2’s own table.
+const OF_LOGS = ["coef", "coefficient", "beta", "loghr", "secoef", "stdev"];
 const NAMES = ["term", "variable", "parameter", "name"];
 const STATISTICS = ["z", "zvalue", "statistic"];
 const EVENT_PART = /^\s*"?(Survival outcome:|Event Process|Event submodel:)[\s",;]*$/i;
 const OTHER_PART = /^\s*"?(Longitudinal (outcome|submodel)\b.*|Longitudinal Process[\s",;]*)$/i;
-const AFTER_TABLE = /^\s*"?(---|>|Signif\. codes|Likelihood ratio|Concordance|Scale:|n ?=|Longitudinal )|:[\s",;]*$/;
+// Such as lp__. Stan’s stansummary lets these rows’ figures run into each other.
+const OF_THE_SAMPLER = /^\s*"?\w+__\b/;
+const AFTER_TABLE =
+  /^\s*"?(---|>|Signif\. codes|Likelihood ratio|Concordance|Samples were drawn|Scale:|n ?=|Longitudinal )|:[\s",;]*$/;
 const TWO_WORDS =
   /\b(robust|Std\.?|standard|lower|upper|[zt]|Naive|Time-series|posterior|[lu]-95%) (?=se\b|err|dev|value|mean|sd|CI|\.\d)/gi;
 
@@ -44,12 +59,12 @@ const printedHeadings = (line) => wordsOf(line.replace(TWO_WORDS, "$1."));
 function eventLines(lines) {
   const starts = [...lines.keys()].filter((at) => EVENT_PART.test(lines[at]));
   if (starts.length > 1) refuse(PATH, "This holds more than one fit. Paste one.");
-  if (lines.some((line) => /accelerated failure time|-AFT-/i.test(line)))
+  if (lines.some((line) => /accelerated failure time|-AFT-|\bsurvreg\(|^"?Log\(scale\)/i.test(line)))
     refuse(PATH, "This is an accelerated failure time model, whose coefficients are not log hazard ratios.");
   const own = lines.slice(starts[0] ?? 0);
   const end = own.findIndex((line) => OTHER_PART.test(line));
   if (end >= 0 && !starts.length) refuse(PATH, "This has a longitudinal submodel’s table. Paste the event’s part too.");
-  return (end < 0 ? own : own.slice(0, end)).filter((line) => /[^\s,;]/.test(line));
+  return (end < 0 ? own : own.slice(0, end)).filter((line) => /[^\s,;]/.test(line) && !OF_THE_SAMPLER.test(line));
 }
 
 /** @param {string[]} lines From the headings on. @param {string} separator @returns {Table} */
@@ -191,11 +206,29 @@ export function readSummary(text, covariance, stated) {
     const message = `The row of ${quoted(name)} has few digits, which may move its interval. Print more of them.`;
     return error.rounding > error.value / 20 ? [{ severity: "warning", path: PATH, message }] : [];
   };
+  const figuresOf = (/** @type {string} */ name) => {
+    const figure = (/** @type {number} */ at) => ({
+      value: numberIn(cellOf(name, at), mark),
+      rounding: roundingOf(cellOf(name, at)),
+    });
+    const [lower, upper, ratio] = [TELLING.lower, TELLING.upper, TELLING.ratio].map((pattern) =>
+      figure(headings.findIndex((heading) => pattern.test(bare(heading)))),
+    );
+    return { center: figure(center), lower, upper, ratio };
+  };
+  const areLogs =
+    EVENT_PART.test(lines[0]) ||
+    [center, spread].some((at) => OF_LOGS.includes(bare(headings[at]))) ||
+    names.every((name) => !Number.isNaN(numberIn(cellOf(name, statistic), mark))) ||
+    showsLogs(names.map(figuresOf));
   const what = kind === "estimate" ? "estimates and standard errors" : "a posterior that is taken to be normal";
   return {
     kind,
     names,
     printed: printedFacts(text),
+    doubted: areLogs
+      ? undefined
+      : { heading: headings[center], cells: rows.map(({ cells }) => cells[center]).join(" ") },
     description: `${counted(names.length, "row")}, with ${used} read as ${what}.`,
     check(wanted) {
       const findings = wanted.flatMap(check);

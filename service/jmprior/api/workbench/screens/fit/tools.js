@@ -3,10 +3,11 @@
 import { lean } from "../../model/requests.js";
 import { currentLink } from "../../page/address.js";
 import { h } from "../../parts/dom.js";
-import { heading, row, segments } from "../../parts/fields.js";
-import { copyButton, download, downloadAnswer } from "../../parts/transfer.js";
+import { row, segments } from "../../parts/fields.js";
+import { reportButtons, takeAway } from "../../parts/take-away.js";
+import { copyButton, download } from "../../parts/transfer.js";
 import { readValues } from "../../parts/values.js";
-import { post, serviceUrl } from "../../service/client.js";
+import { serviceUrl } from "../../service/client.js";
 import { needsKey } from "../../service/key.js";
 import { Problem, refuse } from "../../service/problem.js";
 import { SNIPPETS } from "../prior/snippets.js";
@@ -32,7 +33,7 @@ function reportView(root, work, request) {
   const fields = reportForm(root);
   // The report of a fit alone has no place for the reasons for a prior.
   if (!work.priors.used) fields.querySelector('[data-path="rationale"]')?.closest(".row")?.remove();
-  const make = async (/** @type {string} */ format) => {
+  const make = () => {
     const { levels, ...own } = request ?? {};
     let figure;
     try {
@@ -42,16 +43,12 @@ function reportView(root, work, request) {
       refuse("", "It includes the figure on screen, so complete that figure’s settings first.");
     }
     const stated = { ...own, ...work.priors.request(), ...figure, ...readValues(fields) };
-    return post("report", withNumbers({ ...stated, level: levels[0], format }));
-  };
-  const button = (/** @type {string} */ format, /** @type {string} */ label) => {
-    const click = () => downloadAnswer(`fit-report.${format}`, () => make(format));
-    return h("button.primary", { type: "button", disabled: !request, click }, label);
+    return withNumbers({ ...stated, level: levels[0] });
   };
   return [
     h("p.hint", {}, "One document: the model, its hazard ratios, any curve on screen, and what they owe to the prior."),
     fields,
-    h("div.downloads", {}, button("html", "Download the report"), button("docx", "As a Word file")),
+    reportButtons("fit-report", request && make),
   ];
 }
 
@@ -98,8 +95,8 @@ function codeView(root, work, request) {
   ];
 }
 
-/** @type {Tool} */
-function shareView(_, { fit }) {
+/** @param {Work} work */
+function shareView({ fit }) {
   const hint =
     fit.kind === "draws"
       ? "The link holds all that you typed, but not the draws. To share those too, use Save and send its file."
@@ -107,19 +104,12 @@ function shareView(_, { fit }) {
   return row(h("p.hint", {}, hint), copyButton("Copy link", currentLink()));
 }
 
-/** @type {Record<string, [string, Tool]>} */
-const TOOLS = { report: ["Report", reportView], code: ["R, Python", codeView], share: ["Share", shareView] };
-
 /** Without a current answer, nothing is left that could be copied. @param {Place} root @param {Work} work */
 export function toolsView(root, work) {
-  const tool = root.at("tool").or("report");
-  const choices = Object.entries(TOOLS).map(([id, [title]]) => [id, title]);
   const { value, request } = work.priors.updated ? work.update : work.ratios;
-  const view = TOOLS[tool.value][1](root, work, value && request);
-  return h(
-    "section.after",
-    {},
-    heading("Take it with you"),
-    h("div.card", {}, segments(tool, "Tool", choices, LOOK), h("div.taken", { "data-key": tool.value }, view)),
-  );
+  return takeAway(root, [
+    ["report", "Report", () => reportView(root, work, value && request)],
+    ["code", "R, Python", () => codeView(root, work, value && request)],
+    ["share", "Share", () => shareView(work)],
+  ]);
 }

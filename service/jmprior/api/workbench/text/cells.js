@@ -1,20 +1,30 @@
 // Numbers as statistical software and spreadsheets write them, with a decimal point or a decimal comma.
 
-import { refuse } from "../../service/problem.js";
+import { refuse } from "../service/problem.js";
 
 const WRITTEN = { ".": /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i, ",": /^[+-]?(\d+,?\d*|,\d+)(e[+-]?\d+)?$/i };
-const MAY_BE_THOUSANDS = /^[+-]?[1-9]\d{0,2},\d{3}$/;
 const NO_NUMBER = /^(NA|NaN|[+-]?Inf|#N\/A)$/i;
 
 /** @typedef {"." | ","} Mark */
 
-/** @param {string} cell */
-const tidy = (cell) => cell.trim().replaceAll("−", "-");
+/** Journals print dashes for minus signs, and raised points. @param {string} text */
+export const tidy = (text) =>
+  text
+    .replace(/[−‐‑‒–—]/g, "-")
+    .replace(/(?<=\d)[·‧∙](?=\d)/g, ".")
+    .replace(/\s+/g, " ")
+    .trim();
+
+/** With either decimal mark. @param {string} text */
+export const isNumber = (text) => WRITTEN["."].test(text) || WRITTEN[","].test(text);
+
+/** Such as 1,500. @param {string} text */
+export const mayBeThousands = (text) => /^[+-]?[1-9]\d{0,2},\d{3}$/.test(text);
 
 /** Whether a cell holds a figure, which may be a gap or a bound such as <0.001, and no name. @param {string} cell */
 export function isFigure(cell) {
   const text = tidy(cell).replace(/^[<>]\s*/, "");
-  return WRITTEN["."].test(text) || WRITTEN[","].test(text) || NO_NUMBER.test(text);
+  return isNumber(text) || NO_NUMBER.test(text);
 }
 
 /**
@@ -24,14 +34,15 @@ export function isFigure(cell) {
 export function decimalMark(cells, path) {
   const numbers = cells.map(tidy);
   const commas = numbers.filter((cell) => cell.includes(",") && WRITTEN[","].test(cell));
-  if (commas.some((cell) => !MAY_BE_THOUSANDS.test(cell))) return ",";
+  if (commas.some((cell) => !mayBeThousands(cell))) return ",";
   if (commas.length) refuse(path, `The comma in "${commas[0]}" may mark decimals or thousands. Use a decimal point.`);
   return ".";
 }
 
 /** NaN for anything else than a number with this mark. @param {string} cell @param {Mark} mark */
 export function numberIn(cell, mark) {
-  const text = tidy(cell);
+  // A file may hold millions of cells, and nearly all are tidy.
+  const text = WRITTEN[mark].test(cell) ? cell : tidy(cell);
   if (!WRITTEN[mark].test(text)) return NaN;
   const value = Number(mark === "." ? text : text.replace(",", "."));
   return Number.isFinite(value) ? value : NaN;
