@@ -147,6 +147,7 @@ def test_power_is_computed_all_along_its_line_and_needs_no_events():
     assert events.min() < 309 < 380 < events.max()
     assert "the test: 380." in Drawing(file).text
     assert "Its type I error is" in Drawing(file).text
+    assert "use arms" not in Drawing(file).text
 
 
 def test_success_has_a_line_for_each_of_twenty_sizes():

@@ -8,17 +8,17 @@ from jmprior.core.findings import Finding
 from jmprior.core.terms.model import Model
 
 _TREATMENT = re.compile(r"treat|trt|drug|therap|placebo|interven|(?<![a-z])(arm|tx|rx|group)", re.IGNORECASE)
-_ARMS = "For the power and the size of a comparison of treatment arms, use arms."
+USE_ARMS = "For the power and the size of a comparison of treatment arms, use arms."
 
 
 def question(model: Model, claim: Claim) -> str:
     name = model.columns[claim.column].name
     asked = f"Can the trial show that the coefficient of {name} is {claim.direction}?"
     if model.is_latent(claim.column):
-        return f"{asked} This tests the marker's association with the hazard, not the treatment. {_ARMS}"
+        return f"{asked} This tests the marker's association with the hazard, not the treatment. {USE_ARMS}"
     return (
         f"{asked} This tests the covariate's association with the hazard, with the other terms held fixed. It leaves "
-        f"out any effect of treatment through a marker. {_ARMS}"
+        f"out any effect of treatment through a marker. {USE_ARMS}"
     )
 
 
@@ -30,12 +30,12 @@ def treatment_findings(model: Model, claim: Claim) -> Iterator[Finding]:
     if model.is_latent(claim.column) and (treatments or claim.effect):
         message = (
             f"These figures are for a test of the association of {name} with the hazard. A test of a treatment that "
-            f"acts through the marker can need ten times the events. {_ARMS}"
+            f"acts through the marker can need ten times the events. {USE_ARMS}"
         )
         yield Finding("not_the_treatment_effect", "warning" if treatments else "info", "term", message)
     elif claim.column in treatments and any(map(model.is_latent, columns)):
         message = (
             f"The coefficient of {name} is the direct effect alone, between subjects whose markers are equal. What "
-            f"treatment does through a marker is left out. {_ARMS}"
+            f"treatment does through a marker is left out. {USE_ARMS}"
         )
         yield Finding("not_the_treatment_effect", "warning", "term", message)

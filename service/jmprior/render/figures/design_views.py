@@ -9,7 +9,7 @@ import numpy as np
 from jmprior.analyses.design.claim import Claim
 from jmprior.analyses.design.effects import by_effect, usual_effects
 from jmprior.analyses.design.plan import Design, Goals, design
-from jmprior.analyses.design.question import question
+from jmprior.analyses.design.question import USE_ARMS, question
 from jmprior.core import work
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.specification import Specification
@@ -144,9 +144,9 @@ def success_plot(planned: Planned, with_bias: bool = False) -> Chart:
 
 
 def _question(planned: Planned) -> tuple[str, str]:
-    """The question, and the sentences that tell it from the treatment's."""
+    """The question, and the sentences that tell it from the treatment's. A figure's reader calls no operation."""
     asked, mark, rest = question(planned.specification.model, planned.claim).rpartition("?")
-    return asked + mark, rest.strip()
+    return asked + mark, rest.removesuffix(USE_ARMS).strip()
 
 
 def _methods(planned: Planned) -> Iterator[str]:
