@@ -82,7 +82,7 @@ export function readingOf(slice) {
   const [reading, doubted] = [lastReading(slice), inDoubt(slice)];
   if (!doubted) return reading;
   const found = `The numbers under ${quoted(doubted.heading)} could be hazard ratios or their logs.`;
-  const message = `${found} If they are logs, say so below. If not, paste their logs, with the logs’ SEs or SDs.`;
+  const message = `${found} Press “They are log hazard ratios”, or paste the logs with their own SEs or SDs.`;
   return { id: reading.id, problem: new Problem([{ path: "summary", message }]) };
 }
 
@@ -182,7 +182,7 @@ function summaryFields(root, fit) {
       "Summary",
       "Paste what summary() prints for JMbayes2, rstanarm, JM or coxph, or a spreadsheet’s cells",
     ),
-    doubted && h("button.add", { type: "button", click: confirm }, "They are log hazard ratios"),
+    doubted && row(h("button", { type: "button", click: confirm }, "They are log hazard ratios")),
     h("p.understood", {}, fit?.description),
     more(
       root.at("covariance"),
