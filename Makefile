@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test test-all test-fitters check openapi validate bench lock
+.PHONY: run test test-all test-fitters check openapi figures validate bench lock
 
 run: $(VENV)/run.installed
 	$(BIN)/jmprior serve $(ARGS)
@@ -29,6 +29,10 @@ check: $(VENV)/test.installed node_modules/.package-lock.json
 
 openapi: $(VENV)/run.installed
 	$(BIN)/jmprior openapi > openapi/openapi.json
+
+# Redraws the figures in the manual.
+figures: $(VENV)/test.installed
+	$(BIN)/python -m tests.manual
 
 validate: $(VENV)/test.installed
 	$(BIN)/python -m validation $(ARGS)

@@ -1,1 +1,1 @@
-"""Timings, beside the tools that users would pick instead. See docs/performance.md."""
+"""Timings, beside the tools that users would pick instead. See docs/reference/performance.md."""

@@ -1,11 +1,10 @@
 """The docs' examples run, and give the answers that are printed beside them."""
 
 import json
-import os
 import re
 import subprocess
 from decimal import Decimal
-from itertools import pairwise
+from xml.etree import ElementTree
 
 import pytest
 
@@ -13,19 +12,8 @@ from jmprior.api.settings import Settings
 from jmprior.core.findings import FINDINGS
 from jmprior.operations.catalog import catalog
 from jmprior.operations.registry import execute
+from tests.manual import DOCS, PAGES, anchors, blocks, drawn, figures, name_of, pages_with, prose, with_answers
 from tests.support import ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page):
-    """Each fenced block's info string and text."""
-    return re.findall(r"^```(.*)\n((?:.*\n)*?)```$", page.read_text(encoding="utf-8"), re.MULTILINE)
-
-
-def with_answers(page):
-    for (info, text), (next_info, next_text) in pairwise([*blocks(page), ("", "")]):
-        yield info, text, json.loads(next_text, parse_float=Decimal) if next_info == "json answer" else None
 
 
 def assert_shows(shown, actual):
@@ -46,7 +34,7 @@ def assert_shows(shown, actual):
 @pytest.mark.parametrize(
     ("operation", "body", "shown"),
     [
-        pytest.param(info.removeprefix("json POST /v1/"), text, shown, id=f"{page.stem}-{place}")
+        pytest.param(info.removeprefix("json POST /v1/"), text, shown, id=f"{name_of(page)}-{place}")
         for page in PAGES
         for place, (info, text, shown) in enumerate(with_answers(page))
         if info.startswith("json POST")
@@ -59,7 +47,7 @@ def test_requests(operation, body, shown):
         assert_shows(shown, json.loads(reply.body))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "python" in dict(blocks(page))], ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", pages_with("python"), ids=name_of)
 def test_python_blocks_print_what_they_show(page, service_url, monkeypatch, tmp_path, capsys):
     monkeypatch.setenv("JMPRIOR_URL", service_url)
     monkeypatch.chdir(tmp_path)
@@ -78,32 +66,41 @@ def test_the_readmes_curl_calls(service_url, command, shown):
     )
 
 
-@pytest.mark.system
-def test_the_readmes_r_block(service_url, tmp_path):
-    subprocess.run(
-        ["R", "CMD", "INSTALL", f"--library={tmp_path}", ROOT / "clients" / "r"], check=True, capture_output=True
-    )
-    (tmp_path / "readme.R").write_text(code := dict(blocks(PAGES[0]))["r"])
-    environment = os.environ | {"R_LIBS": str(tmp_path), "JMPRIOR_URL": service_url}
-    printed = subprocess.check_output(["Rscript", "readme.R"], env=environment, cwd=tmp_path, text=True)
-    assert printed.splitlines() == re.findall(r"^#> (.*)", code, re.MULTILINE)
-    assert "0.549" in (tmp_path / "prior.html").read_text(encoding="utf-8")
+def links(page):
+    """Each link's file and anchor."""
+    found = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in found]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert [file for file, _ in links(page) if not file.exists()] == []
+    assert [(file, anchor) for file, anchor in links(page) if anchor and anchor not in anchors(file)] == []
+
+
+def test_the_contents_list_every_page():
+    contents = DOCS / "README.md"
+    assert set(PAGES) - {file for file, _ in links(contents)} == {contents}
+
+
+def lettering(svg):
+    return ["".join(text.itertext()) for text in ElementTree.fromstring(svg).iterfind(".//{*}text")]
+
+
+@pytest.mark.parametrize("file", sorted({*figures(), *DOCS.rglob("*.svg")}), ids=name_of)
+def test_figures_are_current(file):
+    """Words and numbers are compared, since the last digits of a line's points may differ between machines."""
+    assert lettering(file.read_bytes()) == lettering(drawn(figures()[file])), "Run `make figures`."
 
 
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("diagnostics", FINDINGS),
+        ("errors", FINDINGS),
         ("errors", catalog()["error_codes"]),
         ("deployment", [name.upper() for name in Settings.model_fields]),
     ],
 )
 def test_every_code_and_setting_is_documented(page, names):
-    text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    text = (DOCS / "reference" / f"{page}.md").read_text(encoding="utf-8")
     assert [name for name in names if f"`{name}`" not in text] == []

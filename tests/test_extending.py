@@ -29,7 +29,7 @@ from jmprior.schemas.terms import Term, TermsRequest, build_model
 from jmprior.schemas.transforms import KINDS
 from tests.support import ROOT, answer, fixed, normal, term
 
-MANUAL = (ROOT / "docs" / "hazard-ratios.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs" / "prior" / "hazard-ratios.md").read_text(encoding="utf-8")
 CONTINUOUS = [name for name in FAMILIES if name not in ("fixed", "mixture")]
 
 

@@ -1,1 +1,1 @@
-"""Checks jmprior's answers against an independent oracle and against R. See docs/validation.md."""
+"""Checks jmprior's answers against an independent oracle and against R. See docs/reference/validation.md."""

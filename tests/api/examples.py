@@ -4,7 +4,7 @@ import json
 import re
 
 from jmprior.operations.examples import EXAMPLES
-from tests.test_docs import PAGES, with_answers
+from tests.manual import PAGES, with_answers
 
 BATCH_OF_ALL = {"requests": [{"operation": name, "body": body} for name, body in EXAMPLES.items()]}
 EVERY_EXAMPLE = [*EXAMPLES.items(), ("batch", BATCH_OF_ALL)]

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.clients.strangers import STRANGERS, Stranger, serving
+from tests.manual import blocks, name_of, pages_with
 from tests.support import ROOT, running_service
 
 pytestmark = pytest.mark.system
@@ -129,11 +130,14 @@ def test_a_proxys_answer_is_never_taken_for_the_services(run_testthat):
         run_testthat("strangers", JMPRIOR_URL=proxy.url, STRANGERS=" ".join(STRANGERS))
 
 
-def test_the_manual_runs_and_prints_what_it_shows(run_r, service_url, tmp_path):
-    code = "\n".join(re.findall(r"^```r\n(.*?)^```", (ROOT / "docs/r.md").read_text("utf-8"), re.M | re.S))
+@pytest.mark.parametrize("page", pages_with("r"), ids=name_of)
+def test_the_manual_runs_and_prints_what_it_shows(page, run_r, service_url, tmp_path):
+    code = "\n".join(text for info, text in blocks(page) if info == "r")
     (script := tmp_path / "manual.R").write_text("options(warn = 2)\n" + code, encoding="utf-8")
     printed = iter(line.split() for line in run_r("Rscript", script, JMPRIOR_URL=service_url).splitlines())
     shown = re.findall(r"^#> (.*)", code, re.M)
     assert shown
     for line in shown:
         assert line.split() in printed, line
+    for file in re.findall(r'file = "(.*?)"', code):
+        assert (tmp_path / file).stat().st_size, file
