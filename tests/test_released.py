@@ -11,9 +11,9 @@ import subprocess
 
 import pytest
 
+from tests.manual import blocks
 from tests.render.documents import Report, document
 from tests.support import ROOT, reply_to
-from tests.test_docs import blocks
 
 FOLDER = ROOT / "tests" / "released"
 UPGRADES = {
