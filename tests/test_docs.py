@@ -14,6 +14,7 @@ from jmprior.operations.catalog import catalog
 from jmprior.operations.registry import execute
 from tests.manual import DOCS, PAGES, anchors, blocks, drawn, figures, name_of, pages_with, prose, with_answers
 from tests.support import ROOT
+from validation.operations import SUITES
 
 
 def assert_shows(shown, actual):
@@ -97,10 +98,11 @@ def test_figures_are_current(file):
     ("page", "names"),
     [
         ("errors", FINDINGS),
+        ("validation", SUITES),
         ("errors", catalog()["error_codes"]),
         ("deployment", [name.upper() for name in Settings.model_fields]),
     ],
 )
-def test_every_code_and_setting_is_documented(page, names):
+def test_every_code_validator_and_setting_is_documented(page, names):
     text = (DOCS / "reference" / f"{page}.md").read_text(encoding="utf-8")
     assert [name for name in names if f"`{name}`" not in text] == []
