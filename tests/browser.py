@@ -1,4 +1,4 @@
-"""Debian's Chromium, driven by Playwright."""
+"""Chromium's headless shell, driven by Playwright. The whole browser spends as much CPU on its window as on the page."""
 
 import shutil
 from contextlib import contextmanager
@@ -20,6 +20,6 @@ def chromium():
 
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE) as browser,
+        playwright.chromium.launch(executable_path=shutil.which("chromium-headless-shell"), args=OFFLINE) as browser,
     ):
         yield browser

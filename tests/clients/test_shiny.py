@@ -21,7 +21,7 @@ from tests.support import ROOT, free_port, running_service, wait_until_up
 pytestmark = pytest.mark.system
 
 KEY = "a-key-for-the-shiny-tests"
-API_WORDS = re.compile(r"null|\w_\w|\[\d\]|column|\d{10}|100\.0+%|\bSend\b|\btargets?\b")
+API_WORDS = re.compile(r"null|\w_\w|\[\d\]|column|\d{10}|100\.0+%|\b[Ss]end\b|\btargets?\b")
 # The tests rewrite the app's settings in a file, which it reads as each page opens, so that R starts only once.
 START = """
 app <- shiny::shinyAppDir(system.file("shiny", package = "jmprior"))
@@ -41,19 +41,13 @@ def expect():
 
 
 @pytest.fixture(scope="module")
-def service():
-    with running_service(api_keys=KEY) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def opened(r_environment, service, tmp_path_factory):
+def opened(r_environment, service_url, tmp_path_factory):
     folder, port = tmp_path_factory.mktemp("shiny"), free_port()
     (settings := folder / "settings.R").touch()
     (script := folder / "start.R").write_text(START.format(settings=settings, port=port))
 
     @contextmanager
-    def open_page(url=service.url, key=KEY, timeout=20, width=1200):
+    def open_page(url=service_url, key=KEY, timeout=20, width=1200):
         variables = f'JMPRIOR_URL = "{url}", JMPRIOR_API_KEY = "{key}"'
         settings.write_text(f"Sys.setenv({variables}); options(jmprior.app_timeout = {timeout})")
         with context.new_page() as page:
@@ -93,6 +87,10 @@ def test_the_report_is_of_what_the_form_holds_now(opened, expect):
         expect(page.locator("#interval")).to_have_text("1.20 to 4.00")
         expect(page.locator("#median")).to_have_text(f"{math.sqrt(1.2 * 4):.3g}")
         expect(page.locator("#code")).to_contain_text("Tau_alphas")
+        code = page.locator("#script").text_content()
+        assert code.startswith("library(JMbayes2)")
+        assert f"alpha_mean <- {math.log2(1.2 * 4) / 2:.6g}\n" in code
+        expect(page.locator("#code details pre")).to_be_hidden()
         page.wait_for_function("document.querySelector('#figure img')?.naturalWidth > 0")
 
         enter(page, rationale="No <b>earlier</b> study.", marker="<i>null</i> µ")
@@ -217,21 +215,20 @@ def test_messages_use_the_screens_words_and_mark_their_control(opened, expect):
         expect(page.locator("#from")).to_be_focused()
 
 
-def test_a_wrong_setting_is_named(opened, service, expect):
+def test_a_wrong_setting_is_named(opened, service_url, expect):
     for setting, words in [
-        ({"key": "wrong"}, "JMPRIOR_API_KEY does not hold"),
         ({"url": "127.0.0.1"}, "JMPRIOR_URL must be"),
-        ({"url": f"{service.url}/v1"}, "Check JMPRIOR_URL"),
+        ({"url": f"{service_url}/v1"}, "Check JMPRIOR_URL"),
     ]:
         with opened(**setting) as page:
             expect(page.locator("#summary")).to_contain_text(words)
 
 
-def test_it_recovers_when_the_service_starts_or_stops_hanging(opened, expect):
+def test_it_recovers_when_a_service_with_keys_starts_or_stops_hanging(opened, expect):
     port = free_port()
     with opened(url=f"http://127.0.0.1:{port}", timeout=1) as page:
         expect(page.locator("#summary")).to_contain_text("could not be reached. Start it, or check JMPRIOR_URL")
-        with running_service(port=port) as late:
+        with running_service(port=port, api_keys=KEY) as late:
             expect(page.locator("#interval")).to_have_text("1.20 to 4.00")
             late.process.send_signal(signal.SIGSTOP)
             try:
@@ -240,6 +237,8 @@ def test_it_recovers_when_the_service_starts_or_stops_hanging(opened, expect):
             finally:
                 late.process.send_signal(signal.SIGCONT)
             expect(page.locator("#interval")).to_have_text("1.20 to 5.00")
+            with opened(url=late.url, key="wrong") as other:
+                expect(other.locator("#summary")).to_contain_text("JMPRIOR_API_KEY does not hold")
         enter(page, upper=6)
         expect(page.locator("#summary")).to_contain_text("could not be reached")
 

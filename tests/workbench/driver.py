@@ -10,8 +10,11 @@ from statistics import NormalDist
 from jmprior.render.figures.wording import ratio_text
 
 SD = "terms[0].prior.sd"
+# Every screen has come, or the page says why it cannot start.
+LOADED = "#screens button, #screen > .trouble"
 OPENING = "0.549 to 1.82"
 HOSTILE = """<img src=x onerror=alert(1)> it's "$HOME" `id` $(id) \\n \\ µ 𝛼 %s"""
+TIME_LIMIT = 30_000
 DESKTOP, PHONE = {"width": 1400, "height": 900}, {"width": 360, "height": 740}
 # Names of the API, indexes from 0, and figures that were not rounded or were rounded to nonsense.
 JARGON = re.compile(r"\bnull\b|undefined|NaN|\b[a-z]+_[a-z]+\b|[a-z]\[0\]|\.\d{9}|\b(\d\S*) to \1(?![\d.])|100\.0%")
@@ -51,7 +54,7 @@ class Workbench:
         """Loads the page anew."""
         self.page.goto("about:blank")
         self.page.goto(self.url + fragment)
-        self.page.wait_for_selector("#screen > *")
+        self.page.wait_for_selector(LOADED)
 
     def visit(self, fragment):
         """Follows a link in the page as it is, which is much quicker."""
@@ -63,7 +66,7 @@ class Workbench:
 
     def reload(self):
         self.page.reload()
-        self.page.wait_for_selector("#screen > *")
+        self.page.wait_for_selector(LOADED)
 
     def screen(self, title):
         self.page.locator("#screens").get_by_role("button", name=title, exact=True).click()
@@ -123,11 +126,29 @@ class Workbench:
 
     def settle(self):
         """Waits until the screen's answers, in `.answers[data-state]`, are not on their way."""
-        self.page.wait_for_selector(".answers[data-state=waiting]", state="detached")
+        self.once_gone(".answers[data-state=waiting]")
 
     def intervals(self):
-        self.settle()
-        return self.page.locator(".answers .interval").all_inner_texts()
+        return self.once_gone(".answers[data-state=waiting]", read=".answers .interval")
+
+    def once_gone(self, selector, read=":not(*)"):
+        """Waits until nothing matches `selector`, and returns the texts of `read` at that moment.
+
+        Playwright's own waits look again only after pauses of up to half a second, which add up to much of a test.
+        """
+        wait = """([selector, read, limit]) => new Promise((done, fail) => {
+            const look = () => {
+                if (document.querySelector(selector)) return;
+                observer.disconnect();
+                clearTimeout(timer);
+                done([...document.querySelectorAll(read)].map((each) => each.innerText));
+            };
+            const observer = new MutationObserver(look);
+            observer.observe(document, { subtree: true, childList: true, attributes: true });
+            const timer = setTimeout(() => fail(new Error(`${selector} is still there`)), limit);
+            look();
+        })"""
+        return self.page.evaluate(wait, [selector, read, TIME_LIMIT])
 
     def text(self, selector):
         return self.page.locator(selector).filter(has_text=re.compile(r"\S")).first.text_content()
@@ -137,7 +158,8 @@ class Workbench:
 
     def error_at(self, path):
         """The error of a control that is marked and in view."""
-        self.field(path).and_(self.page.locator("[aria-invalid=true]")).wait_for()
+        self.once_gone(f'body:not(:has([data-path="{path}"][aria-invalid=true]))')
+        assert self.field(path).is_visible()
         return self.page.locator(f'[id="error-{path}"]').first.inner_text()
 
     def downloaded(self, button):
@@ -147,7 +169,7 @@ class Workbench:
 
     def has_figure(self):
         assert not self.page.evaluate("() => window.blankFigures"), "Use the fixture `drawing` to see figures."
-        self.page.wait_for_selector(".figure:not([data-state=waiting])")
+        self.once_gone("body:not(:has(.figure:not([data-state=waiting])))")
         return self.page.locator(".figure img").is_visible()
 
     def jargon(self):
@@ -173,7 +195,7 @@ def watched(browser, url):
         page = context.new_page()
         bench = Workbench(page, url)
         faults = bench.faults
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(TIME_LIMIT)
         page.on("pageerror", lambda error: faults.append(error.stack or error))
         page.on("dialog", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

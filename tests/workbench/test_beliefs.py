@@ -15,7 +15,7 @@ def test_a_belief_sets_the_prior(bench):
     bench.intervals()
     bench.choose("State a belief")
     bench.enter("beliefs[0]", lower=3, upper=2)
-    assert "less than upper" in bench.error_at("beliefs[0].lower")
+    assert "less than the upper" in bench.error_at("beliefs[0].lower")
     bench.enter("beliefs[0]", lower=0.5)
     assert bench.intervals()[0] == between(0.5, 2.0)
     bench.enter("beliefs[0]", kind="skeptical", hazard_ratio=1.5, tail=0.7)

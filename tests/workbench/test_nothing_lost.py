@@ -23,6 +23,15 @@ def test_undo_and_redo_by_button_and_by_keyboard(bench):
     assert bench.intervals()[1] == interval(0, 0.2)
 
 
+@pytest.mark.parametrize("slip", ["x", "Delete"])
+def test_undo_brings_back_text_that_was_typed_and_then_typed_over(bench, slip):
+    label = bench.field("contrasts[0].label")
+    label.fill("Mine")
+    for key in ("!", "ControlOrMeta+A", slip, "y", "ControlOrMeta+Z"):
+        bench.page.keyboard.press(key)
+    assert label.input_value() == "Mine!"
+
+
 def test_typing_in_the_middle_of_a_field_keeps_the_cursor(bench):
     bench.field("terms[0].marker").press("Home")
     bench.page.keyboard.type("total ", delay=20)
@@ -56,7 +65,7 @@ def test_a_double_click_removes_one_contrast_and_the_notice_undoes_it(bench):
     before = bench.intervals()
     bench.button("Remove contrast 2").dblclick()
     assert bench.intervals() == [before[0], before[2]]
-    bench.press("Undo this")
+    bench.button("Undo this").dblclick()
     assert bench.intervals() == before
 
 

@@ -58,6 +58,16 @@ def test_a_rate_or_a_kinetic_feature_shows_its_unit_and_keeps_it_through_rescali
     assert bench.intervals() == [interval(0, 0.3)]
 
 
+@pytest.mark.parametrize(("feature", "span"), [("value", "lag"), ("average", "window")])
+def test_a_lag_or_a_window_follows_a_new_time_unit(bench, feature, span):
+    bench.visit(link_to(one_term({"feature": feature, span: 2, "time_unit": "week"})))
+    bench.choose("Rescale")
+    bench.enter("terms[0].to", time_unit="month")
+    bench.press("Use these terms")
+    assert float(bench.field(f"terms[0].{span}").input_value()) == pytest.approx(14 / (365.25 / 12), rel=1e-5)
+    assert bench.intervals() == [interval(0, 0.3)]
+
+
 def test_beliefs_stay_and_are_solved_in_the_new_unit(bench):
     bench.example("One marker, per 10 units")
     bench.settle()

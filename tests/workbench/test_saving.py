@@ -98,6 +98,23 @@ def test_a_link_brings_the_work_back_and_no_changed_character_opens(bench):
     assert "What you see is the opening example" in bench.text("#notice")
 
 
+def test_a_link_that_is_followed_just_after_an_edit_is_not_overwritten_by_it(bench):
+    """The edit's timer runs when the address has changed, but before the page hears of that."""
+    follow = """(hash) => {
+        const [field, later] = [document.querySelector('[data-path="terms[0].prior.sd"]'), setTimeout];
+        const timers = [];
+        window.setTimeout = (act) => void timers.push(act);
+        field.value = "0.4";
+        field.dispatchEvent(new Event("input"));
+        window.setTimeout = later;
+        location.hash = hash;
+        for (const act of timers) act();
+    }"""
+    bench.page.evaluate(follow, link_to(one_term({})))
+    bench.sees("#notice", "has replaced")
+    assert bench.intervals() == [interval(0, 0.3)]
+
+
 def test_a_bad_link_says_so_and_leaves_the_work_alone(bench):
     bench.field(SD).fill("0.4")
     notices = dict.fromkeys([FROZEN_V1[:300], "#%zz", link_to(None), link_to({"terms": 5})], "cannot be read") | {

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.system
 def sample(browser, service_url):
     def add_line(route):
         listed = route.fetch()
-        route.fulfill(response=listed, body=listed.text().replace("\n]);", '\n  import("./sample/screen.js"),\n]);'))
+        route.fulfill(response=listed, body=listed.text().replace("\n];", '\n  import("./sample/screen.js"),\n];'))
 
     with watched(browser, service_url + "/") as bench:
         source = Path(__file__).with_name("sample_screen.js")
@@ -47,11 +47,14 @@ def test_a_table_takes_a_paste_by_position_or_by_heading(screen):
     screen.page.set_viewport_size(DESKTOP)
 
 
-def test_undo_returns_to_the_screen_of_the_edit(screen):
+def test_undo_and_redo_return_to_the_screen_of_the_edit(screen):
     screen.enter("rows[0]", label="A", by=3)
     screen.screen("Prior")
     screen.press("Undo")
     assert screen.controls(".grid") == {"rows[0].label": "A", "rows[0].by": ""}
+    screen.screen("Prior")
+    screen.press("Redo")
+    assert screen.controls(".grid") == {"rows[0].label": "A", "rows[0].by": "3"}
 
 
 def test_bulky_data_is_in_the_file_and_not_in_the_link(screen):

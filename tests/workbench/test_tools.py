@@ -7,6 +7,7 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
 from statistics import NormalDist
 
 import pytest
@@ -58,6 +59,8 @@ def test_downloads_and_fitter_code(bench, drawing):
     bench.enter(title="Our prior", rationale="From the pilot study.")
     report = bench.downloaded("Download the report").decode()
     assert all(text in report for text in ("Our prior", "From the pilot study.", OPENING))
+    with zipfile.ZipFile(io.BytesIO(bench.downloaded("As a Word file"))) as word:
+        assert OPENING in word.read("word/document.xml").decode()
 
 
 def test_code_opens_on_code_and_is_copied_with_its_comment(bench):
@@ -75,9 +78,12 @@ def test_a_ticked_default_leaves_the_reports_standard_alternatives(bench):
     bench.example("One marker, per 10 units")
     bench.choose("Forest")
     bench.field("defaults.jmpost").check()
+    bench.choose("Density")
+    bench.enter(target="jags")
     bench.choose("Report")
     report = bench.downloaded("Download the report").decode()
-    assert all(name in report for name in ("half the spread", "heavier tails", "jmpost default"))
+    standard = ("half the spread", "heavier tails", "JMbayes2 default", "library(JMbayes2)")
+    assert all(text in report for text in (*standard, "jmpost default", "dnorm("))
 
 
 def test_csv_has_every_digit_and_text_stays_text(bench):

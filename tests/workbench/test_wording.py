@@ -40,9 +40,12 @@ def test_errors_find_their_contrast_and_their_folded_field(bench):
     assert "Another contrast" in bench.error_at("contrasts[1].label")
     bench.enter("contrasts[1]", label="")
     bench.unfold()
-    bench.enter("terms[0].range", lower=5, upper=1)
+    bench.enter("terms[0].range", lower=5, upper=6)
     bench.unfold()
-    assert "less than upper" in bench.error_at("terms[0].range.lower")
+    bench.field("terms[0].range.upper").evaluate(
+        "field => { field.value = 1; field.dispatchEvent(new Event('input')); }"
+    )
+    assert "less than the upper" in bench.error_at("terms[0].range.lower")
     assert bench.field("terms[0].range.lower").is_visible()
 
 
@@ -76,6 +79,7 @@ def test_findings_speak_of_nothing_that_is_not_shown(bench, prior):
     bench.visit(link_to(one_term({"prior": prior})))
     bench.settle()
     assert not bench.jargon()
+    assert "cover: true" not in bench.text("#fitter")
     assert not any(words in bench.text("#results") for words in ("no mean", "columns", "100%"))
 
 
@@ -101,6 +105,8 @@ def test_messages_lose_their_paths_and_long_numbers(bench):
         "It repeats terms[0].": "It repeats term 1.",
         "See terms[1].prior, which is null.": "See term 2’s prior, which is not shown.",
         "100.0% of subjects pass 0.0146169234567.": ">99.9% of subjects pass 0.0146.",
+        "Such as 0.95, and at most 0.9999999.": "Such as 0.95, and at most 0.9999999.",
+        'Say "unit": "modeled". Send one.': 'Make the unit "modeled". Give one.',
         "1.0000123456 follows 1.": "1.000012 follows 1.",
     }
     assert call(bench, "wording", "plain", [[each] for each in reworded]) == list(reworded.values())

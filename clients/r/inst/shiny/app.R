@@ -9,6 +9,9 @@ TARGETS <- c(
   Stan = "stan", JAGS = "jags", NIMBLE = "nimble", PyMC = "pymc"
 )
 
+# A prior that is solved from a belief is rounded once, so the screen, the code and the report hold the same short numbers.
+DIGITS <- 6
+
 card <- function(title, ...) tags$section(class = "card", h2(title), ...)
 pair <- function(...) div(class = "pair", ...)
 choice <- function(id, choices) selectInput(id, LABELS[[id]], choices, selectize = FALSE)
@@ -103,7 +106,9 @@ server <- function(input, output, session) {
   model <- reactive({
     f <- settled()$form
     s <- agreed(f, settled()$in_doubt)
-    elicited <- if (!is.null(s$belief)) ask(jm_elicit(s$terms, s$contrast, s$belief, service = service()), f)
+    elicited <- if (!is.null(s$belief)) {
+      ask(jm_elicit(s$terms, s$contrast, s$belief, digits = DIGITS, service = service()), f)
+    }
     terms <- if (is.null(elicited)) s$terms else elicited$terms
     result <- ask(jm_diagnostics(terms, s$contrast, service = service()), f)
     findings <- rbind(result$findings, elicited$findings)
@@ -142,7 +147,12 @@ server <- function(input, output, session) {
     m <- req(or_blank(model()))
     exported <- ask(jm_export(m$terms, input$target, service = service()), m$form)
     new <- exported$findings[!exported$findings$message %in% m$findings$message, ]
-    tagList(notes(new, m$form), pre(tabindex = 0, exported$code))
+    # The code begins with a long comment, which is folded so that the code is in view.
+    lines <- strsplit(exported$code, "\n")[[1]]
+    opening <- cumsum(!grepl("^(#|//|$)", lines)) == 0
+    box <- function(lines, ...) pre(tabindex = 0, paste(lines, collapse = "\n"), ..., .noWS = "inside")
+    comment <- tags$details(tags$summary("What to define first, and what the coefficient is"), box(lines[opening]))
+    tagList(notes(new, m$form), comment, box(lines[!opening], id = "script"))
   }))
 
   # Not downloadHandler(): it can run before the last edit has arrived, and a refusal would be a broken file.
@@ -153,8 +163,8 @@ server <- function(input, output, session) {
     s <- agreed(form(), in_doubt())
     report <- ask(again = FALSE, f = form(), jm_report(
       s$terms, s$contrast,
-      beliefs = s$belief, rationale = input$rationale, targets = input$target, format = input$format,
-      service = service()
+      beliefs = s$belief, digits = if (!is.null(s$belief)) DIGITS, rationale = input$rationale,
+      targets = input$target, format = input$format, service = service()
     ))
     bytes <- if (input$format == "html") charToRaw(report$html) else report$bytes
     session$sendCustomMessage("save", list(name = paste0("prior-report.", input$format), base64 = base64(bytes)))

@@ -2,16 +2,16 @@
 
 import { sliceOf } from "./draft/place.js";
 import { draft, onChange } from "./draft/store.js";
-import { startAddress } from "./page/address.js";
+import { firstFragment, startAddress } from "./page/address.js";
 import { actionsView, navigationView, undoByKeyboard } from "./page/header.js";
 import { showKeyPanel, startKeyPanel } from "./page/key-panel.js";
 import { suggestionLists } from "./page/suggestions.js";
-import { screens } from "./page/work.js";
+import { everyScreen, screens, startScreens, withEveryScreen } from "./page/work.js";
 import { byId, h, patch } from "./parts/dom.js";
 import { goTo, trouble } from "./parts/errors.js";
 import { noticeView } from "./parts/notice.js";
 import { drawWith, redraw } from "./parts/redraw.js";
-import { SCREENS } from "./screens/index.js";
+import { laterScreens, openingScreen } from "./screens/index.js";
 import { catalog } from "./service/catalog.js";
 import { post } from "./service/client.js";
 import { Live } from "./service/live.js";
@@ -34,7 +34,12 @@ function drawPage() {
   focus = undefined;
 }
 
-const liveCatalog = new Live((_, signal) => post("catalog", undefined, signal));
+const liveCatalog = new Live(async (_, signal) => {
+  const names = await post("catalog", undefined, signal);
+  // Saved work can be that of any screen.
+  if (firstFragment()) await everyScreen();
+  return names;
+});
 
 /** No form can be drawn before the catalog is there. */
 function drawStart() {
@@ -54,10 +59,10 @@ function drawStart() {
   startAddress();
   startKeyPanel();
   addEventListener("keydown", undoByKeyboard);
+  // After the first request has gone out.
+  setTimeout(() => withEveryScreen(redraw));
 }
 
-screens.push(...SCREENS);
-for (const { stylesheet } of screens)
-  if (stylesheet) document.head.append(h("link", { rel: "stylesheet", href: stylesheet.href }));
+startScreens(openingScreen, laterScreens);
 drawWith(drawStart);
 redraw();

@@ -28,6 +28,7 @@ PHRASES <- c(
   "; a lognormal on a hazard ratio is one" = "",
   "The targets jags, nimble and pymc take any term and prior, and stan nearly any" =
     "Choose Stan, JAGS, NIMBLE or PyMC",
+  " Or send cover: true[^.]*\\." = "",
   "The target stan" = "Stan",
   "Send a known analyte, or molar_mass in g/mol" = "One is known only if \u201cName\u201d is that of a common analyte",
   "(?<=[.]) (Send|Check the multiples) [^']*$" = ""

@@ -14,9 +14,12 @@ const MOST_STEPS = 500;
 
 /** @type {Draft} */
 let present = {};
-/** @type {Draft[]} */
+/**
+ * A step holds the draft on both its sides, so that undo and redo each show the screen and the tab of the edit.
+ * @type {{ before: Draft, after: Draft }[]}
+ */
 const past = [];
-/** @type {Draft[]} */
+/** @type {typeof past} */
 const future = [];
 /** @type {string | undefined} */
 let merging;
@@ -51,7 +54,8 @@ function become(next, step) {
 /** @param {Draft} next @param {Step} [step] */
 export function replace(next, step = {}) {
   if (!step.quiet) {
-    if (!step.merge || step.merge !== merging) past.push(present);
+    const merged = step.merge && step.merge === merging ? past.pop() : undefined;
+    past.push({ before: merged?.before ?? present, after: next });
     if (past.length > MOST_STEPS) past.shift();
     future.length = 0;
   }
@@ -68,13 +72,13 @@ export function change(edit, step) {
   replace(next, step);
 }
 
-/** @param {Draft[]} from @param {Draft[]} to */
-function travel(from, to) {
-  const next = from.pop();
-  if (!next) return;
-  to.push(present);
-  become(next, {});
+/** @param {typeof past} from @param {typeof past} to @param {"before" | "after"} side */
+function travel(from, to, side) {
+  const step = from.pop();
+  if (!step) return;
+  to.push(step);
+  become(step[side], {});
 }
 
-export const undo = () => travel(past, future);
-export const redo = () => travel(future, past);
+export const undo = () => travel(past, future, "before");
+export const redo = () => travel(future, past, "after");

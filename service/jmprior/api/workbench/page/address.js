@@ -3,7 +3,7 @@
 import { decodeLink, encodeLink } from "../draft/link.js";
 import { draft, onChange, replace } from "../draft/store.js";
 import { notify } from "../parts/notice.js";
-import { linkable, opened, openingDraft } from "./work.js";
+import { linkable, opened, openingDraft, withEveryScreen } from "./work.js";
 
 // Browsers limit how often a page may rewrite its address. Until it is rewritten, the tab's storage has the edit.
 // It keeps it afterwards too, since a reload that was already under way still opens the old address.
@@ -16,6 +16,8 @@ const UNSAVED = "jmprior unsaved edit";
  */
 const visited = new Map();
 let timer = 0;
+/** The fragment that stands for the draft. The address has another while the page is yet to hear of a new link. */
+let own = "";
 
 const fragmentOf = (/** @type {Draft} */ work) => encodeLink(linkable(work));
 export const currentLink = () => new URL(fragmentOf(draft()), location.href).href;
@@ -37,7 +39,8 @@ function write(work, method = "replaceState") {
   clearTimeout(timer);
   if (method === "replaceState") visited.delete(location.hash);
   history[method](null, "", fragmentOf(work));
-  visited.set(location.hash, work);
+  own = location.hash;
+  visited.set(own, work);
 }
 
 /** @param {import("../draft/store.js").Step} step @param {Draft} before */
@@ -48,7 +51,7 @@ function follow({ milestone }, before) {
     return write(draft(), "pushState");
   }
   clearTimeout(timer);
-  timer = setTimeout(() => write(draft()), DELAY);
+  timer = setTimeout(() => location.hash === own && write(draft()), DELAY);
   stored((storage) => storage.setItem(UNSAVED, JSON.stringify([location.hash, fragmentOf(draft())])));
 }
 
@@ -63,21 +66,27 @@ function arrive() {
   write(draft());
 }
 
+/** The fragment to start from: the address's, or that of an edit which a reload has overtaken. @returns {string} */
+export function firstFragment() {
+  const [address, newer] = stored((storage) => JSON.parse(storage.getItem(UNSAVED) ?? "[]")) ?? [];
+  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  return address === location.hash && navigation?.type !== "navigate" ? newer : location.hash;
+}
+
 /** Opens the work in the address, and keeps the address up to date from then on. */
 export function startAddress() {
-  const [address, newer] = stored((storage) => JSON.parse(storage.getItem(UNSAVED) ?? "[]")) ?? [];
+  const fragment = firstFragment();
   stored((storage) => storage.removeItem(UNSAVED));
-  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-  const resumed = address === location.hash && navigation?.type !== "navigate";
+  own = location.hash;
   // Trying a draft draws its screens, which may look at the present one.
   replace(openingDraft(), { quiet: true });
-  const found = draftAt(resumed ? newer : location.hash);
+  const found = draftAt(fragment);
   if (typeof found === "string") {
     notify(`This link ${found}. What you see is the opening example, not the work that was shared.`);
   } else {
     replace(found, { quiet: true });
-    if (resumed) write(found);
+    if (fragment !== own) write(found);
   }
   onChange(follow);
-  addEventListener("hashchange", arrive);
+  addEventListener("hashchange", () => withEveryScreen(arrive));
 }

@@ -6,7 +6,7 @@ import { h } from "../parts/dom.js";
 import { once } from "../parts/fields.js";
 import { notify } from "../parts/notice.js";
 import { download, fileButton } from "../parts/transfer.js";
-import { blankDraft, opened, screens } from "./work.js";
+import { blankDraft, opened, openingSlice, screens, withEveryScreen } from "./work.js";
 
 const LARGEST_FILE = 100e6;
 
@@ -26,8 +26,11 @@ const startBlank = () =>
   );
 
 export function navigationView() {
-  const tab = (/** @type {WorkbenchScreen} */ { id, title }) => {
-    const click = () => id !== draft().screen && change((next) => (next.screen = id), { quiet: true });
+  const tab = (/** @type {WorkbenchScreen} */ screen) => {
+    const { id, title } = screen;
+    const show = (/** @type {Draft} */ next) =>
+      Object.assign(next, { screen: id, [id]: next[id] ?? openingSlice(screen) });
+    const click = () => id !== draft().screen && change(show, { quiet: true });
     return h("button", { type: "button", "aria-current": id === draft().screen && "page", click }, title);
   };
   return screens.length > 1 && screens.map(tab);
@@ -38,8 +41,12 @@ export function actionsView() {
   return [
     h("button", { type: "button", "aria-disabled": String(!canUndo()), title: "Ctrl+Z", click: undo }, "Undo"),
     h("button", { type: "button", "aria-disabled": String(!canRedo()), title: "Ctrl+Shift+Z", click: redo }, "Redo"),
-    h("button", { type: "button", title: "Start with empty forms", click: once(startBlank) }, "New"),
-    fileButton("Open", ".json", open),
+    h(
+      "button",
+      { type: "button", title: "Start with empty forms", click: once(() => withEveryScreen(startBlank)) },
+      "New",
+    ),
+    fileButton("Open", ".json", (file) => withEveryScreen(() => open(file))),
     h("button", { type: "button", title: "Save the work to a file", click: save }, "Save"),
     h("a", { href: "docs" }, "API"),
   ];

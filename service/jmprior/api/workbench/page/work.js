@@ -2,11 +2,47 @@
 
 import { sliceOf } from "../draft/place.js";
 import { Unopened } from "../draft/saved.js";
+import { h } from "../parts/dom.js";
+import { notify } from "../parts/notice.js";
 import { limit } from "../service/catalog.js";
+import { failure } from "../service/client.js";
 import { withoutAsking } from "../service/live.js";
 
-/** @type {WorkbenchScreen[]} */
+/** Those that have loaded. A draft from before a screen came lacks its slice. @type {WorkbenchScreen[]} */
 export const screens = [];
+
+/** @type {() => Promise<{ screen: WorkbenchScreen }>[]} */
+let loadOthers;
+/** @type {Promise<unknown> | undefined} */
+let loading;
+
+/** @param {WorkbenchScreen} screen */
+function add(screen) {
+  screens.push(screen);
+  if (screen.stylesheet) document.head.append(h("link", { rel: "stylesheet", href: screen.stylesheet.href }));
+}
+
+/** @param {WorkbenchScreen} first @param {typeof loadOthers} others */
+export function startScreens(first, others) {
+  add(first);
+  loadOthers = others;
+}
+
+/** Resolves once every screen has loaded. It only ever throws a Problem. */
+export const everyScreen = () =>
+  (loading ??= Promise.all(loadOthers()).then(
+    (modules) => modules.forEach(({ screen }) => add(screen)),
+    (error) => {
+      reportError(error);
+      throw failure("Part of the workbench did not load. Reload the page.", false);
+    },
+  ));
+
+/** For what concerns the work as a whole. @param {() => unknown} act */
+export const withEveryScreen = (act) => everyScreen().then(act, ({ message }) => notify(message));
+
+/** @param {WorkbenchScreen} screen */
+export const openingSlice = (screen) => (screen.opening ?? screen.blank)();
 
 /** @param {(screen: WorkbenchScreen) => Fields} slice @returns {Draft} */
 const draftOf = (slice) => ({
@@ -14,7 +50,7 @@ const draftOf = (slice) => ({
   ...Object.fromEntries(screens.map((each) => [each.id, slice(each)])),
 });
 
-export const openingDraft = () => draftOf((screen) => (screen.opening ?? screen.blank)());
+export const openingDraft = () => draftOf(openingSlice);
 export const blankDraft = () => draftOf((screen) => screen.blank());
 
 /** Without bulky data, and without the screens that are as they opened, save the first. @param {Draft} draft */
@@ -23,7 +59,7 @@ export function linkable(draft) {
   const light = screens.flatMap(({ id, bulky = [] }, index) => {
     const without = (/** @type {Fields} */ slice) =>
       Object.fromEntries(Object.entries(slice).filter(([key]) => !bulky.includes(key)));
-    const slice = without(draft[id]);
+    const slice = without(draft[id] ?? opening[id]);
     const unused = index > 0 && id !== draft.screen && JSON.stringify(slice) === JSON.stringify(without(opening[id]));
     return unused ? [] : [[id, slice]];
   });
@@ -43,7 +79,8 @@ export function opened(read) {
     if (saved.prior.terms.length > limit("terms")) throw new Unopened(`holds more than ${limit("terms")} terms`);
     const draft = { ...openingDraft(), ...saved };
     // A draft of the wrong shape fails here, before it has replaced anything.
-    withoutAsking(() => screens.forEach((screen) => screen.view(sliceOf(screen.id, draft))));
+    const held = screens.filter(({ id }) => id in saved);
+    withoutAsking(() => held.forEach((screen) => screen.view(sliceOf(screen.id, draft))));
     return draft;
   } catch (error) {
     return error instanceof Unopened ? error.message : "cannot be read. It may have been cut short";

@@ -28,6 +28,27 @@ import { h } from "./dom.js";
 const labeled = (place, label, size, control) =>
   h(size ? `label.field.${size}` : "label.field", { "data-key": `field ${place.path}` }, h("span", {}, label), control);
 
+/** Whether `longer` is `text` with something put in at one place. @param {string} longer @param {string} text */
+function holds(longer, text) {
+  let same = 0;
+  while (same < text.length && longer[same] === text[same]) same++;
+  return longer.length >= text.length && longer.endsWith(text.slice(same));
+}
+
+let run = 0;
+let added = false;
+
+/**
+ * Numbers the runs of typing, each of which is one step to undo. Erasing what a run has added starts the next, or no
+ * undo could bring that text back.
+ * @param {string} before @param {string} after
+ */
+function runOf(before, after) {
+  if (added && !holds(after, before)) run++;
+  added = !holds(before, after);
+  return run;
+}
+
 /**
  * A control without a visible label. The draft holds its text exactly as typed. A number that the service computed is
  * held as a number: the control shows it short, and it is sent whole.
@@ -35,6 +56,7 @@ const labeled = (place, label, size, control) =>
  */
 export function input(place, label, { blank, list, type, tag = "input", paste } = {}) {
   const computed = Boolean(type) && (typeof place.value === "number" || Array.isArray(place.value));
+  const shown = computed ? [place.value].flat().map(fieldText).join(" ") : String(place.value ?? "");
   const control = h(tag, {
     "data-path": place.path,
     "data-type": type,
@@ -47,11 +69,9 @@ export function input(place, label, { blank, list, type, tag = "input", paste } 
     autocapitalize: "off",
     spellcheck: String(tag === "textarea"),
     paste,
-    input: (event) => place.write(event.target.value, { merge: place.keys.join() }),
+    input: ({ target: { value } }) => place.write(value, { merge: [...place.keys, runOf(shown, value)].join() }),
   });
-  return Object.assign(control, {
-    value: computed ? [place.value].flat().map(fieldText).join(" ") : (place.value ?? ""),
-  });
+  return Object.assign(control, { value: shown });
 }
 
 /** @param {string} id @param {string[]} values */

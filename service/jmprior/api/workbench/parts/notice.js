@@ -2,6 +2,7 @@
 
 import { onChange, undo } from "../draft/store.js";
 import { h } from "./dom.js";
+import { once } from "./fields.js";
 import { redraw } from "./redraw.js";
 
 let shown = { message: "", undoable: false };
@@ -23,8 +24,8 @@ export function noticeView() {
       "div.notice",
       { id: "notice" },
       h("p", {}, shown.message),
-      shown.undoable && h("button", { type: "button", "aria-label": "Undo this", click: undo }, "Undo"),
-      h("button.remove", { type: "button", "aria-label": "Close the notice", click: () => notify("") }, "×"),
+      shown.undoable && h("button", { type: "button", "aria-label": "Undo this", click: once(undo) }, "Undo"),
+      h("button.remove", { type: "button", "aria-label": "Close the notice", click: once(() => notify("")) }, "×"),
     )
   );
 }

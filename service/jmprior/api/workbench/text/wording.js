@@ -34,6 +34,15 @@ const LABELS = {
   "neither times nor over_time": "neither “Multiplied by” nor “Change over time”",
   "An empty list means": "An empty field means",
   "as lower or upper": "as “Truncate below” or “Truncate above”",
+  "lower must be less than upper": "The lower end must be less than the upper",
+  "set lower to": "set “Truncate below” to",
+  "list in causes": "list under “Causes”",
+  "jags, nimble and pymc": "JAGS, NIMBLE and PyMC",
+  "and stan nearly": "and Stan nearly",
+  "The target stan": "Stan",
+  "Or send cover: true, to fit": "The API and the clients can also fit",
+  Send: "Give",
+  send: "give",
   "Give this term a prior, or give the request a joint_prior": "Give this term a prior",
 };
 
@@ -54,9 +63,14 @@ const ITEMS = {
 /** @type {Record<string, string>} */
 let labels = {};
 let names = /$^/g;
+const NONE = {};
+/** The page is drawn at each key, and the pattern is slow to make. @type {object | undefined} */
+let inUse;
 
 /** @param {Record<string, string>} [own] The open screen's. A key is a name or a whole phrase of a message. */
-export function useLabels(own) {
+export function useLabels(own = NONE) {
+  if (own === inUse) return;
+  inUse = own;
   labels = { ...Object.fromEntries(SPACED.map((name) => [name, words(name)])), ...LABELS, ...own };
   const keys = Object.keys(labels).sort((a, b) => b.length - a.length);
   names = new RegExp(`(?<!\\w)(?:${keys.map((key) => key.replace(/[^\w ]/g, "\\$&")).join("|")})(?!\\w)`, "g");
@@ -74,8 +88,13 @@ function reworded(text) {
     .replace(/(?<![\d.])(100|0)\.0+%/g, (_, percent) => probabilityText(percent / 100));
 }
 
-/** What stands in quotes is the user's own text, and stays as it is. @param {string} message */
+/**
+ * What stands in quotes is the user's own text, and stays as it is. So does a limit just short of 1.
+ * @param {string} message
+ */
 export function plain(message) {
-  const parts = message.split(/((?<!\w)'[^']*'(?!\w)|"[^"]*")/);
+  const parts = message
+    .replace('Say "unit": ', "Make the unit ")
+    .split(/((?<!\w)'[^']*'(?!\w)|"[^"]*"|at most 0\.9+(?!\d))/);
   return parts.map((part, index) => (index % 2 ? part : reworded(part))).join("");
 }

@@ -12,9 +12,10 @@ import { group, more, once, row } from "../../parts/fields.js";
 import { besideHazardRatios, findingList } from "../../parts/findings.js";
 import { contrastText, resultsTable } from "../../parts/results-table.js";
 import { readValues } from "../../parts/values.js";
+import { catalog } from "../../service/catalog.js";
 import { post } from "../../service/client.js";
 import { Live } from "../../service/live.js";
-import { intervalText, shortened } from "../../text/numbers.js";
+import { intervalText, readNumber, shortened } from "../../text/numbers.js";
 import { inTermUnits, isFilled, usualTimeUnit } from "./figure-settings.js";
 
 /** @type {import("../../parts/results-table.js").Column[]} */
@@ -26,6 +27,23 @@ const COLUMNS = [
 
 const live = new Live((request, signal) => post("rescale", request, signal));
 const pathOf = (/** @type {string} */ path) => path.replace(/^to(\[\d+\])/, "terms$1.to");
+
+/**
+ * A lag or a window stays the same span of time in a new time unit, until another is typed.
+ * @param {Place} term @param {string} key
+ */
+function spanOf(term, key) {
+  const { [key]: typed, time_unit, to } = term.value;
+  const [before, after] = [time_unit, to?.time_unit].map((unit) =>
+    catalog.time_units.find(({ name }) => name === unit),
+  );
+  const { value } = readNumber(String(typed ?? "").trim());
+  const converts = value && before && after && before !== after;
+  return term
+    .at("to")
+    .at(key)
+    .or(converts ? (Number(value) * before.days) / after.days : typed);
+}
 
 /** @param {Place} term @param {number} index */
 function targetFields(term, index) {
@@ -47,8 +65,8 @@ function targetFields(term, index) {
       fields.scaleField(at("modeled_as")),
       old.time_unit && [
         fields.timeUnitField(at("time_unit"), old),
-        old.lag && fields.lagField(at("lag"), old),
-        fields.windowField(at("window"), old),
+        old.lag && fields.lagField(spanOf(term, "lag"), old),
+        fields.windowField(spanOf(term, "window"), old),
       ],
     ),
     fields.transformFields(at("transform")),
@@ -128,6 +146,8 @@ function useTerms(answer, values, renewed) {
       answer.changes.every((/** @type {Fields} */ { factor }) => factor > 0) &&
       Boolean(joint_prior) === Boolean(live.request.joint_prior);
     if (stillSolved) {
+      if (old.some((/** @type {Fields} */ term) => term.other_prior))
+        step.notice += " The prior that you had set before the beliefs was for the old terms, and is dropped.";
       slice.terms = terms.map((term, index) => ({ ...term, prior: { ...old[index].prior, kept: undefined } }));
     } else {
       Object.assign(slice, { terms, joint_prior, mode: "prior" });

@@ -22,6 +22,8 @@ import { SNIPPETS } from "./snippets.js";
 /** @typedef {(root: Place, outcome: Outcome | undefined) => Child} Tool */
 
 const LOOK = { quiet: true, sent: false };
+// Those that a report has code for when it is not told any.
+const USUAL_PACKAGES = ["jmbayes2", "rstanarm"];
 const exported = new Live((request, signal) => post("export", request, signal));
 
 /** @param {string} id @param {string} label @param {string | undefined} code */
@@ -96,9 +98,7 @@ export function reportRequest({ values, specification, contrasts, answer }) {
 /** What the figure on screen adds to the report. @param {Place} root @param {Fields[]} terms */
 function figureInReport(root, terms) {
   try {
-    // Sent as alternatives, package defaults would take the place of the standard ones.
-    const { alternatives, ...settings } = figureSettings(settingsForm(root, figureKind(root)), terms);
-    return { ...settings, targets: alternatives?.map((/** @type {Fields} */ each) => each.default_of) };
+    return figureKind(root) === "forest" ? {} : figureSettings(settingsForm(root, figureKind(root)), terms);
   } catch (problem) {
     if (!(problem instanceof Problem)) throw problem;
     throw new Problem([
@@ -107,25 +107,45 @@ function figureInReport(root, terms) {
   }
 }
 
+/**
+ * The packages whose code and defaults the report holds, if the user has named any beyond its own. Sent as alternatives,
+ * their defaults would take the place of the standard ones.
+ * @param {Place} root
+ */
+function packagesInReport(root) {
+  const ticked = Object.keys(readValues(settingsForm(root, "forest")).defaults ?? {});
+  const chosen = root.value.target ?? USUAL_PACKAGES[0];
+  return ticked.length || !USUAL_PACKAGES.includes(chosen)
+    ? [...new Set([...USUAL_PACKAGES, ...ticked, chosen])]
+    : undefined;
+}
+
 /** @type {Tool} */
 function reportView(root, outcome) {
-  const click = () =>
-    outcome &&
-    downloadAnswer("prior-report.html", () =>
-      post("report", {
-        ...reportRequest(outcome),
-        ...readValues(reportForm(root)),
-        ...figureInReport(root, outcome.values.terms),
-      }),
-    );
+  const button = (/** @type {string} */ format, /** @type {string} */ label) => {
+    const click = () =>
+      outcome &&
+      downloadAnswer(`prior-report.${format}`, () =>
+        post("report", {
+          ...reportRequest(outcome),
+          ...readValues(reportForm(root)),
+          ...figureInReport(root, outcome.values.terms),
+          targets: packagesInReport(root),
+          format,
+        }),
+      );
+    return h("button.primary", { type: "button", disabled: !outcome, click }, label);
+  };
   return [
     h(
       "p.hint",
       {},
-      "One printable document: the model, the prior, its hazard ratios, the figure on screen and a paragraph for the protocol.",
+      "One printable document: the model, the prior, its hazard ratios, the figure on screen and a paragraph for the protocol. ",
+      "Packages that are ticked under “Forest” or chosen under “Fitter code” add their code, and their defaults join its standard alternatives. ",
+      "For the studies behind a prior, or for a trial, take the report on Borrow or Design.",
     ),
     reportForm(root),
-    h("button.primary", { type: "button", disabled: !outcome, click }, "Download the report"),
+    h("div.downloads", {}, button("html", "Download the report"), button("docx", "As a Word file")),
   ];
 }
 
