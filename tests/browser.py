@@ -1,4 +1,4 @@
-"""Chromium's headless shell, driven by Playwright. The whole browser spends as much CPU on its window as on the page."""
+"""Chromium's headless shell, driven by Playwright. The whole browser would spend much more CPU on each test."""
 
 import shutil
 from contextlib import contextmanager

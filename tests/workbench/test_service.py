@@ -60,11 +60,14 @@ def test_a_busy_service_is_asked_again_and_an_absent_one_is_reported(bench):
     )
     bench.field(SD).fill("0.3")
     assert bench.intervals()[0] == opening_interval(0.3)
-    bench.page.route("**/v1/hazard-ratios", lambda route: route.abort(), times=1)
+    bench.page.route("**/v1/hazard-ratios", lambda route: route.abort())
     bench.field(SD).fill("0.4")
     assert "cannot be reached" in bench.text("#results .trouble")
     assert bench.intervals() == ["–"] * 3
-    bench.press("Try again")
+    assert bench.button("Try again").is_visible()
+    bench.page.unroute_all()
+    # On a slow machine, the page may have asked again by itself.
+    bench.button("Try again").evaluate_all("all => all.forEach((button) => button.click())")
     assert bench.intervals()[0] == opening_interval(0.4)
 
 
@@ -89,10 +92,27 @@ def test_everything_recovers_by_itself_and_a_hung_request_times_out(own):
     page.clock.fast_forward(10_000)
     own.sees("#results .trouble", "has not answered yet")
     assert page.locator(".interval").all_inner_texts() == ["–"] * 3
-    page.clock.fast_forward(70_000)
+    # The clock is stopped, or the next try could take the message away before it is seen.
+    page.clock.pause_at(page.evaluate("() => Date.now()") / 1000 + 70)
+    own.settle()
+    page.clock.fast_forward(500)
     own.sees("#results .trouble", "did not answer in time")
     page.clock.fast_forward(2000)
     own.sees(".interval", opening_interval(0.4))
+
+
+def test_the_opening_screen_works_before_the_others_have_come(own):
+    held = []
+    own.page.route("**/screens/borrow/screen.js", lambda route: held.append(route))
+    with own.page.expect_request("**/screens/borrow/screen.js"):
+        own.page.goto(own.url, wait_until="commit")
+    own.field(SD).fill("0.4")
+    assert own.intervals()[0] == opening_interval(0.4)
+    held[0].continue_()
+    own.screen("Borrow")
+    own.sees("[data-screen=borrow]", "made up")
+    own.press("Undo")
+    assert own.intervals()[0] == OPENING
 
 
 def test_behind_a_prefix_on_plain_http_with_a_key(browser):

@@ -31,6 +31,7 @@ PHRASES <- c(
   " Or send cover: true[^.]*\\." = "",
   "The target stan" = "Stan",
   "Send a known analyte, or molar_mass in g/mol" = "One is known only if \u201cName\u201d is that of a common analyte",
+  "Send (m, mol/L|units of|one unit|it with)" = "Use \\1",
   "(?<=[.]) (Send|Check the multiples) [^']*$" = ""
 )
 

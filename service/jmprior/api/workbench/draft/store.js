@@ -16,10 +16,12 @@ const MOST_STEPS = 500;
 let present = {};
 /**
  * A step holds the draft on both its sides, so that undo and redo each show the screen and the tab of the edit.
- * @type {{ before: Draft, after: Draft }[]}
+ * @typedef {{ before: Draft, after: Draft }[]} History
  */
+
+/** @type {History} */
 const past = [];
-/** @type {typeof past} */
+/** @type {History} */
 const future = [];
 /** @type {string | undefined} */
 let merging;
@@ -72,7 +74,7 @@ export function change(edit, step) {
   replace(next, step);
 }
 
-/** @param {typeof past} from @param {typeof past} to @param {"before" | "after"} side */
+/** @param {History} from @param {History} to @param {"before" | "after"} side */
 function travel(from, to, side) {
   const step = from.pop();
   if (!step) return;

@@ -63,12 +63,11 @@ const ITEMS = {
 /** @type {Record<string, string>} */
 let labels = {};
 let names = /$^/g;
-const NONE = {};
-/** The page is drawn at each key, and the pattern is slow to make. @type {object | undefined} */
-let inUse;
+/** The page is drawn at each key, and the pattern is slow to make. @type {object | null | undefined} */
+let inUse = null;
 
 /** @param {Record<string, string>} [own] The open screen's. A key is a name or a whole phrase of a message. */
-export function useLabels(own = NONE) {
+export function useLabels(own) {
   if (own === inUse) return;
   inUse = own;
   labels = { ...Object.fromEntries(SPACED.map((name) => [name, words(name)])), ...LABELS, ...own };
