@@ -193,7 +193,9 @@ def test_a_rare_success_keeps_its_digits():
 def test_a_tight_prior_is_not_a_certain_one():
     result = rule(normal(0.3, 0.001), events=[400])
     assert result["design"][0]["critical_estimate"] == pytest.approx(normal_critical(0.3, 0.001, 0.1), rel=1e-7)
-    assert "prior_decides" in codes(result, "warning")
+    (decides,) = (each for each in result["findings"] if each["code"] == "prior_decides")
+    assert decides["severity"] == "warning"
+    assert "probability, >99.9%, already" in decides["message"]
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,8 @@ def test_the_pool_is_the_weighted_mixture():
     assert [(row["expert"], row["other"]) for row in result["disagreements"]] == [("B", "A"), ("A", "B")]
     assert [row["p_beyond"] for row in result["disagreements"]] == pytest.approx([b.cdf(a.mean()), a.sf(b.mean())])
     assert codes(result) == {"experts_disagree"}
+    assert b.cdf(a.mean()) < 0.001
+    assert all(words in result["findings"][0]["message"] for words in ("Of the two experts", "a chance of <0.1%."))
 
 
 def test_experts_who_agree_get_no_finding_and_a_weight_of_zero_only_shows():

@@ -21,7 +21,7 @@ from jmprior.core.distributions.posterior import Posteriors
 from jmprior.core.distributions.symmetric import NORMAL, POINT
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
-from jmprior.core.wording import listed
+from jmprior.core.wording import listed, percent
 
 APPROXIMATION = (
     "The Bayesian rule multiplies that normal likelihood by the coefficient's prior, at one final analysis, with the "
@@ -196,8 +196,8 @@ def findings(specification: Specification, claim: Claim, rule: Rule, threshold: 
     else:
         if claim.probability >= threshold:
             message = (
-                f"The claim's prior probability, {claim.probability:.4g}, already reaches success_probability, so the "
-                "Bayesian rule succeeds unless the data speak against it."
+                f"The claim's prior probability, {percent(claim.probability, certain=False)}, already reaches "
+                "success_probability, so the Bayesian rule succeeds unless the data speak against it."
             )
             yield Finding("prior_decides", "warning", path, message)
         if np.isnan(rule.calibrated).any():

@@ -20,7 +20,7 @@ from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.summaries import central, exponentiated
 from jmprior.core.terms.model import Model
-from jmprior.core.wording import counted
+from jmprior.core.wording import percent
 
 
 class speaking_of:
@@ -172,14 +172,16 @@ def _findings(experts: Sequence[Expert], panel: Panel) -> Iterator[Finding]:
     if panel.disagreements:
         worst = panel.disagreements[0]
         pairs = {frozenset((row.expert, row.other)) for row in panel.disagreements}
+        among = f"In {len(pairs):,} of the {math.comb(len(experts), 2):,} pairs of experts"
         yield Finding(
             "experts_disagree",
             "warning",
             next(expert.beliefs[0].path for expert in experts if expert.name == worst.expert),
-            f"In {counted(len(pairs), 'pair')} of experts, of {math.comb(len(experts), 2):,}, one's median lies "
+            f"{among if len(experts) > 2 else 'Of the two experts'}, one's median lies "
             f"outside the other's {COVERAGE:.0%} interval. At worst, {worst.other!r} expects a hazard ratio of "
-            f"{worst.hazard_ratio:.3g} for {worst.label!r}, beyond which {worst.expert!r} leaves {worst.p_beyond:.2g}. "
-            "The pool covers both views and may be neither's, so report the conclusion under each too.",
+            f"{worst.hazard_ratio:.3g} for {worst.label!r}, beyond which {worst.expert!r} leaves a chance of "
+            f"{percent(worst.p_beyond, certain=False)}. The pool covers both views and may be neither's, so report "
+            "the conclusion under each too.",
         )
     if any(math.inf in (row.lower, row.median, row.upper) for row in panel.opinions):
         message = "An expert's hazard ratio is beyond the range of a double, and is null."
