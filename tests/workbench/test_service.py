@@ -26,8 +26,8 @@ def test_a_proxys_answer_is_never_shown_or_saved(bench, drawing):
     for status, headers, body in STRANGERS.values():
         answer = {"status": status, "headers": headers, "body": body}
         bench.page.route("**/v1/*", lambda route, _, answer=answer: route.fulfill(**answer))
-        for what, name in [("report", "prior-report.html"), ("figure as PNG", "density.png")]:
-            bench.button(f"Download the {what}").dispatch_event("click")
+        for what, name in [("as HTML", "prior-report.html"), ("the figure as PNG", "density.png")]:
+            bench.button(f"Download {what}").dispatch_event("click")
             bench.sees("#notice", f"There is no {name}")
             assert refusal in bench.text("#notice")
     bench.field(SD).fill("0.3")

@@ -57,9 +57,9 @@ def test_downloads_and_fitter_code(bench, drawing):
     assert bench.page.get_by_role("button", name="Copy code").is_disabled()
     bench.choose("Report")
     bench.enter(title="Our prior", rationale="From the pilot study.")
-    report = bench.downloaded("Download the report").decode()
+    report = bench.downloaded("Download as HTML").decode()
     assert all(text in report for text in ("Our prior", "From the pilot study.", OPENING))
-    with zipfile.ZipFile(io.BytesIO(bench.downloaded("As a Word file"))) as word:
+    with zipfile.ZipFile(io.BytesIO(bench.downloaded("Download for Word"))) as word:
         assert OPENING in word.read("word/document.xml").decode()
 
 
@@ -81,7 +81,7 @@ def test_a_ticked_default_leaves_the_reports_standard_alternatives(bench):
     bench.choose("Density")
     bench.enter(target="jags")
     bench.choose("Report")
-    report = bench.downloaded("Download the report").decode()
+    report = bench.downloaded("Download as HTML").decode()
     standard = ("half the spread", "heavier tails", "JMbayes2 default", "library(JMbayes2)")
     assert all(text in report for text in (*standard, "jmpost default", "dnorm("))
 
@@ -104,7 +104,7 @@ def test_the_report_carries_a_belief_that_cannot_be_met(bench):
     bench.intervals()
     warning = bench.text("#results .findings [data-severity=warning]")
     bench.choose("Report")
-    report = html.unescape(bench.downloaded("Download the report").decode())
+    report = html.unescape(bench.downloaded("Download as HTML").decode())
     assert warning.removeprefix("Warning ").partition(". ")[0] in report
     assert "gave no warning" not in report
     assert all(label in report for label in bench.page.locator("#results tbody th").all_inner_texts())

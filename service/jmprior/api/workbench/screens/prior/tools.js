@@ -6,7 +6,8 @@ import { h } from "../../parts/dom.js";
 import { trouble } from "../../parts/errors.js";
 import { heading, row, segments, select, text } from "../../parts/fields.js";
 import { findingList } from "../../parts/findings.js";
-import { copyButton, downloadAnswer } from "../../parts/transfer.js";
+import { reportButtons } from "../../parts/take-away.js";
+import { copyButton } from "../../parts/transfer.js";
 import { readValues } from "../../parts/values.js";
 import { catalog } from "../../service/catalog.js";
 import { post, serviceUrl } from "../../service/client.js";
@@ -122,20 +123,14 @@ function packagesInReport(root) {
 
 /** @type {Tool} */
 function reportView(root, outcome) {
-  const button = (/** @type {string} */ format, /** @type {string} */ label) => {
-    const click = () =>
-      outcome &&
-      downloadAnswer(`prior-report.${format}`, () =>
-        post("report", {
-          ...reportRequest(outcome),
-          ...readValues(reportForm(root)),
-          ...figureInReport(root, outcome.values.terms),
-          targets: packagesInReport(root),
-          format,
-        }),
-      );
-    return h("button.primary", { type: "button", disabled: !outcome, click }, label);
-  };
+  const request =
+    outcome &&
+    (() => ({
+      ...reportRequest(outcome),
+      ...readValues(reportForm(root)),
+      ...figureInReport(root, outcome.values.terms),
+      targets: packagesInReport(root),
+    }));
   return [
     h(
       "p.hint",
@@ -145,7 +140,7 @@ function reportView(root, outcome) {
       "For the studies behind a prior, or for a trial, take the report on Borrow or Design.",
     ),
     reportForm(root),
-    h("div.downloads", {}, button("html", "Download the report"), button("docx", "As a Word file")),
+    reportButtons("prior-report", request),
   ];
 }
 
