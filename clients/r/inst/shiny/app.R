@@ -9,7 +9,7 @@ TARGETS <- c(
   Stan = "stan", JAGS = "jags", NIMBLE = "nimble", PyMC = "pymc"
 )
 
-# A prior that is solved from a belief is rounded once, so the screen, the code and the report hold the same short numbers.
+# A prior that is solved from a belief is rounded once, so the screen, the code and the report agree.
 DIGITS <- 6
 
 card <- function(title, ...) tags$section(class = "card", h2(title), ...)
