@@ -7,7 +7,7 @@ import numpy as np
 
 from jmprior.analyses.arms.treatment import Arms, LogRatios
 from jmprior.core import work
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, slices
 from jmprior.core.coefficients.protocol import Priors
 from jmprior.core.numerics.nodes import ball_volume, sobol
 from jmprior.core.trials.logrank import LogRank
@@ -107,8 +107,8 @@ class _Trials:
             effects, weights = self.cohort.subjects(count, _RADIUS, seed)
             own = draws[tiers == tier]
             at_once = max(_CELLS_AT_ONCE // (self.control.times.size * weights.size), 16)
-            for first in range(0, len(own), at_once):
-                total += self._log_ranks(own[first : first + at_once], effects, weights).power(*self.test).sum(axis=0)
+            for part in slices(len(own), at_once):
+                total += self._log_ranks(own[part], effects, weights).power(*self.test).sum(axis=0)
         work.spend(cost := work.Cost.PLAIN_CDF * len(draws) * total.size)
         self.work += cost
         return total

@@ -23,6 +23,7 @@ from jmprior.core.findings import Finding
 from jmprior.core.summaries import Summaries, summarize
 from jmprior.core.terms.domains import is_defined
 from jmprior.core.terms.steps import Move
+from jmprior.core.trials.survival import require_events
 from jmprior.core.trials.trial import Trial
 from jmprior.core.units import DAYS_PER
 from jmprior.core.wording import counted, number
@@ -30,8 +31,6 @@ from jmprior.core.wording import counted, number
 # What the test is to show of the treated arm's hazard.
 Direction = Literal["lower", "higher"]
 
-# The largest share of subjects that may lie outside a link's domain. It is added to the error.
-_MOST_UNDEFINED = 1e-4
 # The errors beyond which a finding says that the usual accuracy was not reached.
 _USUAL_ERROR, _USUAL_ASSURANCE_ERROR = 1e-5, 0.01
 _USUAL_DRIFT_ERROR = 0.01
@@ -121,8 +120,8 @@ def compare_arms(
     model, trial, times = arms.model, arms.trial, _times(arms, at)
     end = max(trial.duration, times.max())
     undefined = max(
-        arms.cohort.require_defined(max(end, trial.median_time), _MOST_UNDEFINED),
-        arms.cohort.require_defined(end, _MOST_UNDEFINED, arms.shifts),
+        arms.cohort.require_defined(max(end, trial.median_time)),
+        arms.cohort.require_defined(end, arms.shifts),
     )
     contrasts = _conditional(arms, times)
     summaries = summarize(specification.prior.project(contrasts.differences), coverages, specification.source)
@@ -187,9 +186,8 @@ def _same_for_all(arms: Arms) -> bool:
 def _design(specification: Specification, arms: Arms, medians: Array, population: Marginal, sizing: Sizing) -> Design:
     log_rank, (events, level, direction, wanted) = population.log_rank, sizing
     drift, per_subject = _clear_drift(population), float(log_rank.events_per_subject)
-    if not per_subject > 1e-12 and (events.size or wanted):
-        message = "Almost no subject has an event within this trial. Check median_time and dropout_rate."
-        raise Refusal("invalid_request", message, "trial")
+    if events.size or wanted:
+        require_events(per_subject, 1e-12)
     direction = direction or ("higher" if drift > 0 else "lower")
     test = Test(events / per_subject, 1 if direction == "higher" else -1, level)
     events_needed = subjects_needed = None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.analyses.arms.treatment import Arms, LogRatios
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, log_sum, slices
 from jmprior.core.numerics.nodes import ball_volume, split_normal_nodes
 from jmprior.core.trials.cohort import UNTREATED, Subjects
 from jmprior.core.trials.logrank import LogRank
@@ -72,8 +72,9 @@ class _Sample:
                 cumulative = grid.cumulative(log_hazards)
                 shares[arm] -= np.expm1(-cumulative) @ weights[part]
                 alive = np.log(weights[part]) - cumulative[places]
-                log_survivals[arm] = np.logaddexp(log_survivals[arm], _log_sums(alive))
-                log_densities[arm] = np.logaddexp(log_densities[arm], _log_sums(alive + log_hazards[grid.nodes.size :]))
+                log_survivals[arm] = np.logaddexp(log_survivals[arm], log_sum(alive.T))
+                failing = alive + log_hazards[grid.nodes.size :]
+                log_densities[arm] = np.logaddexp(log_densities[arm], log_sum(failing.T))
         return shares, log_survivals, log_densities
 
 
@@ -153,11 +154,4 @@ def _cuts(arms: Arms, root: Array, time: float) -> tuple[Array, Array]:
 
 
 def _parts(log_ratios: LogRatios, weights: Array) -> list[slice]:
-    most = max(_CELLS_AT_ONCE // log_ratios.times.size, 1)
-    return [slice(first, first + most) for first in range(0, weights.size, most)]
-
-
-def _log_sums(logs: Array) -> Array:
-    """log Σ exp of each row."""
-    peaks = logs.max(axis=1)
-    return peaks + np.log(np.exp(logs - peaks[:, None]).sum(axis=1))  # type: ignore[no-any-return]
+    return slices(weights.size, max(_CELLS_AT_ONCE // log_ratios.times.size, 1))

@@ -18,6 +18,7 @@ from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.terms.model import Model
 from jmprior.core.trials.cohort import Cohort
+from jmprior.core.trials.survival import require_events
 from jmprior.core.trials.trial import Trial
 from jmprior.core.wording import counted, number
 
@@ -65,9 +66,7 @@ def information_in(
     assumed, findings = _normal_covariates(model, planned.populations)
     hazards = Hazards.of(model, planned.trial, [*planned.populations, *assumed], coefficients, planned.shares)
     events_per_subject = float(hazards.events_per_subject @ hazards.has[:, claim.column])
-    if not events_per_subject > _FEWEST_EVENTS_PER_SUBJECT:
-        message = "Almost no subject has an event within this trial. Check median_time and dropout_rate."
-        raise Refusal("invalid_request", message, "trial")
+    require_events(events_per_subject, _FEWEST_EVENTS_PER_SUBJECT)
     findings += [*planned.trial.findings(), *_unread_follow_ups(hazards.cohort)]
     measured = [(each, Measurements(hazards.cohort, each.visits, each.path)) for each in planned.schedules]
     found = []

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array, without_residue
+from jmprior.core.arrays import Array, jackknife_error, without_residue
 from jmprior.core.coefficients.fits import Draws, NormalFit
 from jmprior.core.coefficients.protocol import Coefficients
-from jmprior.core.coefficients.recovered import jackknife_error
 from jmprior.core.coefficients.reweighting import Reweigher, Reweighting
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.coefficients.updated import UpdatedEstimates

@@ -26,6 +26,7 @@ from jmprior.core.coefficients.normal_choices import (
 )
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.errors import Refusal
+from jmprior.core.numerics.nodes import sobol
 
 _SAMPLES, _SAMPLE_SIZE, _PILOT_SIZE, _FEWEST_EFFECTIVE = 8, 512, 1024, 200
 # The share of a pilot's choices that are spread evenly, round by round, so that it finds what the last one missed.
@@ -100,10 +101,9 @@ def _distance(likelihood: Elliptical, joint: Sequence[int], shared: Elliptical, 
 
 def _sampled(likelihood: Elliptical, grids: Sequence[list[Choices]]) -> list[_Rule]:
     """Importance sampling of the combinations. Pilots fit each block's chances to its posterior. The seed is fixed."""
-    from scipy.stats import qmc  # Slow to import, and most requests never need it.
 
     def sample(blocks: list[Choices], chances: list[Array], size: int, seed: int) -> _Rule:
-        uniforms = qmc.Sobol(len(blocks), rng=seed).random(size).T
+        uniforms = sobol(len(blocks), size, seed).T
         chosen = np.array([own.cumsum()[:-1].searchsorted(u) for own, u in zip(chances, uniforms, strict=True)])
         normals = observed(likelihood, blocks, chosen)
         log_chances = np.log([own[picked] for own, picked in zip(chances, chosen, strict=True)]).sum(axis=0)

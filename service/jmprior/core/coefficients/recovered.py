@@ -38,11 +38,6 @@ class Recovered(NamedTuple):
     misfit: Mask
 
 
-def jackknife_error(values: Array) -> Array:
-    """The standard error of values[0], from the others, each of which left one run out."""
-    return np.sqrt((_RUNS - 1) * values[1:].var(axis=0))  # type: ignore[no-any-return]
-
-
 def recover(draws: Draws, prior: Priors, columns: Sequence[int]) -> Recovered:
     """For coefficients whose draws vary. Any others are integrated out, under whatever priors they had."""
     values, size = draws.pooled[list(columns)], len(columns)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, jackknife_error
 from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.coefficients.fits import Draws
 from jmprior.core.coefficients.priors import Prior
-from jmprior.core.coefficients.recovered import Recovered, jackknife_error, recover
+from jmprior.core.coefficients.recovered import Recovered, recover
 from jmprior.core.coefficients.sampled import variance_of_mean
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.coefficients.weighted import Unsampled

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array, Mask, without_residue
+from jmprior.core.arrays import Array, Mask, slices, without_residue
 from jmprior.core.coefficients.combinations import combined
 from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.coefficients.fits import NormalFit
@@ -58,7 +58,8 @@ class UpdatedEstimates:
         others = {column: own for column, own in singles.items() if own.components[1:] or not is_normal(own)}
         # For each coefficient with a mixture for its prior, the posterior weight of each component.
         self.component_weights: dict[int, Array] = {}
-        self._integrated = list[tuple[Mixture, Array, float]]()
+        # For each prior that is applied last: its coefficient's posterior, every coefficient's slope on it, its error.
+        self._integrated: list[tuple[Mixture, Array, float]] = []
         if shared.df == math.inf:
             blocks = [of_joint(joint, shared)] if joint else []
             blocks += [of_single(column, own) for column, own in singles.items() if column not in others]
@@ -124,7 +125,7 @@ class UpdatedEstimates:
         work.spend((Cost.DRAW_PRODUCT * roots.size + Cost.CELL * roots[:, 0].size / 4) * len(differences))
         shifts = without_residue(means @ differences.T, np.abs(means) @ np.abs(differences.T))
         step = max(_CELLS_AT_ONCE // (len(differences) * roots.shape[2]), 1)
-        some = (roots[first : first + step] for first in range(0, len(roots), step))
+        some = (roots[part] for part in slices(len(roots), step))
         scales = np.concatenate([np.hypot.reduce(differences @ each, axis=2, initial=0.0) for each in some])
         scales = without_residue(scales, 4 * np.hypot.reduce(roots, axis=2, initial=0.0) @ np.abs(differences.T))
         if len(self._rules) > 1:

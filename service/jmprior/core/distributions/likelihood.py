@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import EPS, Array, Index, Mask
+from jmprior.core.arrays import EPS, Array, Index, Mask, slices
 from jmprior.core.distributions.base import Distribution
 from jmprior.core.numerics.quadrature import KRONROD, NODES, RULES, Panels, first_panels
 from jmprior.core.work import Cost
@@ -109,7 +109,7 @@ class TimesLikelihood:
         for rounds_left in range(_MAX_ROUNDS, -1, -1):
             count = panels.half.size
             work.spend(2 * Cost.PLAIN_CDF * count * NODES.size + Cost.QUADRATURE_ROUND)
-            chunks = (slice(first, first + _PANELS_AT_ONCE) for first in range(0, max(count, 1), _PANELS_AT_ONCE))
+            chunks = slices(count, _PANELS_AT_ONCE)
             measured = np.concatenate([self._measured(panels.take(chunk)) for chunk in chunks], axis=1)
             _, error, top, ceiling, span = measured
             np.maximum.at(peak, panels.problem, top)
@@ -134,7 +134,7 @@ class TimesLikelihood:
 
     def tails(self, row: Index, z: Array) -> tuple[Array, Array]:
         """P(Z ≤ z) and P(Z > z) at each point, in its row. Each is a sum of positive parts."""
-        chunks = (slice(first, first + _PANELS_AT_ONCE) for first in range(0, max(z.size, 1), _PANELS_AT_ONCE))
+        chunks = slices(z.size, _PANELS_AT_ONCE)
         below, above = np.concatenate([self._tails(row[chunk], z[chunk]) for chunk in chunks], axis=1)
         return below, above
 

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import EPS, Array, Index
+from jmprior.core.arrays import EPS, Array, Index, log_sum
 from jmprior.core.distributions.base import Distribution
 from jmprior.core.distributions.closed_form import complementary
 from jmprior.core.distributions.likelihood import DEEP, SHALLOW, TimesLikelihood
@@ -217,9 +217,7 @@ class Updated(Distribution):
         def compute(some: Index) -> Array:
             tilt = distinct_t[some]
             work.spend(Cost.PLAIN_CDF * tilt.size * z.size / 2)
-            terms = tilt[:, None] * z + logs
-            top = terms.max(axis=1)
-            result: Array = tilt * origin + top + np.log(np.exp(terms - top[:, None]).sum(axis=1))
+            result = tilt * origin + log_sum((tilt[:, None] * z + logs).T)
             # A strong tilt moves the mass to where the posterior's own nodes are too few.
             if (far := np.abs(tilt) * product.spread > 2).any():
                 center, spread = (np.repeat(each, far.sum()) for each in (product.center, product.spread))

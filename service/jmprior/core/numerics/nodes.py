@@ -1,7 +1,7 @@
-"""Fixed points with weights, for averages over several uniform or standard normal variables."""
+"""Fixed points with weights, for integrals over cells and averages over uniform or standard normal variables."""
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy import special
@@ -13,6 +13,15 @@ _WIDEST_STEP = 1.15
 _MOST_GRID_DIMENSIONS = 4
 # The radius within which a crowded grid keeps about its step.
 _CORE = 2.0
+
+_legendre = cache(np.polynomial.legendre.leggauss)
+
+
+def gauss_nodes(edges: Array, order: int) -> tuple[Array, Array]:
+    """The Gauss-Legendre nodes and weights between each two edges, a row per cell."""
+    nodes, weights = _legendre(order)
+    halves = np.diff(edges)[:, None] / 2
+    return edges[:-1, None] + halves * (1 + nodes), halves * weights
 
 
 def sobol(dimension: int, count: int, seed: int) -> Array:
@@ -78,13 +87,11 @@ def split_normal_nodes(direction: Array, cuts: Array, step: float, radius: float
     """
     edges = np.linspace(-radius, radius, math.ceil(radius / (1.5 * step)))
     edges = np.union1d(edges, cuts[np.abs(cuts) < radius])
-    nodes, shares = np.polynomial.legendre.leggauss(5)
-    halves = np.diff(edges)[:, None] / 2
-    along = (edges[:-1, None] + halves * (1 + nodes)).ravel()
+    along, shares = map(np.ravel, gauss_nodes(edges, 5))
     others = direction.size - 1
     across, weights = normal_nodes(others, 0.6**others * ball_volume(others, radius) / step**others, radius, seed, True)
     frame = np.linalg.svd(direction[None])[2][1:]
     points = (along[:, None, None] * direction + across @ frame).reshape(-1, direction.size)
-    weights = np.outer((halves * shares).ravel() * np.exp(-(along**2) / 2), weights).ravel()
+    weights = np.outer(shares * np.exp(-(along**2) / 2), weights).ravel()
     inside = (points**2).sum(axis=1) <= radius**2
     return points[inside], weights[inside] / weights[inside].sum()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array, Index, Mask
+from jmprior.core.arrays import Array, Index, Mask, slices
 from jmprior.core.errors import Refusal
 from jmprior.core.numerics.landmarks import Landmarks
 from jmprior.core.work import Cost
@@ -142,8 +142,7 @@ def integrate(integrand: Integrand, panels: Panels, problems: int, rtol: float, 
 def _apply_rule(integrand: Integrand, panels: Panels) -> tuple[Array, Array]:
     work.spend(Cost.PLAIN_CDF * panels.half.size * NODES.size + Cost.QUADRATURE_ROUND)
     chunks = []
-    for first in range(0, max(panels.half.size, 1), _PANELS_IN_CACHE):
-        chunk = panels.take(slice(first, first + _PANELS_IN_CACHE))
+    for chunk in map(panels.take, slices(panels.half.size, _PANELS_IN_CACHE)):
         t = chunk.at(NODES)
         stretching = np.cosh(t) * np.abs(chunk.width)[:, None]
         functions = integrand(chunk, chunk.width[:, None] * np.sinh(t))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.core.arrays import EPS, Array, Index, Mask
+from jmprior.core.arrays import EPS, Array, Index, Mask, log_sum
 
 _MAX_STEPS = 200
 # Masses this close are equal. A weight of 0.025 is the tail of a level of 0.95, though their doubles differ.
@@ -85,21 +85,13 @@ def balance(at: Evaluation, weights: Array, target: Probabilities) -> Balance:
     log_weights = np.log(weights)[:, None]
 
     def total(logs: Array, which: Mask) -> Array:
-        return _log_sum(np.where(which, logs + log_weights, -np.inf))
+        return log_sum(np.where(which, logs + log_weights, -np.inf))
 
     log_surplus = np.logaddexp(total(at.log_tail, ~passed), np.log(np.maximum(constant, 0.0)))
     log_deficit = np.logaddexp(total(at.log_tail, passed), np.log(np.maximum(-constant, 0.0)))
     slope = np.exp(total(at.log_density, ~passed) - log_surplus) + np.exp(total(at.log_density, passed) - log_deficit)
     error = np.zeros(slope.shape) if at.error is None else weights @ at.error
     return Balance(log_surplus, log_deficit, slope, error)
-
-
-def _log_sum(logs: Array) -> Array:
-    """log Σ exp over the rows. The first form has less overhead, and the second is faster per element."""
-    if logs.size < 500 or len(logs) == 1:
-        return np.logaddexp.reduce(logs, axis=0)  # type: ignore[no-any-return]
-    largest = np.clip(logs.max(axis=0), -1e308, 1e308)
-    return largest + np.log(np.exp(logs - largest).sum(axis=0))  # type: ignore[no-any-return]
 
 
 def solve(

@@ -29,6 +29,8 @@ UNTREATED: Shifts = MappingProxyType({})
 _LINES = [Polynomial(line) for line in np.eye(2)]
 _MOST_BINARY = 6
 _BISECTIONS = 40
+# The share of subjects who may lie outside a link's domain at any one time.
+_MOST_OUTSIDE = 1e-4
 
 
 class Subjects(NamedTuple):
@@ -172,8 +174,8 @@ class Cohort:
                 raise Refusal("limit_exceeded", message, self.paths[self._marker_of[index]])
             yield np.where(np.isnan(level), level[0], level) if any(step.needs for step in steps) else level
 
-    def require_defined(self, until: float, most: float, shifts: Shifts = UNTREATED) -> float:
-        """The largest share of subjects outside a link's domain at a time up to `until`. Above `most` it is refused."""
+    def require_defined(self, until: float, shifts: Shifts = UNTREATED) -> float:
+        """The largest share of subjects outside a link's domain at a time up to `until`. Too many are refused."""
         largest = 0.0
         times = until * np.append(1e-9, np.linspace(0.0, 1.0, 129)[1:])
         for index, term in enumerate(self.model.terms):
@@ -185,7 +187,7 @@ class Cohort:
                 raise Refusal("outside_domain", message, f"terms[{index}].over_time.boundary")
             if not any(step.needs for step in term.link):
                 continue
-            if (outside := self._share_outside(index, times, shifts)).max() > most:
+            if (outside := self._share_outside(index, times, shifts)).max() > _MOST_OUTSIDE:
                 worst, whose = int(outside.argmax()), "treated subjects" if shifts else "subjects"
                 message = (
                     f"At time {times[worst] if worst else 0:.3g}, {100 * outside[worst]:.3g}% of {whose} lie where "

@@ -4,7 +4,6 @@ So the untreated mean subject's hazard is the constant λ, the baseline, which i
 """
 
 import math
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index
 from jmprior.core.errors import Refusal
+from jmprior.core.numerics.nodes import gauss_nodes
 from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, solve
 from jmprior.core.trials.cohort import Cohort, Subjects
 from jmprior.core.wording import number
@@ -20,8 +20,6 @@ from jmprior.core.wording import number
 _HIGHEST_LOG_HAZARD = 600.0
 # The most, as a factor, by which the mean subject's time scale may differ from the population's median.
 _FARTHEST_BASELINE = 1e12
-
-_gauss = cache(np.polynomial.legendre.leggauss)
 
 
 class TimeGrid(NamedTuple):
@@ -46,9 +44,7 @@ class TimeGrid(NamedTuple):
             # The hazard is then a power of time, which may be infinite at 0.
             edges = np.append(edges, edges[0] * 3.0 ** -np.arange(1.0, 4 * order + cells // 2))
         edges = np.unique(np.concatenate([marks, edges, breaks]))
-        nodes, weights = _gauss(order)
-        halves = np.diff(edges)[:, None] / 2
-        return TimeGrid(edges, edges[:-1, None] + halves * (1 + nodes), halves * weights)
+        return TimeGrid(edges, *gauss_nodes(edges, order))
 
     def until(self, time: float) -> "TimeGrid":
         """The cells up to one of the edges."""
@@ -87,8 +83,8 @@ def log_baselines(log_ratios: Array, weights: Array, grid: TimeGrid, median_time
 def log_baselines_from_totals(totals: Array, weights: Array) -> Array:
     """The same, from the `log_totals` Lᵢ up to the median time, by set and subject.
 
-    The share with an event by then is
-    Σ wᵢ (1 − exp(−exp(log λ + Lᵢ))). As a function of log λ that is a mixture's cdf, and this is its median.
+    The share with an event by then is Σ wᵢ (1 − exp(−exp(log λ + Lᵢ))). As a function of log λ that is a mixture's
+    cdf, and this is its median.
     """
     totals = totals.T
     own_median = math.log(math.log(2))
@@ -115,6 +111,12 @@ def require_reachable(log_baseline: float, median_time: float) -> None:
         raise Refusal("invalid_request", message, "trial.median_time")
 
 
+def require_events(events_per_subject: float, fewest: float) -> None:
+    if not events_per_subject > fewest:
+        message = "Almost no subject has an event within this trial. Check median_time and dropout_rate."
+        raise Refusal("invalid_request", message, "trial")
+
+
 class Baseline(NamedTuple):
     """The untreated mean subject's hazard, per the trial's time unit, and the chance that a subject's event is seen."""
 
@@ -122,10 +124,10 @@ class Baseline(NamedTuple):
     events_per_subject: float
 
 
-def baseline(cohort: Cohort, coefficients: Array, subjects: Subjects | None = None) -> Baseline:
-    """For an untreated cohort, to about four digits for up to two markers. `subjects` may replace the usual ones."""
+def baseline(cohort: Cohort, coefficients: Array, subjects: Subjects) -> Baseline:
+    """For an untreated cohort, to about four digits for up to two markers."""
     trial, grid = cohort.trial, TimeGrid.of(cohort, 48, 2)
-    effects, weights = subjects or cohort.subjects(1024 if cohort.root.shape[1] <= 2 else 4096, 5.5, 0)
+    effects, weights = subjects
     log_ratios = (cohort.columns(effects, grid.nodes.ravel()) @ coefficients).T
     log_rate = float(log_baselines(log_ratios[None], weights, grid, trial.median_time)[0])
     require_reachable(log_rate, trial.median_time)

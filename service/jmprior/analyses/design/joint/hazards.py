@@ -16,8 +16,6 @@ from jmprior.core.trials.cohort import Cohort, Subjects
 from jmprior.core.trials.survival import TimeGrid, baseline, log_baselines, require_reachable
 from jmprior.core.trials.trial import Trial
 
-# The share of subjects who may lie outside a link's domain at any one time.
-_MOST_OUTSIDE = 1e-4
 # No subject survives this log hazard, and the square of a score that holds it is still a double.
 _HIGHEST_LOG_HAZARD = 150.0
 _MOST_ROUNDS, _SHARE_TOLERANCE = 200, 1e-6
@@ -51,7 +49,7 @@ class Hazards(NamedTuple):
         pooled = copy(model)
         pooled.causes = []
         cohort = Cohort(pooled, trial, populations)
-        cohort.require_defined(max(trial.duration, trial.median_time), _MOST_OUTSIDE)
+        cohort.require_defined(max(trial.duration, trial.median_time))
         # Each binary covariate doubles the subjects.
         count = (1024 if cohort.root.shape[1] <= 2 else 4096) >> sum(each.binary for each in cohort.populations)
         subjects, by_cause = cohort.subjects(max(count, 128), 5.5, 0), has * coefficients

@@ -11,7 +11,7 @@ from jmprior.analyses.design.joint.measurements import Measurements
 from jmprior.analyses.design.joint.sampling import SCRAMBLES, Cases, at_events, at_visits
 from jmprior.analyses.design.joint.scores import Scores, Unresolved
 from jmprior.core import work
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, jackknife_error
 from jmprior.core.errors import Refusal
 
 
@@ -42,15 +42,11 @@ _FULLEST_CELL = 0.5
 _LOST = 1e-9
 
 
-class Precision(NamedTuple):
-    """With D events, the standard error is `one_event` / √D."""
+def precision(hazards: Hazards, measurements: Measurements, column: int) -> tuple[float, float]:
+    """The standard error for one event, which with D events is divided by √D, and its own relative error.
 
-    one_event: float
-    relative_error: float
-
-
-def precision(hazards: Hazards, measurements: Measurements, column: int) -> Precision:
-    """The error is three times the sampling error, plus the change from the level before."""
+    That error is three times the sampling error, plus the change from the level before.
+    """
     work.spend(work.Cost.SOBOL)
     value, error = math.inf, math.inf
     # The first two levels are needed for any answer. Each later one has a budget, so that a hard case ends soon.
@@ -75,7 +71,7 @@ def precision(hazards: Hazards, measurements: Measurements, column: int) -> Prec
             "the sizes and units of the coefficients, the populations and the visits, or give pilot in place of trial."
         )
         raise Refusal("accuracy_not_reached", message, "trial")
-    return Precision(value, error)
+    return value, error
 
 
 def _at_level(hazards: Hazards, measurements: Measurements, column: int, level: _Level) -> tuple[float, float]:
@@ -97,9 +93,8 @@ def _at_level(hazards: Hazards, measurements: Measurements, column: int, level: 
     own = np.array([_efficient(np.tensordot(each, information, 1), column) / (each @ counts) for each in kept])
     if not own.all():
         raise _lost(hazards, column, "cannot be told from the other terms and the baseline hazard")
-    whole, *others = -np.log(own) / 2
-    value = math.exp(whole + (SCRAMBLES - 1) * (whole - np.mean(others)))
-    return value, float(np.std(others) * math.sqrt(SCRAMBLES - 1))
+    logs = -np.log(own) / 2
+    return math.exp(logs[0] + (SCRAMBLES - 1) * (logs[0] - logs[1:].mean())), float(jackknife_error(logs))
 
 
 def _efficient(information: Array, column: int) -> float:

@@ -12,7 +12,7 @@ from jmprior.analyses.design.joint.hazards import Cells, Hazards
 from jmprior.analyses.design.joint.measurements import Measurements
 from jmprior.analyses.design.joint.sampling import SCRAMBLES, Moments
 from jmprior.core import work
-from jmprior.core.arrays import Array, Mask
+from jmprior.core.arrays import Array, Mask, slices
 from jmprior.core.trials.cohort import Shifts
 
 # Moments are taken in this many groups by time, each with the nodes that it needs, and so many numbers at once.
@@ -109,8 +109,7 @@ class Scores:
                 raise Unresolved
             each = max(len(rule.nodes), rule.flat.size) * middles.size * (self.curved.size + len(self.hazards.rates))
             work.expect(work.Cost.SCORE_CELL * each * group.times.size)
-            size = max(_AT_ONCE // each, 1)
-            parts = [group.take(slice(first, first + size)) for first in range(0, group.times.size, size)]
+            parts = [group.take(part) for part in slices(group.times.size, max(_AT_ONCE // each, 1))]
             jumps = np.concatenate([self._jumps(part, rule) for part in work.each(parts)])
             own = [jumps[group.scramble == scramble].reshape(-1, jumps.shape[2]) for scramble in range(SCRAMBLES)]
             total = total + np.array([rows.T @ rows for rows in own])
