@@ -6,6 +6,7 @@ from jmprior.analyses.design.plan import Design
 from jmprior.analyses.design.question import question, treatment_findings
 from jmprior.core.checks.common import common_findings
 from jmprior.operations import tables
+from jmprior.operations.columns import Table
 from jmprior.schemas.design import DesignRequest, DesignResponse
 from jmprior.schemas.design_trial import ByScheduleRow, ScheduleRow
 
@@ -39,13 +40,15 @@ def design(request: DesignRequest) -> DesignResponse:
             p_claim_given_success=rule.p_claim_given_success,
             calibrated_success_probability=rule.calibrated,
         ),
-        "by_effect": tables.rows_of(
-            events=tables.each_repeated(found.events, grid.effects.size),
-            true_coefficient=np.tile(grid.effects, len(found.events)),
-            true_hazard_ratio=np.tile(claim.hazard_ratios(grid.effects), len(found.events)),
-            power=grid.power,
-            bayes_power=grid.bayes_power,
-            bias=grid.bias,
+        "by_effect": Table(
+            {
+                "events": np.repeat(found.events, grid.effects.size),
+                "true_coefficient": np.tile(grid.effects, len(found.events)),
+                "true_hazard_ratio": np.tile(claim.hazard_ratios(grid.effects), len(found.events)),
+                "power": grid.power.ravel(),
+                "bayes_power": grid.bayes_power.ravel(),
+                "bias": grid.bias.ravel(),
+            }
         ),
         "schedules": [_schedule_row(each, found) for each in found.schedules],
         "by_schedule": [row for each in found.schedules if request.schedules for row in _by_schedule_rows(each)],

@@ -1,6 +1,7 @@
 """POST /v1/design."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated
 
@@ -237,7 +238,7 @@ class DesignResponse(TypedDict):
     p_claim: Annotated[float, about("The prior probability that the coefficient has that sign.", PROBABILITY)]
     prior_events: Annotated[PriorEvents, about("The prior's worth in events.")]
     design: Annotated[list[DesignRow], about("A row per number of events.")]
-    by_effect: Annotated[list[EffectRow], about("A row per number of events and true effect. Events vary slowest.")]
+    by_effect: Annotated[Sequence[EffectRow], about("A row per number of events and true effect. Events vary slowest.")]
     schedules: Annotated[list[ScheduleRow], about("With a trial, a row per schedule of visits.")]
     by_schedule: Annotated[list[ByScheduleRow], about("With other schedules, a row per schedule and number of events.")]
     design_prior: Annotated[str | None, about("The design prior as it was understood, if one was given.")]

@@ -66,8 +66,7 @@ def operate(claim: Claim, errors: Array, threshold: float, significance: float) 
         true = assurance * claim.design_prior.sf(np.zeros(1))
     else:
         # A rule with the test's type I error has the test's critical estimate.
-        test_critical = frequentist.critical_estimates(errors, significance)
-        odds = log_odds(claim.prior, test_critical, errors)
+        odds = log_odds(claim.prior, frequentist.critical_estimates(errors, significance), errors)
         calibrated = np.where(special.expit(-np.abs(odds)) < _NEAREST_THRESHOLD, np.nan, special.expit(odds))
         critical = _critical_estimates(claim.prior, errors, threshold)
         assurance = chance_above(claim.design_prior, errors, critical)
@@ -135,22 +134,18 @@ def _brackets(prior: Mixture, errors: Array, goal: float) -> Array:
     """
     found, open_ = np.full((3, errors.size), np.nan), np.arange(errors.size)
     z = np.tile(_FIRST_POINTS, (errors.size, 1))
-    while open_.size and np.abs(z).max() < _REACH:
+    while np.abs(z).max() < _REACH:
         miss = _misses(prior, z.ravel(), np.repeat(errors[open_], z.shape[1]), goal).reshape(z.shape)
         inside = np.flatnonzero((miss[:, 0] < 0) & (miss[:, -1] >= 0))
         after = (miss[inside] >= 0).argmax(axis=1)
-        lower, upper, below, above = (
-            z[inside, after - 1],
-            z[inside, after],
-            miss[inside, after - 1],
-            miss[inside, after],
-        )
+        ends = inside, np.array([after - 1, after])
+        (lower, upper), (below, above) = z[ends], miss[ends]
         found[:, open_[inside]] = lower, lower + (upper - lower) * below / (below - above), upper
+        if inside.size == open_.size:
+            return found
         z = np.sort(np.where(miss[:, :1] >= 0, z[:, :1], z[:, -1:]) * [1.0, 2.0, 4.0], axis=1)
         z, open_ = np.delete(z, inside, axis=0), np.delete(open_, inside)
-    if open_.size:
-        raise _out_of_reach()
-    return found
+    raise _out_of_reach()
 
 
 def _false_success(truth: Mixture, errors: Array, critical: Array, assurance: Array) -> Array:

@@ -41,8 +41,9 @@ def _local_information(prior: Mixture) -> float | None:
         standard = [(each, each.standard(x)) for each in unit.components]
         shares = np.array([each.weight * each.base.pdf(z) / each.scale for each, z in standard])
         scores = np.where(shares > 0, [each.base.score(z) / each.scale for each, z in standard], 0.0)
-        mean = np.nan_to_num((shares * scores).sum(axis=0) / shares.sum(axis=0))
-        return np.nan_to_num((shares * (scores - mean) ** 2).sum(axis=0), posinf=0.0)  # type: ignore[no-any-return]
+        mean = (shares * scores).sum(axis=0) / shares.sum(axis=0)
+        spread = (shares * (scores - mean) ** 2).sum(axis=0)
+        return np.where(np.isfinite(spread), spread, 0.0)  # Far out, there is no density left to divide by.
 
     return own - integral(lost, unit.landmarks, unit.support, negligible=1e-12 * own * size**2) / size**2
 

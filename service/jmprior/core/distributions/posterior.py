@@ -86,8 +86,7 @@ class Posteriors:
     Memory grows by some kilobytes a row where a component is integrated, so send a great many rows in batches.
     """
 
-    def __init__(self, prior: Mixture, estimate: Array, se: Array | float, depth: float = SHALLOW) -> None:
-        estimate, se = np.broadcast_arrays(estimate, se)
+    def __init__(self, prior: Mixture, estimate: Array, se: Array, depth: float = SHALLOW) -> None:
         work.spend(Cost.COMPONENT * len(prior.components) * estimate.size)
         self.prior, self.size, self._se = prior, estimate.size, se
         self._parts = [
@@ -96,9 +95,9 @@ class Posteriors:
         ]
         logs = np.array([part.log_evidence for part in self._parts])
         logs += np.log([[each.weight] for each in prior.components])
-        shares = np.exp(logs - logs.max(axis=0))
-        self.weights: Array = shares / shares.sum(axis=0)
-        self.log_evidence: Array = logs.max(axis=0) + np.log(shares.sum(axis=0))
+        shares = np.exp(logs - (top := logs.max(axis=0)))
+        self.weights: Array = shares / (total := shares.sum(axis=0))
+        self.log_evidence: Array = top + np.log(total)
         # The error in a closed form's evidence matters only as far as another component competes with it.
         errors = [
             part.error * (weight if isinstance(part, _Integrated) else weight * (1 - weight))
@@ -113,18 +112,18 @@ class Posteriors:
                 "are in the same unit.",
             )
 
-    def _mixed(self, row: Index, values: list[Array]) -> Array:
-        weights = self.weights[:, row]
-        return np.where(weights > 0, weights * values, 0.0).sum(axis=0)  # type: ignore[no-any-return]
+    def _mixed(self, row: Index, values: Array) -> Array:
+        """The last two axes of `values` are component and row."""
+        weights = self.weights.take(row, axis=1)
+        return np.where(weights > 0, weights * values, 0.0).sum(axis=-2)  # type: ignore[no-any-return]
 
     def _tails(self, row: Index, x: Array) -> tuple[Array, Array]:
         work.spend(Cost.BOTH_TAILS * len(self._parts) * x.size)
-        below, above = zip(*(part.tails(row, x) for part in self._parts), strict=True)
-        return complementary(self._mixed(row, list(below)), self._mixed(row, list(above)))
+        return complementary(*self._mixed(row, np.array([part.tails(row, x) for part in self._parts]).swapaxes(0, 1)))
 
     def tails(self, x: Array | float) -> tuple[Array, Array]:
         """P(α ≤ x) and P(α > x) for each estimate. `x` is one number, or one for each."""
-        return self._tails(np.arange(self.size), np.broadcast_to(np.asarray(x, dtype=float), self.size))
+        return self._tails(np.arange(self.size), np.full(self.size, x, dtype=float))
 
     def quantile(self, p: float) -> Array:
         """The least x with P(α ≤ x) ≥ p, for each estimate."""
@@ -138,7 +137,7 @@ class Posteriors:
         spread = np.minimum(self._se, min(each.scale for each in self.prior.components))
 
         def pdf(row: Index, x: Array) -> Array:
-            return self._mixed(row, [part.pdf(row, x) for part in self._parts])
+            return self._mixed(row, np.array([part.pdf(row, x) for part in self._parts]))
 
         root = _roots(self._tails, pdf, row, target, (ends[0], guess[heaviest, row], ends[1]), spread)
         for each in self.prior.components:
@@ -158,7 +157,7 @@ class Posteriors:
 
 def posterior_of(prior: Mixture, estimate: float, se: float) -> Posteriors:
     """For one estimate, with tails that keep their digits however small they are."""
-    return Posteriors(prior, np.array([estimate]), se, DEEP)
+    return Posteriors(prior, np.array([estimate]), np.array([se]), DEEP)
 
 
 class Updated(Distribution):
