@@ -5,6 +5,9 @@ BIN := $(VENV)/bin
 
 .PHONY: run test test-all test-fitters check openapi figures validate bench lock
 
+# The matrices are small, so BLAS's extra threads only spin, and more than double the heavier tests' processor time.
+test test-all test-fitters validate: export OPENBLAS_NUM_THREADS = 1
+
 run: $(VENV)/run.installed
 	$(BIN)/jmprior serve $(ARGS)
 
@@ -17,7 +20,7 @@ test-all: $(VENV)/all.installed node_modules/.package-lock.json
 
 # Fits the exported code in whichever of JMbayes2, jmpost, Stan and NIMBLE the Rscript on the PATH has.
 test-fitters: $(VENV)/test.installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -v -rs -m fitters tests/fitters
+	$(BIN)/pytest -v -rs -m fitters tests/fitters
 
 # Needs Node.js 18 or later, with npm, for the workbench's JavaScript.
 check: $(VENV)/test.installed node_modules/.package-lock.json
