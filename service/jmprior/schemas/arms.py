@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
-from jmprior.analyses.arms.comparison import Comparison, Direction, Sizing, compare_arms
+from jmprior.analyses.arms.comparison import Comparison, compare_arms
+from jmprior.analyses.arms.sizing import Direction, Sizing
 from jmprior.analyses.arms.treatment import Arms, StatedShift
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.trajectories import MAX_DEGREE

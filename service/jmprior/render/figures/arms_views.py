@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jmprior.analyses.arms.comparison import Comparison, Design
+from jmprior.analyses.arms.comparison import Comparison
+from jmprior.analyses.arms.sizing import Sizes
 from jmprior.core.arrays import Array
 from jmprior.core.summaries import LOG_LOWER, LOG_MEAN
 from jmprior.render.figures.plots import BEFORE, FEWEST_JOINED, Chart, Frame, Line, Ribbon, Scale, Spot
@@ -43,7 +44,7 @@ def survival_plot(found: Comparison, asked: Sequence[float] | Array = ()) -> Cha
     return Chart("What do the priors imply for the two arms?", time, frames, notes)
 
 
-def log_rank_plot(found: Comparison, between: Design | None = None) -> Chart:
+def log_rank_plot(found: Comparison, between: Sizes | None = None) -> Chart:
     """The design's own numbers of events get markers. Few are drawn apart, unless `between` has more for a line."""
     design = found.design
     every = np.hstack([[each.events, each.power, each.assurance] for each in (design, between) if each])
