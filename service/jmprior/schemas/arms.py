@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 from typing_extensions import TypedDict
 
-from jmprior.analyses.arms.comparison import Comparison, compare_arms
+from jmprior.analyses.arms.comparison import ComparedArms, compare_arms
 from jmprior.analyses.arms.sizing import Direction, Sizing
 from jmprior.analyses.arms.treatment import Arms, StatedShift
 from jmprior.core.coefficients.specification import Specification
@@ -98,7 +98,7 @@ class ArmsSettings(Wire):
     ] = None
     power: Annotated[Probability | None, about("The power for events_needed.", PROBABILITY)] = None
 
-    def analyze(self, specification: Specification, coverages: list[float]) -> Comparison:
+    def analyze(self, specification: Specification, coverages: list[float]) -> ComparedArms:
         if self.power and self.power <= self.one_sided_level:
             raise Refusal("invalid_request", "The power must be more than one_sided_level.", "power")
         at = at_or_count(self.at, self.points, _USUAL_POINTS)

@@ -30,7 +30,7 @@ _LARGEST_LOG_RATIO = 1e8
 _CELLS_AT_ONCE = 200_000
 
 
-class Test(NamedTuple):
+class PlannedTest(NamedTuple):
     """Trials of these numbers of subjects, which succeed if sign × the statistic is significant at `level`."""
 
     subjects: Array
@@ -38,7 +38,7 @@ class Test(NamedTuple):
     level: float
 
 
-def assurance(arms: Arms, priors: Priors, medians: Array, test: Test, power: Array) -> tuple[Array, Array]:
+def assurance(arms: Arms, priors: Priors, medians: Array, test: PlannedTest, power: Array) -> tuple[Array, Array]:
     """The assurance at each size, and its error: three standard errors, and the bias that is seen at the medians.
 
     The average is over scrambled Sobol points with fixed seeds, which are doubled until the error is small.
@@ -74,7 +74,7 @@ def _draws(priors: Priors, columns: int, uncertain: list[int], first: int, end: 
 class _Trials:
     """Power under many sets of coefficients at once, on a grid of time that is coarse but good to about 0.001."""
 
-    def __init__(self, arms: Arms, test: Test) -> None:
+    def __init__(self, arms: Arms, test: PlannedTest) -> None:
         self.cohort, self.test, self.work = arms.cohort, test, 0.0
         trial, model = arms.trial, arms.model
         # One node in each cell will do, unless the cells must stretch to a far median or the hazard bends with time.

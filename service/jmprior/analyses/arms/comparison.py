@@ -37,7 +37,7 @@ APPROXIMATION = (
 )
 
 
-class Comparison(NamedTuple):
+class ComparedArms(NamedTuple):
     """`contrasts` and `summaries` are the conditional hazard ratio at each time, as `OverTime` has them."""
 
     trial: Trial
@@ -76,7 +76,7 @@ class Comparison(NamedTuple):
 
 def compare_arms(
     specification: Specification, arms: Arms, at: Array | int, coverages: list[float], sizing: Sizing
-) -> Comparison:
+) -> ComparedArms:
     """`at` holds the times, or says how many are to cover the trial."""
     work.spend(work.Cost.SEARCH)
     model, trial, times = arms.model, arms.trial, _times(arms, at)
@@ -99,7 +99,7 @@ def compare_arms(
         *sizing_findings(design, population, chosen=sizing.direction is not None),
     ]
     conversions = [*dict.fromkeys(arms.conversions)]
-    return Comparison(
+    return ComparedArms(
         trial, times, contrasts, summaries, _same_for_all(arms), population, design, conversions, findings
     )
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from jmprior.analyses.arms.assurance import Test, assurance
+from jmprior.analyses.arms.assurance import PlannedTest, assurance
 from jmprior.analyses.arms.rules import Marginal
 from jmprior.analyses.arms.treatment import Arms
 from jmprior.core.arrays import Array
@@ -61,7 +61,7 @@ def sizes_of(specification: Specification, arms: Arms, medians: Array, populatio
     if events.size or wanted:
         require_events(per_subject, 1e-12)
     direction = direction or ("higher" if drift > 0 else "lower")
-    test = Test(events / per_subject, 1 if direction == "higher" else -1, level)
+    test = PlannedTest(events / per_subject, 1 if direction == "higher" else -1, level)
     events_needed = subjects_needed = None
     if wanted:
         needed = log_rank.subjects_needed(wanted, level) if drift else math.inf

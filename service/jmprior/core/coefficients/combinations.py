@@ -17,7 +17,7 @@ from jmprior.core.coefficients.normal_choices import (
     LEFT_OUT,
     MOST_COMBINATIONS,
     Choices,
-    Normals,
+    JointNormals,
     every_combination,
     is_normal,
     observed,
@@ -34,7 +34,7 @@ _EXPLORING = (0.3, 0.15, 0.05)
 
 
 class Combined(NamedTuple):
-    normals: Normals
+    normals: JointNormals
     # The normals' weights under each rule, a row for each. Their sum over the rules is the posterior.
     rules: Array
     # For each coefficient with a prior of its own, the posterior weight of each component.
@@ -44,7 +44,7 @@ class Combined(NamedTuple):
 class _Rule(NamedTuple):
     blocks: list[Choices]
     chosen: Index
-    normals: Normals
+    normals: JointNormals
 
 
 def combined(likelihood: Elliptical, joint: Sequence[int], shared: Elliptical, singles: dict[int, Mixture]) -> Combined:
@@ -76,7 +76,7 @@ def combined(likelihood: Elliptical, joint: Sequence[int], shared: Elliptical, s
     else:
         rules = _sampled(likelihood, [blocks_at(place / _SAMPLES) for place in range(_SAMPLES)])
 
-    normals = Normals(*map(np.concatenate, zip(*(rule.normals for rule in rules), strict=True)))
+    normals = JointNormals(*map(np.concatenate, zip(*(rule.normals for rule in rules), strict=True)))
     weights = special.softmax(normals.log_evidence)
     component_weights = {}
     for place, (column, own) in enumerate(singles.items()):
@@ -84,7 +84,7 @@ def combined(likelihood: Elliptical, joint: Sequence[int], shared: Elliptical, s
         component_weights[column] = np.bincount(origins, weights, len(own.components)).astype(float)
     kept = weights > (LEFT_OUT / weights.size if rules[1:] else 0.0)
     by_rule = np.eye(len(rules)).repeat(rules[0].chosen.shape[1], axis=1)[:, kept] * weights[kept]
-    return Combined(Normals(*(each[kept] for each in normals)), by_rule / by_rule.sum(), component_weights)
+    return Combined(JointNormals(*(each[kept] for each in normals)), by_rule / by_rule.sum(), component_weights)
 
 
 def _distance(likelihood: Elliptical, joint: Sequence[int], shared: Elliptical, singles: dict[int, Mixture]) -> float:

@@ -38,7 +38,7 @@ class Choices(NamedTuple):
     origins: Index
 
 
-class Normals(NamedTuple):
+class JointNormals(NamedTuple):
     """Joint normals, each with a first index of its own, and the log of its prior weight times its evidence."""
 
     means: Array
@@ -125,7 +125,7 @@ def every_combination(blocks: Sequence[Choices]) -> Index:
     return np.indices(counts).reshape(len(counts), count)
 
 
-def observed(likelihood: Elliptical, blocks: Sequence[Choices], chosen: Index) -> Normals:
+def observed(likelihood: Elliptical, blocks: Sequence[Choices], chosen: Index) -> JointNormals:
     """The posterior under each column of `chosen`, which picks one normal from every block.
 
     With the priors normal(m, R) on the columns S, and T = V_SS + R, the gain is G = V_·S T⁻¹. The mean is estimate +
@@ -135,7 +135,7 @@ def observed(likelihood: Elliptical, blocks: Sequence[Choices], chosen: Index) -
     columns = [column for block in blocks for column in block.columns]
     estimate, root = likelihood.location, likelihood.root
     if not columns:
-        return Normals(estimate[None], root[None], np.zeros(1))
+        return JointNormals(estimate[None], root[None], np.zeros(1))
     work.spend(chosen.shape[1] * (Cost.COMPONENT + Cost.CELL * 8 * root.size) + Cost.SUMMAND)
     pairs = list(zip(blocks, chosen, strict=True))
     centers = np.hstack([block.centers[own] for block, own in pairs])
@@ -158,4 +158,4 @@ def observed(likelihood: Elliptical, blocks: Sequence[Choices], chosen: Index) -
     prior_roots[:, columns] *= ~certain[:, :, None]
     log_determinant = np.linalg.slogdet(total / outer)[1] + 2 * np.log(sizes).sum(axis=1)
     log_evidence = log_weights - ((gap.mT @ inverse @ gap)[:, 0, 0] + log_determinant) / 2
-    return Normals(means, np.concatenate([own_roots, prior_roots], axis=2), log_evidence)
+    return JointNormals(means, np.concatenate([own_roots, prior_roots], axis=2), log_evidence)

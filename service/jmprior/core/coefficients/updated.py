@@ -17,7 +17,7 @@ from jmprior.core.coefficients.combinations import combined
 from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.coefficients.fits import NormalFit
 from jmprior.core.coefficients.normal_choices import (
-    Normals,
+    JointNormals,
     every_combination,
     is_normal,
     is_scale_mixture,
@@ -108,7 +108,7 @@ class UpdatedEstimates:
             slopes[list(priors)], slopes[column] = 0.0, 1.0
             mean, root = mean - slopes * mean[column], root - slopes[:, None] * root[column]
             self._integrated.append((found.mixture(), slopes, found.error.item()))
-        self._normals, self._rules = Normals(mean[None], root[None], np.zeros(1)), np.ones((1, 1))
+        self._normals, self._rules = JointNormals(mean[None], root[None], np.zeros(1)), np.ones((1, 1))
 
     def project(self, differences: Array) -> Sums:
         self._fit.require_present(differences)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jmprior.analyses.arms.comparison import Comparison
+from jmprior.analyses.arms.comparison import ComparedArms
 from jmprior.analyses.arms.sizing import Sizes
 from jmprior.core.arrays import Array
 from jmprior.core.summaries import LOG_LOWER, LOG_MEAN
@@ -14,7 +14,7 @@ from jmprior.render.figures.spans import padded, spanning
 from jmprior.render.figures.wording import RATIO_AXIS, level_text
 
 
-def survival_plot(found: Comparison, asked: Sequence[float] | Array = ()) -> Chart:
+def survival_plot(found: ComparedArms, asked: Sequence[float] | Array = ()) -> Chart:
     """At the first level. The times `asked` for get markers, and few times are drawn apart."""
     (at, first), marginal = np.unique(found.at, return_index=True), found.marginal
     joined = at.size >= FEWEST_JOINED
@@ -44,7 +44,7 @@ def survival_plot(found: Comparison, asked: Sequence[float] | Array = ()) -> Cha
     return Chart("What do the priors imply for the two arms?", time, frames, notes)
 
 
-def log_rank_plot(found: Comparison, between: Sizes | None = None) -> Chart:
+def log_rank_plot(found: ComparedArms, between: Sizes | None = None) -> Chart:
     """The design's own numbers of events get markers. Few are drawn apart, unless `between` has more for a line."""
     design = found.design
     every = np.hstack([[each.events, each.power, each.assurance] for each in (design, between) if each])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from jmprior.analyses.arms.comparison import Comparison
+from jmprior.analyses.arms.comparison import ComparedArms
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import percent
 from jmprior.render.figures.wording import level_text, stated
@@ -105,7 +105,7 @@ def design_sentence(model: Model, trial: Trial) -> str:
     return f"With {_events(design.events[at])}, {subject} has {joined(figures)}. {size}".rstrip()
 
 
-def arms_sentence(found: Comparison) -> str:
+def arms_sentence(found: ComparedArms) -> str:
     design = found.design
     test = (
         f"a log-rank test for a {design.direction} hazard in the treated arm, at a one-sided level of "

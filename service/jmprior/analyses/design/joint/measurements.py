@@ -13,7 +13,7 @@ from jmprior.core.wording import number
 _LEAST_NOISE = 1e-4
 
 
-class Posterior(NamedTuple):
+class EffectsPosterior(NamedTuple):
     """Given the measurements alone, each subject's latent normals are the true ones + `offset` + `root` @ u.
 
     u is standard normal. At u = 0 each marker has three `residuals`, in residual SDs, and a change of the normals
@@ -83,7 +83,7 @@ class Measurements:
             rows[:, 2, 0], rows[:, 2, 1] = 1.0, self.times[visits] / self._duration
         return rows, (rows[:, None] @ self._in_sds).reshape(visits.size, 3 * self.markers, self.latent.size)
 
-    def posterior(self, normals: Array, visits: Index, noise: Array, new: bool, importance: Array) -> Posterior:
+    def posterior(self, normals: Array, visits: Index, noise: Array, new: bool, importance: Array) -> EffectsPosterior:
         """After so many `visits`, and if `new` after the next one too.
 
         The axes of u are turned to run from the direction d with the largest dᵀ `importance` d to that with the least.
@@ -96,9 +96,11 @@ class Measurements:
         rows, design, root = rows[which], design[which], root[which]
         errors = (noise * [1.0, 1.0, new]).reshape(visits.size, 3 * self.markers, 1)
         offset = root @ (root.mT @ (design.mT @ errors - normals[:, self.latent, None]))
-        return Posterior(offset[..., 0], root, (errors - design @ offset).reshape(noise.shape), design, rows, new)
+        return EffectsPosterior(
+            offset[..., 0], root, (errors - design @ offset).reshape(noise.shape), design, rows, new
+        )
 
-    def scores(self, normals: Array, posterior: Posterior, mean: Array, square: Array) -> Array:
+    def scores(self, normals: Array, posterior: EffectsPosterior, mean: Array, square: Array) -> Array:
         """From the moments E u and E u uᵀ, and up to terms that are the same before and after a jump.
 
         The parameters are, in order: the means that are `fixed`, the random effects' means and their whole covariance,

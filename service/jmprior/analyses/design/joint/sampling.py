@@ -1,4 +1,4 @@
-"""Weighted subjects at the moments when their scores jump: at an event, and at a visit."""
+"""Weighted subjects at the instants when their scores jump: at an event, and at a visit."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -16,8 +16,8 @@ SCRAMBLES = 8
 _PILOT = 1024
 
 
-class Moments(NamedTuple):
-    """A row per sampled moment. Over one scramble, Σ weight × f estimates a subject's expected sum of f."""
+class Instants(NamedTuple):
+    """A row per sampled instant. Over one scramble, Σ weight × f estimates a subject's expected sum of f."""
 
     scramble: Index
     weights: Array
@@ -32,8 +32,8 @@ class Moments(NamedTuple):
     # At an event, the chance that it is of each cause. At a visit, no columns.
     causes: Array
 
-    def take(self, which: Index | Mask | slice) -> "Moments":
-        return Moments._make(field[which] for field in self)
+    def take(self, which: Index | Mask | slice) -> "Instants":
+        return Instants._make(field[which] for field in self)
 
 
 class Proposal(NamedTuple):
@@ -113,13 +113,13 @@ class Cases(NamedTuple):
         return Cases(proposal, chances.sum(axis=0), spreads)
 
 
-def at_events(hazards: Hazards, cells: Cells, cases: Cases, measurements: Measurements, count: int) -> Moments:
+def at_events(hazards: Hazards, cells: Cells, cases: Cases, measurements: Measurements, count: int) -> Instants:
     """Every subject is given an event, and is weighted by the chance that the trial sees one."""
     cohort, proposal, rows = hazards.cohort, cases.proposal, np.arange(count)
     # Each cell's baseline is a parameter, so even a cell with few events needs enough of the sample.
     favor = np.clip(1 / (2 * cases.shares.size * cases.shares), 1.0, 1e12)
 
-    def sample(scramble: int) -> Moments:
+    def sample(scramble: int) -> Instants:
         uniforms = sobol(1 + proposal.dimension + 2 * measurements.markers, count, scramble)
         normals, effects, weights = proposal.draw(cohort, uniforms[:, 1:])
         each = hazards.over(effects, cells.middles)
@@ -133,12 +133,12 @@ def at_events(hazards: Hazards, cells: Cells, cases: Cases, measurements: Measur
         weights *= reached[:, -1] / favor[cell] * cohort.trial.followed(times) / cohort.trial.followed(start) / count
         visits = measurements.times.searchsorted(times, side="right")
         noise, causes = _noise(uniforms[:, 1 + proposal.dimension :], 2), (each[:, rows, cell] / hazard).T
-        return Moments(np.full(count, scramble), weights, normals, effects, times, cell, visits, noise, causes)
+        return Instants(np.full(count, scramble), weights, normals, effects, times, cell, visits, noise, causes)
 
     return _of_all_scrambles(sample)
 
 
-def at_visits(hazards: Hazards, cells: Cells, measurements: Measurements, count: int) -> Moments:
+def at_visits(hazards: Hazards, cells: Cells, measurements: Measurements, count: int) -> Instants:
     """Every subject is taken at one visit, and is weighted by the chance of attending it."""
     cohort = hazards.cohort
     proposal = Proposal.wider_than(cohort, _widening(cohort, 1.5))
@@ -147,7 +147,7 @@ def at_visits(hazards: Hazards, cells: Cells, measurements: Measurements, count:
     chances = followed * (early / early.sum() + 1 / early.size)
     chances /= chances.sum()
 
-    def sample(scramble: int) -> Moments:
+    def sample(scramble: int) -> Instants:
         uniforms = sobol(1 + proposal.dimension + 3 * measurements.markers, count, SCRAMBLES + scramble)
         normals, effects, weights = proposal.draw(cohort, uniforms[:, 1:])
         visits = chances.cumsum()[:-1].searchsorted(uniforms[:, 0])
@@ -156,7 +156,7 @@ def at_visits(hazards: Hazards, cells: Cells, measurements: Measurements, count:
         weights *= np.exp(-spent.sum(axis=1)) * followed[visits] / chances[visits] / count
         cell, causes = cells.edges[1:-1].searchsorted(times * (1 - 1e-9)), np.zeros((count, 0))
         noise = _noise(uniforms[:, 1 + proposal.dimension :], 3)
-        return Moments(np.full(count, scramble), weights, normals, effects, times, cell, visits, noise, causes)
+        return Instants(np.full(count, scramble), weights, normals, effects, times, cell, visits, noise, causes)
 
     return _of_all_scrambles(sample)
 
@@ -167,8 +167,8 @@ def _noise(uniforms: Array, each: int) -> Array:
     return np.pad(normals, ((0, 0), (0, 0), (0, 3 - each)))
 
 
-def _of_all_scrambles(sample: Callable[[int], Moments]) -> Moments:
+def _of_all_scrambles(sample: Callable[[int], Instants]) -> Instants:
     """In order of time, so that neighbors have lived through the same cells and visits."""
-    moments = Moments._make(map(np.concatenate, zip(*map(sample, range(SCRAMBLES)), strict=True)))
-    kept = np.flatnonzero(moments.weights > 1e-30 * np.nansum(moments.weights))
-    return moments.take(kept[moments.times[kept].argsort(kind="stable")])
+    instants = Instants._make(map(np.concatenate, zip(*map(sample, range(SCRAMBLES)), strict=True)))
+    kept = np.flatnonzero(instants.weights > 1e-30 * np.nansum(instants.weights))
+    return instants.take(kept[instants.times[kept].argsort(kind="stable")])

@@ -10,12 +10,12 @@ from scipy import special
 
 from jmprior.analyses.design.joint.hazards import Cells, Hazards
 from jmprior.analyses.design.joint.measurements import Measurements
-from jmprior.analyses.design.joint.sampling import SCRAMBLES, Moments
+from jmprior.analyses.design.joint.sampling import SCRAMBLES, Instants
 from jmprior.core import work
 from jmprior.core.arrays import Array, Mask, slices
 from jmprior.core.trials.cohort import Shifts
 
-# Moments are taken in this many groups by time, each with the nodes that it needs, and so many numbers at once.
+# Instants are taken in this many groups by time, each with the nodes that it needs, and so many numbers at once.
 _GROUPS, _LARGEST_GROUP, _AT_ONCE = 6, 1500, 400_000
 # The posterior SDs of a log hazard beyond which the nodes grow no more, and beyond which they would miss its shape.
 _WIDE, _TOO_WIDE = 4.0, 6.0
@@ -30,7 +30,7 @@ class Unresolved(Exception):
     """Subjects' hazards vary too much for the nodes, or for the cells of time."""
 
 
-class _Rule(NamedTuple):
+class _Quadrature(NamedTuple):
     """Nodes for standard normals, whose axes run from the direction that matters most to the one that matters least.
 
     For a direction d of the latent normals, dᵀ `importance` d is the square of how much the integrand changes.
@@ -97,31 +97,39 @@ class Scores:
                 changes.append(_MeanChange(len(measurements.fixed) + place, _MEAN_STEP, shifts, loading))
         return changes
 
-    def squared_jumps(self, moments: Moments) -> Array:
+    def squared_jumps(self, instants: Instants) -> Array:
         """For each scramble, Σ weight × jump jumpᵀ."""
         total: Array | float = 0.0
-        count = moments.times.size
+        count = instants.times.size
         ends = np.unique(np.linspace(0, count, max(_GROUPS, count // _LARGEST_GROUP) + 1).astype(int))
-        for group in (moments.take(slice(*pair)) for pair in pairwise(ends)):
+        for group in (instants.take(slice(*pair)) for pair in pairwise(ends)):
             middles = self.cells.middles[: group.cells.max() + 1]
-            rule = self._rule(group.take(slice(None, None, -(-group.times.size // 64))), middles)
-            if rule.widest > _TOO_WIDE and group.causes.size and group.weights.sum() > 1e-3 * moments.weights.sum():
+            quadrature = self._quadrature(group.take(slice(None, None, -(-group.times.size // 64))), middles)
+            if (
+                quadrature.widest > _TOO_WIDE
+                and group.causes.size
+                and group.weights.sum() > 1e-3 * instants.weights.sum()
+            ):
                 raise Unresolved
-            each = max(len(rule.nodes), rule.flat.size) * middles.size * (self.curved.size + len(self.hazards.rates))
+            each = (
+                max(len(quadrature.nodes), quadrature.flat.size)
+                * middles.size
+                * (self.curved.size + len(self.hazards.rates))
+            )
             work.expect(work.Cost.SCORE_CELL * each * group.times.size)
             parts = [group.take(part) for part in slices(group.times.size, max(_AT_ONCE // each, 1))]
-            jumps = np.concatenate([self._jumps(part, rule) for part in work.each(parts)])
+            jumps = np.concatenate([self._jumps(part, quadrature) for part in work.each(parts)])
             own = [jumps[group.scramble == scramble].reshape(-1, jumps.shape[2]) for scramble in range(SCRAMBLES)]
             total = total + np.array([rows.T @ rows for rows in own])
         return np.asarray(total)
 
-    def _jumps(self, moments: Moments, rule: _Rule) -> Array:
-        """By moment, outcome and parameter, times the root of the outcome's weight."""
-        before, *after = self._expected(moments, rule, new=False)
+    def _jumps(self, instants: Instants, quadrature: _Quadrature) -> Array:
+        """By instant, outcome and parameter, times the root of the outcome's weight."""
+        before, *after = self._expected(instants, quadrature, new=False)
         if after:
-            weights = moments.weights[:, None] * moments.causes
+            weights = instants.weights[:, None] * instants.causes
         else:
-            after, weights = self._expected(moments, rule, new=True), moments.weights[:, None]
+            after, weights = self._expected(instants, quadrature, new=True), instants.weights[:, None]
         return np.sqrt(weights)[:, :, None] * (np.stack(after, axis=1) - before[:, None])
 
     def _gradients(self, effects: Array, middles: Array) -> tuple[Array, Array]:
@@ -142,7 +150,7 @@ class Scores:
             columns = self.cohort.columns(flat, middles)
         return columns.reshape(*effects.shape[:2], *columns.shape[1:])
 
-    def _rule(self, some: Moments, middles: Array) -> _Rule:
+    def _quadrature(self, some: Instants, middles: Array) -> _Quadrature:
         """More nodes in the directions in which the measurements leave a log hazard, or a curved column, unsure."""
         gradients, curved = self._gradients(some.effects, middles)[1], self.curved & (self.spreads > 0)
         # The present counts as much as all the past.
@@ -173,31 +181,33 @@ class Scores:
         flat = (along < _FLAT_SD) & ~self.curved.any()
         nodes, log_weights = _nodes(orders, int((~flat).sum()) - len(orders))
         nodes = np.pad(nodes, ((0, 0), (0, flat.sum())))
-        return _Rule(importance, sds(of_hazards).max(initial=0.0), flat, nodes, log_weights)
+        return _Quadrature(importance, sds(of_hazards).max(initial=0.0), flat, nodes, log_weights)
 
-    def _expected(self, moments: Moments, rule: _Rule, new: bool) -> list[Array]:
+    def _expected(self, instants: Instants, quadrature: _Quadrature, new: bool) -> list[Array]:
         """The scores of subjects who have had no event so far; and at an event, of those who have each cause now."""
-        hazards, count = self.hazards, moments.times.size
-        posterior = self.measurements.posterior(moments.normals, moments.visits, moments.noise, new, rule.importance)
-        middles, now = self.cells.middles[: moments.cells.max() + 1], (np.arange(count), slice(None), moments.cells)
-        offsets = posterior.offset[:, None] + rule.nodes @ posterior.root.mT
+        hazards, count = self.hazards, instants.times.size
+        posterior = self.measurements.posterior(
+            instants.normals, instants.visits, instants.noise, new, quadrature.importance
+        )
+        middles, now = self.cells.middles[: instants.cells.max() + 1], (np.arange(count), slice(None), instants.cells)
+        offsets = posterior.offset[:, None] + quadrature.nodes @ posterior.root.mT
         # Columns are by subject, node, cell and column.
         if self.curved.any() or self.mean_changes:
-            effects = moments.effects[:, None] + np.tensordot(offsets, self.measurements.loadings, (2, 2))
+            effects = instants.effects[:, None] + np.tensordot(offsets, self.measurements.loadings, (2, 2))
             columns = self._columns(effects, middles)
         else:
-            own, gradients = self._gradients(moments.effects, middles)
+            own, gradients = self._gradients(instants.effects, middles)
             columns = offsets @ gradients.reshape(count, offsets.shape[2], own[0].size)
-            columns = columns.reshape(count, len(rule.nodes), *own.shape[1:])
+            columns = columns.reshape(count, len(quadrature.nodes), *own.shape[1:])
             columns += own[:, None]
         moved = [(self._columns(effects, middles, each) - columns) / each.step for each in self.mean_changes]
-        squares = (rule.nodes[:, :, None] * rule.nodes[:, None]).reshape(len(rule.nodes), -1)
+        squares = (quadrature.nodes[:, :, None] * quadrature.nodes[:, None]).reshape(len(quadrature.nodes), -1)
         per_cause = columns.size + count * posterior.design[0].size * offsets.shape[2] / 8
         work.spend(work.Cost.SCORE_ROUND + squares.size + work.Cost.SCORE_CELL * per_cause * len(hazards.rates))
         spent = hazards.at(columns)
-        at_event = [np.log(own[now]) for own in spent[: moments.causes.shape[1]]]
-        spent *= self.cells.lived(moments.times)[:, None, : middles.size]
-        log_alive = rule.log_weights - spent.sum(axis=0) @ np.ones(middles.size)
+        at_event = [np.log(own[now]) for own in spent[: instants.causes.shape[1]]]
+        spent *= self.cells.lived(instants.times)[:, None, : middles.size]
+        log_alive = quadrature.log_weights - spent.sum(axis=0) @ np.ones(middles.size)
 
         def score(cause: int | None) -> Array:
             weights = special.softmax(log_alive if cause is None else log_alive + at_event[cause], axis=1)
@@ -215,9 +225,9 @@ class Scores:
             baselines = np.zeros((count, len(spent), self.cells.widths.size))
             baselines[:, :, : middles.size] = -(weights[:, None] @ spent)[:, :, 0].transpose(1, 0, 2)
             if cause is not None:
-                baselines[np.arange(count), cause, moments.cells] += 1
-            square = (weights @ squares).reshape(posterior.root.shape) + np.diag(rule.flat)
-            mixed = self.measurements.scores(moments.normals, posterior, weights @ rule.nodes, square)
+                baselines[np.arange(count), cause, instants.cells] += 1
+            square = (weights @ squares).reshape(posterior.root.shape) + np.diag(quadrature.flat)
+            mixed = self.measurements.scores(instants.normals, posterior, weights @ quadrature.nodes, square)
             for change, values in zip(self.mean_changes, moved, strict=True):
                 mixed[:, change.place] += (by_cause(values) * hazards.coefficients[:, None]).sum(axis=(0, 2))
             coefficients = (by_cause(columns) * hazards.has[:, None]).sum(axis=0)
