@@ -12,14 +12,12 @@ from jmprior.analyses.arms.sizing import Direction, Sizing
 from jmprior.analyses.arms.treatment import Arms, StatedShift
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.trajectories import MAX_DEGREE
-from jmprior.core.errors import Refusal
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO, Explained
 from jmprior.schemas.base import (
     NOT_BOOLEAN,
     NonNegative,
     Number,
-    Positive,
     Probability,
     Text,
     TimeUnit,
@@ -30,7 +28,7 @@ from jmprior.schemas.base import (
 from jmprior.schemas.hazard_ratios import Levels
 from jmprior.schemas.terms import TermsRequest
 from jmprior.schemas.trajectories import TimeRow
-from jmprior.schemas.trial import Populations, Trial, build_populations
+from jmprior.schemas.trial import EventCounts, Populations, Power, Trial, build_populations, require_above_level
 from jmprior.schemas.wire import Wire, fixed_name
 
 _USUAL_POINTS = 25
@@ -82,25 +80,17 @@ class ArmsSettings(Wire):
         about(f"How many times cover the trial; {_USUAL_POINTS} if left out.", "count"),
     ] = None
     events: Annotated[
-        list[Positive],
-        about(
-            "Numbers of events in both arms together, as expected at the prior medians.",
-            "events",
-            max_length=limits.THRESHOLDS,
-            default_factory=list,
-            fail_fast=True,
-        ),
+        EventCounts, about("Numbers of events in both arms together, as expected at the prior medians.", "events")
     ]
     one_sided_level: Annotated[Probability, about("The log-rank test's one-sided level.", PROBABILITY, lt=0.5)] = 0.025
     direction: Annotated[
         Annotated[Direction, BeforeValidator(fixed_name)] | None,
         about("What the test is to show of the treated arm's hazard. Defaults to what holds at the prior medians."),
     ] = None
-    power: Annotated[Probability | None, about("The power for events_needed.", PROBABILITY)] = None
+    power: Power = None
 
     def analyze(self, specification: Specification, coverages: list[float]) -> ComparedArms:
-        if self.power and self.power <= self.one_sided_level:
-            raise Refusal("invalid_request", "The power must be more than one_sided_level.", "power")
+        require_above_level(self.power, self.one_sided_level)
         at = at_or_count(self.at, self.points, _USUAL_POINTS)
         require_rows_out((at if isinstance(at, int) else len(at)) * (len(coverages) + 1), "at")
         treatment = [

@@ -23,6 +23,7 @@ from jmprior.schemas.contrasts import ContrastTable, build_contrasts
 from jmprior.schemas.design_trial import ByScheduleRow, PlannedTrial, ScheduleRow
 from jmprior.schemas.priors import PriorSchema
 from jmprior.schemas.terms import TermsRequest
+from jmprior.schemas.trial import EventCounts, Power, require_above_level
 from jmprior.schemas.wire import Wire, fixed_name
 
 _OF_EXACT_VALUES = ("marker_known_exactly", "term_sd", "r_squared")
@@ -52,21 +53,14 @@ class DesignSettings(PlannedTrial):
         about("True treats a latent marker as a covariate that is known without error. It needs this, trial or pilot."),
     ] = False
     events: Annotated[
-        list[Positive],
-        about(
-            "Numbers of events; with causes, of those whose hazard has the term.",
-            "events",
-            max_length=limits.THRESHOLDS,
-            default_factory=list,
-            fail_fast=True,
-        ),
+        EventCounts, about("Numbers of events; with causes, of those whose hazard has the term.", "events")
     ]
     one_sided_level: Annotated[Probability, about("The test's one-sided level.", PROBABILITY, lt=0.5)] = 0.025
     direction: Annotated[
         Annotated[Direction, BeforeValidator(fixed_name)] | None,
         about("The sign of the coefficient that is claimed. Defaults to the effect's, or else the prior median's."),
     ] = None
-    power: Annotated[Probability | None, about("The power for events_needed.", PROBABILITY)] = None
+    power: Power = None
     effect_coefficient: Annotated[Number | None, about("The effect to detect.", "the coefficient's")] = None
     effect_hazard_ratio: Annotated[HazardRatio | None, about("The effect, for the one contrast.", RATIO)] = None
     success_probability: Annotated[
@@ -120,8 +114,7 @@ class DesignSettings(PlannedTrial):
                 "Give an effect to detect: a coefficient other than 0, or a hazard ratio other than 1.",
                 field,
             )
-        if self.power and self.power <= self.one_sided_level:
-            raise Refusal("invalid_request", "The power must be more than one_sided_level.", "power")
+        require_above_level(self.power, self.one_sided_level)
         return Claim.of(specification, column, self.direction, effect, self.built_design_prior(model), difference)
 
     def built_design_prior(self, model: Model) -> Prior | None:

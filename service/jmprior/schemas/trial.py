@@ -12,9 +12,18 @@ from jmprior.core.coefficients.elliptical import matrix_root
 from jmprior.core.errors import Refusal, within
 from jmprior.core.trials import trial as calendar
 from jmprior.schemas import limits
+from jmprior.schemas.answers import PROBABILITY
 from jmprior.schemas.base import NonNegative, Positive, Probability, Text, TimeUnit, about
 from jmprior.schemas.joint_priors import Matrix, Vector, checked_array
 from jmprior.schemas.wire import Wire
+
+Power = Annotated[Probability | None, about("The power for events_needed.", PROBABILITY)]
+EventCounts = Annotated[list[Positive], Field(max_length=limits.THRESHOLDS, default_factory=list, fail_fast=True)]
+
+
+def require_above_level(power: float | None, one_sided_level: float) -> None:
+    if power and power <= one_sided_level:
+        raise Refusal("invalid_request", "The power must be more than one_sided_level.", "power")
 
 
 class Trial(Wire):
