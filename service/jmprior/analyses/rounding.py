@@ -6,14 +6,10 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, significant
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.errors import Refusal
 from jmprior.core.wording import counted
-
-
-def significant(value: float, digits: int | None) -> float:
-    return value if digits is None else float(f"{value:.{digits}g}")
 
 
 def each_significant(values: Array, digits: int | None) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from jmprior.core import work
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, significant
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.distributions.base import Distribution
 from jmprior.core.distributions.families import FAMILIES, Role
@@ -126,7 +126,7 @@ def work_to_cover(prior: Mixture) -> float:
 
 def rounded_up(value: float) -> float:
     """To three significant digits."""
-    return float(f"{value + 0.4999 * 10.0 ** (math.floor(math.log10(value)) - 2):.3g}")
+    return significant(value + 0.4999 * 10.0 ** (math.floor(math.log10(value)) - 2), 3)
 
 
 def cover_of(outlines: Sequence[Outline], family: str) -> Prior:

@@ -10,7 +10,7 @@ from jmprior.analyses.design import frequentist
 from jmprior.analyses.design.bias import median_bias
 from jmprior.analyses.design.claim import Claim
 from jmprior.core import work
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, significant
 
 _ROUND_STEPS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
 
@@ -38,7 +38,7 @@ def usual_effects(claim: Claim, errors: Array) -> list[float]:
         least = max(2 * abs(claim.design_prior.median), 4 * float(np.median(errors))) / 16
         decade = 10.0 ** math.floor(math.log10(least))
         step = next(each * decade for each in _ROUND_STEPS if each * decade >= least * (1 - 1e-9))
-    return sorted(float(f"{claim.sign * count * step:.15g}") for count in range(-4, 17))
+    return sorted(significant(claim.sign * count * step, 15) for count in range(-4, 17))
 
 
 def by_effect(

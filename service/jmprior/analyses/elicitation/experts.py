@@ -12,10 +12,9 @@ from jmprior.analyses.elicitation.solver import Elicited
 from jmprior.analyses.elicitation.topics import Expert, Topic, topics_of
 from jmprior.analyses.rounding import rounded_weights
 from jmprior.core import work
-from jmprior.core.coefficients.priors import Prior
+from jmprior.core.coefficients.priors import Prior, mixture_of
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
-from jmprior.core.distributions.families import MIXTURE
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.summaries import central, exponentiated
@@ -64,8 +63,8 @@ def pool(
     pooled = {model.columns[topic.columns[0]].owner: topic for topic in topics if topic.pooled}
     pools = {}
     for term, topic in pooled.items():
-        parts = [(results[each.name].specification.priors[term], each.weight) for each in topic.weighted]
-        pools[term] = Prior(MIXTURE, {}, components=tuple(part._replace(weight=w) for part, w in parts if part))
+        parts = [(each.weight, results[each.name].specification.priors[term]) for each in topic.weighted]
+        pools[term] = mixture_of((weight, part) for weight, part in parts if part)
     found = priors if own_priors else common.specification.priors
     specification = Specification.of(
         model, [pools.get(term, prior) for term, prior in enumerate(found)], common.specification.joint

@@ -9,9 +9,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg
 
 from jmprior.analyses.elicitation.beliefs import Belief
+from jmprior.analyses.elicitation.studies import normal_quantile
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.contrasts.differences import TermMove, difference_matrix
@@ -72,7 +73,7 @@ def smooth_prior(model: Model, stated: SmoothTerm) -> SmoothPrior:
     # Of several equally wide, as by symmetry, the first is shown.
     widest = int((spreads >= spreads.max() * (1 - 1e-9)).argmax())
 
-    z, (lower, upper) = -float(special.ndtri((1 - stated.coverage) / 2)), stated.trend
+    z, (lower, upper) = normal_quantile(stated.coverage), stated.trend
     line = line / (trend @ line)
     root = np.column_stack([line * (upper - lower) / 2, root * stated.departure / spreads[widest]]) / z
     contrasts = [

@@ -9,10 +9,9 @@ from scipy import special
 from jmprior.analyses.elicitation.beliefs import MISSED_BY, Belief, infeasible
 from jmprior.analyses.elicitation.search import Constraints, ParameterSearch
 from jmprior.analyses.elicitation.unknowns import UnknownPrior
-from jmprior.analyses.rounding import significant
-from jmprior.core.arrays import Array
-from jmprior.core.coefficients.priors import UNBOUNDED, Prior
-from jmprior.core.distributions.families import FAMILIES, MIXTURE
+from jmprior.core.arrays import Array, significant
+from jmprior.core.coefficients.priors import UNBOUNDED, Prior, mixture_of
+from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.numerics.roots import Probabilities
 from jmprior.core.terms.domains import Interval
 
@@ -102,13 +101,10 @@ class Study(NamedTuple):
                 np.sort(np.exp(np.multiply(allowed, vague.ratio_for.difference))) if vague.ratio_for else allowed
             )
             if "lower" in vague.values:  # A uniform's bounds are its parameters, so a mixture of one carries the cut.
-                vague = Prior(
-                    MIXTURE, {}, ratio_for=vague.ratio_for, components=(vague._replace(ratio_for=None, weight=1.0),)
-                )
+                vague = mixture_of([(1.0, vague._replace(ratio_for=None))])._replace(ratio_for=vague.ratio_for)
             vague = vague._replace(bounds=(max(vague.bounds[0], float(lower)), min(vague.bounds[1], float(upper))))
         rest = float(1 - Decimal(repr(self.robust_weight)))  # In doubles, 1 − 0.9 is not 0.1.
-        components = informative._replace(weight=rest), vague._replace(weight=self.robust_weight)
-        return Prior(MIXTURE, {}, components=components)
+        return mixture_of([(rest, informative), (self.robust_weight, vague)])
 
 
 def default_vague(center: float, sd: float, digits: int | None) -> Prior:

@@ -12,11 +12,11 @@ from jmprior.analyses.rounding import each_significant, rounded_weights
 from jmprior.analyses.synthesis.heterogeneity import Estimates, TauPosterior
 from jmprior.analyses.synthesis.shortening import TOLERANCE, Normals, Shortening
 from jmprior.core.arrays import Array
-from jmprior.core.coefficients.priors import Prior
+from jmprior.core.coefficients.priors import Prior, mixture_of
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.moves import Converted
 from jmprior.core.distributions.closed_form import ClosedForm, Stack
-from jmprior.core.distributions.families import FAMILIES, MIXTURE
+from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.symmetric import NORMAL
 from jmprior.core.findings import Finding
@@ -187,8 +187,7 @@ def _as_prior(normals: Normals, output: Output) -> tuple[Prior, Normals]:
         weights = [*(weight * (1 - output.robust_weight) for weight in weights), output.robust_weight]
     weights = rounded_weights(weights, output.digits)
     own = np.array(weights[: means.size])
-    components = tuple(part._replace(weight=weight) for part, weight in zip(parts, weights, strict=True))
-    prior = Prior(MIXTURE, {}, components=components) if len(parts) > 1 else parts[0]
+    prior = mixture_of(zip(weights, parts, strict=True)) if len(parts) > 1 else parts[0]
     return prior, Normals(own / own.sum(), means, sds)
 
 

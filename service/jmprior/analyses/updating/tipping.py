@@ -15,7 +15,7 @@ from jmprior.analyses.variations import widened_prior
 from jmprior.core import work
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.fits import Draws
-from jmprior.core.coefficients.priors import Prior
+from jmprior.core.coefficients.priors import Prior, mixture_of
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.coefficients.weighted import Unsampled, WeightedDraws, WeightedSampledSums
 from jmprior.core.distributions.families import MIXTURE
@@ -87,14 +87,10 @@ def by_robust_weight(stated: Specification, term: int, vague: Prior | None) -> W
         weights = prior.weights
         place = int(np.argmax([_width(prior, each) for each in prior.components]))
         vague, weight, outer = prior.components[place], weights[place], prior
-        others = [
-            (own, each)
-            for index, (own, each) in enumerate(zip(weights, prior.components, strict=True))
-            if index != place
-        ]
+        others = list(zip(weights, prior.components, strict=True))
+        del others[place]
         total = sum(own for own, _ in others)
-        rest = tuple(each._replace(weight=own / total if total else 1 / len(others)) for own, each in others)
-        informative = Prior(MIXTURE, {}, components=rest)
+        informative = mixture_of((own / total if total else 1 / len(others), each) for own, each in others)
     mixed_in = vague
 
     def at(value: float) -> Specification:

@@ -1,7 +1,7 @@
 """A prior on one coefficient as it is stated: a family, its parameters, and what bounds or mirrors it."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -165,3 +165,8 @@ class Prior(NamedTuple):
         """With each `ratio_for` in it read anew."""
         components = tuple(component.with_rows(read) for component in self.components)
         return self._replace(ratio_for=self.ratio_for and read(self.ratio_for), components=components)
+
+
+def mixture_of(parts: Iterable[tuple[float, Prior]]) -> Prior:
+    """Each prior becomes a component, with the weight beside it."""
+    return Prior(MIXTURE, {}, components=tuple(prior._replace(weight=weight) for weight, prior in parts))

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array, Mask, without_residue
+from jmprior.core.arrays import Array, Mask, significant, without_residue
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.bases import BasisColumn
@@ -142,7 +142,7 @@ class Axis(ABC):
             turned = np.sign(total(self._directions(finer.ravel(), cause))).reshape(finer.shape) != signs[changes, None]
             turned[:, 0], turned[:, -1] = False, True
             lower, upper = (finer[each, turned.argmax(axis=1) - back] for back in (1, 0))
-        return [float(f"{x:.13g}") for x in np.where(np.abs(upper) > 1e-13 * scale, upper, 0.0).tolist()]
+        return [significant(x, 13) for x in np.where(np.abs(upper) > 1e-13 * scale, upper, 0.0).tolist()]
 
 
 def _with_dips_refined(x: Array, slope: Array, slope_at: Callable[[Array], Array]) -> tuple[Array, Array]:

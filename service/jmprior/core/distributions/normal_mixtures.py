@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array, Index, Mask
+from jmprior.core.arrays import Array, Index, Mask, significant
 from jmprior.core.distributions.closed_form import ClosedForm, Stack
 from jmprior.core.distributions.symmetric import NORMAL, POINT
 from jmprior.core.numerics.roots import Probabilities
@@ -57,7 +57,7 @@ class NormalMixtures:
     def atoms(self, row: int, most: int) -> dict[float, float] | None:
         atoms: dict[float, float] = defaultdict(float)
         for component in np.flatnonzero(self._scales[:, row] == 0):
-            atoms[float(f"{self._shifts[component, row]:.12g}")] += float(self._weights[component])
+            atoms[significant(self._shifts[component, row], 12)] += float(self._weights[component])
         return dict(atoms) if len(atoms) <= most else None
 
     @property

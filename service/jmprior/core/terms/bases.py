@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from jmprior.core import work
-from jmprior.core.arrays import EPS, Array, Index, Mask, without_residue
+from jmprior.core.arrays import EPS, Array, Index, Mask, significant, without_residue
 from jmprior.core.terms.steps import Move, Step
 from jmprior.core.terms.transforms import Log
 from jmprior.core.wording import number
@@ -125,7 +125,7 @@ class Basis(Step):
         if self.name == "steps":
             # Centering can cancel most digits, and a level at a knot must stay above it whichever way they round.
             offset -= 8 * EPS * abs(offset)
-        breaks, name = tuple(float(f"{factor * each + offset:.15g}") for each in self.breaks), name or self.name
+        breaks, name = tuple(significant(factor * each + offset, 15) for each in self.breaks), name or self.name
         if name in ("natural_spline", "b_spline") and len(breaks) > 1:
             return Basis(name, breaks[1:-1], (breaks[0], breaks[-1]), self.degree)
         return Basis(name, breaks, (), self.degree)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, significant
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.bases import Basis
 from jmprior.core.terms.steps import Positive, Step, evaluate
@@ -88,7 +88,7 @@ class Quantity(NamedTuple):
 
 def in_days(duration: float, time_unit: str | None) -> float:
     # Rounded, so that twelve months and a year are one key.
-    return float(f"{duration * DAYS_PER[time_unit]:.12g}") if duration and time_unit else 0.0
+    return significant(duration * DAYS_PER[time_unit], 12) if duration and time_unit else 0.0
 
 
 class Term(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jmprior.core import work
+from jmprior.core.arrays import significant
 from jmprior.core.terms.bases import SHORT_NAMES, Basis, BasisColumn
 from jmprior.core.terms.steps import Step
 from jmprior.render.export.expressions import Dialect, grouped
@@ -28,7 +29,7 @@ def thresholds(basis: Basis, computed: bool) -> list[float]:
     A level at a knot belongs to the interval above it. Steps jump there, so where rounding of the level, or of a long
     knot, could put it just below, the interval starts a little early.
     """
-    rounded = computed or any(float(f"{knot:.15g}") != knot for knot in basis.breaks)
+    rounded = computed or any(significant(knot, 15) != knot for knot in basis.breaks)
     slack = 1e-13 if basis.name == "steps" and rounded else 0.0
     return [knot - slack * abs(knot) for knot in basis.breaks]
 

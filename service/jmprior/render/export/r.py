@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from jmprior.analyses.bare_columns import Variable
+from jmprior.core.arrays import significant
 from jmprior.core.findings import Finding
 from jmprior.core.terms.steps import Step
 from jmprior.render.export.bases import split_basis, thresholds
@@ -19,7 +20,7 @@ from jmprior.render.export.text import WIDTH, Names, comment, comments, indented
 
 def printed(value: float) -> str:
     """A number as R prints it: to 15 digits, and in scientific notation only where that is shorter."""
-    rounded = float(f"{float(literal(value)):.15g}")
+    rounded = significant(float(literal(value)), 15)
     fixed = f"{rounded:.0f}" if rounded.is_integer() else np.format_float_positional(rounded)
     return min(fixed, np.format_float_scientific(rounded, trim="-"), key=len)
 

@@ -7,6 +7,7 @@ import textwrap
 import unicodedata
 from collections.abc import Callable, Iterable
 
+from jmprior.core.arrays import significant
 from jmprior.core.errors import Refusal
 
 WIDTH = 100
@@ -16,7 +17,7 @@ _HARMLESS = str.maketrans({'"': "”", "'": "’", "`": "’", "\\": "/", "×": 
 
 def denoised(value: float, magnitude: float = 0.0) -> float:
     """A short decimal, if only rounding separates it from `value`, which came from numbers as big as `magnitude`."""
-    short = float(f"{value:.10g}")
+    short = significant(value, 10)
     return short if abs(short - value) <= 2e-15 * max(abs(value), magnitude) else float(value)
 
 

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
+from jmprior.core.arrays import significant
 from jmprior.core.wording import number
 
 _STATED_DIGITS, _SHOWN_DIGITS, _ALL_DIGITS = 6, 3, 12
@@ -16,26 +17,22 @@ _WRITTEN = re.compile(r"(?<![\w.])(?:\d+\.\d+(?:e[-+]\d+)?|\d+)(?!\w|\.\d)")
 _PLAIN = re.compile(r"[-−]?[\d,.]+")
 
 
-def _to_digits(value: float, digits: int) -> float:
-    return float(f"{value:.{digits}g}")
-
-
 def is_short(value: float) -> bool:
     """The noise of binary fractions, as in 0.1 + 0.2, does not make a number long, and a whole number never is."""
-    value = _to_digits(value, _ALL_DIGITS)
-    return _to_digits(value, _STATED_DIGITS) == value or (value.is_integer() and abs(value) < 1e7)
+    value = significant(value, _ALL_DIGITS)
+    return significant(value, _STATED_DIGITS) == value or (value.is_integer() and abs(value) < 1e7)
 
 
 def short(value: float, neighbors: Sequence[float] = (), write: Callable[[float], str] = number) -> str:
     """If it is rounded, it moves by at most a twentieth of its distance from any neighbor."""
     if is_short(value):
-        return write(_to_digits(value, _ALL_DIGITS))
+        return write(significant(value, _ALL_DIGITS))
     # The same number, written elsewhere with ten digits, is no neighbor.
     gap = min((abs(value - other) for other in neighbors if not math.isclose(other, value)), default=math.inf)
     digits = max(_SHOWN_DIGITS, len(f"{abs(value):.0f}") * (abs(value) < 1e7))
-    while digits < _ALL_DIGITS and abs(_to_digits(value, digits) - value) > gap / 20:
+    while digits < _ALL_DIGITS and abs(significant(value, digits) - value) > gap / 20:
         digits += 1
-    text = write(_to_digits(value, digits))
+    text = write(significant(value, digits))
     if not _PLAIN.fullmatch(text):
         return text
     # 1.0986 is 1.10, since 1.1 would read as exact.

@@ -5,6 +5,7 @@ import unicodedata
 from decimal import Decimal
 from functools import partial
 
+from jmprior.core.arrays import significant
 from jmprior.core.coefficients.protocol import Source
 from jmprior.render.figures.plots import Estimate
 from jmprior.render.figures.rounding import short
@@ -44,7 +45,7 @@ def rounded(value: float, digits: int = 3) -> str:
         mantissa, exponent = f"{abs(value):.{digits - 1}e}".split("e")
         text = power_of_ten(int(exponent), f"{float(mantissa):.{digits}g}")
     else:
-        size = float(f"{abs(value):.{digits}g}")
+        size = significant(abs(value), digits)
         text = f"{size:.{digits}g}" if size < 10**digits else f"{abs(value):,.0f}"
     return f"−{text}" if value < 0 else text
 
@@ -77,7 +78,7 @@ def ratio_text(log: float, spread: float = 0.0) -> str:
     finest = min(size for size in (spread or abs(log), 1.0) if size >= _NEAREST)
     digits = max(3, 2 - math.floor(math.log10(2 * finest)))
     digits -= digits > 3 and log < 0  # As many decimals below 1 as above it.
-    ratio = float(f"{math.exp(log):.{digits}g}")
+    ratio = significant(math.exp(log), digits)
     return f"{ratio:,.{max(digits - 1 - math.floor(math.log10(ratio)), 0)}f}"
 
 
