@@ -8,7 +8,7 @@ import numpy as np
 
 from jmprior.core.arrays import Array
 from jmprior.core.findings import Finding
-from jmprior.core.wording import number
+from jmprior.core.wording import number, percent
 
 # A trial that loses more than this share of its subjects to dropout more likely has the rate in the wrong unit.
 _MOST_DROPOUT = 0.9
@@ -39,7 +39,8 @@ class Trial(NamedTuple):
         time = min(self.median_time, self.duration - self.accrual / 2)
         if (lost := -math.expm1(-self.dropout_rate * time)) > _MOST_DROPOUT:
             message = (
-                f"At this dropout_rate, {lost:.0%} of subjects drop out by {self.time_unit} {number(time)}. It is a "
-                f"hazard per {self.time_unit}, not a percentage: 5 in 100 per {self.time_unit} is about 0.05."
+                f"At this dropout_rate, {percent(lost, False)} of subjects drop out by {self.time_unit} "
+                f"{number(time)}. It is a hazard per {self.time_unit}, not a percentage: 5 in 100 per "
+                f"{self.time_unit} is about 0.05."
             )
             yield Finding("heavy_dropout", "warning", "trial.dropout_rate", message)
