@@ -83,15 +83,15 @@ class SynthesisSettings(Wire):
             heterogeneity = self.heterogeneity.build(model, contrasts)
         return predictive.synthesize(
             model,
-            self._sources(model, contrasts),
+            self._studies(model, contrasts),
             heterogeneity,
             mean_prior(request, model),
             self.level,
             self._output(model),
         )
 
-    def _sources(self, model: Model, contrasts: Contrasts) -> list[predictive.Source]:
-        sources, names = [], set()
+    def _studies(self, model: Model, contrasts: Contrasts) -> list[predictive.ConvertedStudy]:
+        studies, names = [], set()
         for place, study in enumerate(self.studies):
             with within(f"studies[{place}]"), study.named():
                 if study.name and study.name in names:
@@ -102,8 +102,8 @@ class SynthesisSettings(Wire):
             difference = 1.0 if read.contrast is None else contrasts.differences.item(read.contrast, 0)
             estimate, se = read.center / difference, read.se / abs(difference)
             name = study.name or f"Study {place + 1}"
-            sources.append(predictive.Source(name, estimate, se, study.discount or 1.0, read.conversions))
-        return sources
+            studies.append(predictive.ConvertedStudy(name, estimate, se, study.discount or 1.0, read.conversions))
+        return studies
 
     def _output(self, model: Model) -> predictive.Output:
         if self.vague and not self.robust_weight:

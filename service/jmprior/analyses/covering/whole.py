@@ -124,10 +124,10 @@ class _Covers:
 def _continuous(specification: Specification, column: int) -> Mixture:
     """The column's prior, which must have a density."""
     prior, name = specification.prior.marginal(column), specification.model.columns[column].name
-    for each in (each for each in prior.components if each.base is POINT):
+    if atoms := [each.shift for each in prior.components if each.base is POINT]:
         raise Refusal(
             "not_expressible",
-            f"The prior of {name} has a point mass at {number(each.shift)}. No draw from a cover falls on one point, "
+            f"The prior of {name} has a point mass at {number(atoms[0])}. No draw from a cover falls on one point, "
             "so reweighting cannot reach it. Use a narrow normal in its place, or the target jags, nimble or pymc.",
             specification.prior_path(column),
         )

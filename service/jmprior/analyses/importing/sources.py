@@ -14,20 +14,20 @@ from jmprior.core.limits import COEFFICIENTS
 from jmprior.core.terms.term import Quantity, Term
 
 
-class Source(NamedTuple):
+class Reader(NamedTuple):
     read: Callable[[str, Facts], Product | PassedOver]
     # The columns that others make unreadable, each with the reason.
     conflicts: Callable[[Sequence[str], Facts], Iterable[tuple[str, str]]] = lambda columns, facts: ()
 
 
 SOURCES = {
-    "jmbayes2": Source(jmbayes2.read, jmbayes2.conflicts),
-    "rstanarm": Source(rstanarm.read),
-    "jm": Source(jm.read),
-    "inlajoint": Source(inlajoint.read),
-    "jmpost": Source(jmpost.read),
+    "jmbayes2": Reader(jmbayes2.read, jmbayes2.conflicts),
+    "rstanarm": Reader(rstanarm.read),
+    "jm": Reader(jm.read),
+    "inlajoint": Reader(inlajoint.read),
+    "jmpost": Reader(jmpost.read),
     # A Cox fit takes each variable from a row of the data, so none follows time.
-    "coxph": Source(lambda column, facts: labels.product(column, facts._replace(time_variable=None))),
+    "coxph": Reader(lambda column, facts: labels.product(column, facts._replace(time_variable=None))),
 }
 _BOOKKEEPING = (
     *("chain", ".chain", ".iteration", ".draw", "lp__", "log-posterior"),
@@ -46,7 +46,7 @@ class Imported(NamedTuple):
     caveats: list[str]
 
 
-def import_columns(source: Source, columns: Sequence[str], facts: Facts) -> Imported:
+def import_columns(source: Reader, columns: Sequence[str], facts: Facts) -> Imported:
     products: dict[str, Product] = {}
     passed_over: dict[str, str] = {}
     for column in columns:
@@ -72,7 +72,7 @@ def import_columns(source: Source, columns: Sequence[str], facts: Facts) -> Impo
     return Imported(terms, causes, passed_over, list(dict.fromkeys(filter(None, caveats))))
 
 
-def _read(source: Source, column: str, facts: Facts) -> Product | PassedOver:
+def _read(source: Reader, column: str, facts: Facts) -> Product | PassedOver:
     if column in _BOOKKEEPING:
         return PassedOver("the sampler's bookkeeping")
     found = source.read(column, facts)
@@ -90,7 +90,7 @@ def _measure(term: Term) -> _Measure:
     return term.quantity, term.modeled_scale, term.feature_unit
 
 
-def _spreads(source: Source, facts: Facts) -> dict[_Measure, Term]:
+def _spreads(source: Reader, facts: Facts) -> dict[_Measure, Term]:
     """Terms that hold the SD and the range of each quantity for which a row of `spreads` gives them."""
     terms = {}
     for index, (column, sd, lower, upper) in enumerate(facts.spreads):

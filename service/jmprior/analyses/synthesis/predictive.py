@@ -31,7 +31,7 @@ _PRIOR_TAIL, _Q_TAIL = 0.01, 0.001
 _COARSE = 0.01
 
 
-class Source(NamedTuple):
+class ConvertedStudy(NamedTuple):
     """One study, in the coefficient's unit. `se` is before the discount."""
 
     name: str
@@ -87,7 +87,7 @@ class Synthesis(NamedTuple):
     specification: Specification
     coverage: float
     heterogeneity: Heterogeneity
-    studies: Sequence[Source]
+    studies: Sequence[ConvertedStudy]
     # For each study: its own interval (undiscounted), its posterior, and its mean share in the pooled mean.
     converted: list[Band]
     shrunk: list[Band]
@@ -104,7 +104,7 @@ class Synthesis(NamedTuple):
 
 def synthesize(
     model: Model,
-    studies: Sequence[Source],
+    studies: Sequence[ConvertedStudy],
     heterogeneity: Heterogeneity,
     mean_prior: tuple[float, float] | None,
     coverage: float,
@@ -201,7 +201,7 @@ def _vague_for(normals: Normals, digits: int | None) -> Prior:
 
 
 def _conflict(
-    estimates: Estimates, studies: Sequence[Source], prior: Mixture, median: float, median_sd: float
+    estimates: Estimates, studies: Sequence[ConvertedStudy], prior: Mixture, median: float, median_sd: float
 ) -> Iterator[Finding]:
     """The posterior median of τ is given twice: in the estimates' unit, and in the prior's."""
     if (df := estimates.y.size - 1) == 0:
@@ -224,7 +224,9 @@ def _conflict(
         )
 
 
-def _remarks(studies: Sequence[Source], heterogeneity: Heterogeneity, spreads: list[Spread]) -> Iterator[Finding]:
+def _remarks(
+    studies: Sequence[ConvertedStudy], heterogeneity: Heterogeneity, spreads: list[Spread]
+) -> Iterator[Finding]:
     if len(studies) < 3:
         typical = spreads[1]
         yield Finding(

@@ -6,7 +6,7 @@ from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
 from jmprior.render.figures.arms_views import log_rank_plot, survival_plot
 from jmprior.render.figures.band_views import time_knots
-from jmprior.render.figures.design_views import Planned, power_plot, success_plot
+from jmprior.render.figures.design_views import DesignToDraw, power_plot, success_plot
 from jmprior.render.figures.plots import FEWEST_JOINED, Plot
 from jmprior.render.figures.sizes import events_to_draw
 from jmprior.schemas import limits
@@ -23,8 +23,8 @@ def design_figure(request: DesignFigure) -> Plot:
     # A success figure finds the bias at its own effects, and has one schedule.
     needed = {"include_bias": False, "schedules": request.schedules if request.figure == "power" else []}
     found = request.model_copy(update=needed).analyze(specification, claim)
-    planned = Planned(specification, request, claim, found, contrast)
-    return power_plot(planned) if request.figure == "power" else success_plot(planned, request.include_bias)
+    shown = DesignToDraw(specification, request, claim, found, contrast)
+    return power_plot(shown) if request.figure == "power" else success_plot(shown, request.include_bias)
 
 
 def arms_figure(request: ArmsFigure) -> Plot:

@@ -24,7 +24,7 @@ from jmprior.operations.report import sections
 from jmprior.operations.report.design import planned_trial
 from jmprior.operations.report.eliciting import elicited_prior
 from jmprior.operations.report.pooling import pooled
-from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, THRESHOLDS, outcomes_of
+from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, THRESHOLDS, summaries_of
 from jmprior.operations.report.smoothness import achieved_smoothness
 from jmprior.operations.report.subject import Subject
 from jmprior.render.figures.band_views import curve_plot, trajectory_plot
@@ -158,9 +158,9 @@ def _overview(cases: list[Case]) -> Densities | Forest:
 
 def _contrasts(case: Case) -> list[Contrast]:
     """A user's label need not say what moves or when, so each of its rows is also put in words."""
-    model, table, outcomes = case.implied.specification.model, case.implied.contrasts, outcomes_of(case)
+    model, table, summaries = case.implied.specification.model, case.implied.contrasts, summaries_of(case)
     ratios = [
-        Ratio(table.title(place), row, table.differences[place].tolist(), outcomes[place])
+        Ratio(table.title(place), row, table.differences[place].tolist(), summaries[place])
         for place, row in enumerate(tables.hazard_ratio_rows(case.implied))
     ]
     size = len(model.hazards)

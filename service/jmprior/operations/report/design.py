@@ -1,7 +1,7 @@
 """A trial that is to show the sign of one coefficient, by a test and by a Bayesian rule."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from jmprior.core.wording import listed
 from jmprior.core.work import Budget, OverBudget
 from jmprior.operations.report.sensitivity import OPTIONAL_WORK
 from jmprior.operations.report.subject import Subject
-from jmprior.render.figures.design_views import Planned, power_plot, success_plot
+from jmprior.render.figures.design_views import DesignToDraw, power_plot, success_plot
 from jmprior.render.figures.plots import Chart
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.report import trial_text
@@ -59,7 +59,7 @@ def _contrast(settings: ReportDesign, stated: Implications) -> int | None:
     model, contrasts = stated.specification.model, stated.contrasts
     column = settings.column(model)
     if settings.contrast is not None:
-        with suppress(*() if settings.ratio_field else (Refusal,)):
+        with nullcontext() if settings.ratio_field else suppress(Refusal):
             cause = model.columns[column].term.cause or contrasts.cause(0)
             return contrasts.find(settings.contrast, cause, "contrast")
         return None
@@ -70,11 +70,11 @@ def _contrast(settings: ReportDesign, stated: Implications) -> int | None:
     return fitting[0] if fitting else 0  # If none fits, the claim says why.
 
 
-def _drawn(plot: Callable[[Planned], Chart], planned: Planned) -> Chart | str:
+def _drawn(plot: Callable[[DesignToDraw], Chart], shown: DesignToDraw) -> Chart | str:
     """A figure, or why there is none. Its tables stand without it. Its notes repeat the section's own."""
     try:
         with Budget(5 * OPTIONAL_WORK):
-            return plot(planned)._replace(notes=())
+            return plot(shown)._replace(notes=())
     except Refusal as refusal:
         return refusal.message
     except OverBudget:
@@ -87,12 +87,12 @@ def section(subject: Subject) -> Section | None:
     model, design = subject.prior.model, trial.design
     findings = [each for each in treatment_findings(model, trial.claim) if each.severity != "info"]
     findings += [each for each in (design.findings if design else ()) if each.code not in _OF_NULLS]
-    planned = Planned(subject.prior, trial.settings, trial.claim, design, trial.contrast or "") if design else None
+    shown = DesignToDraw(subject.prior, trial.settings, trial.claim, design, trial.contrast or "") if design else None
     own = {
         "trial": trial,
         "design_prior": trial.settings.built_design_prior(model),
-        "sizes": _drawn(power_plot, planned) if planned and (planned.found.events or trial.settings.power) else None,
-        "effects": _drawn(success_plot, planned) if planned and planned.found.by_effect.power.size else None,
+        "sizes": _drawn(power_plot, shown) if shown and (shown.found.events or trial.settings.power) else None,
+        "effects": _drawn(success_plot, shown) if shown and shown.found.by_effect.power.size else None,
     }
     sentences = [trial_text.design_sentence(model, trial)]
     return Section("design", "A trial that tests the association", own, sentences, findings)

@@ -40,7 +40,7 @@ _TABULATED = (
 )
 
 
-class Posteriors(NamedTuple):
+class PosteriorSection(NamedTuple):
     # The stated prior's comes first.
     outcomes: list[Outcome]
     notes: list[str]
@@ -64,7 +64,7 @@ def section(subject: Subject) -> Section | None:
     except (Refusal, OverBudget) as fault:
         if request.tipping or request.thresholds:
             raise
-        return Section(_NAME, _HEADING, Posteriors([], [_reason(fault)]))
+        return Section(_NAME, _HEADING, PosteriorSection([], [_reason(fault)]))
     outcomes = [first, *others]
     tipping = None
     if request.tipping:
@@ -78,7 +78,7 @@ def section(subject: Subject) -> Section | None:
         *(each for each in (tipping.findings if tipping else ()) if each.severity != "info"),
     ]
     chart = tipping_plot(tipping)._replace(notes=()) if tipping else None
-    found = Posteriors(outcomes, [*_notes(outcomes), *omitted], *_forest(outcomes), tipping, chart)
+    found = PosteriorSection(outcomes, [*_notes(outcomes), *omitted], *_forest(outcomes), tipping, chart)
     said = [*posterior_text.conclusions(outcomes, request.level)]
     return Section(_NAME, _HEADING, found, findings=findings, conclusions=said)
 

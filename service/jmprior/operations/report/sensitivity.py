@@ -16,7 +16,7 @@ from jmprior.operations.alternatives import Comparison
 from jmprior.operations.report.subject import Subject
 from jmprior.render.figures.plots import Forest
 from jmprior.render.figures.results import cautions, estimate_of, forest_plot
-from jmprior.render.report.content import Chance, Outcome, Section, Variant
+from jmprior.render.report.content import Chance, RatioSummary, Section, Variant
 from jmprior.schemas.report import ReportRequest
 
 # As many rows of a forest plot as fit on a page.
@@ -95,15 +95,16 @@ def standard_packages(request: ReportRequest) -> list[str]:
 
 def _variant(case: Case) -> Variant:
     codes = {finding.code for finding in case.implied.findings}
-    return Variant(case.name, case.implied.specification, case.unknown, outcomes_of(case), codes)
+    return Variant(case.name, case.implied.specification, case.unknown, summaries_of(case), codes)
 
 
-def outcomes_of(case: Case) -> list[Outcome]:
+def summaries_of(case: Case) -> list[RatioSummary]:
     sums = case.implied.sums
     below, above = case.implied.tails
     chances = np.column_stack([below[:, 0], above[:, 1:]]).tolist()
     (lowest, highest), logs = sums.supports()[:, :, None], np.log(THRESHOLDS)
     certain = ((logs <= lowest) | (logs >= highest) | case.implied.specification.source.sampled).tolist()
     return [
-        Outcome(estimate_of(case, place), *map(Chance, chances[place], certain[place])) for place in range(sums.size)
+        RatioSummary(estimate_of(case, place), *map(Chance, chances[place], certain[place]))
+        for place in range(sums.size)
     ]

@@ -26,7 +26,7 @@ from jmprior.schemas.design import DesignSettings
 _EFFECT_POINTS = 81
 
 
-class Planned(NamedTuple):
+class DesignToDraw(NamedTuple):
     """A design as it was asked for and as it was found. `contrast` names the one that the claim's ratios are for."""
 
     specification: Specification
@@ -55,10 +55,10 @@ class Planned(NamedTuple):
         return f" for {shortened(self.contrast)}" if self.contrast else ""
 
 
-def power_plot(planned: Planned) -> Chart:
+def power_plot(shown: DesignToDraw) -> Chart:
     """Each method has a line; or, with several schedules of visits, its own frames with a line for each."""
-    specification, settings, claim, found, _ = planned
-    schedules, methods = found.schedules or [found], planned.methods
+    specification, settings, claim, found, _ = shown
+    schedules, methods = found.schedules or [found], shown.methods
     if len(schedules) > limits.DRAWN_LINES:
         message = f"A figure holds up to {limits.DRAWN_LINES} schedules, the trial's own included. Split it."
         raise Refusal("limit_exceeded", message, "schedules")
@@ -72,7 +72,7 @@ def power_plot(planned: Planned) -> Chart:
         for each in work.each(schedules)
         for dense in [design(specification, claim, each.information, events.tolist(), goals, [], False)]
     ]
-    titles = {0: f"Power at {planned.effect}"} if claim.effect else {}
+    titles = {0: f"Power at {shown.effect}"} if claim.effect else {}
     titles[1] = f"Assurance, over the {'design ' * bool(settings.design_prior)}prior"
     frames: dict[str, tuple[list[Line], list[Guide], list[Spot]]] = {}
     notes = []
@@ -90,14 +90,14 @@ def power_plot(planned: Planned) -> Chart:
         if settings.power:
             said = ", ".join(counts).replace("∞", "no number")
             notes.append(f"Events needed by the {method_name.replace('Test', 'test')}: {said}.")
-    asked, about = _question(planned)
+    asked, about = _question(shown)
     drawn = [Frame(title, CHANCE, *parts) for title, parts in frames.items()]
-    return Chart(asked, scale, drawn, [" ".join(notes), " ".join([*_methods(planned), about])])
+    return Chart(asked, scale, drawn, [" ".join(notes), " ".join([*_methods(shown), about])])
 
 
-def success_plot(planned: Planned, with_bias: bool = False) -> Chart:
+def success_plot(shown: DesignToDraw, with_bias: bool = False) -> Chart:
     """A line for each number of events, under the trial's own visits."""
-    specification, settings, claim, found, _ = planned
+    specification, settings, claim, found, _ = shown
     if not found.events:
         raise Refusal("invalid_request", "A success figure needs events.", "events")
     events, first = np.unique(found.events, return_index=True)
@@ -111,7 +111,7 @@ def success_plot(planned: Planned, with_bias: bool = False) -> Chart:
     errors, critical = found.standard_errors[first], found.rule.critical_estimates[first]
     grid = by_effect(claim, errors, effects, settings.one_sided_level, critical, with_bias)
 
-    unit = claim.difference if planned.has_ratios else 1.0
+    unit = claim.difference if shown.has_ratios else 1.0
     x, points = unit * effects, marked(effects, own)
     guides = [Guide("No effect, and the stated one" if claim.effect else "No effect", "place", 0.0)]
     guides += [guides[0]._replace(at=unit * claim.effect)] if claim.effect else []
@@ -125,44 +125,42 @@ def success_plot(planned: Planned, with_bias: bool = False) -> Chart:
 
     frames = [
         Frame(f"{method}: chance of success", CHANCE, lines(chances), [*guides, *wanted_power(settings.power)])
-        for method, chances in zip(planned.methods, (grid.power, grid.bayes_power), strict=False)
+        for method, chances in zip(shown.methods, (grid.power, grid.bayes_power), strict=False)
     ]
     if with_bias:
-        bias, of = unit * grid.bias, "log hazard ratio" if planned.has_ratios else "coefficient"
+        bias, of = unit * grid.bias, "log hazard ratio" if shown.has_ratios else "coefficient"
         view = Scale("linear", spanning([0.0, *bias[np.isfinite(bias)]]))
         frames.append(Frame(f"Bias of the posterior median {of}", view, lines(bias), [*guides, Guide("", "level", 0)]))
-    if planned.has_ratios:
-        scale = Scale("log", spanning(x, 0.02), f"True hazard ratio (log scale){planned.for_contrast}")
+    if shown.has_ratios:
+        scale = Scale("log", spanning(x, 0.02), f"True hazard ratio (log scale){shown.for_contrast}")
     else:
         per = specification.model.coefficient_unit(claim.column)
         scale = Scale("linear", spanning(x, 0.02), "True coefficient" + f" ({unit_words(per)})" * bool(per))
-    asked, about = _question(planned)
-    notes = [*_methods(planned), about]
+    asked, about = _question(shown)
+    notes = [*_methods(shown), about]
     notes += [f"The {events.size} lines darken as the events rise."] * (events.size > limits.DRAWN_LINES)
     notes += ["The visits are the trial’s own; a power figure compares the schedules."] * bool(settings.schedules)
     return Chart(asked, scale, frames, [" ".join(notes)])
 
 
-def _question(planned: Planned) -> tuple[str, str]:
+def _question(shown: DesignToDraw) -> tuple[str, str]:
     """The question, and the sentences that tell it from the treatment's. A figure's reader calls no operation."""
-    asked, mark, rest = question(planned.specification.model, planned.claim).rpartition("?")
+    asked, mark, rest = question(shown.specification.model, shown.claim).rpartition("?")
     return asked + mark, rest.removesuffix(USE_ARMS).strip()
 
 
-def _methods(planned: Planned) -> Iterator[str]:
+def _methods(shown: DesignToDraw) -> Iterator[str]:
     """A rule gains power by a higher type I error, so the figure must not show one without the other."""
-    settings, errors = planned.settings, planned.found.rule.type_one_error
+    settings, errors = shown.settings, shown.found.rule.type_one_error
     yield f"The test is one-sided at {level_text(settings.one_sided_level)}, and does not use the prior."
     if settings.success_probability:
         yield f"The Bayesian rule succeeds at a posterior probability of {level_text(settings.success_probability)}."
-        if not errors.size and (count := planned.found.bayes_events_needed):
+        if not errors.size and (count := shown.found.bayes_events_needed):
             goals = Goals(settings.one_sided_level, None, settings.success_probability)
-            at_needed = design(
-                planned.specification, planned.claim, planned.found.information, [count], goals, [], False
-            )
+            at_needed = design(shown.specification, shown.claim, shown.found.information, [count], goals, [], False)
             errors = at_needed.rule.type_one_error
         if errors.size:
             span = " to ".join(dict.fromkeys(percent(each, False) for each in (errors.min(), errors.max())))
-            where = "asked for" if planned.found.events else "that it needs"
-            visits = ", with the trial’s own visits" * (len(planned.found.schedules) > 1)
+            where = "asked for" if shown.found.events else "that it needs"
+            visits = ", with the trial’s own visits" * (len(shown.found.schedules) > 1)
             yield f"Its type I error is {span} at the events {where}{visits}."

@@ -22,7 +22,7 @@ class Chance(NamedTuple):
     certain: bool
 
 
-class Outcome(NamedTuple):
+class RatioSummary(NamedTuple):
     """One contrast's hazard ratio under one specification."""
 
     estimate: Estimate
@@ -38,7 +38,7 @@ class Ratio(NamedTuple):
     row: HazardRatioRow
     # The difference that it makes to each column.
     differences: list[float]
-    outcome: Outcome
+    summary: RatioSummary
 
 
 class Contrast(NamedTuple):
@@ -49,13 +49,13 @@ class Contrast(NamedTuple):
 
 
 class Variant(NamedTuple):
-    """One specification, with its outcome for each contrast and cause, and its findings' codes."""
+    """One specification, with its summary for each contrast and cause, and its findings' codes."""
 
     name: str
     specification: Specification
     # The columns whose priors only the data could tell.
     unknown: Sequence[int]
-    outcomes: list[Outcome]
+    summaries: list[RatioSummary]
     codes: set[str]
 
 

@@ -13,7 +13,7 @@ def p_value(ratio: Ratio, equals: str = "") -> str:
     """The two-sided Wald test of a hazard ratio of 1: p = 2 Φ(−|estimate| / SE)."""
     if not (se := ratio.row["log_sd"]):
         return "none"
-    return p_text(math.erfc(abs(ratio.outcome.estimate.median) / se / math.sqrt(2)), equals)
+    return p_text(math.erfc(abs(ratio.summary.estimate.median) / se / math.sqrt(2)), equals)
 
 
 def p_text(p: float, equals: str = "") -> str:

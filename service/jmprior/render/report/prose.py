@@ -252,8 +252,8 @@ def _implications(content: Content | Results) -> Iterator[str]:
 
 def _numbers(ratio: Ratio) -> tuple[bool, str, str, str]:
     """Whether it is fixed, its median and interval, and the probability that it exceeds 1 or else its p-value."""
-    above = fit_text.p_value(ratio, "= ") if ratio.row["source"] == "estimate" else percent(*ratio.outcome.above_one)
-    estimate = ratio.outcome.estimate
+    above = fit_text.p_value(ratio, "= ") if ratio.row["source"] == "estimate" else percent(*ratio.summary.above_one)
+    estimate = ratio.summary.estimate
     return ratio.row["log_sd"] == 0, estimate_texts(estimate)[1], interval_text(estimate), above
 
 
