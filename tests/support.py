@@ -47,6 +47,11 @@ def fixed(value):
     return {"family": "fixed", "value": value}
 
 
+def mixture(*parts, **more):
+    """Each part is a weight and a prior."""
+    return {"family": "mixture", "components": [{**prior, "weight": weight} for weight, prior in parts], **more}
+
+
 def term(prior=None, *steps, **fields):
     """A term on marker m in mg/dL. A step may be given by its kind alone."""
     transform = [{"kind": step} if isinstance(step, str) else step for step in steps]

@@ -4,7 +4,7 @@ import mpmath as mp
 import pytest
 from scipy import stats
 
-from tests.support import answer, codes, fixed, normal, refusal, standardize, term
+from tests.support import answer, codes, fixed, mixture, normal, refusal, standardize, term
 
 EXACT = {"marker_known_exactly": True}
 SLOPE = {"feature": "slope", "time_unit": "year"}
@@ -23,10 +23,6 @@ def test_a_normal_priors_worth_is_four_over_its_variance_only_for_two_balanced_a
         "design", terms=[term(normal(0, 0.18), standardize(100, 12), reference_sd=12)], r_squared=0.25, **EXACT
     )
     assert result["prior_events"]["elir"] == pytest.approx(1 / 0.18**2 / 0.75)
-
-
-def mixture(*parts):
-    return {"family": "mixture", "components": [{**prior, "weight": weight} for weight, prior in parts]}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import optimize, signal, special, stats
 
-from tests.support import answer, codes, fixed, normal, refusal, term
+from tests.support import answer, codes, fixed, mixture, normal, refusal, term
 
 T = {"family": "student_t", "df": 3, "location": 0, "scale": 0.2}
 AGE = {"marker": "age", "feature": "covariate", "unit": "year"}
@@ -15,10 +15,6 @@ BY_ONE = [{"marker": "m", "by": 1}]
 BOTH = [{"label": "both", "marker": "m", "by": 1}, {"label": "both", "marker": "n", "by": -2}]
 ESTIMATES, COVARIANCE = np.array([0.5, -0.2]), np.array([[0.04, -0.018], [-0.018, 0.0225]])
 CORRELATED = {"estimate": ESTIMATES.tolist(), "covariance": COVARIANCE.tolist()}
-
-
-def mixture(*pairs, **more):
-    return {"family": "mixture", "components": [prior | {"weight": weight} for weight, prior in pairs], **more}
 
 
 def robust(weight=0.2):
