@@ -68,6 +68,8 @@ STARTS = [
     ),
     ("export", {**_SEVERAL, "target": "jags"}),
 ]
+# How many times an operation's request is damaged, where its answers are slow.
+DAMAGED = {"figures": 25, "report": 25, "arms": 60}
 
 
 def number(dice):
@@ -169,7 +171,7 @@ def fault(operation, body):
 @pytest.mark.parametrize(("operation", "start"), STARTS)
 def test_damaged_requests(operation, start):
     dice, statuses = random.Random(operation), set()
-    for _ in range(25 if operation in ("figures", "report") else 120):
+    for _ in range(DAMAGED.get(operation, 120)):
         body = damaged(start, dice)
         wrong, status = fault(operation, body)
         assert wrong is None, json.dumps(body)

@@ -9,8 +9,8 @@ import math
 import pytest
 from scipy import stats
 
-from tests.render.export_cases import mixture, prior, run_r
-from tests.support import ROOT, answer, normal, standardize, term
+from tests.render.export_cases import prior, run_r
+from tests.support import ROOT, answer, mixture, normal, standardize, term
 
 PBC = """
     long_data <- with(survival::pbcseq, data.frame(id = factor(id), year = day / 365.24, bili = bili))

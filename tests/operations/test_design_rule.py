@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, special, stats
 
-from tests.operations.test_design import EXACT, PILOT, SLOPE, design, mixture
-from tests.support import answer, codes, fixed, normal, refusal, term
+from tests.operations.test_design import EXACT, PILOT, SLOPE, design
+from tests.support import answer, codes, fixed, mixture, normal, refusal, term
 
 Z = stats.norm.isf(0.025)
 ROBUST = mixture((0.8, normal(0.25, 0.1)), (0.2, normal(0, 1)))

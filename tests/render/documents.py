@@ -1,7 +1,9 @@
 """Reading a figure or a report as its reader does."""
 
 import base64
+import json
 import re
+from functools import cache
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -47,6 +49,16 @@ def document(operation, **body):
     reply = reply_to(operation, body)
     assert reply.status == 200, (reply.body, reply.fault)
     return reply.body
+
+
+@cache
+def _html_report(request):
+    return document("report", **json.loads(request))
+
+
+def html_report(body):
+    """Written once for all the tests that read it."""
+    return _html_report(json.dumps(body, sort_keys=True))
 
 
 class Drawing:

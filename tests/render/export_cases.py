@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 from scipy import special, stats
 
-from tests.support import fixed, normal, standardize, term
+from tests.support import fixed, mixture, normal, standardize, term
 
 
 def run_r(script, folder):
@@ -26,10 +26,6 @@ def parameters(exported):
 
 def prior(family, **parameters):
     return {"family": family, **parameters}
-
-
-def mixture(*parts, **more):
-    return prior("mixture", components=[{**part, "weight": weight} for weight, part in parts], **more)
 
 
 def cut(cdf, lower=-math.inf, upper=math.inf):

@@ -19,8 +19,8 @@ from jmprior.schemas.bases import TIME_KINDS
 from jmprior.schemas.export import TARGET_NAMES
 from jmprior.schemas.transforms import KINDS
 from tests.render import export_cases as cases
-from tests.render.export_cases import GAMMA, T3, mixture, prior
-from tests.support import answer, codes, fixed, normal, refusal, reply_to, standardize, term
+from tests.render.export_cases import GAMMA, T3, prior
+from tests.support import answer, codes, fixed, mixture, normal, refusal, reply_to, standardize, term
 
 PACKAGES = ["jmbayes2", "rstanarm", "inlajoint", "jmpost"]
 SLOPE = {"feature": "slope", "time_unit": "year"}

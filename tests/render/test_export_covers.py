@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.render.export_cases import AWKWARD_NAMES, basis, mixture, prior, run_r
-from tests.support import answer, codes, fixed, normal, refusal, standardize, term
+from tests.render.export_cases import AWKWARD_NAMES, basis, prior, run_r
+from tests.support import answer, codes, fixed, mixture, normal, refusal, standardize, term
 from validation.fitter_code import priors_in
 
 PACKAGES = ["jmbayes2", "rstanarm", "inlajoint", "jmpost"]

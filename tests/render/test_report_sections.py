@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from functools import cache
 from io import BytesIO
 
 import docx
@@ -13,7 +12,7 @@ from scipy import stats
 from jmprior.client import InProcess
 from jmprior.operations.report import posterior
 from tests.render import report_bodies as bodies
-from tests.render.documents import Report, document
+from tests.render.documents import Report, document, html_report
 from tests.render.report_bodies import ARMS, DRAWN, ESTIMATED, EXPERTS, MARKER, PILOTED, POOLED, RISE, STATED, VISITED
 from tests.support import answer, normal, refusal
 from validation import report_tables
@@ -30,13 +29,8 @@ TWO_TERMS = {
 MARKUP = "<i>{{7*7}}</i>"
 
 
-@cache
-def _written(body):
-    return document("report", **json.loads(body))
-
-
 def written(body, **more):
-    return _written(json.dumps(BARE | body | more))
+    return html_report(BARE | body | more)
 
 
 def report(body, **more):

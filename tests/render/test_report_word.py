@@ -14,7 +14,7 @@ from PIL import Image
 from jmprior import __version__
 from jmprior.client import Client, InProcess
 from jmprior.render.report.word import word_file
-from tests.render.documents import BILIRUBIN, COMPETING, GLUCOSE, Drawing, document
+from tests.render.documents import BILIRUBIN, COMPETING, GLUCOSE, Drawing, document, html_report
 from tests.render.report_bodies import EVERYTHING, EXPERTS
 from tests.support import normal, refusal, term
 
@@ -46,7 +46,7 @@ def test_it_has_every_word_of_the_html_in_order(body):
     def letters(texts):
         return re.sub(r"\s", "", "".join(texts)).partition("Reproducingthisreport")[0]
 
-    page = html.fromstring(document("report", **body))
+    page = html.fromstring(html_report(body))
     assert letters(opened(word(**body)).element.xpath("//w:t/text()")) == letters(page.body.itertext())
 
 

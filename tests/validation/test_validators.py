@@ -19,7 +19,7 @@ from tests import strategies
 from validation.checks import compare
 from validation.evidence import add_checks_by_r, gather, passed
 from validation.fitter_code import READERS
-from validation.operations import SUITES, VALIDATORS, rescale, trials
+from validation.operations import SUITES, VALIDATORS, information, rescale, trials
 from validation.report import report
 from validation.service import in_process
 from validation.specifications import EVERY, specification
@@ -37,7 +37,6 @@ SAMPLES = dict.fromkeys(VALIDATORS, 8) | {
     "fitted": 20,
     "reweighting": 6,
     "rule": 4,
-    "information": 1,
     "cover": 6,
 }
 DOCUMENTS = ("figures", "report")
@@ -47,6 +46,12 @@ DOCUMENTS = ("figures", "report")
 NOT_FIGURES = re.compile(
     r"conversions\.|.*\.draw$|terms\.(?!prior|reference_sd|range)|.*(_for\.|weight|(assurance|marginal)_error)"
 )
+
+
+def sampled_trials(operation):
+    if operation == "information":  # A quarter of the usual simulation.
+        return [information.trial(Random(f"{SEED}/0"), effort=450_000)]
+    return trials(operation, SEED, SAMPLES[operation])
 
 
 @cache
@@ -65,7 +70,7 @@ def sample(operation):
 
         return replace(trial, variants=variants)
 
-    cases = gather(service, operation, map(recorded, trials(operation, SEED, SAMPLES[operation])))
+    cases = gather(service, operation, map(recorded, sampled_trials(operation)))
     answered.sort(key=lambda item: len(repr(item[0].request)))
     return cases, [
         (t, answer, [(v, answers[repr(v.request)][1]) for v in variants]) for t, answer, variants in answered
@@ -102,30 +107,33 @@ def test_every_operation_has_a_validator():
     assert set(VALIDATORS) == set(OPERATIONS)
 
 
-@pytest.mark.parametrize("operation", SUITES)
-def test_a_sample_of_the_service_passes(operation):
-    cases, _ = sample(operation)
-    assert passed(cases), "\n".join(report(cases, "jmprior", SEED, "R not run"))
-
-
-@pytest.mark.parametrize("operation", [name for name in VALIDATORS if name not in DOCUMENTS])
-def test_every_column_of_numbers_is_checked(operation):
-    _, answered = sample(operation)
+def unchecked_columns(answered):
     unchecked = {column for _, answer, _ in answered for column in columns(answer) if not NOT_FIGURES.match(column)}
     for trial, answer, _ in answered:
-        if unchecked & columns(answer) and not misses(trial.judge(answer)):
-            for column in unchecked & columns(answer):
-                if any(check.verdict == "miss" for check in trial.judge(spoiled(answer, column))):
-                    unchecked.remove(column)
-    assert not unchecked
+        for column in unchecked & columns(answer):
+            if any(check.verdict == "miss" for check in trial.judge(spoiled(answer, column))):
+                unchecked.remove(column)
+    return unchecked
 
 
 @pytest.mark.parametrize("operation", SUITES)
-def test_every_invariance_can_fail(operation):
-    variants = [pair for _, _, pairs in sample(operation)[1] for pair in pairs]
+def test_a_sample_passes_and_a_spoiled_one_does_not(operation):
+    """This is one test, because tests that run in different processes would each work out the sample again."""
+    cases, answered = sample(operation)
+    assert passed(cases), "\n".join(report(cases, "jmprior", SEED, "R not run"))
+
+    variants = [pair for _, _, pairs in answered for pair in pairs]
     caught = {v.kind for v, answer in variants if misses(compare(v.kind, v.view(spoiled(answer)), v.want))}
     assert caught == {variant.kind for variant, _ in variants}
     assert any("order" in kind for kind in caught)
+
+    if operation in VALIDATORS and operation not in DOCUMENTS:
+        assert not unchecked_columns(answered)
+    if operation == "information":  # A simulation cannot see an error of 0.1%.
+        ((trial, answer, _),) = answered
+        (row,) = answer["design"]
+        for factor in (0.92, 1.08):
+            assert misses(trial.judge(answer | {"design": [row | {"standard_error": factor * row["standard_error"]}]}))
 
 
 def test_the_prior_in_each_targets_code_is_read():

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cache
 from random import Random
 from typing import NamedTuple
 
@@ -9,8 +10,8 @@ import numpy as np
 from scipy import special
 
 from validation.checks import Check, Near, compare
-from validation.oracle.joint_model import Analyst, Truth
-from validation.oracle.precision import Json
+from validation.oracle.joint_model import Analyst, Precision, Truth
+from validation.oracle.precision import Array, Json
 from validation.random_priors import log_uniform, rounded
 from validation.trial import Trial, Variant
 
@@ -65,8 +66,8 @@ LINKS: dict[str, Callable[[float], Link]] = {
 }
 
 
-def trial(rng: Random, name: str | None = None) -> Trial:
-    name = name or rng.choice(list(LINKS))
+def trial(rng: Random, effort: int = _EFFORT) -> Trial:
+    name = rng.choice(list(LINKS))
     link = LINKS[name](rng.choice([-1, 1]) * rng.choice([0.3, 0.7, 1.25, 1.5]))
     terms, truth = [term for term, _ in link.terms], [own for _, own in link.terms]
     markers = dict.fromkeys(term["marker"] for term in terms)
@@ -92,9 +93,10 @@ def trial(rng: Random, name: str | None = None) -> Trial:
     if causes is not None:
         shares = np.bincount(causes[causes >= 0]) / (causes >= 0).sum()
         asked["cause_shares"] = [{"cause": c, "share": s} for c, s in zip(model.causes, shares.tolist(), strict=True)]
+    simulated = cache(lambda size: _simulated(Analyst(model, column, order), size, effort // order**dimensions))
     return Trial(
         asked,
-        judge=lambda answer: _judge(name, answer, Analyst(model, column, order), _EFFORT // order**dimensions),
+        judge=lambda answer: _judge(name, answer, simulated),
         variants=lambda answer: _variants(asked, answer),
         operation="design",
     )
@@ -142,14 +144,17 @@ def _asked(request: Json, truth: list[list[float]]) -> Json:
     return request | priors | {"term": claimed, "effect_coefficient": truth[-1][-1], "events": [_EVENTS]}
 
 
-def _judge(name: str, answer: Json, analyst: Analyst, subjects: int) -> Iterator[Check]:
+def _simulated(analyst: Analyst, size: int, subjects: int) -> tuple[Array, Precision]:
+    """The estimates and standard errors of trials of this size, with about so many subjects in all."""
+    fits = [analyst.fit(size) for _ in range(min(max(subjects // size, 30), 120))]
+    return np.array(fits).T, analyst.precision()
+
+
+def _judge(name: str, answer: Json, simulated: Callable[[int], tuple[Array, Precision]]) -> Iterator[Check]:
     """Each figure may miss by three of the simulation's own standard errors, and beyond that by what is `allowed`."""
     (row,), effect = answer["design"], answer["effect_coefficient"]
-    size = int(row["subjects"])
-    count = min(max(subjects // size, 30), 120)
-    estimates, errors = np.array([analyst.fit(size) for _ in range(count)]).T
-    found = analyst.precision()
-    se = found.one_event / _EVENTS**0.5
+    (estimates, errors), found = simulated(int(row["subjects"]))
+    se, count = found.one_event / _EVENTS**0.5, estimates.size
     power = np.mean(math.copysign(1, effect) * estimates > special.ndtri(0.975) * errors)
     needed = _EVENTS / found.events_per_subject
     # The SD by the quartiles, which the odd fit that goes astray does not move. Its standard error is 1.17 SD / √count.
