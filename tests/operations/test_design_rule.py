@@ -329,3 +329,20 @@ def test_an_answer_says_which_question_it_is_about(others, more, severities):
 )
 def test_refusals(more, path):
     assert refusal("design", terms=[treated(normal())], **{"events": [100]} | more)["path"] == path
+
+
+FAR_ABOVE, FAR_BELOW = ({"family": "uniform", "lower": start, "upper": start + 1e5} for start in (1e5, -2e5))
+
+
+@pytest.mark.parametrize(
+    ("fields", "path"),
+    [
+        ({"success_probability": 0.975}, "success_probability"),
+        ({"success_probability": 0.975, "power": 0.8, "effect_coefficient": 1}, "success_probability"),
+        ({"true_coefficients": [0]}, "include_bias"),
+    ],
+)
+def test_a_prior_far_from_every_likely_estimate_is_refused_at_a_field_of_the_design(fields, path):
+    terms = [term(mixture((0.5, FAR_ABOVE), (0.5, FAR_BELOW)))]
+    error = refusal("design", terms=terms, pilot={"se": 1, "events": 100}, events=[100], **fields)
+    assert (error["code"], error["path"]) == ("accuracy_not_reached", path)

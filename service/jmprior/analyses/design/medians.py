@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import special
 
-from jmprior.analyses.design.rule import POSTERIORS_AT_ONCE
+from jmprior.analyses.design.rule import POSTERIORS_AT_ONCE, posteriors_at
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index
 from jmprior.core.distributions.mixture import Mixture
-from jmprior.core.distributions.posterior import Posteriors
 from jmprior.core.distributions.symmetric import NORMAL
+from jmprior.core.errors import Refusal
 
 _NEWTON_STEPS = 10
 
@@ -21,10 +21,18 @@ def posterior_medians(prior: Mixture, z: Array, errors: Array) -> Array:
         medians = _of_normals(prior, z[some], errors[some]) if normal else np.full(some.size, np.nan)
         if (open_ := np.isnan(medians)).any():
             own = errors[some[open_]]
-            medians[open_] = Posteriors(prior, z[some[open_]] * own, own).median / own
+            medians[open_] = posteriors_at(prior, z[some[open_]] * own, own, _out_of_reach).median / own
         return medians
 
     return work.in_batches(compute, z.size, POSTERIORS_AT_ONCE / len(prior.components))
+
+
+def _out_of_reach() -> Refusal:
+    message = (
+        "The bias cannot be found to six digits: a true effect is thousands of standard errors from where the prior "
+        "has its mass. Check that the two are in the same unit, or set include_bias to false."
+    )
+    return Refusal("accuracy_not_reached", message, "include_bias")
 
 
 def _of_normals(prior: Mixture, z: Array, errors: Array) -> Array:

@@ -5,7 +5,7 @@ succeeds beyond one critical estimate c, and its chance of success at a true coe
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -81,11 +81,19 @@ def operate(claim: Claim, errors: Array, threshold: float, significance: float) 
     )
 
 
+def posteriors_at(prior: Mixture, estimates: Array, errors: Array, refused: Callable[[], Refusal]) -> Posteriors:
+    """A posterior's own refusal speaks of the request's estimate. A design has none, so `refused` takes its place."""
+    try:
+        return Posteriors(prior, estimates, errors)
+    except Refusal as refusal:
+        raise (refused() if refusal.code == "accuracy_not_reached" else refusal) from None
+
+
 def log_odds(prior: Mixture, estimates: Array, errors: Array) -> Array:
     """The log of the posterior odds that the coefficient is positive."""
 
     def compute(some: Index) -> Array:
-        against, in_favor = Posteriors(prior, estimates[some], errors[some]).tails(0.0)
+        against, in_favor = posteriors_at(prior, estimates[some], errors[some], _out_of_reach).tails(0.0)
         return np.clip(np.log(in_favor) - np.log(against), -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)  # type: ignore[no-any-return]
 
     return work.in_batches(compute, estimates.size, POSTERIORS_AT_ONCE / len(prior.components))
@@ -112,11 +120,7 @@ def _critical_estimates(prior: Mixture, errors: Array, threshold: float) -> Arra
 
 def _misses(prior: Mixture, z: Array, errors: Array, goal: float) -> Array:
     work.spend(work.Cost.SEARCH_STEP)
-    try:
-        return log_odds(prior, z * errors, errors) - goal
-    except Refusal as refusal:
-        # The posterior's own message is about an estimate, which this request does not have.
-        raise (_out_of_reach() if refusal.code == "accuracy_not_reached" else refusal) from None
+    return log_odds(prior, z * errors, errors) - goal
 
 
 def _out_of_reach() -> Refusal:
