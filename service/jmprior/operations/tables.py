@@ -14,6 +14,7 @@ from jmprior.core.contrasts.moves import Converted
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.findings import Finding, in_order
 from jmprior.core.summaries import Summaries
+from jmprior.core.terms.model import Model
 from jmprior.operations.columns import Column, Table
 from jmprior.schemas import answers
 
@@ -112,6 +113,13 @@ def coefficient_rows(specification: Specification) -> list[answers.CoefficientRo
     return rows
 
 
+def conversion_rows(model: Model, conversions: Iterable[Converted]) -> list[answers.ConversionRow]:
+    return [
+        {"term": model.names[term], "source": source, "target": target, "factor": factor, "offset": offset}
+        for term, source, target, factor, offset in conversions
+    ]
+
+
 def finding_rows(findings: Iterable[Finding]) -> list[answers.Finding]:
     return [
         {"code": code, "severity": severity, "path": path, "message": message}
@@ -125,16 +133,7 @@ def explained(
     """The tables with which most answers end."""
     return {
         "coefficients": coefficient_rows(specification),
-        "conversions": [
-            {
-                "term": specification.model.names[term],
-                "source": source,
-                "target": target,
-                "factor": factor,
-                "offset": offset,
-            }
-            for term, source, target, factor, offset in conversions
-        ],
+        "conversions": conversion_rows(specification.model, conversions),
         "findings": finding_rows(findings),
         "interpretation": answers.interpretations(answers.of_joint_model(specification))[specification.source.name],
     }

@@ -84,10 +84,14 @@ def refuse_beside_lone_fit(request: FittedRequest, fields: Sequence[str]) -> Non
             raise Refusal("invalid_request", message, field)
 
 
+def require_few_points(count: int, path: str) -> None:
+    if count > limits.DRAWN_POINTS:
+        message = f"A figure holds up to {limits.DRAWN_POINTS:,} points; this has {count:,}."
+        raise Refusal("limit_exceeded", message, path)
+
+
 def drawn(field: str, settings: CurveSettings | TrajectorySettings) -> AbstractContextManager[None]:
     """As `nested`, for settings that must also be few enough points to draw."""
-    for name, count in (("at", len(settings.at or ())), ("points", settings.points or 0)):
-        if count > limits.DRAWN_POINTS:
-            message = f"A figure holds up to {limits.DRAWN_POINTS:,} points; this has {count:,}."
-            raise Refusal("limit_exceeded", message, f"{field}.{name}")
+    require_few_points(len(settings.at or ()), f"{field}.at")
+    require_few_points(settings.points or 0, f"{field}.points")
     return nested(field, settings)

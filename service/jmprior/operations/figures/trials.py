@@ -3,21 +3,19 @@
 import numpy as np
 
 from jmprior.core.coefficients.specification import Specification
-from jmprior.core.errors import Refusal
 from jmprior.render.figures.arms_views import log_rank_plot, survival_plot
 from jmprior.render.figures.band_views import time_knots
 from jmprior.render.figures.design_views import DesignToDraw, power_plot, success_plot
 from jmprior.render.figures.plots import FEWEST_JOINED, Plot
-from jmprior.render.figures.sizes import events_to_draw
-from jmprior.schemas import limits
 from jmprior.schemas.answer_figures import ArmsFigure, DesignFigure
+from jmprior.schemas.figures import require_few_points
 
 _TIMES = 40
 
 
 def design_figure(request: DesignFigure) -> Plot:
     for field in ("events", "true_coefficients", "true_hazard_ratios"):
-        _require_few(request, field)
+        require_few_points(len(getattr(request, field) or ()), field)
     specification = request.build()
     claim, contrast = request.own_claim(specification)
     # A success figure finds the bias at its own effects, and has one schedule.
@@ -33,11 +31,9 @@ def arms_figure(request: ArmsFigure) -> Plot:
 
 
 def _log_rank_figure(request: ArmsFigure, specification: Specification) -> Plot:
-    _require_few(request, "events")
+    require_few_points(len(request.events), "events")
     found = request.analyze(specification, [request.drawn_level])
-    events = np.setdiff1d(events_to_draw(request.events, [found.design.events_needed]), request.events)
-    settings = request.model_copy(update={"at": None, "points": 2, "events": events.tolist(), "power": None})
-    return log_rank_plot(found, settings.analyze(specification, [request.drawn_level]).design)
+    return log_rank_plot(request, specification, found, request.drawn_level)
 
 
 def _survival_figure(request: ArmsFigure, specification: Specification) -> Plot:
@@ -58,9 +54,3 @@ def _survival_figure(request: ArmsFigure, specification: Specification) -> Plot:
         found = settings.analyze(specification, levels)
     plot = survival_plot(found, asked if few else ())
     return plot._replace(notes=[*plot.notes, *request.other_levels])
-
-
-def _require_few(request: DesignFigure | ArmsFigure, field: str) -> None:
-    if (count := len(getattr(request, field) or ())) > limits.DRAWN_POINTS:
-        message = f"A figure holds up to {limits.DRAWN_POINTS:,} points; this has {count:,}."
-        raise Refusal("limit_exceeded", message, field)

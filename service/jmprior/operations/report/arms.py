@@ -9,7 +9,6 @@ from jmprior.operations.report.design import require_few_sizes
 from jmprior.operations.report.subject import Subject
 from jmprior.render.figures.arms_views import log_rank_plot, survival_plot
 from jmprior.render.figures.plots import Estimate
-from jmprior.render.figures.sizes import events_to_draw
 from jmprior.render.report import trial_text
 from jmprior.render.report.content import Section
 from jmprior.schemas import limits
@@ -24,19 +23,17 @@ def section(subject: Subject) -> Section | None:
         return None
     with nested("arms", settings):
         require_few_sizes(settings.events, "arms")
-        found = settings.analyze(subject.prior, levels := [subject.request.level])
+        found = settings.analyze(subject.prior, [subject.request.level])
         sizes = None
         if settings.events or settings.power:
-            events = np.setdiff1d(events_to_draw(settings.events, [found.design.events_needed]), settings.events)
-            dense = settings.model_copy(update={"at": None, "points": 2, "events": events.tolist(), "power": None})
-            sizes = log_rank_plot(found, dense.analyze(subject.prior, levels).design)._replace(notes=())
+            sizes = log_rank_plot(settings, subject.prior, found, subject.request.level)._replace(notes=())
     count = min(found.at.size, limits.REPORT_DESIGN_ROWS if settings.at else _USUAL_TIMES)
     places = np.linspace(0, found.at.size - 1, count).round().astype(int).tolist()
     own = {
         "settings": settings,
         "found": found,
         "conditional": {at: Estimate(*found.summaries.columns[LOG_LOWER:LOG_MEAN, at, 0].tolist()) for at in places},
-        "conversions": tables.explained(subject.prior, found.conversions, [])["conversions"],
+        "conversions": tables.conversion_rows(subject.prior.model, found.conversions),
         "approximation": APPROXIMATION,
         "over_time": survival_plot(found)._replace(notes=()),
         "sizes": sizes,

@@ -47,7 +47,7 @@ def section(subject: Subject) -> Section | None:
     conversions = dict.fromkeys(each for study in studies for each in study.conversions)
     own = {
         "studies": studies,
-        "conversions": tables.explained(subject.prior, conversions, [])["conversions"],
+        "conversions": tables.conversion_rows(model, conversions),
         "pooled": pooling and pooling.found,
         "mean_prior": mean,
         "statements": _statements(subject),
