@@ -101,7 +101,7 @@ def test_the_batch_itself_can_be_refused():
 
 def replace_design(monkeypatch, run):
     run.__annotations__ = OPERATIONS["design"].run.__annotations__
-    monkeypatch.setitem(OPERATIONS, "design", OPERATIONS["design"]._replace(run=run))
+    monkeypatch.setattr(OPERATIONS["design"], "run", run)
     return {"operation": "design", "body": EXAMPLES["design"]}
 
 
@@ -128,24 +128,31 @@ def test_requests_share_one_limit_on_size(monkeypatch):
     assert statuses(answers(large, large, GOOD)) == [200, 422, 200]
 
 
+def replace_clock(monkeypatch, now):
+    for module in ("operations.batch", "core.work"):
+        monkeypatch.setattr(f"jmprior.{module}.monotonic", now)
+
+
 def test_a_batch_that_runs_out_of_time_keeps_the_answers_that_it_has(monkeypatch):
     clock = [0]
-    monkeypatch.setattr("jmprior.operations.batch.monotonic", lambda: clock[-1])
+    replace_clock(monkeypatch, lambda: clock[-1])
     slow = replace_design(monkeypatch, lambda request: clock.append(clock[-1] + 28) or {})
     rows = answers(*[slow] * 4, seconds=60)
     assert (statuses(rows), "limit on time" in rows[2]["body"]["detail"]) == ([200, 200, 422, 422], True)
 
 
-def test_a_request_that_would_run_past_the_time_limit_is_stopped_and_fails_alone(monkeypatch):
+@pytest.mark.parametrize("inner_units", [10, 10_000])
+def test_a_request_that_would_run_past_the_time_limit_is_stopped_and_fails_alone(monkeypatch, inner_units):
     clock = [0.0]
-    monkeypatch.setattr("jmprior.operations.batch.monotonic", lambda: clock[0])
+    replace_clock(monkeypatch, lambda: clock[0])
 
     def endless(request):
         while True:
-            clock[0] += 0.1
             # As the report does with a part that nobody asked for.
-            with suppress(OverBudget), Budget(10):
-                spend(1)
+            with suppress(OverBudget), Budget(inner_units):
+                while True:
+                    clock[0] += 0.1
+                    spend(1)
 
     slow = replace_design(monkeypatch, endless)
     rows = answers(GOOD, slow, GOOD, slow, GOOD, seconds=60)

@@ -31,7 +31,7 @@ def run(request):
     while True:
         pass
 run.__annotations__ = registry.OPERATIONS["rescale"].run.__annotations__
-registry.OPERATIONS["rescale"] = registry.Operation("rescale", run)
+registry.OPERATIONS["rescale"].run = run
 from jmprior.cli import main
 main()
 """
@@ -111,7 +111,10 @@ from jmprior.operations.examples import EXAMPLES
 from jmprior.operations.registry import OPERATIONS, execute
 create_app()
 bodies = {name: json.dumps(body).encode() for name, body in EXAMPLES.items() if not OPERATIONS[name].media_types}
-print([name for name, body in bodies.items() if compute_within(60, lambda: execute(name, body, 150_000)) is None])
+def on_loop(name):
+    OPERATIONS[name].load()
+    return compute_within(60, lambda: execute(name, bodies[name], 150_000))
+print([name for name in bodies if on_loop(name) is None])
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
 

@@ -16,6 +16,7 @@ from jmprior.core.summaries import Summaries, summarize, threshold_probabilities
 
 # About how many evaluations of a cdf an interval and its median take, where a threshold takes one.
 _EVALUATIONS_PER_INTERVAL = 12
+_NO_TAILS = (np.zeros(0), np.zeros(0))
 
 
 class Implications(NamedTuple):
@@ -36,17 +37,19 @@ def implications(
     widths: PlausibleWidths | None = None,
     thresholds: Sequence[float] = (),
 ) -> Implications:
-    sums = specification.coefficients.project(contrasts.differences)
+    coefficients = specification.coefficients
+    sums = coefficients.project(contrasts.differences)
     computed = coverages if JUDGED_COVERAGE in coverages else [*coverages, JUDGED_COVERAGE]
-    tails = (np.zeros(0), np.zeros(0))
+    tails = _NO_TAILS
     # Intervals and thresholds are budgeted as one loop, so that too much work is refused before either is done.
-    sizes = [_EVALUATIONS_PER_INTERVAL * len(computed), len(thresholds)]
-    for part in work.each(range(1 + bool(thresholds)), sizes):
+    for part in work.each([0, 1], [_EVALUATIONS_PER_INTERVAL * len(computed), len(thresholds)]) if thresholds else [0]:
         if part == 0:
-            whole = summarize(sums, computed, specification.source)
+            whole = summarize(sums, computed, coefficients.source)
         else:
             tails = threshold_probabilities(sums, thresholds)
-    summaries = Summaries(coverages, whole.columns[:, :, : len(coverages)], whole.numerical, whole.source)
+    summaries = whole
+    if computed is not coverages:
+        summaries = whole._replace(coverages=coverages, columns=whole.columns[:, :, :-1])
     findings = [
         *(() if specification.fit else plausibility(contrasts, whole, widths or PlausibleWidths())),
         *null_figures(

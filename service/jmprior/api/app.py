@@ -19,7 +19,6 @@ from jmprior.api.keys import Keys
 from jmprior.api.routes import OperationRoute
 from jmprior.api.served_spec import FOR_THE_PAGE, ServedSpec
 from jmprior.api.settings import Settings
-from jmprior.operations.catalog import catalog
 from jmprior.operations.registry import BATCH, OPERATIONS
 from jmprior.operations.replies import Reply
 from jmprior.schemas.answers import INTERPRETATIONS
@@ -54,6 +53,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         exception_handlers={HTTPException: _http_error},
     )
 
+    # It holds the core that all operations share, so none of the others then takes long to load.
+    OPERATIONS["hazard-ratios"].load()
     dispatcher, keys = Dispatcher(settings), Keys(settings.keys)
     # Routes are tried in order, so these go before FastAPI's own for the docs and the spec.
     app.routes[:0] = [
@@ -64,6 +65,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     @app.get("/v1/catalog", operation_id="catalog", summary="The names that requests can use", response_model=Catalog)
     async def get_catalog() -> Response:
         """Families, features, transforms, units, analytes and codes, from the tables that the service itself uses."""
+        from jmprior.operations.catalog import catalog  # Like an operation, it is loaded when it is first asked for.
+
         return _response(Reply.answering(catalog()))
 
     @app.get(

@@ -18,7 +18,7 @@ from jmprior.api import heavy
 from jmprior.api.settings import Settings
 from jmprior.api.time_limit import compute_within
 from jmprior.operations.columns import Form
-from jmprior.operations.registry import execute
+from jmprior.operations.registry import OPERATIONS, execute
 from jmprior.operations.replies import OVER_BUDGET, Reply
 from jmprior.schemas.problems import problem
 
@@ -49,6 +49,8 @@ class Dispatcher:
 
     def try_on_loop(self, name: str, body: bytes, form: Form = "rows") -> asyncio.Future[Reply | None]:
         """The reply, or None if the request proves too heavy to compute on the event loop."""
+        # Under the time limit no import may start, so every request would go to another process.
+        OPERATIONS[name].load()
         loop = asyncio.get_running_loop()
         if not self._small:
             loop.call_soon(self._compute_small)

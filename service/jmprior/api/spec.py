@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from collections.abc import Collection
 from typing import Any
 
 from fastapi import Response
@@ -90,7 +91,7 @@ def _batch(request: BatchRequest) -> None:
     """FastAPI reads a request's type from a signature, and the batch's own function has further parameters."""
 
 
-def _route(name: str, run: Any, response: type, media_types: tuple[str, ...] = ()) -> APIRoute:
+def _route(name: str, run: Any, response: type, media_types: Collection[str] = ()) -> APIRoute:
     """A route that is only described. `OperationRoute` is the one that is served."""
     summary, _, description = (inspect.getdoc(batch if name == BATCH else inspect.getmodule(run)) or "").partition("\n")
     refused = {MEDIA_TYPE: {"schema": _reference(Problem)}}

@@ -1,7 +1,11 @@
 """The one way to say that a question cannot be answered rightly."""
 
+from collections.abc import Callable, Iterable
 from types import TracebackType
-from typing import Literal
+from typing import Literal, TypeVar
+
+_Item = TypeVar("_Item")
+_Built = TypeVar("_Built")
 
 RefusalCode = Literal[
     "invalid_request",
@@ -50,3 +54,15 @@ class within:
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         if isinstance(error, Refusal):
             error.path = ".".join(part for part in (self.path, error.path) if part)
+
+
+def each_within(path: str, build: Callable[[_Item], _Built], items: Iterable[_Item]) -> list[_Built]:
+    """`build` of each item, `within` a path such as "terms[{}]" that is filled in with the item's position."""
+    built: list[_Built] = []
+    try:
+        for item in items:
+            built.append(build(item))
+    except Refusal:
+        with within(path.format(len(built))):
+            raise
+    return built

@@ -1,13 +1,13 @@
 """The figures that describe each contrast's hazard ratio."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array, Index, Mask, extremes
+from jmprior.core.arrays import Array, Index, Mask
 from jmprior.core.coefficients.protocol import Source, Sums
 from jmprior.core.coefficients.sampled import SampledSums
 from jmprior.core.numerics.roots import Probabilities
@@ -27,35 +27,36 @@ class Summaries(NamedTuple):
     source: Source
 
 
-def central(coverages: list[float]) -> Probabilities:
+def central(coverages: Sequence[float]) -> Probabilities:
     """The lower ends, then the median, then the upper ends."""
-    tails = [(1 - coverage) / 2 for coverage in coverages]
-    return Probabilities(np.array([*tails, 0.5, *tails]), _places(len(coverages))[0])
+    return _central(*coverages)[0]
 
 
-@cache
-def _places(count: int) -> tuple[Mask, Index]:
-    """Which of `central`'s probabilities are upper tails, and where each coverage's three quantiles are among them."""
-    coverages = np.arange(count)
-    return np.arange(2 * count + 1) > count, np.array([coverages, np.full(count, count), count + 1 + coverages])
+@lru_cache(maxsize=16)
+def _central(*coverages: float) -> tuple[Probabilities, Index]:
+    """Also where each coverage's three quantiles are among them."""
+    count, tails = len(coverages), [(1 - coverage) / 2 for coverage in coverages]
+    target = Probabilities(np.array([*tails, 0.5, *tails]), np.arange(2 * count + 1) > count)
+    target.tail.flags.writeable = target.upper.flags.writeable = False
+    return target, np.array([np.arange(count), np.full(count, count), count + 1 + np.arange(count)])
 
 
 def exponentiated(logs: Array) -> Array:
     """A hazard ratio too small for a double is as much beyond it as one too large, so both are inf, never 0."""
-    return np.exp(logs if extremes(logs)[0] >= _LEAST_LOG else np.where(logs < _LEAST_LOG, np.inf, logs))
+    return np.exp(logs if logs.item(logs.argmin()) >= _LEAST_LOG else np.where(logs < _LEAST_LOG, np.inf, logs))
 
 
 def summarize(sums: Sums, coverages: list[float], source: Source) -> Summaries:
     work.spend(work.Cost.ROW * sums.size * len(coverages))
-    quantiles, errors = (sums.with_errors if isinstance(sums, SampledSums) else sums.quantiles)(central(coverages))
-    places, numerical = _places(len(coverages))[1], sums.numerical
+    (target, places), numerical = _central(*coverages), sums.numerical
+    quantiles, errors = sums.with_errors(target) if isinstance(sums, SampledSums) else sums.quantiles(target)
     columns = np.zeros((ERROR + 1, sums.size, len(coverages)))
     by_coverage = columns.transpose(0, 2, 1)
     by_coverage[LOWER:MEAN] = by_coverage[LOG_LOWER:LOG_MEAN] = quantiles.T.take(places, axis=0)
     by_coverage[LOG_MEAN], by_coverage[LOG_SD], by_coverage[MEAN] = sums.moments()
     columns[:LOG_LOWER] = exponentiated(columns[:LOG_LOWER])
     columns[P_ABOVE_ONE] = sums.tails(np.zeros((sums.size, 1)))[1]
-    if np.count_nonzero(numerical):
+    if numerical.item(numerical.argmax()):  # As any(), in a fifth of the time.
         by_coverage[ERROR] = errors.T[places].max(axis=0)
     if source.name == "estimate":  # A confidence interval has no distribution behind it to take a mean of.
         columns[MEAN] = np.nan

@@ -8,6 +8,7 @@ that is known, and `each` projects one from the part of a loop that is done.
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from time import monotonic
 from typing import TypeVar
 
 import numpy as np
@@ -96,6 +97,10 @@ class OverBudget(Exception):
     """The work does not fit the active budget. It is no `Refusal`: a caller with a larger budget may try again."""
 
 
+class OutOfTime(BaseException):
+    """A budget's deadline has passed. It is no `Exception`, which an operation may catch and then leave a part out."""
+
+
 @dataclass(eq=False)
 class _Loop:
     left_at_start: float
@@ -107,14 +112,18 @@ class _Loop:
 class Budget:
     """Inside `with Budget(units)`, the functions below draw on it. Outside any budget they refuse nothing.
 
-    A budget inside another caps one part of the work, and what it uses is charged to the outer one too.
+    A budget inside another caps one part of the work, and what it uses is charged to the outer one too. After a
+    `deadline` on the monotonic clock, the next charge stops the work, under an inner budget too.
     """
 
-    def __init__(self, units: float) -> None:
+    def __init__(self, units: float, deadline: float | None = None) -> None:
         self.units = self.left = units
+        self.deadline = deadline
         self.loops: list[_Loop] = []
 
     def __enter__(self) -> None:
+        if self.deadline is None and (outer := _active.get()):
+            self.deadline = outer.deadline
         self._token = _active.set(self)
 
     def __exit__(self, *_: object) -> None:
@@ -123,6 +132,8 @@ class Budget:
 
     def require(self, units: float) -> None:
         """Refuse unless these units fit, and with them the projected rest of every loop that is under way."""
+        if self.deadline is not None and monotonic() > self.deadline:
+            raise OutOfTime
         projected, margin = units, 1.0
         for loop in reversed(self.loops):
             if (used := loop.left_at_start - self.left) + units > _SAMPLE:
@@ -140,7 +151,8 @@ def expect(units: float) -> None:
 
 def spend(units: float) -> None:
     if (budget := _active.get()) is not None:
-        budget.require(units)
+        if units > budget.left or budget.loops or budget.deadline is not None:
+            budget.require(units)
         budget.left -= units
 
 

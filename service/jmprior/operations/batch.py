@@ -13,7 +13,7 @@ from time import monotonic
 import orjson
 from pydantic import ValidationError
 
-from jmprior.core.work import Budget
+from jmprior.core.work import Budget, OutOfTime
 from jmprior.operations.examples import EXAMPLES
 from jmprior.operations.replies import OVER_BUDGET, Reply
 from jmprior.schemas import limits, problems
@@ -32,23 +32,6 @@ EXAMPLE = {
 _RESERVED = 0.25
 # The requests have this share of the time. The rest is for the last one to reach a point where it can be stopped.
 _USABLE_TIME = 0.85
-
-
-class _OutOfTime(BaseException):
-    """No `Exception` and no `OverBudget`, which an operation may catch and then answer with a part left out."""
-
-
-class _TimedBudget(Budget):
-    """It also stops its request at a deadline, the next time that the request charges any work."""
-
-    def __init__(self, units: float, deadline: float) -> None:
-        super().__init__(units)
-        self.deadline = deadline
-
-    def require(self, units: float) -> None:
-        if monotonic() > self.deadline:
-            raise _OutOfTime
-        super().require(units)
 
 
 def _past_limit(what: str) -> Reply:
@@ -73,13 +56,13 @@ def batch(
     failure: Reply | None = None
     for place, sent in enumerate(request.requests):
         later = count - 1 - place
-        budget = _TimedBudget(work - work_each * later, _deadline(end, seconds_each, later))
+        budget = Budget(work - work_each * later, deadline := _deadline(end, seconds_each, later))
         try:
             name, body = _read(sent, operations)
-            reply = _in_json(answer(name, body, budget)) if monotonic() < budget.deadline else _NO_TIME
+            reply = _in_json(answer(name, body, budget)) if monotonic() < deadline else _NO_TIME
         except ValidationError as error:
             reply = Reply.of(problems.from_validation(error, "requests", place))
-        except _OutOfTime:
+        except OutOfTime:
             reply = _NO_TIME
         work -= budget.units - budget.left
         if reply.fault == OVER_BUDGET:

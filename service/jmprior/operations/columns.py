@@ -1,7 +1,7 @@
 """Tables that are held by columns, and how any answer's tables are written by rows or by columns."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, repeat
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -44,13 +44,15 @@ class Table(Sequence[Any]):
         return next(iter(self[place : place + 1]))
 
     def __iter__(self) -> Iterator[Any]:
-        lists = [column.tolist() if isinstance(column, np.ndarray) else column for column in self.columns.values()]
-        return map(dict, map(zip, repeat(self.columns), zip(*lists, strict=True)))
+        return self._rows([each.tolist() if isinstance(each, np.ndarray) else each for each in self.columns.values()])
+
+    def _rows(self, cells: Iterable[Column]) -> Iterator[Any]:
+        return map(dict, map(zip, repeat(self.columns), zip(*cells, strict=False)))
 
     def as_rows(self) -> object:
         """What orjson writes as the array of rows."""
         if self._size < FEW_ROWS:
-            return list(self)
+            return [*self._rows(self.columns.values())]  # orjson takes numpy's floats as they are.
         starts = range(0, self._size, ROWS_AT_ONCE)
         return [orjson.Fragment(_rows_json(self[first : first + ROWS_AT_ONCE])) for first in starts]
 

@@ -3,88 +3,77 @@
 import json
 import math
 import traceback
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection
+from functools import cached_property, partial
+from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from jmprior.core.errors import Refusal
 from jmprior.core.work import Budget, OverBudget
-from jmprior.operations.arms import arms
 from jmprior.operations.batch import batch
 from jmprior.operations.columns import Form, in_form
-from jmprior.operations.compare import compare
-from jmprior.operations.curves import curves
-from jmprior.operations.densities import densities
-from jmprior.operations.design import design
-from jmprior.operations.diagnostics import diagnostics
-from jmprior.operations.draws import draws
-from jmprior.operations.elicit import elicit
-from jmprior.operations.export import export
-from jmprior.operations.figures import figures
-from jmprior.operations.hazard_ratios import hazard_ratios
-from jmprior.operations.importing import import_fit
 from jmprior.operations.replies import OVER_BUDGET, Reply
-from jmprior.operations.report import report
-from jmprior.operations.rescale import rescale
-from jmprior.operations.synthesize import synthesize
-from jmprior.operations.trajectories import trajectories
-from jmprior.operations.update import update
 from jmprior.schemas import limits, problems
 from jmprior.schemas.batch import BatchRequest
 from jmprior.schemas.documents import Document
-from jmprior.schemas.figures import MEDIA_TYPES as IMAGE_TYPES
-from jmprior.schemas.files import file_name
-from jmprior.schemas.report import MEDIA_TYPES as REPORT_TYPES
+from jmprior.schemas.files import IMAGE_TYPES, REPORT_TYPES, file_name
 
 
-class Operation(NamedTuple):
-    """`run` is annotated with its request model and its response type, and its module's docstring describes it."""
+class Operation:
+    """`function` is its place in this package, and is imported when it is first needed, so that a process starts soon.
 
-    name: str
-    run: Callable[[Any], Any]
-    # The media types of an operation that answers with a `Document`, not with JSON.
-    media_types: tuple[str, ...] = ()
+    It is annotated with its request model and its response type, and its module's docstring describes it.
+    `media_types` are those of an operation that answers with a `Document`, not with JSON.
+    """
 
-    @property
+    def __init__(self, function: str, media_types: Collection[str] = ()) -> None:
+        self.function, self.media_types = function, media_types
+
+    @cached_property
+    def run(self) -> Callable[[Any], Any]:
+        return resolve_name(f"{__package__}.{self.function}")  # type: ignore[no-any-return]
+
+    @cached_property
     def request(self) -> type[BaseModel]:
         return self.run.__annotations__["request"]  # type: ignore[no-any-return]
 
-    @property
+    @cached_property
     def response(self) -> Any:
         return self.run.__annotations__["return"]
 
+    def load(self) -> None:
+        """Import it now, for a caller that cannot wait later."""
+        _ = self.run
+
 
 OPERATIONS = {
-    operation.name: operation
-    for operation in [
-        Operation("hazard-ratios", hazard_ratios),
-        Operation("rescale", rescale),
-        Operation("densities", densities),
-        Operation("curves", curves),
-        Operation("trajectories", trajectories),
-        Operation("diagnostics", diagnostics),
-        Operation("elicit", elicit),
-        Operation("synthesize", synthesize),
-        Operation("compare", compare),
-        Operation("update", update),
-        Operation("export", export),
-        Operation("import", import_fit),
-        Operation("design", design),
-        Operation("arms", arms),
-        Operation("draws", draws),
-        Operation("figures", figures, media_types=tuple(IMAGE_TYPES.values())),
-        Operation("report", report, media_types=tuple(each.partition(";")[0] for each in REPORT_TYPES.values())),
-    ]
+    "hazard-ratios": Operation("hazard_ratios:hazard_ratios"),
+    "rescale": Operation("rescale:rescale"),
+    "densities": Operation("densities:densities"),
+    "curves": Operation("curves:curves"),
+    "trajectories": Operation("trajectories:trajectories"),
+    "diagnostics": Operation("diagnostics:diagnostics"),
+    "elicit": Operation("elicit:elicit"),
+    "synthesize": Operation("synthesize:synthesize"),
+    "compare": Operation("compare:compare"),
+    "update": Operation("update:update"),
+    "export": Operation("export:export"),
+    "import": Operation("importing:import_fit"),
+    "design": Operation("design:design"),
+    "arms": Operation("arms:arms"),
+    "draws": Operation("draws:draws"),
+    "figures": Operation("figures:figures", media_types=IMAGE_TYPES),
+    "report": Operation("report:report", media_types=REPORT_TYPES),
 }
-
 
 # A batch holds requests to the operations above, and is not one of them.
 BATCH = "batch"
 
 
+@np.errstate(all="ignore")
 def execute(name: str, body: bytes, work: float = limits.WORK, seconds: float = math.inf, form: Form = "rows") -> Reply:
     """`form` is that of the answer's tables.
 
@@ -103,7 +92,7 @@ def _in_batch(name: str, body: object, budget: Budget, form: Form) -> Reply:
 def _answer(name: str, body: object, budget: Budget, form: Form) -> Reply:
     operation = OPERATIONS[name]
     try:
-        with np.errstate(all="ignore"), budget:
+        with budget:
             request = operation.request.model_validate(body)
             # A large body takes more memory than its request, and need not be held during the work.
             del body

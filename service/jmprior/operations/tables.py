@@ -14,7 +14,7 @@ from jmprior.core.contrasts.moves import Converted
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.findings import Finding, in_order
 from jmprior.core.summaries import Summaries
-from jmprior.core.terms.model import Model
+from jmprior.core.terms.model import Model, product_formula, product_unit
 from jmprior.operations.columns import Column, Table
 from jmprior.schemas import answers
 
@@ -95,21 +95,20 @@ def _joined(pieces: Sequence[Column]) -> Column:
 
 def coefficient_rows(specification: Specification) -> list[answers.CoefficientRow]:
     model, fit = specification.model, specification.fit
-    rows: list[Any] = [
-        {
-            "name": column.name,
-            "cause": column.term.cause,
-            "formula": model.formula(index),
-            "unit": model.coefficient_unit(index),
+    rows: list[Any] = []
+    for column, prior in enumerate(specification.prior_texts()):
+        factors = model.factors(column)
+        row = {
+            "name": model.columns[column].name,
+            "cause": factors[0].cause,
+            "formula": product_formula(factors),
+            "unit": product_unit(factors),
             "prior": prior or None,
         }
-        for index, (column, prior) in enumerate(zip(model.columns, specification.prior_texts(), strict=True))
-    ]
-    if fit:
-        for column, row in enumerate(rows):
-            row |= {"fitted": "no coefficient" if column in fit.absent else fit.describe(column)} | (
-                fit.mixing[column]._asdict() if isinstance(fit, Draws) else {}
-            )
+        if fit:
+            row["fitted"] = "no coefficient" if column in fit.absent else fit.describe(column)
+            row |= fit.mixing[column]._asdict() if isinstance(fit, Draws) else {}
+        rows.append(row)
     return rows
 
 
@@ -133,7 +132,7 @@ def explained(
     """The tables with which most answers end."""
     return {
         "coefficients": coefficient_rows(specification),
-        "conversions": conversion_rows(specification.model, conversions),
-        "findings": finding_rows(findings),
+        "conversions": conversion_rows(specification.model, conversions) if conversions else [],
+        "findings": finding_rows(findings) if findings else [],
         "interpretation": answers.interpretations(answers.of_joint_model(specification))[specification.source.name],
     }

@@ -1,11 +1,8 @@
 """The name under which a figure or a report is saved."""
 
-EXTENSIONS = {
-    "image/png": "png",
-    "image/svg+xml": "svg",
-    "text/html": "html",
-    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
-}
+IMAGE_TYPES = {"image/svg+xml": "svg", "image/png": "png"}
+REPORT_TYPES = {"text/html": "html", "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx"}
+EXTENSIONS = IMAGE_TYPES | REPORT_TYPES
 
 
 def file_name(operation: str, media_type: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import methodcaller
 from typing import Annotated
 
 from pydantic import ValidationError
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 from jmprior.analyses.elicitation.joint import JointDraft
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.specification import Specification, columns_without_prior
-from jmprior.core.errors import Refusal, within
+from jmprior.core.errors import Refusal, each_within, within
 from jmprior.core.terms import term as core
 from jmprior.core.terms.bases import Basis
 from jmprior.core.terms.model import Model
@@ -95,10 +96,7 @@ class Term(Wire):
     ] = None
 
     def build(self) -> core.Term:
-        steps = []
-        for index, step in enumerate(self.transform):
-            with within(f"transform[{index}]"):
-                steps.append(step.build())
+        steps = each_within("transform[{}]", methodcaller("build"), self.transform) if self.transform else ()
         if self.unit and self.unit.lower() in ("sd", "modeled"):
             message = "unit is the marker's natural unit, such as mg/dL. For a scaled marker add a standardize step."
             raise Refusal("ambiguous_unit", message, "unit")
@@ -117,15 +115,13 @@ class Term(Wire):
             self.reference_sd,
             self.range.build() if self.range else None,
             self.name,
-            _basis(self.basis, "basis"),
-            _basis(self.over_time, "over_time"),
+            _basis(self.basis, "basis") if self.basis else None,
+            _basis(self.over_time, "over_time") if self.over_time else None,
             self.cause,
         ).with_time_out_of_unit()
 
 
-def _basis(stated: BasisSchema | None, field: str) -> Basis | None:
-    if stated is None:
-        return None
+def _basis(stated: BasisSchema, field: str) -> Basis:
     with within(field):
         return stated.build()
 
@@ -146,19 +142,11 @@ def with_substances_of(terms: Sequence[Term], others: Sequence[Term]) -> list[Te
 
 
 def build_model(terms: Sequence[Term], causes: Sequence[str] = (), path: str = "terms") -> Model:
-    built = []
-    for index, term in enumerate(terms):
-        with within(f"{path}[{index}]"):
-            built.append(term.build())
-    return Model(built, path, causes)
+    return Model(each_within(path + "[{}]", Term.build, terms), path, causes)
 
 
 def build_priors(model: Model, priors: Sequence[AnyPrior | None], path: str = "terms[{}].prior") -> list[Prior | None]:
-    built = []
-    for index, prior in enumerate(priors):
-        with within(path.format(index)):
-            built.append(prior.build(model, index) if prior else None)
-    return built
+    return each_within(path, lambda term: (prior := priors[term]) and prior.build(model, term), range(len(priors)))
 
 
 def joint_draft(model: Model, priors: Sequence[Prior | None], joint: AnyJointPrior | None) -> JointDraft | None:

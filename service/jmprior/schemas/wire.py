@@ -91,12 +91,10 @@ def unboxed(value: Any) -> Any:
 
 
 def _shaped(value: Any, depth: int) -> Any:
-    if depth == 0:
-        return unboxed(value)
     items = value if type(value) is list else [value]
     if depth == 1 and (not items or (type(items[0]) is not list and type(items[-1]) is not list)):
         return items
-    return [_shaped(item, depth - 1) for item in items[: limits.ROWS_IN + 1]]
+    return [_shaped(item, depth - 1) if depth > 1 else unboxed(item) for item in items[: limits.ROWS_IN + 1]]
 
 
 def tidy(data: Any, schema: type, *location: int) -> Any:
@@ -108,12 +106,13 @@ def tidy(data: Any, schema: type, *location: int) -> Any:
         depth = depths.get(key)
         if type(value) is list and not depth:
             value = unboxed(value) if value else None
-        if (not value and value in (None, {}, "")) or key == "_row":
+        if not value and value in (None, {}, ""):
             continue
-        if depth is None:
+        if depth is not None:
+            tidied[key] = _shaped(value, depth) if depth else value
+        elif key != "_row":
             shown = key[:60].encode(errors="replace").decode()
             refuse(f"Unknown field {shown!r}. {advice_for(shown, depths)}", *location, shown)
-        tidied[key] = _shaped(value, depth) if depth else value
     return tidied
 
 

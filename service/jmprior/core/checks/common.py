@@ -20,7 +20,7 @@ def common_findings(
     return [
         *(_of_fit(specification, contrasts) if specification.fit else sign_restrictions(specification)),
         *link_findings(model, specification.coefficients, ranges),
-        *(extrapolation(model, contrasts, ranges) if contrasts else ()),
+        *(extrapolation(model, contrasts, ranges) if contrasts and ranges else ()),
     ]
 
 

@@ -220,7 +220,7 @@ def direction_changes(
 
 def extrapolation(model: Model, contrasts: Contrasts, ranges: Mapping[int, ModeledRange]) -> Iterator[Finding]:
     """Contrasts with no labels are the points of a curve or a trajectory."""
-    for readers in model.readers.values() if ranges else ():
+    for readers in model.readers.values():
         if (index := next((index for index in readers if index in ranges), None)) is None:
             continue
         extent = ranges[index]

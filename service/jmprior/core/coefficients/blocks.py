@@ -107,25 +107,17 @@ class IndependentBlocks:
         self._block_of = {column: block for block in self._blocks for column in block.columns}
 
     def project(self, differences: Array) -> WeightedSums:
-        """Normal parts add up to one normal, and Cauchy parts to one Cauchy, before any other work."""
         shifts: list[Array] = []
-        scales: dict[Mixture, list[Array]] = {_STABLE[NORMAL]: [], _STABLE[CAUCHY]: []}
-        others = []
+        summands: list[Summand] = []
         for block in self._blocks:
             constants, summand = block.project(differences)
             shifts += constants
-            if summand and summand.prior in scales:
-                scales[summand.prior].append(summand.weight)
-            elif summand:
-                others.append(summand)
-        stable = [
-            Summand(standard, own[0] if len(own) == 1 else add.reduce(own))
-            for (standard, own), add in zip(scales.items(), (np.hypot, np.add), strict=True)
-            if own
-        ]
+            summands += [summand] if summand else ()
+        if len(summands) > 1:
+            summands = _with_stable_parts_added(summands)
         if len(shifts) > 1:
             shifts = [without_residue(np.sum(shifts, axis=0), np.abs(shifts).sum(axis=0))]
-        return WeightedSums(shifts[0] if shifts else np.zeros(len(differences)), stable + others)
+        return WeightedSums(shifts[0] if shifts else np.zeros(len(differences)), summands)
 
     def predictive(self, differences: Array, errors: Array) -> WeightedSums:
         error = SingleBlock((differences.shape[1],), _STABLE[NORMAL])
@@ -213,6 +205,15 @@ class PartialBlocks(IndependentBlocks):
     def elliptical(self, columns: Sequence[int]) -> Elliptical | None:
         self._require(columns)
         return super().elliptical(columns)
+
+
+def _with_stable_parts_added(summands: Sequence[Summand]) -> list[Summand]:
+    """Normal parts add up to one normal, and Cauchy parts to one Cauchy, before any other work."""
+    added = []
+    for standard, add in ((_STABLE[NORMAL], np.hypot), (_STABLE[CAUCHY], np.add)):
+        if scales := [weight for prior, weight in summands if prior is standard]:
+            added.append(Summand(standard, add.reduce(scales)))
+    return added + [summand for summand in summands if summand.prior not in _STABLE.values()]
 
 
 def _uniforms(seed: int, stream: int, count: int) -> Array:

@@ -12,7 +12,7 @@ from jmprior.core.contrasts.quantities import with_defaults_of
 from jmprior.core.contrasts.table import RowGroup, read_contrasts
 from jmprior.core.distributions.families import MIXTURE, Family, Parameter, Values
 from jmprior.core.distributions.mixture import Mixture
-from jmprior.core.errors import Refusal, within
+from jmprior.core.errors import Refusal, each_within, within
 from jmprior.core.terms.domains import Interval
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import listed, number
@@ -95,10 +95,8 @@ class Prior(NamedTuple):
     def distribution(self) -> Mixture:
         """That of the coefficient."""
         if self.family is MIXTURE:
-            weights, built = self.weights, []
-            for index, component in enumerate(self.components):
-                with within(f"components[{index}]"):
-                    built.append(component.distribution())
+            weights = self.weights
+            built = each_within("components[{}]", Prior.distribution, self.components)
             x = Mixture.mixing(zip(weights, built, strict=True))
         elif len(self.values) < len(self.family.parameters):
             names = [parameter.name for parameter in self.missing]

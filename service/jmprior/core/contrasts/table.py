@@ -1,6 +1,6 @@
 """A tidy table of rows, read into labeled contrasts."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -52,13 +52,13 @@ class Contrasts(NamedTuple):
 
     @property
     def conversions(self) -> list[Converted]:
-        return [*dict.fromkeys(conversion for _, stated in self.stated for conversion in stated.conversions)]
+        return [*{conversion: None for _, stated in self.stated for conversion in stated.conversions}]
 
     @property
     def cause_column(self) -> list[str | None]:
         """Each row's cause."""
-        causes: list[str | None] = list(self.causes) or [None]
-        return causes * (len(self.differences) // len(causes))
+        rows = len(self.differences)
+        return [*self.causes] * (rows // len(self.causes)) if self.causes else [None] * rows
 
     def cause(self, row: int) -> str | None:
         return self.causes[row % len(self.causes)] if self.causes else None
@@ -93,7 +93,12 @@ def read_contrasts(
     model: Model, groups: Sequence[RowGroup], labels: Sequence[str | None] | None, path_of: PathOf = in_contrasts
 ) -> Contrasts:
     """`labels` has an entry per row, or is None if no row has a label."""
-    contrast_of, first_rows = _grouped_by_label(labels, sum(group.rows.size for group in groups))
+    if labels is None:
+        contrast_of = first_rows = (
+            groups[0].rows if len(groups) == 1 else np.arange(sum(len(each.rows) for each in groups))
+        )
+    else:
+        contrast_of, first_rows = _grouped_by_label(labels)
     days = contrast_times(model, groups, contrast_of, first_rows.size, path_of)
     contrasts = read_rows(model, groups, contrast_of, first_rows, days, path_of)
     for group, stated in contrasts.stated if model.varies_over_time else ():
@@ -133,10 +138,11 @@ def contrast_times(
     model: Model, groups: Sequence[RowGroup], contrast_of: Index, size: int, path_of: PathOf
 ) -> Array | None:
     """Each contrast's time in days, or nan. None if no time is given or needed."""
-    timed = [(group.rows, group.quantity, group.time) for group in groups if group.time is not None]
-    days = np.full(size, np.nan) if timed or model.varies_over_time else None
-    for rows, quantity, time in timed:
-        assert days is not None
+    days = np.full(size, np.nan) if model.varies_over_time else None
+    for rows, quantity, _, time in groups:
+        if time is None:
+            continue
+        days = np.full(size, np.nan) if days is None else days
         try:
             own = time * DAYS_PER[time_unit_of(model, quantity.time_unit)]
         except Refusal as refusal:
@@ -188,14 +194,16 @@ def read_rows(
     return Contrasts([], differences, modeled, model.causes, each_first, contrast_of, read, days)
 
 
-def _term_moves(stated: StatedMove, rows: Index, contrasts: Index, path_of: PathOf) -> Iterator[TermMove]:
+def _term_moves(stated: StatedMove, rows: Index, contrasts: Index, path_of: PathOf) -> list[TermMove]:
     def path_of_end(row: int, end: bool) -> str:
         given = (name for name in ("to", "by", "ratio") if getattr(stated.numbers, name) is not None)
         return path_of(int(rows[row]), next(given) if end else "from")
 
     work.spend(work.Cost.ROW_GROUP)
-    for term, (move, steps) in zip(stated.readers, stated.onto_scales(), strict=True):
-        yield TermMove(term, contrasts, move, steps, path_of_end)
+    return [
+        TermMove(term, contrasts, move, steps, path_of_end)
+        for term, (move, steps) in zip(stated.readers, stated.onto_scales(), strict=True)
+    ]
 
 
 def under_other_terms(contrasts: Contrasts, model: Model) -> tuple[Contrasts, list[Term]]:
@@ -218,15 +226,14 @@ def under_other_terms(contrasts: Contrasts, model: Model) -> tuple[Contrasts, li
     return own.with_labels(contrasts.labels[each]), unread
 
 
-def _grouped_by_label(labels: Sequence[str | None] | None, size: int) -> tuple[Index, Index]:
-    """Each row's contrast, and each contrast's first row."""
-    if labels is None:
-        rows = np.arange(size)
-        return rows, rows
+def _grouped_by_label(labels: Sequence[str | None]) -> tuple[Index, Index]:
+    """Each row's contrast, and each contrast's first row. A row without a label is a contrast of its own."""
     first_row_of: dict[str, int] = {}
-    firsts = [row if label is None else first_row_of.setdefault(label, row) for row, label in enumerate(labels)]
-    first_rows, contrast_of = np.unique(firsts, return_inverse=True)
-    return contrast_of, first_rows
+    firsts = np.array(
+        [row if label is None else first_row_of.setdefault(label, row) for row, label in enumerate(labels)]
+    )
+    (first_rows,) = (firsts == np.arange(firsts.size)).nonzero()
+    return first_rows.searchsorted(firsts), first_rows
 
 
 def _require_one_row_each(moved_by: Index, contrasts: Index, rows: Index, path_of: PathOf) -> None:

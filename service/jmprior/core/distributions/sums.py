@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -21,6 +21,7 @@ _MAX_COMPONENTS, _MAX_COMPONENTS_IF_SEPARATE = 64**2, 64**3
 _CONSTANT = Mixture.of(POINT)
 
 Rows = Index | slice
+_ALL = slice(None)
 
 
 class Summand(NamedTuple):
@@ -61,27 +62,13 @@ class _Scaled:
 Route = _Scaled | ClosedForm | NumericalSum
 
 
-class WeightedSums:
-    """shift + Σ summands. Rows are grouped by which summands move, and which way, and each group takes one route."""
+class _Gathered:
+    """Several routes, each for some of the rows, as one."""
 
-    def __init__(self, shift: Array, summands: Sequence[Summand]) -> None:
-        if shift.size > 1:
-            shift, summands = _without_signs(shift, summands)
-        self.shift, self.summands = shift, summands
-        self.size = shift.size
-        self._groups = list(_by_sign(summands, self.size))
-        self._routes: list[tuple[Rows, Route]] = []
-        # Counted over all groups, since each alone might fit the budget.
-        foreseen = 0.0
-        for rows, moving in self._groups:
-            for some, route in _routes(shift[rows], moving):
-                self._routes.append((_nested(rows, some), route))
-                foreseen += route.least_work
-                work.expect(foreseen)
+    def __init__(self, routes: Sequence[tuple[Rows, Route]], size: int) -> None:
+        self._routes, self._size = routes, size
 
-    def _gather(self, compute: Callable[[Rows, Route], tuple[Array, ...]]) -> tuple[Array, ...]:
-        if isinstance(self._routes[0][0], slice):
-            return compute(*self._routes[0])
+    def _gather(self, compute: Callable[[Rows, Route], tuple[Array, ...]]) -> Array:
         # `work.each` estimates a loop's whole cost from its first items, so it must see items of like cost. Each kind
         # of route therefore has a loop of its own, shuffled so that the first items are a fair sample.
         results = []
@@ -90,24 +77,53 @@ class WeightedSums:
             same = [same[place] for place in work.shuffled(len(same))]
             for rows, route in work.each(same, [route.least_work for _, route in same]):
                 results.append((rows, compute(rows, route)))
-        gathered = np.empty((len(results[0][1]), self.size, results[0][1][0].shape[1]))
+        gathered = np.empty((len(results[0][1]), self._size, results[0][1][0].shape[1]))
         for rows, result in results:
             gathered[:, rows] = result
-        return tuple(gathered)
+        return gathered
 
     def tails(self, x: Array) -> tuple[Array, Array]:
-        """P(sum ≤ x) and P(sum > x), where x has a row per sum."""
         below, above = self._gather(lambda rows, route: route.tails(x[rows]))
         return below, above
 
     def density(self, x: Array) -> Array:
-        """The density of each sum's continuous part at its row of x."""
-        return self._gather(lambda rows, route: (route.density(x[rows]),))[0]
+        return self._gather(lambda rows, route: (route.density(x[rows]),))[0, :]
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
-        """Quantiles with a row per sum and a column per probability, and their absolute errors."""
         quantiles, errors = self._gather(lambda _, route: route.quantiles(target))
         return quantiles, errors
+
+
+class WeightedSums:
+    """Implements `Sums` for shift + Σ summands.
+
+    Rows are grouped by which summands move, and which way, and each group takes one route.
+    """
+
+    def __init__(self, shift: Array, summands: Sequence[Summand]) -> None:
+        self.size = size = shift.size
+        if size > 1:
+            shift, summands = _without_signs(shift, summands)
+        self.shift, self.summands = shift, summands
+        self._groups = _by_sign(summands) if size > 1 and summands else [(_ALL, _moving(summands))]
+        self._routes: list[tuple[Rows, Route]] = []
+        # Counted over all groups, since each alone might fit the budget.
+        foreseen = 0.0
+        for rows, moving in self._groups:
+            for some, route in _routes(shift[rows], moving):
+                self._routes.append((some if isinstance(rows, slice) else rows[some], route))
+                foreseen += route.least_work
+                work.expect(foreseen)
+        self._whole = self._routes[0][1] if len(self._routes) == 1 else _Gathered(self._routes, size)
+
+    def tails(self, x: Array) -> tuple[Array, Array]:
+        return self._whole.tails(x)
+
+    def density(self, x: Array) -> Array:
+        return self._whole.density(x)
+
+    def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
+        return self._whole.quantiles(target)
 
     def moments(self) -> tuple[Array, Array, Array]:
         """Each sum's mean, SD and log E[exp(sum)]: nan where one does not exist."""
@@ -181,14 +197,10 @@ def _moments(shift: Array, moving: Sequence[Summand]) -> tuple[Array, Array, Arr
     return mean, np.where(np.isnan(stacked).any(axis=0), np.nan, np.hypot.reduce(stacked, initial=0.0)), log_mgf
 
 
-def _nested(outer: Rows, inner: Rows) -> Rows:
-    return inner if isinstance(outer, slice) else outer[inner]
-
-
 def _alike(keys: Array) -> list[Rows]:
     """The columns of `keys`, gathered into groups of equal ones."""
     if keys.shape[1] == 1 or (keys == keys[:, :1]).all():
-        return [slice(None)]
+        return [_ALL]
     order = np.lexsort(keys)
     return list(np.split(order, 1 + np.flatnonzero((keys[:, order[1:]] != keys[:, order[:-1]]).any(axis=0))))
 
@@ -210,33 +222,31 @@ def _without_signs(shift: Array, summands: Sequence[Summand]) -> tuple[Array, li
     return shift, unsigned
 
 
-def _by_sign(summands: Sequence[Summand], size: int) -> Iterator[tuple[Rows, list[Summand]]]:
-    """Groups of rows, each with the summands that move in it, mirrored so that every weight is positive."""
-    groups: list[Rows] = [slice(None)]
-    if size > 1 and summands:
-        groups = _alike(np.sign([summand.weight for summand in summands]))
-        work.spend(Cost.SUMMAND * len(groups) * len(summands))
-    for rows in groups:
-        moving = []
-        for prior, weights in summands:
-            weight = weights[rows]
-            if weight[0]:
-                moving.append(Summand(prior, weight) if weight[0] > 0 else Summand(prior.mirrored, -weight))
-        yield rows, moving
+def _by_sign(summands: Sequence[Summand]) -> list[tuple[Rows, list[Summand]]]:
+    """Groups of rows in which each weight has one sign, with the summands that move in them."""
+    groups = _alike(np.sign([summand.weight for summand in summands]))
+    work.spend(Cost.SUMMAND * len(groups) * len(summands))
+    return [(rows, _moving([Summand(prior, weight[rows]) for prior, weight in summands])) for rows in groups]
 
 
-def _routes(shift: Array, moving: list[Summand]) -> Iterator[tuple[Rows, Route]]:
-    if len(moving) > 1 and (fixed := [each for each in moving if each.prior.support[0] == each.prior.support[1]]):
+def _moving(summands: Sequence[Summand]) -> list[Summand]:
+    """Of summands whose weights each have one sign, those that move, mirrored so that every weight is positive."""
+    moving = []
+    for summand in summands:
+        if sign := summand.weight.item(0):
+            moving.append(summand if sign > 0 else Summand(summand.prior.mirrored, -summand.weight))
+    return moving
+
+
+def _routes(shift: Array, moving: list[Summand]) -> Iterable[tuple[Rows, Route]]:
+    if len(moving) <= 1:
+        prior, weight = moving[0] if moving else (_CONSTANT, np.ones(shift.size))
+        return [(_ALL, _Scaled(prior, shift, weight))]
+    if fixed := [each for each in moving if each.prior.support[0] == each.prior.support[1]]:
         # A mixture of equal fixed values has no width for a table to span.
         others = [each for each in moving if each is not fixed[0]]
-        yield from _routes(without_residue(shift + fixed[0].prior.support[0] * fixed[0].weight, np.abs(shift)), others)
-    elif len(moving) <= 1:
-        prior, weight = moving[0] if moving else (_CONSTANT, np.ones(shift.size))
-        yield slice(None), _Scaled(prior, shift, weight)
-    elif _has_closed_form(moving):
-        yield slice(None), _expanded(shift, moving)
-    else:
-        yield from _numerical_routes(shift, moving)
+        return _routes(without_residue(shift + fixed[0].prior.support[0] * fixed[0].weight, np.abs(shift)), others)
+    return [(_ALL, _expanded(shift, moving))] if _has_closed_form(moving) else _numerical_routes(shift, moving)
 
 
 def _has_closed_form(moving: Sequence[Summand]) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from jmprior.core import work
 from jmprior.core.arrays import Mask
-from jmprior.core.errors import Refusal, within
+from jmprior.core.errors import Refusal, each_within, within
 from jmprior.core.limits import CAUSES, COEFFICIENTS
 from jmprior.core.terms.algebra import Expression, product
 from jmprior.core.terms.relations import LinearSpan, Symbols
@@ -61,21 +61,22 @@ class Model:
     def __init__(self, terms: Sequence[Term], path: str = "terms", causes: Sequence[str] = ()) -> None:
         work.spend(work.Cost.TERM * len(terms))
         self.terms, self.path = _spelled_alike(terms) if len(terms) > 1 else terms, path
+        each_within(path + "[{}]", Term.check, terms)
         # The terms that read each quantity.
         self.readers: dict[Quantity, list[int]] = {}
-        self.has_interactions = self.varies_over_time = False
+        self.has_interactions = self.varies_over_time = has_causes = False
         spellings: dict[str, str] = {}
         for index, term in enumerate(terms):
-            with within(f"{path}[{index}]"):
-                term.check()
-                if (first := spellings.setdefault(term.marker.casefold(), term.marker)) != term.marker:
-                    message = f"{term.marker!r} and {first!r} differ only in case. Spell one marker one way."
-                    raise Refusal("invalid_request", message, "marker")
-            self.readers.setdefault(term.quantity, []).append(index)
-            self.has_interactions |= bool(term.times)
-            self.varies_over_time |= bool(term.over_time)
+            quantity = term.quantity
+            if (first := spellings.setdefault(quantity.marker, term.marker)) != term.marker:
+                message = f"{term.marker!r} and {first!r} differ only in case. Spell one marker one way."
+                raise Refusal("invalid_request", message, f"{path}[{index}].marker")
+            self.readers.setdefault(quantity, []).append(index)
+            self.has_interactions |= term.times is not None
+            self.varies_over_time |= term.over_time is not None
+            has_causes |= term.cause is not None
         self.names = self._names()
-        self.causes = self._causes(causes)
+        self.causes = self._causes(causes) if causes or has_causes else []
         self._expand()
         if len(spellings) < len(terms) or self.has_interactions:
             self._require_independent()
@@ -104,24 +105,28 @@ class Model:
 
     def _expand(self) -> None:
         """A term has a column for each of its own columns and, in an interaction, each of its partner's."""
-        expanded = list(map(Term.expanded, self.terms))
+        self.columns: list[Column] = []
         self.columns_of: list[range] = []
-        partners, count = [], 0
+        interactions = []
         for index, term in enumerate(self.terms):
-            partners.append(partner := self._partner(index) if term.times else None)
-            size = len(expanded[index]) * (1 if partner is None else len(expanded[partner]))
-            self.columns_of.append(range(count, count := count + size))
+            name, own, first = self.names[index], term.expanded(), len(self.columns)
+            if term.times:
+                interactions.append((index, partner := self._partner(index)))
+                own *= len(self.terms[partner].expanded())
+            self.columns_of.append(range(first, count := first + len(own)))
             if count > COEFFICIENTS:
                 message = f"The limit is {COEFFICIENTS} coefficients, and this term takes the model to {count}."
                 raise Refusal("limit_exceeded", message, f"{self.path}[{index}]")
-        self.columns: list[Column] = []
-        for index, term in enumerate(self.terms):
-            name, partner, places = self.names[index], partners[index], self.columns_of[index]
-            numbered = len(places) > 1 or term.basis or (term.over_time and term.over_time.breaks)
-            for other in [None] if partner is None else self.columns_of[partner]:
-                for own in expanded[index]:
-                    place = len(self.columns) - places.start + 1
-                    self.columns.append(Column(f"{name}[{place}]" if numbered else name, own, index, other))
+            if len(own) > 1 or term.basis or (term.over_time and term.over_time.breaks):
+                self.columns += [Column(f"{name}[{place}]", each, index) for place, each in enumerate(own, 1)]
+            else:
+                self.columns.append(Column(name, own[0], index))
+        # A partner may come after the term that names it, so its columns are known only now. They vary slowest.
+        for index, partner in interactions:
+            places, others = self.columns_of[index], self.columns_of[partner]
+            for count, place in enumerate(places):
+                other = others[count * len(others) // len(places)]
+                self.columns[place] = self.columns[place]._replace(partner=other)
 
     def _names(self) -> list[str]:
         taken = [term.name for term in self.terms]
@@ -268,15 +273,19 @@ class Model:
 
 
 def product_formula(factors: Sequence[Term]) -> str:
+    if (steps := factors[0].time_steps) is None and len(factors) == 1:
+        return factors[0].formula
     texts = [factor.formula for factor in factors]
-    if (steps := factors[0].time_steps) is not None:
+    if steps is not None:
         texts.append(steps[0].formula("t") if steps else "t")
-    return texts[0] if len(texts) == 1 else " × ".join(f"({text})" if " " in text else text for text in texts)
+    return " × ".join(f"({text})" if " " in text else text for text in texts)
 
 
 def product_unit(factors: Sequence[Term]) -> str:
     """The unit of the product's coefficient."""
-    units = [factor.term_unit for factor in factors]
-    if (steps := factors[0].time_steps) is not None:
-        units.append(steps[0].unit(str(factors[0].time_unit)) if steps else str(factors[0].time_unit))
-    return "per " + " × ".join(units)
+    unit, steps, time_unit = factors[0].term_unit, factors[0].time_steps, factors[0].time_unit
+    for factor in factors[1:]:
+        unit += f" × {factor.term_unit}"
+    if steps is not None:
+        unit += f" × {steps[0].unit(str(time_unit)) if steps else time_unit}"
+    return f"per {unit}"

@@ -116,7 +116,7 @@ class Term(NamedTuple):
         feature = self.feature
         if self.unit is None and feature.name != "covariate":
             raise Refusal("invalid_request", "A marker's coefficient needs the marker's unit, such as mg/dL.", "unit")
-        if self.scale.name == "logit" and self.unit == "%":
+        if self.unit == "%" and self.scale.name == "logit":
             message = 'A logit takes a fraction: say "unit": "fraction". Contrast rows can still be in %.'
             raise Refusal("ambiguous_unit", message, "unit")
         if feature.kinetic and self.onto_scale:
@@ -196,7 +196,9 @@ class Term(NamedTuple):
     @property
     def quantity(self) -> Quantity:
         window = None if self.window is None else in_days(self.window, self.time_unit)
-        return Quantity(self.marker.casefold(), self.feature.name, in_days(self.lag, self.time_unit), window)
+        return Quantity(
+            self.marker.casefold(), self.feature.name, self.lag and in_days(self.lag, self.time_unit), window
+        )
 
     @property
     def modeled_scale(self) -> tuple[str, float, str | None]:
@@ -279,12 +281,15 @@ class Term(NamedTuple):
 
     @property
     def default_name(self) -> str:
-        parts = [self.marker]
-        if self.feature.name not in ("value", "covariate"):
-            parts.append(self.feature.name)
-        parts += [f"lag{self.lag:g}"] if self.lag else []
-        parts += [f"window{self.window:g}"] if self.window else []
-        parts += [step.kind for step in self.transform if not isinstance(step, Standardize)]
-        parts += ["x", self.times] if self.times else []
-        parts += ["log_time" if self.over_time.name == "log" else "time"] if self.over_time else []
-        return "_".join([*parts, self.cause] if self.cause else parts)
+        name = self.marker if self.feature.name in ("value", "covariate") else f"{self.marker}_{self.feature.name}"
+        if self.lag:
+            name += f"_lag{self.lag:g}"
+        if self.window:
+            name += f"_window{self.window:g}"
+        for step in self.transform:
+            name += "" if isinstance(step, Standardize) else f"_{step.kind}"
+        if self.times:
+            name += f"_x_{self.times}"
+        if self.over_time:
+            name += "_log_time" if self.over_time.name == "log" else "_time"
+        return f"{name}_{self.cause}" if self.cause else name
