@@ -1,4 +1,4 @@
-"""The FastAPI application."""
+"""The application: the operations and a FastAPI app, inside the layers that every request passes through."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,15 +11,13 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from jmprior import __version__
-from jmprior.api.dispatch import Dispatcher
 from jmprior.api.gateway import REPLY, VERSION_HEADER, Gateway
-from jmprior.api.keys import Keys
-from jmprior.api.routes import OperationRoute
+from jmprior.api.routes import METHOD_NOT_ALLOWED, Operations
 from jmprior.api.served_spec import FOR_THE_PAGE, ServedSpec
 from jmprior.api.settings import Settings
-from jmprior.operations.registry import BATCH, OPERATIONS
 from jmprior.operations.replies import Reply
 from jmprior.schemas.answers import INTERPRETATIONS
 from jmprior.schemas.catalog import Catalog, Health
@@ -27,20 +25,33 @@ from jmprior.schemas.problems import problem
 from jmprior.schemas.versions import versions
 
 _WORKBENCH = Path(__file__).parent / "workbench"
-_HTTP_ERRORS = {
-    404: ("not_found", "There is nothing at this path. /docs lists the operations."),
-    405: ("method_not_allowed", "This path does not take this method. Operations take POST, with a JSON body."),
-}
+_NOT_FOUND = Reply.of(problem(404, "not_found", "There is nothing at this path. /docs lists the operations."))
 
 
-def create_app(settings: Settings | None = None) -> FastAPI:
+def create_app(settings: Settings | None = None) -> ASGIApp:
+    """The layers, from the inside out."""
     settings = settings or Settings()
-    # Traces and telemetry logs can quote a request, and automatic configuration would open a connection.
-    telemetry = TelemetryConfig(tracing=False, logs=False, metrics=settings.metrics, auto_configure=False)
+    fastapi = fastapi_app()
+    app: ASGIApp = Operations(fastapi, settings)
+    if settings.cors_origins:
+        app = CORSMiddleware(
+            app,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Content-Type", "Authorization", "X-API-Key", "X-Request-ID"],
+            expose_headers=["Content-Disposition", "Retry-After", "X-Request-ID", VERSION_HEADER],
+        )
+    app = Gateway(app, settings.log_level)
     if settings.metrics:
         from jmprior.api import metrics  # Imported here, so that its libraries are not loaded otherwise.
 
-        telemetry["meter_provider"] = metrics.provider()
+        fastapi.add_route("/metrics", metrics.scrape)
+        app = metrics.Metered(app)
+    return app
+
+
+def fastapi_app() -> FastAPI:
+    """Everything but the operations: the docs, the spec, the catalog, the health check and the workbench."""
     app = FastAPIOffline(
         title="jmprior",
         version=__version__,
@@ -49,18 +60,12 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         swagger_ui_parameters={"url": FOR_THE_PAGE, "validatorUrl": None, "defaultModelsExpandDepth": 0},
-        telemetry=telemetry,
+        # Traces and telemetry logs can quote a request, and automatic configuration would open a connection.
+        telemetry=TelemetryConfig(tracing=False, logs=False, metrics=False, auto_configure=False),
         exception_handlers={HTTPException: _http_error},
     )
-
-    # It holds the core that all operations share, so none of the others then takes long to load.
-    OPERATIONS["hazard-ratios"].load()
-    dispatcher, keys = Dispatcher(settings), Keys(settings.keys)
-    # Routes are tried in order, so these go before FastAPI's own for the docs and the spec.
-    app.routes[:0] = [
-        *(OperationRoute(name, dispatcher, keys) for name in (*OPERATIONS, BATCH)),
-        Route("/openapi.json", ServedSpec().get),
-    ]
+    # Routes are tried in order, so this takes the place of FastAPI's own.
+    app.routes.insert(0, Route("/openapi.json", ServedSpec().get))
 
     @app.get("/v1/catalog", operation_id="catalog", summary="The names that requests can use", response_model=Catalog)
     async def get_catalog() -> Response:
@@ -76,20 +81,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         """Needs no key, and does not wait for heavy requests."""
         return _response(Reply.answering(Health(status="ok", versions=versions())))
 
-    if settings.metrics:
-        app.add_route("/metrics", metrics.scrape, include_in_schema=False)
     app.add_route("/", lambda _: FileResponse(_WORKBENCH / "index.html"), include_in_schema=False)
     app.mount("/workbench", StaticFiles(directory=_WORKBENCH))
-
-    if settings.cors_origins:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=settings.cors_origins,
-            allow_methods=["GET", "POST"],
-            allow_headers=["Content-Type", "Authorization", "X-API-Key", "X-Request-ID"],
-            expose_headers=["Content-Disposition", "Retry-After", "X-Request-ID", VERSION_HEADER],
-        )
-    app.add_middleware(Gateway, log_level=settings.log_level)
     return app
 
 
@@ -98,6 +91,6 @@ def _response(reply: Reply, headers: Mapping[str, str] | None = None) -> Respons
 
 
 async def _http_error(request: Request, error: HTTPException) -> Response:
-    code, message = _HTTP_ERRORS.get(error.status_code, ("invalid_request", "The request cannot be read."))
-    request.scope[REPLY] = reply = Reply.of(problem(error.status_code, code, message))
+    unreadable = Reply.of(problem(error.status_code, "invalid_request", "The request cannot be read."))
+    request.scope[REPLY] = reply = {404: _NOT_FOUND, 405: METHOD_NOT_ALLOWED}.get(error.status_code, unreadable)
     return _response(reply, error.headers)

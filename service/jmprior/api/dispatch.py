@@ -46,19 +46,22 @@ class Dispatcher:
         self._threads, self._idle = anyio.CapacityLimiter(settings.heavy_processes), list[Popen[bytes]]()
         self._admitted_sizes: list[int] = []
         self._small = deque[tuple[str, bytes, Form, float, asyncio.Future[Reply | None]]]()
+        self._turn_used = False
 
     def try_on_loop(self, name: str, body: bytes, form: Form = "rows") -> asyncio.Future[Reply | None]:
         """The reply, or None if the request proves too heavy to compute on the event loop."""
         # Under the time limit no import may start, so every request would go to another process.
         OPERATIONS[name].load()
-        loop = asyncio.get_running_loop()
-        if not self._small:
-            loop.call_soon(self._compute_small)
-        self._small.append((name, body, form, perf_counter(), future := loop.create_future()))
+        self._small.append((name, body, form, perf_counter(), future := asyncio.get_running_loop().create_future()))
+        # The first request of a turn is computed at once, and the others wait for the next turn.
+        if not self._turn_used:
+            self._compute_small()
         return future
 
     def _compute_small(self) -> None:
-        began = perf_counter()
+        self._turn_used, began = bool(self._small), perf_counter()
+        if self._turn_used:
+            asyncio.get_running_loop().call_soon(self._compute_small)
         while self._small and (now := perf_counter()) - began < _TURN_SECONDS:
             name, body, form, arrived, future = self._small.popleft()
             work, seconds = _USUAL_LIMITS if (waited := now - arrived) < _BUSY_WAIT else _BUSY_LIMITS
@@ -67,8 +70,6 @@ class Dispatcher:
             reply = BUSY if waited > _LONGEST_WAIT else compute_within(seconds, compute)
             if not future.cancelled():
                 future.set_result(None if reply is None or reply.fault == OVER_BUDGET else reply)
-        if self._small:
-            asyncio.get_running_loop().call_soon(self._compute_small)
 
     @contextmanager
     def place_in_queue(self, size: int) -> Iterator[None]:

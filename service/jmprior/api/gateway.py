@@ -11,13 +11,18 @@ from jmprior.api import logs
 from jmprior.operations.registry import internal_error
 from jmprior.operations.replies import Reply
 
-# Where a handler leaves its `Reply` for the log.
-REPLY = "jmprior.reply"
+# Where in the scope a handler leaves its `Reply` for the log, and where the gateway leaves the status for the metrics.
+REPLY, STATUS = "jmprior.reply", "jmprior.status"
 VERSION_HEADER = "X-Jmprior-Version"
 
 _VERSION = (VERSION_HEADER.lower().encode(), __version__.encode())
 _PIECE = 2**19
-_STATUS_HEADER = {401: (b"www-authenticate", b"Bearer"), 408: (b"connection", b"close"), 503: (b"retry-after", b"1")}
+_STATUS_HEADER = {
+    401: (b"www-authenticate", b"Bearer"),
+    405: (b"allow", b"POST"),
+    408: (b"connection", b"close"),
+    503: (b"retry-after", b"1"),
+}
 _ID = re.compile(rb"[A-Za-z0-9._-]{1,64}")
 
 
@@ -45,6 +50,11 @@ async def send_reply(reply: Reply, scope: Scope, send: Send) -> None:
     for start in range(0, len(reply.body), _PIECE):
         more = start + _PIECE < len(reply.body)
         await send({"type": "http.response.body", "body": reply.body[start : start + _PIECE], "more_body": more})
+
+
+def route_of(scope: Scope) -> str | None:
+    """The path as the service declared it, never as the caller sent it."""
+    return getattr(scope.get("route"), "path", None)
 
 
 class Gateway:
@@ -76,6 +86,7 @@ class Gateway:
                 await send_reply(failure, scope, send_with_headers)
         if reply := scope.get(REPLY):
             status = reply.status
+        scope[STATUS] = status
         # A batch has status 200 even if one of its requests failed.
         worst = 500 if reply and reply.code == "internal_error" else status
         if worst >= self.least_logged_status:
@@ -84,7 +95,7 @@ class Gateway:
                 "request",
                 request_id=request_id.decode(),
                 method=scope["method"],
-                route=getattr(scope.get("route"), "path", None),
+                route=route_of(scope),
                 status=status,
                 ms=round(1000 * (perf_counter() - began), 2),
                 **({"code": reply.code, "fault": reply.fault} if reply and reply.code else {}),

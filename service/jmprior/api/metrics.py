@@ -1,14 +1,55 @@
-"""FastAPI's OpenTelemetry request metrics, offered for scraping so that the service opens no connection."""
+"""OpenTelemetry's standard HTTP metrics, offered for scraping so that the service opens no connection.
+
+FastAPI's own would miss the operations, which do not pass through it.
+"""
+
+from http import HTTPMethod
+from time import perf_counter
 
 from fastapi import Request, Response
 from opentelemetry.exporter.prometheus import PrometheusMetricReader
 from opentelemetry.sdk.metrics import MeterProvider
 from opentelemetry.sdk.resources import Resource
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from jmprior.api.gateway import STATUS, route_of
+
+_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 0.75, 1.0, 2.5, 5.0, 7.5, 10.0)
 
 
-def provider() -> MeterProvider:
-    return MeterProvider([PrometheusMetricReader()], Resource.create({"service.name": "jmprior"}))
+class Metered:
+    """Goes around the `Gateway`."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+        meter = MeterProvider([PrometheusMetricReader()], Resource.create({"service.name": "jmprior"})).get_meter(
+            "jmprior"
+        )
+        self.active = meter.create_up_down_counter("http.server.active_requests", "{request}", "Requests under way.")
+        self.duration = meter.create_histogram(
+            "http.server.request.duration", "s", "Time to answer.", explicit_bucket_boundaries_advisory=_BUCKETS
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        # No label holds a caller's own text, which would let callers add series without end.
+        method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "_OTHER"
+        labels, began = {"http.request.method": method, "url.scheme": scope["scheme"]}, perf_counter()
+        self.active.add(1, labels)
+        try:
+            return await self.app(scope, receive, send)
+        finally:
+            self.active.add(-1, labels)
+            status = scope.get(STATUS, 500)
+            outcome = {
+                "network.protocol.version": scope["http_version"],
+                "http.route": route_of(scope) or "",
+                "http.response.status_code": status,
+                "error.type": str(status) if status >= 500 else "",
+            }
+            self.duration.record(perf_counter() - began, labels | outcome)
 
 
 async def scrape(request: Request) -> Response:

@@ -5,19 +5,22 @@ from typing import cast, get_args
 from urllib.parse import parse_qs
 
 import anyio
-from starlette.routing import Match, Route
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from jmprior.api.dispatch import SMALL_BODY, Declined, Dispatcher
 from jmprior.api.gateway import REPLY, send_reply
 from jmprior.api.keys import UNAUTHORIZED, Keys
 from jmprior.api.protocol import TRANSFER_SECONDS
+from jmprior.api.settings import Settings
 from jmprior.operations.columns import Form
-from jmprior.operations.registry import OPERATIONS
+from jmprior.operations.registry import BATCH, OPERATIONS
 from jmprior.operations.replies import Reply
 from jmprior.schemas.problems import problem
 
 LATE = Reply.of(problem(408, "request_timeout", f"The body did not arrive within {TRANSFER_SECONDS} seconds."))
+METHOD_NOT_ALLOWED = Reply.of(
+    problem(405, "method_not_allowed", "This path does not take this method. Operations take POST, with a JSON body.")
+)
 _GRACE_SECONDS = 2
 # For the log only. 499 is the usual status for a caller who left, or did not read.
 _ABANDONED = Reply(499, b"", code="abandoned")
@@ -39,29 +42,41 @@ def _form(query: bytes) -> Form:
     return cast(Form, stated)
 
 
-class OperationRoute(Route):
-    """Handles its own requests, since FastAPI would parse and validate any body on the event loop, however large."""
+class Operations:
+    """Answers the operations' paths, and leaves all others to `app`.
 
+    FastAPI would parse and validate any body on the event loop, however large, so it only documents these paths.
+    """
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self.app = app
+        dispatcher, keys = Dispatcher(settings), Keys(settings.keys)
+        routes = [_Route(name, dispatcher, keys) for name in (*OPERATIONS, BATCH)]
+        self.routes = {settings.root_path + route.path: route for route in routes}
+        # It holds the core that all operations share, so none of the others then takes long to load.
+        OPERATIONS["hazard-ratios"].load()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if (route := self.routes.get(scope.get("path", ""))) is None or scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        scope["route"] = route
+        try:
+            return await route.answer(scope, receive, send)
+        except Declined as declined:
+            return await send_reply(declined.args[0], scope, send)
+
+
+class _Route:
     def __init__(self, name: str, dispatcher: Dispatcher, keys: Keys) -> None:
-        super().__init__(f"/v1/{name}", self._answer, methods=["POST"], name=name)
-        self.dispatcher, self.keys = dispatcher, keys
+        self.name, self.path, self.dispatcher, self.keys = name, f"/v1/{name}", dispatcher, keys
         # A file is never quick to make, and a batch may hold one.
         self.may_be_quick = name in OPERATIONS and not OPERATIONS[name].media_types
         self.largest = dispatcher.settings.max_body_bytes
         self.too_large = too_large(self.largest)
 
-    def matches(self, scope: Scope) -> tuple[Match, Scope]:
-        """The path has no parameters, and comparing it is faster than a regular expression."""
-        found = scope["path"].removeprefix(scope.get("root_path", "")) == self.path
-        return (Match.FULL, {"route": self}) if found else (Match.NONE, {})
-
-    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            await (self._answer if scope["method"] == "POST" else super().handle)(scope, receive, send)
-        except Declined as declined:
-            await send_reply(declined.args[0], scope, send)
-
-    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] != "POST":
+            raise Declined(METHOD_NOT_ALLOWED)
         headers = dict(scope["headers"])
         if not self.keys.admit(headers):
             raise Declined(UNAUTHORIZED)

@@ -4,7 +4,7 @@ import gc
 import os
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from jmprior.api import logs
 from jmprior.api.protocol import Connection
@@ -33,7 +33,7 @@ def serve(settings: Settings) -> None:
     )
 
 
-def worker_app() -> FastAPI:
+def worker_app() -> ASGIApp:
     # Loading makes almost no garbage, so looking for it would only slow start-up.
     gc.disable()
     # Imported here so that a parent of several workers loads no numerics.

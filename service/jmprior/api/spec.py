@@ -10,7 +10,7 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
 from pydantic import TypeAdapter
 
-from jmprior.api.app import create_app
+from jmprior.api.app import fastapi_app
 from jmprior.api.dispatch import BUSY
 from jmprior.api.gateway import VERSION_HEADER
 from jmprior.api.keys import SECURITY_SCHEMES, UNAUTHORIZED
@@ -59,7 +59,7 @@ _SHOWN_ROWS, _SHOWN_DIGITS, _SHOWN_DECIMALS = 6, 4, 7
 
 
 def openapi_spec() -> Json:
-    app = create_app()
+    app = fastapi_app()
     routes = [_route(name, each.run, each.response, each.media_types) for name, each in OPERATIONS.items()]
     spec = get_openapi(
         title=app.title,
@@ -92,7 +92,7 @@ def _batch(request: BatchRequest) -> None:
 
 
 def _route(name: str, run: Any, response: type, media_types: Collection[str] = ()) -> APIRoute:
-    """A route that is only described. `OperationRoute` is the one that is served."""
+    """A route that is only described. `routes.py` serves it."""
     summary, _, description = (inspect.getdoc(batch if name == BATCH else inspect.getmodule(run)) or "").partition("\n")
     refused = {MEDIA_TYPE: {"schema": _reference(Problem)}}
     responses: dict[int | str, Json] = {

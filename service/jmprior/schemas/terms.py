@@ -146,7 +146,10 @@ def build_model(terms: Sequence[Term], causes: Sequence[str] = (), path: str = "
 
 
 def build_priors(model: Model, priors: Sequence[AnyPrior | None], path: str = "terms[{}].prior") -> list[Prior | None]:
-    return each_within(path, lambda term: (prior := priors[term]) and prior.build(model, term), range(len(priors)))
+    def build(term: int) -> Prior | None:
+        return prior.build(model, term) if (prior := priors[term]) else None
+
+    return each_within(path, build, range(len(priors)))
 
 
 def joint_draft(model: Model, priors: Sequence[Prior | None], joint: AnyJointPrior | None) -> JointDraft | None:
