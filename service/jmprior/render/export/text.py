@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from jmprior.core.arrays import significant
 from jmprior.core.errors import Refusal
 
-WIDTH = 100
+WIDTH, _COMMENT_WIDTH = 100, 94
 # Stan and JAGS models are often pasted into a string, and any code into Markdown, so comments hold no delimiter.
 _HARMLESS = str.maketrans({'"': "”", "'": "’", "`": "’", "\\": "/", "×": "*"})
 
@@ -35,12 +35,15 @@ def plus(value: float, number: Callable[[float], str] = literal) -> str:
 
 
 def comment(text: str, mark: str = "#") -> list[str]:
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    safe = re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)", " ", printable.translate(_HARMLESS))
     hanging = "  " if text.startswith("- ") else ""
-    return [
-        f"{mark} {line}" for line in textwrap.wrap(safe, WIDTH - 6, subsequent_indent=hanging, break_on_hyphens=False)
-    ]
+    if not text.isprintable():
+        text = "".join(character if character.isprintable() else " " for character in text)
+    # Without /* and */, which open and close a comment in Stan and JAGS.
+    safe = text.translate(_HARMLESS).replace("/*", "/ *").replace("*/", "* /").rstrip()
+    if len(safe) <= _COMMENT_WIDTH:
+        return [f"{mark} {safe}"]
+    lines = textwrap.wrap(safe, _COMMENT_WIDTH, subsequent_indent=hanging, break_on_hyphens=False)
+    return [f"{mark} {line}" for line in lines]
 
 
 def comments(texts: Iterable[str], mark: str = "#") -> list[str]:
