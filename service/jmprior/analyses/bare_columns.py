@@ -13,11 +13,11 @@ import numpy as np
 
 from jmprior.core.arrays import Array
 from jmprior.core.errors import Refusal
-from jmprior.core.terms.algebra import Expression, Monomial
+from jmprior.core.terms.algebra import Expression, Monomial, product
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.relations import Symbols
 from jmprior.core.terms.steps import Step
-from jmprior.core.terms.transforms import Power
+from jmprior.core.terms.transforms import Power, Standardize
 
 
 class Variable(NamedTuple):
@@ -45,16 +45,75 @@ class Factor(NamedTuple):
 Product = tuple[Factor, ...]
 
 
-class BareColumns(NamedTuple):
-    """the model's columns = `matrix`.T @ `products` + `offsets`, and so their coefficients = `matrix` @ the model's."""
+class PackageColumn(NamedTuple):
+    """A bare product, times a function of time, in the hazard of one cause or of all."""
 
-    products: list[Product]
+    position: int
+    product: Product
+    # The model's column that it stands for, and its coefficient over that column's: None where coefficients mix.
+    source: int
+    factor: float | None
+    # The steps from follow-up time, or None if it is constant over time.
+    time: tuple[Step, ...] | None
+    cause: str | None
+
+    @property
+    def markers(self) -> Product:
+        return tuple(factor for factor in self.product if not factor.read.variable.covariate)
+
+    @property
+    def covariates(self) -> Product:
+        return self.product[len(self.markers) :]
+
+    @property
+    def multiplied(self) -> bool:
+        """Whether it has a factor that is no marker's."""
+        return bool(self.covariates or self.cause) or self.time is not None
+
+
+class BareColumns(NamedTuple):
+    """the model's columns = `matrix`.T @ `columns` + `offsets`, and so their coefficients = `matrix` @ the model's."""
+
+    columns: list[PackageColumn]
     matrix: Array
     offsets: list[float]
+    # The model's columns that are not each a multiple of a bare column of their own.
+    mixed: list[int]
 
 
-def bare_columns(model: Model, factors: Sequence[Factor], bare_covariates: bool) -> BareColumns:
-    """`factors` has each column's own. A covariate keeps its steps, as a formula can, unless `bare_covariates`."""
+def bare_columns(
+    model: Model,
+    factors: Sequence[Factor],
+    times: Sequence[tuple[Step, ...] | None],
+    causes: Sequence[str | None],
+    bare_covariates: bool,
+) -> BareColumns:
+    """The sequences have an entry per column. A package multiplies by time and cause itself, so those stay whole."""
+    sums, offsets = _multiplied_out(model, factors, bare_covariates)
+    # For each bare column, its multiple in each of the model's columns that has it.
+    rows: dict[tuple[Product, tuple[Step, ...] | None, str | None], dict[int, float]] = {}
+    for source, (summands, time, cause) in enumerate(zip(sums, times, causes, strict=True)):
+        time_scale = 1.0
+        if time and isinstance(unit := time[-1], Standardize):  # Time itself, in another unit than the data's.
+            time, time_scale = (), unit.scale
+        for own, multiple in summands.items():
+            rows.setdefault((own, time, cause), {})[source] = multiple / time_scale
+    mixed = sorted({source for row in rows.values() for source in row if len(row) > 1 or len(sums[source]) > 1})
+    columns, matrix = [], np.zeros((len(rows), len(sums)))
+    for position, ((own, time, cause), row) in enumerate(rows.items()):
+        matrix[position, list(row)] = list(row.values())
+        source = min(row, key=lambda source: len(sums[source]))
+        columns.append(PackageColumn(position, own, source, None if source in mixed else row[source], time, cause))
+    return BareColumns(columns, matrix, offsets, mixed)
+
+
+def _multiplied_out(
+    model: Model, factors: Sequence[Factor], bare_covariates: bool
+) -> tuple[list[dict[Product, float]], list[float]]:
+    """Each column's multiples of bare products, and its constant.
+
+    A covariate keeps its steps, as a formula can, unless `bare_covariates`.
+    """
     symbols, inputs = Symbols(), [factor.read for factor in factors]
 
     def factor_of(atom: int, exponent: float) -> Factor | None:
@@ -82,10 +141,13 @@ def bare_columns(model: Model, factors: Sequence[Factor], bare_covariates: bool)
         )
 
     bare = {Factor(read): symbols.atom(Factor(read)) for read in inputs}
-    columns = model.multiplied(symbols, list(map(expression_of, factors)))
-    # Within one column, lower powers come first.
-    monomials = [
-        *dict.fromkeys(m for column in columns for m in sorted(column, key=lambda m: sum(p for _, p in m)) if m)
+    alone = list(map(expression_of, factors))
+    columns = [
+        x if column.partner is None else product(x, alone[column.partner])
+        for x, column in zip(alone, model.columns, strict=True)
     ]
-    matrix = np.array([[column.get(monomial, 0.0) for column in columns] for monomial in monomials])
-    return BareColumns(list(map(product_of, monomials)), matrix, [column.get((), 0.0) for column in columns])
+    # Products keep the order in which they are first met. Within one column, lower powers come first.
+    met = dict.fromkeys(m for x in columns for m in sorted(x, key=lambda m: sum(power for _, power in m)) if m)
+    products = {monomial: product_of(monomial) for monomial in met}
+    sums = [{own: x[monomial] for monomial, own in products.items() if monomial in x} for x in columns]
+    return sums, [x.get((), 0.0) for x in columns]

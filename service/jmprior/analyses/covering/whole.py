@@ -58,10 +58,9 @@ class Cover(NamedTuple):
         return self.then(specification, bounds, sum(own.log_ratio for own in bounds.values()))
 
 
-def cover(stated: Specification, groups: Sequence[Group], matrix: Array) -> Cover:
-    """The package's coefficients are `matrix` @ the model's, which must be invertible."""
-    model, used = stated.model, matrix != 0
-    mixed = np.flatnonzero((used.sum(axis=0) > 1) | used[used.sum(axis=1) > 1].any(axis=0)).tolist()
+def cover(stated: Specification, groups: Sequence[Group], matrix: Array, mixed: Sequence[int]) -> Cover:
+    """`matrix` and `mixed` are those of `BareColumns`. The matrix must be invertible."""
+    model = stated.model
     joint = stated.joint_columns if stated.joint_columns[1:] else []
     # These terms' priors depend on others in the package's units, which only normals can.
     tied = {model.columns[column].owner for column in (*mixed, *joint)}

@@ -55,8 +55,7 @@ def package_factors(package: str, model: Model, time_unit: str | None) -> dict[i
     per_sd = PACKAGE_DEFAULTS[package].per_term_sd
     if any(
         column.factor is None or (per_sd and column.multiplied and columns.offsets[column.source])
-        for column in columns.all
-        if column.markers
+        for column in columns.latent
     ):
         message = f"{columns.package} puts its default on uncentered terms. Give the alternative such terms."
         raise Refusal("not_expressible", message, "default_of")

@@ -1,23 +1,19 @@
 """A fitting package's own columns for a model, and the priors moved onto them."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
 from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from jmprior.analyses.bare_columns import Product, bare_columns
+from jmprior.analyses.bare_columns import PackageColumn, bare_columns
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
-from jmprior.core.terms.model import Model, product_formula, product_unit
-from jmprior.core.terms.steps import Step
+from jmprior.core.terms.model import product_formula, product_unit
 from jmprior.core.terms.term import FEATURES, Term
-from jmprior.core.terms.transforms import Standardize
 from jmprior.core.wording import listed, number
 from jmprior.render.export.layout import Layout
 from jmprior.render.export.named import Named, named_components
@@ -27,30 +23,6 @@ _GENERAL = "The targets jags, nimble and pymc take any term and prior, and stan 
 NO_TIME = "Its coefficients are constant over time. jmbayes2 takes a marker's over_time."
 
 
-class PackageColumn(NamedTuple):
-    position: int
-    product: Product
-    # The model's column that it stands for, and its coefficient over that column's: None where coefficients mix.
-    source: int
-    factor: float | None
-    # As in `Layout`: the steps of the function of time that multiplies the product, and the one cause that has it.
-    time: tuple[Step, ...] | None
-    cause: str | None
-
-    @property
-    def markers(self) -> Product:
-        return tuple(factor for factor in self.product if not factor.read.variable.covariate)
-
-    @property
-    def covariates(self) -> Product:
-        return self.product[len(self.markers) :]
-
-    @property
-    def multiplied(self) -> bool:
-        """Whether it has a factor that is no marker's."""
-        return bool(self.covariates or self.cause) or self.time is not None
-
-
 class PackageColumns:
     """The plan of an export. It depends on the model alone."""
 
@@ -58,34 +30,16 @@ class PackageColumns:
         self.layout, self.package = layout, package
         if not layout.markers:
             self.refuse("fits joint models, so it needs a term that is not a covariate.", "terms")
-        products, matrix, self.offsets = bare_columns(_without_time_and_cause(layout), layout.factors, bare_covariates)
-        # A product is a column of its own under each function of time and in each cause.
-        rows: defaultdict[tuple[Product, tuple[Step, ...] | None, str | None], Array]
-        rows = defaultdict(lambda: np.zeros(len(layout.factors)))
-        for source, place in np.argwhere(matrix.T).tolist():
-            time, multiple = layout.times[source], matrix[place, source]
-            if time and isinstance(unit := time[-1], Standardize):  # Time itself, in another unit than the data's.
-                time, multiple = (), multiple / unit.scale
-            rows[products[place], time, layout.cause(source)][source] = multiple
-        self.matrix = np.array(list(rows.values()))
-        used = self.matrix != 0
-        self.mixed = (used.sum(axis=0) > 1) | used[used.sum(axis=1) > 1].any(axis=0)
-        self.all: list[PackageColumn] = []
-        for position, (product, time, cause) in enumerate(rows):
-            source = int(min(np.flatnonzero(used[position]), key=lambda source: used[:, source].sum()))
-            factor = None if self.mixed[source] else float(self.matrix[position, source])
-            self.all.append(PackageColumn(position, product, source, factor, time, cause))
-
-    @property
-    def by_kind(self) -> tuple[list[PackageColumn], list[PackageColumn]]:
-        """The columns that read a marker, and those of covariates alone."""
-        return [each for each in self.all if each.markers], [each for each in self.all if not each.markers]
+        causes = list(map(layout.cause, range(len(layout.factors))))
+        bare = bare_columns(layout.model, layout.factors, layout.times, causes, bare_covariates)
+        self.all, self.matrix, self.offsets, self.mixed = bare
+        # Those that read a marker, and those of covariates alone.
+        self.latent = [column for column in self.all if column.markers]
+        self.of_covariates = [column for column in self.all if not column.markers]
 
     @property
     def mixing(self) -> str:
-        names = listed(
-            column.name for column, mixed in zip(self.layout.model.columns, self.mixed, strict=True) if mixed
-        )
+        names = listed(self.layout.model.columns[source].name for source in self.mixed)
         return f"Multiplying out {names} into the bare terms that {self.package} has mixes their coefficients."
 
     def refuse(self, reason: str, path: str) -> NoReturn:
@@ -148,14 +102,6 @@ class PackageColumns:
         )
 
 
-def _without_time_and_cause(layout: Layout) -> Model:
-    """A package multiplies by those as they are stated, so they are not multiplied out."""
-    model = copy(layout.model)
-    model.columns = [column._replace(term=column.term._replace(time_steps=None)) for column in model.columns]
-    model.causes = []
-    return model
-
-
 class Offer(NamedTuple):
     """Priors that a package takes side by side, and the families among them that it fits exactly enough to cover."""
 
@@ -202,19 +148,20 @@ class PackagePriors:
         coefficients, joint_columns = specification.prior, specification.joint_columns
         if specification.joint and specification.joint.df < math.inf and len(joint_columns) > 1:
             columns.refuse("has no multivariate t prior. Give each term a prior of its own.", "joint_prior")
-        mixed = np.flatnonzero(columns.mixed).tolist()
-        for source in mixed:
+        for source in columns.mixed:
             if (own := coefficients.elliptical([source])) is None or own.df < math.inf:
                 columns.refuse(
                     f"cannot take this prior on {specification.model.formula(source)}. {columns.mixing} Only a normal "
                     "prior keeps its family then. State the prior for uncentered terms.",
                     specification.prior_path(source),
                 )
-        members = sorted({*mixed, *(joint_columns if len(joint_columns) > 1 else ())})
-        normal = coefficients.elliptical(members)
-        assert normal is not None
-        self._normal = normal.mapped(columns.matrix[:, members])
-        self._correlation = self._normal.correlation
+        # Only the members of a joint prior, and coefficients that mix, can be correlated in the package's columns.
+        self._correlation = np.eye(len(columns.all))
+        if members := sorted({*columns.mixed, *(joint_columns if len(joint_columns) > 1 else ())}):
+            normal = coefficients.elliptical(members)
+            assert normal is not None
+            self._normal = normal.mapped(columns.matrix[:, members])
+            self._correlation = self._normal.correlation
 
     def distribution(self, column: PackageColumn) -> Mixture:
         if column.factor is None:
@@ -229,7 +176,7 @@ class PackagePriors:
         return first
 
     def correlation(self, rows: Sequence[PackageColumn], columns: Sequence[PackageColumn]) -> Array:
-        return self._correlation[np.ix_([row.position for row in rows], [column.position for column in columns])]
+        return self._correlation[[row.position for row in rows]][:, [column.position for column in columns]]
 
     def require_independent(self) -> None:
         if dependent := [each for each in self.columns.all if np.count_nonzero(self._correlation[each.position]) > 1]:

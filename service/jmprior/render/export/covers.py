@@ -51,7 +51,7 @@ def cover_for(target: str, stated: Specification, data: DataSettings) -> Cover |
     if len(columns.all) != len(stated.model.columns):
         return None
     groups = [_group(menu, columns, stated) for menu in _PACKAGES[target].menus(columns) if menu.columns]
-    found = cover(stated, groups, columns.matrix)
+    found = cover(stated, groups, columns.matrix, columns.mixed)
     return found if found.bounds else None
 
 

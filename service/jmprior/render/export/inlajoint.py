@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from jmprior.analyses.bare_columns import Variable
+from jmprior.analyses.bare_columns import PackageColumn, Variable
 from jmprior.core.coefficients.specification import Specification
-from jmprior.render.export.columns import NO_TIME, NORMALS, Covering, Menu, PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.columns import NO_TIME, NORMALS, Covering, Menu, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.r import Frame, combined
 from jmprior.render.export.text import call, literal
@@ -36,14 +36,14 @@ _TERMS = (
 
 def plan(layout: Layout) -> PackageColumns:
     columns = PackageColumns(layout, "INLAjoint")
-    for column in (column for column in columns.all if column.markers):
+    for column in columns.latent:
         read, steps = column.product[0]
         if len(column.product) > 1 or steps or read.lag or read.feature not in _LABELS:
             columns.refuse_term(column, _TERMS)
     columns.require_constant(columns.all, NO_TIME)
-    for column in (column for column in columns.all if layout.causes and not column.cause):
+    if layout.causes and (shared := [column for column in columns.all if not column.cause]):
         reason = "Each cause has its own coefficients, so every term needs a cause. jmbayes2 takes shared terms."
-        columns.refuse_term(column, reason)
+        columns.refuse_term(shared[0], reason)
     for marker in layout.markers:
         shared_effects = set()
         for own in _by_cause(columns, marker):
@@ -59,9 +59,9 @@ def plan(layout: Layout) -> PackageColumns:
 def write(layout: Layout, specification: Specification) -> Script:
     columns = plan(layout)
     frame, priors = Frame(columns), PackagePriors(columns, specification)
-    for column in (column for column in columns.all if not column.markers):
+    if columns.of_covariates:
         shared = "Covariates share priorFixed with the longitudinal models' fixed effects. Leave this term out."
-        columns.refuse_term(column, shared)
+        columns.refuse_term(columns.of_covariates[0], shared)
     structures, needs, labeled, checks = [], [], [], []
     for number, marker in enumerate(layout.markers, 1):
         hazards = _by_cause(columns, marker)
@@ -104,10 +104,9 @@ def write(layout: Layout, specification: Specification) -> Script:
 
 def _blocks(columns: PackageColumns) -> dict[str, list[PackageColumn]]:
     """The columns that share each of its priors."""
-    markers, _ = columns.by_kind
     return {
-        "priorAssoc": [column for column in markers if _feature(column) not in _RANDOM_EFFECTS],
-        "priorSRE_ind": [column for column in markers if _feature(column) in _RANDOM_EFFECTS],
+        "priorAssoc": [column for column in columns.latent if _feature(column) not in _RANDOM_EFFECTS],
+        "priorSRE_ind": [column for column in columns.latent if _feature(column) in _RANDOM_EFFECTS],
     }
 
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jmprior.analyses.bare_columns import Factor
+from jmprior.analyses.bare_columns import Factor, PackageColumn
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.term import FEATURES
 from jmprior.core.terms.transforms import Abs, Exp, Expit, Log, Power
 from jmprior.render.export.bases import split_basis
-from jmprior.render.export.columns import Covering, Menu, PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.columns import Covering, Menu, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script, caveat
 from jmprior.render.export.r import Frame, combined, deparsed, printed, vector
 from jmprior.render.export.text import call, comment
@@ -39,10 +39,10 @@ _MODEL = "event_model, long_models, time_var = time_var, functional_forms = form
 
 def plan(layout: Layout) -> PackageColumns:
     columns = PackageColumns(layout, "JMbayes2")
-    for column in columns.all:
+    for column in columns.latent:
         _check_term(columns, column)
     columns.require_constant(
-        (column for column in columns.all if not column.markers),
+        columns.of_covariates,
         "It takes covariates from a Cox fit, so only a marker's coefficient can vary over time.",
     )
     return columns
@@ -54,13 +54,12 @@ def write(layout: Layout, specification: Specification) -> Script:
     # R orders a formula's terms by their number of factors.
     by_marker = [
         sorted(
-            (column for column in columns.all if column.markers and column.markers[0].read.variable == marker),
+            (column for column in columns.latent if column.markers[0].read.variable == marker),
             key=lambda column: len(column.markers) + column.multiplied,
         )
         for marker in layout.markers
     ]
-    alphas = [column for own in by_marker for column in own]
-    gammas = [column for column in columns.all if not column.markers]
+    alphas, gammas = [column for own in by_marker for column in own], columns.of_covariates
     if priors.correlation(alphas, gammas).any():
         priors.refuse_dependence(columns.all, "It keeps the priors of covariates and of markers independent.")
     labels = {column: label for own in [*by_marker, gammas] for column, label in _labels(frame, own).items()}
@@ -225,4 +224,6 @@ def _draws(with_covariates: bool) -> list[str]:
     ]
 
 
-COVERING = Covering(lambda columns: [Menu(own, correlated=True) for own in columns.by_kind], _draws)
+COVERING = Covering(
+    lambda columns: [Menu(own, correlated=True) for own in (columns.latent, columns.of_covariates)], _draws
+)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from jmprior.analyses.bare_columns import PackageColumn
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.transforms import Log
@@ -12,7 +13,6 @@ from jmprior.render.export.columns import (
     Covering,
     Menu,
     Offer,
-    PackageColumn,
     PackageColumns,
     PackagePriors,
 )
@@ -57,7 +57,7 @@ _STARTING = [
 
 def plan(layout: Layout) -> PackageColumns:
     columns = PackageColumns(layout, "jmpost")
-    for column in (column for column in columns.all if column.markers):
+    for column in columns.latent:
         read = column.product[0].read
         if len(column.product) > 1 or read.lag or read.variable != layout.markers[0] or not _link(column):
             columns.refuse_term(column, _TERMS)
@@ -79,7 +79,7 @@ def write(layout: Layout, specification: Specification) -> Script:
     links = [f"{function}(prior = {_prior(priors, column)})" for column, (function, _) in linked.items()]
     labeled = [(column, parameter) for column, (_, parameter) in linked.items()]
     priors.require_independent()
-    covariates = [column for column in columns.all if not column.markers]
+    covariates = columns.of_covariates
     labels = [frame.covariate(column) for column in covariates]
     labeled += [(column, f"beta_os_cov[{number}]") for number, column in enumerate(covariates, 1)]
     response = frame.response(layout.markers[0])
@@ -159,11 +159,10 @@ def _event_model(priors: PackagePriors, covariates: Sequence[PackageColumn], lab
 
 
 def _menus(columns: PackageColumns) -> list[Menu]:
-    markers, covariates = columns.by_kind
     anything = Offer(_FAMILIES, truncation=True, least_mass=_LEAST_MASS)
     return [
-        *(Menu([each], [anything._replace(covers=["normal", "student_t", "cauchy"])]) for each in markers),
-        Menu(covariates, [NORMALS, anything._replace(alike=True)]),
+        *(Menu([each], [anything._replace(covers=["normal", "student_t", "cauchy"])]) for each in columns.latent),
+        Menu(columns.of_covariates, [NORMALS, anything._replace(alike=True)]),
     ]
 
 

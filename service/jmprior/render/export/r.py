@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from jmprior.analyses.bare_columns import Variable
+from jmprior.analyses.bare_columns import PackageColumn, Variable
 from jmprior.core.arrays import significant
 from jmprior.core.findings import Finding
 from jmprior.core.terms.steps import Step
 from jmprior.render.export.bases import split_basis, thresholds
-from jmprior.render.export.columns import PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.columns import PackageColumns, PackagePriors
 from jmprior.render.export.expressions import Dialect, grouped
 from jmprior.render.export.layout import Script, caveat
 from jmprior.render.export.text import WIDTH, Names, comment, comments, indented, literal

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.analyses.bare_columns import Factor, Variable
+from jmprior.analyses.bare_columns import Factor, PackageColumn, Variable
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.symmetric import NORMAL, student_t
 from jmprior.core.findings import Finding
 from jmprior.core.terms.transforms import Power
-from jmprior.render.export.columns import NORMALS, Covering, Menu, Offer, PackageColumn, PackageColumns, PackagePriors
+from jmprior.render.export.columns import NORMALS, Covering, Menu, Offer, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script, caveat
 from jmprior.render.export.r import Frame, combined, deparsed, vector
 from jmprior.render.export.text import call, comment
@@ -65,7 +65,7 @@ def write(layout: Layout, specification: Specification) -> Script:
     frame, priors = Frame(columns), PackagePriors(columns, specification)
     markers = _in_order(columns)
     slots, lags = _slots(frame, markers), [_lag(columns, marker) for marker in markers]
-    covariates = {frame.covariate(column): column for column in columns.all if not column.markers}
+    covariates = {frame.covariate(column): column for column in columns.of_covariates}
     for column in covariates.values():
         if len(column.product) > 1 or column.product[0].steps:
             columns.refuse_term(column, "It takes covariates as they are. Send the column that holds this one.")
@@ -130,7 +130,7 @@ def _in_order(columns: PackageColumns) -> list[Variable]:
 
 
 def _slots(frame: Frame, markers: list[Variable]) -> dict[_Slot, PackageColumn]:
-    return dict(sorted((_slot(frame, markers, column), column) for column in frame.columns.all if column.markers))
+    return dict(sorted((_slot(frame, markers, column), column) for column in frame.columns.latent))
 
 
 def _slot(frame: Frame, markers: list[Variable], column: PackageColumn) -> _Slot:
@@ -230,12 +230,11 @@ def _approximations(priors: PackagePriors) -> Iterator[Finding]:
 
 def _menus(columns: PackageColumns) -> list[Menu]:
     """A t is no cover here: stan_jm fits only a series for it, so weights from the exact density would be wrong."""
-    markers, covariates = columns.by_kind
     heavy = Offer(["student_t", "cauchy"])
     # A Laplace cover of covariates would change the prior of those that the user adds.
     return [
-        Menu(markers, [NORMALS, Offer(["laplace"], ["laplace"]), heavy]),
-        Menu(covariates, [NORMALS, Offer(["laplace"]), heavy]),
+        Menu(columns.latent, [NORMALS, Offer(["laplace"], ["laplace"]), heavy]),
+        Menu(columns.of_covariates, [NORMALS, Offer(["laplace"]), heavy]),
     ]
 
 
