@@ -6,6 +6,7 @@ the package cannot express is refused as `not_expressible`, with what it would a
 cannot take is replaced by one that it can, and the code goes on to reweight the draws to the stated prior.
 """
 
+from jmprior.analyses.covering.single import largest_ratio
 from jmprior.core.checks.common import common_findings
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
@@ -13,7 +14,7 @@ from jmprior.core.findings import Finding
 from jmprior.operations import tables
 from jmprior.operations.scripts import script_or_cover
 from jmprior.render.export import TARGETS
-from jmprior.render.export.covers import Covered, largest_ratio
+from jmprior.render.export.covers import Covered
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.export import CoverRow, ExportRequest, ExportResponse
 from jmprior.schemas.terms import as_request

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from jmprior.core import work
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
-from jmprior.render.export import script_for
+from jmprior.render.export import TARGETS
+from jmprior.render.export.columns import Package, PackageColumns, PackagePriors
 from jmprior.render.export.covers import Covered, cover_for, covered_script
-from jmprior.render.export.layout import Script
+from jmprior.render.export.layout import Layout, Script
 from jmprior.schemas.contrasts import ContrastRow
-from jmprior.schemas.export import DataSettings, ExportRequest
+from jmprior.schemas.export import ExportRequest
 from jmprior.schemas.report import ReportRequest
 
 _OFFER = " Or send cover: true, to fit a prior that this package takes and reweight the draws to the stated one."
@@ -18,26 +19,30 @@ _WORK_FOR_AN_OFFER = 10_000_000
 
 
 def script_or_cover(
-    target: str, request: ExportRequest | ReportRequest, stated: Specification, contrasts: Sequence[ContrastRow] | None
+    name: str, request: ExportRequest | ReportRequest, stated: Specification, contrasts: Sequence[ContrastRow] | None
 ) -> tuple[Script, Covered | None]:
     """`contrasts` are those that the reweighting is to report."""
+    target, layout = TARGETS[name], Layout(stated.model, request.time_unit, request.glmms or [])
+    if not isinstance(target, Package):
+        return target.write(layout, stated), None
+    columns = target.plan(layout)
     try:
-        return script_for(target, stated, request), None
+        return target.write(PackagePriors(columns, stated, {})), None
     except Refusal as refusal:
         if refusal.code != "not_expressible":
             raise
-        if not request.cover:
-            refusal.message += _OFFER * _cover_would_help(target, request, stated)
-        elif covered := covered_script(target, request, stated, request, contrasts):
+        if request.cover and (covered := covered_script(target, columns, stated, request, contrasts)):
             return covered.script, covered
+        if not request.cover and _cover_would_help(target, columns, stated):
+            refusal.message += _OFFER
         raise
 
 
-def _cover_would_help(target: str, data: DataSettings, stated: Specification) -> bool:
+def _cover_would_help(package: Package, columns: PackageColumns, stated: Specification) -> bool:
     with work.Budget(_WORK_FOR_AN_OFFER):
         try:
-            cover = cover_for(target, stated, data)
-            return bool(cover and script_for(target, cover.specification, data))
+            cover = cover_for(package, columns, stated)
+            return bool(cover and package.write(PackagePriors(columns, cover.specification, {})))
         except Refusal:
             return False
         except work.OverBudget:

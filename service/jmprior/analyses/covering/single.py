@@ -129,6 +129,11 @@ def rounded_up(value: float) -> float:
     return significant(value + 0.4999 * 10.0 ** (math.floor(math.log10(value)) - 2), 3)
 
 
+def largest_ratio(log_ratio: float) -> float:
+    """Rounded up, so that it is still a bound."""
+    return rounded_up(math.exp(log_ratio)) if log_ratio < 700 else math.inf
+
+
 def cover_of(outlines: Sequence[Outline], family: str) -> Prior:
     """One prior of this symmetric family for them all, in round numbers. It makes the product of their ratios least."""
     own = FAMILIES[family]

@@ -1,7 +1,7 @@
 """A fitting package's own columns for a model, and the priors moved onto them."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -11,11 +11,10 @@ from jmprior.core.arrays import Array
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.errors import Refusal
-from jmprior.core.findings import Finding
 from jmprior.core.terms.model import product_formula, product_unit
 from jmprior.core.terms.term import FEATURES, Term
 from jmprior.core.wording import listed, number
-from jmprior.render.export.layout import Layout
+from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.named import Named, named_components
 from jmprior.schemas.export import ExportedRow
 
@@ -45,10 +44,9 @@ class PackageColumns:
     def refuse(self, reason: str, path: str) -> NoReturn:
         raise Refusal("not_expressible", f"{self.package} {reason} {_GENERAL}", path)
 
-    def refuse_term(self, column: PackageColumn, accepted: str) -> NoReturn:
-        self.refuse(
-            f"cannot fit {self.layout.model.formula(column.source)}. {accepted}", self.layout.path(column.source)
-        )
+    def refuse_term(self, column: PackageColumn, accepted: str, field: str = "") -> NoReturn:
+        formula, path = self.layout.model.formula(column.source), self.layout.path(column.source)
+        self.refuse(f"cannot fit {formula}. {accepted}", path + field)
 
     def require_one_hazard(self) -> None:
         if self.layout.causes:
@@ -58,9 +56,9 @@ class PackageColumns:
 
     def require_constant(self, columns: Iterable[PackageColumn], reason: str) -> None:
         """Refuses the first of these columns that has a function of time."""
-        for column in (column for column in columns if column.time is not None):
-            formula, path = self.layout.model.formula(column.source), self.layout.path(column.source)
-            self.refuse(f"cannot fit {formula}. {reason}", f"{path}.over_time")
+        for column in columns:
+            if column.time is not None:
+                self.refuse_term(column, reason, ".over_time")
 
     def row(self, column: PackageColumn, parameter: str) -> ExportedRow:
         terms = [self.layout.as_term(*factor) for factor in column.product]
@@ -77,12 +75,8 @@ class PackageColumns:
             "factor": column.factor,
         }
 
-    def moves(self) -> Iterator[Finding]:
-        for column in self.all:
-            if move := self.move(column):
-                yield Finding("prior_moved", "info", self.layout.path(column.source), move)
-
-    def move(self, column: PackageColumn) -> str:
+    def change(self, column: PackageColumn) -> str:
+        """How the column differs from the stated term, in words. Empty if it does not."""
         if column.factor is None:
             return f"{self.mixing} The prior is moved to those terms, and implies the same hazard ratios."
         offset = self.offsets[column.source]
@@ -110,7 +104,7 @@ class Offer(NamedTuple):
     truncation: bool = False
     # The least share of an untruncated family that bounds may keep.
     least_mass: float = 0.0
-    # Every column must have the same prior.
+    # Every column must have the same prior, or the same cover.
     alike: bool = False
 
     def takes(self, prior: Named) -> bool:
@@ -127,24 +121,14 @@ class Menu(NamedTuple):
     columns: Sequence[PackageColumn]
     offers: Sequence[Offer] = (NORMALS,)
     correlated: bool = False
-    # A cover too must be one for all.
-    shared: bool = False
-
-
-class Covering(NamedTuple):
-    """What a cover needs to know of a package."""
-
-    menus: Callable[[PackageColumns], list[Menu]]
-    # R lines that put the fit's draws and their `.chain` in a data frame `draws`, given whether covariates are needed.
-    draws: Callable[[bool], list[str]]
-    caveats: Sequence[str] = ()
 
 
 class PackagePriors:
-    """The prior on each of a package's columns."""
+    """The prior on each of a package's columns. `covered` has the stated prior of any that a cover replaces."""
 
-    def __init__(self, columns: PackageColumns, specification: Specification) -> None:
-        self.columns, self._specification, self._texts = columns, specification, specification.prior_texts()
+    def __init__(self, columns: PackageColumns, specification: Specification, covered: Mapping[int, str]) -> None:
+        self.columns, self.covered = columns, covered
+        self._specification, self._texts = specification, specification.prior_texts()
         coefficients, joint_columns = specification.prior, specification.joint_columns
         if specification.joint and specification.joint.df < math.inf and len(joint_columns) > 1:
             columns.refuse("has no multivariate t prior. Give each term a prior of its own.", "joint_prior")
@@ -183,10 +167,8 @@ class PackagePriors:
             self.refuse_dependence(dependent, "It takes independent priors only; jmbayes2 takes correlated normals.")
 
     def refuse(self, column: PackageColumn, accepted: str) -> NoReturn:
-        name, path = (
-            self._specification.model.columns[column.source].name,
-            self._specification.prior_path(column.source),
-        )
+        name = self._specification.model.columns[column.source].name
+        path = self._specification.prior_path(column.source)
         self.columns.refuse(f"cannot give {name} the prior {self._texts[column.source]}. {accepted}", path)
 
     def refuse_dependence(self, columns: Sequence[PackageColumn], accepted: str) -> NoReturn:
@@ -195,12 +177,23 @@ class PackagePriors:
             self.columns.refuse(reason, f"{self.columns.layout.path(mixed[-1])}.transform")
         self.columns.refuse(f"cannot take this joint prior. {accepted}", "joint_prior")
 
-    def note(self, column: PackageColumn, parameter: str) -> str:
+    def note(self, column: PackageColumn, row: ExportedRow) -> str:
         """What the code says about a coefficient."""
         stated = f"Stated prior: {self._texts[column.source]}"
-        if covered := self.columns.layout.covered.get(column.source):
+        if covered := self.covered.get(column.source):
             stated = f"Stated prior: {covered}. Fitted in its place, the cover: {self._texts[column.source]}"
-        if move := self.columns.move(column):
-            stated = f"{stated}, {self._specification.model.coefficient_unit(column.source)}. {move}"
-        meaning = f"{self.columns.layout.hazard_ratio(column.source)} {self.columns.row(column, parameter)['unit']}"
-        return f"{parameter}: {meaning}. {stated.removesuffix('.')}."
+        if change := self.columns.change(column):
+            stated = f"{stated}, {self._specification.model.coefficient_unit(column.source)}. {change}"
+        meaning = f"{self.columns.layout.hazard_ratio(column.source)} {row['unit']}"
+        return f"{row['parameter']}: {meaning}. {stated.removesuffix('.')}."
+
+
+class Package(NamedTuple):
+    plan: Callable[[Layout], PackageColumns]
+    write: Callable[[PackagePriors], Script]
+    # For a cover: the priors that it takes; R lines that put a fit's draws and their `.chain` in a data frame `draws`,
+    # given whether those of covariates are needed; and what to know of those draws.
+    menus: Callable[[PackageColumns], list[Menu]]
+    draws: Callable[[bool], list[str]]
+    caveats: Sequence[str] = ()
+    language: str = "r"

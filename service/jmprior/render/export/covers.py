@@ -1,34 +1,26 @@
 """Code that fits a covering prior where a package cannot take the stated one, and then reweights the draws to it."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jmprior.analyses.covering.single import HELD_MASS, rounded_up
+from jmprior.analyses.covering.single import HELD_MASS, largest_ratio
 from jmprior.analyses.covering.whole import Choice, Cover, Group, cover
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.wording import listed, number
-from jmprior.render.export import TARGETS, inlajoint, jmbayes2, jmpost, rstanarm, script_for
-from jmprior.render.export.columns import Menu, Offer, PackageColumns
-from jmprior.render.export.layout import Layout, Script, caveat
+from jmprior.render.export.columns import Menu, Offer, Package, PackageColumns, PackagePriors
+from jmprior.render.export.layout import Script, caveat
 from jmprior.render.export.named import named_components
 from jmprior.render.export.r import data_lines
 from jmprior.render.export.text import comment, comments
 from jmprior.schemas.compare import Alternative
 from jmprior.schemas.contrasts import ContrastRow, build_contrasts, usual_contrasts
-from jmprior.schemas.export import DataSettings, PendingFit, PendingUpdate
+from jmprior.schemas.export import PendingFit, PendingUpdate
 from jmprior.schemas.terms import TermsRequest, as_request
 
-_PACKAGES = {
-    "jmbayes2": jmbayes2.COVERING,
-    "rstanarm": rstanarm.COVERING,
-    "inlajoint": inlajoint.COVERING,
-    "jmpost": jmpost.COVERING,
-}
 # Above this ratio, a run of the usual length may not leave the effective draws that update asks for.
 _COSTLY = 20
 
@@ -42,15 +34,12 @@ class Covered(NamedTuple):
     update: PendingUpdate
 
 
-def cover_for(target: str, stated: Specification, data: DataSettings) -> Cover | None:
-    """None for a modeling language, or where no prior is at fault. Refuses priors that reweighting cannot reach."""
-    if (plan := TARGETS[target].plan) is None:
-        return None
-    columns = plan(Layout(stated.model, data.time_unit, data.glmms or []))
-    # Otherwise the package's coefficients are tied to each other under any prior.
+def cover_for(package: Package, columns: PackageColumns, stated: Specification) -> Cover | None:
+    """None where no prior is at fault. Refuses priors that reweighting cannot reach."""
+    # With more columns than the model, the package's coefficients are tied to each other under any prior.
     if len(columns.all) != len(stated.model.columns):
         return None
-    groups = [_group(menu, columns, stated) for menu in _PACKAGES[target].menus(columns) if menu.columns]
+    groups = [_group(menu, columns, stated) for menu in package.menus(columns) if menu.columns]
     found = cover(stated, groups, columns.matrix, columns.mixed)
     return found if found.bounds else None
 
@@ -60,31 +49,33 @@ def _group(menu: Menu, columns: PackageColumns, stated: Specification) -> Group:
     sources = np.flatnonzero(columns.matrix[rows].any(axis=0)).tolist()
     owners = [stated.model.columns[source].owner for source in sources]
     factors = {column.source: column.factor for column in menu.columns}
-    parts = [named_components(stated.prior.marginal(each).moved(0.0, factors.get(each) or 1.0)) for each in sources]
+    priors = [named_components(stated.prior.marginal(each).moved(0.0, factors.get(each) or 1.0)) for each in sources]
 
     def choice(offer: Offer) -> Choice:
         refused = {
             owner
-            for owner, (first, *others) in zip(owners, parts, strict=True)
-            if others or not offer.takes(first) or (offer.alike and not first.same_as(parts[0][0]))
+            for owner, (first, *others) in zip(owners, priors, strict=True)
+            if others or not offer.takes(first) or (offer.alike and not first.same_as(priors[0][0]))
         }
         return Choice(() if offer.alike and refused else {*owners} - refused, offer.covers, offer.truncation)
 
-    return Group(rows, sorted({*owners}), list(map(choice, menu.offers)), menu.correlated, menu.shared)
+    shared = all(offer.alike for offer in menu.offers)
+    return Group(rows, sorted({*owners}), list(map(choice, menu.offers)), menu.correlated, shared)
 
 
 def covered_script(
-    target: str,
-    request: TermsRequest,
+    package: Package,
+    columns: PackageColumns,
     stated: Specification,
-    data: DataSettings,
-    contrasts: Sequence[ContrastRow] | None = None,
+    request: TermsRequest,
+    contrasts: Sequence[ContrastRow] | None,
 ) -> Covered | None:
-    """For a specification that `script_for` refuses. None where no cover would help."""
-    if (found := cover_for(target, stated, data)) is None:
+    """For a prior that the package refuses. None where no cover would help."""
+    if (found := cover_for(package, columns, stated)) is None:
         return None
-    texts, package = stated.prior_texts(), _PACKAGES[target]
-    script = script_for(target, found.specification, data, {column: texts[column] for column in found.bounds})
+    texts = stated.prior_texts()
+    covered = {column: texts[column] for column in found.bounds}
+    script = package.write(PackagePriors(columns, found.specification, covered))
     same_joint = not found.bounds.keys() & {*stated.joint_columns, *found.specification.joint_columns}
     fitted = as_request(request.terms, found.specification, request.joint_prior if same_joint else None)
     wanted = as_request(request.terms, stated, request.joint_prior)
@@ -142,11 +133,6 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def largest_ratio(log_ratio: float) -> float:
-    """Rounded up, so that it is still a bound."""
-    return rounded_up(math.exp(log_ratio)) if log_ratio < 700 else math.inf
-
-
 def _findings(found: Cover, stated: Specification) -> Iterator[Finding]:
     columns, ratio = stated.model.columns, largest_ratio(found.log_ratio)
     yield Finding(
@@ -168,8 +154,9 @@ def _findings(found: Cover, stated: Specification) -> Iterator[Finding]:
             "the target stan.",
         )
     limited: dict[str, list[int]] = {}
-    for column in (column for column, bound in found.bounds.items() if not bound.everywhere):
-        limited.setdefault(stated.prior_path(column), []).append(column)
+    for column, bound in found.bounds.items():
+        if not bound.everywhere:
+            limited.setdefault(stated.prior_path(column), []).append(column)
     for path, own in limited.items():
         bound, names = found.bounds[own[0]], listed(columns[column].name for column in own)
         if path == "joint_prior" and stated.joint_columns[1:]:

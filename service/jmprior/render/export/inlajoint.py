@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from jmprior.analyses.bare_columns import PackageColumn, Variable
-from jmprior.core.coefficients.specification import Specification
-from jmprior.render.export.columns import NO_TIME, NORMALS, Covering, Menu, PackageColumns, PackagePriors
+from jmprior.render.export.columns import NO_TIME, NORMALS, Menu, Package, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.r import Frame, combined
 from jmprior.render.export.text import call, literal
@@ -56,18 +55,19 @@ def plan(layout: Layout) -> PackageColumns:
     return columns
 
 
-def write(layout: Layout, specification: Specification) -> Script:
-    columns = plan(layout)
-    frame, priors = Frame(columns), PackagePriors(columns, specification)
+def write(priors: PackagePriors) -> Script:
+    columns, layout = priors.columns, priors.columns.layout
+    frame = Frame(columns)
     if columns.of_covariates:
         shared = "Covariates share priorFixed with the longitudinal models' fixed effects. Leave this term out."
         columns.refuse_term(columns.of_covariates[0], shared)
-    structures, needs, labeled, checks = [], [], [], []
+    structures, needs, checks = [], [], []
+    labels: dict[PackageColumn, str] = {}
     for number, marker in enumerate(layout.markers, 1):
         hazards = _by_cause(columns, marker)
         structures.append(combined(f'"{_STRUCTURES[tuple(own)]}"' for own in hazards))
         for event, own in enumerate(hazards, 1):
-            labeled += [(column, f"{_LABELS[feature]}_L{number}_S{event}") for feature, column in own.items()]
+            labels |= {column: f"{_LABELS[feature]}_L{number}_S{event}" for feature, column in own.items()}
         needs.append(f"formula_{frame.names[marker]}: the mixed model of {frame.response(marker)}")
         if features := [feature for feature in _RANDOM_EFFECTS if any(feature in own for own in hazards)]:
             # INLAjoint adds no intercept of its own, and fails on the "-1 +" with which lme4 removes one.
@@ -99,7 +99,7 @@ def write(layout: Layout, specification: Specification) -> Script:
         f"assoc = {_list(structures) if events else combined(structures)}",
         f"control = {_list(settings)}",
     ]
-    return frame.script(priors, needs, labeled, [*checks, *call("fit <- joint(", arguments)])
+    return frame.script(priors, needs, labels, [*checks, *call("fit <- joint(", arguments)])
 
 
 def _blocks(columns: PackageColumns) -> dict[str, list[PackageColumn]]:
@@ -141,8 +141,10 @@ def _shared_normal(priors: PackagePriors, block: Sequence[PackageColumn]) -> str
     return f"list(mean = {literal(first.location)}, prec = {literal(first.precision)})"
 
 
-COVERING = Covering(
-    lambda columns: [Menu(own, [NORMALS._replace(alike=True)], shared=True) for own in _blocks(columns).values()],
+PACKAGE = Package(
+    plan,
+    write,
+    lambda columns: [Menu(own, [NORMALS._replace(alike=True)]) for own in _blocks(columns).values()],
     lambda _: [
         "draws <- data.frame(INLA::inla.hyperpar.sample(20000, fit), .chain = 1, check.names = FALSE)",
         'names(draws) <- sub("^Beta for ", "", names(draws))',

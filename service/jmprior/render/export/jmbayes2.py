@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from jmprior.analyses.bare_columns import Factor, PackageColumn
-from jmprior.core.coefficients.specification import Specification
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.term import FEATURES
 from jmprior.core.terms.transforms import Abs, Exp, Expit, Log, Power
 from jmprior.render.export.bases import split_basis
-from jmprior.render.export.columns import Covering, Menu, PackageColumns, PackagePriors
+from jmprior.render.export.columns import Menu, Package, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script, caveat
 from jmprior.render.export.r import Frame, combined, deparsed, printed, vector
 from jmprior.render.export.text import call, comment
@@ -48,9 +47,9 @@ def plan(layout: Layout) -> PackageColumns:
     return columns
 
 
-def write(layout: Layout, specification: Specification) -> Script:
-    columns = plan(layout)
-    frame, priors = Frame(columns, _without_form_names), PackagePriors(columns, specification)
+def write(priors: PackagePriors) -> Script:
+    columns, layout = priors.columns, priors.columns.layout
+    frame = Frame(columns, _without_form_names)
     # R orders a formula's terms by their number of factors.
     by_marker = [
         sorted(
@@ -104,7 +103,7 @@ def write(layout: Layout, specification: Specification) -> Script:
             "priors$Tau_gammas <- pilot$priors$Tau_gammas",
             f"priors$Tau_gammas[named, named] <- {precision}",
         ]
-    longer = ["n_iter = 13000L, n_burnin = 1000L"] if layout.covered else []
+    longer = ["n_iter = 13000L, n_burnin = 1000L"] if priors.covered else []
     body += ["", *(comment(_WHY_LONGER) if longer else []), *call("fit <- jm(", [_MODEL, "priors = priors", *longer])]
     needs = [
         *(
@@ -117,7 +116,7 @@ def write(layout: Layout, specification: Specification) -> Script:
     ]
     logged = [column.source for column in alphas if any(factor.steps == (Log(),) for factor in column.markers)]
     caveats = [caveat(_LOG_OF_NEGATIVE, f"{layout.path(source)}.transform") for source in logged[:1]]
-    return frame.script(priors, needs, list(labels.items()), body, caveats)
+    return frame.script(priors, needs, labels, body, caveats)
 
 
 def _strata_check(frame: Frame) -> list[str]:
@@ -224,6 +223,8 @@ def _draws(with_covariates: bool) -> list[str]:
     ]
 
 
-COVERING = Covering(
-    lambda columns: [Menu(own, correlated=True) for own in (columns.latent, columns.of_covariates)], _draws
-)
+def _menus(columns: PackageColumns) -> list[Menu]:
+    return [Menu(columns.latent, correlated=True), Menu(columns.of_covariates, correlated=True)]
+
+
+PACKAGE = Package(plan, write, _menus, _draws)

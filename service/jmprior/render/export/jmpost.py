@@ -4,15 +4,14 @@ import math
 from collections.abc import Sequence
 
 from jmprior.analyses.bare_columns import PackageColumn
-from jmprior.core.coefficients.specification import Specification
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.transforms import Log
 from jmprior.render.export.columns import (
     NO_TIME,
     NORMALS,
-    Covering,
     Menu,
     Offer,
+    Package,
     PackageColumns,
     PackagePriors,
 )
@@ -71,17 +70,16 @@ def _link(column: PackageColumn) -> tuple[str, str] | None:
     return _LINKS.get((read.feature, steps))
 
 
-def write(layout: Layout, specification: Specification) -> Script:
-    columns = plan(layout)
-    frame, priors = Frame(columns), PackagePriors(columns, specification)
-    frame.families({})
+def write(priors: PackagePriors) -> Script:
+    columns, layout = priors.columns, priors.columns.layout
+    frame = Frame(columns)
+    frame.families({})  # It fits no GLMM, so this refuses any.
     linked = {column: link for column in columns.all if (link := _link(column))}
     links = [f"{function}(prior = {_prior(priors, column)})" for column, (function, _) in linked.items()]
-    labeled = [(column, parameter) for column, (_, parameter) in linked.items()]
     priors.require_independent()
-    covariates = columns.of_covariates
-    labels = [frame.covariate(column) for column in covariates]
-    labeled += [(column, f"beta_os_cov[{number}]") for number, column in enumerate(covariates, 1)]
+    labels = [frame.covariate(column) for column in columns.of_covariates]
+    parameters = {column: parameter for column, (_, parameter) in linked.items()}
+    parameters |= {column: f"beta_os_cov[{number}]" for number, column in enumerate(columns.of_covariates, 1)}
     response = frame.response(layout.markers[0])
     kinetic = layout.is_kinetic(layout.markers[0])
     needs = [
@@ -104,12 +102,12 @@ def write(layout: Layout, specification: Specification) -> Script:
         "event <- DataSurvival(event_data, event_formula)",
         "",
         *(_STARTING if any(_named(priors, column).truncated for column in columns.all) else []),
-        *(_event_model(priors, covariates, labels) if covariates else []),
+        *(_event_model(priors, labels) if labels else []),
         *call("link <- Link(", links),
         "model <- JointModel(longitudinal = long_model, survival = event_model, link = link)",
         "fit <- sampleStanModel(model, data = DataJoint(subjects, event, long))",
     ]
-    return frame.script(priors, needs, labeled, body)
+    return frame.script(priors, needs, parameters, body)
 
 
 def _named(priors: PackagePriors, column: PackageColumn) -> Named:
@@ -134,11 +132,12 @@ def _prior(priors: PackagePriors, column: PackageColumn) -> str:
     return f"starting_in({text}, {vector(priors.distribution(column).quartiles[[0, -1]])})" if part.truncated else text
 
 
-def _event_model(priors: PackagePriors, covariates: Sequence[PackageColumn], labels: Sequence[str]) -> list[str]:
+def _event_model(priors: PackagePriors, labels: Sequence[str]) -> list[str]:
     """Only a normal prior can differ between covariates, so only that leaves room for the user's own."""
-    parts = [_named(priors, column) for column in covariates]
+    covariates = priors.columns.of_covariates
+    first = _named(priors, covariates[0])
     shared = {_prior(priors, column) for column in covariates}
-    if len(shared) == 1 and not (parts[0].family == "normal" and parts[0].plain):
+    if len(shared) == 1 and not (first.family == "normal" and first.plain):
         return [
             *comment("jmpost would give this prior to any other covariate too, so there must be none."),
             f"stopifnot(identical(covariates(event), {deparsed(labels)}))",
@@ -166,4 +165,5 @@ def _menus(columns: PackageColumns) -> list[Menu]:
     ]
 
 
-COVERING = Covering(_menus, lambda _: ['draws <- as.data.frame(cmdstanr::as.CmdStanMCMC(fit)$draws(format = "df"))'])
+_DRAWS = 'draws <- as.data.frame(cmdstanr::as.CmdStanMCMC(fit)$draws(format = "df"))'
+PACKAGE = Package(plan, write, _menus, lambda _: [_DRAWS])

@@ -1,8 +1,9 @@
 """How a model meets one data set, and what a target makes of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from jmprior import __version__
 from jmprior.analyses.bare_columns import Factor, Input, Variable
 from jmprior.core import work
 from jmprior.core.arrays import Array
@@ -30,19 +31,18 @@ class Script(NamedTuple):
 
 
 class Layout:
-    """`factors` has each column's input and the steps from there. `variables` has the first term to read each.
+    """The model in terms of the data: their columns, and their unit of time.
 
+    `variables` has each column of the data, with the first term that reads it.
+    `factors` has, for each of the model's columns, its input and the steps from there.
     `times` has each column's steps from follow-up time in the data's unit, or None if it is constant over time.
     `causes` are the competing events; a lone cause is just the event.
     `families` holds the family of each marker that a GLMM fits, in the order of the request.
-    `covered` has the stated prior of each column that is to be fitted under a cover.
     """
 
-    def __init__(
-        self, model: Model, time_unit: str | None, glmms: Sequence[Glmm] = (), covered: Mapping[int, str] | None = None
-    ) -> None:
+    def __init__(self, model: Model, time_unit: str | None, glmms: Sequence[Glmm] = ()) -> None:
         work.spend(work.Cost.EXPORTED_TERM * len(model.columns) * (1 + len(model.columns) / 10))
-        self.model, self.covered = model, covered or {}
+        self.model = model
         self.time_unit = time_unit or _shared_time_unit(model)
         self.variables: dict[Variable, Term] = {}
         self.factors: list[Factor] = []
@@ -132,6 +132,7 @@ class Layout:
     def preamble(self, software: str) -> list[str]:
         """The first two lines hold no text of the user's, since Python reads an encoding from a comment there."""
         return [
+            f"Written by jmprior {__version__}.",
             f"The association structure and its prior for {software}.",
             "Each coefficient is a conditional log hazard ratio.",
             *([f"Time in the data must be in {self.time_unit}s."] if self.time_unit else []),

@@ -146,30 +146,35 @@ class Frame:
         self,
         priors: PackagePriors,
         needs: Sequence[str],
-        labeled: Sequence[tuple[PackageColumn, str]],
+        labels: Mapping[PackageColumn, str],
         body: Sequence[str],
         caveats: Sequence[Finding] = (),
     ) -> Script:
-        """`needs` are the objects that the user supplies; `labeled` has the coefficients in the package's order."""
+        """`needs` are the objects that the user supplies; `labels` names the coefficients, in the package's order."""
         columns, caveats = self.columns, [*caveats, *self.layout.basis_caveats()]
         if self.layout.model.varies_over_time:
             body = [f'stopifnot(identical(time_var, "{self.time}"))', *body]
+        rows = {column: columns.row(column, label) for column, label in labels.items()}
         lines = [
             *comments([*self.layout.preamble(columns.package), *self._data_notes()]),
             "#",
             *comments(["Define these first:", *(f"- {need}" for need in needs)]),
             "#",
             *comments(["The coefficients, in order:"]),
-            *comments(f"- {priors.note(column, label)}" for column, label in labeled),
+            *comments(f"- {priors.note(column, row)}" for column, row in rows.items()),
             *(line for finding in caveats for line in ["#", *comment(f"Caution: {finding.message}")]),
             "",
             f"library({columns.package})",
             "",
             *body,
         ]
-        rows = [columns.row(column, label) for column, label in labeled]
-        matrix = columns.matrix[[column.position for column, _ in labeled]]
-        return Script(lines, rows, [*caveats, *columns.moves(), *self._renamings()], matrix)
+        moved = [
+            Finding("prior_moved", "info", self.layout.path(column.source), change)
+            for column in columns.all
+            if (change := columns.change(column))
+        ]
+        matrix = columns.matrix[[column.position for column in rows]]
+        return Script(lines, list(rows.values()), [*caveats, *moved, *self._renamings()], matrix)
 
     def _data_notes(self) -> Iterator[str]:
         for variable, term in self.layout.variables.items():

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.analyses.bare_columns import Factor, PackageColumn, Variable
-from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.symmetric import NORMAL, student_t
 from jmprior.core.findings import Finding
 from jmprior.core.terms.transforms import Power
-from jmprior.render.export.columns import NORMALS, Covering, Menu, Offer, PackageColumns, PackagePriors
+from jmprior.render.export.columns import NORMALS, Menu, Offer, Package, PackageColumns, PackagePriors
 from jmprior.render.export.layout import Layout, Script, caveat
 from jmprior.render.export.r import Frame, combined, deparsed, vector
 from jmprior.render.export.text import call, comment
@@ -60,10 +59,9 @@ def plan(layout: Layout) -> PackageColumns:
     return columns
 
 
-def write(layout: Layout, specification: Specification) -> Script:
-    columns = plan(layout)
-    frame, priors = Frame(columns), PackagePriors(columns, specification)
-    markers = _in_order(columns)
+def write(priors: PackagePriors) -> Script:
+    columns = priors.columns
+    frame, markers = Frame(columns), _in_order(columns)
     slots, lags = _slots(frame, markers), [_lag(columns, marker) for marker in markers]
     covariates = {frame.covariate(column): column for column in columns.of_covariates}
     for column in covariates.values():
@@ -105,9 +103,9 @@ def write(layout: Layout, specification: Specification) -> Script:
             "",
         ]
     body += [*call("fit <- stan_jm(", arguments), "prior_summary(fit)"]
-    labeled = [(column, _fitted_name(slot)) for slot, column in slots.items()]
-    labeled += [(column, f"Event|{label}") for label, column in covariates.items()]
-    return frame.script(priors, needs, labeled, body, list(_approximations(priors)))
+    labels = {column: _fitted_name(slot) for slot, column in slots.items()}
+    labels |= {column: f"Event|{label}" for label, column in covariates.items()}
+    return frame.script(priors, needs, labels, body, list(_approximations(priors)))
 
 
 def _takes_time(column: PackageColumn) -> bool:
@@ -206,9 +204,9 @@ def _prior(priors: PackagePriors, block: Sequence[PackageColumn]) -> str:
 
 
 def _approximations(priors: PackagePriors) -> Iterator[Finding]:
-    """rstanarm makes a t from a normal by the Cornish-Fisher series (Abramowitz and Stegun, 26.7.5)."""
-    levels = np.array([0.975, 0.9995])
-    z = NORMAL.ppf(levels)
+    """rstanarm makes a t from a normal z by the Cornish-Fisher series Σ gₖ(z) / dfᵏ (Abramowitz and Stegun, 26.7.5)."""
+    probabilities = np.array([0.975, 0.9995])
+    z = NORMAL.ppf(probabilities)
     series = np.array(
         [
             z,
@@ -220,7 +218,7 @@ def _approximations(priors: PackagePriors) -> Iterator[Finding]:
     )
     parts = [priors.named(column, list(_FAMILIES), "") for column in priors.columns.all]
     for df in dict.fromkeys(part.shape for part in parts if _FAMILIES[part.family] == "student_t"):
-        used, exact = df ** -np.arange(5.0) @ series, student_t(df).ppf(levels)
+        used, exact = df ** -np.arange(5.0) @ series, student_t(df).ppf(probabilities)
         yield caveat(
             f"rstanarm only approximates a t prior. With {df:g} df, its 97.5% point is {used[0]:.4g} scales from the "
             f"center (exactly, {exact[0]:.4g}) and its 99.95% point {used[1]:.4g} (exactly, {exact[1]:.4g}). The "
@@ -238,4 +236,5 @@ def _menus(columns: PackageColumns) -> list[Menu]:
     ]
 
 
-COVERING = Covering(_menus, lambda _: ["draws <- as.data.frame(posterior::as_draws_df(as.array(fit$stanfit)))"])
+_DRAWS = "draws <- as.data.frame(posterior::as_draws_df(as.array(fit$stanfit)))"
+PACKAGE = Package(plan, write, _menus, lambda _: [_DRAWS])
