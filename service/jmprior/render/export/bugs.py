@@ -1,66 +1,67 @@
 """What JAGS and NIMBLE share as dialects of BUGS."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 
 from jmprior.core.coefficients.specification import Specification
 from jmprior.render.export.expressions import Dialect
-from jmprior.render.export.graph import Chosen, Constant, Derived, Graph, Mixed, Node, Note, Random
-from jmprior.render.export.layout import Layout
+from jmprior.render.export.graph import Constant, Derived, Graph, MixtureChoice, MixtureDensity, Node, Note, Random
+from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.named import Named
-from jmprior.render.export.text import comment, comments, indented, literal
+from jmprior.render.export.text import Names, comment, comments, indented, literal
 
-Distribution = Callable[[Named], str]
-
-
-def graph_of(layout: Layout, specification: Specification) -> Graph:
-    return Graph(layout, specification, Dialect("bugs"), _all_normal)
+# Writes a distribution in the dialect.
+Speller = Callable[[Named], str]
 
 
-def _all_normal(parts: list[Named]) -> bool:
-    return all(part.family == "normal" and part.plain for part in parts)
+def _all_normal(components: list[Named]) -> bool:
+    return all(each.family == "normal" and each.plain for each in components)
 
 
-def statements(graph: Graph, distribution: Distribution) -> list[str]:
+def script(
+    layout: Layout, specification: Specification, software: str, spell: Speller, start: list[str], end: str
+) -> Script:
     """BUGS has no functions, so the association is a comment: only the user's model has its inputs and its loops."""
-    lines = [line for node in graph.nodes for line in _lines(graph, node, distribution)]
+    graph = Graph(layout, specification, Dialect("bugs"), _all_normal)
+    graph.warn_of_far_bounds(software)
+    lines = [line for node in graph.nodes for line in _lines(graph.names, node, spell)]
     definitions, summands = graph.association("[i]")
     sums = [f"{name} <- " + " +\n  ".join(own) for name, own in [*definitions, ("association[i]", summands)]]
-    cases = "subject, time and cause" if graph.layout.causes else "subject and time"
-    notes = [f"Add association[i] to the log hazard, for each {cases} i at which you evaluate it."]
-    return indented(
-        [
-            *lines,
-            "",
-            *comments([*notes, *graph.input_notes()]),
-            *(f"# {line}" for text in sums for line in text.splitlines()),
-        ]
-    )
+    cases = "subject, time and cause" if layout.causes else "subject and time"
+    use = f"Add association[i] to the log hazard, for each {cases} i at which you evaluate it."
+    lines += ["", *comments([use, *graph.input_notes()]), *(f"# {line}" for text in sums for line in text.splitlines())]
+    return graph.script(software, [*start, *indented(lines), end])
 
 
-def _lines(graph: Graph, node: Node, distribution: Distribution) -> Iterator[str]:
-    def vector(suffix: str, items: Iterable[str]) -> tuple[str, str]:
-        texts, name = list(items), graph.names.new(node[0], suffix)
-        return name, f"{name}[1:{len(texts)}] <- c({', '.join(texts)})"
+def _lines(names: Names, node: Node, spell: Speller) -> list[str]:
+    lines: list[str] = []
 
-    def choice(weights: list[float]) -> tuple[str, list[str]]:
-        (name, line), pick = vector("_weights", map(literal, weights)), graph.names.new(node[0], "_component")
-        return pick, [line, f"{pick} ~ dcat({name}[1:{len(weights)}])"]
+    def vector(stem: str, suffix: str, items: list[str]) -> str:
+        """Defines a vector, and gives its name."""
+        name = names.new(stem, suffix)
+        lines.append(f"{name}[1:{len(items)}] <- c({', '.join(items)})")
+        return name
+
+    def choice(stem: str, weights: list[float]) -> str:
+        """Defines the number of a random component, and gives its name."""
+        shares, pick = vector(stem, "_weights", list(map(literal, weights))), names.new(stem, "_component")
+        lines.append(f"{pick} ~ dcat({shares}[1:{len(weights)}])")
+        return pick
 
     match node:
         case Note(text):
-            yield from comment(text)
-        case Random(name, part):
-            yield f"{name} ~ {distribution(part)}"
+            lines += comment(text)
+        case Random(name, prior):
+            lines.append(f"{name} ~ {spell(prior)}")
         case Constant(name, value):
-            yield f"{name} <- {literal(value)}"
+            lines.append(f"{name} <- {literal(value)}")
         case Derived(name, expression):
-            yield f"{name} <- {expression}"
-        case Mixed(name, parts):
-            pick, lines = choice([part.weight for part in parts])
-            means, means_line = vector("_means", (literal(part.location) for part in parts))
-            precisions, precisions_line = vector("_precisions", (literal(part.precision) for part in parts))
-            yield from [*lines, means_line, precisions_line, f"{name} ~ dnorm({means}[{pick}], {precisions}[{pick}])"]
-        case Chosen(name, options, weights):
-            pick, lines = choice(weights)
-            values, values_line = vector("_parts", options)
-            yield from [*lines, values_line, f"{name} <- {values}[{pick}]"]
+            lines.append(f"{name} <- {expression}")
+        case MixtureDensity(name, components):
+            pick = choice(name, [each.weight for each in components])
+            means = vector(name, "_means", [literal(each.location) for each in components])
+            precisions = vector(name, "_precisions", [literal(each.precision) for each in components])
+            lines.append(f"{name} ~ dnorm({means}[{pick}], {precisions}[{pick}])")
+        case MixtureChoice(name, options, weights):
+            pick, values = choice(name, weights), vector(name, "_parts", options)
+            lines.append(f"{name} <- {values}[{pick}]")
+    return lines

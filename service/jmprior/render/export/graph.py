@@ -4,16 +4,14 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from jmprior.analyses.bare_columns import Input
-from jmprior.core.arrays import Array, without_residue
 from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.positive import Gamma
 from jmprior.core.distributions.symmetric import NORMAL
 from jmprior.core.findings import Finding
+from jmprior.core.numerics.cholesky import triangular_root
 from jmprior.core.terms.bases import Basis
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.term import FEATURES
@@ -33,7 +31,7 @@ class Note(NamedTuple):
 
 class Random(NamedTuple):
     name: str
-    part: Named
+    prior: Named
 
 
 class Constant(NamedTuple):
@@ -46,32 +44,30 @@ class Derived(NamedTuple):
     expression: str
 
 
-class Mixed(NamedTuple):
-    """A mixture that the language states as one density."""
-
+class MixtureDensity(NamedTuple):
     name: str
-    parts: list[Named]
+    components: list[Named]
     path: str
 
 
-class Chosen(NamedTuple):
-    """A mixture as one of several nodes, picked at random."""
+class MixtureChoice(NamedTuple):
+    """One of several nodes, picked at random."""
 
     name: str
     options: list[str]
     weights: list[float]
 
 
-Node = Note | Random | Constant | Derived | Mixed | Chosen
+Node = Note | Random | Constant | Derived | MixtureDensity | MixtureChoice
 
 
 class Graph:
-    """`blends` says which mixtures the language can state as one density."""
+    """`has_density` says whether the language can state a mixture of these components as one density."""
 
     def __init__(
-        self, layout: Layout, specification: Specification, dialect: Dialect, blends: Callable[[list[Named]], bool]
+        self, layout: Layout, specification: Specification, dialect: Dialect, has_density: Callable[[list[Named]], bool]
     ) -> None:
-        self.layout, self.specification, self.dialect, self._blends = layout, specification, dialect, blends
+        self.layout, self.specification, self.dialect, self._has_density = layout, specification, dialect, has_density
         # Each name has a prefix or a suffix, so none is a reserved word in any language.
         self.names = Names()
         self.coefficients = [self.names.new(f"alpha_{column.name}") for column in layout.model.columns]
@@ -88,8 +84,8 @@ class Graph:
             for index in range(len(self.coefficients))
             if index not in members
         }
-        for index, parts in self._own_priors.items():
-            self.nodes += [self._note(index), *self._independent(index, parts)]
+        for index, components in self._own_priors.items():
+            self.nodes += [self._note(index), *self._independent(index, components)]
         if specification.joint is not None:
             self.nodes += [*map(self._note, members), *self._joint(specification.joint)]
 
@@ -104,36 +100,36 @@ class Graph:
             f"{model.coefficient_unit(index)}. Stated prior: {self._prior_texts[index]}."
         )
 
-    def _independent(self, index: int, parts: list[Named]) -> Iterator[Node]:
+    def _independent(self, index: int, components: list[Named]) -> Iterator[Node]:
         name, path = self.coefficients[index], self.specification.prior_path(index)
-        if len(parts) == 1:
-            yield from self._single(name, parts[0])
-        elif self._blends(parts):
-            yield Mixed(name, parts, path)
+        if len(components) == 1:
+            yield from self._single(name, components[0])
+        elif self._has_density(components):
+            yield MixtureDensity(name, components, path)
         else:
-            options = [self.names.new(name, f"_part{number}") for number in range(1, len(parts) + 1)]
-            for option, part in zip(options, parts, strict=True):
-                yield from self._single(option, part)
-            yield Chosen(name, options, [part.weight for part in parts])
-        if len(parts) > 1:
+            options = [self.names.new(name, f"_part{number}") for number in range(1, len(components) + 1)]
+            for option, prior in zip(options, components, strict=True):
+                yield from self._single(option, prior)
+            yield MixtureChoice(name, options, [each.weight for each in components])
+        if len(components) > 1:
             message = f"{name} has a mixture prior. Check that the chains move between its components."
             self.findings.append(Finding("package_caveat", "info", path, message))
 
-    def _single(self, name: str, part: Named) -> Iterator[Node]:
-        if part.family == "fixed":
-            yield Constant(name, part.location)
-        elif part.direct:
-            yield Random(name, part)
-        elif part.difference:
-            yield Random(ratio := self.names.new(name, "_hazard_ratio"), part)
-            yield Derived(name, self.dialect.divided(self.dialect.apply("log", ratio), part.difference))
+    def _single(self, name: str, prior: Named) -> Iterator[Node]:
+        if prior.family == "fixed":
+            yield Constant(name, prior.location)
+        elif prior.direct:
+            yield Random(name, prior)
+        elif prior.difference:
+            yield Random(ratio := self.names.new(name, "_hazard_ratio"), prior)
+            yield Derived(name, self.dialect.divided(self.dialect.apply("log", ratio), prior.difference))
         else:
-            yield Random(size := self.names.new(name, "_size"), part)
+            yield Random(size := self.names.new(name, "_size"), prior)
             yield Derived(name, f"-{size}")
 
     def _joint(self, joint: Elliptical) -> Iterator[Node]:
         """Built from standard normals, a joint prior may be singular, and its scales may differ without limit."""
-        number, root = self.dialect.number, _triangular(joint.root)
+        number, root = self.dialect.number, triangular_root(joint.root)
         normals = [self.names.new(f"joint_z{position}") for position in range(1, root.shape[1] + 1)]
         heavy = joint.df < math.inf and bool(normals)
         yield Note(
@@ -155,8 +151,8 @@ class Graph:
             yield Derived(name, (f"{number(center)} + {spread}" if center else spread).replace("+ -", "- "))
 
     def warn_of_far_bounds(self, software: str) -> None:
-        for index, parts in self._own_priors.items():
-            if min(part.log_mass for part in parts) < _FAR_TAIL:
+        for index, components in self._own_priors.items():
+            if min(each.log_mass for each in components) < _FAR_TAIL:
                 message = (
                     f"The bounds keep less than 1e-8 of the untruncated prior, and {software} may lose accuracy there. "
                     "Sample the prior alone and compare it with hazard-ratios."
@@ -235,19 +231,3 @@ class Graph:
             ],
             self.findings,
         )
-
-
-def _triangular(root: Array) -> Array:
-    """A lower triangular matrix with the same product by its transpose, and no more columns than its rank."""
-    basis = np.empty((0, root.shape[1]))
-    lengths = np.hypot.reduce(root, axis=1, initial=0.0)
-    triangle = np.zeros(root.shape)
-    for position in np.flatnonzero(lengths):
-        rest = direction = root[position] / lengths[position]
-        # The second pass removes what rounding left of the first.
-        for _ in range(2):
-            rest = rest - basis @ rest @ basis
-        if (size := np.linalg.norm(rest)) > 1e-12:
-            basis = np.vstack([basis, rest / size])
-        triangle[position, : len(basis)] = lengths[position] * without_residue(basis @ direction, np.array(4.0))
-    return triangle[:, : len(basis)]

@@ -10,11 +10,9 @@ from jmprior.render.export.text import literal
 
 
 def write(layout: Layout, specification: Specification) -> Script:
-    graph = bugs.graph_of(layout, specification)
-    graph.warn_of_far_bounds("JAGS")
-    return graph.script("JAGS", ["model {", *bugs.statements(graph, _distribution), "}"])
+    return bugs.script(layout, specification, "JAGS", _distribution, ["model {"], "}")
 
 
-def _distribution(part: Named) -> str:
-    bounds = ",".join(literal(end) if math.isfinite(end) else "" for end in (part.lower, part.upper))
-    return part.spelled(part.spelling.jags) + (f" T({bounds})" if part.truncated else "")
+def _distribution(prior: Named) -> str:
+    bounds = ",".join(literal(end) if math.isfinite(end) else "" for end in (prior.lower, prior.upper))
+    return prior.spelled(prior.spelling.jags) + (f" T({bounds})" if prior.truncated else "")

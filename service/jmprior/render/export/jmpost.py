@@ -119,17 +119,17 @@ def _named(priors: PackagePriors, column: PackageColumn) -> Named:
 
 
 def _prior(priors: PackagePriors, column: PackageColumn) -> str:
-    part = _named(priors, column)
-    if part.log_mass < math.log(_LEAST_MASS):
+    named = _named(priors, column)
+    if named.log_mass < math.log(_LEAST_MASS):
         reason = f"Its bounds keep less than {_LEAST_MASS:g} of the untruncated prior, too little for it to normalize."
         priors.refuse(column, reason)
-    text = part.spelled(part.spelling.jmpost)
+    text = named.spelled(named.spelling.jmpost)
     # jmpost declares a parameter's bounds from its limits alone, so even a family's own support must be set.
-    bounds = {"lower": part.lower, "upper": part.upper}
+    bounds = {"lower": named.lower, "upper": named.upper}
     limits = [f"{side} = {literal(end)}" for side, end in bounds.items() if math.isfinite(end)]
-    if limits and part.family != "fixed":
+    if limits and named.family != "fixed":
         text = f"set_limits({text}, {', '.join(limits)})"
-    return f"starting_in({text}, {vector(priors.distribution(column).quartiles[[0, -1]])})" if part.truncated else text
+    return f"starting_in({text}, {vector(priors.distribution(column).quartiles[[0, -1]])})" if named.truncated else text
 
 
 def _event_model(priors: PackagePriors, labels: Sequence[str]) -> list[str]:

@@ -26,7 +26,7 @@ from jmprior.render.export.text import denoised, literal
 
 
 class Spelling(NamedTuple):
-    """A distribution in each language. The fields in braces are attributes of `Named`. Empty where there is none."""
+    """A distribution in each language, or empty where there is none. `Named.spelled` fills in the braces."""
 
     family: str
     stan: str
@@ -148,6 +148,7 @@ class Named(NamedTuple):
         return self.family == other.family and np.allclose(own, others, rtol=1e-12, atol=0)
 
     def spelled(self, template: str, number: Callable[[float], str] = literal) -> str:
+        """A field in braces is one of `derived`, or else an attribute."""
         derived = {
             "rate": lambda: 1 / self.scale,
             "log_scale": lambda: denoised(math.log(self.scale), 1.0),

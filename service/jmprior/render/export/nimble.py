@@ -10,14 +10,12 @@ from jmprior.render.export.text import literal
 
 
 def write(layout: Layout, specification: Specification) -> Script:
-    graph = bugs.graph_of(layout, specification)
-    graph.warn_of_far_bounds("NIMBLE")
-    body = ["library(nimble)", "", "code <- nimbleCode({", *bugs.statements(graph, _distribution), "})"]
-    return graph.script("NIMBLE", body)
+    start = ["library(nimble)", "", "code <- nimbleCode({"]
+    return bugs.script(layout, specification, "NIMBLE", _distribution, start, "})")
 
 
-def _distribution(part: Named) -> str:
-    text = part.spelled(part.spelling.nimble)
-    lower = literal(part.lower) if math.isfinite(part.lower) else "-Inf"
-    upper = literal(part.upper) if math.isfinite(part.upper) else "Inf"
-    return f"T({text}, {lower}, {upper})" if part.truncated else text
+def _distribution(prior: Named) -> str:
+    text = prior.spelled(prior.spelling.nimble)
+    lower = literal(prior.lower) if math.isfinite(prior.lower) else "-Inf"
+    upper = literal(prior.upper) if math.isfinite(prior.upper) else "Inf"
+    return f"T({text}, {lower}, {upper})" if prior.truncated else text

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from jmprior.core.coefficients.specification import Specification
 from jmprior.render.export.expressions import Dialect
-from jmprior.render.export.graph import Chosen, Constant, Derived, Graph, Mixed, Node, Note, Random
+from jmprior.render.export.graph import Constant, Derived, Graph, MixtureChoice, MixtureDensity, Node, Note, Random
 from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.named import Named
 from jmprior.render.export.text import call, comment, comments, indented, literal
@@ -47,8 +47,8 @@ def _sum(start: str, summands: list[str]) -> list[str]:
     return [f"{start} (", *indented([first, *(f"+ {other}" for other in others)], 4), ")"]
 
 
-def _smooth(parts: list[Named]) -> bool:
-    return all(part.plain and part.support == (-math.inf, math.inf) for part in parts)
+def _smooth(components: list[Named]) -> bool:
+    return all(each.plain and each.support == (-math.inf, math.inf) for each in components)
 
 
 def _lines(graph: Graph, node: Node) -> Iterator[str]:
@@ -58,54 +58,56 @@ def _lines(graph: Graph, node: Node) -> Iterator[str]:
     match node:
         case Note(text):
             yield from comment(text)
-        case Random(name, part) if _one_sided_t(part):
+        case Random(name, prior) if _one_sided_t(prior):
             yield from comment("pm.Truncated cannot draw from a t with one bound, so this inverts a tail probability.")
             tail = graph.names.new(name, "_tail")
-            yield from assign(tail, "Uniform", "lower=0.0", f"upper={_float(math.exp(part.log_mass))}")
-            standard = _unnamed(part._replace(location=0.0, scale=1.0))
-            spread = f"{'-' if part.upper == math.inf else '+'} {_float(part.scale)} * pm.icdf({standard}, {tail})"
-            yield from assign(name, "Deterministic", f"{_float(part.location)} {spread}")
-        case Random(name, part):
-            yield from assign(name, *_random(part))
+            yield from assign(tail, "Uniform", "lower=0.0", f"upper={_float(math.exp(prior.log_mass))}")
+            standard = _unnamed(prior._replace(location=0.0, scale=1.0))
+            spread = f"{'-' if prior.upper == math.inf else '+'} {_float(prior.scale)} * pm.icdf({standard}, {tail})"
+            yield from assign(name, "Deterministic", f"{_float(prior.location)} {spread}")
+        case Random(name, prior):
+            yield from assign(name, *_random(prior))
         case Constant(name, value):
             yield from assign(name, "Deterministic", f'pt.constant({_float(value)}, dtype="float64")')
         case Derived(name, expression):
             yield from assign(name, "Deterministic", expression)
-        case Mixed(name, parts):
-            weights = ", ".join(_float(part.weight) for part in parts)
-            yield from assign(name, "Mixture", f"w=[{weights}]", f"comp_dists=[{', '.join(map(_unnamed, parts))}]")
-        case Chosen(name, options, shares):
+        case MixtureDensity(name, components):
+            weights = ", ".join(_float(each.weight) for each in components)
+            yield from assign(name, "Mixture", f"w=[{weights}]", f"comp_dists=[{', '.join(map(_unnamed, components))}]")
+        case MixtureChoice(name, options, shares):
             pick = graph.names.new(name, "_component")
             yield from assign(pick, "Categorical", f"p=[{', '.join(map(_float, shares))}]")
             yield from assign(name, "Deterministic", f"pt.stack([{', '.join(options)}])[{pick}]")
 
 
-def _half(part: Named) -> bool:
-    return part.family in _HALVES and (part.location, part.lower, part.upper) == (0, 0, math.inf)
+def _half(prior: Named) -> bool:
+    return prior.family in _HALVES and (prior.location, prior.lower, prior.upper) == (0, 0, math.inf)
 
 
-def _one_sided_t(part: Named) -> bool:
-    return part.family == "student_t" and part.truncated and math.isinf(part.upper - part.lower) and not _half(part)
+def _one_sided_t(prior: Named) -> bool:
+    one_sided = prior.truncated and math.isinf(prior.upper - prior.lower)
+    return prior.family == "student_t" and one_sided and not _half(prior)
 
 
-def _untruncated(part: Named) -> list[str]:
+def _untruncated(prior: Named) -> list[str]:
     """The distribution's class, and then its arguments."""
-    return re.split(r"\(|, ", part.spelled(part.spelling.pymc, _float).removesuffix(")"))
+    return re.split(r"\(|, ", prior.spelled(prior.spelling.pymc, _float).removesuffix(")"))
 
 
-def _unnamed(part: Named) -> str:
-    function, *arguments = _untruncated(part)
+def _unnamed(prior: Named) -> str:
+    function, *arguments = _untruncated(prior)
     return f"pm.{function}.dist({', '.join(arguments)})"
 
 
-def _random(part: Named) -> list[str]:
-    whole = _untruncated(part)
-    if not part.truncated:
+def _random(prior: Named) -> list[str]:
+    whole = _untruncated(prior)
+    if not prior.truncated:
         return whole
-    if _half(part):
-        return [_HALVES[part.family], *whole[1:-2], whole[-1]]
-    ends = {"lower": part.lower, "upper": part.upper}
+    if _half(prior):
+        _, *shapes, _, scale = whole
+        return [_HALVES[prior.family], *shapes, scale]
+    ends = {"lower": prior.lower, "upper": prior.upper}
     bounds = [f"{side}={_float(end)}" for side, end in ends.items() if math.isfinite(end)]
-    return (
-        ["TruncatedNormal", *whole[1:], *bounds] if part.family == "normal" else ["Truncated", _unnamed(part), *bounds]
-    )
+    if prior.family == "normal":
+        return ["TruncatedNormal", *whole[1:], *bounds]
+    return ["Truncated", _unnamed(prior), *bounds]

@@ -191,13 +191,13 @@ def _prior(priors: PackagePriors, block: Sequence[PackageColumn]) -> str:
     )
     family = _FAMILIES[priors.named(block[0], list(_FAMILIES), accepted).family]
     alike = [name for name, group in _FAMILIES.items() if group == family]
-    parts = [priors.named(column, alike, accepted) for column in block]
-    values = {"location": vector(p.location for p in parts), "scale": vector(p.scale for p in parts)}
+    named = [priors.named(column, alike, accepted) for column in block]
+    values = {"location": vector(each.location for each in named), "scale": vector(each.scale for each in named)}
     of_covariates = not block[0].markers
-    if all(part.family == "cauchy" for part in parts) and not of_covariates:
+    if all(each.family == "cauchy" for each in named) and not of_covariates:
         family = "cauchy"
     elif family == "student_t":
-        values = {"df": vector(part.shape for part in parts), **values}
+        values = {"df": vector(each.shape for each in named), **values}
     if of_covariates:
         values = {name: f"placed({stated}, {_DEFAULTS[name]})" for name, stated in values.items()}
     return f"{family}({', '.join(f'{name} = {value}' for name, value in values.items())}, autoscale = FALSE)"
@@ -216,8 +216,8 @@ def _approximations(priors: PackagePriors) -> Iterator[Finding]:
             (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
         ]
     )
-    parts = [priors.named(column, list(_FAMILIES), "") for column in priors.columns.all]
-    for df in dict.fromkeys(part.shape for part in parts if _FAMILIES[part.family] == "student_t"):
+    named = [priors.named(column, list(_FAMILIES), "") for column in priors.columns.all]
+    for df in dict.fromkeys(each.shape for each in named if _FAMILIES[each.family] == "student_t"):
         used, exact = df ** -np.arange(5.0) @ series, student_t(df).ppf(probabilities)
         yield caveat(
             f"rstanarm only approximates a t prior. With {df:g} df, its 97.5% point is {used[0]:.4g} scales from the "

@@ -6,14 +6,14 @@ from itertools import accumulate
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
 from jmprior.render.export.expressions import Dialect
-from jmprior.render.export.graph import Constant, Derived, Graph, Mixed, Note, Random
+from jmprior.render.export.graph import Constant, Derived, Graph, MixtureDensity, Note, Random
 from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.named import Named
 from jmprior.render.export.text import call, comment, comments, indented, literal, plus
 
 
 def write(layout: Layout, specification: Specification) -> Script:
-    graph = Graph(layout, specification, Dialect("stan"), lambda parts: True)
+    graph = Graph(layout, specification, Dialect("stan"), lambda components: True)
     parameters: list[str] = []
     derived: list[str] = []
     model: list[str] = []
@@ -21,18 +21,19 @@ def write(layout: Layout, specification: Specification) -> Script:
         match node:
             case Note(text):
                 model += comment(text, "//")
-            case Random(name, part):
-                parameters.append(f"real{_constraint(part.lower, part.upper, part)} {name};")
-                truncation = "  // The declared bounds truncate it." if part.truncated else ""
-                model.append(f"{name} ~ {part.spelled(part.spelling.stan)};{truncation}")
+            case Random(name, prior):
+                parameters.append(f"real{_constraint(prior.lower, prior.upper, prior)} {name};")
+                truncation = "  // The declared bounds truncate it." if prior.truncated else ""
+                model.append(f"{name} ~ {prior.spelled(prior.spelling.stan)};{truncation}")
             case Constant(name, value):
                 derived.append(f"real {name} = {literal(value)};")
             case Derived(name, expression):
                 derived.append(f"real {name} = {expression};")
-            case Mixed(name, parts, path):
-                support = _support(parts, path)
-                parameters.append(f"real{_constraint(*support, max(parts, key=lambda part: part.weight))} {name};")
-                model += call("target += log_sum_exp({", (_log_density(part, name, support) for part in parts), "});")
+            case MixtureDensity(name, components, path):
+                support = _support(components, path)
+                parameters.append(f"real{_constraint(*support, max(components, key=lambda each: each.weight))} {name};")
+                densities = [_log_density(each, name, support) for each in components]
+                model += call("target += log_sum_exp({", densities, "});")
     graph.warn_of_jumps("Stan")
     definitions, summands = graph.association()
     sums = [*((f"real {name} =", own) for name, own in definitions), ("return", summands)]
@@ -55,11 +56,11 @@ def _constraint(lower: float, upper: float, typical: Named) -> str:
     return f"<{', '.join(items)}>" if items else ""
 
 
-def _support(parts: list[Named], path: str) -> tuple[float, float]:
-    lowers, uppers = zip(*sorted(part.support for part in parts), strict=True)
+def _support(components: list[Named], path: str) -> tuple[float, float]:
+    lowers, uppers = zip(*sorted(each.support for each in components), strict=True)
     reaches = list(accumulate(uppers, max))
     gap = any(start > reach for start, reach in zip(lowers[1:], reaches, strict=False))
-    if gap or any(part.family == "fixed" for part in parts):
+    if gap or any(each.family == "fixed" for each in components):
         raise Refusal(
             "not_expressible",
             "Stan cannot sample a mixture with a fixed component, or with a gap between its components. Use a narrow "
@@ -69,14 +70,14 @@ def _support(parts: list[Named], path: str) -> tuple[float, float]:
     return lowers[0], reaches[-1]
 
 
-def _log_density(part: Named, name: str, declared: tuple[float, float]) -> str:
+def _log_density(prior: Named, name: str, declared: tuple[float, float]) -> str:
     """A component's weighted density of the coefficient. That of a hazard ratio takes its Jacobian."""
-    variable, jacobian = f"-{name}" if part.negated else name, ""
-    if part.difference:
-        log_ratio = f"{literal(part.difference)} * {name}"
-        variable, jacobian = f"exp({log_ratio})", f" + log({literal(abs(part.difference))}) + {log_ratio}"
-    text = f"log({literal(part.weight)}) + " + part.spelled(part.spelling.stan).replace("(", f"_lpdf({variable} | ")
-    text += (jacobian + plus(-part.log_mass)).replace("+ -", "- ")
-    sides = zip((">", "<"), part.support, declared, strict=True)
+    variable, jacobian = f"-{name}" if prior.negated else name, ""
+    if prior.difference:
+        log_ratio = f"{literal(prior.difference)} * {name}"
+        variable, jacobian = f"exp({log_ratio})", f" + log({literal(abs(prior.difference))}) + {log_ratio}"
+    text = f"log({literal(prior.weight)}) + " + prior.spelled(prior.spelling.stan).replace("(", f"_lpdf({variable} | ")
+    text += (jacobian + plus(-prior.log_mass)).replace("+ -", "- ")
+    sides = zip((">", "<"), prior.support, declared, strict=True)
     inside = " && ".join(f"{name} {sign} {literal(end)}" for sign, end, bound in sides if end != bound)
     return f"{inside} ? {text} : negative_infinity()" if inside else text
