@@ -77,24 +77,20 @@ def default_priors(
         else:
             random_effect = package.random_effect_sd if column.term.feature.name.startswith("random_") else None
             sds.append((random_effect or package.sd) / abs(factors[index]))
+    # A basis's columns each have their own SD, which only a joint prior can hold.
+    priors = [
+        Prior(FAMILIES["normal"], {"mean": 0.0, "sd": sds[columns[0]]}) if len(columns) == 1 else None
+        for columns in model.columns_of
+    ]
+    shared = np.array(sds)[columns_without_prior(model, priors)]
+    joint = Elliptical(math.inf, np.zeros(shared.size), np.diag(shared)) if shared.size else None
     message = (
         f"{package.title} scales its default by each term's SD in its own fit. The SD that is used here is only an "
         "estimate of that, so these hazard ratios are approximate."
     )
-    # A basis's columns each have their own SD, which only a joint prior can hold.
-    single = [len(columns) == 1 for columns in model.columns_of]
-    priors = [
-        Prior(FAMILIES["normal"], {"mean": 0.0, "sd": sds[columns[0]]}) if alone else None
-        for columns, alone in zip(model.columns_of, single, strict=True)
-    ]
-    shared = np.array(sds)[columns_without_prior(model, priors)]
-    joint = Elliptical(math.inf, np.zeros(shared.size), np.diag(shared)) if shared.size else None
-    caveat = Finding("package_caveat", "info", "term_sds", message)
-    return Default(
-        Specification.of(model, priors, joint),
-        unknown,
-        [caveat] * (package.per_term_sd and any(map(model.is_latent, range(len(sds))))),
-    )
+    approximate = package.per_term_sd and any(map(model.is_latent, range(len(sds))))
+    findings = [Finding("package_caveat", "info", "term_sds", message)] if approximate else []
+    return Default(Specification.of(model, priors, joint), unknown, findings)
 
 
 def _column_sd(package: PackageDefault, model: Model, column: int) -> float:

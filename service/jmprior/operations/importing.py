@@ -11,10 +11,11 @@ from pydantic import ValidationError
 from jmprior.analyses.importing.assembly import reading
 from jmprior.analyses.importing.sources import SOURCES, Imported, import_columns
 from jmprior.core.errors import Refusal
+from jmprior.core.findings import Finding
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import listed
+from jmprior.operations import tables
 from jmprior.schemas import limits
-from jmprior.schemas.answers import Finding
 from jmprior.schemas.importing import ImportRequest, ImportResponse, term_fields
 from jmprior.schemas.terms import Term, build_model
 
@@ -38,7 +39,7 @@ def import_fit(request: ImportRequest) -> ImportResponse:
             for place, (column, own) in enumerate(zip(columns, model.columns, strict=True))
         ],
         "passed_over": [{"column": column, "reason": reason} for column, reason in imported.passed_over.items()],
-        "findings": list(_findings(imported, model, columns, request.columns)),
+        "findings": tables.finding_rows(_findings(imported, model, columns, request.columns)),
     }
 
 
@@ -74,9 +75,8 @@ def _findings(
 ) -> Iterator[Finding]:
     if list(filter(None, columns)) != [column for column in sent if column not in imported.passed_over]:
         message = "The coefficients' order is not that of the request. Order estimates as the answer's columns are."
-        yield {"code": "package_caveat", "severity": "warning", "path": "columns", "message": message}
-    notes = list(imported.caveats)
+        yield Finding("package_caveat", "warning", "columns", message)
+    yield from (Finding("package_caveat", "info", "columns", caveat) for caveat in imported.caveats)
     if absent := [own.name for own, column in zip(model.columns, columns, strict=True) if column is None]:
-        notes.append(f"The terms need {listed(absent)}, which the fit lacks. A coefficient whose column is null is 0.")
-    for message in notes:
-        yield {"code": "package_caveat", "severity": "info", "path": "columns", "message": message}
+        message = f"The terms need {listed(absent)}, which the fit lacks. A coefficient whose column is null is 0."
+        yield Finding("package_caveat", "info", "columns", message)

@@ -21,13 +21,13 @@ from jmprior.core.numerics.roots import Probabilities
 HELD_MASS, _HELD_SPREADS = 0.99, 30
 # The least ratio can need a tail that only just matches the prior's. This keeps rounding from making it lighter.
 _MARGIN = 1.05
-# What a bound that holds everywhere may cost, and what a less usual family must gain, as a factor of the ratio.
+# A bound that holds everywhere is worth twice the ratio, and a less usual family is chosen only if it halves it.
 _WORTHWHILE = math.log(2)
 _DEGREES_OF_FREEDOM = 3.0
-_LEVELS = special.expit(np.linspace(-12, 12, 241))
+_PROBABILITIES = special.expit(np.linspace(-12, 12, 241))
 # Rounding can put a bound itself just outside the support, so points just inside it are taken too.
 _EVEN = np.array([1e-9, *np.linspace(0, 1, 121), 1 - 1e-9])
-# Two searches of about 30 centers, 7 scales and 7 rounds.
+# The work for each point of an outline: two searches, of about 30 centers × 7 scales × 7 rounds, at a quarter cell.
 _SEARCHED_PER_POINT = 700 * work.Cost.CELL
 _BEYOND = np.concatenate([np.geomspace(1e-3, 1e3, 160), np.geomspace(1e3, 1e30, 80)])
 
@@ -69,7 +69,10 @@ class _Points(NamedTuple):
 
 
 class Outline:
-    """A continuous prior's density, wherever its ratio to a cover could be largest."""
+    """A continuous prior's density, wherever its ratio to a cover could be largest.
+
+    `near` has the points from `lower` to `upper`, and `whole` adds points far into the tails.
+    """
 
     def __init__(self, prior: Mixture) -> None:
         work.spend(10 * work.Cost.TRIAL * len(prior.components))
@@ -113,7 +116,7 @@ def _points_of(component: Component) -> Array:
     first, median, third = alone.quartiles
     (lowest, highest), (start, end), reach = alone.extent(tail), component.support, _HELD_SPREADS * (third - first) / 2
     lower, upper = max(min(lowest, median - reach), start), min(max(highest, median + reach), end)
-    quantiles = alone.quantiles(Probabilities.of(_LEVELS))
+    quantiles = alone.quantiles(Probabilities.of(_PROBABILITIES))
     points: Array = np.clip(np.concatenate([quantiles, lower + _EVEN * (upper - lower), [upper]]), lower, upper)
     return points
 
@@ -121,7 +124,7 @@ def _points_of(component: Component) -> Array:
 def work_to_cover(prior: Mixture) -> float:
     """About the units that a prior's outlines, its search and its bound take, known before any of them is begun."""
     count = len(prior.components)
-    return (_LEVELS.size + _EVEN.size) * count * (_SEARCHED_PER_POINT + 12 * count * work.Cost.PLAIN_CDF)
+    return (_PROBABILITIES.size + _EVEN.size) * count * (_SEARCHED_PER_POINT + 12 * count * work.Cost.PLAIN_CDF)
 
 
 def rounded_up(value: float) -> float:
@@ -137,14 +140,14 @@ def largest_ratio(log_ratio: float) -> float:
 def cover_of(outlines: Sequence[Outline], family: str) -> Prior:
     """One prior of this symmetric family for them all, in round numbers. It makes the product of their ratios least."""
     own = FAMILIES[family]
-    shapes = {each.name: _DEGREES_OF_FREEDOM for each in own.parameters if each.role is Role.SHAPE}
-    base = own.base(*shapes.values())
+    base = own.base(*(_DEGREES_OF_FREEDOM for each in own.parameters if each.role is Role.SHAPE))
     near = _search(outlines, [each.near for each in outlines], base)
     whole = _search(outlines, [each.whole for each in outlines], base)
     _, center, scale = whole if whole[0] <= near[0] + _WORTHWHILE else near
     scale = rounded_up(_MARGIN * scale)
-    values = {Role.LOCATION: round(center, 2 - math.floor(math.log10(scale))) + 0.0, Role.SCALE: scale}
-    return Prior(own, {each.name: values.get(each.role) or shapes.get(each.name, 0.0) for each in own.parameters})
+    center = round(center, 2 - math.floor(math.log10(scale))) + 0.0
+    values = {Role.LOCATION: center, Role.SCALE: scale, Role.SHAPE: _DEGREES_OF_FREEDOM}
+    return Prior(own, {each.name: values[each.role] for each in own.parameters})
 
 
 def _search(outlines: Sequence[Outline], points: Sequence[_Points], base: Distribution) -> tuple[float, float, float]:

@@ -47,6 +47,7 @@ class Cover(NamedTuple):
     log_ratio: float = 0.0
 
     def then(self, specification: Specification, bounds: Mapping[int, Bound], log_ratio: float) -> "Cover":
+        """With `specification` as a cover of this one, under these bounds."""
         new = {
             column: self.bounds[column].then(own) if column in self.bounds else own for column, own in bounds.items()
         }
@@ -61,8 +62,8 @@ class Cover(NamedTuple):
 def cover(stated: Specification, groups: Sequence[Group], matrix: Array, mixed: Sequence[int]) -> Cover:
     """`matrix` and `mixed` are those of `BareColumns`. The matrix must be invertible."""
     model = stated.model
-    joint = stated.joint_columns if stated.joint_columns[1:] else []
-    # These terms' priors depend on others in the package's units, which only normals can.
+    joint = stated.joint_columns if len(stated.joint_columns) > 1 else []
+    # In the package's columns these terms' coefficients are dependent, so only a normal can cover them.
     tied = {model.columns[column].owner for column in (*mixed, *joint)}
     result, covers = Cover(stated, {}), _Covers(stated)
     for group in work.each([group for group in groups if not group.shared]):
@@ -75,8 +76,9 @@ def cover(stated: Specification, groups: Sequence[Group], matrix: Array, mixed: 
         result = _as_normal(result)
     if tied:
         result = _independent(result, sorted(tied), groups, matrix)
-    for group in (group for group in groups if group.shared):
-        result = _shared(result, group, matrix)
+    for group in groups:
+        if group.shared:
+            result = _shared(result, group, matrix)
     return result
 
 
@@ -131,26 +133,26 @@ def _continuous(specification: Specification, column: int) -> Mixture:
             specification.prior_path(column),
         )
     if not (prior.quartiles[2] - prior.quartiles[0] > 1e-9 * abs(prior.median) and np.ptp(prior.extent(0.005)) < 1e90):
-        raise _beyond_numbers(specification, column)
+        raise _out_of_reach(specification, column)
     return prior
 
 
 def _checked(cover: Prior, specification: Specification, column: int) -> Prior:
     if not 1 / MAGNITUDE <= cover.distribution().components[0].scale <= MAGNITUDE:
-        raise _beyond_numbers(specification, column)
+        raise _out_of_reach(specification, column)
     return cover
 
 
-def _beyond_numbers(specification: Specification, column: int) -> Refusal:
+def _out_of_reach(specification: Specification, column: int) -> Refusal:
     name = specification.model.columns[column].name
     message = f"The prior of {name} is too narrow or too wide to be reached by reweighting. Use the target stan."
     return Refusal("not_expressible", message, specification.prior_path(column))
 
 
 def _require_density(joint: Elliptical, specification: Specification, columns: Sequence[int]) -> None:
-    for column in columns:
-        if not joint.scales[columns.index(column)]:
-            _continuous(specification, column)
+    for column, scale in zip(columns, joint.scales, strict=True):
+        if not scale:
+            _continuous(specification, column)  # Refuses the point mass by name.
     if np.linalg.eigvalsh(joint.correlation)[0] < 1e-10:
         raise Refusal(
             "not_expressible",
@@ -194,7 +196,7 @@ def _as_normal(cover: Cover) -> Cover:
         return cover
     _require_density(joint, stated, stated.joint_columns)
     if not (radius := _radius(joint)) < 1e40:
-        raise _beyond_numbers(stated, stated.joint_columns[0])
+        raise _out_of_reach(stated, stated.joint_columns[0])
     factor = rounded_up(radius / math.sqrt((joint.df + len(joint.location)) * math.log1p(radius**2 / joint.df)))
     normal = Specification.of(stated.model, stated.priors, Elliptical(math.inf, joint.location, factor * joint.root))
     return _with_joint(cover, normal, joint, stated.joint_columns, radius)
@@ -209,13 +211,14 @@ def _independent(cover: Cover, terms: Sequence[int], groups: Sequence[Group], ma
     stated, model = cover.specification, cover.specification.model
     columns = sorted({*stated.joint_columns, *(column for term in terms for column in model.columns_of[term])})
     if (normal := stated.prior.elliptical(columns)) is None or normal.df < math.inf:
-        raise _beyond_numbers(stated, columns[0])
+        raise _out_of_reach(stated, columns[0])
     _require_density(normal, stated, columns)
     rows = np.flatnonzero(matrix[:, columns].any(axis=1))
     own = matrix[rows][:, columns]
     fitted, allowed = normal.mapped(own), np.eye(len(matrix), dtype=bool)
-    for group in (group for group in groups if group.correlated):
-        allowed[np.ix_(group.rows, group.rows)] = True
+    for group in groups:
+        if group.correlated:
+            allowed[np.ix_(group.rows, group.rows)] = True
     correlation = fitted.correlation
     kept = np.where(allowed[np.ix_(rows, rows)], correlation, 0.0)
     if np.array_equal(kept, correlation):
@@ -232,11 +235,10 @@ def _independent(cover: Cover, terms: Sequence[int], groups: Sequence[Group], ma
 def _shared(cover: Cover, group: Group, matrix: Array) -> Cover:
     """One normal for all, in the package's units. Each of its terms has one column, which mixes with no other."""
     stated = cover.specification
-    if not cover.bounds.keys() & {stated.model.columns_of[term][0] for term in group.terms} and any(
-        {*group.terms} <= {*choice.kept} for choice in group.choices
-    ):
-        return cover
     columns = {term: stated.model.columns_of[term][0] for term in group.terms}
+    taken = any({*group.terms} <= {*choice.kept} for choice in group.choices)
+    if taken and cover.bounds.keys().isdisjoint(columns.values()):
+        return cover
     factors = {term: float(matrix[:, column].sum()) for term, column in columns.items()}
     priors = {term: _continuous(stated, column) for term, column in columns.items()}
     work.expect(sum(map(work_to_cover, priors.values())))

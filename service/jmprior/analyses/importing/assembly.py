@@ -49,7 +49,10 @@ def reading(column: str, columns: Sequence[str]) -> Iterator[None]:
 def assemble(
     products: Mapping[str, Product], columns: Sequence[str], facts: Facts
 ) -> tuple[list[ImportedTerm], list[str]]:
-    """The terms and the causes. `columns` are all those of the request."""
+    """The terms and the causes. `columns` are all those of the request.
+
+    An interaction names a plain term as its partner. Where the fit lacks that term, it is added without a column.
+    """
     groups: dict[_Group, dict[_Positions, str]] = {}
     for column, product in products.items():
         with reading(column, columns):
@@ -120,7 +123,7 @@ def _require_certain(
 
 
 def _merit_as_partner(factor: Term, plain: Mapping[Term, _Group]) -> tuple[bool, ...]:
-    """Best is a term that exists, and next one that can be added without repeating another. A marker reads best."""
+    """Higher for a term that exists, then for one that can be added without repeating another, then for a marker."""
 
     def shape(term: Term) -> object:
         return term.quantity, [step.kind for step in term.transform if not isinstance(step, Standardize)]

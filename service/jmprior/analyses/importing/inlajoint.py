@@ -29,7 +29,7 @@ def read(column: str, facts: Facts) -> Product | PassedOver:
             unreadable(
                 "It looks like a frailty or a cure model's. If it is a numeric variable, give it a row in units."
             )
-        return [*labels.product(stem.replace(".X.", ":"), facts._replace(time_variable=None)), *cause]
+        return [*labels.fixed_product(stem.replace(".X.", ":"), facts), *cause]
     features = _FEATURES | ({f"SRE_{facts.time_variable}": "random_slope"} if facts.time_variable else {})
     if stem.startswith("SRE_") and facts.time_variable is None and stem not in features:
         raise ask("time_variable", "It is a random slope if its variable is time. Name that in time_variable.")

@@ -21,15 +21,12 @@ def read(column: str, facts: Facts) -> Product | PassedOver:
         )
     if re.fullmatch(_BASELINE.get(method[1], ""), column):
         return PassedOver("a parameter of the baseline hazard")
-    # JM takes each covariate once for a subject, so none follows time.
-    facts = facts._replace(time_variable=None)
     if not (association := _ASSOCIATION.fullmatch(column)):
         if "Assoct" in column or column.startswith(("T.alpha", "T.Dalpha")):
             unreadable("Send the names that summary() gives to the event process, such as Assoct and Assoct.s.")
-        return labels.product(column, facts)
-    if association["derived"] and facts.deriv_form is None:
+        return labels.fixed_product(column, facts)
+    if (feature := facts.deriv_form if association["derived"] else "value") is None:
         raise ask("deriv_form", "It multiplies whatever derivForm defined. Say which feature that is, in deriv_form.")
-    feature = facts.deriv_form if association["derived"] and facts.deriv_form else "value"
     lag = number_of(parse(association["lag"] or "0"), "lag")
-    multipliers = labels.product(association["times"], facts) if association["times"] else []
+    multipliers = labels.fixed_product(association["times"], facts) if association["times"] else []
     return [Part(latent(numbered(1, facts), feature, facts, lag=lag)), *multipliers]

@@ -32,7 +32,7 @@ def read(column: str, facts: Facts) -> Product | PassedOver:
         if int(found[1]) > len(names := facts.covariates or ()):
             message = "The name does not show its covariate. List the event model's columns, in order, in covariates."
             raise ask("covariates", message, "covariates() of the DataSurvival() gives them.")
-        return labels.product(names[int(found[1]) - 1], facts._replace(time_variable=None))
+        return labels.fixed_product(names[int(found[1]) - 1], facts)
     links = _OF_EVERY_MODEL | _BY_MODEL.get(facts.method or "", {})
     if column in links:
         feature, steps = links[column]

@@ -73,7 +73,7 @@ def _label(rest: str, facts: Facts) -> Label:
         )
     if listed:
         return listed[0]
-    node, end = parse_operand(rest, 0) if CALL_START.match(rest) or rest.startswith("`") else (None, 0)
+    node, end = parse_operand(rest) if CALL_START.match(rest) or rest.startswith("`") else (None, 0)
     suffix = rest[end:].partition(":")[0]
     return Label(rest[:end] + suffix, node, suffix if end else "")
 
@@ -83,10 +83,15 @@ def product(column: str, facts: Facts) -> Product:
     return [part for label in split(column, facts) for part in parts(label, facts)]
 
 
+def fixed_product(column: str, facts: Facts) -> Product:
+    """A column of the event model's data. The fitter takes those as they stand, so none follows time."""
+    return product(column, facts._replace(time_variable=None))
+
+
 def parts(label: Label, facts: Facts) -> Product:
     if (cause := _cause(label, facts)) is not None:
         return [InCause(cause)]
-    node = label.node if label.factor is None else parse_operand(label.factor, 0)[0]
+    node = label.node if label.factor is None else parse_operand(label.factor)[0]
     if node is not None and label.suffix == "TRUE" and interval(node):
         return [_expression(node, "", facts)]
     if label.factor is not None:

@@ -40,13 +40,13 @@ class Call:
 Node = float | bool | str | Name | Call
 
 
-def unreadable(reason: str, r_hint: str | None = None) -> NoReturn:
-    raise Refusal("invalid_request", reason, r_hint=r_hint)
+def unreadable(reason: str) -> NoReturn:
+    raise Refusal("invalid_request", reason)
 
 
 class _Parser:
-    def __init__(self, text: str, position: int = 0) -> None:
-        self.text, self.position = text, position
+    def __init__(self, text: str) -> None:
+        self.text, self.position = text, 0
 
     def _peek(self) -> str:
         token = _TOKEN.match(self.text, self.position)
@@ -132,9 +132,9 @@ def parse(text: str) -> Node:
     return node
 
 
-def parse_operand(text: str, position: int) -> tuple[Node, int]:
-    """The name or call that starts here, and where it ends."""
-    parser = _Parser(text, position)
+def parse_operand(text: str) -> tuple[Node, int]:
+    """The name or call that the text starts with, and where it ends."""
+    parser = _Parser(text)
     return parser.operand(), parser.position
 
 

@@ -27,8 +27,7 @@ def read(column: str, facts: Facts) -> Product | PassedOver:
     if re.match(r"(Assoc|Event|Long\d)\.", column):
         unreadable(labels.MANGLED)
     if column.startswith("Event|"):
-        # The event model's data are as given, so no variable there follows time.
-        return labels.product(column.removeprefix("Event|"), facts._replace(time_variable=None))
+        return labels.fixed_product(column.removeprefix("Event|"), facts)
     own, _, other = column.removeprefix("Assoc|").partition(":")
     if not column.startswith("Assoc|") or not (association := _ASSOCIATION.fullmatch(own)):
         unreadable("Its start is not Event|, or Assoc|Long1| and one of etavalue, etaslope, etaauc, muvalue and muauc.")

@@ -26,8 +26,7 @@ SOURCES = {
     "jm": Reader(jm.read),
     "inlajoint": Reader(inlajoint.read),
     "jmpost": Reader(jmpost.read),
-    # A Cox fit takes each variable from a row of the data, so none follows time.
-    "coxph": Reader(lambda column, facts: labels.product(column, facts._replace(time_variable=None))),
+    "coxph": Reader(labels.fixed_product),
 }
 _BOOKKEEPING = (
     *("chain", ".chain", ".iteration", ".draw", "lp__", "log-posterior"),

@@ -159,7 +159,7 @@ def _findings(found: Cover, stated: Specification) -> Iterator[Finding]:
             limited.setdefault(stated.prior_path(column), []).append(column)
     for path, own in limited.items():
         bound, names = found.bounds[own[0]], listed(columns[column].name for column in own)
-        if path == "joint_prior" and stated.joint_columns[1:]:
+        if path == "joint_prior" and len(stated.joint_columns) > 1:
             where = f"within the central ellipsoid that holds {HELD_MASS:.0%} of their prior"
         else:
             where = f"from {bound.lower:.4g} to {bound.upper:.4g}"
