@@ -231,6 +231,28 @@ def test_spreads_become_reference_sds_and_natural_ranges():
 
 
 @pytest.mark.parametrize(
+    "later", [{"column": Y, "sd": 2}, {"column": Y, "lower": 0, "upper": 1}, {"column": "value(log( y ))", "sd": 2}]
+)
+def test_a_later_spread_cannot_replace_an_earlier_one(later):
+    first = {"column": Y, "sd": 1.1}
+    assert refusal("import", **request("jmbayes2", [Y], spreads=[first, later]))["path"] == "spreads[1]"
+    assert answer("import", **request("jmbayes2", [Y], spreads=[first, first]))["terms"][0]["reference_sd"] == 1.1
+
+
+@pytest.mark.parametrize(
+    ("more", "path"),
+    [
+        ({"spreads": [{"column": Y, "upper": 1}]}, "spreads[0].lower"),
+        ({"spreads": [{"column": Y, "lower": 1}]}, "spreads[0].upper"),
+        ({"responses": [{"response": "y", "link": "log", "lag": 1}]}, "responses[0].lag"),
+        ({"responses": [{"response": "y", "link": "log", "scale_assoc": 2}]}, "responses[0].scale_assoc"),
+    ],
+)
+def test_a_faulty_row_is_refused_at_its_field(more, path):
+    assert refusal("import", **request("jmbayes2", [Y], **more))["path"] == path
+
+
+@pytest.mark.parametrize(
     ("source", "columns", "more", "path", "hint"),
     [
         # What a name cannot show.

@@ -48,11 +48,13 @@ class Submodel(Wire):
     stands_for: Annotated[
         RText | None, about("For a response that was computed beforehand, how: such as log(serBilir) for logBili.")
     ] = None
-
     lag: Annotated[NonNegative | None, about("For rstanarm, its lag_assoc.", "time_unit")] = None
     scale_assoc: Annotated[Positive | None, about("For rstanarm, its scale_assoc.", "none")] = None
 
-    def build(self) -> facts.Response:
+    def build(self, source: str) -> facts.Response:
+        if source != "rstanarm" and (self.lag or self.scale_assoc not in (None, 1)):
+            message = "Only rstanarm takes a lag or a scale_assoc here."
+            raise Refusal("invalid_request", message, "lag" if self.lag else "scale_assoc")
         written = _parsed(self.response, "response")
         meaning = _parsed(self.stands_for, "stands_for") if self.stands_for else written
         return facts.Response(written, meaning, self.link, self.lag, self.scale_assoc)
@@ -101,7 +103,8 @@ class Spread(Wire):
     def build(self) -> facts.Spread:
         ends = [end for end in (self.lower, self.upper) if end is not None]
         if ends and not ends[0] < ends[-1]:
-            raise Refusal("invalid_request", "Give both lower and upper, the lower less, or give neither.", "upper")
+            message = "Give both lower and upper, the lower less, or give neither."
+            raise Refusal("invalid_request", message, "lower" if self.lower is None else "upper")
         return facts.Spread(self.column, self.sd, self.lower, self.upper)
 
 
@@ -151,9 +154,7 @@ class ImportRequest(Wire):
         responses, spreads = [], []
         for index, submodel in enumerate(self.responses or ()):
             with within(f"responses[{index}]"):
-                if self.source != "rstanarm" and (submodel.lag or submodel.scale_assoc not in (None, 1)):
-                    raise Refusal("invalid_request", "Only rstanarm takes a lag or a scale_assoc here.")
-                responses.append(submodel.build())
+                responses.append(submodel.build(self.source))
         for index, spread in enumerate(self.spreads or ()):
             with within(f"spreads[{index}]"):
                 spreads.append(spread.build())

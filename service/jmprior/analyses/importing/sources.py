@@ -11,6 +11,7 @@ from jmprior.analyses.importing.r_syntax import unreadable
 from jmprior.core import work
 from jmprior.core.errors import Refusal
 from jmprior.core.limits import COEFFICIENTS
+from jmprior.core.terms.domains import Interval
 from jmprior.core.terms.term import Quantity, Term
 
 
@@ -36,6 +37,7 @@ _BOOKKEEPING = (
 
 # Terms that agree in this read the same numbers, so they have one SD and one range.
 _Measure = tuple[Quantity, object, str]
+_Spreads = dict[_Measure, tuple[float | None, Interval | None]]
 
 
 class Imported(NamedTuple):
@@ -89,9 +91,9 @@ def _measure(term: Term) -> _Measure:
     return term.quantity, term.modeled_scale, term.feature_unit
 
 
-def _spreads(source: Reader, facts: Facts) -> dict[_Measure, Term]:
-    """Terms that hold the SD and the range of each quantity for which a row of `spreads` gives them."""
-    terms = {}
+def _spreads(source: Reader, facts: Facts) -> _Spreads:
+    """The SD and the range of each quantity for which a row of `spreads` gives them."""
+    stated: _Spreads = {}
     for index, (column, sd, lower, upper) in enumerate(facts.spreads):
         try:
             found = source.read(column, facts)
@@ -105,10 +107,12 @@ def _spreads(source: Reader, facts: Facts) -> dict[_Measure, Term]:
                     least = max(lower, 0.0) if term.scale.name == "sqrt" and term.level_steps else lower
                     ends = term.as_levels([least, upper]) if term.feature.keeps_offset else (lower, upper)
                     span = float(ends[0]), float(ends[1])
-                terms[_measure(term)] = term._replace(reference_sd=sd, range=span)
-    return terms
+                if stated.setdefault(_measure(term), (sd, span)) != (sd, span):
+                    message = f"An earlier row gives {term.formula} another SD or range. Give both in one row."
+                    raise ask(f"spreads[{index}]", message)
+    return stated
 
 
-def _with_spread(term: Term, spreads: dict[_Measure, Term]) -> Term:
-    own = spreads.get(_measure(term), term)
-    return term._replace(reference_sd=own.reference_sd, range=own.range or term.range)
+def _with_spread(term: Term, spreads: _Spreads) -> Term:
+    sd, span = spreads.get(_measure(term), (None, None))
+    return term._replace(reference_sd=sd, range=span or term.range)
