@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from jmprior.core.coefficients.specification import Specification
 from jmprior.render.export.expressions import Dialect
-from jmprior.render.export.graph import Constant, Derived, Graph, MixtureChoice, MixtureDensity, Node, Note, Random
+from jmprior.render.export.graph import Derived, Graph, MixtureChoice, MixtureDensity, Node, Note, Random
 from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.named import Named
 from jmprior.render.export.text import Names, comment, comments, indented, literal
@@ -52,8 +52,6 @@ def _lines(names: Names, node: Node, spell: Speller) -> list[str]:
             lines += comment(text)
         case Random(name, prior):
             lines.append(f"{name} ~ {spell(prior)}")
-        case Constant(name, value):
-            lines.append(f"{name} <- {literal(value)}")
         case Derived(name, expression):
             lines.append(f"{name} <- {expression}")
         case MixtureDensity(name, components):

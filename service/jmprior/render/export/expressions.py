@@ -30,7 +30,8 @@ FUNCTIONS = {
     "expit": Function("plogis({})", "inv_logit({})", "ilogit({})", "pt.expit({})"),
     "logit": Function("qlogis({})", "logit({})", "logit({})", "pm.math.logit({})"),
     "hinge": Function("pmax({}, 0)", "fmax({}, 0)", "max({}, 0)", "pt.maximum({}, 0)"),
-    # No step: 1 where its two arguments are equal, else 0.
+    # These are no steps: a node that is a number, and 1 where two arguments are equal, else 0.
+    "constant": Function("", "{}", "{}", 'pt.constant({}, dtype="float64")'),
     "equals": Function("", "({} == {})", "equals({}, {})", "pt.eq({}, {})"),
 }
 

@@ -34,11 +34,6 @@ class Random(NamedTuple):
     prior: Named
 
 
-class Constant(NamedTuple):
-    name: str
-    value: float
-
-
 class Derived(NamedTuple):
     name: str
     expression: str
@@ -58,7 +53,7 @@ class MixtureChoice(NamedTuple):
     weights: list[float]
 
 
-Node = Note | Random | Constant | Derived | MixtureDensity | MixtureChoice
+Node = Note | Random | Derived | MixtureDensity | MixtureChoice
 
 
 class Graph:
@@ -117,7 +112,7 @@ class Graph:
 
     def _single(self, name: str, prior: Named) -> Iterator[Node]:
         if prior.family == "fixed":
-            yield Constant(name, prior.location)
+            yield Derived(name, self.dialect.apply("constant", self.dialect.number(prior.location)))
         elif prior.direct:
             yield Random(name, prior)
         elif prior.difference:
@@ -144,7 +139,7 @@ class Graph:
             name = self.coefficients[column]
             spread = " + ".join(f"{number(size)} * {z}" for size, z in zip(row, normals, strict=True) if size)
             if not spread:
-                yield Constant(name, center)
+                yield Derived(name, self.dialect.apply("constant", number(center)))
                 continue
             if heavy:
                 spread = f"({spread}) / {self.dialect.apply('sqrt', precision)}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from jmprior.core.coefficients.specification import Specification
 from jmprior.render.export.expressions import Dialect
-from jmprior.render.export.graph import Constant, Derived, Graph, MixtureChoice, MixtureDensity, Node, Note, Random
+from jmprior.render.export.graph import Derived, Graph, MixtureChoice, MixtureDensity, Node, Note, Random
 from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.named import Named
 from jmprior.render.export.text import call, comment, comments, indented, literal
@@ -67,8 +67,6 @@ def _lines(graph: Graph, node: Node) -> Iterator[str]:
             yield from assign(name, "Deterministic", f"{_float(prior.location)} {spread}")
         case Random(name, prior):
             yield from assign(name, *_random(prior))
-        case Constant(name, value):
-            yield from assign(name, "Deterministic", f'pt.constant({_float(value)}, dtype="float64")')
         case Derived(name, expression):
             yield from assign(name, "Deterministic", expression)
         case MixtureDensity(name, components):

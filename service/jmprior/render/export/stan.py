@@ -6,7 +6,7 @@ from itertools import accumulate
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
 from jmprior.render.export.expressions import Dialect
-from jmprior.render.export.graph import Constant, Derived, Graph, MixtureDensity, Note, Random
+from jmprior.render.export.graph import Derived, Graph, MixtureDensity, Note, Random
 from jmprior.render.export.layout import Layout, Script
 from jmprior.render.export.named import Named
 from jmprior.render.export.text import call, comment, comments, indented, literal, plus
@@ -25,8 +25,6 @@ def write(layout: Layout, specification: Specification) -> Script:
                 parameters.append(f"real{_constraint(prior.lower, prior.upper, prior)} {name};")
                 truncation = "  // The declared bounds truncate it." if prior.truncated else ""
                 model.append(f"{name} ~ {prior.spelled(prior.spelling.stan)};{truncation}")
-            case Constant(name, value):
-                derived.append(f"real {name} = {literal(value)};")
             case Derived(name, expression):
                 derived.append(f"real {name} = {expression};")
             case MixtureDensity(name, components, path):
