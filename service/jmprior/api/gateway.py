@@ -1,6 +1,7 @@
 """What every request passes through: a request id, security headers, the version, and a line in the log."""
 
 import re
+from collections.abc import Awaitable
 from random import getrandbits
 from time import perf_counter
 
@@ -70,13 +71,13 @@ class Gateway:
         if request_id is None or not _ID.fullmatch(request_id):
             request_id = b"%016x" % getrandbits(64)
 
-        async def send_with_headers(message: Message) -> None:
+        def send_with_headers(message: Message) -> Awaitable[None]:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
                 policy = _ANSWER if scope["method"] == "POST" else _DOCS if scope["path"].endswith("/docs") else _PAGE
                 message["headers"] = [*message["headers"], *policy, _VERSION, (b"x-request-id", request_id)]
-            await send(message)
+            return send(message)
 
         try:
             await self.app(scope, receive, send_with_headers)
@@ -90,14 +91,13 @@ class Gateway:
         # A batch has status 200 even if one of its requests failed.
         worst = 500 if reply and reply.code == "internal_error" else status
         if worst >= self.least_logged_status:
-            logs.write_soon(
-                "error" if worst >= 500 else "warning" if worst >= 400 else "info",
-                "request",
-                request_id=request_id.decode(),
-                method=scope["method"],
-                route=route_of(scope),
-                status=status,
-                ms=round(1000 * (perf_counter() - began), 2),
-                **({"code": reply.code, "fault": reply.fault} if reply and reply.code else {}),
-            )
+            level = "error" if worst >= 500 else "warning" if worst >= 400 else "info"
+            line = logs.line(level, "request") | {
+                "request_id": request_id.decode(),
+                "method": scope["method"],
+                "route": route_of(scope),
+                "status": status,
+                "ms": round(1e5 * (perf_counter() - began)) / 100,
+            }
+            logs.write_soon(line | {"code": reply.code, "fault": reply.fault} if reply and reply.code else line)
         return None

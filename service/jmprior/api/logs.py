@@ -8,23 +8,23 @@ from typing import Any
 
 import orjson
 
-_unwritten: list[str] = []
+_unwritten: list[dict[str, object]] = []
 
 
-def _line(level: str, event: str, fields: dict[str, Any]) -> str:
-    return orjson.dumps({"time": time.time(), "level": level, "event": event, **fields}).decode() + "\n"
+def line(level: str, event: str) -> dict[str, object]:
+    return {"time": time.time(), "level": level, "event": event}
 
 
-def write_soon(level: str, event: str, **fields: object) -> None:
+def write_soon(fields: dict[str, object]) -> None:
     """Write a turn of the event loop's lines together. `logging` would add a tenth to a small request's time."""
     if not _unwritten:
-        asyncio.get_running_loop().call_soon(_flush)
-    _unwritten.append(_line(level, event, fields))
+        asyncio.get_running_loop().call_soon(_write, _unwritten)
+    _unwritten.append(fields)
 
 
-def _flush() -> None:
-    text = "".join(_unwritten)
-    _unwritten.clear()
+def _write(lines: list[dict[str, object]]) -> None:
+    text = b"\n".join([*map(orjson.dumps, lines), b""]).decode()
+    lines.clear()
     sys.stderr.write(text)
 
 
@@ -34,7 +34,7 @@ class ServerHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[0] if record.exc_info else None
         fields = {"error": error.__name__} if error else {}
-        sys.stderr.write(_line(record.levelname.lower(), record.getMessage().strip(), fields))
+        _write([line(record.levelname.lower(), record.getMessage().strip()) | fields])
 
 
 def server_config(level: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ curl), and sends an answer's headers and body in one system call, which saves a 
 """
 
 import asyncio
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.auto import AutoHTTPProtocol
@@ -18,16 +18,30 @@ _LARGE_WRITE = 2**15
 class _BatchingTransport:
     """Holds small writes until this turn of the event loop ends."""
 
+    # Those that have been written to in this turn.
+    _written: ClassVar[list["_BatchingTransport"]] = []
+
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport, self._held = transport, list[bytes]()
-        self._call_soon, self.is_closing = asyncio.get_running_loop().call_soon, transport.is_closing
+        self.is_closing = transport.is_closing
 
     def write(self, data: bytes) -> None:
-        if not self._held:
-            self._call_soon(self._flush)
-        self._held.append(data)
-        if len(data) > _LARGE_WRITE:
-            self._flush()  # Flow control counts only the bytes that the real transport has.
+        held, written = self._held, self._written
+        if not held:
+            if not written:
+                asyncio.get_running_loop().call_soon(self._flush_all)
+            written.append(self)
+        held.append(data)
+        # Flow control counts only the bytes that the real transport has. And a turn's first answer, which is often
+        # its only one, need not wait once its body has joined its headers.
+        if len(data) > _LARGE_WRITE or (len(held) > 1 and len(written) == 1):
+            self._flush()
+
+    @classmethod
+    def _flush_all(cls) -> None:
+        written, cls._written = cls._written, []
+        for transport in written:
+            transport._flush()
 
     def _flush(self) -> None:
         held, self._held = self._held, []

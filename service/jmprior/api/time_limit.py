@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar, copy_context
 from functools import cache
-from threading import current_thread, main_thread
+from threading import get_ident, main_thread
 from types import SimpleNamespace
 
 from jmprior.operations.replies import Reply
@@ -23,20 +23,23 @@ def _interrupt(*_: object) -> None:
 
 
 @cache
-def _install() -> None:
+def _can_interrupt(thread: int) -> bool:
+    """Sets the interruption up, if this is the thread that signals reach."""
+    if sys.platform == "win32" or thread != main_thread().ident:
+        return False
     signal.signal(signal.SIGALRM, _interrupt)
     # An import that is stopped midway can leave its library broken, so a first import interrupts before it starts.
     sys.meta_path.insert(0, SimpleNamespace(find_spec=_interrupt))
     # Python reports a swallowed interruption on standard error, and would quote a value from the request there.
     report = sys.unraisablehook
     sys.unraisablehook = lambda swallowed: None if _interrupted.get(False) else report(swallowed)
+    return True
 
 
 def compute_within(seconds: float, compute: Callable[[], Reply]) -> Reply | None:
     """The reply, or None if it takes longer or needs a module that is not loaded, or where no timer can signal."""
-    if sys.platform == "win32" or current_thread() is not main_thread():
+    if not _can_interrupt(get_ident()):
         return None
-    _install()
     context = copy_context()
     context.run(_interrupted.set, False)
     signal.setitimer(signal.ITIMER_REAL, seconds, _REPEAT_SECONDS)

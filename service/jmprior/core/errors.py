@@ -38,6 +38,9 @@ class Refusal(Exception):
         self.path = path
         self.r_hint = r_hint
 
+    def put_under(self, path: str) -> None:
+        self.path = ".".join(part for part in (path, self.path) if part)
+
     def __str__(self) -> str:
         return f"{self.path}: {self.message}" if self.path else self.message
 
@@ -53,7 +56,7 @@ class within:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         if isinstance(error, Refusal):
-            error.path = ".".join(part for part in (self.path, error.path) if part)
+            error.put_under(self.path)
 
 
 def each_within(path: str, build: Callable[[_Item], _Built], items: Iterable[_Item]) -> list[_Built]:
@@ -62,7 +65,7 @@ def each_within(path: str, build: Callable[[_Item], _Built], items: Iterable[_It
     try:
         for item in items:
             built.append(build(item))
-    except Refusal:
-        with within(path.format(len(built))):
-            raise
+    except Refusal as refusal:
+        refusal.put_under(path.format(len(built)))
+        raise
     return built

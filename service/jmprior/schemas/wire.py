@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 from types import UnionType
 from typing import Annotated, Any, NoReturn, Union, get_args, get_origin, get_type_hints
 
@@ -97,7 +97,7 @@ def _shaped(value: Any, depth: int) -> Any:
     return [_shaped(item, depth - 1) if depth > 1 else unboxed(item) for item in items[: limits.ROWS_IN + 1]]
 
 
-def tidy(data: Any, schema: type, *location: int) -> Any:
+def tidy(schema: type, data: Any, *location: int) -> Any:
     """Undo R's habits: boxed scalars, unboxed one-element lists, `{}` for NULL, and row names."""
     if type(data) is not dict:
         return data
@@ -121,17 +121,14 @@ class Wire(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _as_r_sends_it(cls, data: Any) -> Any:
-        return tidy(data, cls)
+    _as_r_sends_it = model_validator(mode="before")(classmethod(tidy))
 
 
 ROW = ConfigDict(extra="forbid")
 
 
 def as_row(schema: type) -> BeforeValidator:
-    return BeforeValidator(lambda data: tidy(data, schema))
+    return BeforeValidator(partial(tidy, schema))
 
 
 def as_table(schema: type) -> WrapValidator:
@@ -145,7 +142,7 @@ def as_table(schema: type) -> WrapValidator:
         except ValidationError:
             if type(rows) is not list:
                 raise
-            return check([tidy(row, schema, index) for index, row in enumerate(rows)])
+            return check([tidy(schema, row, index) for index, row in enumerate(rows)])
 
     return WrapValidator(validate)
 

@@ -9,7 +9,7 @@ from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.coefficients.fits import Fit
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.protocol import Coefficients, Priors, Source
-from jmprior.core.errors import Refusal, within
+from jmprior.core.errors import Refusal
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import listed, number
 
@@ -40,16 +40,16 @@ class Specification(NamedTuple):
         blocks: list[Block] = []
         missing: dict[int, Refusal] = {}
         for index, prior in enumerate(priors):
-            with within(path.format(index)):
+            try:
                 if prior is not None:
                     blocks += blocks_of(model.columns_of[index], prior)
                 elif joint is None:
-                    message = "Give this term a prior, or give the request a joint_prior."
-                    if not partial:
-                        raise Refusal("invalid_request", message)
-                    missing |= dict.fromkeys(
-                        model.columns_of[index], Refusal("invalid_request", message, path.format(index))
-                    )
+                    raise Refusal("invalid_request", "Give this term a prior, or give the request a joint_prior.")
+            except Refusal as refusal:
+                refusal.put_under(path.format(index))
+                if prior or not partial:
+                    raise
+                missing |= dict.fromkeys(model.columns_of[index], refusal)
         if joint is not None:
             blocks.append(JointBlock(columns_without_prior(model, priors), joint))
         return Specification(

@@ -62,25 +62,24 @@ def difference_matrix(
     With causes, each contrast has a row for each. Without `times`, columns are not multiplied by their functions of
     time. A difference too small to compute with is refused, or with `drop_tiny`, for the service's own moves, is 0.
     """
-    per_contrast = len(model.hazards)
-    if size * per_contrast * len(model.columns) > MAX_CELLS:
+    per_contrast, width = len(model.hazards), len(model.columns)
+    if size * per_contrast * width > MAX_CELLS:
         message = (
             f"The limit is {MAX_CELLS:,} for contrasts times causes times coefficients; this has {size:,} contrasts."
         )
         raise Refusal("limit_exceeded", message, path_of(0))
-    work.spend(work.Cost.ROW_GROUP * len(moves) + work.Cost.CELL * size * (4 + len(model.columns)))
-    delta = np.zeros((size, len(model.columns)))
+    work.spend(work.Cost.ROW_GROUP * len(moves) + work.Cost.CELL * size * (4 + width))
+    delta = np.zeros((size, width))
     start = np.full(delta.shape, np.nan) if model.has_interactions else None
     on_scale = []
     for index, contrasts, move, onto_scale, path_of_row in moves:
         try:
             modeled = carry(onto_scale, move)
             for column in model.columns_of[index]:
-                term = model.columns[column].term
-                # Without a start, the steps go together, so that one which undoes another can cancel it.
-                result = (
-                    carry(onto_scale + term.transform, move) if move.start is None else carry(term.transform, modeled)
-                )
+                term, result = model.columns[column].term, modeled
+                if steps := term.transform:
+                    # Without a start, the steps go together, so that one which undoes another can cancel it.
+                    result = carry(onto_scale + steps, move) if move.start is None else carry(steps, modeled)
                 if result.delta is None:
                     _require_no_move(term, move, path_of_row)
                     continue
@@ -98,7 +97,7 @@ def difference_matrix(
         differences[np.abs(differences) < _SMALLEST] = 0.0
     _require_usable(model, differences, path_of)
     if model.causes:
-        differences = (differences[:, None, :] * model.in_hazards() + 0.0).reshape(-1, len(model.columns))
+        differences = (differences[:, None, :] * model.in_hazards() + 0.0).reshape(-1, width)
     return differences, on_scale
 
 

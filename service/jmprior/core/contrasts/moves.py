@@ -201,6 +201,8 @@ class StatedMove:
         self, index: int, term: Term, conversion: Conversion, time_unit: str | None = None
     ) -> tuple[Step, ...]:
         """The step into the term's units, if one is needed. `time_unit` is the move's, where that is not the row's."""
+        if conversion is _SAME and not term.feature.time_power:
+            return ()
         time_unit = time_unit or self.time_unit
         if conversion.offset and term.feature.name == "area" and self.move.start is not None:
             message = (

@@ -289,6 +289,5 @@ class Mirrored(Distribution):
 def standard_quantiles(base: Distribution, target: Probabilities) -> Array:
     if base.symmetric:
         quantiles = base.ppf(target.tail)
-        np.putmask(quantiles, target.upper, -quantiles)
-        return quantiles
+        return np.negative(quantiles, out=quantiles, where=target.upper)
     return base.quantiles(target)
