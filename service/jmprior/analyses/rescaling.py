@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.core.arrays import Array, Mask
+from jmprior.core.arrays import Array
 from jmprior.core.coefficients.elliptical import Elliptical, matrix_root
 from jmprior.core.coefficients.fits import NormalFit
 from jmprior.core.coefficients.priors import Prior, RatioFor
@@ -38,7 +38,7 @@ class Rescaled(NamedTuple):
     # nan where what the baseline absorbs grows with time.
     offsets: Array
     # The columns whose coefficients mix with others'.
-    mixed: Mask
+    mixed: set[int]
     conversions: list[Converted]
     findings: list[Finding]
 
@@ -52,14 +52,15 @@ def rescale(old: Specification, new: Model) -> Rescaled:
     expressions = _expressions(symbols, old.model), _expressions(symbols, new)
     matrix, offsets = _in_terms_of(expressions[0], LinearSpan(symbols, expressions[1]), old.model, new)
     inverse, _ = _in_terms_of(expressions[1], LinearSpan(symbols, expressions[0]), old.model, new)
-    for own in new.columns_of:
+    bases = [own for own in new.columns_of if len(own) > 1]
+    for own in bases:
         # A basis's columns are of like size, and are related through sums that leave some rounding where they cancel.
         block = matrix[own.start : own.stop, own.start : own.stop]
         block[np.abs(block) < 1e-10 * np.abs(block).max(axis=1, keepdims=True)] = 0.0
-    off_diagonal = (matrix != 0) & ~np.eye(len(matrix), dtype=bool)
-    mixed = np.asarray(off_diagonal.any(axis=0) | off_diagonal.any(axis=1))
-    for own in new.columns_of:  # One prior serves all of a term's columns only if they are all scaled alike.
-        mixed[own] = mixed[own].any() or not np.allclose(np.diag(matrix)[own], matrix[own[0], own[0]], 1e-9, 0.0)
+    mixed = {column for pair in zip(*matrix.nonzero(), strict=True) if pair[0] != pair[1] for column in map(int, pair)}
+    for own in bases:  # One prior serves all of a term's columns only if they are all scaled alike.
+        if mixed.intersection(own) or not np.allclose(np.diag(matrix)[own], matrix[own[0], own[0]], 1e-9, 0.0):
+            mixed.update(own)
     pairs = list(zip(old.model.terms, new.terms, strict=True))
     new = new.with_ranges_and_sds([_with_range_and_sd(*pair) for pair in pairs])
     conversions = [
@@ -76,7 +77,8 @@ def rescale(old: Specification, new: Model) -> Rescaled:
             f"{new.formula(column)} differs from the old term by an amount that grows with time, so its offset is "
             "null. Hazard ratios are unchanged, but only a flexible baseline hazard can absorb it; a Weibull cannot.",
         )
-        for column in np.flatnonzero(np.isnan(offsets)).tolist()
+        for column, offset in enumerate(offsets.tolist())
+        if math.isnan(offset)
     ]
     carried = _carried(old, new, matrix, inverse, mixed)
     if isinstance(old.fit, NormalFit) and old.fit.correlated:
@@ -121,7 +123,9 @@ def _in_terms_of(columns: list[Expression], others: LinearSpan, old: Model, new:
             message = f"{new.formula(place)} is another model than {before}, so no prior on it means the same."
             reason = _reason(old.terms[owner], new.terms[owner])
             raise Refusal("not_equivalent", f"{message} {reason}", f"{new.path}[{owner}]")
-        weights[place, list(found.weights)], offsets[place] = list(found.weights.values()), found.offset
+        offsets[place] = found.offset
+        for other, weight in found.weights.items():
+            weights[place, other] = weight
     return weights, offsets
 
 
@@ -169,14 +173,29 @@ def _with_range_and_sd(old: Term, new: Term) -> Term:
     return new
 
 
-def _carried(old: Specification, new: Model, matrix: Array, inverse: Array, mixed: Mask) -> Specification:
+def _carried(old: Specification, new: Model, matrix: Array, inverse: Array, mixed: set[int]) -> Specification:
     """A coefficient that is only scaled keeps its family. Those that mix, or were joint, share one joint prior."""
-    lacking = [] if old.joint else columns_without_prior(old.model, old.priors)
-    mixing = np.flatnonzero(mixed).tolist()
     # Beside a fit some columns may have no prior. If only those mix, no prior needs to.
-    members = sorted({*(() if {*mixing} <= {*lacking} else mixing), *old.joint_columns})
-    if members and lacking:
-        members = sorted({*members, *lacking})  # A joint prior covers every term without one, so this is refused.
+    lacking = set() if old.joint else set(columns_without_prior(old.model, old.priors))
+    priors: list[Prior | None] = [None] * len(old.priors)
+    members, joint = [], None
+    if old.joint or mixed - lacking:
+        # A joint prior covers every term without one, so any that are lacking are asked for, which is refused.
+        members = sorted({*mixed, *old.joint_columns, *lacking})
+        joint = _mapped_joint(old, members, matrix, inverse)
+        if old.joint is None and not joint.root.any():  # Fixed values stay fixed.
+            for column, value in reversed([*zip(members, joint.location.tolist(), strict=True)]):
+                priors[new.columns[column].owner] = Prior(FAMILIES["fixed"], {"value": value})
+            joint = None
+    for index, prior in enumerate(old.priors):
+        if prior is not None and (column := new.columns_of[index][0]) not in members:
+            with within(f"terms[{index}].prior"):
+                scaled = prior.scaled(matrix.item(column, column))
+                priors[index] = scaled.with_rows(partial(_restated, old.model, new, index))
+    return Specification.of(new, priors, joint, partial=bool(lacking))
+
+
+def _mapped_joint(old: Specification, members: list[int], matrix: Array, inverse: Array) -> Elliptical:
     if (joint := old.prior.elliptical(members)) is None:
         raise Refusal(
             "not_expressible",
@@ -185,23 +204,8 @@ def _carried(old: Specification, new: Model, matrix: Array, inverse: Array, mixe
             "these terms.",
             "to",
         )
-    joint = _mapped_exactly(joint, matrix[np.ix_(members, members)].T, inverse[np.ix_(members, members)].T)
-    all_fixed = old.joint is None and not joint.root.any()
-    priors: list[Prior | None] = []
-    for index, prior in enumerate(old.priors):
-        column = new.columns_of[index][0]
-        if column in lacking:
-            priors.append(None)
-        elif prior is not None and column not in members:
-            with within(f"terms[{index}].prior"):
-                priors.append(
-                    prior.scaled(matrix.item(column, column)).with_rows(partial(_restated, old.model, new, index))
-                )
-        else:
-            priors.append(
-                Prior(FAMILIES["fixed"], {"value": joint.location.item(members.index(column))}) if all_fixed else None
-            )
-    return Specification.of(new, priors, None if all_fixed else joint, partial=bool(lacking))
+    block = np.ix_(members, members)
+    return _mapped_exactly(joint, matrix[block].T, inverse[block].T)
 
 
 def _mapped_exactly(joint: Elliptical, matrix: Array, inverse: Array) -> Elliptical:

@@ -70,7 +70,7 @@ def _targets(request: RescaleRequest, old: Model) -> list[Term]:
 
 
 def _change_row(old: Model, rescaled: rescaling.Rescaled, column: int) -> ChangeRow:
-    shares, mixed = zip(rescaled.matrix[:, column].tolist(), old.columns, strict=True), rescaled.mixed[column]
+    shares, mixed = zip(rescaled.matrix[:, column].tolist(), old.columns, strict=True), column in rescaled.mixed
     return {
         "name": rescaled.specification.model.columns[column].name,
         "factor": None if mixed else rescaled.matrix.item(column, column),

@@ -165,4 +165,4 @@ class TrajectoriesResponse(Explained):
     """Subject B's hazard over subject A's, as time goes on."""
 
     hazard_ratios: Annotated[Sequence[TimeRow], about("A row per time, cause and level, levels varying fastest.")]
-    features: Annotated[list[FeatureRowOverTime], about("A row per coefficient and time, times varying fastest.")]
+    features: Annotated[Sequence[FeatureRowOverTime], about("A row per coefficient and time, times varying fastest.")]

@@ -106,7 +106,17 @@ class Axis(ABC):
     def turning_points(self, median_of: Callable[[int], float], extent: Interval, cause: int = 0) -> list[float]:
         """Where the log hazard changes direction, with each column's coefficient at `median_of(column)`."""
         stretches = [stretch[:2] for stretch in self._stretches(extent) if stretch[2] and stretch[0] < stretch[1]]
-        return [point for stretch in stretches for point in self._turns(median_of, self._scan(*stretch), cause)]
+        scans = [self._scan(*stretch) for stretch in stretches if self._may_turn(*stretch)]
+        return [point for scan in scans for point in self._turns(median_of, scan, cause)]
+
+    def _may_turn(self, lower: float, upper: float) -> bool:
+        """A lone transform turns only at a critical point. A sum of links, or a spline's column, can turn anywhere."""
+        link, *others = self.links
+        return bool(others) or self._has_basis or any(lower < x < upper for _, x in critical_points(link))
+
+    @property
+    def _has_basis(self) -> bool:
+        return any(isinstance(step, BasisColumn) for link in self.links for step in link)
 
     def _scan(self, lower: float, upper: float) -> Array:
         """Even steps, and points that crowd toward each end, knot and center, beside which turns may lie close."""
@@ -124,7 +134,7 @@ class Axis(ABC):
         # A lone column turns where its link does, whatever its coefficient.
         weights = np.array([median_of(column) if len(moving) > 1 else 1.0 for column in moving])
         # A spline's slopes carry some rounding of their own, which must not turn a level stretch.
-        rounding = 100 if any(isinstance(step, BasisColumn) for link in self.links for step in link) else 1
+        rounding = 100 if self._has_basis else 1
 
         def total(slopes: Array) -> Array:
             work.spend(work.Cost.GRID_ROUND)

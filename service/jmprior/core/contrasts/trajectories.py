@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial import polynomial
 from scipy import special
 
 from jmprior.core.arrays import Array, without_residue
@@ -40,17 +39,17 @@ class Polynomial(Trajectory):
     coefficients: Array
 
     def derivative(self, t: Array, order: int) -> Array:
-        return np.asarray(polynomial.polyval(t, polynomial.polyder(self.coefficients, order)), dtype=float)
+        """By Horner's rule. numpy's polyder and polyval take several times as long on short arrays."""
+        total = np.zeros(t.shape)
+        for power in range(self.coefficients.size - 1, order - 1, -1):
+            total = total * t + math.perm(power, order) * self.coefficients[power]
+        return total
 
     def mean(self, start: Array, end: Array) -> Array:
         # Gauss's rule is exact here, and unlike an antiderivative it loses nothing over a short window.
         level = self.derivative(end, 0)
-        return (
-            level
-            + (self.derivative(start[:, None] + (end - start)[:, None] * (1 + _NODES) / 2, 0) - level[:, None])
-            @ _WEIGHTS
-            / 2
-        )
+        at_nodes = self.derivative(start[:, None] + (end - start)[:, None] * (1 + _NODES) / 2, 0)
+        return level + (at_nodes - level[:, None]) @ _WEIGHTS / 2
 
 
 @dataclass(frozen=True)
