@@ -263,3 +263,10 @@ def test_a_range_stays_with_its_quantity(feature):
 def test_a_hinge_beside_a_line_is_an_absolute_value_beside_a_line():
     before = {"terms": [term(normal(1, 0.3)), term(normal(0.5, 0.4), {"kind": "hinge", "knot": 5})]}
     assert_same_hazard_ratios(before, [term(), term(None, standardize(5, 1), "abs")], [{"from": 1, "to": 9}])
+
+
+def test_a_fixed_spline_keeps_its_curve_in_another_basis():
+    spline = term(fixed(0.3), basis={"kind": "natural_spline", "knots": [2, 3], "boundary": [1, 5]})
+    contrasts = [{"from": 1, "to": to} for to in (2.5, 4, 7)]
+    after = assert_same_hazard_ratios({"terms": [spline]}, [term(basis={"kind": "restricted_cubic"})], contrasts)
+    assert not np.any(after["joint_prior"]["covariance"])

@@ -183,16 +183,21 @@ def _carried(old: Specification, new: Model, matrix: Array, inverse: Array, mixe
         # A joint prior covers every term without one, so any that are lacking are asked for, which is refused.
         members = sorted({*mixed, *old.joint_columns, *lacking})
         joint = _mapped_joint(old, members, matrix, inverse)
-        if old.joint is None and not joint.root.any():  # Fixed values stay fixed.
-            for column, value in reversed([*zip(members, joint.location.tolist(), strict=True)]):
-                priors[new.columns[column].owner] = Prior(FAMILIES["fixed"], {"value": value})
-            joint = None
+        if old.joint is None and (fixed := _as_fixed(new, members, joint)):
+            priors, joint = [fixed.get(index) for index in range(len(priors))], None
     for index, prior in enumerate(old.priors):
         if prior is not None and (column := new.columns_of[index][0]) not in members:
             with within(f"terms[{index}].prior"):
                 scaled = prior.scaled(matrix.item(column, column))
                 priors[index] = scaled.with_rows(partial(_restated, old.model, new, index))
     return Specification.of(new, priors, joint, partial=bool(lacking))
+
+
+def _as_fixed(model: Model, members: list[int], joint: Elliptical) -> dict[int, Prior] | None:
+    """A fixed prior for each term, if the joint has no spread and gives all of a term's columns one value."""
+    values = {(model.columns[each].owner, value) for each, value in zip(members, joint.location.tolist(), strict=True)}
+    fixed = {term: Prior(FAMILIES["fixed"], {"value": value}) for term, value in values}
+    return None if joint.root.any() or len(fixed) < len(values) else fixed
 
 
 def _mapped_joint(old: Specification, members: list[int], matrix: Array, inverse: Array) -> Elliptical:
