@@ -1,7 +1,7 @@
 """The statements that `elicit` takes. Each builds quantiles of a log hazard ratio."""
 
 import math
-from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, ValidationError, model_validator
@@ -62,8 +62,6 @@ Digits = Annotated[
     about("Rounds the numbers that were found to this many significant digits.", "none"),
 ]
 
-_Row = TypeVar("_Row")
-
 
 def contrast_named(contrasts: Contrasts | None, label: str | None, cause: str | None) -> int:
     if contrasts is None:
@@ -75,25 +73,39 @@ def contrast_named(contrasts: Contrasts | None, label: str | None, cause: str | 
     return contrast
 
 
-def _checked_by_name(data: Any, check: ModelWrapValidatorHandler[_Row], kind: str, field: str) -> _Row:
-    """In a long table, a row's name finds a fault more easily than its number does."""
-    try:
-        return check(data)
-    except ValidationError as error:
-        name = unboxed(data.get(field)) if type(data) is dict else None
-        if type(name) not in (str, int) or not 0 < len(str(name)) <= limits.TEXT:
-            raise
-        fault = problems.from_validation(error)["errors"][0]
-        message = " ".join(filter(None, [f"{kind} {str(name)!r}:", fault["message"], fault["r_hint"]]))
-        refuse(message, *error.errors()[0]["loc"], code=fault["code"])  # type: ignore[arg-type]
+class _Named(Wire):
+    """A row whose faults are reported under its name, which finds it in a long table more easily than its number."""
+
+    # What the name is of, and the field that holds it.
+    _NAME: ClassVar[tuple[str, str]]
+
+    def named(self) -> speaking_of:
+        kind, field = self._NAME
+        return speaking_of(kind, getattr(self, field))
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _named_in_faults(cls, data: Any, check: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            return check(data)
+        except ValidationError as error:
+            kind, field = cls._NAME
+            name = unboxed(data.get(field)) if type(data) is dict else None
+            if type(name) not in (str, int) or not 0 < len(str(name)) <= limits.TEXT:
+                raise
+            fault = problems.from_validation(error)["errors"][0]
+            message = " ".join(filter(None, [f"{kind} {str(name)!r}:", fault["message"], fault["r_hint"]]))
+            refuse(message, *error.errors()[0]["loc"], code=fault["code"])  # type: ignore[arg-type]
 
 
 def _given(statement: Wire, *fields: str) -> set[str]:
     return {field for field in fields if getattr(statement, field) is not None}
 
 
-class Statement(Wire):
+class Statement(_Named):
     """A row about one contrast, which may be one expert's."""
+
+    _NAME = "Expert", "expert"
 
     expert: Annotated[Label | None, about("Who says so. Each expert gets a prior, and the result is their pool.")] = (
         None
@@ -101,25 +113,14 @@ class Statement(Wire):
     label: About = None
     cause: WhichCause = None
 
-    def named(self) -> speaking_of:
-        return speaking_of("Expert", self.expert)
 
-    @model_validator(mode="wrap")
-    @classmethod
-    def _named_in_faults(cls, data: Any, check: ModelWrapValidatorHandler[Self]) -> Self:
-        return _checked_by_name(data, check, "Expert", "expert")
-
-
-class ExpertWeight(Wire):
+class ExpertWeight(_Named):
     """One expert's weight in the pool."""
+
+    _NAME = "Expert", "name"
 
     name: Annotated[Label, about("As in the rows' expert.")]
     weight: Annotated[NonNegative, about("Relative to the other experts'. At 0, the expert is only shown.", "none")]
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _named_in_faults(cls, data: Any, check: ModelWrapValidatorHandler[Self]) -> Self:
-        return _checked_by_name(data, check, "Expert", "name")
 
 
 class ChipRow(Statement):
@@ -225,8 +226,10 @@ class Reading(NamedTuple):
     conversions: list[Converted]
 
 
-class StudyResult(Wire):
+class StudyResult(_Named):
     """An earlier result: a contrast's hazard_ratio, or a coefficient's estimate or posterior draws."""
+
+    _NAME = "Study", "name"
 
     name: Annotated[Label | None, about("What to call the study.")] = None
     label: Annotated[About, about("The contrast that hazard_ratio is for, where there are several.")] = None
@@ -263,14 +266,6 @@ class StudyResult(Wire):
     discount: Annotated[
         Positive | None, about("The share of the study's information to keep: 0.25 doubles its spread.", "none", le=1)
     ] = None
-
-    def named(self) -> speaking_of:
-        return speaking_of("Study", self.name)
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _named_in_faults(cls, data: Any, check: ModelWrapValidatorHandler[Self]) -> Self:
-        return _checked_by_name(data, check, "Study", "name")
 
     def read(self, model: Model, contrasts: Contrasts | None) -> Reading:
         foreign = ("term", "unit", "time_unit") if self.hazard_ratio else ("cause", "label")
@@ -320,10 +315,14 @@ class Study(StudyResult):
         about("That component, within the prior's bounds. By default a normal at 0, ten times as wide."),
     ] = None
 
-    def build(self, model: Model, read: Reading, contrast: int, path: str) -> studies.Study:
+    def build(self, model: Model, contrasts: Contrasts | None, path: str) -> studies.Study:
+        contrast, column, center, se, draws, _ = self.read(model, contrasts)
+        if contrast is None:  # The coefficients are numbered after the contrasts.
+            contrast = len(contrasts.labels if contrasts else ()) + column
+        term = model.columns[column].owner
         with within("vague"):
-            vague = self.vague.build(model, model.columns[read.column].owner) if self.vague else None
+            vague = self.vague.build(model, term) if self.vague else None
         coverage, widening = self.level or 0.95, 1 / math.sqrt(self.discount or 1.0)
         return studies.Study(
-            contrast, path, read.center, read.se, read.draws, coverage, widening, self.robust_weight, vague
+            contrast, column, term, path, center, se, draws, coverage, widening, self.robust_weight, vague
         )

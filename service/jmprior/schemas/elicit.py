@@ -1,7 +1,6 @@
 """POST /v1/elicit."""
 
 import math
-from collections.abc import Sequence
 from typing import Annotated, Self
 
 from pydantic import model_validator
@@ -12,10 +11,11 @@ from jmprior.analyses.elicitation.beliefs import Belief, infeasible
 from jmprior.analyses.elicitation.chips import Bin, chip_beliefs
 from jmprior.analyses.elicitation.experts import pool, speaking_of
 from jmprior.analyses.elicitation.smoothness import SmoothTerm
-from jmprior.analyses.elicitation.solver import Elicited, elicit
-from jmprior.analyses.elicitation.topics import Expert, Topic, poolable, require_no_others, topics_of
+from jmprior.analyses.elicitation.solver import Elicited, Question, elicit
+from jmprior.analyses.elicitation.topics import Expert
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.contrasts.table import Contrasts
+from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import suggestion
@@ -24,7 +24,6 @@ from jmprior.schemas.answers import PROBABILITY, RATIO, Cause, ContrastLabel
 from jmprior.schemas.base import about
 from jmprior.schemas.beliefs import BeliefRow, ChipRow, Digits, ExpertWeight, Smoothness, Stance, Study, contrast_named
 from jmprior.schemas.contrasts import ContrastTable
-from jmprior.schemas.priors import NormalPrior
 from jmprior.schemas.rescale import CompleteTerms
 from jmprior.schemas.terms import TermsRequest, build_priors, joint_draft
 from jmprior.schemas.wire import refuse
@@ -60,30 +59,15 @@ class Statements(TermsRequest):
     def elicit(self, model: Model, contrasts: Contrasts | None) -> Elicited:
         beliefs = self._beliefs(contrasts)
         shared = beliefs.pop(None, [])
-        experts = self._experts(beliefs)
+        experts = self._experts(beliefs) if beliefs or self.experts else []
         studies, smooth = self._studies(model, contrasts), self._smooth_terms(model)
-        default = None if self.joint_prior else NormalPrior()
-        priors = build_priors(model, [term.prior or default for term in self.terms])
+        priors = build_priors(model, [term.prior for term in self.terms])
+        if not self.joint_prior:
+            priors = [prior or Prior(FAMILIES["normal"], {}) for prior in priors]
         joint = joint_draft(model, priors, self.joint_prior)
-
-        def solve(stated: Sequence[Prior | None], own: Sequence[Belief]) -> Elicited:
-            return elicit(model, stated, joint, contrasts, [*shared, *own], studies, smooth, self.digits)
-
+        question = Question(model, priors, joint, contrasts, shared, studies, smooth, self.digits)
         try:
-            if not experts or contrasts is None:
-                return solve(priors, [])
-            topics: list[Topic] = []
-            if len(experts) > 1:
-                given = [index for index, prior in enumerate(priors) if prior and not prior.missing]
-                given += [each.term for each in smooth]
-                if joint and joint.completed():
-                    given += [index for index, prior in enumerate(priors) if prior is None]
-                unsolved = [place for place, column in enumerate(model.columns) if column.owner not in given]
-                topics = poolable(model, topics_of(model, contrasts.differences, unsolved, experts))
-                require_no_others(topics, contrasts.differences, [*shared, *studies])
-            for topic in (topic for topic in topics if topic.pooled):
-                _require_mixable(priors[model.columns[topic.columns[0]].owner], len(topic.weighted))
-            return pool(model, experts, topics, priors, contrasts, solve, self.digits)
+            return pool(question, experts, limits.MIXTURE_COMPONENTS) if experts else elicit(question)
         except Refusal as refusal:
             if refusal.path == "beliefs":  # The fault lies in the statements as a whole, whichever table holds them.
                 refusal.path = next((table for table in _TABLES if getattr(self, table)), "beliefs")
@@ -129,7 +113,7 @@ class Statements(TermsRequest):
                 "invalid_request", f"Give every expert a weight, or none: {lacking[0]!r} has none.", "experts"
             )
         total = math.fsum(weights.values())
-        if names and not (total and all(weight == 0 or weight > 1e-9 * total for weight in weights.values())):
+        if not (total and all(weight == 0 or weight > 1e-9 * total for weight in weights.values())):
             message = "Some weight must be positive, and each one 0 or at least a billionth of their sum."
             raise Refusal("invalid_request", message, "experts")
         return [Expert(name, weights[name] / total, beliefs[name]) for name in names]
@@ -138,10 +122,7 @@ class Statements(TermsRequest):
         studies = []
         for place, study in enumerate(self.studies):
             with within(path := f"studies[{place}]"), study.named():
-                read = study.read(model, contrasts)
-                # The coefficients are numbered after the contrasts.
-                own = len(contrasts.labels if contrasts else ()) + read.column
-                studies.append(study.build(model, read, own if read.contrast is None else read.contrast, path))
+                studies.append(study.build(model, contrasts, path))
         return studies
 
     def _smooth_terms(self, model: Model) -> list[SmoothTerm]:
@@ -154,17 +135,6 @@ class Statements(TermsRequest):
                         raise Refusal("invalid_request", "This term has a prior already. Leave one of the two out.")
                 smooth.append(stated.build(index, path))
         return smooth
-
-
-def _require_mixable(prior: Prior | None, experts: int) -> None:
-    if prior is None:
-        message = "The experts' pool is a mixture, which a joint prior cannot hold. Give their term a prior of its own."
-        raise Refusal("not_expressible", message, "joint_prior")
-    if (count := len(list(prior.parts())) * experts) > limits.MIXTURE_COMPONENTS:
-        message = (
-            f"The pool would have {count} components; the limit is {limits.MIXTURE_COMPONENTS}. Use a simpler family."
-        )
-        raise Refusal("limit_exceeded", message, "terms")
 
 
 class ElicitRequest(Statements):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.core.arrays import Array, Index
+from jmprior.core.arrays import Array
 from jmprior.core.coefficients.protocol import Coefficients, Sums
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
@@ -65,6 +65,11 @@ def by_contrast(beliefs: Sequence[Belief]) -> dict[int, list[int]]:
     return groups
 
 
+def moved_columns(differences: Array, beliefs: Iterable[Belief]) -> dict[int, list[int]]:
+    """Those that each belief's contrast moves."""
+    return {each: differences[each].nonzero()[0].tolist() for each in {belief.contrast for belief in beliefs}}
+
+
 def merged(groups: list[set[int]], ties: Iterable[Collection[int]]) -> list[set[int]]:
     """The groups of columns, with those joined that one tie touches."""
     for tie in ties:
@@ -100,17 +105,16 @@ def require_reconcilable(beliefs: Sequence[Belief]) -> None:
 
 def _by_sum(
     coefficients: Coefficients, differences: Array, beliefs: Sequence[Belief]
-) -> Iterator[tuple[Index, Sums, Probabilities]]:
-    """For each contrast: the positions of its beliefs, its log hazard ratio, and their probabilities."""
+) -> Iterator[tuple[list[int], list[Belief], Sums]]:
+    """For each contrast: the positions of its beliefs, those beliefs, and its log hazard ratio."""
     for contrast, places in by_contrast(beliefs).items():
-        target = probabilities([beliefs[place] for place in places])
-        yield np.array(places), coefficients.project(differences[contrast, None]), target
+        yield places, [beliefs[place] for place in places], coefficients.project(differences[contrast, None])
 
 
 def achieved_quantiles(coefficients: Coefficients, differences: Array, beliefs: Sequence[Belief]) -> Array:
     quantiles = np.empty(len(beliefs))
-    for places, sums, target in _by_sum(coefficients, differences, beliefs):
-        quantiles[places] = sums.quantiles(target)[0][0]
+    for places, own, sums in _by_sum(coefficients, differences, beliefs):
+        quantiles[places] = sums.quantiles(probabilities(own))[0][0]
     return quantiles
 
 
@@ -132,18 +136,17 @@ def achieved(
     coefficients: Coefficients, differences: Array, labels: Sequence[tuple[str, str | None]], beliefs: Sequence[Belief]
 ) -> list[Achieved]:
     """`labels` has each contrast's label and cause."""
-    asked = np.array([belief.x for belief in beliefs])
-    quantiles, below = np.empty(asked.size), np.empty(asked.size)
-    for places, sums, target in _by_sum(coefficients, differences, beliefs):
-        quantiles[places], below[places] = sums.quantiles(target)[0][0], sums.tails(asked[places][None])[0][0]
-    rows = []
-    each = zip(
-        beliefs, quantiles.tolist(), below.tolist(), exponentiated(np.array([asked, quantiles])).T.tolist(), strict=True
-    )
-    for belief, x, p, (ratio, achieved_ratio) in each:
-        missed = abs(p - belief.p_below) > min(MISSED_BY, MISSED_SHARE * belief.tail) and not math.isclose(x, belief.x)
-        rows.append(Achieved(belief.path, *labels[belief.contrast], ratio, achieved_ratio, belief.p_below, p, missed))
-    return rows
+    rows = {}
+    for places, own, sums in _by_sum(coefficients, differences, beliefs):
+        asked, quantiles = np.array([[belief.x for belief in own]]), sums.quantiles(probabilities(own))[0]
+        below, ratios = sums.tails(asked)[0], exponentiated(np.concatenate([asked, quantiles]))
+        each = zip(places, own, *quantiles.tolist(), *below.tolist(), *ratios.tolist(), strict=True)
+        for place, belief, x, p, ratio, achieved_ratio in each:
+            off = abs(p - belief.p_below) > min(MISSED_BY, MISSED_SHARE * belief.tail)
+            missed = off and not math.isclose(x, belief.x)
+            label, cause = labels[belief.contrast]
+            rows[place] = Achieved(belief.path, label, cause, ratio, achieved_ratio, belief.p_below, p, missed)
+    return [rows[place] for place in range(len(beliefs))]
 
 
 def fit_findings(fit: Sequence[Achieved]) -> Iterator[Finding]:

@@ -1,15 +1,15 @@
 """A prior for each expert, their linear pool, and where they disagree."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress
 
 import numpy as np
 
-from jmprior.analyses.elicitation.beliefs import Achieved, Belief, fit_findings
+from jmprior.analyses.elicitation.beliefs import Achieved, fit_findings
 from jmprior.analyses.elicitation.panel import COVERAGE, Disagreement, Opinion, Panel
-from jmprior.analyses.elicitation.solver import Elicited
-from jmprior.analyses.elicitation.topics import Expert, Topic, topics_of
+from jmprior.analyses.elicitation.solver import Elicited, Question, elicit
+from jmprior.analyses.elicitation.topics import Expert, Topic, topics_of, topics_to_solve
 from jmprior.analyses.rounding import rounded_weights
 from jmprior.core import work
 from jmprior.core.coefficients.priors import Prior, mixture_of
@@ -36,30 +36,22 @@ class speaking_of:
             error.message = f"{self.kind} {self.name!r}: {error.message}"
 
 
-# From the terms' priors and one expert's beliefs to the priors that these give, beside all that no expert stated.
-Solve = Callable[[Sequence[Prior | None], Sequence[Belief]], Elicited]
-
-
-def pool(
-    model: Model,
-    experts: Sequence[Expert],
-    topics: Sequence[Topic],
-    priors: Sequence[Prior | None],
-    contrasts: Contrasts,
-    solve: Solve,
-    digits: int | None,
-) -> Elicited:
-    """`topics` are left to solve. There are none for a lone expert, or where the experts' terms are complete."""
+def pool(question: Question, experts: Sequence[Expert], most_components: int) -> Elicited:
+    """`question` has the statements of no expert."""
+    model, priors, contrasts = question.model, question.priors, question.contrasts
+    assert contrasts is not None
+    topics = topics_to_solve(question, experts, most_components) if len(experts) > 1 else []
     work.expect(work.Cost.TRIAL * len(experts))
+    # With a lone expert, or where the experts' terms are complete, there is no pool to find, only one to check.
     checked = [] if topics else topics_of(model, contrasts.differences, range(len(model.columns)), experts)
     own_priors = _parts_of_pool(model, experts, checked, priors)
     results = {
-        expert.name: _solved_for(expert, topics, own_priors.get(expert.name, priors), solve)
+        expert.name: _solved_for(expert, topics, question._replace(priors=own_priors.get(expert.name, priors)))
         for expert in work.each(experts)
     }
     # What is not pooled is the same for all experts of any weight.
     common = results[next(expert.name for expert in experts if expert.weight)]
-    topics = [_rounded(topic, digits) for topic in topics]
+    topics = [_rounded(topic, question.digits) for topic in topics]
     pooled = {model.columns[topic.columns[0]].owner: topic for topic in topics if topic.pooled}
     pools = {}
     for term, topic in pooled.items():
@@ -88,11 +80,12 @@ def _rounded(topic: Topic, digits: int | None) -> Topic:
     return topic._replace(speakers=[each._replace(weight=each.weight and next(weights)) for each in topic.speakers])
 
 
-def _solved_for(expert: Expert, topics: Sequence[Topic], priors: Sequence[Prior | None], solve: Solve) -> Elicited:
+def _solved_for(expert: Expert, topics: Sequence[Topic], question: Question) -> Elicited:
     """Every prior is solved at once, so on a topic that is not this expert's, its first speaker stands in."""
     speakers = [expert, *(topic.weighted[0] for topic in topics if not topic.has(expert.name))]
+    beliefs = [*question.beliefs, *(belief for each in speakers for belief in each.beliefs)]
     try:
-        return solve(priors, [belief for each in speakers for belief in each.beliefs])
+        return elicit(question._replace(beliefs=beliefs))
     except Refusal as refusal:
         if refusal.path == "beliefs":
             refusal.path = expert.beliefs[0].path

@@ -106,7 +106,7 @@ def _directions(evidence: Constraints, columns: Sequence[int]) -> list[_Directio
     return [
         _Direction(
             own[beliefs[0].contrast] / sizes[beliefs[0].contrast],
-            evidence._replace(beliefs=beliefs, differences=differences),
+            evidence._replace(differences=differences).about(beliefs),
         )
         for beliefs in groups.values()
     ]

@@ -6,8 +6,9 @@ make the contrasts dependent. It is the same in any units, order or basis, and f
 contrasts than coefficients, D⁻¹ is the pseudo-inverse, with each contrast in units of its own spread.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 
@@ -38,19 +39,25 @@ class Shifts:
     """How each row of `differences` changes when the starts, the ends or the times of its moves are shifted."""
 
     def __init__(self, model: Model, contrasts: Contrasts | None, differences: Array) -> None:
-        self.differences, self.changes = differences, np.zeros((3, *differences.shape))
-        # Each quantity is shifted alone, since shifting all would only make the contrast smaller.
-        self.reads = np.array([[column.owner in terms for column in model.columns] for terms in model.readers.values()])
-        # Contrasts that lie within the stated ones. Those of a basis are judged by `require_splines_covered`.
-        self.within = np.zeros((2, *differences.shape))
-        self._plain = np.array([len(model.columns_of[column.owner]) == 1 for column in model.columns])
-        if contrasts and len(model.columns) > 1:
-            for rows, inner in zip(self.within, (_halved, _earlier), strict=True):
-                with suppress(Refusal):
-                    rows[: len(contrasts.labels)] = inner(model, contrasts)
-            for change, shift in zip(self.changes, (_of_starts, _of_ends, _of_times), strict=True):
+        self._model, self._contrasts, self.differences = model, contrasts, differences
+
+    def _for_each(self, *variations: Callable[[Model, Contrasts], Array]) -> Array:
+        """A matrix like `differences` for each. Rows that no contrast states are zero."""
+        matrices = np.zeros((len(variations), *self.differences.shape))
+        if contrasts := self._contrasts:
+            for rows, variation in zip(matrices, variations, strict=True):
                 with suppress(Refusal):  # A shift may leave a link's domain.
-                    change[: len(contrasts.labels)] = shift(model, contrasts)
+                    rows[: len(contrasts.labels)] = variation(self._model, contrasts)
+        return matrices
+
+    @cached_property
+    def _changes(self) -> Array:
+        return self._for_each(_of_starts, _of_ends, _of_times)
+
+    @cached_property
+    def _within(self) -> Array:
+        """Contrasts that lie within the stated ones."""
+        return self._for_each(_halved, _earlier)
 
     def require_apart(self, beliefs: Sequence[Belief], columns: Sequence[int]) -> None:
         """Contrasts that are exactly dependent are left to the caller, which can say how many are lacking."""
@@ -61,7 +68,10 @@ class Shifts:
         spreads = np.array([spread_of(own) for own in groups])[:, None]
         # In these coordinates, D⁻¹ is the transpose of D.
         rows, root = np.linalg.qr(rows / spreads)
-        changes = self.changes[:, None, stated][..., columns] * self.reads[:, None, columns] / spreads
+        # Each quantity is shifted alone, since shifting all would only make the contrast smaller.
+        owners = [self._model.columns[column].owner for column in columns]
+        reads = np.array([[owner in terms for owner in owners] for terms in self._model.readers.values()])
+        changes = self._changes[:, None, stated][..., columns] * reads[:, None] / spreads
         changes = changes.reshape(-1, *rows.shape) @ np.linalg.inv(root)
         shares = np.abs((changes * rows).sum(axis=2)).max(axis=0)
         lengths = np.linalg.norm(rows, axis=1, keepdims=True)
@@ -70,8 +80,10 @@ class Shifts:
         sines = np.sqrt(1 - np.square(rows @ rows.T))
         # Further contrasts keep the shares small, but two such would still set a correlation by their rounding.
         pairs = np.argwhere((sines > 1e-6) & (sines < np.minimum(_SAME * turns, _WIDEST_ANGLE)))
-        inner = np.linalg.norm(self.within[:, stated][..., columns] @ np.linalg.inv(root), axis=2).max()
-        magnified = self._plain[columns].all() and inner > _MAGNIFIED * spreads.max()
+        inner = np.linalg.norm(self._within[:, stated][..., columns] @ np.linalg.inv(root), axis=2).max()
+        # A basis is judged by `require_splines_covered` instead.
+        plain = all(len(self._model.columns_of[owner]) == 1 for owner in owners)
+        magnified = plain and inner > _MAGNIFIED * spreads.max()
         if pairs.size or shares.max() > _LARGEST_SHARE or magnified:
             first, second = sorted(pairs[0] if pairs.size else shares.argsort()[-2:])
             raise infeasible(

@@ -41,7 +41,7 @@ _Found = TypeVar("_Found")
 
 
 class Constraints(NamedTuple):
-    """Beliefs about rows of `differences`, beside the coefficients that are `known`."""
+    """Beliefs about rows of `differences`, beside the `known` coefficients that those rows move."""
 
     beliefs: Sequence[Belief]
     differences: Array
@@ -53,18 +53,32 @@ class Constraints(NamedTuple):
     def rows(self) -> Array:
         return self.differences.take([belief.contrast for belief in self.beliefs], axis=0)
 
+    def about(self, beliefs: Sequence[Belief]) -> "Constraints":
+        """With other beliefs, and only the known coefficients that they move."""
+        contrasts = [belief.contrast for belief in beliefs]
+        known = [block for block in self.known if self.differences[contrasts][:, block.columns].any()]
+        return Constraints(beliefs, self.differences, known, self.shifts)
+
     def require_apart(self, columns: Sequence[int]) -> None:
         if self.shifts:
             self.shifts.require_apart(self.beliefs, columns)
 
-    def shares(self, column: int, among: Sequence[int]) -> list[Belief]:
-        """The beliefs as if about one coefficient: known ones at their medians, and those `among` in equal shares."""
-        rows, known = self.rows, IndependentBlocks(self.known)
-        medians = (rows[:, each] * known.median(each) for block in self.known for each in block.columns)
-        shifts = sum(medians, np.zeros(len(rows)))
-        factors = rows[:, column] * (rows.take(among, axis=1) != 0).sum(axis=1)
-        each = zip(self.beliefs, shifts.tolist(), factors.tolist(), strict=True)
-        return [belief.moved(-shift / factor, 1 / factor) for belief, shift, factor in each if factor]
+    def shares(self, columns: Sequence[int]) -> dict[int, list[Belief]]:
+        """For each column, the beliefs as if about its coefficient alone.
+
+        Known coefficients are put at their medians, and the columns that a contrast moves take equal shares of it.
+        """
+        known = IndependentBlocks(self.known)
+        medians = {column: known.median(column) for block in self.known for column in block.columns}
+        shares: dict[int, list[Belief]] = {column: [] for column in columns}
+        for belief in self.beliefs:
+            row = self.differences[belief.contrast].tolist()
+            shift = sum(row[column] * median for column, median in medians.items())
+            moved = [column for column in columns if row[column]]
+            for column in moved:
+                factor = row[column] * len(moved)
+                shares[column].append(belief.moved(-shift / factor, 1 / factor))
+        return shares
 
 
 class _Trial(NamedTuple):
@@ -77,16 +91,14 @@ class _Trial(NamedTuple):
 class ParameterSearch(Generic[_Found]):
     def __init__(self, unknowns: Sequence[Unknown[_Found]], evidence: Constraints) -> None:
         self.unknowns, self.what = unknowns, " and ".join(unknown.what for unknown in unknowns)
-        rows = evidence.rows
-        self.evidence = evidence._replace(known=[block for block in evidence.known if rows[:, block.columns].any()])
+        self.evidence = evidence
         self._beside_uncertain_terms = not all(
             (joint := block.elliptical()) and not joint.root.any() for block in self.evidence.known
         )
         self._places = list(pairwise(accumulate((unknown.size for unknown in unknowns), initial=0)))
         self.size = self._places[-1][1]
-        self._require_separable(rows)
-        columns = [column for unknown in unknowns for column in unknown.columns]
-        self._shares = {column: self.evidence.shares(column, columns) for column in columns}
+        self._require_separable()
+        self._shares = evidence.shares([column for unknown in unknowns for column in unknown.columns])
         for unknown in unknowns:
             unknown.start([self._shares[column] for column in unknown.columns])
         self._asked = np.array([belief.x for belief in evidence.beliefs])
@@ -98,13 +110,13 @@ class ParameterSearch(Generic[_Found]):
         spreads = np.hypot.reduce(each, axis=1, initial=0.0)
         return spreads * max(np.abs(self._asked / spreads).max(), 1.0)  # type: ignore[no-any-return]
 
-    def _require_separable(self, rows: Array) -> None:
+    def _require_separable(self) -> None:
         """Beliefs about a sum cannot say how its center, or its spread, is shared among its terms."""
         for kind in (0, 1):
             columns = [column for unknown in self.unknowns if unknown.free[kind] for column in unknown.columns]
             if len(columns) < 2:  # The solver has checked that some belief moves each term.
                 continue
-            if (rank := rank_of(rows[:, columns])) < len(columns):
+            if (rank := rank_of(self.evidence.rows[:, columns])) < len(columns):
                 raise infeasible(
                     f"Finding {self.what} takes beliefs on {counted(len(columns), 'independent contrast')}, and these "
                     f"give {rank}. Add a contrast that moves the terms in other proportions."

@@ -14,6 +14,7 @@ from jmprior.analyses.elicitation.beliefs import (
     fit_findings,
     infeasible,
     merged,
+    moved_columns,
     require_consistent,
 )
 from jmprior.analyses.elicitation.joint import JointDraft, UnknownJoint, solve_joint
@@ -25,6 +26,7 @@ from jmprior.analyses.elicitation.studies import Study, is_plain_normal
 from jmprior.analyses.elicitation.unknowns import Unknown, UnknownPrior
 from jmprior.analyses.rounding import each_significant, rounded_prior, still_valid
 from jmprior.core import work
+from jmprior.core.arrays import Array
 from jmprior.core.coefficients.blocks import Block, IndependentBlocks, JointBlock
 from jmprior.core.coefficients.elliptical import Elliptical, matrix_root
 from jmprior.core.coefficients.priors import Prior
@@ -47,26 +49,31 @@ class Elicited(NamedTuple):
     panel: Panel | None = None
 
 
-def elicit(
-    model: Model,
-    priors: Sequence[Prior | None],
-    joint: JointDraft | None,
-    contrasts: Contrasts | None,
-    beliefs: Sequence[Belief],
-    studies: Sequence[Study],
-    smooth: Sequence[SmoothTerm],
-    digits: int | None = None,
-) -> Elicited:
-    """Statements number the contrasts in order, and after them each coefficient. Complete priors are only checked."""
-    labels = [
-        (f"{column.name} {model.coefficient_unit(index)}", column.term.cause)
-        for index, column in enumerate(model.columns)
-    ]
-    differences = np.eye(len(labels))
-    if contrasts:
-        labels[:0] = zip(contrasts.labels, contrasts.cause_column, strict=True)
-        differences = np.vstack([contrasts.differences, differences])
-    beliefs, priors, blocks, count = list(beliefs), list(priors), [], len(labels)
+class Question(NamedTuple):
+    """What is to be found, and from which statements. They number the contrasts, and after them each coefficient."""
+
+    model: Model
+    priors: Sequence[Prior | None]
+    joint: JointDraft | None
+    contrasts: Contrasts | None
+    beliefs: Sequence[Belief]
+    studies: Sequence[Study]
+    smooth: Sequence[SmoothTerm]
+    digits: int | None
+
+    @property
+    def differences(self) -> Array:
+        """A row for each of those numbers."""
+        coefficients = np.eye(len(self.model.columns))
+        return np.concatenate([self.contrasts.differences, coefficients]) if self.contrasts else coefficients
+
+
+def elicit(question: Question) -> Elicited:
+    """Complete priors are only checked."""
+    model, stated, joint, contrasts, _, studies, smooth, digits = question
+    labels = list(zip(contrasts.labels, contrasts.cause_column, strict=True)) if contrasts else []
+    labels += [(f"{each.name} {model.coefficient_unit(at)}", each.term.cause) for at, each in enumerate(model.columns)]
+    differences, beliefs, priors, blocks = question.differences, list(question.beliefs), list(stated), []
     for each in smooth:
         with within(each.path):
             if joint is not None:
@@ -80,38 +87,24 @@ def elicit(
     solver = _Solver(model, priors, joint, Shifts(model, contrasts, differences), blocks)
     solver.require_one_study_each(studies)
     for study in studies:
-        beliefs += study.beliefs(priors[solver.term_of(study)], differences[study.contrast])
-    smoothed = [column for block in blocks for column in block.columns]
-    for belief in beliefs:
-        moved = {*solver.moved(belief.contrast)}
-        if belief.contrast < count and moved.intersection(smoothed) and moved.isdisjoint(solver.unsolved):
-            message = "Smoothness already gives the prior of what this is about, so this would have no effect."
-            raise infeasible(f"{message} Leave one of the two out.", belief.path)
+        beliefs += study.beliefs(priors[study.term], differences[study.contrast])
+    if smoothed := [column for block in blocks for column in block.columns]:
+        for statement in (*question.beliefs, *studies):
+            row = differences[statement.contrast]
+            if row[smoothed].any() and not row[solver.unsolved].any():
+                message = "Smoothness already gives the prior of what this is about, so this would have no effect."
+                raise infeasible(f"{message} Leave one of the two out.", statement.path)
     work.spend(work.Cost.BELIEF * len(beliefs))
     require_consistent(beliefs)
-    specification = solver.solve(beliefs, _correlations(studies, solver))
+    specification = solver.solve(beliefs, solver.correlations(studies) if studies else {})
     if digits:
         with still_valid(digits):
             specification = _rounded(specification, priors, joint, digits)
     fit = achieved(specification.coefficients, differences, labels, beliefs)
     # A prior that was given whole already has any vague component that it is meant to have.
-    if robust := [study for study in studies if (study.robust_weight or study.vague) and solver.unsolved]:
-        found = list(specification.priors)
-        for study in robust:
-            row, stated, informative = differences[study.contrast], priors[term := solver.term_of(study)], found[term]
-            if informative is None or stated is None:
-                message = (
-                    "A joint prior cannot be made robust, and this term is in one, as paired draws or contrasts that "
-                    "move several coefficients require. Leave out robust_weight and vague."
-                )
-                raise Refusal("invalid_request", message, f"{study.path}.robust_weight")
-            if study.robust_weight is None or np.count_nonzero(row) > 1 or len(model.columns_of[term]) > 1:
-                message = "A vague component needs a robust_weight, and a study that is about a term's one coefficient."
-                raise Refusal("invalid_request", message, f"{study.path}.robust_weight")
-            found[term] = study.made_robust(informative, stated.allowed, float(row.sum()), digits)
-            with within(f"{study.path}.vague"):
-                found[term].components[1].distribution()  # type: ignore[union-attr]
-        specification = Specification.of(model, found, specification.joint)
+    for study in studies if solver.unsolved else ():
+        if study.robust_weight or study.vague:
+            specification = study.made_robust(specification, priors[study.term], differences[study.contrast], digits)
     return Elicited(specification, fit, list(fit_findings(fit)), bool(solver.unsolved or smooth))
 
 
@@ -130,26 +123,6 @@ def _rounded(
             matrix = np.where(joint.correlation == 0, 0.0, joint.scale_matrix / 2 + joint.scale_matrix.T / 2)
             joint = joint._replace(root=matrix_root(each_significant(matrix, digits)))
     return Specification.of(found.model, priors, joint)
-
-
-def _correlations(studies: Sequence[Study], solver: "_Solver") -> dict[tuple[int, int], float]:
-    """Equally many draws of several coefficients are the rows of one posterior sample."""
-    drawn = {
-        column: study.draws
-        for study in studies
-        if study.draws is not None and (column := int(solver.differences[study.contrast].argmax())) in solver.unsolved
-    }
-    if len({drawn[column].size for column in solver.joint_columns if column in drawn}) > 1:
-        message = "Draws for a joint prior come from one sample, so they are equally many."
-        raise Refusal("invalid_request", message, "studies")
-    work.spend(work.Cost.CELL * len(drawn) * sum(draws.size for draws in drawn.values()) / 10)
-    scores = {column: (draws - draws.mean()) / draws.std() for column, draws in drawn.items()}
-    return {
-        pair: float(scores[a] @ scores[b] / scores[a].size)
-        for a, b in combinations(drawn, 2)
-        if drawn[a].size == drawn[b].size
-        for pair in ((a, b), (b, a))
-    }
 
 
 class _Solver:
@@ -177,13 +150,8 @@ class _Solver:
         elif joint:
             self.parts.append(set(self.joint_columns))
         self.unsolved = sorted(set().union(*self.parts))
-
-    def moved(self, contrast: int) -> tuple[int, ...]:
-        """The columns that it moves."""
-        return tuple(self.differences[contrast].nonzero()[0].tolist())
-
-    def term_of(self, study: Study) -> int:
-        return self.model.columns[int(np.abs(self.differences[study.contrast]).argmax())].owner
+        # The columns that each belief's contrast moves.
+        self._moved: dict[int, list[int]] = {}
 
     def require_one_study_each(self, studies: Sequence[Study]) -> None:
         """Studies of the same thing must be pooled by their precision. Averaging their quantiles would not do that."""
@@ -198,10 +166,25 @@ class _Solver:
                 studies[place].path,
             )
 
+    def correlations(self, studies: Sequence[Study]) -> dict[tuple[int, int], float]:
+        """By pair of columns. Equally many draws of several coefficients are the rows of one posterior sample."""
+        drawn = {each.column: each.draws for each in studies if each.draws is not None and each.column in self.unsolved}
+        if len({drawn[column].size for column in self.joint_columns if column in drawn}) > 1:
+            message = "Draws for a joint prior come from one sample, so they are equally many."
+            raise Refusal("invalid_request", message, "studies")
+        work.spend(work.Cost.CELL * len(drawn) * sum(draws.size for draws in drawn.values()) / 10)
+        scores = {column: (draws - draws.mean()) / draws.std() for column, draws in drawn.items()}
+        return {
+            pair: float(scores[a] @ scores[b] / scores[a].size)
+            for a, b in combinations(drawn, 2)
+            if drawn[a].size == drawn[b].size
+            for pair in ((a, b), (b, a))
+        }
+
     def solve(self, beliefs: Sequence[Belief], correlations: dict[tuple[int, int], float]) -> Specification:
+        self._moved = moved_columns(self.differences, beliefs)
         # Priors are solved together where a contrast or paired draws tie them.
-        ties = {self.moved(belief.contrast) for belief in beliefs}
-        for group in sorted(map(sorted, merged(self.parts, [*ties, *correlations]))):
+        for group in sorted(map(sorted, merged(self.parts, [*self._moved.values(), *correlations]))):
             try:
                 self._solve_group(group, beliefs, {pair: r for pair, r in correlations.items() if pair[0] in group})
             except Refusal as refusal:
@@ -268,18 +251,16 @@ class _Solver:
         return self._search(unknowns, beliefs) if others else None
 
     def _moving(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> list[Belief]:
-        return [belief for belief in beliefs if not {*columns}.isdisjoint(self.moved(belief.contrast))]
+        wanted = set(columns)
+        return [belief for belief in beliefs if not wanted.isdisjoint(self._moved[belief.contrast])]
 
     def _evidence(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> Constraints:
-        evidence = Constraints(self._moving(columns, beliefs), self.differences, self.known, self.shifts)
-        owners = {self.model.columns[column].owner for column in columns}
-        moved = {
-            self.model.columns[column].owner for belief in evidence.beliefs for column in self.moved(belief.contrast)
-        }
-        if unmoved := owners - moved:
+        own, every = self._moving(columns, beliefs), self.model.columns
+        moved = {every[column].owner for belief in own for column in self._moved[belief.contrast]}
+        if unmoved := {every[column].owner for column in columns} - moved:
             name = self.model.names[min(unmoved)]
             raise infeasible(f"No belief is about a contrast that moves {name}, so its prior cannot be found.")
-        return evidence
+        return Constraints(own, self.differences, self.known, self.shifts).about(own)
 
     def _search(self, unknowns: Sequence[Unknown[Prior | Elliptical]], beliefs: Sequence[Belief]) -> None:
         evidence = self._evidence([column for unknown in unknowns for column in unknown.columns], beliefs)

@@ -11,7 +11,9 @@ from jmprior.analyses.elicitation.search import Constraints, ParameterSearch
 from jmprior.analyses.elicitation.unknowns import UnknownPrior
 from jmprior.core.arrays import Array, significant
 from jmprior.core.coefficients.priors import UNBOUNDED, Prior, mixture_of
+from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.families import FAMILIES
+from jmprior.core.errors import Refusal, within
 from jmprior.core.numerics.roots import Probabilities
 from jmprior.core.terms.domains import Interval
 
@@ -27,6 +29,9 @@ class Study(NamedTuple):
     """A normal estimate of the log hazard ratio of `contrast`, or draws with that mean and SD."""
 
     contrast: int
+    # The column that the contrast moves most, and its term.
+    column: int
+    term: int
     path: str
     center: float
     se: float
@@ -92,19 +97,34 @@ class Study(NamedTuple):
         wider = {name: value * (1 if name == "mean" else self.widening) for name, value in fitted.values.items()}
         return fitted._replace(values=wider).distribution().quantiles(Probabilities.of(_DRAW_QUANTILES))
 
-    def made_robust(self, informative: Prior, allowed: Interval, difference: float, digits: int | None) -> Prior:
-        """`informative` mixed with a vague prior, which is held to the coefficients that the stated prior allowed."""
-        assert self.robust_weight is not None
-        vague = self.vague or default_vague(self.center / difference, self.se * self.widening / abs(difference), digits)
-        if vague.allowed[0] < allowed[0] or vague.allowed[1] > allowed[1]:
-            lower, upper = (
-                np.sort(np.exp(np.multiply(allowed, vague.ratio_for.difference))) if vague.ratio_for else allowed
+    def made_robust(self, found: Specification, stated: Prior | None, row: Array, digits: int | None) -> Specification:
+        """With a vague component in the term's prior, which is held to the coefficients that `stated` allowed."""
+        informative, path = found.priors[self.term], f"{self.path}.robust_weight"
+        if informative is None or stated is None:
+            message = (
+                "A joint prior cannot be made robust, and this term is in one, as paired draws or contrasts that "
+                "move several coefficients require. Leave out robust_weight and vague."
             )
-            if "lower" in vague.values:  # A uniform's bounds are its parameters, so a mixture of one carries the cut.
-                vague = mixture_of([(1.0, vague._replace(ratio_for=None))])._replace(ratio_for=vague.ratio_for)
-            vague = vague._replace(bounds=(max(vague.bounds[0], float(lower)), min(vague.bounds[1], float(upper))))
+            raise Refusal("invalid_request", message, path)
+        if self.robust_weight is None or np.count_nonzero(row) > 1 or len(found.model.columns_of[self.term]) > 1:
+            message = "A vague component needs a robust_weight, and a study that is about a term's one coefficient."
+            raise Refusal("invalid_request", message, path)
+        difference = row.item(self.column)
+        vague = self.vague or default_vague(self.center / difference, self.se * self.widening / abs(difference), digits)
+        vague = _held_to(stated.allowed, vague)
+        with within(f"{self.path}.vague"):
+            vague.distribution()  # Refuses a faulty one here, where its path is known.
         rest = float(1 - Decimal(repr(self.robust_weight)))  # In doubles, 1 − 0.9 is not 0.1.
-        return mixture_of([(rest, informative), (self.robust_weight, vague)])
+        return found.with_priors({self.term: mixture_of([(rest, informative), (self.robust_weight, vague)])})
+
+
+def _held_to(allowed: Interval, vague: Prior) -> Prior:
+    if allowed[0] <= vague.allowed[0] and vague.allowed[1] <= allowed[1]:
+        return vague
+    lower, upper = np.sort(np.exp(np.multiply(allowed, vague.ratio_for.difference))) if vague.ratio_for else allowed
+    if "lower" in vague.values:  # A uniform's bounds are its parameters, so a mixture of one carries the cut.
+        vague = mixture_of([(1.0, vague._replace(ratio_for=None))])._replace(ratio_for=vague.ratio_for)
+    return vague._replace(bounds=(max(vague.bounds[0], float(lower)), min(vague.bounds[1], float(upper))))
 
 
 def default_vague(center: float, sd: float, digits: int | None) -> Prior:

@@ -9,11 +9,11 @@ import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from jmprior.analyses.elicitation.beliefs import Belief, infeasible, merged
+from jmprior.analyses.elicitation.beliefs import Belief, infeasible, merged, moved_columns
+from jmprior.analyses.elicitation.solver import Question
 from jmprior.analyses.elicitation.studies import Study
 from jmprior.core.arrays import Array
+from jmprior.core.coefficients.priors import Prior
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import listed
@@ -44,10 +44,8 @@ class Topic(NamedTuple):
 
 def topics_of(model: Model, differences: Array, columns: Collection[int], experts: Sequence[Expert]) -> list[Topic]:
     """Among these columns. A term's columns belong to one topic."""
-    moved = {
-        contrast: {*np.flatnonzero(differences[contrast]).tolist()}.intersection(columns)
-        for contrast in {belief.contrast for expert in experts for belief in expert.beliefs}
-    }
+    every = moved_columns(differences, [belief for expert in experts for belief in expert.beliefs])
+    moved = {contrast: set(own).intersection(columns) for contrast, own in every.items()}
     topics = []
     for group in merged([{*own} for own in model.columns_of], moved.values()):
         own = [each._replace(beliefs=[one for one in each.beliefs if moved[one.contrast] & group]) for each in experts]
@@ -57,8 +55,22 @@ def topics_of(model: Model, differences: Array, columns: Collection[int], expert
     return sorted(topics, key=lambda topic: topic.columns)
 
 
-def poolable(model: Model, topics: Sequence[Topic]) -> list[Topic]:
-    """The topics, marked where they are to be pooled. Refuses a pool that cannot be stated."""
+def topics_to_solve(question: Question, experts: Sequence[Expert], most_components: int) -> list[Topic]:
+    """Those whose priors are not complete, marked where they are to be pooled. Refuses a pool that cannot be stated."""
+    model, priors, differences = question.model, question.priors, question.differences
+    joint_given = bool(question.joint and question.joint.completed())
+    given = {index for index, prior in enumerate(priors) if (not prior.missing if prior else joint_given)}
+    given.update(each.term for each in question.smooth)
+    unsolved = [place for place, column in enumerate(model.columns) if column.owner not in given]
+    topics = _marked(model, topics_of(model, differences, unsolved, experts))
+    _require_no_others(topics, differences, [*question.beliefs, *question.studies])
+    for topic in topics:
+        if topic.pooled:
+            _require_mixable(priors[model.columns[topic.columns[0]].owner], len(topic.weighted), most_components)
+    return topics
+
+
+def _marked(model: Model, topics: Sequence[Topic]) -> list[Topic]:
     marked, differs_on = [], dict[str, list[int]]()
     for topic in topics:
         if not (weighted := topic.weighted):
@@ -87,10 +99,9 @@ def poolable(model: Model, topics: Sequence[Topic]) -> list[Topic]:
     return marked
 
 
-def require_no_others(topics: Sequence[Topic], differences: Array, others: Sequence[Belief | Study]) -> None:
-    """`others` are the statements of no expert, which number each coefficient after the contrasts."""
+def _require_no_others(topics: Sequence[Topic], differences: Array, others: Sequence[Belief | Study]) -> None:
+    """`others` are the statements of no expert."""
     spoken = [column for topic in topics for column in topic.columns]
-    differences = np.vstack([differences, np.eye(differences.shape[1])])
     for other in others:
         if differences[other.contrast, spoken].any():
             advice = "Give it an expert too."
@@ -99,6 +110,15 @@ def require_no_others(topics: Sequence[Topic], differences: Array, others: Seque
             raise infeasible(
                 f"This is about a coefficient that the experts speak of, and is no expert's. {advice}", other.path
             )
+
+
+def _require_mixable(prior: Prior | None, experts: int, most: int) -> None:
+    if prior is None:
+        message = "The experts' pool is a mixture, which a joint prior cannot hold. Give their term a prior of its own."
+        raise Refusal("not_expressible", message, "joint_prior")
+    if (count := len(list(prior.parts())) * experts) > most:
+        message = f"The pool would have {count} components; the limit is {most}. Use a simpler family."
+        raise Refusal("limit_exceeded", message, "terms")
 
 
 def _names(model: Model, columns: Sequence[int]) -> str:
