@@ -134,7 +134,7 @@ def test_analyses_need_only_the_coefficients_protocol():
     model = build_model([Term(**term(normal(), "square"))])
     specification = Specification(model, Logistic(), [None], None)
     implied = implications(specification, build_contrasts(model, [{"from": 1.0, "to": 2.0}]), [0.95])
-    along = curve(specification, LevelAxis(model, StatedQuantity(), 1.0), 1.0, [-1.0, 2.0], None, [0.95])
+    along = curve(specification, LevelAxis(model, StatedQuantity(), 1.0), [-1.0, 2.0], None, [0.95])
     for summaries in (implied.summaries, along.summaries):
         assert summaries.columns[LOG_UPPER, -1, 0] == pytest.approx(3 * math.log(39))
     assert along.turning_points == [(None, 0)]

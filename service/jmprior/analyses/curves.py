@@ -39,24 +39,19 @@ class Curve(NamedTuple):
 
 
 def curve(
-    specification: Specification,
-    axis: Axis,
-    reference: float | None,
-    at: list[float] | int,
-    extent: Interval | None,
-    coverages: list[float],
+    specification: Specification, axis: Axis, at: list[float] | int, extent: Interval | None, coverages: list[float]
 ) -> Curve:
     """`at` is the levels, or how many to choose over `extent`, which defaults to the term's range.
 
     Turning points and gaps are sought over both.
     """
-    coefficients, causes = specification.coefficients, specification.model.hazards
+    coefficients, causes, reference = specification.coefficients, specification.model.hazards, axis.reference
     work.spend(work.Cost.ROW * (at if isinstance(at, int) else len(at)) * len(coverages) * len(causes))
     if isinstance(at, int):
         if (extent := extent or axis.stated_range) is None or not math.isfinite(extent[1] - extent[0]):
             path = "at" if extent is None else "range"
             raise Refusal("invalid_request", "Give at, or a range with both ends, here or on the term.", path)
-        levels = axis.grid(extent, at, reference)
+        levels = axis.grid(extent, at)
     else:
         ends = [*at, *filter(math.isfinite, extent or ())]
         extent, levels = (min(ends), max(ends)), np.array(at)
@@ -80,11 +75,8 @@ def curve(
     for place, cause in enumerate(causes):
         points = axis.turning_points(coefficients.median, covered, place)
         turns += [(cause, point) for point in points]
-        findings += (
-            direction_changes(axis.title, cause, points, axis.unit, "at", coefficients.source.centers)
-            if reference is not None
-            else ()
-        )
+        if reference is not None:
+            findings += direction_changes(axis.title, cause, points, axis.unit, "at", coefficients.source.centers)
     findings += _findings(axis, list(filter(axis.is_link_gap, gaps)), with_origin.repeat(per_point)[infinite])
     # What has been said of this curve's levels is not said again of the term's range.
     said = {finding.code for finding in findings}
@@ -92,18 +84,9 @@ def curve(
     findings += null_figures(
         specification, contrasts.differences, summaries, lambda row: f"{axis.title} {levels[row // per_point]:g}", "at"
     )
+    local = local[:-per_point]
     return Curve(
-        axis.title,
-        axis.unit,
-        reference,
-        levels,
-        contrasts,
-        summaries,
-        local[:-per_point],
-        first_order,
-        turns,
-        gaps,
-        findings,
+        axis.title, axis.unit, reference, levels, contrasts, summaries, local, first_order, turns, gaps, findings
     )
 
 

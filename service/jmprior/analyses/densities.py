@@ -37,17 +37,21 @@ class Profile(NamedTuple):
 
 
 class Densities(NamedTuple):
-    """A row per contrast and a column per point. `difference` is that of the one column that moves, or else nan."""
+    """A row per contrast and a column per point. The coefficient's figures are nan unless just one column moves."""
 
-    ratio: Array
-    profile: Profile
-    difference: Array
-    per_ratio: Array
+    hazard_ratio: Array
+    log_hazard_ratio: Array
+    coefficient: Array
+    density_hazard_ratio: Array
+    density_log_hazard_ratio: Array
+    density_coefficient: Array
     jacobian: Array
-    findings: list[Finding]
+    cdf: Array
 
 
-def densities(coefficients: Coefficients, contrasts: Contrasts, at: list[float] | int) -> Densities:
+def densities(
+    coefficients: Coefficients, contrasts: Contrasts, at: list[float] | int
+) -> tuple[Densities, list[Finding]]:
     """`at` is the hazard ratios, or how many to choose. With h = exp(d α), p(h) = p(α) / (h |d|) = p(log h) / h."""
     differences = contrasts.differences
     work.spend(work.Cost.ROW * len(differences) * (at if isinstance(at, int) else len(at)))
@@ -55,18 +59,18 @@ def densities(coefficients: Coefficients, contrasts: Contrasts, at: list[float] 
     _require_density(contrasts, sums)
     if isinstance(at, int):
         profiles = [chosen_profile(coefficients.project(row[None]), at) for row in work.each(list(differences))]
-        profile = Profile(*np.array(profiles).swapaxes(0, 1))
-        ratio = exponentiated(profile.x)
+        x, density, cdf = np.array(profiles).swapaxes(0, 1)
+        ratio = exponentiated(x)
     else:
-        ratio = np.tile(at, (len(differences), 1))
-        profile = Profile(x := np.log(ratio), sums.density(x), sums.tails(x)[0])
-    difference = np.where(np.count_nonzero(differences, axis=1) == 1, differences.sum(axis=1), np.nan)[:, None]
-    per_ratio = np.where(np.isinf(ratio), np.inf, profile.density / ratio)
-    jacobian = np.where(np.isinf(ratio), np.inf, 1 / (ratio * np.abs(difference)))
-    findings = _findings(contrasts, sums, np.isinf(profile.density), np.isinf(per_ratio) | np.isinf(jacobian))
-    return Densities(
-        ratio, profile, difference, per_ratio, jacobian, [*findings, *[_SMOOTHED] * coefficients.source.sampled]
-    )
+        x = np.log(ratio := np.tile(at, (len(differences), 1)))
+        density, cdf = sums.density(x), sums.tails(x)[0]
+    d = np.where(np.count_nonzero(differences, axis=1) == 1, differences.sum(axis=1), np.nan)[:, None]
+    per_ratio = np.where(np.isinf(ratio), np.inf, density / ratio)
+    jacobian = np.where(np.isinf(ratio), np.inf, 1 / (ratio * np.abs(d)))
+    findings = list(_findings(contrasts, sums, np.isinf(density), np.isinf(per_ratio) | np.isinf(jacobian)))
+    if coefficients.source.sampled:
+        findings.append(_SMOOTHED)
+    return Densities(ratio, x, x / d + 0.0, per_ratio, density, density * np.abs(d), jacobian, cdf), findings
 
 
 def _require_density(contrasts: Contrasts, sums: Sums) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jmprior.analyses.implications import Implications, implications
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.elliptical import Elliptical, matrix_root
 from jmprior.core.coefficients.fits import NormalFit
@@ -14,6 +15,7 @@ from jmprior.core.coefficients.priors import Prior, RatioFor
 from jmprior.core.coefficients.specification import Specification, columns_without_prior
 from jmprior.core.contrasts.moves import Converted, Row, StatedMove
 from jmprior.core.contrasts.restating import restated
+from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
@@ -242,9 +244,13 @@ def _restated(old: Model, new: Model, term: int, ratio_for: RatioFor) -> RatioFo
     return RatioFor.read(new, term, row)
 
 
-def with_numbers_kept(old: Specification, new: Model) -> Specification:
+def if_unchanged(old: Specification, rescaled: Rescaled, contrasts: Contrasts, coverages: list[float]) -> Implications:
     """The mistake that rescaling prevents: the old priors, copied onto the new terms word for word."""
+    moved = contrasts._replace(differences=contrasts.differences @ rescaled.inverse.T)
+    return implications(_with_numbers_kept(old, rescaled.specification.model), moved, coverages)
 
+
+def _with_numbers_kept(old: Specification, new: Model) -> Specification:
     def reread(term: int, ratio_for: RatioFor) -> RatioFor:
         return RatioFor.read(new, term, ratio_for.row)
 

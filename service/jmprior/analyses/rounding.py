@@ -1,15 +1,12 @@
 """Priors with few enough digits to print, so that a protocol and the exported code can hold the same numbers."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 
 from jmprior.core.arrays import Array, significant
 from jmprior.core.coefficients.priors import Prior
-from jmprior.core.errors import Refusal
-from jmprior.core.wording import counted
 
 
 def each_significant(values: Array, digits: int | None) -> Array:
@@ -35,16 +32,3 @@ def rounded_prior(found: Prior, stated: Prior, digits: int) -> Prior:
     values = {name: stated.values.get(name, significant(value, digits)) for name, value in found.values.items()}
     pairs = zip(found.components, stated.components, strict=True)
     return found._replace(values=values, components=tuple(rounded_prior(*pair, digits) for pair in pairs))
-
-
-@contextmanager
-def still_valid(digits: int) -> Iterator[None]:
-    """For building a prior that was valid before it was rounded."""
-    try:
-        yield
-    except Refusal as refusal:
-        message = (
-            f"Rounded to {counted(digits, 'digit')}, this is no longer a prior: its ends meet, or its covariance is "
-            "impossible. Ask for more digits, or center the terms."
-        )
-        raise Refusal("accuracy_not_reached", message, "digits") from refusal

@@ -1,6 +1,6 @@
 """The hazard ratio over time between two subjects' latent trajectories."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from jmprior.core import work
@@ -16,15 +16,13 @@ from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.summaries import Summaries, summarize
 from jmprior.core.terms.model import Model
-from jmprior.core.terms.steps import Step
 
 
 class StatedTrajectory(NamedTuple):
     subject: str
     marker: str | None
     unit: str | None
-    # Gives the trajectory on a modeled scale, from the steps that lead there.
-    on_scale: Callable[[Sequence[Step]], Trajectory]
+    trajectory: Trajectory
 
 
 class OverTime(NamedTuple):
@@ -55,7 +53,7 @@ def _pairs(model: Model, trajectories: Sequence[StatedTrajectory]) -> tuple[dict
     """Each term's two trajectories, on its own modeled scale."""
     found: dict[int, dict[str, tuple[Trajectory, str]]] = {}
     conversions: list[Converted] = []
-    for place, (subject, marker, unit, on_scale) in enumerate(trajectories):
+    for place, (subject, marker, unit, trajectory) in enumerate(trajectories):
         with within(path := f"trajectories[{place}]"):
             indices = terms_of_marker(model, marker)
             if unit is None and any(model.terms[index].scale.onto for index in indices):
@@ -68,7 +66,7 @@ def _pairs(model: Model, trajectories: Sequence[StatedTrajectory]) -> tuple[dict
             for index, (_, steps) in zip(indices, levels.onto_scales(), strict=True):
                 if subject in found.setdefault(index, {}):
                     raise Refusal("invalid_request", f"Subject {subject} already has this marker.", "subject")
-                found[index][subject] = (on_scale(steps), path)
+                found[index][subject] = (trajectory.through(steps), path)
             conversions += levels.conversions
     pairs = {}
     for index, subjects in sorted(found.items()):

@@ -31,8 +31,7 @@ def rescale(request: RescaleRequest) -> RescaleResponse:
         contrasts = build_contrasts(old.model, request.contrasts)
         require_rows_out(2 * len(contrasts.labels) * len(request.levels), "contrasts", contrasts.labels)
         kept = implications(old, contrasts, request.levels)
-        moved = contrasts._replace(differences=contrasts.differences @ rescaled.inverse.T)
-        unchanged = implications(rescaling.with_numbers_kept(old, new.model), moved, request.levels)
+        unchanged = rescaling.if_unchanged(old, rescaled, contrasts, request.levels)
         findings += [*extrapolation(old.model, contrasts, stated_ranges(old.model)), *kept.findings]
         findings += [finding for finding in unchanged.findings if finding.code in ("overflow", "moment_undefined")]
     return {

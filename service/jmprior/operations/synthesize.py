@@ -18,18 +18,12 @@ def synthesize(request: SynthesizeRequest) -> SynthesizeResponse:
     complete = as_request(request.terms, result.specification)
     conversions = [*contrasts.conversions, *(each for study in result.studies for each in study.conversions)]
     findings = [*result.findings, *common_findings(result.specification, contrasts)]
-    lower, median, upper = zip(result.new_study, result.mean, result.tau, strict=True)
+    pooled = {"new_study": result.new_study, "mean": result.mean, "heterogeneity": result.tau}
     return {
         "terms": complete.terms,
         "joint_prior": None,
         "causes": complete.causes,
-        "pooled": tables.rows_of(
-            quantity=["new_study", "mean", "heterogeneity"],
-            level=[request.level] * 3,
-            lower=lower,
-            median=median,
-            upper=upper,
-        ),
+        "pooled": [{"quantity": name, "level": request.level, **band._asdict()} for name, band in pooled.items()],  # type: ignore[typeddict-item]
         "studies": [
             {
                 "name": study.name,
@@ -47,10 +41,7 @@ def synthesize(request: SynthesizeRequest) -> SynthesizeResponse:
                 result.studies, result.converted, result.shrunk, result.shares, strict=True
             )
         ],
-        "heterogeneity": tables.rows_of(
-            label=[result.heterogeneity.label] * len(result.spreads),
-            **dict(zip(result.spreads[0]._fields, zip(*result.spreads, strict=True), strict=True)),
-        ),
+        "heterogeneity": [{"label": result.heterogeneity.label, **each._asdict()} for each in result.spreads],  # type: ignore[typeddict-item]
         "mixture_error": result.error,
         **tables.explained(result.specification, dict.fromkeys(conversions), findings),
     }

@@ -93,9 +93,7 @@ class CurveSettings(NamesQuantity):
         points, path = (at, "points") if isinstance(at, int) else (len(at), "at")
         rows = max(len(coverages) * len(model.hazards), 1 + len(self.holding), len(self.contrast or ()))
         require_rows_out(points * rows, path)
-        return curve(
-            specification, self.axis(model), self.reference, at, self.range.build() if self.range else None, coverages
-        )
+        return curve(specification, self.axis(model), at, self.range.build() if self.range else None, coverages)
 
     def axis(self, model: Model) -> Axis:
         if self.contrast is None:

@@ -1,14 +1,14 @@
 """POST /v1/synthesize."""
 
+import math
 from typing import Annotated, Literal
 
 from typing_extensions import TypedDict
 
 from jmprior.analyses.synthesis import predictive
 from jmprior.core.coefficients.priors import Prior
-from jmprior.core.coefficients.specification import blocks_of
+from jmprior.core.coefficients.specification import Specification, blocks_of
 from jmprior.core.contrasts.table import Contrasts
-from jmprior.core.distributions.symmetric import NORMAL
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import counted
@@ -81,14 +81,8 @@ class SynthesisSettings(Wire):
             raise Refusal("invalid_request", message, "terms")
         with within("heterogeneity"):
             heterogeneity = self.heterogeneity.build(model, contrasts)
-        return predictive.synthesize(
-            model,
-            self._studies(model, contrasts),
-            heterogeneity,
-            mean_prior(request, model),
-            self.level,
-            self._output(model),
-        )
+        studies, mean = self._studies(model, contrasts), mean_prior(request, model)
+        return predictive.synthesize(model, studies, heterogeneity, mean, self.level, self._output(model))
 
     def _studies(self, model: Model, contrasts: Contrasts) -> list[predictive.ConvertedStudy]:
         studies, names = [], set()
@@ -125,12 +119,10 @@ def mean_prior(request: TermsRequest, model: Model) -> tuple[float, float] | Non
     (prior,) = build_priors(model, [request.terms[0].prior])
     if prior is None or (prior.family.name == "normal" and not (prior.values or prior.truncated or prior.ratio_for)):
         return None
-    with within("terms[0].prior"):
-        blocks_of([0], prior)
-        first, *others = prior.distribution().components
-        if others or first.base is not NORMAL:
-            raise Refusal("invalid_request", advice)
-    return first.shift, first.scale
+    normal = Specification.of(model, [prior]).prior.elliptical([0])
+    if normal is None or normal.df < math.inf or not normal.root.any():
+        raise Refusal("invalid_request", advice, "terms[0].prior")
+    return normal.location.item(), normal.root.item()
 
 
 class SynthesizeRequest(SynthesisSettings, TermsRequest):

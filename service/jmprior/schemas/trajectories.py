@@ -10,9 +10,7 @@ from typing_extensions import TypedDict
 from jmprior.analyses.trajectories import OverTime, StatedTrajectory, over_time
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts import trajectories as core
-from jmprior.core.errors import Refusal
-from jmprior.core.terms.steps import Step, evaluate
-from jmprior.core.terms.transforms import Standardize
+from jmprior.core.errors import Refusal, within
 from jmprior.schemas import limits
 from jmprior.schemas.answers import Explained, Summary
 from jmprior.schemas.base import NonNegative, Number, Positive, Text, TimeUnit, about, at_or_count, require_rows_out
@@ -32,17 +30,6 @@ class SteinFojo(Wire):
     baseline: Annotated[Positive, about("The size at time 0.", "unit")]
     shrinkage_rate: Annotated[Positive, about("The rate at which the treated part shrinks.", "per time_unit")]
     growth_rate: Annotated[Positive, about("The rate at which the rest grows.", "per time_unit")]
-
-    def build(self, onto_scale: Sequence[Step]) -> core.SteinFojo:
-        baseline, offset = self.baseline, 0.0
-        for step in onto_scale:
-            if not isinstance(step, Standardize):
-                message = (
-                    "A Stein-Fojo curve is the longitudinal model, so modeled_as is identity. For a log, use transform."
-                )
-                raise Refusal("invalid_request", message, "stein_fojo")
-            baseline, offset = baseline / step.scale, (offset - step.center) / step.scale
-        return core.SteinFojo(baseline, self.shrinkage_rate, self.growth_rate, offset)
 
 
 class Trajectory(Wire):
@@ -72,44 +59,22 @@ class Trajectory(Wire):
     ] = None
     stein_fojo: Annotated[SteinFojo | None, about("A tumor's size, shrinking and then growing.")] = None
 
-    def build(self, onto_scale: Sequence[Step]) -> core.Trajectory:
-        if self.stein_fojo and not (self.coefficients or self.times or self.values):
-            return self.stein_fojo.build(onto_scale)
-        if (
-            self.stein_fojo
-            or (self.coefficients is None) == (self.times is None)
-            or (self.times is None) != (self.values is None)
-        ):
-            given = self.coefficients is not None or (self.times is None and self.values is None)
-            field = "coefficients" if given else "times" if self.times is None else "values"
-            raise Refusal(
-                "invalid_request",
-                "Give one of coefficients, times with values, and stein_fojo.",
-                "stein_fojo" if self.stein_fojo else field,
-            )
-        if self.coefficients is not None:
-            coefficients = np.array(self.coefficients)
-            for step in onto_scale:
-                if not isinstance(step, Standardize) and coefficients[1:].any():
-                    message = 'A polynomial belongs on the scale of the longitudinal model. Say "unit": "modeled".'
-                    raise Refusal("ambiguous_unit", message, "unit")
-                coefficients[:1] = self._on_scale([step], coefficients[:1].tolist(), "coefficients")
-                coefficients[1:] /= step.scale if isinstance(step, Standardize) else 1.0
-            return core.Polynomial(coefficients)
-        times, values = np.array(self.times), self.values or []
-        if times.size < 2 or (np.diff(times) <= 0).any():
+    def build(self) -> core.Trajectory:
+        message = "Give one of coefficients, times with values, and stein_fojo."
+        has_points = self.times is not None or bool(self.values)
+        if [bool(self.coefficients), has_points, bool(self.stein_fojo)].count(True) != 1:
+            raise Refusal("invalid_request", message, "stein_fojo" if self.stein_fojo else "coefficients")
+        if curve := self.stein_fojo:
+            return core.SteinFojo(curve.baseline, curve.shrinkage_rate, curve.growth_rate)
+        if self.coefficients:
+            return core.Polynomial(np.array(self.coefficients))
+        if self.times is None or self.values is None:
+            raise Refusal("invalid_request", message, "times" if self.times is None else "values")
+        if len(self.times) < 2 or (np.diff(self.times) <= 0).any():
             raise Refusal("invalid_request", "Give two or more times, in ascending order.", "times")
-        if len(values) != times.size:
-            raise Refusal("invalid_request", f"Give a value for each of the {times.size:,} times.", "values")
-        return core.JoinedPoints(times, self._on_scale(onto_scale, values, "values"))
-
-    @staticmethod
-    def _on_scale(steps: Sequence[Step], values: list[float], field: str) -> np.ndarray:
-        if np.isnan(modeled := evaluate(steps, np.array(values))).any():
-            place = int(np.isnan(modeled).argmax())
-            message = f"{values[place]:g} lies outside the scale on which this marker is modeled."
-            raise Refusal("outside_domain", message, f"{field}[{place}]")
-        return modeled
+        if len(self.values) != len(self.times):
+            raise Refusal("invalid_request", f"Give a value for each of the {len(self.times):,} times.", "values")
+        return core.JoinedPoints(np.array(self.times), np.array(self.values))
 
 
 class TrajectorySettings(Wire):
@@ -135,7 +100,10 @@ class TrajectorySettings(Wire):
         if isinstance(at, int) and any(term.over_time and term.over_time.name == "log" for term in model.terms):
             times[0] = times[1] / 10  # The log of time 0 is undefined.
         require_rows_out(times.size * (len(coverages) * len(model.hazards) + len(model.columns)), "at", model.names)
-        stated = [StatedTrajectory(each.subject, each.marker, each.unit, each.build) for each in self.trajectories]
+        stated = []
+        for place, each in enumerate(self.trajectories):
+            with within(f"trajectories[{place}]"):
+                stated.append(StatedTrajectory(each.subject, each.marker, each.unit, each.build()))
         return over_time(specification, stated, times, self.time_unit, coverages)
 
 

@@ -87,7 +87,7 @@ def require_consistent(beliefs: Sequence[Belief]) -> None:
         sorted(beliefs, key=lambda belief: (belief.contrast, round(belief.p_below, 14), belief.x))
     ):
         same_p, same_x = math.isclose(low.p_below, high.p_below), math.isclose(low.x, high.x, abs_tol=1e-300)
-        if same_p and low.path == high.path:  # The two edges of bins without chips.
+        if same_p and low.path == high.path:  # Chips give both edges of an empty stretch one probability.
             continue
         if low.contrast == high.contrast and (same_p != same_x or (high.x < low.x and not same_x)):
             statements = " and ".join(f"P(log ratio ≤ {one.x:.4g}) = {one.p_below:.6g}" for one in (low, high))

@@ -49,7 +49,7 @@ def pool(question: Question, experts: Sequence[Expert], most_components: int) ->
         expert.name: _solved_for(expert, topics, question._replace(priors=own_priors.get(expert.name, priors)))
         for expert in work.each(experts)
     }
-    # What is not pooled is the same for all experts of any weight.
+    # What is not pooled is the same for all experts with a positive weight.
     common = results[next(expert.name for expert in experts if expert.weight)]
     topics = [_rounded(topic, question.digits) for topic in topics]
     pooled = {model.columns[topic.columns[0]].owner: topic for topic in topics if topic.pooled}
@@ -150,7 +150,7 @@ def _panel(
 def _weights(experts: Sequence[Expert], topics: Sequence[Topic], contrasts: Contrasts) -> list[dict[str, float]]:
     """See `Panel.weights`. A contrast that moves no topic is the same for all experts, and lists them all."""
     everyone = {expert.name: expert.weight for expert in experts}
-    # An expert's weight in a pool comes last, so that it replaces any on a topic with one view.
+    # Pooled topics come last, so that an expert's weight in a pool replaces that on a topic where all agree.
     ordered = sorted(topics, key=lambda topic: topic.pooled)
     moved = np.zeros((len(contrasts.labels), len(topics)), dtype=bool)
     for place, topic in enumerate(ordered):

@@ -74,20 +74,21 @@ class _Direction(NamedTuple):
     """Contrasts that move the joint's coefficients in the same proportions, as beliefs about one new coefficient."""
 
     vector: Array
-    evidence: Constraints
+    constraints: Constraints
 
     def fitted(self, family: str, given: Mapping[str, float]) -> Mapping[str, float]:
         unknown = UnknownPrior(
-            Prior(FAMILIES[family], given), [self.evidence.differences.shape[1] - 1], _WHAT, "joint_prior"
+            Prior(FAMILIES[family], given), [self.constraints.differences.shape[1] - 1], _WHAT, "joint_prior"
         )
-        return ParameterSearch([unknown], self.evidence).solve()[0].values
+        return ParameterSearch([unknown], self.constraints).solve()[0].values
 
     @property
     def probabilities(self) -> set[float]:
         """Those of the beliefs, as signed distances from 1/2."""
-        signs = np.sign(self.evidence.rows[:, -1]).tolist()
+        signs = np.sign(self.constraints.rows[:, -1]).tolist()
         return {
-            round(sign * (belief.p_below - 0.5), 13) for belief, sign in zip(self.evidence.beliefs, signs, strict=True)
+            round(sign * (belief.p_below - 0.5), 13)
+            for belief, sign in zip(self.constraints.beliefs, signs, strict=True)
         }
 
     @property
@@ -95,28 +96,28 @@ class _Direction(NamedTuple):
         return len(self.probabilities) > 1 or self.probabilities == {0.0}
 
 
-def _directions(evidence: Constraints, columns: Sequence[int]) -> list[_Direction]:
-    own = evidence.differences[:, columns]
+def _directions(constraints: Constraints, columns: Sequence[int]) -> list[_Direction]:
+    own = constraints.differences[:, columns]
     sizes = own[np.arange(len(own)), (own != 0).argmax(axis=1)]
-    differences = np.column_stack([evidence.differences, sizes])
+    differences = np.column_stack([constraints.differences, sizes])
     groups: dict[tuple[str, ...], list[Belief]] = {}
-    for belief in evidence.beliefs:
+    for belief in constraints.beliefs:
         key = tuple(f"{share + 0.0:.9g}" for share in own[belief.contrast] / sizes[belief.contrast])
         groups.setdefault(key, []).append(belief)
     return [
         _Direction(
             own[beliefs[0].contrast] / sizes[beliefs[0].contrast],
-            evidence._replace(differences=differences).about(beliefs),
+            constraints._replace(differences=differences).about(beliefs),
         )
         for beliefs in groups.values()
     ]
 
 
 def solve_joint(
-    draft: JointDraft, columns: Sequence[int], evidence: Constraints, correlations: Mapping[tuple[int, int], float]
+    draft: JointDraft, columns: Sequence[int], constraints: Constraints, correlations: Mapping[tuple[int, int], float]
 ) -> Elliptical:
     """`correlations` are those of paired draws, by column."""
-    directions = _directions(evidence, columns)
+    directions = _directions(constraints, columns)
     if (rank := rank_of(np.array([each.vector for each in directions]))) < len(columns):
         raise infeasible(
             f"A joint prior on {counted(len(columns), 'coefficient')} takes beliefs on as many independent contrasts, "
@@ -126,7 +127,7 @@ def solve_joint(
     spread = [each for each in directions if each.probabilities - {0.0}]
     centered = [each for each in directions if each.has_center and None in draft.location]
     for some in (spread, centered):
-        evidence._replace(beliefs=[one for each in some for one in each.evidence.beliefs]).require_apart(columns)
+        constraints._replace(beliefs=[one for each in some for one in each.constraints.beliefs]).require_apart(columns)
     location = _location(draft, centered)
     if not spread or rank_of(vectors := np.array([each.vector for each in spread])) < len(columns):
         raise too_few(_WHAT)

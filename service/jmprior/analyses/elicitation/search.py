@@ -89,24 +89,24 @@ class _Trial(NamedTuple):
 
 
 class ParameterSearch(Generic[_Found]):
-    def __init__(self, unknowns: Sequence[Unknown[_Found]], evidence: Constraints) -> None:
+    def __init__(self, unknowns: Sequence[Unknown[_Found]], constraints: Constraints) -> None:
         self.unknowns, self.what = unknowns, " and ".join(unknown.what for unknown in unknowns)
-        self.evidence = evidence
+        self.constraints = constraints
         self._beside_uncertain_terms = not all(
-            (joint := block.elliptical()) and not joint.root.any() for block in self.evidence.known
+            (joint := block.elliptical()) and not joint.root.any() for block in self.constraints.known
         )
         self._places = list(pairwise(accumulate((unknown.size for unknown in unknowns), initial=0)))
         self.size = self._places[-1][1]
         self._require_separable()
-        self._shares = evidence.shares([column for unknown in unknowns for column in unknown.columns])
+        self._shares = constraints.shares([column for unknown in unknowns for column in unknown.columns])
         for unknown in unknowns:
             unknown.start([self._shares[column] for column in unknown.columns])
-        self._asked = np.array([belief.x for belief in evidence.beliefs])
+        self._asked = np.array([belief.x for belief in constraints.beliefs])
 
     @cached_property
     def _units(self) -> Array:
         """The size in which each belief's miss is measured."""
-        each = self.evidence.rows[:, list(self._shares)] * [spread_of(own) for own in self._shares.values()]
+        each = self.constraints.rows[:, list(self._shares)] * [spread_of(own) for own in self._shares.values()]
         spreads = np.hypot.reduce(each, axis=1, initial=0.0)
         return spreads * max(np.abs(self._asked / spreads).max(), 1.0)  # type: ignore[no-any-return]
 
@@ -116,26 +116,26 @@ class ParameterSearch(Generic[_Found]):
             columns = [column for unknown in self.unknowns if unknown.free[kind] for column in unknown.columns]
             if len(columns) < 2:  # The solver has checked that some belief moves each term.
                 continue
-            if (rank := rank_of(self.evidence.rows[:, columns])) < len(columns):
+            if (rank := rank_of(self.constraints.rows[:, columns])) < len(columns):
                 raise infeasible(
                     f"Finding {self.what} takes beliefs on {counted(len(columns), 'independent contrast')}, and these "
                     f"give {rank}. Add a contrast that moves the terms in other proportions."
                 )
-            self.evidence.require_apart(columns)
+            self.constraints.require_apart(columns)
 
     def _at(self, attempt: int, offsets: Array) -> tuple[list[_Found], IndependentBlocks]:
         each = [
             unknown.at(offsets[slice(*place)], attempt)
             for unknown, place in zip(self.unknowns, self._places, strict=True)
         ]
-        blocks = [*self.evidence.known, *(block for _, own in each for block in own)]
+        blocks = [*self.constraints.known, *(block for _, own in each for block in own)]
         return [found for found, _ in each], IndependentBlocks(blocks)
 
     def _misses(self, attempt: int, offsets: Array) -> Array:
         work.spend(work.Cost.TRIAL)
         try:
             quantiles = achieved_quantiles(
-                self._at(attempt, offsets)[1], self.evidence.differences, self.evidence.beliefs
+                self._at(attempt, offsets)[1], self.constraints.differences, self.constraints.beliefs
             )
         except Refusal:
             return np.full(self._asked.size, _FAILED)
@@ -224,7 +224,7 @@ class ParameterSearch(Generic[_Found]):
         if any(own.ran_off(prior) for own, prior in priors):
             raise self._no_fit()
         if not settled:
-            distinct = len({(belief.tail, belief.upper) for belief in self.evidence.beliefs})
+            distinct = len({(belief.tail, belief.upper) for belief in self.constraints.beliefs})
             raise too_few(self.what) if met or (len(self.unknowns) == 1 and distinct < self.size) else self._no_fit()
         for tie in ties:
             _, other = self._at(tie.attempt, tie.offsets)
@@ -244,7 +244,7 @@ class ParameterSearch(Generic[_Found]):
             UnknownPrior(limit, own.columns, own.name, own.path) if each.columns == own.columns else each
             for each in self.unknowns
         ]
-        return ParameterSearch(unknowns, self.evidence).solve()
+        return ParameterSearch(unknowns, self.constraints).solve()
 
     def _no_fit(self) -> Refusal:
         if any(isinstance(unknown, UnknownPrior) and unknown.truncated for unknown in self.unknowns):

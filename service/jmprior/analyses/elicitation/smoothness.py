@@ -13,11 +13,11 @@ from scipy import linalg
 
 from jmprior.analyses.elicitation.beliefs import Belief
 from jmprior.analyses.elicitation.studies import normal_quantile
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, significant
 from jmprior.core.coefficients.elliptical import Elliptical
-from jmprior.core.contrasts.differences import TermMove, difference_matrix
-from jmprior.core.contrasts.moves import Row, StatedMove
+from jmprior.core.contrasts.moves import Row
 from jmprior.core.contrasts.quantities import with_defaults_of
+from jmprior.core.contrasts.table import RowGroup, read_contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.domains import Interval
 from jmprior.core.terms.model import Model
@@ -64,25 +64,24 @@ def smooth_prior(model: Model, stated: SmoothTerm) -> SmoothPrior:
     trend = chord * difference * (1.0 if term.basis else ends[1] - ends[0])
     departures = departures * (1.0 if term.basis else difference)
 
-    # The coefficients that give the line, and those that leave both ends level, in which the roughness is invertible.
-    size = np.abs(basis.matrix(x) - at_ends[0]).max(axis=0)
-    line = np.linalg.lstsq((basis.matrix(x) - at_ends[0]) / size, x - ends[0])[0] / size
-    level = linalg.null_space((chord / size)[None]) / size[:, None]
-    root = level @ np.linalg.inv(np.linalg.qr(basis.roughness() @ level, mode="r"))
+    # `line` has the coefficients that give the line. `bends` spans those of the curves g, among which only g = 0 has
+    # no roughness, so that the roughness can be inverted.
+    rises = basis.matrix(x) - at_ends[0]
+    size = np.abs(rises).max(axis=0)
+    line = np.linalg.lstsq(rises / size, x - ends[0])[0] / size
+    bends = linalg.null_space((chord / size)[None]) / size[:, None]
+    root = bends @ np.linalg.inv(np.linalg.qr(basis.roughness() @ bends, mode="r"))
     spreads = np.hypot.reduce(departures @ root, axis=1)
     # Of several equally wide, as by symmetry, the first is shown.
     widest = int((spreads >= spreads.max() * (1 - 1e-9)).argmax())
+    at = number(significant(x.item(widest), 4))
 
     z, (lower, upper) = normal_quantile(stated.coverage), stated.trend
     line = line / (trend @ line)
     root = np.column_stack([line * (upper - lower) / 2, root * stated.departure / spreads[widest]]) / z
     contrasts = [
         (f"{name}: straight-line trend", trend, stated.trend),
-        (
-            f"{name}: departure at {number(float(f'{x[widest]:.4g}'))}",
-            departures[widest],
-            (-stated.departure, stated.departure),
-        ),
+        (f"{name}: departure at {at}", departures[widest], (-stated.departure, stated.departure)),
     ]
     return SmoothPrior(Elliptical(math.inf, line * (lower + upper) / 2, root), contrasts)
 
@@ -91,10 +90,9 @@ def _straight_difference(model: Model, stated: SmoothTerm) -> float:
     """The row's change in the term's transformed feature, before any basis."""
     term = model.terms[stated.term]._replace(basis=None, over_time=None, cause=None)
     plain = Model([term])
-    move = StatedMove.of(plain, with_defaults_of(term, plain, stated.row.quantity), stated.row.numbers)
+    group = RowGroup(np.arange(1), with_defaults_of(term, plain, stated.row.quantity), stated.row.numbers)
     if stated.row.time is not None:
         raise Refusal("invalid_request", "The statements hold over all times, so this takes none.", "time")
-    moves = [TermMove(0, np.arange(1), *move.onto_scales()[0], lambda _, end: "" if end else "from")]
-    if not (difference := difference_matrix(plain, moves, 1, lambda _: "", None)[0].item()):
+    if not (difference := read_contrasts(plain, [group], None, lambda _, field: field).differences.item()):
         raise Refusal("zero_contrast", "This row does not change the term.")
     return difference

@@ -24,7 +24,7 @@ from jmprior.analyses.elicitation.search import Constraints, ParameterSearch
 from jmprior.analyses.elicitation.smoothness import SmoothTerm, smooth_prior
 from jmprior.analyses.elicitation.studies import Study, is_plain_normal
 from jmprior.analyses.elicitation.unknowns import Unknown, UnknownPrior
-from jmprior.analyses.rounding import each_significant, rounded_prior, still_valid
+from jmprior.analyses.rounding import each_significant, rounded_prior
 from jmprior.core import work
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.blocks import Block, IndependentBlocks, JointBlock
@@ -36,6 +36,7 @@ from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.numerics.least_squares import rank_of
 from jmprior.core.terms.model import Model
+from jmprior.core.wording import counted
 
 
 class Elicited(NamedTuple):
@@ -62,8 +63,12 @@ class Question(NamedTuple):
     digits: int | None
 
     @property
+    def statements(self) -> list[Belief | Study]:
+        return [*self.beliefs, *self.studies]
+
+    @property
     def differences(self) -> Array:
-        """A row for each of those numbers."""
+        """A row for each contrast, and then for each coefficient."""
         coefficients = np.eye(len(self.model.columns))
         return np.concatenate([self.contrasts.differences, coefficients]) if self.contrasts else coefficients
 
@@ -89,7 +94,7 @@ def elicit(question: Question) -> Elicited:
     for study in studies:
         beliefs += study.beliefs(priors[study.term], differences[study.contrast])
     if smoothed := [column for block in blocks for column in block.columns]:
-        for statement in (*question.beliefs, *studies):
+        for statement in question.statements:
             row = differences[statement.contrast]
             if row[smoothed].any() and not row[solver.unsolved].any():
                 message = "Smoothness already gives the prior of what this is about, so this would have no effect."
@@ -98,8 +103,14 @@ def elicit(question: Question) -> Elicited:
     require_consistent(beliefs)
     specification = solver.solve(beliefs, solver.correlations(studies) if studies else {})
     if digits:
-        with still_valid(digits):
+        try:
             specification = _rounded(specification, priors, joint, digits)
+        except Refusal as refusal:
+            message = (
+                f"Rounded to {counted(digits, 'digit')}, this is no longer a prior: its ends meet, or its covariance "
+                "is impossible. Ask for more digits, or center the terms."
+            )
+            raise Refusal("accuracy_not_reached", message, "digits") from refusal
     fit = achieved(specification.coefficients, differences, labels, beliefs)
     # A prior that was given whole already has any vague component that it is meant to have.
     for study in studies if solver.unsolved else ():
@@ -126,6 +137,8 @@ def _rounded(
 
 
 class _Solver:
+    """Solves one group of columns after another. Each is `known` to those that follow."""
+
     def __init__(
         self,
         model: Model,
@@ -231,7 +244,8 @@ class _Solver:
         if draft is None or not members or draft.root is not None or draft.correlation_root is not None:
             joint = [UnknownJoint(draft, members)] if draft and members else []
             return self._search([*unknowns, *joint], beliefs)
-        # A whole joint prior has a method of its own. So one side goes first, on the beliefs that are about it alone.
+        # `solve_joint` finds a whole matrix, and a search finds the separate priors, so they cannot be found together.
+        # The separate priors go first if some beliefs are about them alone, and otherwise the joint prior does.
         others = [column for column in columns if column not in members]
         apart = [belief for belief in beliefs if not self.differences[belief.contrast, members].any()]
         if others and self._moving(others, apart):
@@ -243,10 +257,10 @@ class _Solver:
                 f"Every belief mixes {unknowns[0].what} with a joint prior. Add one about that term alone, such as at "
                 "a time when the other terms are zero, or leave its prior out."
             )
-        evidence = self._evidence(members, alone)
-        block = JointBlock(members, solve_joint(draft, members, evidence, correlations))
+        constraints = self._constraints(members, alone)
+        block = JointBlock(members, solve_joint(draft, members, constraints, correlations))
         if not correlations:  # Paired draws state the whole covariance.
-            require_splines_covered(self.model, block, evidence.rows)
+            require_splines_covered(self.model, block, constraints.rows)
         self.known.append(block)
         return self._search(unknowns, beliefs) if others else None
 
@@ -254,7 +268,7 @@ class _Solver:
         wanted = set(columns)
         return [belief for belief in beliefs if not wanted.isdisjoint(self._moved[belief.contrast])]
 
-    def _evidence(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> Constraints:
+    def _constraints(self, columns: Sequence[int], beliefs: Sequence[Belief]) -> Constraints:
         own, every = self._moving(columns, beliefs), self.model.columns
         moved = {every[column].owner for belief in own for column in self._moved[belief.contrast]}
         if unmoved := {every[column].owner for column in columns} - moved:
@@ -263,8 +277,8 @@ class _Solver:
         return Constraints(own, self.differences, self.known, self.shifts).about(own)
 
     def _search(self, unknowns: Sequence[Unknown[Prior | Elliptical]], beliefs: Sequence[Belief]) -> None:
-        evidence = self._evidence([column for unknown in unknowns for column in unknown.columns], beliefs)
-        for unknown, found in zip(unknowns, ParameterSearch(unknowns, evidence).solve(), strict=True):
+        constraints = self._constraints([column for unknown in unknowns for column in unknown.columns], beliefs)
+        for unknown, found in zip(unknowns, ParameterSearch(unknowns, constraints).solve(), strict=True):
             if isinstance(found, Prior):
                 self._keep(self.model.columns[unknown.columns[0]].owner, found)
             else:

@@ -89,8 +89,8 @@ class Study(NamedTuple):
         shape = Prior(FAMILIES["normal"], {}, prior.allowed)
         if prior.family.name == "half_normal" and not prior.ratio_for:
             shape = prior._replace(values={})
-        evidence = Constraints(self._beliefs_at(0, quantiles), np.eye(1), [])
-        (fitted,) = ParameterSearch([UnknownPrior(shape, [0], "these draws", self.path)], evidence).solve()
+        constraints = Constraints(self._beliefs_at(0, quantiles), np.eye(1), [])
+        (fitted,) = ParameterSearch([UnknownPrior(shape, [0], "these draws", self.path)], constraints).solve()
         # Beyond this, a miss is more than the draws' own noise.
         if np.abs(fitted.distribution().cdf(quantiles) - _DRAW_QUANTILES).max() > MISSED_BY / 2 + count**-0.5:
             raise refusal

@@ -31,7 +31,7 @@ class Topic(NamedTuple):
 
     columns: list[int]
     speakers: list[Expert]
-    # Its prior is the mixture of the speakers' own. Otherwise those with any weight have but one view.
+    # Its prior is the mixture of the speakers' own. Otherwise all speakers with a positive weight agree.
     pooled: bool = False
 
     @property
@@ -63,7 +63,7 @@ def topics_to_solve(question: Question, experts: Sequence[Expert], most_componen
     given.update(each.term for each in question.smooth)
     unsolved = [place for place, column in enumerate(model.columns) if column.owner not in given]
     topics = _marked(model, topics_of(model, differences, unsolved, experts))
-    _require_no_others(topics, differences, [*question.beliefs, *question.studies])
+    _require_no_others(topics, differences, question.statements)
     for topic in topics:
         if topic.pooled:
             _require_mixable(priors[model.columns[topic.columns[0]].owner], len(topic.weighted), most_components)

@@ -28,9 +28,9 @@ class Unknown(Protocol[_Found]):
     columns: Sequence[int]
     size: int
     what: str
-    # Whether it has a center, and anything else, to be found.
+    # Whether a location is left out, and whether any other parameter is.
     free: tuple[bool, bool]
-    # Whether beliefs about it alone may be met in two ways.
+    # Whether quite different parameters may meet the same beliefs, so that a search must try every start.
     ambiguous: bool
 
     def start(self, beliefs: Sequence[Sequence[Belief]]) -> None:

@@ -137,7 +137,7 @@ def synthesize(
     if output.digits:
         error = shortening.error(Normals(stated.weights, (stated.means - origin) / unit, stated.sds / unit))
     findings = [
-        *_conflict(estimates, studies, tau_prior, tau[1] / unit, spreads[4].sd),
+        *_conflict(estimates, studies, tau_prior, tau[1] / unit, size * tau[1]),
         *_remarks(studies, heterogeneity, spreads),
         *_of_rounding(output.digits, error),
     ]

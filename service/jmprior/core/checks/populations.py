@@ -13,8 +13,9 @@ from jmprior.core.contrasts.trajectories import Polynomial, feature_over_time
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.domains import Interval, domain, is_defined
 from jmprior.core.terms.model import Model
+from jmprior.core.terms.relations import feature_change, unit_change
 from jmprior.core.terms.term import FEATURES, Term, in_days
-from jmprior.core.units import DAYS_PER, Conversion, convert
+from jmprior.core.units import DAYS_PER, Conversion
 
 
 class Population(NamedTuple):
@@ -57,21 +58,18 @@ def modeled_conversion(term: Term, unit: str | None) -> Conversion:
     """From the modeled scale of the marker in `unit` to the term's own. For a log, that only adds a constant."""
     if unit is None or unit.lower() == MODELED:
         return Conversion(1.0)
-    with within("unit"):
-        if term.unit is None:
-            raise Refusal("incompatible_units", f"{term.marker} has a unit in one place and none in another.")
-        conversion = convert(unit, term.unit, term.substance)
-        if conversion == Conversion(1.0) or not term.onto_scale:
-            return conversion
-        if not conversion.offset and not term.shift and term.scale.log_base:
-            return Conversion(1.0, math.log(conversion.factor, term.scale.log_base))
-        if not conversion.offset and not term.shift and term.scale.name == "sqrt":
-            return Conversion(math.sqrt(conversion.factor))
-        message = (
-            f"A mixed model of {term.response} in {unit} is another model than one in {term.unit}. Give the terms in "
-            "the unit in which it was fitted."
-        )
-        raise Refusal("not_equivalent", message)
+    own = term._replace(feature=FEATURES["value"])
+    theirs = own._replace(unit=unit)
+    if (conversion := unit_change(theirs, own)) == Conversion(1.0) or not term.onto_scale:
+        return conversion
+    # A shift is a number in the term's unit, and that of the other model is not known.
+    if not term.shift and (change := feature_change(own, theirs)):
+        return change
+    message = (
+        f"A mixed model of {term.response} in {unit} is another model than one in {term.unit}. Give the terms in the "
+        "unit in which it was fitted."
+    )
+    raise Refusal("not_equivalent", message, "unit")
 
 
 def on_one_scale(model: Model, marker: str | None) -> list[int]:

@@ -32,6 +32,8 @@ class Axis(ABC):
     title: str
     unit: str
     stated_range: Interval | None
+    # Subject A's level, or None for an axis of time.
+    reference: float | None = None
 
     @abstractmethod
     def contrasts(self, at: Array) -> Contrasts:
@@ -62,14 +64,14 @@ class Axis(ABC):
         ends = {end for stretch in stretches for end in stretch[:2]} - {end for gap in gaps for end in gap}
         return sorted(gaps + [(end, end) for end in ends if not self._defined(np.array([end]))[0]])
 
-    def grid(self, extent: Interval, points: int, reference: float | None) -> Array:
+    def grid(self, extent: Interval, points: int) -> Array:
         """Even steps, or even ratios where levels span orders of magnitude, over the defined part of the extent."""
         valid = [stretch for stretch in self._stretches(extent) if stretch[2]]
         if not valid:
             raise Refusal("outside_domain", "The link is undefined throughout this range.", "range")
         ends = np.array([valid[0][0], valid[-1][1]])
         # The grid stops short of an end that is itself undefined, though not short of the reference.
-        inset = np.minimum(np.ptp(ends) / 500, np.inf if reference is None else np.abs(ends - reference) / 2)
+        inset = np.minimum(np.ptp(ends) / 500, np.inf if self.reference is None else np.abs(ends - self.reference) / 2)
         lower, upper = ends + np.array([1, -1]) * inset * ~self._defined(ends)
         grid = np.geomspace(lower, upper, points) if 0 < 50 * lower < upper else np.linspace(lower, upper, points)
         if not (defined := self._defined(grid)).any():

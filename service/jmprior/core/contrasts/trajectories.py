@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,8 +14,9 @@ from jmprior.core.contrasts.differences import TermMove, Times, difference_matri
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
-from jmprior.core.terms.steps import Move, OutsideDomain
+from jmprior.core.terms.steps import Move, OutsideDomain, Step, evaluate
 from jmprior.core.terms.term import Term
+from jmprior.core.terms.transforms import Standardize
 from jmprior.core.units import DAYS_PER
 from jmprior.core.wording import number
 
@@ -24,7 +25,11 @@ MAX_DEGREE = 2 * _NODES.size - 1
 
 
 class Trajectory(ABC):
-    """A marker's latent course on the modeled scale."""
+    """A marker's latent course."""
+
+    @abstractmethod
+    def through(self, steps: Sequence[Step]) -> "Trajectory":
+        """On the modeled scale, which these steps lead to."""
 
     @abstractmethod
     def derivative(self, t: Array, order: int) -> Array: ...
@@ -37,6 +42,17 @@ class Trajectory(ABC):
 @dataclass(frozen=True)
 class Polynomial(Trajectory):
     coefficients: Array
+
+    def through(self, steps: Sequence[Step]) -> "Polynomial":
+        intercept, others = self.coefficients[:1], self.coefficients[1:]
+        for step in steps:
+            if isinstance(step, Standardize):
+                others = others / step.scale
+            elif others.any():
+                message = 'A polynomial belongs on the scale of the longitudinal model. Say "unit": "modeled".'
+                raise Refusal("ambiguous_unit", message, "unit")
+            intercept = _levels_through([step], intercept, "coefficients")
+        return Polynomial(np.concatenate([intercept, others]))
 
     def derivative(self, t: Array, order: int) -> Array:
         """By Horner's rule. numpy's polyder and polyval take several times as long on short arrays."""
@@ -56,6 +72,9 @@ class Polynomial(Trajectory):
 class JoinedPoints(Trajectory):
     times: Array
     values: Array
+
+    def through(self, steps: Sequence[Step]) -> "JoinedPoints":
+        return JoinedPoints(self.times, _levels_through(steps, self.values, "values"))
 
     def _segment(self, t: Array) -> np.ndarray:
         slack = 1e-12 * self.times[-1]
@@ -96,6 +115,17 @@ class SteinFojo(Trajectory):
     growth: float
     offset: float = 0.0
 
+    def through(self, steps: Sequence[Step]) -> "SteinFojo":
+        baseline, offset = self.baseline, self.offset
+        for step in steps:
+            if not isinstance(step, Standardize):
+                message = (
+                    "A Stein-Fojo curve is the longitudinal model, so modeled_as is identity. For a log, use transform."
+                )
+                raise Refusal("invalid_request", message, "stein_fojo")
+            baseline, offset = baseline / step.scale, (offset - step.center) / step.scale
+        return SteinFojo(baseline, self.shrinkage, self.growth, offset)
+
     def derivative(self, t: Array, order: int) -> Array:
         s, g = self.shrinkage, self.growth
         if order == 0:
@@ -110,6 +140,13 @@ class SteinFojo(Trajectory):
     def parameter(self, name: str) -> float:
         s, g = self.shrinkage, self.growth
         return {"growth_rate": g, "shrinkage_rate": s, "time_to_growth": math.log(s / g) / (s + g)}[name]
+
+
+def _levels_through(steps: Sequence[Step], levels: Array, field: str) -> Array:
+    if (outside := np.isnan(modeled := evaluate(steps, levels))).any():
+        message = f"{levels[outside.argmax()]:g} lies outside the scale on which this marker is modeled."
+        raise Refusal("outside_domain", message, f"{field}[{outside.argmax()}]")
+    return modeled
 
 
 def feature_over_time(term: Term, trajectory: Trajectory, t: Array, time_unit: str) -> Array:

@@ -14,7 +14,7 @@ from jmprior.core import work
 from jmprior.core.arrays import EPS, Array, Index, without_residue
 from jmprior.core.distributions.convolution import Convolver, Head, mixed_tails
 from jmprior.core.distributions.mixture import Mixture
-from jmprior.core.distributions.tabulation import pooled, tabulate
+from jmprior.core.distributions.tabulation import tabulate, with_runs_merged
 from jmprior.core.errors import Refusal
 from jmprior.core.numerics.gaps import Supports, nearest_within
 from jmprior.core.numerics.roots import Evaluation, Probabilities, Search, balance, solve
@@ -258,7 +258,7 @@ class _LastStage:
 
     def __init__(self, terms: Sequence[Mixture], refinement: float) -> None:
         # The last attempt takes the components one by one, which keeps more digits between them.
-        *head, last = terms if refinement == _REFINEMENTS[-1] else [pooled(term) for term in terms]
+        *head, last = terms if refinement == _REFINEMENTS[-1] else [with_runs_merged(term) for term in terms]
         first_attempt = refinement == _REFINEMENTS[0]
         # In a tail of power a < 1, an error in probability moves a quantile 1/a times as far.
         refinement *= min(1.0, *(min(component.base.tail_powers) for term in terms for component in term.components))

@@ -15,9 +15,9 @@ from jmprior.core.numerics.roots import Probabilities
 from jmprior.core.numerics.table import NEGLIGIBLE, Table
 
 # Fewer components cost less than their table.
-_LEAST_POOL = 6
+_SHORTEST_RUN = 6
 # A hundredth of a convolution's own tolerance, because the density is the table's derivative.
-_POOL_RTOL = 1e-11
+_RUN_RTOL = 1e-11
 
 
 def tabulate(terms: Sequence[Mixture], rtol: float) -> tuple[Table, float]:
@@ -51,12 +51,12 @@ def _added(first: tuple[float, float], second: tuple[float, float]) -> tuple[flo
     return first[0] + second[0], first[1] + second[1]
 
 
-class _Pool(Distribution):
+class _MergedRun(Distribution):
     """Several components as one, read from a table."""
 
     def __init__(self, mixture: Mixture) -> None:
         self.mixture, self.landmarks, self.symmetric = mixture, mixture.landmarks, mixture.symmetric
-        self.table = tabulate([mixture], _POOL_RTOL)[0]
+        self.table = tabulate([mixture], _RUN_RTOL)[0]
 
     def pdf(self, x: Array) -> Array:
         return self.table.pdf(x)
@@ -77,12 +77,12 @@ class _Pool(Distribution):
         return self.mixture.quantiles(Probabilities(p, np.ones(p.size, bool)))
 
 
-def pooled(prior: Mixture) -> Mixture:
+def with_runs_merged(prior: Mixture) -> Mixture:
     """The prior with each run of many overlapping, unbounded components made one.
 
     Runs stay apart, because a table keeps too few digits of the little mass between them.
     """
-    if len(prior.components) < _LEAST_POOL:
+    if len(prior.components) < _SHORTEST_RUN:
         return prior
     components = [each for each in prior.components if not each.base.symmetric or each.support[1] < np.inf]
     unbounded = [each for each in prior.components if each not in components]
@@ -94,10 +94,10 @@ def pooled(prior: Mixture) -> Mixture:
         runs[-1].append(component)
         end = max(end, component.shift + 2 * component.scale)
     for run in runs:
-        if len(run) >= _LEAST_POOL:
+        if len(run) >= _SHORTEST_RUN:
             center = run[0].shift
-            pool = _Pool(Mixture.mixing([(1.0, Mixture(run))]).moved(-center, 1.0))
-            if pool.table.rtol <= _POOL_RTOL:
-                run = [Component(pool, center, 1.0, sum(component.weight for component in run))]
+            merged = _MergedRun(Mixture.mixing([(1.0, Mixture(run))]).moved(-center, 1.0))
+            if merged.table.rtol <= _RUN_RTOL:
+                run = [Component(merged, center, 1.0, sum(component.weight for component in run))]
         components += run
     return Mixture(components) if len(components) < len(prior.components) else prior

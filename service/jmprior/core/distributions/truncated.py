@@ -114,7 +114,7 @@ class _PositiveHalf(Truncated):
     def logcdf(self, x: Array) -> Array:
         above = self.sf(x)
         result = np.log1p(-above)
-        if (narrow := (above > 1 - NARROW_SHARE) & (x > 0)).any():
+        if np.count_nonzero(narrow := (above > 1 - NARROW_SHARE) & (x > 0)):
             result[narrow] = self.base.log_short_integral(np.zeros(1), x[narrow]) - self.log_total
         return result
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from jmprior.core import work
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, extremes
 
 _EVALUATIONS_PER_PARAMETER = 60
 
@@ -14,19 +14,20 @@ _EVALUATIONS_PER_PARAMETER = 60
 def fit_linear(design: Array, x: Array, given: Sequence[float | None]) -> list[float]:
     """Least squares for x ≈ design @ parameters, with the `given` ones held. nan where they are not determined."""
     free = [place for place, value in enumerate(given) if value is None]
-    parameters = np.array([value or 0.0 for value in given])
-    if free:
-        rest, own = x - design @ parameters, design.take(free, axis=1)
-        # Each column is brought to length 1, so that units do not decide the rank.
-        size = np.hypot.reduce(own, axis=0, initial=0.0)
-        own = own / size
-        if not math.isfinite(own.sum() + rest.sum()):
-            own, rest = np.nan_to_num(own), np.nan_to_num(rest)
-        solved, _, rank, _ = np.linalg.lstsq(own, rest, rcond=1e-11)
-        noise = 1e-15 * np.abs(rest).max()
-        for place, value, ratio in zip(free, solved.tolist(), (solved / size).tolist(), strict=True):
-            parameters[place] = math.nan if rank < len(free) else 0.0 if abs(value) < noise else ratio
-    return parameters.tolist()  # type: ignore[no-any-return]
+    parameters = [value or 0.0 for value in given]
+    if not free:
+        return parameters
+    rest, own = x - design @ parameters, design.take(free, axis=1)
+    # Each column is brought to length 1, so that units do not decide the rank.
+    lengths = np.hypot.reduce(own, axis=0, initial=0.0)
+    own = own / lengths
+    if not math.isfinite(np.vdot(own, own) + rest @ rest):
+        own, rest = np.nan_to_num(own), np.nan_to_num(rest)
+    solved, _, rank, _ = np.linalg.lstsq(own, rest, rcond=1e-11)
+    noise = 1e-15 * extremes(np.abs(rest))[1]
+    for place, value, ratio in zip(free, solved.tolist(), (solved / lengths).tolist(), strict=True):
+        parameters[place] = math.nan if rank < len(free) else 0.0 if abs(value) < noise else ratio
+    return parameters
 
 
 def minimize_squares(misses: Callable[[Array], Array], first: Array) -> Array:
