@@ -162,3 +162,14 @@ def test_a_range_beside_at_is_searched_for_turns():
 )
 def test_a_refused_curve_names_the_field_at_fault(fields, path):
     assert refusal("curves", terms=[term(normal(), "square")], reference=1, **fields)["path"] == path
+
+
+def test_a_fault_at_a_chosen_level_is_one_of_the_range():
+    request = {"terms": [term(normal(), "exp")], "reference": 1}
+    assert refusal("curves", range={"lower": 0, "upper": 1000}, **request)["path"] == "range"
+    assert refusal("curves", at=[2, 1000], **request)["path"] == "at[1]"
+
+
+def test_a_rising_link_is_known_not_to_turn_even_where_it_overflows():
+    stated = term(normal(0, 0.1), "exp", range={"lower": 0})
+    assert not answer("hazard-ratios", terms=[stated], contrasts=[{"from": 1, "to": 2}])["findings"]

@@ -93,3 +93,11 @@ def test_an_interaction_with_a_covariate_and_an_unmoved_marker():
 def test_refusals(stated, b, code, path):
     error = refusal("trajectories", terms=[stated], trajectories=[FLAT, b], time_unit="year", at=[0, 6])
     assert (error["code"], error["path"]) == (code, path)
+
+
+def test_a_fault_at_a_chosen_time_is_one_of_follow_up():
+    spline = term(normal(), time_unit="year", over_time={"kind": "b_spline", "knots": [2], "boundary": [0, 5]})
+    request = {"terms": [spline], "trajectories": [FLAT, CURVED], "time_unit": "year"}
+    assert refusal("trajectories", follow_up=10, **request)["path"] == "follow_up"
+    assert refusal("trajectories", at=[1, 10], **request)["path"] == "at[1]"
+    assert refusal("trajectories", follow_up=5, points=100_000, **request)["path"] == "points"

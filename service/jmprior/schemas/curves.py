@@ -27,7 +27,7 @@ from jmprior.schemas.base import (
     require_rows_out,
 )
 from jmprior.schemas.contrasts import ContrastRow, ContrastTable, row_groups
-from jmprior.schemas.densities import Points
+from jmprior.schemas.densities import Points, points_over
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import Levels
 from jmprior.schemas.terms import Range
@@ -93,7 +93,8 @@ class CurveSettings(NamesQuantity):
         points, path = (at, "points") if isinstance(at, int) else (len(at), "at")
         rows = max(len(coverages) * len(model.hazards), 1 + len(self.holding), len(self.contrast or ()))
         require_rows_out(points * rows, path)
-        return curve(specification, self.axis(model), at, self.range.build() if self.range else None, coverages)
+        with points_over("range", at):
+            return curve(specification, self.axis(model), at, self.range.build() if self.range else None, coverages)
 
     def axis(self, model: Model) -> Axis:
         if self.contrast is None:

@@ -1,11 +1,13 @@
 """POST /v1/densities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from jmprior.core.errors import Refusal
 from jmprior.schemas import limits
 from jmprior.schemas.answers import (
     LOG_RATIO,
@@ -23,6 +25,17 @@ Points = Annotated[
     Annotated[int, Field(ge=2, le=limits.POINTS), NOT_BOOLEAN] | None,
     about("How many points to choose, in place of at.", "count"),
 ]
+
+
+@contextmanager
+def points_over(field: str, at: list[float] | int) -> Iterator[None]:
+    """Where the service chose the points, a fault at one of them lies in the `field` that they cover."""
+    try:
+        yield
+    except Refusal as refusal:
+        if isinstance(at, int) and refusal.path.startswith("at["):
+            refusal.path = field
+        raise
 
 
 class DensitiesRequest(FittedRequest):

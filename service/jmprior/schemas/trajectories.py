@@ -14,7 +14,7 @@ from jmprior.core.errors import Refusal, within
 from jmprior.schemas import limits
 from jmprior.schemas.answers import Explained, Summary
 from jmprior.schemas.base import NonNegative, Number, Positive, Text, TimeUnit, about, at_or_count, require_rows_out
-from jmprior.schemas.densities import Points
+from jmprior.schemas.densities import Points, points_over
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import Levels
 from jmprior.schemas.wire import Wire
@@ -99,12 +99,14 @@ class TrajectorySettings(Wire):
         times = np.linspace(0.0, end or 0.0, at) if isinstance(at, int) else np.array(at)
         if isinstance(at, int) and any(term.over_time and term.over_time.name == "log" for term in model.terms):
             times[0] = times[1] / 10  # The log of time 0 is undefined.
-        require_rows_out(times.size * (len(coverages) * len(model.hazards) + len(model.columns)), "at", model.names)
+        rows = len(coverages) * len(model.hazards) + len(model.columns)
+        require_rows_out(times.size * rows, "at" if self.at else "points", model.names)
         stated = []
         for place, each in enumerate(self.trajectories):
             with within(f"trajectories[{place}]"):
                 stated.append(StatedTrajectory(each.subject, each.marker, each.unit, each.build()))
-        return over_time(specification, stated, times, self.time_unit, coverages)
+        with points_over("follow_up", at):
+            return over_time(specification, stated, times, self.time_unit, coverages)
 
 
 class TrajectoriesRequest(TrajectorySettings, FittedRequest):
