@@ -59,7 +59,8 @@ def rescale(old: Specification, new: Model) -> Rescaled:
         # A basis's columns are of like size, and are related through sums that leave some rounding where they cancel.
         block = matrix[own.start : own.stop, own.start : own.stop]
         block[np.abs(block) < 1e-10 * np.abs(block).max(axis=1, keepdims=True)] = 0.0
-    mixed = {column for pair in zip(*matrix.nonzero(), strict=True) if pair[0] != pair[1] for column in map(int, pair)}
+    old_columns, new_columns = (each.tolist() for each in matrix.nonzero())
+    mixed = {column for pair in zip(old_columns, new_columns, strict=True) if pair[0] != pair[1] for column in pair}
     for own in bases:  # One prior serves all of a term's columns only if they are all scaled alike.
         if mixed.intersection(own) or not np.allclose(np.diag(matrix)[own], matrix[own[0], own[0]], 1e-9, 0.0):
             mixed.update(own)
