@@ -173,3 +173,8 @@ def test_a_fault_at_a_chosen_level_is_one_of_the_range():
 def test_a_rising_link_is_known_not_to_turn_even_where_it_overflows():
     stated = term(normal(0, 0.1), "exp", range={"lower": 0})
     assert not answer("hazard-ratios", terms=[stated], contrasts=[{"from": 1, "to": 2}])["findings"]
+
+
+@pytest.mark.parametrize("fold", ["abs", "square"])
+def test_a_link_turns_where_it_touches_the_edge_of_its_domain(fold):
+    assert turning_points([term(normal(1), standardize(1.3, 0.7), fold, "sqrt")], -2, 3) == [pytest.approx(1.3)]

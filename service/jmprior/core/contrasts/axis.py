@@ -107,7 +107,12 @@ class Axis(ABC):
 
     def turning_points(self, median_of: Callable[[int], float], extent: Interval, cause: int = 0) -> list[float]:
         """Where the log hazard changes direction, with each column's coefficient at `median_of(column)`."""
-        stretches = [stretch[:2] for stretch in self._stretches(extent) if stretch[2] and stretch[0] < stretch[1]]
+        stretches: list[Interval] = []
+        for lower, upper, valid in self._stretches(extent):
+            if valid and lower < upper:
+                # A link that only touches the edge of its domain, as sqrt(|x|) does, turns there.
+                joined = stretches and stretches[-1][1] == lower and self._defined(np.array([lower]))[0]
+                stretches.append((stretches.pop()[0] if joined else lower, upper))
         scans = [self._scan(*stretch) for stretch in stretches if self._may_turn(*stretch)]
         return [point for scan in scans for point in self._turns(median_of, scan, cause)]
 
