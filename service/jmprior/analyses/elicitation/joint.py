@@ -37,11 +37,9 @@ class JointDraft(NamedTuple):
     correlation_root: Array | None = None
 
     def completed(self) -> Elliptical | None:
-        return (
-            None
-            if None in self.location or self.root is None
-            else Elliptical(self.df, np.array(self.location), self.root)
-        )
+        if None in self.location or self.root is None:
+            return None
+        return Elliptical(self.df, np.array(self.location), self.root)
 
 
 class UnknownJoint:
@@ -107,7 +105,7 @@ def _directions(constraints: Constraints, columns: Sequence[int]) -> list[_Direc
     return [
         _Direction(
             own[beliefs[0].contrast] / sizes[beliefs[0].contrast],
-            constraints._replace(differences=differences).about(beliefs),
+            constraints._replace(beliefs=beliefs, differences=differences),
         )
         for beliefs in groups.values()
     ]

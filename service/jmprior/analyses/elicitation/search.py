@@ -41,7 +41,7 @@ _Found = TypeVar("_Found")
 
 
 class Constraints(NamedTuple):
-    """Beliefs about rows of `differences`, beside the `known` coefficients that those rows move."""
+    """Beliefs about rows of `differences`, beside the coefficients that are `known`."""
 
     beliefs: Sequence[Belief]
     differences: Array
@@ -52,12 +52,6 @@ class Constraints(NamedTuple):
     @property
     def rows(self) -> Array:
         return self.differences.take([belief.contrast for belief in self.beliefs], axis=0)
-
-    def about(self, beliefs: Sequence[Belief]) -> "Constraints":
-        """With other beliefs, and only the known coefficients that they move."""
-        contrasts = [belief.contrast for belief in beliefs]
-        known = [block for block in self.known if self.differences[contrasts][:, block.columns].any()]
-        return Constraints(beliefs, self.differences, known, self.shifts)
 
     def require_apart(self, columns: Sequence[int]) -> None:
         if self.shifts:
@@ -91,6 +85,9 @@ class _Trial(NamedTuple):
 class ParameterSearch(Generic[_Found]):
     def __init__(self, unknowns: Sequence[Unknown[_Found]], constraints: Constraints) -> None:
         self.unknowns, self.what = unknowns, " and ".join(unknown.what for unknown in unknowns)
+        if known := constraints.known:  # Only those that the beliefs move have a part in this.
+            rows = constraints.rows
+            constraints = constraints._replace(known=[block for block in known if rows[:, block.columns].any()])
         self.constraints = constraints
         self._beside_uncertain_terms = not all(
             (joint := block.elliptical()) and not joint.root.any() for block in self.constraints.known

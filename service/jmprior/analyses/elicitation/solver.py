@@ -274,7 +274,7 @@ class _Solver:
         if unmoved := {every[column].owner for column in columns} - moved:
             name = self.model.names[min(unmoved)]
             raise infeasible(f"No belief is about a contrast that moves {name}, so its prior cannot be found.")
-        return Constraints(own, self.differences, self.known, self.shifts).about(own)
+        return Constraints(own, self.differences, self.known, self.shifts)
 
     def _search(self, unknowns: Sequence[Unknown[Prior | Elliptical]], beliefs: Sequence[Belief]) -> None:
         constraints = self._constraints([column for unknown in unknowns for column in unknown.columns], beliefs)

@@ -193,10 +193,8 @@ def _as_prior(normals: Normals, output: Output) -> tuple[Prior, Normals]:
 
 def _vague_for(normals: Normals, digits: int | None) -> Prior:
     """A heavy tail would decide the mixture's SD, so its spread is read from its 95% interval."""
-    weights, means, sds = normals
-    lower, median, upper = ClosedForm([Stack(NORMAL, weights, means[:, None], sds[:, None])]).quantiles(
-        central([0.95])
-    )[0][0]
+    stack = Stack(NORMAL, normals.weights, normals.means[:, None], normals.sds[:, None])
+    lower, median, upper = ClosedForm([stack]).quantiles(central([0.95]))[0][0]
     return default_vague(median, (upper - lower) / (2 * normal_quantile(0.95)), digits)
 
 
