@@ -281,3 +281,10 @@ def test_a_figure_shows_each_expert_only_where_they_speak():
     reply = reply_to("figures", request)
     assert reply.status == 200, reply.body
     assert [reply.body.decode().count(f">{name} (50%)<") for name in "ABCD"] == [1] * 4
+
+
+def test_advice_for_r_stays_out_of_an_experts_message():
+    belief = {"expert": "Ann", "lower": 0, "upper": 2, "level": 0.9}
+    error = refusal("elicit", terms=[term()], contrasts=[{"by": 1}], beliefs=[belief])
+    assert error["message"] == "Expert 'Ann': This must be more than 0."
+    assert "toJSON()" in error["r_hint"]

@@ -94,8 +94,8 @@ class _Named(Wire):
             if type(name) not in (str, int) or not 0 < len(str(name)) <= limits.TEXT:
                 raise
             fault = problems.from_validation(error)["errors"][0]
-            message = " ".join(filter(None, [f"{kind} {str(name)!r}:", fault["message"], fault["r_hint"]]))
-            refuse(message, *error.errors()[0]["loc"], code=fault["code"])  # type: ignore[arg-type]
+            message, place = f"{kind} {str(name)!r}: {fault['message']}", error.errors()[0]["loc"]
+            refuse(message, *place, code=fault["code"], r_hint=fault["r_hint"])  # type: ignore[arg-type]
 
 
 def _given(statement: Wire, *fields: str) -> set[str]:

@@ -146,4 +146,4 @@ def _r_hint(error: ErrorDetails) -> str | None:
         return "Send a table as a data frame, not as a list of columns."
     if sent == 0 and context.get("gt", context.get("ge", 1)) < _ROUNDED_TO_ZERO:
         return "toJSON() rounds small numbers to 0 unless it is given digits = NA."
-    return None
+    return context.get("r_hint")

@@ -36,9 +36,11 @@ _CONFUSED = [
 ]
 
 
-def refuse(message: str, *location: str | int, code: RefusalCode = "invalid_request") -> NoReturn:
+def refuse(
+    message: str, *location: str | int, code: RefusalCode = "invalid_request", r_hint: str | None = None
+) -> NoReturn:
     """Fail validation at `location`, relative to the value being validated."""
-    error = PydanticCustomError(code, "{message}", {"message": message})
+    error = PydanticCustomError(code, "{message}", {"message": message, "r_hint": r_hint})
     raise ValidationError.from_exception_data("request", [{"type": error, "loc": location, "input": None}])
 
 

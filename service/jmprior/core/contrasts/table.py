@@ -82,7 +82,7 @@ class Contrasts(NamedTuple):
         first = 0 if label is None else self.labels.index(label)
         if cause in self.causes:
             return first + self.causes.index(str(cause))
-        if cause is not None or np.ptp(self.differences[first : first + per_contrast], axis=0).any():
+        if cause is not None or (self.causes and np.ptp(self.differences[first : first + per_contrast], axis=0).any()):
             advice = suggestion(cause or "", self.causes) if self.causes else "These terms have no causes."
             fault = "Say which cause this is about" if cause is None else f"Unknown cause {cause!r}"
             raise Refusal("invalid_request", f"{fault}. {advice}", "cause")
