@@ -115,8 +115,10 @@ def row_groups(rows: Sequence[Mapping[str, Any]], used: set[str]) -> list[RowGro
 
 
 def _group(indices: Any, rows: Sequence[Mapping[str, Any]]) -> RowGroup:
-    first, numbers = rows[0], dict.fromkeys(_NUMBER_FIELDS)
-    for field in numbers.keys() & first:
-        numbers[field] = np.array([*map(itemgetter(field), rows)])
-    time = numbers.pop("time")
-    return RowGroup(indices, StatedQuantity(*map(first.get, StatedQuantity._fields)), Numbers(*numbers.values()), time)
+    first = rows[0]
+    start, to, by, ratio, time = [
+        np.array([*map(itemgetter(field), rows)]) if field in first else None for field in _NUMBER_FIELDS
+    ]
+    return RowGroup(
+        indices, StatedQuantity(*map(first.get, StatedQuantity._fields)), Numbers(start, to, by, ratio), time
+    )

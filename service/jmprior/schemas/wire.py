@@ -123,7 +123,10 @@ class Wire(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
 
-    _as_r_sends_it = model_validator(mode="before")(classmethod(tidy))
+    @model_validator(mode="before")
+    @classmethod
+    def _as_r_sends_it(cls, data: Any) -> Any:
+        return tidy(cls, data)
 
 
 ROW = ConfigDict(extra="forbid")

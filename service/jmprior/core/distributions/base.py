@@ -289,5 +289,6 @@ class Mirrored(Distribution):
 def standard_quantiles(base: Distribution, target: Probabilities) -> Array:
     if base.symmetric:
         quantiles = base.ppf(target.tail)
-        return np.negative(quantiles, out=quantiles, where=target.upper)
+        np.putmask(quantiles, target.upper, -quantiles)
+        return quantiles
     return base.quantiles(target)
