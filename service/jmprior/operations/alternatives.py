@@ -19,7 +19,7 @@ from jmprior.render.export import package_factors
 from jmprior.schemas.compare import Alternative, Change
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.joint_priors import AnyJointPrior
-from jmprior.schemas.terms import build_model, build_specification, with_substances_of
+from jmprior.schemas.terms import build_model, build_specification, joint_draft, with_substances_of
 
 
 class Comparison(NamedTuple):
@@ -33,23 +33,18 @@ class Comparison(NamedTuple):
     time_unit: str | None
     widths: PlausibleWidths | None = None
     thresholds: Sequence[float] = ()
+    # The request's own priors, once they are built. A report may have found them from studies or from beliefs.
+    own: Specification | None = None
 
-    def case(self, name: str, path: str, specification: Specification) -> Case:
-        return Case(
-            name, path, implications(specification, self.contrasts, self.coverages, self.widths, self.thresholds)
-        )
+    def analyzed(self, candidate: Candidate) -> Case:
+        name, path, specification, contrasts, notes, unknown = candidate
+        with within(path):
+            implied = implications(specification, contrasts, self.coverages, self.widths, self.thresholds)
+        return Case(name, path, implied, notes, unknown)
 
-    def default(self, name: str, path: str, package: str, column_sds: Sequence[float | None]) -> Case:
-        specification, unknown, notes = self._default(package, column_sds, self.contrasts)
-        return self.case(name, path, specification)._replace(notes=notes, unknown=unknown)
-
-    def _default(self, package: str, column_sds: Sequence[float | None], contrasts: Contrasts) -> Default:
-        try:
-            factors = package_factors(package, self.model, self.time_unit)
-        except Refusal as refusal:
-            # The package has no default for terms that it cannot fit, and advice about other targets does not apply.
-            raise Refusal(refusal.code, refusal.message.partition(" The targets ")[0], "default_of") from None
-        return default_priors(PACKAGE_DEFAULTS[package], self.model, contrasts, factors, column_sds)
+    def case(self, name: str, specification: Specification) -> Case:
+        """Of the request's own prior or fit."""
+        return self.analyzed(Candidate(name, "", specification, self.contrasts))
 
     def shows_prior(self, alternatives: Sequence[Alternative]) -> bool:
         """Beside a fit or a package's default, the markers' terms may come without priors."""
@@ -58,32 +53,23 @@ class Comparison(NamedTuple):
         alone = not alternatives and self.request.fitted is None
         return bool(self.request.joint_prior or alone or any(term.prior for term in markers))
 
-    def own_cases(self, own_name: str, alternatives: Sequence[Alternative]) -> list[Case]:
-        """The request's prior and then its fit, as far as it has them. A fit is named for its source."""
-        cases, shows_prior = [], self.shows_prior(alternatives)
-        if shows_prior or self.request.fitted:
-            own = self.request.build(self.model)
-            cases += [self.case(own_name, "", own._replace(fit=None))] if shows_prior else []
-            cases += [self.case(own.source.name, "", own)] if own.fit else []
-        if len({case.name for case in cases}) < len(cases):
-            raise Refusal("invalid_request", f"The fit is named {own_name!r}. Give the prior another name.", "name")
-        return cases
-
     def cases(self, own_name: str, alternatives: Sequence[Alternative]) -> Iterator[Case]:
-        yield from (own := self.own_cases(own_name, alternatives))
-        names = [case.name for case in own]
+        """The request's prior and its fit, as far as it has them, and then the alternatives."""
+        shows_prior = self.shows_prior(alternatives)
+        own = self.request.build(self.model) if shows_prior or self.request.fitted else None
+        cases = [self.case(own_name, own._replace(fit=None))] if own and shows_prior else []
+        cases += [self.case(own.source.name, own)] if own and own.fit else []
+        if len(set(names := [case.name for case in cases])) < len(names):
+            raise Refusal("invalid_request", f"The fit is named {own_name!r}. Give the prior another name.", "name")
+        yield from cases
         for place, alternative in enumerate(work.each(alternatives)):
-            yield self.alternative(alternative, place, names)
-
-    def alternative(self, stated: Alternative, place: int, names: list[str]) -> Case:
-        """`names` are those that are taken, to which this adds its own."""
-        name, path, specification, contrasts, notes, unknown = self.candidate(stated, place, names)
-        with within(path):
-            case = self._replace(contrasts=contrasts).case(name, path, specification)
-        return case._replace(notes=notes, unknown=unknown)
+            yield self.analyzed(self._replace(own=own).candidate(alternative, place, names))
 
     def candidate(self, stated: Alternative, place: int, names: list[str], updating: bool = False) -> Candidate:
-        """An alternative as it is built. For `updating`, a term may lack a prior, or have a default that is unknown."""
+        """An alternative as it is built. `names` are those that are taken, to which this adds its own.
+
+        For `updating`, a term may lack a prior, or have a default that is unknown.
+        """
         with within(path := f"alternatives[{place}]"):
             if (name := stated.shown_name(place)) in names:
                 raise Refusal("invalid_request", f"Another specification is named {name!r} too.", "name")
@@ -99,7 +85,7 @@ class Comparison(NamedTuple):
             if stated.default_of:
                 needed = contrasts._replace(differences=contrasts.differences[:0]) if updating else contrasts
                 sds: Sequence[float | None] = stated.term_sds or [None] * len(model.columns)
-                specification, unknown, more = self._replace(model=model)._default(stated.default_of, sds, needed)
+                specification, unknown, more = self._default(stated.default_of, model, needed, sds)
                 notes += more
             elif stated.changes:
                 specification = self._changed(stated.changes, stated.joint_prior)
@@ -110,10 +96,17 @@ class Comparison(NamedTuple):
                 specification = build_specification(model, priors, stated.joint_prior, partial=updating)
         return Candidate(name, path, specification, contrasts, notes, unknown)
 
+    def _default(self, package: str, model: Model, contrasts: Contrasts, sds: Sequence[float | None]) -> Default:
+        try:
+            factors = package_factors(package, model, self.time_unit)
+        except Refusal as refusal:
+            # The package has no default for terms that it cannot fit, and advice about other targets does not apply.
+            raise Refusal(refusal.code, refusal.message.partition(" The targets ")[0], "default_of") from None
+        return default_priors(PACKAGE_DEFAULTS[package], model, contrasts, factors, sds)
+
     def _changed(self, changes: Sequence[Change], joint: AnyJointPrior | None) -> Specification:
         """The request's priors with these changes. `joint` takes the place of the request's joint prior."""
         changed: dict[int, Prior] = {}
-        priors = [term.prior for term in self.request.terms]
         for place, change in enumerate(changes):
             with within(f"changes[{place}]"):
                 with within("term"):
@@ -122,15 +115,17 @@ class Comparison(NamedTuple):
                 with within("prior"):
                     changed[index] = change.prior.build(self.model, index)
                     blocks_of((), changed[index])  # So that a faulty prior is refused at its own path.
+        request, model = self.request, self.model
+        own = self.own or build_specification(
+            model, [term.prior for term in request.terms], request.joint_prior, partial=True
+        )
+        priors = [changed.get(index, prior) for index, prior in enumerate(own.priors)]
         if joint:
-            for index, change in zip(changed, changes, strict=True):
-                priors[index] = change.prior
-            return build_specification(self.model, priors, joint)
-        lacking = [name for index, name in enumerate(self.model.names) if not (priors[index] or index in changed)]
-        if lacking and not (self.request.joint_prior or self.request.fitted):
+            return with_joint_prior(model, priors, joint)
+        lacking = [name for name, prior in zip(model.names, priors, strict=True) if not prior]
+        if lacking and not (own.joint or request.fitted):
             message = f"The request has no prior to keep for {listed(lacking)}. Give it one, there or here."
             raise Refusal("invalid_request", message, "changes")
-        own = build_specification(self.model, priors, self.request.joint_prior, partial=True)
         return own.with_priors(changed, partial=True)
 
     def _model_and_contrasts(self, stated: Alternative) -> tuple[Model, Contrasts, list[Finding]]:
@@ -147,6 +142,17 @@ class Comparison(NamedTuple):
             Finding("quantity_unread", "warning", "terms", f"{each}, so moving it changes nothing.") for each in said
         ]
         return model, contrasts, notes
+
+
+def with_joint_prior(
+    model: Model, priors: Sequence[Prior | None], joint: AnyJointPrior | None, partial: bool = False
+) -> Specification:
+    """As `build_specification`, for terms whose own priors are built already."""
+    draft = joint_draft(model, priors, joint)
+    if joint and joint.missing:
+        message = f"A {joint.family} prior needs {' and '.join(joint.missing)}."
+        raise Refusal("invalid_request", message, f"joint_prior.{joint.missing[0]}")
+    return Specification.of(model, priors, draft and draft.completed(), partial=partial)
 
 
 def _require_one_kind(stated: Alternative) -> None:

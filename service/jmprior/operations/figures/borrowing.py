@@ -7,8 +7,8 @@ from jmprior.core.errors import Refusal
 from jmprior.operations.figures.priors import require_readable
 from jmprior.render.figures.borrowing_views import experts_density, experts_forest, synthesis_plot
 from jmprior.render.figures.density_views import density_plot
+from jmprior.render.figures.forest_views import forest_plot
 from jmprior.render.figures.plots import Plot
-from jmprior.render.figures.results import forest_plot
 from jmprior.schemas import limits
 from jmprior.schemas.answer_figures import ElicitFigure, SynthesizeFigure
 from jmprior.schemas.contrasts import build_contrasts

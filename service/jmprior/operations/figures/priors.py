@@ -7,8 +7,8 @@ from jmprior.core.errors import Refusal
 from jmprior.operations.alternatives import Comparison
 from jmprior.render.figures.band_views import curve_plot, trajectory_plot
 from jmprior.render.figures.density_views import density_plot
+from jmprior.render.figures.forest_views import fit_first, forest_plot
 from jmprior.render.figures.plots import Plot
-from jmprior.render.figures.results import fit_first, forest_plot
 from jmprior.schemas import limits
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.figures import FiguresRequest, refuse_beside_lone_fit, require_few_ratios

@@ -3,8 +3,6 @@
 import numpy as np
 
 from jmprior.analyses.arms.comparison import APPROXIMATION
-from jmprior.core.summaries import LOG_LOWER, LOG_MEAN
-from jmprior.operations import tables
 from jmprior.operations.report.design import require_few_sizes
 from jmprior.operations.report.subject import Subject
 from jmprior.render.figures.arms_views import log_rank_plot, survival_plot
@@ -32,8 +30,7 @@ def section(subject: Subject) -> Section | None:
     own = {
         "settings": settings,
         "found": found,
-        "conditional": {at: Estimate(*found.summaries.columns[LOG_LOWER:LOG_MEAN, at, 0].tolist()) for at in places},
-        "conversions": tables.conversion_rows(subject.prior.model, found.conversions),
+        "conditional": {at: Estimate.of(found.summaries, at) for at in places},
         "approximation": APPROXIMATION,
         "over_time": survival_plot(found)._replace(notes=()),
         "sizes": sizes,

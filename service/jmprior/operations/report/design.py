@@ -10,8 +10,7 @@ from jmprior.analyses.implications import Implications
 from jmprior.core.errors import Refusal
 from jmprior.core.wording import listed
 from jmprior.core.work import Budget, OverBudget
-from jmprior.operations.report.sensitivity import OPTIONAL_WORK
-from jmprior.operations.report.subject import Subject
+from jmprior.operations.report.subject import OPTIONAL_WORK, Subject
 from jmprior.render.figures.design_views import DesignToDraw, power_plot, success_plot
 from jmprior.render.figures.plots import Chart
 from jmprior.render.figures.rounding import shortened

@@ -3,14 +3,17 @@
 from typing import NamedTuple
 
 from jmprior.analyses.synthesis.predictive import Synthesis
+from jmprior.core.coefficients.priors import RatioFor
+from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import listed
+from jmprior.operations.alternatives import with_joint_prior
 from jmprior.schemas.beliefs import contrast_named
 from jmprior.schemas.report import ReportRequest
 from jmprior.schemas.synthesize import mean_prior
-from jmprior.schemas.terms import as_request
+from jmprior.schemas.terms import build_priors
 
 
 class Pooling(NamedTuple):
@@ -19,8 +22,8 @@ class Pooling(NamedTuple):
     column: int
     # The mean and SD of the prior of the studies' mean, unless it is flat.
     mean_prior: tuple[float, float] | None
-    # With the pooled prior in place of that of the studies' mean.
-    request: ReportRequest
+    # The whole model's, with the pooled prior in place of that of the studies' mean.
+    prior: Specification
 
 
 def pooled(request: ReportRequest, model: Model, contrasts: Contrasts) -> Pooling | None:
@@ -43,11 +46,12 @@ def pooled(request: ReportRequest, model: Model, contrasts: Contrasts) -> Poolin
     except Refusal as refusal:
         refusal.path = refusal.path.replace("terms[0]", f"terms[{index}]")
         raise
-    terms = list(request.terms)
-    terms[index] = terms[index].model_copy(update={"prior": as_request([term], found.specification).terms[0].prior})
-    return Pooling(
-        found, column, mean_prior(alone, found.specification.model), request.model_copy(update={"terms": terms})
-    )
+    priors = build_priors(model, [None if at == index else each.prior for at, each in enumerate(request.terms)])
+    (prior,) = filter(None, found.specification.priors)
+    with within("vague"):  # Its row was read for the term alone, and may move others in the whole model.
+        priors[index] = prior.with_rows(lambda stated: RatioFor.read(model, index, stated.row))
+    whole = with_joint_prior(model, priors, request.joint_prior, partial=request.fitted is not None)
+    return Pooling(found, column, mean_prior(alone, found.specification.model), whole)
 
 
 def _moved(model: Model, contrasts: Contrasts, label: str | None, cause: str | None) -> int:

@@ -4,32 +4,26 @@ A request with a fit gets this section unasked. So what cannot be computed is sa
 `thresholds` are refused.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 from jmprior.analyses.updating.evidence import evidence_of
 from jmprior.analyses.updating.outcomes import Candidate, Outcome, outcome
-from jmprior.analyses.updating.tipping import Tipping
-from jmprior.analyses.variations import VARIATIONS, Variation
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.work import Budget, OverBudget
 from jmprior.operations.posteriors import Updating
-from jmprior.operations.report.sensitivity import OPTIONAL_WORK, PRINTED_ROWS, standard_packages
-from jmprior.operations.report.subject import Subject
-from jmprior.render.figures.plots import Chart, Intervals
+from jmprior.operations.report.subject import OPTIONAL_WORK, PRINTED_ROWS, Subject
+from jmprior.render.figures.plots import Intervals
 from jmprior.render.figures.update_views import posterior_forest, tipping_plot
 from jmprior.render.report import posterior_text
 from jmprior.render.report.content import Section
-from jmprior.schemas.compare import Alternative
 
 _NAME, _HEADING = "posterior", "How much the conclusion owes to the prior"
 # For the whole section, and so for the alternatives that the request itself names.
 _WORK = 10 * OPTIONAL_WORK
-_COSTLY = "It is costly to compute. Use update for it."
-# The tables and their own notes show these, or print no figure that they are about.
+# Findings that need no note: the section's tables say the same, or do not print the number that they are about.
 _TABULATED = (
     "undefined_figure",
     "moment_undefined",
@@ -38,17 +32,6 @@ _TABULATED = (
     "prior_data_conflict",
     "conflict_unknown",
 )
-
-
-class PosteriorSection(NamedTuple):
-    # The stated prior's comes first.
-    outcomes: list[Outcome]
-    notes: list[str]
-    forest: Intervals | None = None
-    # How many of the hazard ratios it shows.
-    drawn: int = 0
-    tipping: Tipping | None = None
-    tipping_plot: Chart | None = None
 
 
 def section(subject: Subject) -> Section | None:
@@ -64,7 +47,7 @@ def section(subject: Subject) -> Section | None:
     except (Refusal, OverBudget) as fault:
         if request.tipping or request.thresholds:
             raise
-        return Section(_NAME, _HEADING, PosteriorSection([], [_reason(fault)]))
+        return Section(_NAME, _HEADING, {"outcomes": [], "obstacle": _reason(fault)})
     outcomes = [first, *others]
     tipping = None
     if request.tipping:
@@ -77,20 +60,25 @@ def section(subject: Subject) -> Section | None:
         *(_refit(each) for each in others if each.case is None and request.alternatives),
         *(each for each in (tipping.findings if tipping else ()) if each.severity != "info"),
     ]
-    chart = tipping_plot(tipping)._replace(notes=()) if tipping else None
-    found = PosteriorSection(outcomes, [*_notes(outcomes), *omitted], *_forest(outcomes), tipping, chart)
+    shown = {
+        "outcomes": outcomes,
+        "notes": [*_notes(outcomes), *omitted],
+        "forest": _forest(outcomes),
+        "tipping": tipping,
+        "tipping_plot": tipping_plot(tipping)._replace(notes=()) if tipping else None,
+    }
     said = [*posterior_text.conclusions(outcomes, request.level)]
-    return Section(_NAME, _HEADING, found, findings=findings, conclusions=said)
+    return Section(_NAME, _HEADING, shown, findings=findings, conclusions=said)
 
 
-def _forest(outcomes: list[Outcome]) -> tuple[Intervals | None, int]:
+def _forest(outcomes: list[Outcome]) -> Intervals | None:
     """Of as many hazard ratios as fit on a page. Each has a heading, the data, and two lines for each prior."""
     count = min(PRINTED_ROWS // (2 + 2 * len(outcomes)), len(outcomes[0].candidate.contrasts.labels))
     with suppress(Refusal, OverBudget), Budget(OPTIONAL_WORK):
         if count:
             plot = posterior_forest(outcomes)
-            return plot._replace(rows=plot.rows[: count * (2 + len(outcomes))], notes=plot.notes[:1]), count
-    return None, 0
+            return plot._replace(rows=plot.rows[: count * (2 + len(outcomes))], notes=plot.notes[:1], ratios=count)
+    return None
 
 
 def _outcome(subject: Subject, updating: Updating, candidate: Candidate) -> Outcome:
@@ -99,38 +87,25 @@ def _outcome(subject: Subject, updating: Updating, candidate: Candidate) -> Outc
 
 def _reason(fault: Refusal | OverBudget) -> str:
     if isinstance(fault, OverBudget):
-        return _COSTLY
+        return "It is costly to compute. Use update for it."
     return "It depends on the SD of each term." if "term_sds" in fault.path else fault.message
 
 
 def _alternatives(subject: Subject, updating: Updating) -> tuple[list[Outcome], list[str]]:
+    """Under the same priors as in the section on sensitivity. Also a note on each that is left out."""
     outcomes, omitted = [], []
-    for name, build in _candidates(subject, updating):
+    alternatives = [
+        (each.shown_name(place), partial(updating.candidate, each, place, []))
+        for place, each in enumerate(subject.request.alternatives or subject.defaults)
+    ]
+    for name, build in subject.variations + alternatives:
         try:
             with Budget(OPTIONAL_WORK * (5 if subject.request.alternatives else 1)):
-                found = (candidate := build()) and _outcome(subject, updating, candidate)
+                if candidate := build():
+                    outcomes.append(_outcome(subject, updating, candidate))
         except (Refusal, OverBudget) as fault:
             omitted.append(f"Not shown: {name}. {_reason(fault)}")
-        else:
-            outcomes += [found] if found else []
     return outcomes, omitted
-
-
-def _candidates(subject: Subject, updating: Updating) -> Iterator[tuple[str, Callable[[], Candidate | None]]]:
-    """The same priors as in the section on sensitivity."""
-
-    def varied(variation: Variation) -> Candidate | None:
-        changed = variation.applied(subject.prior)
-        return changed and Candidate(variation.name, "alternatives", changed, subject.comparison.contrasts)
-
-    if (alternatives := subject.request.alternatives) is None:
-        yield from ((variation.name, partial(varied, variation)) for variation in VARIATIONS)
-        alternatives = [
-            Alternative(default_of=package).model_copy(update={"term_sds": subject.column_sds})
-            for package in standard_packages(subject.request)
-        ]
-    for place, alternative in enumerate(alternatives):
-        yield alternative.shown_name(place), partial(updating.candidate, alternative, place, [])
 
 
 def _refit(found: Outcome) -> Finding:

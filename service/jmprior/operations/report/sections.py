@@ -32,14 +32,14 @@ _OF_PRIOR: tuple[Section | Callable[[Subject], Section | None], ...] = (
     code.section,
     _REPRODUCTION,
 )
-OF_RESULTS = (
+OF_RESULTS = [
     _MODEL,
     Section("the-fit", "The fit"),
     Section("hazard-ratios", "Hazard ratios"),
     _FINDINGS,
     _LIMITS,
     _REPRODUCTION,
-)
+]
 
 
 def of_prior(subject: Subject) -> list[Section]:

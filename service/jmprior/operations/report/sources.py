@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jmprior.core.contrasts.moves import Converted
-from jmprior.operations import tables
-from jmprior.operations.report.sensitivity import PRINTED_ROWS
-from jmprior.operations.report.subject import Subject
+from jmprior.operations.report.subject import PRINTED_ROWS, Subject
 from jmprior.render.figures.borrowing_views import experts_forest, synthesis_plot
 from jmprior.render.figures.plots import Intervals
 from jmprior.render.figures.rounding import shortened
@@ -47,7 +45,7 @@ def section(subject: Subject) -> Section | None:
     conversions = dict.fromkeys(each for study in studies for each in study.conversions)
     own = {
         "studies": studies,
-        "conversions": tables.conversion_rows(model, conversions),
+        "conversions": conversions,
         "pooled": pooling and pooling.found,
         "mean_prior": mean,
         "statements": _statements(subject),

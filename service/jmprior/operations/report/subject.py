@@ -1,10 +1,16 @@
 """What the report of a prior is about. Each section is computed from this."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from typing import Any
 
 from jmprior.analyses.elicitation.solver import Elicited
 from jmprior.analyses.implications import Case
+from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS
+from jmprior.analyses.updating.outcomes import Candidate
+from jmprior.analyses.variations import VARIATIONS, Variation
 from jmprior.core.coefficients.fits import Fit
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
@@ -12,10 +18,18 @@ from jmprior.core.errors import Refusal
 from jmprior.operations.alternatives import Comparison
 from jmprior.operations.report.pooling import Pooling
 from jmprior.render.report.content import Trial
+from jmprior.schemas.compare import Alternative
 from jmprior.schemas.report import ReportRequest
 
+# As many rows of a forest plot as fit on a page.
+PRINTED_ROWS = 34
+# For each part that nobody asked for. A costly one is left out, and cannot use up the work that the request needs.
+OPTIONAL_WORK = 10_000_000
+_USUAL_PACKAGE = "jmbayes2"
 
-class Subject(NamedTuple):
+
+@dataclass
+class Subject:
     request: ReportRequest
     # The model and the contrasts, for any other prior.
     comparison: Comparison
@@ -33,7 +47,7 @@ class Subject(NamedTuple):
         """Beside a fit, a term that no contrast moves may have no prior."""
         return self.stated.implied.specification
 
-    @property
+    @cached_property
     def column_sds(self) -> list[float | None]:
         """Each column's SD among subjects, where the design or its term states one."""
         model = self.prior.model
@@ -44,3 +58,26 @@ class Subject(NamedTuple):
         if self.trial and self.trial.settings.term_sd:
             sds[self.trial.claim.column] = self.trial.settings.term_sd
         return sds
+
+    @cached_property
+    def variations(self) -> list[tuple[str, Callable[[], Candidate | None]]]:
+        """With `defaults`, the standard set that stands in for `alternatives`.
+
+        Each is built once, when a section first calls it within its budget. It gives None if it changes nothing.
+        """
+
+        def varied(variation: Variation) -> Candidate | None:
+            changed = variation.applied(self.prior)
+            return changed and Candidate(variation.name, "alternatives", changed, self.comparison.contrasts)
+
+        standard = VARIATIONS if self.request.alternatives is None else ()
+        return [(each.name, cache(partial(varied, each))) for each in standard]
+
+    @property
+    def defaults(self) -> list[Alternative]:
+        """Those of the packages that code is asked for, or else the usual one's. An SD that is not known is None."""
+        if self.request.alternatives is not None:
+            return []
+        named = [target for target in dict.fromkeys(self.request.targets or ()) if target in PACKAGE_DEFAULTS]
+        sds: Any = self.column_sds
+        return [Alternative.model_construct(default_of=each, term_sds=sds) for each in named or [_USUAL_PACKAGE]]

@@ -21,7 +21,7 @@ _OF_A_BASIS = (
 def section(subject: Subject) -> Section:
     texts = subject.prior.prior_texts()
     rows = [each for each in _worth_of_columns(subject) if texts[each.column]]
-    own = {"worth": rows, "trial": subject.trial, "events_text": worth_text.events_text}
+    own = {"worth": rows, "trial": subject.trial}
     return Section("worth", "The prior’s worth in events", own, [worth_text.sentence(subject.prior.model, rows)])
 
 

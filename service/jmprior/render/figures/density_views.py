@@ -11,8 +11,8 @@ from jmprior.core.arrays import Array
 from jmprior.core.coefficients.protocol import ESTIMATE, Coefficients, Sums
 from jmprior.core.errors import Refusal
 from jmprior.core.summaries import central
+from jmprior.render.figures.forest_views import cautions
 from jmprior.render.figures.plots import Absent, Densities, Density, Estimate, Panel
-from jmprior.render.figures.results import cautions, estimate_of
 from jmprior.schemas import limits
 
 _EVEN_POINTS, _CHOSEN_POINTS = 160, 80
@@ -41,8 +41,9 @@ class Shown(NamedTuple):
 
     @staticmethod
     def of_case(case: Case, contrast: int, pen: int = 0) -> "Shown":
-        coefficients, differences = case.implied.specification.coefficients, case.implied.contrasts.differences
-        return Shown(case.name, coefficients, differences[contrast], estimate_of(case, contrast), pen, case.path)
+        implied = case.implied
+        differences, estimate = implied.contrasts.differences[contrast], Estimate.of(implied.summaries, contrast)
+        return Shown(case.name, implied.specification.coefficients, differences, estimate, pen, case.path)
 
     def sums(self, unit: float = 1.0) -> Sums:
         return self.coefficients.project(self.differences[None] / unit)

@@ -9,9 +9,8 @@ from jmprior.render.figures.canvas import INK, MUTED
 from jmprior.render.figures.chart import draw_chart
 from jmprior.render.figures.density import draw_densities
 from jmprior.render.figures.forest import draw_intervals
-from jmprior.render.figures.forest_views import intervals_of
 from jmprior.render.figures.lettering import FONT, SIZE, SMALL
-from jmprior.render.figures.plots import Chart, Densities, Forest, Intervals, Page, Plot
+from jmprior.render.figures.plots import Chart, Densities, Intervals, Page, Plot
 from jmprior.render.figures.scripts import require_glyphs, with_stand_ins
 
 _STYLE = {
@@ -51,8 +50,8 @@ def drawn(plot: Plot, page: Page) -> bytes:
     with _DRAWING, style.context(["default", _STYLE]):
         if page.format == "png":
             require_glyphs(plot, page.title)
-        if isinstance(plot, Forest | Intervals):
-            return draw_intervals(intervals_of(plot) if isinstance(plot, Forest) else plot, page).saved()
+        if isinstance(plot, Intervals):
+            return draw_intervals(plot, page).saved()
         if isinstance(plot, Chart):
             return draw_chart(plot, page).saved()
         if isinstance(plot, Densities):

@@ -1,10 +1,13 @@
 """Compared cases as rows of intervals, and which part of the axis a forest shows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from jmprior.analyses.implications import Case
 from jmprior.core.arrays import Array
-from jmprior.core.coefficients.protocol import PRIOR
-from jmprior.render.figures.plots import Entry, Forest, Intervals, Row
+from jmprior.core.coefficients.protocol import PRIOR, Source
+from jmprior.render.figures.plots import Entry, Estimate, Intervals, Row
 from jmprior.render.figures.spans import padded
 from jmprior.render.figures.wording import center_name, interval_name, level_text
 
@@ -16,26 +19,41 @@ FIT_REACH = 1.5
 _ORDINARY, _SAVING = np.log(100), 2.0
 
 
-def intervals_of(plot: Forest) -> Intervals:
-    rows = []
-    for contrast, estimates in zip(plot.contrasts, plot.estimates, strict=True):
-        if len(plot.cases) > 1:
-            rows.append(Row(contrast))
-            rows += [Row(plot.cases[case], [Entry(estimate, case)]) for case, estimate in enumerate(estimates)]
+def cautions(cases: Sequence[Case]) -> list[str]:
+    """What a reader must know that the hazard ratios do not show."""
+    unnamed = [f"Prior: {cases[0].name}."] if len(cases) == 1 and cases[0].path else []
+    return [*unnamed, *dict.fromkeys(f"{case.name}: {note.message}" for case in cases for note in case.notes)]
+
+
+def fit_first(cases: Sequence[Case]) -> list[Case]:
+    """A figure's view is made for its first case, so a fit goes first. The priors beside it are named as priors."""
+    fits = [case for case in cases if case.implied.specification.fit]
+    priors = [case for case in cases if not case.implied.specification.fit]
+    return [*fits, *(case._replace(name=f"prior ({case.name})") for case in priors)] if fits else priors
+
+
+def forest_plot(cases: Sequence[Case], most_ratios: int | None = None) -> Intervals:
+    """The first case is the one that the others are compared with, and the only one that may be a fit."""
+    implied, rows, logs = cases[0].implied, [], []
+    for ratio in range(implied.sums.size)[:most_ratios]:
+        logs.append(estimates := [Estimate.of(case.implied.summaries, ratio) for case in cases])
+        if cases[1:]:
+            rows.append(Row(implied.contrasts.title(ratio)))
+            rows += [Row(case.name, [Entry(estimates[pen], pen)]) for pen, case in enumerate(cases)]
         else:
-            rows.append(Row(contrast, [Entry(estimates[0])]))
-    logs = np.array(plot.estimates)
-    view = forest_view(logs[:, 0], logs, REACH if plot.source == PRIOR else FIT_REACH)
-    subject, heading, meaning = _headings(plot)
-    return Intervals(plot.question, subject, heading, rows, view, notes=[*meaning, *plot.notes])
+            rows.append(Row(implied.contrasts.title(ratio), [Entry(estimates[0])]))
+    source, every = implied.specification.source, np.array(logs)
+    view = forest_view(every[:, 0], every, REACH if source == PRIOR else FIT_REACH)
+    subject, heading, meaning = _headings(source, implied.summaries.coverages[0], len(cases) > 1)
+    return Intervals("", subject, heading, rows, view, notes=[*meaning, *cautions(cases)], ratios=len(logs))
 
 
-def _headings(plot: Forest) -> tuple[str, str, list[str]]:
+def _headings(source: Source, coverage: float, compared: bool) -> tuple[str, str, list[str]]:
     """Those of the names and of the numbers, and a note where the rows' intervals are of different kinds."""
-    level, compared = level_text(plot.level), len(plot.cases) > 1
-    if plot.source == PRIOR:
+    level = level_text(coverage)
+    if source == PRIOR:
         return "Contrast and prior" if compared else "Contrast", f"Median ({level} interval)", []
-    center, interval = center_name(plot.source), interval_name(plot.source, plot.level)
+    center, interval = center_name(source), interval_name(source, coverage)
     if not compared:
         return "Contrast", f"{center.removeprefix('posterior ').capitalize()} ({interval})", []
     meaning = f"The fit has its {center} and {interval}; a prior, its median and {level} prior interval."

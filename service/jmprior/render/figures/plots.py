@@ -7,6 +7,7 @@ import numpy as np
 
 from jmprior.core.arrays import Array, Index
 from jmprior.core.coefficients.protocol import PRIOR, Source
+from jmprior.core.summaries import LOG_LOWER, LOG_MEAN, Summaries
 
 # Fewer points are not joined: a straight line between them could be far from the curve.
 FEWEST_JOINED = 15
@@ -29,17 +30,10 @@ class Estimate(NamedTuple):
     median: float
     upper: float
 
-
-class Forest(NamedTuple):
-    level: float
-    contrasts: Sequence[str]
-    # The first case is the one that the others are compared with. It has this `source`; all others are priors.
-    cases: Sequence[str]
-    # By contrast, then by case.
-    estimates: Sequence[Sequence[Estimate]]
-    notes: Sequence[str] = ()
-    source: Source = PRIOR
-    question: str = ""
+    @staticmethod
+    def of(summaries: Summaries, row: int) -> "Estimate":
+        """At the first coverage."""
+        return Estimate(*summaries.columns[LOG_LOWER:LOG_MEAN, row, 0].tolist())
 
 
 class Entry(NamedTuple):
@@ -69,6 +63,8 @@ class Intervals(NamedTuple):
     key: Sequence[tuple[str, int]] = ()
     notes: Sequence[str] = ()
     thresholds: Sequence[float] = ()
+    # For a report's caption, where a page may not hold them all: how many hazard ratios it shows.
+    ratios: int = 0
 
 
 class Density(NamedTuple):
@@ -205,4 +201,4 @@ class Chart(NamedTuple):
     notes: Sequence[str] = ()
 
 
-Plot = Forest | Intervals | Densities | Bands | Chart
+Plot = Intervals | Densities | Bands | Chart

@@ -6,10 +6,10 @@ HTML from the templates, and `word` turns that HTML into a Word file. So each se
 
 from collections.abc import Sequence
 
-from jmprior.render.report.content import Content, Results, Section
+from jmprior.render.report.content import Content, Section
 
 
-def written(content: Content | Results, sections: Sequence[Section]) -> bytes:
+def written(content: Content, sections: Sequence[Section]) -> bytes:
     # Most processes never write a report, and need not import jinja2, matplotlib or python-docx.
     from jmprior.render.report.page import page
 

@@ -1,5 +1,6 @@
 """What a report's sections share, as the analyses computed it."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,9 +11,9 @@ from jmprior.analyses.design.worth import Worth
 from jmprior.analyses.diagnostics import DomainCheck
 from jmprior.analyses.elicitation.beliefs import Achieved
 from jmprior.core.coefficients.specification import Specification
+from jmprior.core.contrasts.moves import Converted
 from jmprior.core.findings import Finding
-from jmprior.render.figures.plots import Bands, Densities, Estimate, Forest
-from jmprior.schemas.answers import Explained, HazardRatioRow
+from jmprior.render.figures.plots import Bands, Densities, Estimate, Intervals
 from jmprior.schemas.report import ReportDesign, ReportRequest
 
 
@@ -22,23 +23,27 @@ class Chance(NamedTuple):
     certain: bool
 
 
-class RatioSummary(NamedTuple):
-    """One contrast's hazard ratio under one specification."""
+class Ratio(NamedTuple):
+    """One contrast's hazard ratio for one cause, under one specification."""
 
+    title: str
+    cause: str | None
+    # The difference that it makes to each column.
+    differences: list[float]
     estimate: Estimate
+    # Whether it has one value only.
+    fixed: bool
+    # Whether `estimate` comes from integration or from draws, and the error that this gives it.
+    numerical: bool
+    error: float
     at_most_half: Chance
     above_one: Chance
     above_two: Chance
 
-
-class Ratio(NamedTuple):
-    """One contrast's hazard ratio for one cause, under the stated specification."""
-
-    title: str
-    row: HazardRatioRow
-    # The difference that it makes to each column.
-    differences: list[float]
-    summary: RatioSummary
+    @property
+    def p_value(self) -> float:
+        """For an estimate, that of Wald's test of a ratio of 1: 2 Φ(−|estimate| / SE), or twice the smaller tail."""
+        return math.nan if self.fixed else 2 * min(self.above_one.probability, 1 - self.above_one.probability)
 
 
 class Contrast(NamedTuple):
@@ -46,17 +51,6 @@ class Contrast(NamedTuple):
     # Its rows in words, and its hazard ratio for each cause.
     moves: list[str]
     ratios: list[Ratio]
-
-
-class Variant(NamedTuple):
-    """One specification, with its summary for each contrast and cause, and its findings' codes."""
-
-    name: str
-    specification: Specification
-    # The columns whose priors only the data could tell.
-    unknown: Sequence[int]
-    summaries: list[RatioSummary]
-    codes: set[str]
 
 
 class Smooth(NamedTuple):
@@ -113,35 +107,29 @@ class Section(NamedTuple):
 
 
 class Results(NamedTuple):
-    """What a fit says. By itself it is a report of results."""
+    """What a fit says."""
 
-    request: ReportRequest
     specification: Specification
-    explained: Explained
+    contrasts: list[Contrast]
     # Each coefficient's mean and SD, or its estimate and standard error.
     moments: list[tuple[float, float]]
-    domains: list[DomainCheck]
-    contrasts: list[Contrast]
-    overview: Densities | Forest
-    curve: tuple[Bands, Curve] | None
-    trajectory: Bands | None
-    findings: list[Finding]
 
 
 class Content(NamedTuple):
-    """A prior's report. Where it has `results`, its figures and findings are of both."""
-
     request: ReportRequest
+    # These two are the prior's, unless the request has a fit alone.
     specification: Specification
-    explained: Explained
-    fit: list[Achieved]
-    smoothness: list[Smooth]
-    domains: list[DomainCheck]
     contrasts: list[Contrast]
-    overview: Densities | Forest
+    conversions: list[Converted]
+    results: Results | None
+    # The checks and the figures cover both the prior and the fit.
+    domains: list[DomainCheck]
+    findings: list[Finding]
+    overview: Densities | Intervals
     curve: tuple[Bands, Curve] | None
     trajectory: Bands | None
-    findings: list[Finding]
-    results: Results | None
+    # What an elicited prior gives for each statement.
+    achieved: list[Achieved]
+    smoothness: list[Smooth]
     # The coefficient whose prior was pooled from studies.
     pooled_column: int | None

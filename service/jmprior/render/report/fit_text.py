@@ -1,19 +1,13 @@
 """A fit in words: what its intervals rest on, and how well its draws mixed."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from jmprior.core.coefficients.fits import Draws
+from jmprior.core.findings import Finding
 from jmprior.core.wording import counted
 from jmprior.render.figures.wording import rounded
-from jmprior.render.report.content import Ratio, Results
-
-
-def p_value(ratio: Ratio, equals: str = "") -> str:
-    """The two-sided Wald test of a hazard ratio of 1: p = 2 Φ(−|estimate| / SE)."""
-    if not (se := ratio.row["log_sd"]):
-        return "none"
-    return p_text(math.erfc(abs(ratio.summary.estimate.median) / se / math.sqrt(2)), equals)
+from jmprior.render.report.content import Results
 
 
 def p_text(p: float, equals: str = "") -> str:
@@ -34,7 +28,7 @@ def draws(fit: Draws) -> str:
     return counted(fit.count, "posterior draw") + (f" in {fit.chains} chains" if fit.chains > 1 else "")
 
 
-def method(results: Results) -> Iterator[str]:
+def method(results: Results, findings: Sequence[Finding]) -> Iterator[str]:
     fit = results.specification.fit
     if not isinstance(fit, Draws):
         if results.specification.source.name == "estimate":
@@ -42,7 +36,7 @@ def method(results: Results) -> Iterator[str]:
         else:
             yield "The posterior of the coefficients is approximated by a normal distribution."
         return
-    error = max(ratio.row["error_estimate"] for contrast in results.contrasts for ratio in contrast.ratios)
+    error = max(ratio.error for contrast in results.contrasts for ratio in contrast.ratios)
     yield (
         f"These figures come from {draws(fit)}, with a Monte Carlo standard error of at most {rounded(error, 2)} on "
         "the log scale."
@@ -52,5 +46,5 @@ def method(results: Results) -> Iterator[str]:
     if sizes := [size for each in fit.mixing for size in (each.ess_bulk, each.ess_tail) if not math.isnan(size)]:
         largest = f"the largest R-hat is {r_hat(max(r_hats))} and " if r_hats else ""
         yield f"Among these coefficients, {largest}the smallest effective number of draws is {effective(min(sizes))}."
-    if any(finding.code == "poor_mixing" for finding in results.findings):
+    if any(finding.code == "poor_mixing" for finding in findings):
         yield "The draws mixed poorly, so these figures are provisional."

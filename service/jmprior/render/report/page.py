@@ -14,11 +14,19 @@ from jmprior.core.coefficients.fits import Draws
 from jmprior.core.wording import counted, percent
 from jmprior.render.figures import draw, wording
 from jmprior.render.figures.drawing import drawable
-from jmprior.render.figures.plots import Page, Plot
-from jmprior.render.figures.results import estimate_of
+from jmprior.render.figures.plots import Estimate, Page, Plot
 from jmprior.render.figures.rounding import shortened
-from jmprior.render.report import fit_text, model_text, prior_text, prior_words, prose, source_text, trial_text
-from jmprior.render.report.content import Content, Results, Section
+from jmprior.render.report import (
+    fit_text,
+    model_text,
+    prior_text,
+    prior_words,
+    prose,
+    source_text,
+    trial_text,
+    worth_text,
+)
+from jmprior.render.report.content import Content, Section
 from jmprior.render.report.request_text import MOST_SAVED_DRAWS, as_json, checksum, request_fields
 from jmprior.schemas.answers import of_joint_model
 from jmprior.schemas.figures import MEDIA_TYPES as IMAGE_TYPES
@@ -73,7 +81,7 @@ _ENVIRONMENT.filters.update(
     share=_share,
     opinion=source_text.opinion,
     range_of=source_text.spread_range,
-    estimate_of=estimate_of,
+    estimate_of=Estimate.of,
     p_value=fit_text.p_text,
     known=lambda value: wording.rounded(value) if math.isfinite(value) else "none",
     percent=percent,
@@ -86,13 +94,24 @@ _ENVIRONMENT.filters.update(
     ends=wording.interval_text,
     software=model_text.software,
 )
+_ENVIRONMENT.globals.update(
+    fit_text=fit_text,
+    model_text=model_text,
+    prior_text=prior_text,
+    prior_words=prior_words,
+    prose=prose,
+    trial_text=trial_text,
+    worth_text=worth_text,
+    most_saved_draws=MOST_SAVED_DRAWS,
+    surprising=SURPRISING,
+)
 _ENVIRONMENT.tests["nan"] = math.isnan
 _VERSIONS = {**versions(), "matplotlib": version("matplotlib")}
 _WORD_VERSIONS = {**_VERSIONS, **{name: version(name) for name in ("python-docx", "lxml")}}
 
 
-def page(content: Content | Results, sections: Sequence[Section]) -> str:
-    results = content if isinstance(content, Results) else content.results
+def page(content: Content, sections: Sequence[Section]) -> str:
+    results = content.results
     fit = results.specification.fit if results else None
     joint = of_joint_model((results or content).specification)
     draws = fit if isinstance(fit, Draws) else None
@@ -112,25 +131,16 @@ def page(content: Content | Results, sections: Sequence[Section]) -> str:
         content=content,
         sections=sections,
         has={section.name for section in sections},
-        results=results,
-        of_prior=results is not content,
+        of_prior=content.specification.has_priors,
         joint=joint,
         draws=draws,
-        most_saved_draws=MOST_SAVED_DRAWS,
-        fit_text=fit_text,
-        surprising=SURPRISING,
         model=content.specification.model,
         ratios=[ratio for contrast in content.contrasts for ratio in contrast.ratios],
-        model_text=model_text,
-        prior_text=prior_text,
-        prior_words=prior_words,
-        prose=prose,
-        trial_text=trial_text,
         level=wording.level_text(request.level),
         rationale=[part for part in re.split(r"\n\s*\n", (request.rationale or "").replace("\r\n", "\n")) if part],
         versions=_WORD_VERSIONS if request.format == "docx" else _VERSIONS,
         request_json=whole,
-        printed_json=as_json(printed),
+        printed_json=as_json(printed) if unprinted else whole,
         unprinted=unprinted,
         fingerprint=hashlib.sha256(whole.encode()).hexdigest(),
     )

@@ -8,7 +8,6 @@ from jmprior.analyses.updating.conflict import SURPRISING
 from jmprior.analyses.updating.outcomes import Outcome
 from jmprior.core.wording import counted
 from jmprior.render.figures.plots import Estimate
-from jmprior.render.figures.results import estimate_of
 from jmprior.render.figures.wording import estimate_texts, interval_text, level_text
 from jmprior.render.report.fit_text import p_text
 
@@ -19,7 +18,7 @@ def conclusions(outcomes: Sequence[Outcome], level: float) -> Iterator[str]:
     if own.case is None:
         return
     contrasts = own.candidate.contrasts
-    estimates = [estimate_of(own.case, place) for place in range(len(contrasts.labels))]
+    estimates = [Estimate.of(own.case.implied.summaries, place) for place in range(len(contrasts.labels))]
     place = next((place for place, each in enumerate(estimates) if each.lower < each.upper), 0)
     ratio = f"the hazard ratio for “{contrasts.title(place)}”"
     # Draws are the posterior, and the paragraph has given them already.
@@ -29,7 +28,7 @@ def conclusions(outcomes: Sequence[Outcome], level: float) -> Iterator[str]:
             f"({level_text(level)} credible interval {interval_text(estimates[place])})."
         )
     yield from _conflict(own)
-    if medians := [estimate_of(each.case, place).median for each in others if each.case]:
+    if medians := [Estimate.of(each.case.implied.summaries, place).median for each in others if each.case]:
         ends = interval_text(Estimate(min(medians), medians[0], max(medians))).removesuffix(" only")
         yield (
             f"Under {counted(len(medians), 'other prior')}, the posterior median of {ratio} is "

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from jmprior.analyses.implications import Case
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.terms.model import Model
 from jmprior.render.figures.rounding import is_short, shortened
 from jmprior.render.figures.wording import estimate_texts, level_text, stated
-from jmprior.render.report.content import Smooth, Variant
+from jmprior.render.report.content import Smooth
 from jmprior.render.report.model_text import formula, joined, symbol, symbols
 from jmprior.render.report.prior_words import ROUNDED, in_table, is_rounded, marginal, table_lines
 
@@ -130,12 +131,12 @@ def _spoken_correlations(specification: Specification) -> str:
     return text + ", and none between other pairs" * (len(pairs) < math.comb(count, 2))
 
 
-def variant_lines(variant: Variant, first: Variant, standard: bool) -> Iterator[str]:
+def variant_lines(variant: Case, first: Case, standard: bool) -> Iterator[str]:
     """A line for each term. One that the stated model also has goes by its symbols.
 
     The name of a `standard` alternative says what was done to each component, so a long mixture's are not listed.
     """
-    specification, home = variant.specification, first.specification.model
+    specification, home = variant.implied.specification, first.implied.specification.model
     model, each = specification.model, of_columns(specification)
     for index, columns in enumerate(model.columns_of):
         if all(column < len(home.columns) and _meaning(home, column) == _meaning(model, column) for column in columns):

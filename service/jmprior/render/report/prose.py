@@ -4,14 +4,14 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from jmprior.core.coefficients.priors import Prior
-from jmprior.core.coefficients.protocol import ESTIMATE, POSTERIOR, POSTERIOR_DRAWS, PRIOR
+from jmprior.core.coefficients.protocol import ESTIMATE, POSTERIOR, POSTERIOR_DRAWS, PRIOR, Source
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.term import Term
 from jmprior.core.wording import counted, percent
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.figures.wording import estimate_texts, interval_name, interval_text, stated
 from jmprior.render.report import fit_text, prior_text
-from jmprior.render.report.content import Content, Contrast, Ratio, Results, Section
+from jmprior.render.report.content import Content, Ratio, Results, Section
 from jmprior.render.report.model_text import causes_text, formula, joined, reading, shapes, symbol
 from jmprior.render.report.prior_words import ROUNDED, in_sentence, is_long
 
@@ -81,7 +81,7 @@ def protocol(content: Content, joint: bool, sections: Sequence[Section]) -> Prot
         f"{_conditional(joint)}. They describe the prior, not data, and are neither population averages nor causal "
         "effects."
     )
-    text = " ".join(filter(None, [*prior, *_implications(content), *added, closing]))
+    text = " ".join(filter(None, [*prior, *_implications(content, content.request.level), *added, closing]))
     return Protocol(text, listed, mixtures, correlations)
 
 
@@ -91,7 +91,7 @@ def _is_rounded(model: Model) -> bool:
     return any(shortened(text) != text for text in texts)
 
 
-def results_paragraph(results: Results, joint: bool, sections: Sequence[Section]) -> str:
+def results_paragraph(content: Content, results: Results, joint: bool, sections: Sequence[Section]) -> str:
     """For a results section. It stands alone too."""
     model = results.specification.model
     shaped = _causes_by((_shape(model, term), term.cause) for term in model.terms if shapes(term))
@@ -102,8 +102,8 @@ def results_paragraph(results: Results, joint: bool, sections: Sequence[Section]
         f"The model has the {'interactions' if len(products) > 1 else 'interaction'} {joined(list(products))}."
         * bool(products),
         "Some of the model’s constants are rounded here." * _is_rounded(model),
-        *_implications(results),
-        *fit_text.method(results),
+        *_implications(results, content.request.level),
+        *fit_text.method(results, content.findings),
         *(sentence for section in sections for sentence in section.conclusions),
         f"{_conditional(joint)}, and are neither population averages nor causal effects.",
     ]
@@ -220,15 +220,16 @@ def _several_coefficients(content: Content, index: int) -> str:
     return f"{len(model.columns_of[index])} coefficients {text}"
 
 
-def _implications(content: Content | Results) -> Iterator[str]:
+def _implications(content: Content | Results, coverage: float) -> Iterator[str]:
     model, source, explained = content.specification.model, content.specification.source, False
-    words, interval = _WORDS[source], interval_name(source, content.request.level)
-    shown = content.contrasts[: min(_MOST_CONTRASTS, max(_MOST_RATIOS // max(map(_distinct, content.contrasts)), 1))]
+    words, interval = _WORDS[source], interval_name(source, coverage)
+    # For each contrast, the causes that have each set of numbers.
+    grouped = [_causes_by((_numbers(one, source), one.cause) for one in each.ratios) for each in content.contrasts]
+    shown = content.contrasts[: min(_MOST_CONTRASTS, max(_MOST_RATIOS // max(map(len, grouped)), 1))]
     opening = "Between two otherwise identical subjects, the"
-    for contrast in shown:
+    for contrast, groups in zip(shown, grouped, strict=False):
         moves = joined(contrast.moves)
         what, brief = moves if contrast.label == moves else f"“{contrast.label}” ({moves})", []
-        groups = _causes_by((_numbers(ratio), ratio.row["cause"]) for ratio in contrast.ratios)
         # What is fixed comes last, since it is most often a cause that the contrast does not touch.
         for (fixed, median, ends, above), causes in sorted(groups.items(), key=lambda group: group[0][0]):
             of = f" for {causes_text(model, causes)}" * bool(model.causes)
@@ -250,12 +251,7 @@ def _implications(content: Content | Results) -> Iterator[str]:
         yield f"The {'prior' if source == PRIOR else 'fit'} was also examined for {counted(more, 'further contrast')}."
 
 
-def _numbers(ratio: Ratio) -> tuple[bool, str, str, str]:
+def _numbers(ratio: Ratio, source: Source) -> tuple[bool, str, str, str]:
     """Whether it is fixed, its median and interval, and the probability that it exceeds 1 or else its p-value."""
-    above = fit_text.p_value(ratio, "= ") if ratio.row["source"] == "estimate" else percent(*ratio.summary.above_one)
-    estimate = ratio.summary.estimate
-    return ratio.row["log_sd"] == 0, estimate_texts(estimate)[1], interval_text(estimate), above
-
-
-def _distinct(contrast: Contrast) -> int:
-    return len(set(map(_numbers, contrast.ratios)))
+    above = fit_text.p_text(ratio.p_value, "= ") if source == ESTIMATE else percent(*ratio.above_one)
+    return ratio.fixed, estimate_texts(ratio.estimate)[1], interval_text(ratio.estimate), above
