@@ -6,8 +6,12 @@ from random import Random
 
 import pytest
 
-from jmprior.core.distributions.families import FAMILIES
+from jmprior.analyses.variations import VARIATIONS
+from jmprior.core.coefficients.priors import Prior
+from jmprior.core.distributions.families import FAMILIES, LOCATION, Family, Parameter, Role
+from jmprior.core.distributions.symmetric import student_t
 from jmprior.render.figures.rounding import short, shortened
+from jmprior.render.report.prior_words import in_table
 from tests.render.documents import BILIRUBIN, GLUCOSE, VALUE_AND_SLOPE, Report, document
 from tests.support import fixed, normal, standardize, term
 
@@ -177,3 +181,12 @@ def test_rounding_keeps_numbers_close_and_apart():
         assert float(short(one)) == pytest.approx(one, rel=5e-3, abs=0)
         low, high = map(float, shortened(f"{one:.12g} to {other:.12g}").split(" to "))
         assert high - low == pytest.approx(other - one, rel=0.11, abs=0)
+
+
+def test_a_new_family_is_worded_and_varied_by_its_roles_and_its_tails():
+    family = Family("t_two", (LOCATION, Parameter("width", Role.SCALE)), lambda: student_t(2))
+    stated = Prior(family, {"location": 0.5, "width": 2})
+    assert in_table(stated) == "t-two with location 0.5 and width 2"
+    # A t with 3 degrees of freedom would have lighter tails, under the name of heavier ones.
+    (heavier,) = (each for each in VARIATIONS if each.name == "heavier tails")
+    assert heavier.varied(stated, False, "m") == stated

@@ -10,6 +10,7 @@ from jmprior.core.coefficients.elliptical import Elliptical
 from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.families import FAMILIES, MIXTURE, Role
+from jmprior.core.distributions.symmetric import POINT
 from jmprior.core.errors import Refusal
 
 _HEAVY_DF = 3.0
@@ -52,8 +53,9 @@ def widened_prior(prior: Prior, factor: float, name: str) -> Prior:
 
 
 def _heavier(prior: Prior, of_ratio: bool) -> Prior | None:
-    """A t of the same center and scale. A fixed value has no tails, and a Cauchy's are heavier already."""
-    if prior.family.name in ("fixed", "cauchy", "half_cauchy"):
+    """A t of the same center and scale. A fixed value has no tails, and those of a Cauchy, say, are heavier already."""
+    base = prior.family.distribution(prior.values).components[0].base
+    if base is POINT or ("df" not in prior.values and min(base.tail_powers) <= _HEAVY_DF):
         return prior
     by_role = {role: prior.values[name] for name, role, _, _ in prior.family.parameters if name != "df"}
     family = FAMILIES["half_student_t" if prior.family.one_sided else "student_t"]

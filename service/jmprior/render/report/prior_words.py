@@ -110,11 +110,12 @@ def _weighted(mixture: Prior, robust: bool) -> str:
     return separator.join([*parts[:-1], "and " * bool(parts[1:]) + parts[-1]])
 
 
-def _spread(prior: Prior, name: str) -> float:
+def _spread(prior: Prior, name: str, role: Role) -> float:
     """What a change in this parameter must be small beside."""
-    values, role = prior.values, next(each.role for each in prior.family.parameters if each.name == name)
+    values, by_role = prior.values, {each.role: prior.values[each.name] for each in prior.family.parameters}
     if role in (Role.LOCATION, Role.LOG_SCALE):
-        return next(values[each] for each in ("sd", "scale", "sdlog") if each in values)
+        # A log-normal's SD on the log scale is its shape.
+        return by_role.get(Role.SCALE if role is Role.LOCATION else Role.SHAPE, 0.0)
     # A gamma's SD is its mean, shape / rate, over the root of its shape.
     return values[name] / math.sqrt(values["shape"]) if "shape" in values else math.inf
 
@@ -122,7 +123,7 @@ def _spread(prior: Prior, name: str) -> float:
 def _parameters(prior: Prior) -> list[str]:
     texts = []
     for name, role, _, _ in prior.family.parameters:
-        value, spread = prior.values[name], _spread(prior, name)
+        value, spread = prior.values[name], _spread(prior, name, role)
         # A search for a center of 0 ends at something like 1e-17.
         noise = role in (Role.LOCATION, Role.LOG_SCALE) and not is_short(value) and abs(value) < 1e-6 * spread
         text = _PARAMETERS.get(name, name + " {}").format("0" if noise else stated(value, value + spread))
