@@ -148,6 +148,8 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
             if len(self.studies) > limits.BELIEFS:
                 refuse(f"Without heterogeneity, the limit is {limits.BELIEFS}.", "studies", code="limit_exceeded")
             return self
+        if self.level > 0.9999:  # As in synthesize.
+            refuse("This must be at most 0.9999.", "level")
         if not self.studies:
             refuse("heterogeneity pools studies. Give at least one.", "studies")
         for field in ("beliefs", "chips", "stances", "smoothness", "experts"):
@@ -160,5 +162,6 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
         return self
 
     def synthesis(self) -> SynthesisSettings:
-        """For a request that has `heterogeneity`. Its level is held to synthesize's own limit."""
-        return SynthesisSettings(**{field: getattr(self, field) for field in SynthesisSettings.model_fields})
+        """For a request that has `heterogeneity`."""
+        fields = {field: getattr(self, field) for field in SynthesisSettings.model_fields}
+        return SynthesisSettings.model_construct(**fields)

@@ -17,7 +17,7 @@ from jmprior.operations.figures.priors import prior_figure
 from jmprior.operations.figures.trials import arms_figure, design_figure
 from jmprior.operations.figures.update import update_figure
 from jmprior.render.figures import draw
-from jmprior.render.figures.plots import Page, Plot
+from jmprior.render.figures.plots import Plot
 from jmprior.schemas.answer_figures import (
     AnyFigure,
     ArmsFigure,
@@ -41,5 +41,4 @@ _PLOTS: dict[type, Callable[[Any], Plot]] = {
 
 def figures(request: AnyFigure) -> Document:
     own = request.root
-    page = Page(own.format, own.title, own.width, own.height, own.dpi)
-    return Document(draw(_PLOTS[type(own)](own), page), MEDIA_TYPES[own.format])
+    return Document(draw(_PLOTS[type(own)](own), own), MEDIA_TYPES[own.format])

@@ -35,7 +35,7 @@ def elicit_figure(request: ElicitFigure) -> Plot:
     if found.panel is None or len(found.panel.specifications) == 1:
         return _resulting_prior(request, found.specification, contrasts, "What prior do these statements give?")
     if request.figure == "density":
-        require_readable("density", contrasts, 1, False)
+        require_readable("density", contrasts)
         return experts_density(found, contrasts, request.level)
     experts = len(found.panel.specifications)
     require_few_ratios("A forest of experts", limits.FOREST_SOURCES, contrasts, "Split it.", experts, "expert")
@@ -45,6 +45,6 @@ def elicit_figure(request: ElicitFigure) -> Plot:
 def _resulting_prior(
     request: SynthesizeFigure | ElicitFigure, specification: Specification, contrasts: Contrasts, question: str
 ) -> Plot:
-    require_readable(request.figure, contrasts, 1, False)
+    require_readable(request.figure, contrasts)
     cases = [Case("stated", "", implications(specification, contrasts, [request.level]))]
     return (forest_plot(cases) if request.figure == "forest" else density_plot(cases))._replace(question=question)

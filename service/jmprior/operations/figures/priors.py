@@ -42,7 +42,7 @@ def prior_figure(request: FiguresRequest) -> Plot:
     return forest_plot(cases) if request.figure == "forest" else density_plot(cases)
 
 
-def require_readable(figure: str, contrasts: Contrasts, priors: int, fitted: bool) -> None:
+def require_readable(figure: str, contrasts: Contrasts, priors: int = 1, fitted: bool = False) -> None:
     if figure == "forest":
         require_few_ratios(
             "A forest figure", limits.FOREST_ROWS, contrasts, "Split it.", priors, "source" if fitted else "prior"

@@ -17,7 +17,7 @@ def update_figure(request: UpdateFigure) -> Plot:
     )
     kind = request.figure.removeprefix("posterior_")
     if kind != "tipping":
-        require_readable(kind, comparison.contrasts, 1 + len(request.alternatives), False)
+        require_readable(kind, comparison.contrasts, 1 + len(request.alternatives))
     updating = Updating.of(comparison, request.name, request.alternatives)
     if kind == "tipping":
         return tipping_plot(updating.tipping(request.tipping or TippingSettings()))

@@ -27,10 +27,11 @@ from jmprior.render.figures.canvas import (
 )
 from jmprior.render.figures.key import Entry, Key
 from jmprior.render.figures.lettering import SIZE, SMALL, emphasis, width_of, wrapped
-from jmprior.render.figures.plots import FEWEST_JOINED, Band, Bands, Page, Series
+from jmprior.render.figures.plots import FEWEST_JOINED, Band, Bands, Series
 from jmprior.render.figures.spans import padded
 from jmprior.render.figures.ticks import linear_ticks, log_ticks
 from jmprior.render.figures.wording import center_name, interval_name, level_text
+from jmprior.schemas.figures import Sheet
 
 _GUTTER = 22.0
 _REFERENCE: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 5, "color": INK, "markerfacecolor": "white"}
@@ -40,7 +41,7 @@ _PRIOR_FILL, _PRIOR_EDGE = "#fbeadb", "#e3a36f"
 _WIDER = 0.5
 
 
-def draw_bands(plot: Bands, page: Page) -> Canvas:
+def draw_bands(plot: Bands, page: Sheet) -> Canvas:
     """The panels share both axes, so that causes can be compared by eye."""
     y_view, cut = _y_view(plot.series)
     canvas = Canvas(page, ["The prior’s band runs past the axis."] * cut)

@@ -13,10 +13,11 @@ from matplotlib.transforms import Affine2D
 from jmprior import __version__
 from jmprior.core.errors import Refusal
 from jmprior.render.figures.lettering import LEADING, SIZE, SMALL, TITLE, emphasis, width_of, wrapped
-from jmprior.render.figures.plots import BEFORE, CROWD, DATA, Page
+from jmprior.render.figures.plots import BEFORE, CROWD, DATA
 from jmprior.render.figures.ticks import Ticks, log_ticks
 from jmprior.render.figures.writing import Writing
 from jmprior.schemas import limits
+from jmprior.schemas.figures import Sheet
 
 _MAKER = f"jmprior {__version__}"
 INK, MUTED, RULE = "#1c2530", "#55606c", "#aab2bb"
@@ -69,7 +70,7 @@ def pen_of(number: int) -> Pen:
 class Canvas:
     """`top` is where the free part of the page begins. Call `reserve` once, before drawing on it."""
 
-    def __init__(self, page: Page, notes: Sequence[str] = (), question: str = "") -> None:
+    def __init__(self, page: Sheet, notes: Sequence[str] = (), question: str = "") -> None:
         self.page, self.width = page, 72 * page.width
         self.room = self.width - 2 * MARGIN
         self._title = wrapped(page.title, self.room, TITLE, bold=True, most=4) if page.title else []

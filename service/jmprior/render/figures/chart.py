@@ -11,6 +11,7 @@ from matplotlib.colors import to_hex, to_rgb
 from jmprior.render.figures.canvas import (
     GAP,
     GAP_SAMPLE,
+    GUIDE,
     INK,
     LINE,
     MARGIN,
@@ -26,17 +27,18 @@ from jmprior.render.figures.canvas import (
 )
 from jmprior.render.figures.key import Entry, Key
 from jmprior.render.figures.lettering import SMALL, width_of, wrapped
-from jmprior.render.figures.plots import Chart, Frame, Guide, Line, Page, Scale
+from jmprior.render.figures.plots import Chart, Frame, Line, Scale
 from jmprior.render.figures.ticks import Ticks, linear_ticks, log_ticks
 from jmprior.render.figures.wording import rounded
+from jmprior.schemas.figures import Sheet
 
 _GUTTER, _SWATCH, _END_ROOM = 14.0, 26.0, 10.0
-_GUIDES = {"level": (0, (4, 2)), "place": (0, (1, 2))}
+_GUIDES = {"level": GUIDE | {"linestyle": (0, (4, 2))}, "place": GUIDE}
 _SPOT: dict[str, Any] = {"linestyle": "", "marker": "X", "markersize": 8, "color": INK, "markeredgecolor": "white"}
 _BAND: dict[str, Any] = {"color": PALE, "linewidth": 8}
 
 
-def draw_chart(plot: Chart, page: Page) -> Canvas:
+def draw_chart(plot: Chart, page: Sheet) -> Canvas:
     canvas = Canvas(page, plot.notes, plot.question)
     columns = min(len(plot.frames), 2 if page.width >= 5 else 1)
     rows, cell = math.ceil(len(plot.frames) / columns), (canvas.room - _GUTTER * (columns - 1)) / columns
@@ -82,10 +84,6 @@ def _style(line: Line) -> dict[str, Any]:
     return {"color": pen.color, "linestyle": pen.dashes if line.joined else "", "linewidth": 1.5, **point}
 
 
-def _guide_style(guide: Guide) -> dict[str, Any]:
-    return {"color": MUTED, "linewidth": 0.9, "linestyle": _GUIDES[guide.kind]}
-
-
 def _draw_frame(axes: Axes, frame: Frame) -> None:
     bottom, top = frame.y.view
     if frame.y.kind == "log":
@@ -93,7 +91,7 @@ def _draw_frame(axes: Axes, frame: Frame) -> None:
     for _, lower, upper in frame.gaps:
         axes.axvspan(lower, upper, linewidth=0, **GAP)
     for guide in frame.guides:
-        (axes.axhline if guide.kind == "level" else axes.axvline)(guide.at, zorder=1.5, **_guide_style(guide))
+        (axes.axhline if guide.kind == "level" else axes.axvline)(guide.at, zorder=1.5, **_GUIDES[guide.kind])
     for line in frame.lines:
         if line.band:
             lower, upper = np.clip([line.band.lower, line.band.upper], bottom, top)
@@ -112,7 +110,7 @@ def _entries(plot: Chart) -> list[Entry]:
     lines = [line for frame in plot.frames for line in frame.lines]
     entries = {line.name: _style(line) for line in lines}
     entries |= {line.band.name: _BAND for line in lines if line.band}
-    entries |= {guide.name: _guide_style(guide) for frame in plot.frames for guide in frame.guides}
+    entries |= {guide.name: _GUIDES[guide.kind] for frame in plot.frames for guide in frame.guides}
     entries |= {spot.name: _SPOT | {"markeredgewidth": 0.5} for frame in plot.frames for spot in frame.spots}
     entries |= {gap.name: GAP_SAMPLE for frame in plot.frames for gap in frame.gaps}
     return [(name, style) for name, style in entries.items() if name]

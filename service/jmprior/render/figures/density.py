@@ -22,7 +22,7 @@ from jmprior.render.figures.canvas import (
     ratio_axis,
 )
 from jmprior.render.figures.lettering import LEADING, SMALL, emphasis, wrapped
-from jmprior.render.figures.plots import BEFORE, CROWD, Densities, Density, Page, Panel
+from jmprior.render.figures.plots import BEFORE, CROWD, Densities, Density, Panel
 from jmprior.render.figures.spans import padded
 from jmprior.render.figures.wording import (
     RATIO_AXIS,
@@ -32,12 +32,13 @@ from jmprior.render.figures.wording import (
     interval_text,
     level_text,
 )
+from jmprior.schemas.figures import Sheet
 
 _GUTTER, _SWATCH, _INSET = 18.0, 28.0, 10.0
 _LABELED_ATOMS = 6
 
 
-def draw_densities(plot: Densities, page: Page) -> Canvas:
+def draw_densities(plot: Densities, page: Sheet) -> Canvas:
     panels, interval = plot.panels, interval_name(plot.source, plot.level)
     ceilings = [_ceiling(panel) for panel in panels]
     canvas = Canvas(page, [_explanation(plot, ceilings), *plot.notes], plot.question)

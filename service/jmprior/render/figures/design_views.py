@@ -8,6 +8,7 @@ import numpy as np
 
 from jmprior.analyses.design.claim import Claim
 from jmprior.analyses.design.effects import by_effect, usual_effects
+from jmprior.analyses.design.information import Information
 from jmprior.analyses.design.plan import Design, Goals, design
 from jmprior.analyses.design.question import USE_ARMS, question
 from jmprior.core import work
@@ -35,6 +36,11 @@ class DesignToDraw(NamedTuple):
     found: Design
     contrast: str = ""
 
+    def at(self, events: list[float], information: Information) -> Design:
+        """The same test and rule at other numbers of events."""
+        goals = Goals(self.settings.one_sided_level, None, self.settings.success_probability)
+        return design(self.specification, self.claim, information, events, goals, [], False)
+
     @property
     def methods(self) -> list[str]:
         return ["Test", "Bayesian rule"] if self.settings.success_probability else ["Test"]
@@ -57,7 +63,7 @@ class DesignToDraw(NamedTuple):
 
 def power_plot(shown: DesignToDraw) -> Chart:
     """Each method has a line; or, with several schedules of visits, its own frames with a line for each."""
-    specification, settings, claim, found, _ = shown
+    settings, claim, found = shown.settings, shown.claim, shown.found
     schedules, methods = found.schedules or [found], shown.methods
     if len(schedules) > limits.DRAWN_LINES:
         message = f"A figure holds up to {limits.DRAWN_LINES} schedules, the trial's own included. Split it."
@@ -65,12 +71,12 @@ def power_plot(shown: DesignToDraw) -> Chart:
     needed = [(each.events_needed, each.bayes_events_needed) for each in schedules]
     events = events_to_draw(found.events, (count for pair in needed for count in pair))
     (scale, x), points = events_axis(events, "Events"), marked(events, found.events)
-    goals, several = Goals(settings.one_sided_level, None, settings.success_probability), len(schedules) > 1
+    several = len(schedules) > 1
     # By schedule, method and measure.
     chances = [
         ((dense.power, dense.assurance), (dense.rule.power, dense.rule.assurance))
         for each in work.each(schedules)
-        for dense in [design(specification, claim, each.information, events.tolist(), goals, [], False)]
+        for dense in [shown.at(events.tolist(), each.information)]
     ]
     titles = {0: f"Power at {shown.effect}"} if claim.effect else {}
     titles[1] = f"Assurance, over the {'design ' * bool(settings.design_prior)}prior"
@@ -156,9 +162,7 @@ def _methods(shown: DesignToDraw) -> Iterator[str]:
     if settings.success_probability:
         yield f"The Bayesian rule succeeds at a posterior probability of {level_text(settings.success_probability)}."
         if not errors.size and (count := shown.found.bayes_events_needed):
-            goals = Goals(settings.one_sided_level, None, settings.success_probability)
-            at_needed = design(shown.specification, shown.claim, shown.found.information, [count], goals, [], False)
-            errors = at_needed.rule.type_one_error
+            errors = shown.at([count], shown.found.information).rule.type_one_error
         if errors.size:
             span = " to ".join(dict.fromkeys(percent(each, False) for each in (errors.min(), errors.max())))
             where = "asked for" if shown.found.events else "that it needs"

@@ -10,8 +10,9 @@ from jmprior.render.figures.chart import draw_chart
 from jmprior.render.figures.density import draw_densities
 from jmprior.render.figures.forest import draw_intervals
 from jmprior.render.figures.lettering import FONT, SIZE, SMALL
-from jmprior.render.figures.plots import Chart, Densities, Intervals, Page, Plot
+from jmprior.render.figures.plots import Chart, Densities, Intervals, Plot
 from jmprior.render.figures.scripts import require_glyphs, with_stand_ins
+from jmprior.schemas.figures import Sheet
 
 _STYLE = {
     # Named outright, the last resort measures an SVG's missing glyphs without a warning.
@@ -45,7 +46,7 @@ def drawable(plot: Plot) -> tuple[Plot, dict[str, str]]:
         return with_stand_ins(plot)
 
 
-def drawn(plot: Plot, page: Page) -> bytes:
+def drawn(plot: Plot, page: Sheet) -> bytes:
     # From the defaults, so that a caller's own settings, such as TeX for all text, do not apply.
     with _DRAWING, style.context(["default", _STYLE]):
         if page.format == "png":

@@ -20,8 +20,9 @@ from jmprior.render.figures.canvas import (
 )
 from jmprior.render.figures.key import Key
 from jmprior.render.figures.lettering import LEADING, SMALL, emphasis, width_of, wrapped
-from jmprior.render.figures.plots import Entry, Estimate, Intervals, Page
+from jmprior.render.figures.plots import Entry, Estimate, Intervals
 from jmprior.render.figures.wording import RATIO_AXIS, estimate_text, visible
+from jmprior.schemas.figures import Sheet
 
 _GAP, _INDENT = 10.0, 9.0
 _USUAL_PADDING, _LEAST_PADDING = 6.0, 0.5
@@ -38,7 +39,7 @@ class _Laid(NamedTuple):
         return LINE * max(len(self.label), sum(map(len, self.numbers)))
 
 
-def draw_intervals(plot: Intervals, page: Page) -> Canvas:
+def draw_intervals(plot: Intervals, page: Sheet) -> Canvas:
     view, filled = plot.view, [row for row in plot.rows if row.entries]
     entries = [entry for row in filled for entry in row.entries]
     cut = any(isinstance(each, Estimate) and (each.lower < view[0] or each.upper > view[1]) for each, _ in entries)

@@ -15,16 +15,6 @@ FEWEST_JOINED = 15
 DATA, BEFORE, CROWD = -1, -2, -3
 
 
-class Page(NamedTuple):
-    """Sizes are in inches. Without a height, the figure is as tall as its content needs."""
-
-    format: str = "svg"
-    title: str | None = None
-    width: float = 6.5
-    height: float | None = None
-    dpi: int = 200
-
-
 class Estimate(NamedTuple):
     lower: float
     median: float

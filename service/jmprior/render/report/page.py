@@ -14,7 +14,7 @@ from jmprior.core.coefficients.fits import Draws
 from jmprior.core.wording import counted, percent
 from jmprior.render.figures import draw, wording
 from jmprior.render.figures.drawing import drawable
-from jmprior.render.figures.plots import Estimate, Page, Plot
+from jmprior.render.figures.plots import Estimate, Plot
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.report import (
     fit_text,
@@ -30,15 +30,17 @@ from jmprior.render.report.content import Content, Section
 from jmprior.render.report.request_text import MOST_SAVED_DRAWS, as_json, checksum, request_fields
 from jmprior.schemas.answers import of_joint_model
 from jmprior.schemas.figures import MEDIA_TYPES as IMAGE_TYPES
+from jmprior.schemas.figures import Sheet
 from jmprior.schemas.versions import versions
 
 _MOST_PRINTED_VALUES = 20
+# Not every program that opens a Word file can draw an SVG.
+_SHEETS = {"html": Sheet(format="svg", width=7.0), "docx": Sheet(format="png", width=7.0)}
 
 
 def _image(plot: Plot, format: str) -> tuple[str, dict[str, str]]:
     """Its address, and the texts that stand in it as numbers."""
-    # Not every program that opens a Word file can draw an SVG.
-    page = Page("png" if format == "docx" else "svg", width=7.0)
+    page = _SHEETS[format]
     plot, marks = drawable(plot) if page.format == "png" else (plot, {})
     return f"data:{IMAGE_TYPES[page.format]};base64,{b64encode(draw(plot, page)).decode()}", marks
 

@@ -15,7 +15,7 @@ from jmprior.render.figures.rounding import is_short, shortened
 from jmprior.render.figures.wording import estimate_texts, level_text, stated
 from jmprior.render.report.content import Smooth
 from jmprior.render.report.model_text import formula, joined, symbol, symbols
-from jmprior.render.report.prior_words import ROUNDED, in_table, is_rounded, marginal, table_lines
+from jmprior.render.report.prior_words import ROUNDED, in_table, is_rounded, marginal
 
 # As many columns of correlations as fit across a page, and as many correlations as read well in a sentence.
 _WIDEST_MATRIX, _MOST_SPOKEN_PAIRS = 16, 3
@@ -57,11 +57,11 @@ def anything_rounded(specification: Specification) -> bool:
     return any(map(is_rounded, priors)) or not all(is_short(r) for _, _, r in _pairs(specification))
 
 
-def joint_family(specification: Specification) -> str:
+def joint_family(specification: Specification, noun: str = " prior") -> str:
     assert specification.joint is not None
     if (df := specification.joint.df) == math.inf:
-        return "multivariate normal prior"
-    return f"multivariate Student t prior with {stated(df)} degrees of freedom"
+        return f"multivariate normal{noun}"
+    return f"multivariate Student t{noun} with {stated(df)} degrees of freedom"
 
 
 def _correlated(specification: Specification) -> list[list[int]]:
@@ -152,11 +152,9 @@ def variant_lines(variant: Case, first: Case, standard: bool) -> Iterator[str]:
         elif columns[1:] and not specification.priors[index]:
             yield f"{name}: {_joint_part(specification, columns)}"
         else:
-            text = table_lines(prior)[0].removesuffix(":") if standard else in_table(prior)
-            yield f"{name}: {'each ' * (len(columns) > 1)}{text}"
+            yield f"{name}: {'each ' * (len(columns) > 1)}{in_table(prior, brief=standard)}"
     if len(specification.joint_columns) > 1 and not _has_basis(specification):
-        family = joint_family(specification).replace(" prior", "")
-        yield f"Together: {family}{_spoken_correlations(specification)}"
+        yield f"Together: {joint_family(specification, noun='')}{_spoken_correlations(specification)}"
 
 
 def _meaning(model: Model, column: int) -> tuple[object, ...]:
@@ -171,7 +169,7 @@ def _joint_part(specification: Specification, columns: Sequence[int]) -> str:
     names = ("means", "SDs") if joint.df == math.inf else ("locations", "scales")
     numbers = joint.location[places].tolist(), joint.scales[places].tolist()
     centers, spreads = (", ".join(map(stated, each)) for each in numbers)
-    text = f"{joint_family(specification).replace(' prior', '')}; {names[0]} {centers}; {names[1]} {spreads}"
+    text = f"{joint_family(specification, noun='')}; {names[0]} {centers}; {names[1]} {spreads}"
     return text + ROUNDED * (not all(is_short(value) for each in numbers for value in each))
 
 
@@ -190,8 +188,3 @@ def smoothness(model: Model, smooth: Smooth) -> str:
         f"with probability {level_text(smooth.level)} each, {what}, and the curve lies within "
         f"{stated(smooth.departure, 1.0)}-fold of that trend where it is least certain"
     )
-
-
-def by_name(specification: Specification) -> dict[str, Prior | None]:
-    """The prior that each coefficient's own term states."""
-    return {column.name: specification.priors[column.owner] for column in specification.model.columns}

@@ -53,22 +53,14 @@ def in_sentence(prior: Prior, robust: bool = False) -> str:
     return text + ROUNDED * is_rounded(prior)
 
 
-def in_table(prior: Prior) -> str:
-    """Such as "normal with mean 0 and SD 0.02"."""
-    return _phrase(prior, "") + ROUNDED * is_rounded(prior)
+def in_table(prior: Prior, brief: bool = False) -> str:
+    """Such as "normal with mean 0 and SD 0.02". With `brief`, a long mixture's components are left out."""
+    return _phrase(prior, "", whole=not (brief and is_long(prior))) + ROUNDED * is_rounded(prior)
 
 
 def components(prior: Prior) -> list[tuple[str, str]]:
     """Each one's weight and distribution."""
     return [(_weight(weight), _phrase(each, "")) for weight, each in zip(prior.weights, prior.components, strict=True)]
-
-
-def table_lines(prior: Prior) -> list[str]:
-    """A long mixture has a line for each component."""
-    if not is_long(prior):
-        return [in_table(prior)]
-    opening = _phrase(prior, "", whole=False) + ROUNDED * is_rounded(prior)
-    return [f"{opening}:", *(f"weight {weight}, {text}" for weight, text in components(prior))]
 
 
 def _weight(weight: float) -> str:
