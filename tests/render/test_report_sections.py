@@ -9,7 +9,9 @@ import docx
 import pytest
 from scipy import stats
 
+from jmprior.analyses.variations import VARIATIONS
 from jmprior.client import InProcess
+from jmprior.core.coefficients.specification import Specification
 from jmprior.operations.report import posterior
 from tests.render import report_bodies as bodies
 from tests.render.documents import Report, document, html_report
@@ -316,3 +318,14 @@ def test_a_prior_is_elicited_beside_a_fits_covariates(experts):
     assert f"posterior median of {math.exp(0.86):.2f}" in found.text["results-paragraph"]
     if experts[1:]:
         assert found.rows["components"][1][1] == "normal with mean 0.15 and SD 0.04"
+
+
+def test_each_specification_is_built_once(monkeypatch):
+    built, build = [], Specification.of
+    monkeypatch.setattr(Specification, "of", lambda *given, **more: built.append(1) or build(*given, **more))
+    body = ESTIMATED | {"tipping": None, "targets": []}
+    document("report", **body, alternatives=[])
+    assert len(built) == 1
+    # The sections on sensitivity and on the posterior share the variations. Each reads the default in its own way.
+    document("report", **body)
+    assert len(built) == 1 + (1 + len(VARIATIONS) + 2)

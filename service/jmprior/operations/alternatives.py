@@ -23,7 +23,7 @@ from jmprior.schemas.terms import build_model, build_specification, joint_draft,
 
 
 class Comparison(NamedTuple):
-    """What all the cases share."""
+    """The model, the contrasts and the settings that the request's own prior and all its alternatives share."""
 
     request: FittedRequest
     model: Model

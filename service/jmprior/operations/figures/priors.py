@@ -1,7 +1,5 @@
 """Figures of a request's own priors and fit."""
 
-from typing import TypeVar
-
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
 from jmprior.operations.alternatives import Comparison
@@ -13,29 +11,20 @@ from jmprior.schemas import limits
 from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.figures import FiguresRequest, refuse_beside_lone_fit, require_few_ratios
 
-_T = TypeVar("_T")
-
 
 def prior_figure(request: FiguresRequest) -> Plot:
-    def needed(value: _T | None, field: str) -> _T:
-        if value is None:
-            raise Refusal("invalid_request", f"A {request.figure} figure needs {field}.", field)
-        return value
-
-    if request.figure == "curve":
-        return curve_plot(needed(request.curve, "curve"), request.build(), request.level)[0]
-    if request.figure == "trajectory":
-        return trajectory_plot(needed(request.trajectory, "trajectory"), request.build(), request.level)[0]
+    if request.figure == "curve" and request.curve:
+        return curve_plot(request.curve, request.build(), request.level)[0]
+    if request.figure == "trajectory" and request.trajectory:
+        return trajectory_plot(request.trajectory, request.build(), request.level)[0]
+    field = request.figure if request.figure in ("curve", "trajectory") else "contrasts"
+    if field != "contrasts" or request.contrasts is None:
+        raise Refusal("invalid_request", f"A {request.figure} figure needs {field}.", field)
     model = request.model()
-    comparison = Comparison(
-        request,
-        model,
-        build_contrasts(model, needed(request.contrasts, "contrasts")),
-        [request.level],
-        request.time_unit,
-    )
+    contrasts = build_contrasts(model, request.contrasts)
+    comparison = Comparison(request, model, contrasts, [request.level], request.time_unit)
     priors = len(request.alternatives) + comparison.shows_prior(request.alternatives) + bool(request.fitted)
-    require_readable(request.figure, comparison.contrasts, priors, bool(request.fitted))
+    require_readable(request.figure, contrasts, priors, bool(request.fitted))
     if request.fitted and not comparison.shows_prior(request.alternatives):
         refuse_beside_lone_fit(request, ["name"])
     cases = fit_first(list(comparison.cases(request.name, request.alternatives)))

@@ -27,10 +27,9 @@ def design_figure(request: DesignFigure) -> Plot:
 
 def arms_figure(request: ArmsFigure) -> Plot:
     """The analysis is run as it was asked for, and again if a smooth line needs more points."""
-    return (_log_rank_figure if request.figure == "power" else _survival_figure)(request, request.build())
-
-
-def _log_rank_figure(request: ArmsFigure, specification: Specification) -> Plot:
+    specification = request.build()
+    if request.figure == "survival":
+        return _survival_figure(request, specification)
     require_few_points(len(request.events), "events")
     found = request.analyze(specification, [request.drawn_level])
     return log_rank_plot(request, specification, found, request.drawn_level)

@@ -12,12 +12,11 @@ from jmprior.schemas.update import TippingSettings
 
 def update_figure(request: UpdateFigure) -> Plot:
     model = request.model()
-    comparison = Comparison(
-        request, model, build_contrasts(model, request.contrasts), [request.drawn_level], request.time_unit
-    )
+    contrasts = build_contrasts(model, request.contrasts)
+    comparison = Comparison(request, model, contrasts, [request.drawn_level], request.time_unit)
     kind = request.figure.removeprefix("posterior_")
     if kind != "tipping":
-        require_readable(kind, comparison.contrasts, 1 + len(request.alternatives))
+        require_readable(kind, contrasts, 1 + len(request.alternatives))
     updating = Updating.of(comparison, request.name, request.alternatives)
     if kind == "tipping":
         return tipping_plot(updating.tipping(request.tipping or TippingSettings()))

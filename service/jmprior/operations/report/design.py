@@ -44,7 +44,7 @@ def planned_trial(settings: ReportDesign | None, stated: Implications) -> Trial 
         try:
             design = settings.analyze(stated.specification, claim)
         except Refusal as refusal:
-            # A request that sets out to describe the measurements is told what it lacks.
+            # If the request describes part of a trial, refuse and say what is missing. If none, leave the sizes out.
             if refusal.code != "measurement_required" or any(getattr(settings, f) for f in PlannedTrial.model_fields):
                 raise
             design = None
@@ -54,7 +54,7 @@ def planned_trial(settings: ReportDesign | None, stated: Implications) -> Trial 
 
 
 def _contrast(settings: ReportDesign, stated: Implications) -> int | None:
-    """The one that the design's hazard ratios are for. Only one that a stated effect rests on can be refused."""
+    """The contrast that the design's hazard ratios are for. An unknown label is refused only if an effect needs it."""
     model, contrasts = stated.specification.model, stated.contrasts
     column = settings.column(model)
     if settings.contrast is not None:

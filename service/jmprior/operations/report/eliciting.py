@@ -10,7 +10,7 @@ from jmprior.schemas.report import ReportRequest
 
 
 def elicited_prior(request: ReportRequest, model: Model, contrasts: Contrasts) -> Elicited:
-    """Elicitation solves every term that has no prior. So a bystander is held at 0 meanwhile, which moves nothing."""
+    """Elicitation would solve for every term that has no prior, so those that need none are fixed at 0 meanwhile."""
     if not (bystanders := _bystanders(request, model, contrasts)):
         return request.elicit(model, contrasts)
     held = {"prior": FixedPrior(value=0)}

@@ -11,12 +11,12 @@ from jmprior.core.summaries import LOG_LOWER, LOG_MEAN
 from jmprior.render.figures.plots import BEFORE, FEWEST_JOINED, Chart, Frame, Line, Ribbon, Scale, Spot
 from jmprior.render.figures.sizes import CHANCE, events_axis, events_to_draw, marked, wanted_power
 from jmprior.render.figures.spans import padded, spanning
-from jmprior.render.figures.wording import RATIO_AXIS, level_text
+from jmprior.render.figures.wording import RATIO_AXIS, stated_percent
 from jmprior.schemas.arms import ArmsSettings
 
 
 def survival_plot(found: ComparedArms, asked: Sequence[float] | Array = ()) -> Chart:
-    """At the first level. The times `asked` for get markers, and few times are drawn apart."""
+    """At the first coverage. The times `asked` for get markers, and few times are drawn apart."""
     (at, first), marginal = np.unique(found.at, return_index=True), found.marginal
     joined = at.size >= FEWEST_JOINED
     points = marked(at, asked if joined else at)
@@ -25,7 +25,7 @@ def survival_plot(found: ComparedArms, asked: Sequence[float] | Array = ()) -> C
         return Line(name, at, y[first], pen, points, joined, band)
 
     lower, median, upper = found.summaries.columns[LOG_LOWER:LOG_MEAN, :, 0]
-    interval = Ribbon(f"Its {level_text(found.summaries.coverages[0])} prior interval", lower[first], upper[first])
+    interval = Ribbon(f"Its {stated_percent(found.summaries.coverages[0])} prior interval", lower[first], upper[first])
     log_marginal = np.log(marginal.hazard_ratio)
     logs = np.nan_to_num([lower, upper, log_marginal], posinf=0.0, neginf=0.0)
     arms = [line("Control arm", marginal.survival_control, BEFORE), line("Treated arm", marginal.survival_treated, 3)]
@@ -45,12 +45,12 @@ def survival_plot(found: ComparedArms, asked: Sequence[float] | Array = ()) -> C
     return Chart("What do the priors imply for the two arms?", time, frames, notes)
 
 
-def log_rank_plot(settings: ArmsSettings, specification: Specification, found: ComparedArms, level: float) -> Chart:
+def log_rank_plot(settings: ArmsSettings, specification: Specification, found: ComparedArms, coverage: float) -> Chart:
     """The design's own numbers of events get markers. The analysis is run again for the line between them."""
     design = found.design
     more = np.setdiff1d(events_to_draw(settings.events, [design.events_needed]), settings.events)
     dense = settings.model_copy(update={"at": None, "points": 2, "events": more.tolist(), "power": None})
-    between = dense.analyze(specification, [level]).design
+    between = dense.analyze(specification, [coverage]).design
     every = np.hstack([[each.events, each.power, each.assurance] for each in (design, between)])
     events, power, assurance = every[:, np.unique(every[0], return_index=True)[1]]
     joined, (scale, x) = events.size >= FEWEST_JOINED, events_axis(events, "Events in both arms")

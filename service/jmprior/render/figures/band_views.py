@@ -125,7 +125,7 @@ def _series(
             added = contrasts_at(more).differences
             x, differences = np.append(x, more), np.append(differences, added, axis=0)
             logs = np.append(logs, _intervals(specification.coefficients, added, coverages), axis=1)
-    # The prior's band goes along as one more after the fit's.
+    # The prior's interval is held as one more coverage, after the fit's.
     if behind := _has_prior_behind(specification, differences):
         logs = np.append(logs, _intervals(specification.prior, differences, coverages[:1]), axis=2)
     logs = logs.reshape(3, x.size, len(model.hazards), -1)

@@ -25,12 +25,12 @@ from jmprior.render.figures.canvas import (
     across,
     set_ticks,
 )
-from jmprior.render.figures.key import Entry, Key
+from jmprior.render.figures.key import Key, KeyEntry
 from jmprior.render.figures.lettering import SIZE, SMALL, emphasis, width_of, wrapped
 from jmprior.render.figures.plots import FEWEST_JOINED, Band, Bands, Series
 from jmprior.render.figures.spans import padded
 from jmprior.render.figures.ticks import linear_ticks, log_ticks
-from jmprior.render.figures.wording import center_name, interval_name, level_text
+from jmprior.render.figures.wording import center_name, interval_name, stated_percent
 from jmprior.schemas.figures import Sheet
 
 _GUTTER = 22.0
@@ -160,14 +160,18 @@ def _apart(axes: Axes, series: Series, x: Array) -> None:
     axes.plot(x, series.median, linestyle="", marker="_", markersize=11, markeredgewidth=1.8, color=PENS[0].color)
 
 
-def _entries(plot: Bands, has_knots: bool) -> list[Entry]:
-    entries: list[Entry] = [(center_name(plot.source).capitalize(), {"color": PENS[0].color, "linewidth": 1.8})]
+def _entries(plot: Bands, has_knots: bool) -> list[KeyEntry]:
+    entries: list[KeyEntry] = [(center_name(plot.source).capitalize(), {"color": PENS[0].color, "linewidth": 1.8})]
     for band, color in zip(plot.series[0].bands, (PALE, TINT), strict=False):
-        name = f"{level_text(band.level)} interval" if plot.source == PRIOR else interval_name(plot.source, band.level)
+        name = (
+            f"{stated_percent(band.coverage)} interval"
+            if plot.source == PRIOR
+            else interval_name(plot.source, band.coverage)
+        )
         entries.append((name, {"color": color, "linewidth": 8}))
     if prior := plot.series[0].prior:
         entries.append(("Prior median", _PRIOR_MEDIAN))
-        entries.append((interval_name(PRIOR, prior[1].level), {"color": _PRIOR_FILL, "linewidth": 8}))
+        entries.append((interval_name(PRIOR, prior[1].coverage), {"color": _PRIOR_FILL, "linewidth": 8}))
     if has_knots:
         entries.append(("Knot", GUIDE))
     if plot.reference is not None:

@@ -63,7 +63,7 @@ _GRAY_PENS = {
 
 
 def pen_of(number: int) -> Pen:
-    """The first pen is never used again."""
+    """Pen 0 is kept for the main case. When the others run out, they repeat."""
     return _GRAY_PENS.get(number) or PENS[number and 1 + (number - 1) % (len(PENS) - 1)]
 
 

@@ -25,7 +25,7 @@ from jmprior.render.figures.canvas import (
     pen_of,
     set_ticks,
 )
-from jmprior.render.figures.key import Entry, Key
+from jmprior.render.figures.key import Key, KeyEntry
 from jmprior.render.figures.lettering import SMALL, width_of, wrapped
 from jmprior.render.figures.plots import Chart, Frame, Line, Scale
 from jmprior.render.figures.ticks import Ticks, linear_ticks, log_ticks
@@ -33,7 +33,7 @@ from jmprior.render.figures.wording import rounded
 from jmprior.schemas.figures import Sheet
 
 _GUTTER, _SWATCH, _END_ROOM = 14.0, 26.0, 10.0
-_GUIDES = {"level": GUIDE | {"linestyle": (0, (4, 2))}, "place": GUIDE}
+_GUIDES = {"horizontal": GUIDE | {"linestyle": (0, (4, 2))}, "vertical": GUIDE}
 _SPOT: dict[str, Any] = {"linestyle": "", "marker": "X", "markersize": 8, "color": INK, "markeredgecolor": "white"}
 _BAND: dict[str, Any] = {"color": PALE, "linewidth": 8}
 
@@ -91,7 +91,7 @@ def _draw_frame(axes: Axes, frame: Frame) -> None:
     for _, lower, upper in frame.gaps:
         axes.axvspan(lower, upper, linewidth=0, **GAP)
     for guide in frame.guides:
-        (axes.axhline if guide.kind == "level" else axes.axvline)(guide.at, zorder=1.5, **_GUIDES[guide.kind])
+        (axes.axhline if guide.kind == "horizontal" else axes.axvline)(guide.at, zorder=1.5, **_GUIDES[guide.kind])
     for line in frame.lines:
         if line.band:
             lower, upper = np.clip([line.band.lower, line.band.upper], bottom, top)
@@ -105,7 +105,7 @@ def _draw_frame(axes: Axes, frame: Frame) -> None:
         axes.plot(x, y, clip_on=False, zorder=4, markeredgewidth=0.5, **_SPOT)
 
 
-def _entries(plot: Chart) -> list[Entry]:
+def _entries(plot: Chart) -> list[KeyEntry]:
     """What several frames share is listed once, and what has no name is not listed."""
     lines = [line for frame in plot.frames for line in frame.lines]
     entries = {line.name: _style(line) for line in lines}

@@ -30,7 +30,7 @@ from jmprior.render.figures.wording import (
     estimate_texts,
     interval_name,
     interval_text,
-    level_text,
+    stated_percent,
 )
 from jmprior.schemas.figures import Sheet
 
@@ -39,7 +39,7 @@ _LABELED_ATOMS = 6
 
 
 def draw_densities(plot: Densities, page: Sheet) -> Canvas:
-    panels, interval = plot.panels, interval_name(plot.source, plot.level)
+    panels, interval = plot.panels, interval_name(plot.source, plot.coverage)
     ceilings = [_ceiling(panel) for panel in panels]
     canvas = Canvas(page, [_explanation(plot, ceilings), *plot.notes], plot.question)
     columns = 2 if len(panels) > 1 and page.width >= 6 else 1
@@ -113,7 +113,7 @@ def _lone_key(density: Density, interval: str, width: float) -> list[str]:
 
 
 def _explanation(plot: Densities, ceilings: list[float]) -> str:
-    level, first = level_text(plot.level), plot.panels[0].densities
+    coverage, first = stated_percent(plot.coverage), plot.panels[0].densities
     densities = [(each, top) for panel, top in zip(plot.panels, ceilings, strict=True) for each in panel.densities]
     sentences = []
     continuous = any(each.x.size for each, _ in densities)
@@ -122,12 +122,12 @@ def _explanation(plot: Densities, ceilings: list[float]) -> str:
     elif continuous and plot.source != PRIOR:
         sentences.append(f"Height is the {'posterior ' * (len(first) == 1)}density of the log hazard ratio.")
         how = "smoothed from its draws" if plot.source.sampled else "a normal approximation"
-        sentences.append(f"The posterior is {how}. Shaded: its central {interval_name(plot.source, plot.level)}.")
+        sentences.append(f"The posterior is {how}. Shaded: its central {interval_name(plot.source, plot.coverage)}.")
     elif continuous:
         sentences.append("Height is the prior density of the log hazard ratio.")
-        sentences.append(f"Shaded: the {'first prior’s ' * (len(first) > 1)}central {level} interval.")
+        sentences.append(f"Shaded: the {'first prior’s ' * (len(first) > 1)}central {coverage} interval.")
     if len(first) > 1:
-        sentences.append(f"Numbers are medians with {level} intervals.")
+        sentences.append(f"Numbers are medians with {coverage} intervals.")
     if any(each.atoms for each, _ in densities):
         sentences.append("A stem is a point mass, with its probability.")
     if any((each.density > 1.06 * top).any() for each, top in densities):
@@ -141,7 +141,7 @@ def _ceiling(panel: Panel) -> float:
     for each in panel.densities:
         if (heights := np.nan_to_num(each.density, posinf=0.0)).any():
             order = np.argsort(heights)
-            # The lower end of each step, since the upper may be next to a pole.
+            # Each step's area uses the lower of its two heights, since the higher may be next to a pole.
             area = np.cumsum(np.append(np.diff(each.x) * np.minimum(heights[1:], heights[:-1]), 0.0)[order])
             typical = heights[order][np.searchsorted(area, 0.6 * area[-1])]
             peaks.append(float(min(heights.max(), 4 * typical or math.inf)))

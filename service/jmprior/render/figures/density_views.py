@@ -35,8 +35,8 @@ class Shown(NamedTuple):
     path: str = ""
 
     @staticmethod
-    def of(name: str, coefficients: Coefficients, differences: Array, level: float, pen: int = 0) -> "Shown":
-        quantiles = coefficients.project(differences[None]).quantiles(central([level]))[0][0] + 0.0
+    def of(name: str, coefficients: Coefficients, differences: Array, coverage: float, pen: int = 0) -> "Shown":
+        quantiles = coefficients.project(differences[None]).quantiles(central([coverage]))[0][0] + 0.0
         return Shown(name, coefficients, differences, Estimate(*quantiles.tolist()), pen)
 
     @staticmethod
@@ -57,17 +57,17 @@ def density_plot(cases: Sequence[Case]) -> Densities:
             "is no density to draw. Use a forest figure."
         )
         raise Refusal("invalid_request", message, "figure")
-    level, panels = cases[0].implied.summaries.coverages[0], []
+    coverage, panels = cases[0].implied.summaries.coverages[0], []
     for contrast in range(len(contrasts.labels)):
         shown = [Shown.of_case(case, contrast, pen) for pen, case in enumerate(cases)]
-        panels.append(panel_of(contrasts.title(contrast), shown, level))
-    return Densities(level, panels, cautions(cases), source)
+        panels.append(panel_of(contrasts.title(contrast), shown, coverage))
+    return Densities(coverage, panels, cautions(cases), source)
 
 
-def panel_of(title: str, cases: Sequence[Shown | Absent], level: float, with_medians: bool = False) -> Panel:
+def panel_of(title: str, cases: Sequence[Shown | Absent], coverage: float, with_medians: bool = False) -> Panel:
     """The view is made for the first case. `with_medians` widens it to the center of each, however far off."""
     shown = [each for each in cases if isinstance(each, Shown)]
-    views = [_own_view(each, level) for each in shown]
+    views = [_own_view(each, coverage) for each in shown]
     lower, upper = view = _view(views)
     if with_medians:
         medians = np.clip([each.estimate.median for each in shown], -_FARTHEST, _FARTHEST)
@@ -78,9 +78,9 @@ def panel_of(title: str, cases: Sequence[Shown | Absent], level: float, with_med
     return Panel(title, view, [_density(each, view) for each in shown], absent)
 
 
-def _own_view(case: Shown, level: float) -> tuple[float, float]:
+def _own_view(case: Shown, coverage: float) -> tuple[float, float]:
     sums, (lower, _, upper) = case.sums(), case.estimate
-    if level < 0.95 or lower == upper:
+    if coverage < 0.95 or lower == upper:
         lower, _, upper = sums.quantiles(central([0.95 if lower < upper else 0.999]))[0][0]
     lower, upper = np.clip([lower, upper], -_FARTHEST, _FARTHEST).tolist()
     least, most = sums.supports()[:, 0].tolist()

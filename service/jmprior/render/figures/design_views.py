@@ -20,7 +20,7 @@ from jmprior.render.figures.plots import Chart, Frame, Guide, Line, Scale, Spot
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.figures.sizes import CHANCE, events_axis, events_to_draw, marked, wanted_power
 from jmprior.render.figures.spans import spanning
-from jmprior.render.figures.wording import level_text, ratio_text, rounded, stated, unit_words
+from jmprior.render.figures.wording import ratio_text, rounded, stated, stated_percent, unit_words
 from jmprior.schemas import limits
 from jmprior.schemas.design import DesignSettings
 
@@ -119,7 +119,7 @@ def success_plot(shown: DesignToDraw, with_bias: bool = False) -> Chart:
 
     unit = claim.difference if shown.has_ratios else 1.0
     x, points = unit * effects, marked(effects, own)
-    guides = [Guide("No effect, and the stated one" if claim.effect else "No effect", "place", 0.0)]
+    guides = [Guide("No effect, and the stated one" if claim.effect else "No effect", "vertical", 0.0)]
     guides += [guides[0]._replace(at=unit * claim.effect)] if claim.effect else []
 
     def lines(values: Array) -> list[Line]:
@@ -136,7 +136,9 @@ def success_plot(shown: DesignToDraw, with_bias: bool = False) -> Chart:
     if with_bias:
         bias, of = unit * grid.bias, "log hazard ratio" if shown.has_ratios else "coefficient"
         view = Scale("linear", spanning([0.0, *bias[np.isfinite(bias)]]))
-        frames.append(Frame(f"Bias of the posterior median {of}", view, lines(bias), [*guides, Guide("", "level", 0)]))
+        frames.append(
+            Frame(f"Bias of the posterior median {of}", view, lines(bias), [*guides, Guide("", "horizontal", 0)])
+        )
     if shown.has_ratios:
         scale = Scale("log", spanning(x, 0.02), f"True hazard ratio (log scale){shown.for_contrast}")
     else:
@@ -150,7 +152,7 @@ def success_plot(shown: DesignToDraw, with_bias: bool = False) -> Chart:
 
 
 def _question(shown: DesignToDraw) -> tuple[str, str]:
-    """The question, and the sentences that tell it from the treatment's. A figure's reader calls no operation."""
+    """The question, and the sentences that tell it from a comparison of arms, less the advice to call `arms`."""
     asked, mark, rest = question(shown.specification.model, shown.claim).rpartition("?")
     return asked + mark, rest.removesuffix(USE_ARMS).strip()
 
@@ -158,9 +160,9 @@ def _question(shown: DesignToDraw) -> tuple[str, str]:
 def _methods(shown: DesignToDraw) -> Iterator[str]:
     """A rule gains power by a higher type I error, so the figure must not show one without the other."""
     settings, errors = shown.settings, shown.found.rule.type_one_error
-    yield f"The test is one-sided at {level_text(settings.one_sided_level)}, and does not use the prior."
-    if settings.success_probability:
-        yield f"The Bayesian rule succeeds at a posterior probability of {level_text(settings.success_probability)}."
+    yield f"The test is one-sided at {stated_percent(settings.one_sided_level)}, and does not use the prior."
+    if threshold := settings.success_probability:
+        yield f"The Bayesian rule succeeds at a posterior probability of {stated_percent(threshold)}."
         if not errors.size and (count := shown.found.bayes_events_needed):
             errors = shown.at([count], shown.found.information).rule.type_one_error
         if errors.size:

@@ -9,13 +9,13 @@ from jmprior.core.arrays import Array
 from jmprior.core.coefficients.protocol import PRIOR, Source
 from jmprior.render.figures.plots import Entry, Estimate, Intervals, Row
 from jmprior.render.figures.spans import padded
-from jmprior.render.figures.wording import center_name, interval_name, level_text
+from jmprior.render.figures.wording import center_name, interval_name, stated_percent
 
-# An interval is cut off this many times as far out as the first prior's widest, or as its typical one.
+# The axis ends at this many times the |log ratio| that the main intervals reach: the farthest, or the median one.
 REACH = 5.0
-# A fit's interval is narrow beside its distance from 1, so it needs more of the axis.
+# A fit's interval is narrow beside its distance from 1, so a longer axis would shrink it to a dot.
 FIT_REACH = 1.5
-# But the typical one cuts nothing inside these ratios, and a cut must at least halve the axis to be worth making.
+# The median one never ends the axis inside 1/100 to 100. Nothing is cut unless that halves that side of the axis.
 _ORDINARY, _SAVING = np.log(100), 2.0
 
 
@@ -50,14 +50,14 @@ def forest_plot(cases: Sequence[Case], most_ratios: int | None = None) -> Interv
 
 def _headings(source: Source, coverage: float, compared: bool) -> tuple[str, str, list[str]]:
     """Those of the names and of the numbers, and a note where the rows' intervals are of different kinds."""
-    level = level_text(coverage)
+    percent = stated_percent(coverage)
     if source == PRIOR:
-        return "Contrast and prior" if compared else "Contrast", f"Median ({level} interval)", []
+        return "Contrast and prior" if compared else "Contrast", f"Median ({percent} interval)", []
     center, interval = center_name(source), interval_name(source, coverage)
     if not compared:
         return "Contrast", f"{center.removeprefix('posterior ').capitalize()} ({interval})", []
-    meaning = f"The fit has its {center} and {interval}; a prior, its median and {level} prior interval."
-    return "Contrast and source", f"Hazard ratio ({level} interval)", [meaning]
+    meaning = f"The fit has its {center} and {interval}; a prior, its median and {percent} prior interval."
+    return "Contrast and source", f"Hazard ratio ({percent} interval)", [meaning]
 
 
 def forest_view(main: Array, every: Array, times: float) -> tuple[float, float]:

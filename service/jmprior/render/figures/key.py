@@ -8,13 +8,13 @@ from jmprior.render.figures.lettering import SMALL, width_of, wrapped
 
 _SWATCH = 16.0
 
-Entry = tuple[str, dict[str, Any]]
+KeyEntry = tuple[str, dict[str, Any]]
 
 
 class Key:
     """The entries in as many lines as they need."""
 
-    def __init__(self, entries: Sequence[Entry], room: float, swatch: float = _SWATCH) -> None:
+    def __init__(self, entries: Sequence[KeyEntry], room: float, swatch: float = _SWATCH) -> None:
         self._swatch = swatch
         self._placed: list[tuple[float, int, str, dict[str, Any]]] = []
         x, row = 0.0, 0

@@ -84,7 +84,7 @@ class Panel(NamedTuple):
 
 
 class Densities(NamedTuple):
-    level: float
+    coverage: float
     panels: Sequence[Panel]
     notes: Sequence[str] = ()
     # That of each panel's first density. All others are priors, unless `meaning` says what they are.
@@ -95,7 +95,7 @@ class Densities(NamedTuple):
 
 
 class Band(NamedTuple):
-    level: float
+    coverage: float
     lower: Array
     upper: Array
 
@@ -154,10 +154,10 @@ class Line(NamedTuple):
 
 
 class Guide(NamedTuple):
-    """A line across the frame at a level, or up it at a place."""
+    """A straight line through the whole frame."""
 
     name: str
-    kind: Literal["level", "place"]
+    kind: Literal["horizontal", "vertical"]
     at: float
 
 

@@ -9,7 +9,7 @@ from jmprior.core.arrays import Array, Index
 from jmprior.core.errors import Refusal
 from jmprior.render.figures.plots import Guide, Scale
 from jmprior.render.figures.spans import spanning
-from jmprior.render.figures.wording import level_text
+from jmprior.render.figures.wording import stated_percent
 
 CHANCE = Scale("probability", (-0.02, 1.02))
 _POINTS = 40
@@ -39,4 +39,4 @@ def marked(drawn: Array, asked: Sequence[float] | Array) -> Index:
 
 
 def wanted_power(power: float | None) -> list[Guide]:
-    return [Guide(f"Power wanted: {level_text(power)}", "level", power)] if power else []
+    return [Guide(f"Power wanted: {stated_percent(power)}", "horizontal", power)] if power else []

@@ -33,7 +33,7 @@ from jmprior.render.figures.plots import (
 )
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.figures.spans import spanning
-from jmprior.render.figures.wording import level_text, rounded, stated
+from jmprior.render.figures.wording import rounded, stated, stated_percent
 
 _QUESTION = "How much does the posterior owe to the prior?"
 _REFIT, _DATA = "Needs a refit", "Data alone"
@@ -42,19 +42,19 @@ _SMALL_DISCOUNT = 0.05
 
 
 def posterior_forest(outcomes: Sequence[Outcome], thresholds: Sequence[float] = ()) -> Intervals:
-    """At the outcomes' first level."""
-    contrasts, level = outcomes[0].candidate.contrasts, _level(outcomes)
+    """At the outcomes' first coverage."""
+    contrasts, coverage = outcomes[0].candidate.contrasts, _coverage(outcomes)
     rows, main = [], []
     for row in range(len(contrasts.labels)):
         rows += [Row(contrasts.title(row)), Row(_DATA, [_entry(_data(outcomes, row), DATA)])]
         for each in outcomes:
-            entries = [_entry(_prior(each, row, level), 1), _entry(_posterior(each, row), 0)]
+            entries = [_entry(_prior(each, row, coverage), 1), _entry(_posterior(each, row), 0)]
             rows.append(Row(each.candidate.name, entries))
             main += [entries[1].estimate] * bool(each.case)
     logs = np.array([each for row in rows for each, _ in row.entries if isinstance(each, Estimate)])
     # A prior that conflicts with the data is the point of the figure, so the view is made for its median too.
     view = forest_view(np.column_stack([main, np.full(len(main), np.abs(logs[:, 1]).max())]), logs, FIT_REACH)
-    interval = level_text(level)
+    interval = stated_percent(coverage)
     meaning = (
         f"The data alone have an estimate and a {interval} confidence interval; a prior or a posterior, its median and "
         f"central {interval} interval."
@@ -72,23 +72,23 @@ def posterior_forest(outcomes: Sequence[Outcome], thresholds: Sequence[float] = 
 
 
 def posterior_density(outcomes: Sequence[Outcome], thresholds: Sequence[float] = ()) -> Densities:
-    """At the outcomes' first level. Of the priors, only the first is drawn."""
-    first, level = outcomes[0], _level(outcomes)
+    """At the outcomes' first coverage. Of the priors, only the first is drawn."""
+    first, coverage = outcomes[0], _coverage(outcomes)
     contrasts, panels = first.candidate.contrasts, []
     for row in range(len(contrasts.labels)):
         shown = [_posterior(each, row)._replace(pen=pen) for pen, each in enumerate(outcomes)]
-        shown += [_prior(first, row, level), _data(outcomes, row)]
-        panels.append(panel_of(contrasts.title(row), shown, level, with_medians=True))
+        shown += [_prior(first, row, coverage), _data(outcomes, row)]
+        panels.append(panel_of(contrasts.title(row), shown, coverage, with_medians=True))
     how = "smoothed from its draws" if first.reweighting else "the prior times the estimate’s normal likelihood"
     meaning = (
         f"Height is the density of the log hazard ratio; for the data alone, the likelihood with the same area. A "
-        f"posterior is {how}. Shaded: the first one’s central {level_text(level)} credible interval."
+        f"posterior is {how}. Shaded: the first one’s central {stated_percent(coverage)} credible interval."
     )
     notes, marks = _notes(outcomes, thresholds), np.log(thresholds).tolist()
-    return Densities(level, panels, notes, POSTERIOR, _QUESTION, meaning, marks)
+    return Densities(coverage, panels, notes, POSTERIOR, _QUESTION, meaning, marks)
 
 
-def _level(outcomes: Sequence[Outcome]) -> float:
+def _coverage(outcomes: Sequence[Outcome]) -> float:
     assert outcomes[0].case  # The draws as they were fitted need no weights.
     return outcomes[0].case.implied.summaries.coverages[0]
 
@@ -102,12 +102,12 @@ def _posterior(outcome: Outcome, row: int) -> Shown | Absent:
     return Shown.of_case(outcome.case, row)._replace(name=name) if outcome.case else Absent(name, _REFIT)
 
 
-def _prior(outcome: Outcome, row: int, level: float) -> Shown | Absent:
+def _prior(outcome: Outcome, row: int, coverage: float) -> Shown | Absent:
     name, path, specification, contrasts, _, unknown = outcome.candidate
     known, name = set(specification.stated_columns) - set(unknown), f"Prior ({name})"
     if not known.issuperset(np.flatnonzero(contrasts.differences[row]).tolist()):
         return Absent(name, "Prior not known")
-    return Shown.of(name, specification.prior, contrasts.differences[row], level, BEFORE)._replace(path=path)
+    return Shown.of(name, specification.prior, contrasts.differences[row], coverage, BEFORE)._replace(path=path)
 
 
 def _data(outcomes: Sequence[Outcome], row: int) -> Shown | Absent:
@@ -122,7 +122,7 @@ def _data(outcomes: Sequence[Outcome], row: int) -> Shown | Absent:
         lowest, highest = fit.project(np.diag(differences)[differences != 0]).supports()
         estimate += lowest[lowest == highest].sum()
     likelihood = NormalFit(ESTIMATE, Elliptical(math.inf, np.array([estimate]), np.array([[se]])), False, [_DATA])
-    return Shown.of(_DATA, likelihood, np.ones(1), _level(outcomes), DATA)
+    return Shown.of(_DATA, likelihood, np.ones(1), _coverage(outcomes), DATA)
 
 
 def _notes(outcomes: Sequence[Outcome], thresholds: Sequence[float]) -> list[str]:
@@ -166,8 +166,8 @@ def tipping_plot(found: Tipping) -> Chart:
         Scale("probability", spanning([*heights[~np.isnan(heights)], conclusion.probability], least=1e-3)),
         [Line("", line_x, line_y, marked=alone, band=ribbon)],
         [
-            Guide(f"Holds from {level_text(conclusion.probability)}", "level", conclusion.probability),
-            Guide(f"As stated: {stated(weakening.stated)}", "place", place(weakening.stated)),
+            Guide(f"Holds from {stated_percent(conclusion.probability)}", "horizontal", conclusion.probability),
+            Guide(f"As stated: {stated(weakening.stated)}", "vertical", place(weakening.stated)),
         ],
         [Spot(changes, place(each.value), conclusion.probability) for each in crossings],
         [Gap(_REFIT, x[max(start - 1, 0)], x[min(end, x.size - 1)]) for start, end in edges],

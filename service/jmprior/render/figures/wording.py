@@ -97,8 +97,9 @@ def estimate_text(estimate: Estimate) -> str:
     return f"{estimate_texts(estimate)[1]} ({interval_text(estimate)})"
 
 
-def level_text(level: float) -> str:
-    return f"{short(100 * level, [100.0])}%"
+def stated_percent(probability: float) -> str:
+    """A probability of the request's, such as a coverage or a power, under the rule of `rounding`."""
+    return f"{short(100 * probability, [100.0])}%"
 
 
 def center_name(source: Source) -> str:
@@ -106,6 +107,6 @@ def center_name(source: Source) -> str:
     return source.centers.removesuffix("s")
 
 
-def interval_name(source: Source, level: float) -> str:
+def interval_name(source: Source, coverage: float) -> str:
     """Such as "95% credible interval"."""
-    return f"{level_text(level)} {source.interval} interval"
+    return f"{stated_percent(coverage)} {source.interval} interval"

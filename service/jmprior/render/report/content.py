@@ -60,7 +60,7 @@ class Smooth(NamedTuple):
     term: int
     # Its row in words.
     move: str
-    level: float
+    coverage: float
     trend: Estimate
     # As a ratio.
     departure: float

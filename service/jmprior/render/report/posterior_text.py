@@ -8,11 +8,11 @@ from jmprior.analyses.updating.conflict import SURPRISING
 from jmprior.analyses.updating.outcomes import Outcome
 from jmprior.core.wording import counted
 from jmprior.render.figures.plots import Estimate
-from jmprior.render.figures.wording import estimate_texts, interval_text, level_text
+from jmprior.render.figures.wording import estimate_texts, interval_text, stated_percent
 from jmprior.render.report.fit_text import p_text
 
 
-def conclusions(outcomes: Sequence[Outcome], level: float) -> Iterator[str]:
+def conclusions(outcomes: Sequence[Outcome], coverage: float) -> Iterator[str]:
     """The stated prior's outcome comes first. The posterior is given for the first hazard ratio that is not fixed."""
     own, *others = outcomes
     if own.case is None:
@@ -25,7 +25,7 @@ def conclusions(outcomes: Sequence[Outcome], level: float) -> Iterator[str]:
     if own.reweighting is None:
         yield (
             f"Combined with the prior, {ratio} has a posterior median of {estimate_texts(estimates[place])[1]} "
-            f"({level_text(level)} credible interval {interval_text(estimates[place])})."
+            f"({stated_percent(coverage)} credible interval {interval_text(estimates[place])})."
         )
     yield from _conflict(own)
     if medians := [Estimate.of(each.case.implied.summaries, place).median for each in others if each.case]:

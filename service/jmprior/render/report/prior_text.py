@@ -12,7 +12,7 @@ from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.terms.model import Model
 from jmprior.render.figures.rounding import is_short, shortened
-from jmprior.render.figures.wording import estimate_texts, level_text, stated
+from jmprior.render.figures.wording import estimate_texts, stated, stated_percent
 from jmprior.render.report.content import Smooth
 from jmprior.render.report.model_text import formula, joined, symbol, symbols
 from jmprior.render.report.prior_words import ROUNDED, in_table, is_rounded, marginal
@@ -185,6 +185,6 @@ def smoothness(model: Model, smooth: Smooth) -> str:
         span = "from the first interval to the last" if basis.name == "steps" else span
         what = f"the hazard ratio for {shortened(smooth.move)} changes by a factor of {lower} to {upper} {span}"
     return (
-        f"with probability {level_text(smooth.level)} each, {what}, and the curve lies within "
+        f"with probability {stated_percent(smooth.coverage)} each, {what}, and the curve lies within "
         f"{stated(smooth.departure, 1.0)}-fold of that trend where it is least certain"
     )

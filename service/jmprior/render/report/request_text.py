@@ -48,7 +48,7 @@ def _with_tags(lean: Any, full: Any) -> Any:
         return [_with_tags(*pair) for pair in zip(lean, full, strict=True)]
     if isinstance(lean, dict) and lean != full:
         kept = {key: _with_tags(lean.get(key, own), own) for key, own in full.items() if key in lean or key in _TAGS}
-        # An empty object would be read as an absent one.
+        # An empty object would be read as an absent one, so it keeps one field: the first that is not null.
         return kept or dict([max(full.items(), key=lambda item: item[1] is not None)])
     return lean
 

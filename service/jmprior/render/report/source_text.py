@@ -10,7 +10,7 @@ from jmprior.analyses.synthesis.predictive import Spread, Synthesis
 from jmprior.core.wording import counted
 from jmprior.render.figures.plots import Estimate
 from jmprior.render.figures.rounding import shortened
-from jmprior.render.figures.wording import estimate_text, interval_text, level_text, stated
+from jmprior.render.figures.wording import estimate_text, interval_text, stated, stated_percent
 from jmprior.render.report.model_text import joined
 from jmprior.render.report.prior_words import in_sentence
 from jmprior.schemas.beliefs import BeliefRow, ChipRow, Stance, Statement, Study
@@ -21,7 +21,7 @@ def reported(study: Study, contrast: str | None) -> str:
     """In the study's own numbers and units. `contrast` is the one that a hazard ratio is for."""
     spread = [f"SE {stated(study.se)}{' of its log' * bool(contrast)}"] if study.se else []
     if study.lower is not None and study.upper is not None:
-        level = f"{level_text(study.level)} " if study.level else ""
+        level = f"{stated_percent(study.level)} " if study.level else ""
         spread.insert(0, f"{level}interval {stated(study.lower, study.upper)} to {stated(study.upper, study.lower)}")
     if study.hazard_ratio:
         return f"hazard ratio {stated(study.hazard_ratio)} ({'; '.join(spread)}) for {contrast}"
@@ -43,13 +43,13 @@ def _statement(row: BeliefRow | Stance) -> str:
     if isinstance(row, Stance):
         effect = stated(row.hazard_ratio, 1.0)
         center, doubted = ("1", effect) if row.stance == "skeptical" else (effect, "1")
-        return f"{row.stance}: median {center}, and {level_text(row.tail)} beyond {doubted}"
+        return f"{row.stance}: median {center}, and {stated_percent(row.tail)} beyond {doubted}"
     if row.lower and row.upper and row.level:
-        return f"{level_text(row.level)} between {stated(row.lower, row.upper)} and {stated(row.upper, row.lower)}"
+        return f"{stated_percent(row.level)} between {stated(row.lower, row.upper)} and {stated(row.upper, row.lower)}"
     probability, ratio = row.p_below or row.p_above, row.hazard_ratio
     assert probability
     assert ratio
-    return f"{level_text(probability)} {'at or below' if row.p_below else 'above'} {stated(ratio, 1.0)}"
+    return f"{stated_percent(probability)} {'at or below' if row.p_below else 'above'} {stated(ratio, 1.0)}"
 
 
 def _bin(row: ChipRow) -> str:
@@ -75,7 +75,7 @@ def _studies(studies: Sequence[Study]) -> str:
     if len(studies) == 1:
         return (
             "one earlier study"
-            + f" (discounted to {level_text(studies[0].discount or 1)} of its information)" * discounted
+            + f" (discounted to {stated_percent(studies[0].discount or 1)} of its information)" * discounted
         )
     return f"{len(studies):,} earlier studies" + f" ({discounted:,} discounted)" * bool(discounted)
 

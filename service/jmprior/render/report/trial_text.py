@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from jmprior.analyses.arms.comparison import ComparedArms
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import percent
-from jmprior.render.figures.wording import level_text, stated
+from jmprior.render.figures.wording import stated, stated_percent
 from jmprior.render.report.content import Trial
 from jmprior.render.report.model_text import joined, symbol
 from jmprior.schemas import trial as schemas
@@ -48,7 +48,7 @@ def population(row: schemas.Population) -> str:
     """To follow an opening such as "In the control arm,"."""
     name = row.marker or "the marker"
     if row.share is not None:
-        return f"{name} is 1 in {level_text(row.share)} of subjects, and 0 in the rest."
+        return f"{name} is 1 in {stated_percent(row.share)} of subjects, and 0 in the rest."
     assert row.mean is not None
     assert row.covariance is not None
     unit, variances = f", in {row.unit}," if row.unit else "", row.covariance
@@ -85,15 +85,15 @@ def design_sentence(model: Model, trial: Trial) -> str:
         return ""
     claim = f"{symbol(model, trial.claim.column)} is {trial.claim.direction}"
     if threshold := settings.success_probability:
-        subject = f"the rule that concludes that {claim} at a posterior probability of {level_text(threshold)}"
+        subject = f"the rule that concludes that {claim} at a posterior probability of {stated_percent(threshold)}"
         powers, assurances, needed = design.rule.power, design.rule.assurance, design.bayes_events_needed
     else:
-        subject = f"a test that {claim}, at a one-sided level of {level_text(settings.one_sided_level)},"
+        subject = f"a test that {claim}, at a one-sided level of {stated_percent(settings.one_sided_level)},"
         powers, assurances, needed = design.power, design.assurance, design.events_needed
     size = ""
     if settings.power and needed and math.isfinite(needed):
         if not design.events:
-            return f"For a power of {level_text(settings.power)} at {effect(trial)}, {subject} needs {_events(needed)}."
+            return _power_needs(settings.power, effect(trial), subject, needed)
         size = _needs(needed, settings.power)
     if not design.events:
         return ""
@@ -109,7 +109,7 @@ def arms_sentence(found: ComparedArms) -> str:
     design = found.design
     test = (
         f"a log-rank test for a {design.direction} hazard in the treated arm, at a one-sided level of "
-        f"{level_text(design.level)},"
+        f"{stated_percent(design.level)},"
     )
     sentences = []
     if design.events.size:
@@ -120,13 +120,16 @@ def arms_sentence(found: ComparedArms) -> str:
         )
     if design.power_wanted and design.events_needed:
         needed, power = float(design.events_needed), design.power_wanted
-        alone = f"For a power of {level_text(power)} at the prior medians, {test} needs {_events(needed)}."
-        sentences.append(_needs(needed, power) if sentences else alone)
+        sentences.append(_needs(needed, power) if sentences else _power_needs(power, "the prior medians", test, needed))
     return " ".join(sentences)
 
 
+def _power_needs(power: float, at: str, method: str, events: float) -> str:
+    return f"For a power of {stated_percent(power)} at {at}, {method} needs {_events(events)}."
+
+
 def _needs(events: float, power: float) -> str:
-    return f"It needs {_events(events)} for {level_text(power)} power."
+    return f"It needs {_events(events)} for {stated_percent(power)} power."
 
 
 def _events(count: float) -> str:
