@@ -12,13 +12,13 @@ from jmprior.schemas.answers import PROBABILITY
 from jmprior.schemas.base import NOT_BOOLEAN, Label, Level, Number, OneOf, Text, about, nested
 from jmprior.schemas.compare import Alternatives, DataTimeUnit
 from jmprior.schemas.curves import CurveSettings
+from jmprior.schemas.files import IMAGE_TYPES
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts
 from jmprior.schemas.trajectories import TrajectorySettings
 from jmprior.schemas.wire import Wire
 
 FIGURES = ("density", "forest", "curve", "trajectory")
-MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 
 IntervalLevel = Annotated[Level, about("The level of the central intervals.", PROBABILITY)]
 OwnName = Annotated[Label, about("The prior's name beside its alternatives or a fit.")]
@@ -27,7 +27,7 @@ OwnName = Annotated[Label, about("The prior's name beside its alternatives or a 
 class Sheet(Wire):
     """The file that a figure is drawn in."""
 
-    format: Annotated[str, OneOf(MEDIA_TYPES), about("The file's format.")] = "svg"
+    format: Annotated[str, OneOf(IMAGE_TYPES.values()), about("The file's format.")] = "svg"
     title: Annotated[Text | None, about("A title above the figure.")] = None
     width: Annotated[Number, about("The width.", "inches", ge=3, le=20)] = 6.5
     height: Annotated[Number | None, about("The height. Left out, it fits the content.", "inches", ge=2, le=40)] = None

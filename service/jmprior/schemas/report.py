@@ -16,6 +16,7 @@ from jmprior.schemas.diagnostics import Evidence
 from jmprior.schemas.elicit import Statements
 from jmprior.schemas.export import TARGET_NAMES, DataSettings
 from jmprior.schemas.figures import IntervalLevel, OwnName
+from jmprior.schemas.files import REPORT_TYPES
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts
 from jmprior.schemas.priors import PriorSchema
@@ -23,11 +24,6 @@ from jmprior.schemas.synthesize import Heterogeneity, SynthesisSettings
 from jmprior.schemas.trajectories import TrajectorySettings
 from jmprior.schemas.update import TippingSettings
 from jmprior.schemas.wire import refuse
-
-MEDIA_TYPES = {
-    "html": "text/html; charset=utf-8",
-    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-}
 
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.PROSE)]
 
@@ -66,7 +62,7 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
         Probability | None, about("With heterogeneity: the weight of a vague component to mix in.", PROBABILITY)
     ] = None
     vague: Annotated[PriorSchema | None, about("That component, as in synthesize.")] = None
-    format: Annotated[str, OneOf(MEDIA_TYPES), about("The file's format: html, or docx for Word.")] = "html"
+    format: Annotated[str, OneOf(REPORT_TYPES.values()), about("The file's format: html, or docx for Word.")] = "html"
     title: Annotated[Text | None, about("The report's title.")] = None
     rationale: Annotated[Prose | None, about("Why this prior, as plain text. A blank line starts a paragraph.")] = None
     level: IntervalLevel = 0.95

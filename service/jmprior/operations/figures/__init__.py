@@ -27,7 +27,8 @@ from jmprior.schemas.answer_figures import (
     UpdateFigure,
 )
 from jmprior.schemas.documents import Document
-from jmprior.schemas.figures import MEDIA_TYPES, FiguresRequest
+from jmprior.schemas.figures import FiguresRequest
+from jmprior.schemas.files import MEDIA_TYPES
 
 _PLOTS: dict[type, Callable[[Any], Plot]] = {
     FiguresRequest: prior_figure,

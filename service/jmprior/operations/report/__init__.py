@@ -35,7 +35,8 @@ from jmprior.schemas import limits
 from jmprior.schemas.contrasts import build_contrasts, usual_contrasts
 from jmprior.schemas.documents import Document
 from jmprior.schemas.figures import refuse_beside_lone_fit, require_few_ratios
-from jmprior.schemas.report import MEDIA_TYPES, ReportRequest
+from jmprior.schemas.files import MEDIA_TYPES
+from jmprior.schemas.report import ReportRequest
 
 _DENSITY_PANELS = 4
 _ABOUT_A_PRIOR = (

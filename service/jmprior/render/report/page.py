@@ -29,8 +29,8 @@ from jmprior.render.report import (
 from jmprior.render.report.content import Content, Section
 from jmprior.render.report.request_text import MOST_SAVED_DRAWS, as_json, checksum, request_fields
 from jmprior.schemas.answers import of_joint_model
-from jmprior.schemas.figures import MEDIA_TYPES as IMAGE_TYPES
 from jmprior.schemas.figures import Sheet
+from jmprior.schemas.files import MEDIA_TYPES
 from jmprior.schemas.versions import versions
 
 _MOST_PRINTED_VALUES = 20
@@ -42,7 +42,7 @@ def _image(plot: Plot, format: str) -> tuple[str, dict[str, str]]:
     """Its address, and the texts that stand in it as numbers."""
     page = _SHEETS[format]
     plot, marks = drawable(plot) if page.format == "png" else (plot, {})
-    return f"data:{IMAGE_TYPES[page.format]};base64,{b64encode(draw(plot, page)).decode()}", marks
+    return f"data:{MEDIA_TYPES[page.format]};base64,{b64encode(draw(plot, page)).decode()}", marks
 
 
 def _ratio(ratio: float) -> str:
