@@ -28,13 +28,16 @@ RefusalCode = Literal[
 class Refusal(Exception):
     """`message` names the cause and says what to send; `path` is the field at fault, such as `terms[0].unit`.
 
-    The message must make sense to any caller. Advice that only an R caller needs goes in `r_hint`.
+    The message must make sense to any caller. Advice that only an R caller needs goes in `r_hint`. `advice` ends the
+    message, and is given apart where code that passes the refusal on may have use for the `reason` alone.
     """
 
-    def __init__(self, code: RefusalCode, message: str, path: str = "", r_hint: str | None = None) -> None:
+    def __init__(
+        self, code: RefusalCode, message: str, path: str = "", r_hint: str | None = None, advice: str = ""
+    ) -> None:
         super().__init__(code, message, path)
         self.code = code
-        self.message = message
+        self.reason, self.message = message, f"{message} {advice}" if advice else message
         self.path = path
         self.r_hint = r_hint
 

@@ -9,7 +9,7 @@ from jmprior.analyses.updating.outcomes import Candidate
 from jmprior.core import work
 from jmprior.core.checks.hazard_ratios import PlausibleWidths
 from jmprior.core.coefficients.priors import Prior
-from jmprior.core.coefficients.specification import Specification, blocks_of
+from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts, under_other_terms
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
@@ -19,7 +19,7 @@ from jmprior.render.export import package_factors
 from jmprior.schemas.compare import Alternative, Change
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.joint_priors import AnyJointPrior
-from jmprior.schemas.terms import build_model, build_specification, joint_draft, with_substances_of
+from jmprior.schemas.terms import build_model, build_specification, with_joint_prior, with_substances_of
 
 
 class Comparison(NamedTuple):
@@ -101,7 +101,7 @@ class Comparison(NamedTuple):
             factors = package_factors(package, model, self.time_unit)
         except Refusal as refusal:
             # The package has no default for terms that it cannot fit, and advice about other targets does not apply.
-            raise Refusal(refusal.code, refusal.message.partition(" The targets ")[0], "default_of") from None
+            raise Refusal(refusal.code, refusal.reason, "default_of") from None
         return default_priors(PACKAGE_DEFAULTS[package], model, contrasts, factors, sds)
 
     def _changed(self, changes: Sequence[Change], joint: AnyJointPrior | None) -> Specification:
@@ -113,8 +113,7 @@ class Comparison(NamedTuple):
                     if (index := self.model.named(change.term)) in changed:
                         raise Refusal("invalid_request", f"{self.model.names[index]} is changed twice.")
                 with within("prior"):
-                    changed[index] = change.prior.build(self.model, index)
-                    blocks_of((), changed[index])  # So that a faulty prior is refused at its own path.
+                    changed[index] = change.prior.build_whole(self.model, index)
         request, model = self.request, self.model
         own = self.own or build_specification(
             model, [term.prior for term in request.terms], request.joint_prior, partial=True
@@ -142,17 +141,6 @@ class Comparison(NamedTuple):
             Finding("quantity_unread", "warning", "terms", f"{each}, so moving it changes nothing.") for each in said
         ]
         return model, contrasts, notes
-
-
-def with_joint_prior(
-    model: Model, priors: Sequence[Prior | None], joint: AnyJointPrior | None, partial: bool = False
-) -> Specification:
-    """As `build_specification`, for terms whose own priors are built already."""
-    draft = joint_draft(model, priors, joint)
-    if joint and joint.missing:
-        message = f"A {joint.family} prior needs {' and '.join(joint.missing)}."
-        raise Refusal("invalid_request", message, f"joint_prior.{joint.missing[0]}")
-    return Specification.of(model, priors, draft and draft.completed(), partial=partial)
 
 
 def _require_one_kind(stated: Alternative) -> None:

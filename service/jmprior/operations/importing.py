@@ -64,9 +64,8 @@ def _as_posted(imported: Imported, columns: Sequence[str]) -> tuple[list[Term], 
             raise
         origins = {str(index): own.origin for index, own in enumerate(imported.terms)}
         with reading(origins[own_place[1]], columns):
-            # The advice that follows is for someone who writes terms.
-            reason = refusal.message.partition(" Leave one out.")[0]
-            message = place.sub(lambda found: repr(origins.get(found[1], found[0])), reason)
+            # Its advice is for someone who writes terms.
+            message = place.sub(lambda found: repr(origins.get(found[1], found[0])), refusal.reason)
             raise Refusal(refusal.code, message) from None
 
 

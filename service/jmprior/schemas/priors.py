@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from jmprior.core.coefficients.priors import UNBOUNDED, Prior, RatioFor
+from jmprior.core.coefficients.specification import blocks_of
 from jmprior.core.distributions.families import FAMILIES, MEANLOG, SDLOG, SHAPE, Parameter
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
@@ -65,6 +66,11 @@ class PriorBase(Wire):
             bounds = UNBOUNDED
         negative = fields.get("direction") == "negative"
         return Prior(family, values, bounds, negative, ratio_for, tuple(components), self.weight)
+
+    def build_whole(self, model: Model, term: int) -> Prior:
+        """As `build`, and a prior that is faulty or incomplete is refused now, while its path is known."""
+        blocks_of((), prior := self.build(model, term))
+        return prior
 
 
 def prior_fields(prior: Prior) -> dict[str, Any]:

@@ -144,8 +144,8 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
             if len(self.studies) > limits.BELIEFS:
                 refuse(f"Without heterogeneity, the limit is {limits.BELIEFS}.", "studies", code="limit_exceeded")
             return self
-        if self.level > 0.9999:  # As in synthesize.
-            refuse("This must be at most 0.9999.", "level")
+        if self.level > limits.HIGHEST_POOLED_LEVEL:
+            refuse(f"This must be at most {limits.HIGHEST_POOLED_LEVEL}.", "level")
         if not self.studies:
             refuse("heterogeneity pools studies. Give at least one.", "studies")
         for field in ("beliefs", "chips", "stances", "smoothness", "experts"):

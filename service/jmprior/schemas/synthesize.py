@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 from typing_extensions import TypedDict
 
 from jmprior.analyses.synthesis import predictive
-from jmprior.core.coefficients.priors import Prior
-from jmprior.core.coefficients.specification import Specification, blocks_of
+from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
@@ -17,18 +16,12 @@ from jmprior.schemas.answers import PROBABILITY, ContrastLabel
 from jmprior.schemas.base import Level, Probability, about
 from jmprior.schemas.beliefs import About, Digits, StudyResult, WhichCause, contrast_named
 from jmprior.schemas.contrasts import ContrastTable
-from jmprior.schemas.priors import AnyPrior, PriorSchema
+from jmprior.schemas.priors import PriorSchema
 from jmprior.schemas.rescale import CompleteTerms
 from jmprior.schemas.terms import TermsRequest, build_priors
 from jmprior.schemas.wire import Wire
 
 _COEFFICIENT = "the coefficient's"
-
-
-def _complete_prior(stated: AnyPrior, model: Model) -> Prior:
-    prior = stated.build(model, 0)
-    blocks_of([0], prior)  # Refuses a missing parameter here, where the path is known.
-    return prior
 
 
 class Heterogeneity(Wire):
@@ -43,7 +36,7 @@ class Heterogeneity(Wire):
     def build(self, model: Model, contrasts: Contrasts) -> predictive.Heterogeneity:
         contrast = contrast_named(contrasts, self.label, self.cause)
         with within("prior"):
-            prior = _complete_prior(self.prior, model)
+            prior = self.prior.build_whole(model, 0)
             if any(part.ratio_for for part in prior.parts()):
                 message = "This prior is on an SD, not on a hazard ratio. Name its contrast in heterogeneity.label."
                 raise Refusal("invalid_request", message, "hazard_ratio_for")
@@ -61,7 +54,9 @@ class SynthesisSettings(Wire):
         about("The earlier results, each in its own terms.", min_length=1, max_length=limits.STUDIES, fail_fast=True),
     ]
     heterogeneity: Annotated[Heterogeneity, about("The prior on how much the studies differ.")]
-    level: Annotated[Level, about("The level of the answer's intervals.", PROBABILITY, le=0.9999)] = 0.95
+    level: Annotated[
+        Level, about("The level of the answer's intervals.", PROBABILITY, le=limits.HIGHEST_POOLED_LEVEL)
+    ] = 0.95
     robust_weight: Annotated[
         Probability | None, about("The weight of a vague component to mix in, as the last.", PROBABILITY)
     ] = None
@@ -103,7 +98,7 @@ class SynthesisSettings(Wire):
         if self.vague and not self.robust_weight:
             raise Refusal("invalid_request", "A vague component needs a robust_weight.", "robust_weight")
         with within("vague"):
-            vague = _complete_prior(self.vague, model) if self.vague else None
+            vague = self.vague.build_whole(model, 0) if self.vague else None
         taken = len(list(vague.parts())) if vague else bool(self.robust_weight)
         if taken > limits.MIXTURE_COMPONENTS // 2:
             message = f"The limit is {limits.MIXTURE_COMPONENTS // 2 - 1} components, to leave room for the studies'."

@@ -168,12 +168,22 @@ def build_specification(
     path: str = "terms[{}].prior",
     partial: bool = False,
 ) -> Specification:
-    built = build_priors(model, priors, path)
-    draft = joint_draft(model, built, joint)
+    return with_joint_prior(model, build_priors(model, priors, path), joint, path, partial)
+
+
+def with_joint_prior(
+    model: Model,
+    priors: Sequence[Prior | None],
+    joint: AnyJointPrior | None,
+    path: str = "terms[{}].prior",
+    partial: bool = False,
+) -> Specification:
+    """For terms whose own priors are built already."""
+    draft = joint_draft(model, priors, joint) if joint else None
     if joint and joint.missing:
         message = f"A {joint.family} prior needs {' and '.join(joint.missing)}."
         raise Refusal("invalid_request", message, f"joint_prior.{joint.missing[0]}")
-    return Specification.of(model, built, draft and draft.completed(), path, partial)
+    return Specification.of(model, priors, draft and draft.completed(), path, partial)
 
 
 class TermsRequest(Wire):

@@ -177,8 +177,9 @@ class Model:
                 raise Refusal(
                     "duplicate_terms",
                     f"{self.formula(place)} is a linear function of {names}, so no fit could tell their coefficients "
-                    f"apart. Leave one out. {advice}",
+                    "apart.",
                     f"{self.path}[{self.columns[place].owner}]",
+                    advice=f"Leave one out. {advice}",
                 )
 
     def multiplied(self, symbols: Symbols, factors: Sequence[Expression]) -> list[Expression]:

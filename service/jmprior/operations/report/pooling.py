@@ -9,11 +9,10 @@ from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import listed
-from jmprior.operations.alternatives import with_joint_prior
 from jmprior.schemas.beliefs import contrast_named
 from jmprior.schemas.report import ReportRequest
 from jmprior.schemas.synthesize import mean_prior
-from jmprior.schemas.terms import build_priors
+from jmprior.schemas.terms import build_priors, with_joint_prior
 
 
 class Pooling(NamedTuple):

@@ -42,7 +42,7 @@ class PackageColumns:
         return f"Multiplying out {names} into the bare terms that {self.package} has mixes their coefficients."
 
     def refuse(self, reason: str, path: str) -> NoReturn:
-        raise Refusal("not_expressible", f"{self.package} {reason} {_GENERAL}", path)
+        raise Refusal("not_expressible", f"{self.package} {reason}", path, advice=_GENERAL)
 
     def refuse_term(self, column: PackageColumn, accepted: str, field: str = "") -> NoReturn:
         formula, path = self.layout.model.formula(column.source), self.layout.path(column.source)
