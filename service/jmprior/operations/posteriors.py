@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.analyses.updating.evidence import Evidence, FromDraws, evidence_of
+from jmprior.analyses.updating.evidence import Evidence, evidence_of
 from jmprior.analyses.updating.outcomes import Candidate, Outcome, outcome
 from jmprior.analyses.updating.tipping import Tipping
 from jmprior.core import work
@@ -37,8 +37,8 @@ class Updating(NamedTuple):
     def of(comparison: Comparison, name: str, alternatives: Sequence[Alternative]) -> "Updating":
         own = comparison.request.build(comparison.model)
         evidence = evidence_of(own)
-        if not own.has_priors and (isinstance(evidence, FromDraws) or not alternatives):
-            what = "that the model was fitted under" if isinstance(evidence, FromDraws) else "to update"
+        if not own.has_priors and (own.source.sampled or not alternatives):
+            what = "that the model was fitted under" if own.source.sampled else "to update"
             raise Refusal("invalid_request", f"Give the terms the priors {what}.", "terms[0].prior")
         updating, names = Updating(comparison, evidence, [Candidate(name, "", own, comparison.contrasts)]), [name]
         for place, alternative in enumerate(work.each(alternatives)):
@@ -50,7 +50,7 @@ class Updating(NamedTuple):
         own, other = self.candidates[0].specification, self.comparison.candidate(alternative, place, names, True)
         if alternative.terms:
             _require_same_terms(self.candidates[0], other)
-        if alternative.default_of and isinstance(self.evidence, FromDraws):
+        if alternative.default_of and own.source.sampled:
             # A covariate whose prior is not stated stays as it was fitted, which is most often that default.
             unstated = set(range(len(own.model.columns))) - set(own.stated_columns)
             covariates = {column for column in unstated if not own.model.is_latent(column)}
@@ -69,9 +69,8 @@ class Updating(NamedTuple):
                 raise
         return found
 
-    def tipping(self, settings: TippingSettings, field: str = "tipping") -> Tipping:
-        """`field` is where the request holds the settings."""
-        with nested(field, settings):
+    def tipping(self, settings: TippingSettings) -> Tipping:
+        with nested("tipping", settings):
             return settings.analyze(self.candidates, self.evidence)
 
     def findings(self, outcomes: Sequence[Outcome]) -> list[Finding]:
@@ -79,7 +78,7 @@ class Updating(NamedTuple):
         first = outcomes[0]
         assert first.case is not None  # The draws as they were fitted need no weights.
         findings = common_findings(first.case.implied.specification, first.candidate.contrasts)
-        if isinstance(self.evidence, FromDraws) and not np.isnan(first.conflict.p_value).all():
+        if first.reweighting and not np.isnan(first.conflict.p_value).all():
             findings.append(_RECOVERED)
         for each in outcomes:
             name, path, specification, *_ = each.candidate

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.analyses.updating.evidence import ContrastEstimates, Evidence, FromDraws
+from jmprior.analyses.updating.evidence import ContrastEstimates, Evidence
 from jmprior.core.arrays import Array
 from jmprior.core.checks.hazard_ratios import first_of
 from jmprior.core.coefficients.specification import Specification
@@ -39,7 +39,7 @@ def conflict(
     without_prior, still = np.asarray(differences[:, lacking].any(axis=1)), ~differences.any(axis=1)
     found = np.array(evidence.estimates(differences))
     found[:, still] = 0.0
-    if isinstance(evidence, FromDraws):
+    if evidence.fit.source.sampled:
         found[:, without_prior] = np.nan
     estimates = ContrastEstimates(*found)
     p_value, error = np.where(still, 1.0, np.nan), np.where(still, 0.0, np.nan)

@@ -1,6 +1,7 @@
 """The data, as estimates or as draws. Either gives the posterior under any prior, and each contrast's estimate."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from jmprior.core.coefficients.protocol import Coefficients
 from jmprior.core.coefficients.reweighting import Reweigher, Reweighting
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.coefficients.updated import UpdatedEstimates
-from jmprior.core.coefficients.weighted import WeightedDraws
+from jmprior.core.coefficients.weighted import Unsampled, WeightedDraws
+from jmprior.core.distributions.normal_mixtures import IntegratedMixtures
 from jmprior.core.errors import Refusal
 
 # A recovered standard error is used if its Monte Carlo error is within this share of it, and the estimate's twice that.
@@ -24,6 +26,8 @@ class Posterior(NamedTuple):
 
     coefficients: Coefficients | None
     columns: Sequence[int]
+    # For one column, the posterior weight of each component of its prior.
+    component_weights: Callable[[int], Array]
     reweighting: Reweighting | None = None
 
 
@@ -42,14 +46,17 @@ class FromEstimates:
         # The others were held at one value in the fit.
         self.varying: list[int] = np.flatnonzero(fit.joint.scales).tolist()
 
-    def posterior(self, specification: Specification, unknown: Collection[int] = ()) -> Posterior:
+    def posterior(self, specification: Specification, unknown: Collection[int]) -> Posterior:
         """The priors of the `unknown` columns are only stand-ins."""
         columns = [each for each in specification.stated_columns if each in self.varying and each not in unknown]
-        return Posterior(UpdatedEstimates(specification, self.fit, columns), columns)
+        updated = UpdatedEstimates(specification, self.fit, columns)
+        return Posterior(updated, columns, updated.component_weights)
 
-    def component_weights(self, posterior: Posterior, specification: Specification, column: int) -> Array:
-        assert isinstance(posterior.coefficients, UpdatedEstimates)
-        return posterior.coefficients.component_weights.get(column, np.ones(1))
+    def tails(self, posterior: Posterior, differences: Array, x: Array) -> tuple[Array, Array, Array]:
+        """P(log hazard ratio ≤ x), P(log hazard ratio > x), and their error."""
+        assert posterior.coefficients
+        sums = posterior.coefficients.project(differences)
+        return *sums.tails(x), sums.tail_errors(x) if isinstance(sums, IntegratedMixtures) else np.zeros(x.shape)
 
     def estimates(self, differences: Array) -> ContrastEstimates:
         joint = self.fit.joint
@@ -60,11 +67,11 @@ class FromEstimates:
 
 class FromDraws:
     def __init__(self, fitted: Specification, draws: Draws) -> None:
-        self.fit, self._fitted, self.reweigher = draws, fitted, Reweigher(fitted, draws)
-        self.varying = self.reweigher.varying
+        self.fit, self._fitted, self._reweigher = draws, fitted, Reweigher(fitted, draws)
+        self.varying = self._reweigher.varying
         self._columns = [column for column in fitted.stated_columns if column in self.varying]
 
-    def posterior(self, specification: Specification, unknown: Collection[int] = ()) -> Posterior:
+    def posterior(self, specification: Specification, unknown: Collection[int]) -> Posterior:
         """The `unknown` columns keep the priors that they were fitted under."""
         stated = {*specification.stated_columns, *unknown}
         for column in self.varying:
@@ -77,22 +84,26 @@ class FromDraws:
                     else f"{name} was fitted under a stated prior, so give it one here too."
                 )
                 raise Refusal("invalid_request", message)
-        found = self.reweigher.to(specification, unknown)
+        found = self._reweigher.to(specification, unknown)
         columns = [column for column in self._columns if column not in unknown]
-        weighted = self.fit if found.weights is None else WeightedDraws(self.fit, found.weights, found.unsampled)
-        return Posterior(None if found.fault else weighted, columns, found)
+        coefficients = None if found.fault else found.weighted or self.fit
+        return Posterior(coefficients, columns, partial(self._component_weights, specification, found), found)
 
-    def component_weights(self, posterior: Posterior, specification: Specification, column: int) -> Array:
+    def _component_weights(self, specification: Specification, found: Reweighting, column: int) -> Array:
         """The mean over the draws of each component's share of the prior's density."""
         prior, values = specification.prior.marginal(column), self.fit.pooled[column]
-        if posterior.coefficients is None:
-            return np.full(len(prior.components), np.nan)
         work.spend(4 * work.Cost.PLAIN_CDF * len(prior.components) * values.size)
         parts = prior.log_parts(values)
         shares = np.nan_to_num(np.exp(parts - np.logaddexp.reduce(parts, axis=0)))
-        weighted = posterior.coefficients
-        totals = shares @ weighted.weights if isinstance(weighted, WeightedDraws) else shares.sum(axis=1)
+        totals = shares @ found.weighted.weights if found.weighted else shares.sum(axis=1)
         return totals / totals.sum()  # type: ignore[no-any-return]
+
+    def tails(self, posterior: Posterior, differences: Array, x: Array) -> tuple[Array, Array, Array]:
+        found = posterior.reweighting
+        assert found
+        weighted = found.weighted or WeightedDraws(self.fit, np.full(self.fit.count, 1 / self.fit.count), Unsampled())
+        sums = weighted.project(differences)
+        return *sums.tails(x), sums.tail_errors(x)
 
     def estimates(self, differences: Array) -> ContrastEstimates:
         nothing = ContrastEstimates(*np.full((4, len(differences)), np.nan))
@@ -100,7 +111,7 @@ class FromDraws:
         shared = self._fitted.prior.elliptical(joint)
         if not self._columns or (joint and shared and len(shared.whitening()[0]) < len(joint)):
             return nothing  # Draws from a singular prior say nothing of the likelihood beside its subspace.
-        center, scale, slopes, precisions, misfit = self.reweigher.recovered(self._columns)
+        center, scale, slopes, precisions, misfit = self._reweigher.recovered(self._columns)
         if not (np.isfinite(precisions).all() and np.linalg.eigvalsh(precisions).min() > 0):
             return nothing
         own, covariances = differences[:, self._columns], np.linalg.inv(precisions)

@@ -8,8 +8,8 @@ import numpy as np
 
 from jmprior.analyses.implications import Case, implications
 from jmprior.analyses.updating.conflict import Conflict, conflict
-from jmprior.analyses.updating.evidence import Evidence, FromDraws, Posterior
-from jmprior.core.coefficients.reweighting import Reweighting
+from jmprior.analyses.updating.evidence import Evidence, Posterior
+from jmprior.core.coefficients.reweighting import Reweighting, highest_k
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.findings import Finding
@@ -57,36 +57,37 @@ def outcome(candidate: Candidate, evidence: Evidence, coverages: list[float], th
         implied = implications(updated, contrasts, coverages, None, thresholds)
         if posterior.reweighting and np.isnan(implied.summaries.columns[ERROR]).any():
             fault = "an end of an interval rests on the outermost draws alone, and may lie beyond them"
-            posterior = Posterior(None, posterior.columns, posterior.reweighting._replace(weights=None, fault=fault))
+            withheld = posterior.reweighting._replace(weighted=None, fault=fault)
+            posterior = posterior._replace(coefficients=None, reweighting=withheld)
         else:
             case = Case(name, path, implied, notes, unknown)
     checked = conflict(prior, posterior.columns, evidence, contrasts)
     findings = [
         *notes,
-        *_of_reweighting(posterior.reweighting, evidence),
+        *(_of_reweighting(posterior.reweighting) if posterior.reweighting else ()),
         *_left_out(prior, posterior, evidence),
         *(case.implied.findings if case else ()),
         *checked.findings,
     ]
-    components = list(_components(prior, posterior, evidence))
+    components = list(_components(prior, posterior))
     return Outcome(candidate, case, posterior.reweighting, checked, components, findings)
 
 
-def _components(specification: Specification, posterior: Posterior, evidence: Evidence) -> Iterator[ComponentWeight]:
+def _components(specification: Specification, posterior: Posterior) -> Iterator[ComponentWeight]:
     for index in posterior.columns:
         column = specification.model.columns[index]
         if (prior := specification.priors[column.owner]) and prior.components:
             whole = specification.prior.marginal(index)
             origins, count = prior.origins(whole), len(prior.components)
             before = np.bincount(origins, [each.weight for each in whole.components], count).tolist()
-            after = np.bincount(origins, evidence.component_weights(posterior, specification, index), count).tolist()
+            after = [math.nan] * count
+            if posterior.coefficients:
+                after = np.bincount(origins, posterior.component_weights(index), count).tolist()
             for place, component in enumerate(prior.components):
                 yield ComponentWeight(column.name, place + 1, component.describe(), before[place], after[place])
 
 
-def _of_reweighting(found: Reweighting | None, evidence: Evidence) -> Iterator[Finding]:
-    if found is None or not isinstance(evidence, FromDraws):
-        return
+def _of_reweighting(found: Reweighting) -> Iterator[Finding]:
     if found.fault:
         message = (
             f"Reweighting cannot be trusted, since {found.fault}. The posterior's figures are null. Fit the model "
@@ -96,7 +97,7 @@ def _of_reweighting(found: Reweighting | None, evidence: Evidence) -> Iterator[F
     elif math.isnan(found.pareto_k):
         message = "pareto_k is null where the largest weights are equal, as they are for the fitted prior itself."
         yield Finding("undefined_figure", "info", "fitted.draws", message)
-    elif found.pareto_k > evidence.reweigher.highest_k:
+    elif found.weighted and found.pareto_k > highest_k(found.weighted.draws.count):
         message = (
             f"Pareto k is {found.pareto_k:.2f}, but the weights are nearly equal: their tail adds under 1% to the "
             "whole, and the likelihood leaves as little beyond the draws. So the figures are given."
@@ -107,7 +108,7 @@ def _of_reweighting(found: Reweighting | None, evidence: Evidence) -> Iterator[F
 def _left_out(specification: Specification, posterior: Posterior, evidence: Evidence) -> Iterator[Finding]:
     names = [column.name for column in specification.model.columns]
     if lacking := [names[column] for column in evidence.varying if column not in posterior.columns]:
-        done = "left as it was in the fit" if isinstance(evidence, FromDraws) else "taken as flat"
+        done = "left as it was in the fit" if posterior.reweighting else "taken as flat"
         yield Finding("prior_unstated", "info", "terms", f"The prior of {listed(lacking)} is not known, and is {done}.")
     held = [
         names[column]

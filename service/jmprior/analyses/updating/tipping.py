@@ -17,9 +17,7 @@ from jmprior.core.arrays import Array
 from jmprior.core.coefficients.fits import Draws
 from jmprior.core.coefficients.priors import Prior, mixture_of
 from jmprior.core.coefficients.specification import Specification
-from jmprior.core.coefficients.weighted import Unsampled, WeightedDraws, WeightedSampledSums
 from jmprior.core.distributions.families import MIXTURE
-from jmprior.core.distributions.normal_mixtures import IntegratedMixtures
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.wording import listed, number
@@ -136,13 +134,13 @@ def tipping(
         work.spend(work.Cost.TRIAL)
         with within("vary"):
             specification = weakening.at(value)
-        if (posterior := evidence.posterior(specification, candidate.unknown).coefficients) is None:
+        if (posterior := evidence.posterior(specification, candidate.unknown)).coefficients is None:
             return math.nan, math.nan
-        if isinstance(posterior, Draws):  # As they were fitted.
-            posterior = WeightedDraws(posterior, np.full(posterior.count, 1 / posterior.count), Unsampled())
-        sums = posterior.project(differences)
-        error = sums.tail_errors(limit).item() if isinstance(sums, WeightedSampledSums | IntegratedMixtures) else 0.0
-        return sums.tails(limit)[conclusion.above].item(), error
+        below, above, error = evidence.tails(posterior, differences, limit)
+        return (above if conclusion.above else below).item(), error.item()
+
+    def margin(value: float) -> float:
+        return at(value)[0] - conclusion.probability
 
     grid = np.linspace(0, 1, points)
     if weakening.knob == "discount":  # Much can happen between the least discount and the first step.
@@ -152,8 +150,7 @@ def tipping(
     # last two values are left to say why.
     while values[2:] and not _exists(weakening, values[0]):
         del values[0]
-    margins = [at(value)[0] - conclusion.probability for value in work.each(values)]
-    values = sorted({*values, *_turns(lambda value: at(value)[0] - conclusion.probability, values, margins)})
+    values = sorted({*values, *_turns(margin, values)})
     probabilities, errors = np.array([at(value) for value in values]).T
     crossings = [
         crossing
@@ -176,11 +173,11 @@ def _exists(weakening: Weakening, value: float) -> bool:
     return False
 
 
-def _turns(margin: Callable[[float], float], values: list[float], margins: list[float]) -> list[float]:
-    """Where the curve turns back just short of the level, it may cross twice between two values."""
+def _turns(margin: Callable[[float], float], values: list[float]) -> list[float]:
+    """Where the curve turns back just short of the probability, it may cross twice between two values."""
     from scipy import optimize  # Slow to import, and most requests never need it.
 
-    found = []
+    found, margins = [], [margin(value) for value in work.each(values)]
     for place in range(1, len(values) - 1):
         side = math.copysign(1.0, margins[place])
         before, here, after = (side * each for each in margins[place - 1 : place + 2])
@@ -191,19 +188,19 @@ def _turns(margin: Callable[[float], float], values: list[float], margins: list[
     return found
 
 
-def _crossing(at: Callable[[float], tuple[float, float]], level: float, start: float, end: float) -> Crossing | None:
+def _crossing(at: Callable[[float], tuple[float, float]], goal: float, start: float, end: float) -> Crossing | None:
     from scipy import optimize
 
     first, last = at(start)[0], at(end)[0]
-    if math.isnan(first + last) or (first >= level) == (last >= level):
+    if math.isnan(first + last) or (first >= goal) == (last >= goal):
         return None
     try:
         value = float(
-            optimize.brentq(lambda value: at(value)[0] - level, start, end, xtol=1e-300, rtol=1e-10, disp=False)
+            optimize.brentq(lambda value: at(value)[0] - goal, start, end, xtol=1e-300, rtol=1e-10, disp=False)
         )
     except ValueError:  # Somewhere between the two, reweighting cannot be trusted.
-        return Crossing((start + end) / 2, (end - start) / 2, first >= level)
-    return Crossing(value, at(value)[1] * (end - start) / abs(last - first), first >= level)
+        return Crossing((start + end) / 2, (end - start) / 2, first >= goal)
+    return Crossing(value, at(value)[1] * (end - start) / abs(last - first), first >= goal)
 
 
 def _statement(

@@ -19,14 +19,14 @@ from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.recovered import Recovered, recover
 from jmprior.core.coefficients.sampled import variance_of_mean
 from jmprior.core.coefficients.specification import Specification
-from jmprior.core.coefficients.weighted import Unsampled
+from jmprior.core.coefficients.weighted import Unsampled, WeightedDraws
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.posterior import posterior_of
 from jmprior.core.distributions.symmetric import POINT
 from jmprior.core.errors import Refusal
 from jmprior.core.wording import listed, number
 
-HIGHEST_K, FEWEST_EFFECTIVE = 0.7, 100
+FEWEST_EFFECTIVE = 100
 # A share of the posterior that may be missed, or may rest on the tail of the weights, without harm.
 _SLIGHT = 0.01
 # A peak of the posterior is sampled if this many draws lie within three SDs of its mean.
@@ -38,13 +38,17 @@ _LAST_FEW = 2
 class Reweighting(NamedTuple):
     """`fault` says why the weights cannot be trusted, as a clause. A figure that could not be found is nan."""
 
-    weights: Array | None
+    # None with a fault, and where no prior has changed.
+    weighted: WeightedDraws | None
     pareto_k: float
     # How many independent, unweighted draws these are worth, and the share that autocorrelation leaves.
     effective_draws: float
     relative_efficiency: float
     fault: str = ""
-    unsampled: Unsampled = Unsampled()
+
+
+def highest_k(draws: int) -> float:
+    return min(0.7, 1 - 1 / math.log10(draws))
 
 
 class Reweigher:
@@ -56,7 +60,6 @@ class Reweigher:
         self.varying = np.flatnonzero(self._ranges[:, 0] < self._ranges[:, 1]).tolist()
         self._recovered: dict[tuple[int, ...], Recovered] = {}
         self._reaches: dict[int, _Reach] = {}
-        self.highest_k = min(HIGHEST_K, 1 - 1 / math.log10(draws.count))
         for column in fitted.stated_columns:
             self._require_within_prior(column)
 
@@ -93,7 +96,7 @@ class Reweigher:
         shares = np.nan_to_num(terms.var(axis=1) / of_mean / self.draws.count, nan=1.0)
         return max(float(shares.min(initial=1.0)), 1 / self.draws.count)
 
-    def to(self, other: Specification, kept: Collection[int] = ()) -> Reweighting:
+    def to(self, other: Specification, kept: Collection[int]) -> Reweighting:
         """The columns in `kept` keep the prior that they were fitted under, whatever `other` says."""
         # Draws of one value come from a point mass in the prior, or else from a coefficient that the fit left out.
         changed = [
@@ -113,13 +116,14 @@ class Reweigher:
         efficiency = self._efficiency([column for column in changed if column in self.varying], weights)
         weights[counted], k, excess = _smoothed(logs[counted], efficiency)
         effective, unsampled = efficiency / float(weights @ weights), Unsampled()
-        if k > self.highest_k and excess > _SLIGHT:
-            fault = f"Pareto k is {k:.2f}, above {self.highest_k:.2g}, so a few draws carry the weight"
+        if k > (highest := highest_k(self.draws.count)) and excess > _SLIGHT:
+            fault = f"Pareto k is {k:.2f}, above {highest:.2g}, so a few draws carry the weight"
         elif not effective >= FEWEST_EFFECTIVE:
             fault = f"the weighted draws are worth {effective:.0f} independent ones, fewer than {FEWEST_EFFECTIVE}"
         else:
             fault, unsampled = self._beyond_draws(other, changed)
-        return Reweighting(None if fault else weights, k, effective, efficiency, fault, unsampled)
+        weighted = None if fault else WeightedDraws(self.draws, weights, unsampled)
+        return Reweighting(weighted, k, effective, efficiency, fault)
 
     def _log_ratios(self, other: Specification, changed: Sequence[int]) -> Array:
         values = self.draws.pooled

@@ -56,8 +56,7 @@ class SampledSums:
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
         """R's default, type 7. Their errors cost as much again, so they are nan here; see `with_errors`."""
-        p = np.where(target.upper, 1 - target.tail, target.tail)
-        quantiles = self._by_directions(lambda values: _type_7(np.sort(values), p), work.Cost.SORTED_DRAW)
+        quantiles = self._by_directions(lambda values: _type_7(np.sort(values), target.below), work.Cost.SORTED_DRAW)
         return quantiles, np.full(quantiles.shape, np.nan)
 
     def with_errors(self, target: Probabilities) -> tuple[Array, Array]:
@@ -67,7 +66,7 @@ class SampledSums:
         distance between the order statistics at that share's beta quantiles for one SD either way.
         """
         self._require_enough(target)
-        p, last = np.where(target.upper, 1 - target.tail, target.tail), self._count - 1
+        p, last = target.below, self._count - 1
 
         def compute(values: Array) -> Array:
             quantiles = _type_7(ordered := np.sort(values), p)

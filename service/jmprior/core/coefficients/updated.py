@@ -51,13 +51,13 @@ class UpdatedEstimates:
         self._fit, self._columns, self._specification = fit, list(columns), specification
         self._require_likelihood()
         prior, joint = specification.prior, [each for each in specification.joint_columns if each in columns]
-        singles = {column: prior.marginal(column) for column in columns if column not in joint or not joint[1:]}
-        shared = prior.elliptical(joint if joint[1:] else [])
+        joint = joint if joint[1:] else []  # One member of a joint prior is a prior on one coefficient.
+        singles = {column: prior.marginal(column) for column in columns if column not in joint}
+        shared = prior.elliptical(joint)
         assert shared is not None
-        joint = joint if joint[1:] else []
         others = {column: own for column, own in singles.items() if own.components[1:] or not is_normal(own)}
         # For each coefficient with a mixture for its prior, the posterior weight of each component.
-        self.component_weights: dict[int, Array] = {}
+        self._component_weights: dict[int, Array] = {}
         # For each prior that is applied last: its coefficient's posterior, every coefficient's slope on it, its error.
         self._integrated: list[tuple[Mixture, Array, float]] = []
         if shared.df == math.inf:
@@ -70,7 +70,7 @@ class UpdatedEstimates:
         for column, own in others.items():
             if not is_scale_mixture(own):
                 raise self._not_expressible(column, [*others, *(joint if shared.df < math.inf else ())])
-        self._normals, self._rules, self.component_weights = combined(fit.joint, joint, shared, singles)
+        self._normals, self._rules, self._component_weights = combined(fit.joint, joint, shared, singles)
 
     def _names(self, columns: Sequence[int]) -> str:
         return listed(self._specification.model.columns[column].name for column in columns)
@@ -103,12 +103,15 @@ class UpdatedEstimates:
         for column, prior in priors.items():
             se = float(np.hypot.reduce(root[column]))
             found = posterior_of(prior, mean.item(column), se)
-            self.component_weights[column] = found.weights[:, 0]
+            self._component_weights[column] = found.weights[:, 0]
             slopes = without_residue(root @ (root[column] / se), 4 * np.hypot.reduce(root, axis=1)) / se
             slopes[list(priors)], slopes[column] = 0.0, 1.0
             mean, root = mean - slopes * mean[column], root - slopes[:, None] * root[column]
             self._integrated.append((found.mixture(), slopes, found.error.item()))
         self._normals, self._rules = JointNormals(mean[None], root[None], np.zeros(1)), np.ones((1, 1))
+
+    def component_weights(self, column: int) -> Array:
+        return self._component_weights.get(column, np.ones(1))
 
     def project(self, differences: Array) -> Sums:
         self._fit.require_present(differences)

@@ -1,5 +1,6 @@
 """A posterior's draws, each with an importance weight."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -22,17 +23,18 @@ class Unsampled(NamedTuple):
     shares: Array = np.zeros(0)
 
 
+@dataclass
 class WeightedDraws:
     """Implements `Coefficients`. The weights sum to 1."""
 
+    draws: Draws
+    weights: Array
+    unsampled: Unsampled
     source = POSTERIOR_DRAWS
-
-    def __init__(self, draws: Draws, weights: Array, unsampled: Unsampled) -> None:
-        self.draws, self.weights, self.unsampled = draws, weights, unsampled
 
     def project(self, differences: Array) -> "WeightedSampledSums":
         self.draws.require_present(differences)
-        return WeightedSampledSums(differences, self.draws.pooled, self.draws.chains, self.weights, self.unsampled)
+        return WeightedSampledSums(differences, self)
 
     def median(self, column: int) -> float:
         work.spend(_SORT_COST * self.draws.count)
@@ -42,9 +44,9 @@ class WeightedDraws:
 class WeightedSampledSums(SampledSums):
     """With equal weights, every figure is that of `SampledSums`."""
 
-    def __init__(self, differences: Array, draws: Array, chains: int, weights: Array, unsampled: Unsampled) -> None:
-        super().__init__(differences, draws, chains)
-        self._weights, self._unsampled = weights, unsampled
+    def __init__(self, differences: Array, weighted: WeightedDraws) -> None:
+        super().__init__(differences, weighted.draws.pooled, weighted.draws.chains)
+        self._weights, self._unsampled = weighted.weights, weighted.unsampled
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
         def compute(values: Array) -> Array:
