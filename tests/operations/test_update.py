@@ -311,20 +311,49 @@ def test_a_likelihood_that_is_far_from_normal_gives_no_conflict(posterior):
 
 def test_errors_and_effective_draws_allow_for_autocorrelation():
     """In an AR(1) chain with a coefficient of 0.8, the Hermite polynomial of degree j has one of 0.8 ** j."""
-    rng, posterior, rows, efficiencies = np.random.default_rng(5), conjugate(0, 2, 0.5, 0.1), [], []
+    rng, posterior, errors, efficiencies = np.random.default_rng(5), conjugate(0, 2, 0.5, 0.1), [], []
     for _ in range(30):
         chain = posterior.mean() + posterior.std() * signal.lfilter([0.6], [1, -0.8], rng.normal(size=4000))
         found = update(normal(0, 2), {"draws": {"m": chain.tolist()}}, alternatives=instead(normal(0.3, 0.2)))
-        rows.append([found["hazard_ratios"][1][name] for name in ("log_lower", "error_estimate")])
+        errors.append(found["hazard_ratios"][1]["error_estimate"])
         efficiencies.append(found["reweighting"][1]["relative_efficiency"])
-    lowers, errors = np.array([row for row in rows if row[0] is not None]).T
-    (z, dz), degrees = np.polynomial.hermite_e.hermegauss(40), np.arange(1, 12)
-    x = posterior.mean() + posterior.std() * z
-    terms = stats.norm.pdf(x, 0.3, 0.2) / stats.norm.pdf(x, 0, 2) * (x - conjugate(0.3, 0.2, 0.5, 0.1).mean())
-    parts = (special.eval_hermitenorm(degrees[:, None], z) @ (terms * dz)) ** 2 / special.factorial(degrees)
-    want = parts.sum() / (parts @ ((1 + 0.8**degrees) / (1 - 0.8**degrees)))
-    assert np.mean(efficiencies) == pytest.approx(want, rel=0.1)
-    assert errors.mean() == pytest.approx(lowers.std(), rel=0.35)
+    z, degrees, wanted = np.linspace(-8, 8, 8001), np.arange(1, 31), conjugate(0.3, 0.2, 0.5, 0.1)
+    x, dz = posterior.mean() + posterior.std() * z, stats.norm.pdf(z) * (z[1] - z[0])
+
+    def variances(values):
+        """Of one weighted term, and of the chain's mean of them times its length."""
+        terms = wanted.pdf(x) / posterior.pdf(x) * values
+        parts = (special.eval_hermitenorm(degrees[:, None], z) @ (terms * dz)) ** 2 / special.factorial(degrees)
+        return terms**2 @ dz, terms**2 @ dz + parts @ (2 * 0.8**degrees / (1 - 0.8**degrees))
+
+    assert np.mean(efficiencies) == pytest.approx(np.divide(*variances(x - wanted.mean())), rel=0.1)
+    lower = wanted.ppf(0.025)
+    error = math.sqrt(variances((x <= lower) - 0.025)[1] / 4000) / wanted.pdf(lower)
+    assert np.mean(errors) == pytest.approx(error, rel=0.35)
+
+
+def slow_chain(seed):
+    """4,000 draws that are worth 250, as from a sampler that rejects most moves. The estimate is 0.2 ± 0.1."""
+    rng, posterior = np.random.default_rng(seed), conjugate(0, 2, 0.2, 0.1)
+    chain = rng.normal(size=4000)[(rng.random(4000) > 0.88).cumsum()]
+    return normal(0, 2), {"draws": {"m": (posterior.mean() + posterior.std() * chain).tolist()}}
+
+
+@pytest.mark.parametrize("seed", [250, 617, 1997])
+def test_a_tail_that_a_slow_chain_saw_too_little_of_is_within_its_error(seed):
+    """With these seeds, an end is far from the truth while the draws around it are close together."""
+    row = update(*slow_chain(seed), alternatives=instead(normal(0.3, 0.2)))["hazard_ratios"][1]
+    want = conjugate(0.3, 0.2, 0.2, 0.1).ppf([0.025, 0.975])
+    assert [row["log_lower"], row["log_upper"]] == pytest.approx(want, abs=4 * row["error_estimate"])
+
+
+def test_a_probability_that_no_draw_contradicts_still_has_an_error():
+    prior, fitted = slow_chain(0)
+    limit = min(fitted["draws"]["m"]) - 1e-3
+    found = update(prior, fitted, tipping={"vary": "discount", "points": 11, "hazard_ratio": math.exp(limit)})
+    row = found["tipping_curve"][-1]
+    assert row["probability"] == 1
+    assert row["error_estimate"] > conjugate(0, 2, 0.2, 0.1).cdf(limit) / 2
 
 
 def test_the_error_counts_a_component_at_the_edge_of_the_draws():

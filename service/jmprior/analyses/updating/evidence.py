@@ -101,7 +101,8 @@ class FromDraws:
     def tails(self, posterior: Posterior, differences: Array, x: Array) -> tuple[Array, Array, Array]:
         found = posterior.reweighting
         assert found
-        weighted = found.weighted or WeightedDraws(self.fit, np.full(self.fit.count, 1 / self.fit.count), Unsampled())
+        equal = np.full(self.fit.count, 1 / self.fit.count)
+        weighted = found.weighted or WeightedDraws(self.fit, equal, found.effective_draws, Unsampled())
         sums = weighted.project(differences)
         return *sums.tails(x), sums.tail_errors(x)
 

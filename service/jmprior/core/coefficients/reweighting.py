@@ -122,7 +122,7 @@ class Reweigher:
             fault = f"the weighted draws are worth {effective:.0f} independent ones, fewer than {FEWEST_EFFECTIVE}"
         else:
             fault, unsampled = self._beyond_draws(other, changed)
-        weighted = None if fault else WeightedDraws(self.draws, weights, unsampled)
+        weighted = None if fault else WeightedDraws(self.draws, weights, effective, unsampled)
         return Reweighting(weighted, k, effective, efficiency, fault)
 
     def _log_ratios(self, other: Specification, changed: Sequence[int]) -> Array:

@@ -71,7 +71,7 @@ class SampledSums:
         def compute(values: Array) -> Array:
             quantiles = _type_7(ordered := np.sort(values), p)
             effective = np.stack([self._effective(values <= each[:, None]) for each in quantiles.T], axis=1)
-            shares = special.betaincinv(effective * p + 1, effective * (1 - p) + 1, special.ndtr([[[-1]], [[1]]]))
+            shares = share_interval(p, effective, 1)
             places = np.floor(shares[0] * self._count) - 1, np.ceil(shares[1] * self._count) - 1
             lower, upper = (np.take_along_axis(ordered, np.clip(each, 0, last).astype(int), 1) for each in places)
             return np.stack([quantiles, (upper - lower) / 2], axis=1)
@@ -167,6 +167,13 @@ def in_runs(series: NDArray[_Number], chains: int) -> NDArray[_Number]:
     batch = max(min(-(-series.shape[1] // _BATCHES), length // 8), 1)
     whole = series.reshape(len(series), chains, length)[:, :, : length // batch * batch]
     return whole.reshape(len(series), chains, -1, batch)
+
+
+def share_interval(p: Array, effective: Array, sds: float) -> Array:
+    """On a new first axis, the ends of a beta interval of so many SDs either way, for a share p of so many draws."""
+    return np.array(
+        [special.betaincinv(effective * p + 1, effective * (1 - p) + 1, special.ndtr(z)) for z in (-sds, sds)]
+    )
 
 
 def _type_7(ordered: Array, p: Array) -> Array:

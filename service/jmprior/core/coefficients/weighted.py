@@ -9,7 +9,7 @@ from jmprior.core import work
 from jmprior.core.arrays import Array, Index
 from jmprior.core.coefficients.fits import Draws
 from jmprior.core.coefficients.protocol import POSTERIOR_DRAWS
-from jmprior.core.coefficients.sampled import SampledSums, in_runs, variance_of_mean
+from jmprior.core.coefficients.sampled import SampledSums, in_runs, share_interval, variance_of_mean
 from jmprior.core.numerics.roots import Probabilities
 
 # Sorting draws together with their weights costs about this many plain sorts.
@@ -25,10 +25,11 @@ class Unsampled(NamedTuple):
 
 @dataclass
 class WeightedDraws:
-    """Implements `Coefficients`. The weights sum to 1."""
+    """Implements `Coefficients`. The weights sum to 1, and the draws are worth `effective` independent ones."""
 
     draws: Draws
     weights: Array
+    effective: float
     unsampled: Unsampled
     source = POSTERIOR_DRAWS
 
@@ -46,7 +47,7 @@ class WeightedSampledSums(SampledSums):
 
     def __init__(self, differences: Array, weighted: WeightedDraws) -> None:
         super().__init__(differences, weighted.draws.pooled, weighted.draws.chains)
-        self._weights, self._unsampled = weighted.weights, weighted.unsampled
+        self._weights, self._effective_draws, self._unsampled = weighted.weights, weighted.effective, weighted.unsampled
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
         def compute(values: Array) -> Array:
@@ -56,9 +57,12 @@ class WeightedSampledSums(SampledSums):
         return quantiles, np.full(quantiles.shape, np.nan)
 
     def with_errors(self, target: Probabilities) -> tuple[Array, Array]:
-        """The error is half the distance between the quantiles at p ± its own Monte Carlo error.
+        """The error is half the distance to the farther end of the quantile's interval of two SDs either way.
 
-        It is nan where the quantile may lie beyond every draw: the outermost one, or that error, outweighs the tail.
+        A chain that has seen too little of a tail puts the quantile too far in, where the draws are close together.
+        The nearer end, or a shorter interval, would give the smallest errors to the worst quantiles.
+
+        It is nan where the quantile may lie beyond every draw: the outermost one, or the error of p, outweighs the tail.
         """
         self._require_enough(target)
         p = target.below
@@ -67,10 +71,11 @@ class WeightedSampledSums(SampledSums):
             shares, ordered = _quantile_function(values, self._weights)
             quantiles = np.interp(p, shares, ordered)
             error = self._share_errors(values, quantiles)
-            lower, upper = np.interp([p - error, p + error], shares, ordered)
+            effective = p * (1 - p) / np.maximum(error, 1e-3 / self._count) ** 2
+            reach = np.abs(np.interp(share_interval(p, effective, 2), shares, ordered) - quantiles).max(axis=0)
             outermost = self._weights[[values.argmin(), values.argmax()]]
             beyond = (np.maximum(outermost[target.upper.astype(int)], error) > target.tail) & (ordered[0] < ordered[-1])
-            return np.array([quantiles, np.where(beyond, np.nan, (upper - lower) / 2)])
+            return np.array([quantiles, np.where(beyond, np.nan, reach / 2)])
 
         cost = _SORT_COST + work.Cost.SORTED_DRAW * p.size
         both = self._by_directions(lambda values: np.array(list(map(one, values))), cost)
@@ -89,8 +94,13 @@ class WeightedSampledSums(SampledSums):
         return np.sqrt(self._count**2 * variance_of_mean(below - share * whole) + unseen)  # type: ignore[no-any-return]
 
     def tail_errors(self, x: Array) -> Array:
-        """The Monte Carlo error of each row's P(sum ≤ x)."""
-        return self._by_rows(lambda values, rows: np.array(list(map(self._share_errors, values, x[rows]))), _SORT_COST)
+        """The Monte Carlo error of each row's P(sum ≤ x).
+
+        It is at least 2 / the effective draws. A tail of twice that size escapes them all about once in 50 runs, and
+        the draws then show no error of their own.
+        """
+        seen = self._by_rows(lambda values, rows: np.array(list(map(self._share_errors, values, x[rows]))), _SORT_COST)
+        return np.hypot(seen, 2 / self._effective_draws)
 
     def tails(self, x: Array) -> tuple[Array, Array]:
         def one(values: Array, at: Array) -> Array:
