@@ -43,7 +43,9 @@ def update(request: UpdateRequest) -> UpdateResponse:
         "tipping_points": _point_rows(tipping),
         "tipping_curve": _curve_rows(tipping),
         "coefficients": rows["coefficients"],
-        "findings": tables.finding_rows([*updating.findings(outcomes), *(tipping.findings if tipping else ())]),
+        "findings": tables.finding_rows(
+            [*updating.findings(outcomes), *(tipping.findings if tipping else request.findings)]
+        ),
         "interpretation": interpretations(of_joint_model(outcomes[0].candidate.specification))["posterior"],
     }
 

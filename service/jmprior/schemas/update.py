@@ -1,17 +1,26 @@
 """POST /v1/update."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Self, get_args
 
-from pydantic import Field
+from pydantic import Field, ModelWrapValidatorHandler, model_validator
 from typing_extensions import TypedDict
 
 from jmprior.analyses.updating.evidence import Evidence
 from jmprior.analyses.updating.outcomes import Candidate
-from jmprior.analyses.updating.tipping import Conclusion, Tipping, Weakening, by_discount, by_robust_weight, tipping
+from jmprior.analyses.updating.tipping import (
+    Conclusion,
+    Knob,
+    Tipping,
+    Weakening,
+    by_discount,
+    by_robust_weight,
+    tipping,
+)
 from jmprior.core.coefficients.specification import blocks_of
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
+from jmprior.core.findings import Finding
 from jmprior.core.wording import listed, suggestion
 from jmprior.schemas import limits
 from jmprior.schemas.answers import LOG_RATIO, PROBABILITY, RATIO, Cause, ContrastLabel, Findings, Interpretation
@@ -20,7 +29,15 @@ from jmprior.schemas.compare import Alternatives, ComparedCoefficientRow, Compar
 from jmprior.schemas.fitted import Fitted, FittedRequest
 from jmprior.schemas.hazard_ratios import Levels, SomeContrasts, Thresholds
 from jmprior.schemas.priors import PriorSchema
-from jmprior.schemas.wire import Wire
+from jmprior.schemas.wire import Wire, unboxed
+
+_EMPTY_TIPPING = Finding(
+    "tipping_point",
+    "info",
+    "tipping",
+    "tipping is empty, which counts as left out, so no tipping point was sought. To seek one, give at least one of its "
+    "fields, such as vary: robust_weight or discount.",
+)
 
 
 class TippingSettings(Wire):
@@ -28,7 +45,7 @@ class TippingSettings(Wire):
 
     vary: Annotated[
         str,
-        OneOf(["robust_weight", "discount"]),
+        OneOf(get_args(Knob)),
         about("The weight of the prior's vague part, or a discount, which divides its variance."),
     ] = "robust_weight"
     term: Annotated[Label | None, about("The term whose prior varies. Defaults to the one that is moved.")] = None
@@ -108,7 +125,23 @@ class UpdateRequest(FittedRequest):
     contrasts: Annotated[SomeContrasts, about("The contrasts.")]
     levels: Levels
     thresholds: Thresholds
-    tipping: Annotated[TippingSettings | None, about("Asks where a conclusion changes as the prior weakens.")] = None
+    tipping: Annotated[
+        TippingSettings | None, about("Asks where a conclusion changes as the prior weakens. Give at least one field.")
+    ] = None
+    _empty_tipping: bool = False
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_empty_tipping(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """`{}` is how R writes NULL, and so counts as left out. But other callers may mean all the defaults by it."""
+        request = validate(data)
+        if type(data) is dict and unboxed(data.get("tipping")) in ({}, []):
+            request._empty_tipping = True
+        return request
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [_EMPTY_TIPPING] if self._empty_tipping else []
 
 
 class UpdatedRow(ComparedRow):
@@ -166,7 +199,7 @@ class ReweightingRow(TypedDict):
     refit_needed: Annotated[bool, about("Whether the posterior's figures are withheld.")]
 
 
-_Knob = Annotated[Literal["robust_weight", "discount"], about("What varies.")]
+_Knob = Annotated[Knob, about("What varies.")]
 
 
 class TippingCurveRow(TypedDict):

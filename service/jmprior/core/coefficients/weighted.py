@@ -62,7 +62,7 @@ class WeightedSampledSums(SampledSums):
         A chain that has seen too little of a tail puts the quantile too far in, where the draws are close together.
         The nearer end, or a shorter interval, would give the smallest errors to the worst quantiles.
 
-        It is nan where the quantile may lie beyond every draw: the outermost one, or the error of p, outweighs the tail.
+        It is nan where the quantile may lie beyond every draw: the outermost one, or p's error, outweighs the tail.
         """
         self._require_enough(target)
         p = target.below
