@@ -8,7 +8,7 @@ can lie unseen, and a panel is split until its Chebyshev series has died away.
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from jmprior.analyses.design.medians import posterior_medians
+from jmprior.analyses.design.rule import of_posteriors
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index
 from jmprior.core.distributions.mixture import Mixture
@@ -32,8 +32,6 @@ _LAST_TERMS = _TO_SERIES[-3:].T
 
 def median_bias(prior: Mixture, errors: Array, effects: Array) -> Array:
     """A row for each standard error, and a column for each true effect."""
-    if not (errors.size and effects.size):
-        return np.zeros((errors.size, effects.size))
     if not np.abs(effects).max() < _FARTHEST_EFFECT * errors.min():
         message = f"A true effect is over {_FARTHEST_EFFECT:g} standard errors from 0. Check its unit, and the events."
         raise Refusal("limit_exceeded", message, "events")
@@ -51,7 +49,7 @@ def _bias(prior: Mixture, errors: Array, effects: Array) -> Array:
     half, total = _WIDTH / 2, np.zeros(centers.shape)
     for _ in range(_MOST_ROUNDS):
         z = middle[:, None] + half * _NODES
-        medians = posterior_medians(prior, z.ravel(), np.repeat(errors[row], _NODES.size)).reshape(z.shape)
+        medians = _medians(prior, z.ravel(), errors[row].repeat(_NODES.size)).reshape(z.shape)
         apart = middle[:, None] - centers[row]
         most_weight = 2 * half * NORMAL.pdf(np.maximum(np.abs(apart).min(axis=1) - half, 0.0))
         # The medians' own rounding is no reason to split.
@@ -68,10 +66,23 @@ def _bias(prior: Mixture, errors: Array, effects: Array) -> Array:
     raise Refusal("accuracy_not_reached", message, "include_bias")
 
 
+def _medians(prior: Mixture, z: Array, errors: Array) -> Array:
+    """Both the estimates `z` and their posterior medians are counted in standard errors."""
+    return of_posteriors(lambda each: each.median, prior, z * errors, errors, _out_of_reach) / errors
+
+
+def _out_of_reach() -> Refusal:
+    message = (
+        "The bias cannot be found to six digits: a true effect is thousands of standard errors from where the prior "
+        "has its mass. Check that the two are in the same unit, or set include_bias to false."
+    )
+    return Refusal("accuracy_not_reached", message, "include_bias")
+
+
 def _against_normal(apart: Array, offsets: Array, values: Array) -> Array:
     """Σ values × φ(apart + offset) over each panel's nodes, for each effect. `apart` is by panel and effect."""
     # The exponent −(a + x)² / 2 is a product of two small matrices, which fills so large an array fastest.
-    powers = np.stack([np.ones(apart.size), apart.ravel(), apart.ravel() ** 2], axis=1)
+    powers = np.array([np.ones(apart.size), apart.ravel(), apart.ravel() ** 2]).T
     density = powers @ np.array([NORMAL.logpdf(offsets), -offsets, np.full(offsets.size, -0.5)])
     np.exp(density, out=density)
     return (density.reshape(*apart.shape, offsets.size) @ values[:, :, None])[:, :, 0]  # type: ignore[no-any-return]
@@ -82,7 +93,7 @@ def _first_panels(centers: Array) -> tuple[Index, Array]:
     start = centers[:, :1] - _REACH
     first, last = (np.floor((centers + side - start) / _WIDTH + 1e-9) for side in (-_REACH, _REACH))
     cells = first[:, :, None] + np.arange(np.ceil(2 * _REACH / _WIDTH) + 1)
-    covered = np.pad(last[:, :-1], ((0, 0), (1, 0)), constant_values=-np.inf)
+    covered = np.column_stack([np.full(len(last), -np.inf), last[:, :-1]])
     new = (cells > covered[:, :, None]) & (cells <= last[:, :, None])
     row = np.nonzero(new)[0]
     return row, start[row, 0] + (cells[new] + 0.5) * _WIDTH

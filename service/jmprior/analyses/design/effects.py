@@ -44,6 +44,8 @@ def usual_effects(claim: Claim, errors: Array) -> list[float]:
 def by_effect(
     claim: Claim, errors: Array, effects: Array, significance: float, critical_estimates: Array, with_bias: bool
 ) -> ByEffect:
+    if not (errors.size and effects.size):
+        return ByEffect(effects, *[np.empty((errors.size, effects.size))] * 3)
     work.spend(work.Cost.ROW * errors.size * effects.size)
     toward = claim.sign * effects
 

@@ -27,7 +27,7 @@ APPROXIMATION = (
     "The Bayesian rule multiplies that normal likelihood by the coefficient's prior, at one final analysis, with the "
     "same standard error at every true effect."
 )
-POSTERIORS_AT_ONCE = 8000
+_POSTERIORS_AT_ONCE = 8000
 # In standard errors: where a critical estimate is sought first, and how far from 0 at most.
 _FIRST_POINTS, _REACH = np.array([-4.0, -1.0, 0.0, 0.7, 1.4, 2.1, 3.0, 6.0]), 1e15
 # The step, in standard errors, of the difference that stands in for a derivative.
@@ -54,7 +54,7 @@ class Rule(NamedTuple):
 
     @staticmethod
     def absent(count: int) -> "Rule":
-        return Rule(*np.full((len(Rule._fields), count), np.nan))
+        return Rule(*[np.full(count, np.nan)] * len(Rule._fields))
 
 
 def operate(claim: Claim, errors: Array, threshold: float, significance: float) -> Rule:
@@ -81,22 +81,31 @@ def operate(claim: Claim, errors: Array, threshold: float, significance: float) 
     )
 
 
-def posteriors_at(prior: Mixture, estimates: Array, errors: Array, refused: Callable[[], Refusal]) -> Posteriors:
-    """A posterior's own refusal speaks of the request's estimate. A design has none, so `refused` takes its place."""
+def of_posteriors(
+    figure: Callable[[Posteriors], Array],
+    prior: Mixture,
+    estimates: Array,
+    errors: Array,
+    refused: Callable[[], Refusal],
+) -> Array:
+    """One figure of the posterior at each estimate, which has its own standard error.
+
+    A posterior's own refusal speaks of the request's estimate. A design has none, so `refused` takes its place.
+    """
+
+    def compute(some: Index) -> Array:
+        return figure(Posteriors(prior, estimates[some], errors[some]))
+
     try:
-        return Posteriors(prior, estimates, errors)
+        return work.in_batches(compute, estimates.size, _POSTERIORS_AT_ONCE / len(prior.components))
     except Refusal as refusal:
         raise (refused() if refusal.code == "accuracy_not_reached" else refusal) from None
 
 
 def log_odds(prior: Mixture, estimates: Array, errors: Array) -> Array:
     """The log of the posterior odds that the coefficient is positive."""
-
-    def compute(some: Index) -> Array:
-        against, in_favor = posteriors_at(prior, estimates[some], errors[some], _out_of_reach).tails(0.0)
-        return np.clip(np.log(in_favor) - np.log(against), -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)  # type: ignore[no-any-return]
-
-    return work.in_batches(compute, estimates.size, POSTERIORS_AT_ONCE / len(prior.components))
+    against, in_favor = of_posteriors(lambda each: np.array(each.tails(0.0)), prior, estimates, errors, _out_of_reach)
+    return np.clip(np.log(in_favor) - np.log(against), -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)  # type: ignore[no-any-return]
 
 
 def _critical_estimates(prior: Mixture, errors: Array, threshold: float) -> Array:

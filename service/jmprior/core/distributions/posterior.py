@@ -5,8 +5,9 @@ estimate under it. A normal and a point mass have closed forms, and any other fa
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -26,56 +27,74 @@ from jmprior.core.work import Cost
 _WORST_ERROR = 3e-7
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 _TILTS_AT_ONCE = 200
+_NEWTON_STEPS = 10
 
 
 class _Conjugate:
-    """A normal component, or a point mass, which is a normal with no spread."""
+    """Normal components, or point masses, which are normals with no spread. Arrays are by component and estimate."""
 
-    def __init__(self, prior: Component, estimate: Array, se: Array) -> None:
-        self.base, sd = prior.base, prior.scale if prior.base is NORMAL else 0.0
-        total = np.hypot(sd, se)
-        self.log_evidence = NORMAL.logpdf((estimate - prior.shift) / total) - np.log(total)
+    def __init__(self, priors: Sequence[Component], estimate: Array, se: Array) -> None:
+        work.spend(Cost.CELL * len(priors) * estimate.size)
+        self.base = priors[0].base
+        center, sd = np.array([(each.shift, each.scale * (self.base is NORMAL)) for each in priors]).T[:, :, None]
+        # This is hypot(sd, se), in a quarter of its time.
+        total = (larger := np.maximum(sd, se)) * np.sqrt(1 + (np.minimum(sd, se) / larger) ** 2)
+        self.log_evidence = NORMAL.logpdf((estimate - center) / total) - np.log(total)
         self.error = 4 * EPS * np.abs(self.log_evidence)
-        self.shift = prior.shift * (se / total) ** 2 + estimate * (sd / total) ** 2
-        self.scale = sd * (se / total) if sd else np.ones(se.size)
+        self.shift = center * (kept := se / total) ** 2 + estimate * (sd / total) ** 2
+        self.scale = sd * kept if self.base is NORMAL else np.ones(total.shape)
 
-    def tails(self, row: Index, x: Array) -> tuple[Array, Array]:
-        z = (x - self.shift[row]) / self.scale[row]
-        return self.base.cdf(z), self.base.sf(z)
+    def _standard(self, row: Index, x: Array) -> Array:
+        return (x - self.shift.take(row, axis=1)) / self.scale.take(row, axis=1)
+
+    def tails(self, row: Index, x: Array) -> Array:
+        z = self._standard(row, x)
+        return np.array([self.base.cdf(z), self.base.sf(z)])
 
     def pdf(self, row: Index, x: Array) -> Array:
-        return self.base.pdf((x - self.shift[row]) / self.scale[row]) / self.scale[row]
+        return self.base.pdf(self._standard(row, x)) / self.scale[:, row]
 
-    def bracket(self, row: Index, target: Probabilities) -> tuple[Array, Array, Array]:
-        x = self.shift[row] + self.scale[row] * np.where(target.upper, -1, 1) * self.base.ppf(target.tail)
-        return x, x, x
+    def bracket(self, row: Index, target: Probabilities) -> Array:
+        x = self.shift[:, row] + self.scale[:, row] * np.where(target.upper, -1, 1) * self.base.ppf(target.tail)
+        return np.array([x, x, x])
 
-    def component(self) -> Component:
-        return Component(self.base, self.shift.item(), self.scale.item())
+    def components(self) -> list[Component]:
+        return [Component(self.base, a.item(), b.item()) for a, b in zip(self.shift, self.scale, strict=True)]
 
 
 class _Integrated:
+    """One component of any other family. Its arrays have an axis for components too."""
+
     def __init__(self, prior: Component, estimate: Array, se: Array, depth: float) -> None:
+        work.spend(Cost.COMPONENT * estimate.size)
         self.prior = prior
         self.product = TimesLikelihood(prior.base, prior.standard(estimate), se / prior.scale, depth)
-        self.log_evidence = self.product.log_total - np.log(se) - _LOG_ROOT_TWO_PI
+        self.log_evidence = self.product.log_total[None] - np.log(se) - _LOG_ROOT_TWO_PI
         # In the prior's standard form, the estimate is rounded to the last digit of the prior's location.
-        self.error = self.product.error + EPS * abs(prior.shift) / np.maximum(se, np.abs(estimate))
+        self.error = self.product.error[None] + EPS * abs(prior.shift) / np.maximum(se, np.abs(estimate))
         # Nor can a posterior be traced that is only a few roundings wide.
         self.error += ((EPS * np.abs(estimate - prior.shift) + TINY * prior.scale) / se) ** 2
 
-    def tails(self, row: Index, x: Array) -> tuple[Array, Array]:
-        return self.product.tails(row, self.prior.standard(x))
+    def tails(self, row: Index, x: Array) -> Array:
+        return np.array(self.product.tails(row, self.prior.standard(x)))[:, None]
 
     def pdf(self, row: Index, x: Array) -> Array:
-        return np.exp(self.product.logpdf(row, self.prior.standard(x))) / self.prior.scale
+        return np.exp(self.product.logpdf(row, self.prior.standard(x)))[None] / self.prior.scale
 
-    def bracket(self, row: Index, target: Probabilities) -> tuple[Array, Array, Array]:
-        lower, guess, upper = map(self.prior.placed, self.product.bracket(row, *target))
-        return lower, guess, upper
+    def bracket(self, row: Index, target: Probabilities) -> Array:
+        return self.prior.placed(np.array(self.product.bracket(row, *target)))[:, None]
 
-    def component(self) -> Component:
-        return self.prior._replace(base=Updated(self.product))
+    def components(self) -> list[Component]:
+        return [self.prior._replace(base=Updated(self.product))]
+
+
+def _parts(prior: Mixture, estimate: Array, se: Array, depth: float) -> Iterator[_Conjugate | _Integrated]:
+    """In the components' order. Neighbors that have one closed form are updated together."""
+    for base, same in groupby(prior.components, lambda each: each.base):
+        if base in (NORMAL, POINT):
+            yield _Conjugate(list(same), estimate, se)
+        else:
+            yield from (_Integrated(each, estimate, se, depth) for each in same)
 
 
 class Posteriors:
@@ -87,24 +106,15 @@ class Posteriors:
     """
 
     def __init__(self, prior: Mixture, estimate: Array, se: Array, depth: float = SHALLOW) -> None:
-        work.spend(Cost.COMPONENT * len(prior.components) * estimate.size)
         self.prior, self.size, self._se = prior, estimate.size, se
-        self._parts = [
-            _Conjugate(each, estimate, se) if each.base in (NORMAL, POINT) else _Integrated(each, estimate, se, depth)
-            for each in prior.components
-        ]
-        logs = np.array([part.log_evidence for part in self._parts])
+        self._parts = list(_parts(prior, estimate, se, depth))
+        logs = np.concatenate([part.log_evidence for part in self._parts])
         logs += np.log([[each.weight] for each in prior.components])
         shares = np.exp(logs - (top := logs.max(axis=0)))
         self.weights: Array = shares / (total := shares.sum(axis=0))
         self.log_evidence: Array = top + np.log(total)
-        # The error in a closed form's evidence matters only as far as another component competes with it.
-        errors = [
-            part.error * (weight if isinstance(part, _Integrated) else weight * (1 - weight))
-            for part, weight in zip(self._parts, self.weights, strict=True)
-        ]
-        self.error: Array = np.where(self.weights == 0, 0.0, errors).sum(axis=0)
-        if not (self.error <= _WORST_ERROR).all():
+        # The error is never above the worst component's, which takes less time to find.
+        if not (all(part.error.max() <= _WORST_ERROR for part in self._parts) or self.error.max() <= _WORST_ERROR):
             raise Refusal(
                 "accuracy_not_reached",
                 "The posterior cannot be computed to six digits: the estimate is thousands of standard errors from "
@@ -112,34 +122,39 @@ class Posteriors:
                 "are in the same unit.",
             )
 
-    def _mixed(self, row: Index, values: Array) -> Array:
-        """The last two axes of `values` are component and row."""
+    @cached_property
+    def error(self) -> Array:
+        """The error in a closed form's evidence matters only as far as another component competes with it."""
+        closed = np.array([[each.base in (NORMAL, POINT)] for each in self.prior.components])
+        errors = np.concatenate([part.error for part in self._parts]) * self.weights * (1 - closed * self.weights)
+        return np.where(self.weights == 0, 0.0, errors).sum(axis=0)  # type: ignore[no-any-return]
+
+    def _mixed(self, row: Index, parts: list[Array]) -> Array:
+        """The last two axes of each part are component and row."""
         weights = self.weights.take(row, axis=1)
-        return np.where(weights > 0, weights * values, 0.0).sum(axis=-2)  # type: ignore[no-any-return]
+        return np.where(weights > 0, weights * np.concatenate(parts, axis=-2), 0.0).sum(axis=-2)  # type: ignore[no-any-return]
 
     def _tails(self, row: Index, x: Array) -> tuple[Array, Array]:
-        work.spend(Cost.BOTH_TAILS * len(self._parts) * x.size)
-        return complementary(*self._mixed(row, np.array([part.tails(row, x) for part in self._parts]).swapaxes(0, 1)))
+        work.spend(Cost.BOTH_TAILS * len(self.weights) * x.size)
+        return complementary(*self._mixed(row, [part.tails(row, x) for part in self._parts]))
 
-    def tails(self, x: Array | float) -> tuple[Array, Array]:
-        """P(α ≤ x) and P(α > x) for each estimate. `x` is one number, or one for each."""
-        return self._tails(np.arange(self.size), np.full(self.size, x, dtype=float))
+    def _pdf(self, row: Index, x: Array) -> Array:
+        return self._mixed(row, [part.pdf(row, x) for part in self._parts])
 
-    def quantile(self, p: float) -> Array:
-        """The least x with P(α ≤ x) ≥ p, for each estimate."""
-        row, target = np.arange(self.size), Probabilities.of(np.full(self.size, p))
+    def tails(self, x: float) -> tuple[Array, Array]:
+        """P(α ≤ x) and P(α > x) for each estimate."""
+        return self._tails(np.arange(self.size), np.full(self.size, x))
+
+    def quantile(self, p: float, row: Index | None = None) -> Array:
+        """The least x with P(α ≤ x) ≥ p, for each estimate or for those in `row`."""
+        row = np.arange(self.size) if row is None else row
+        target, weights = Probabilities.of(np.full(row.size, p)), self.weights[:, row]
         # A mixture's quantile lies among those of its components.
-        lower, guess, upper = np.array([part.bracket(row, target) for part in self._parts]).swapaxes(0, 1)
-        if len(self._parts) == 1 and isinstance(self._parts[0], _Conjugate):
-            return guess[0]  # type: ignore[no-any-return]
-        heaviest, counts = self.weights.argmax(axis=0), self.weights > 0
-        ends = np.where(counts, lower, np.inf).min(axis=0), np.where(counts, upper, -np.inf).max(axis=0)
-        spread = np.minimum(self._se, min(each.scale for each in self.prior.components))
-
-        def pdf(row: Index, x: Array) -> Array:
-            return self._mixed(row, np.array([part.pdf(row, x) for part in self._parts]))
-
-        root = _roots(self._tails, pdf, row, target, (ends[0], guess[heaviest, row], ends[1]), spread)
+        lower, guess, upper = np.concatenate([part.bracket(row, target) for part in self._parts], axis=1)
+        ends = np.where(weights > 0, lower, np.inf).min(axis=0), np.where(weights > 0, upper, -np.inf).max(axis=0)
+        heaviest = guess[weights.argmax(axis=0), np.arange(row.size)]
+        spread = np.minimum(self._se[row], min(each.scale for each in self.prior.components))
+        root = _roots(self._tails, self._pdf, row, target, (ends[0], heaviest, ends[1]), spread)
         for each in self.prior.components:
             if each.base is POINT:
                 root = np.where(np.abs(root - each.shift) <= 1e-10 * (abs(each.shift) + spread), each.shift, root)
@@ -147,12 +162,44 @@ class Posteriors:
 
     @property
     def median(self) -> Array:
-        return self.quantile(0.5)
+        first, medians = self._parts[0], np.full(self.size, np.nan)
+        if isinstance(first, _Conjugate) and len(self.weights) == 1:
+            return first.shift[0]  # type: ignore[no-any-return]
+        if isinstance(first, _Conjugate) and first.base is NORMAL and len(self._parts) == 1:
+            medians = _normal_medians(self.weights, first.shift, first.scale)
+        if (open_ := np.flatnonzero(np.isnan(medians))).size:
+            medians[open_] = self.quantile(0.5, open_)
+        return medians
 
     def mixture(self) -> Mixture:
         """The posterior, where there is a single estimate."""
-        pairs = zip(self._parts, self.weights[:, 0].tolist(), strict=True)
-        return Mixture(part.component()._replace(weight=weight) for part, weight in pairs if weight > 0)
+        components = [each for part in self._parts for each in part.components()]
+        pairs = zip(components, self.weights[:, 0].tolist(), strict=True)
+        return Mixture(each._replace(weight=weight) for each, weight in pairs if weight > 0)
+
+
+def _normal_medians(weights: Array, means: Array, sds: Array) -> Array:
+    """Bare Newton steps, several times as fast as the general search. Where they do not settle, the result is nan."""
+    # The start is the root if each component's cdf is taken as its tangent at its mean, which has this slope.
+    slopes = weights / sds / math.sqrt(math.tau)
+    x = (slopes * means).sum(axis=0) / slopes.sum(axis=0)
+    lower, upper = means.min(axis=0), means.max(axis=0)
+    medians, open_ = np.full(x.size, np.nan), np.arange(x.size)
+    for _ in range(_NEWTON_STEPS):
+        work.spend(Cost.PLAIN_CDF * means.size + Cost.CALL)
+        z = (x - means) / sds
+        miss = np.einsum("ce,ce->e", weights, NORMAL.cdf(z)) - 0.5
+        step = miss / np.einsum("ce,ce->e", slopes, np.exp(-0.5 * z * z))
+        lower, upper, x = np.where(miss < 0, x, lower), np.where(miss < 0, upper, x), x - step
+        # The error that remains is about the square of the step.
+        settled = np.abs(step) < 1e-5 * sds.min(axis=0)
+        medians[open_] = np.where(settled, x, np.nan)
+        if not (going := np.flatnonzero(~settled)).size:
+            break
+        open_, x, lower, upper = open_[going], x[going], lower[going], upper[going]
+        weights, slopes, means, sds = (each.take(going, axis=1) for each in (weights, slopes, means, sds))
+        x = np.where((x > lower) & (x < upper), x, (lower + upper) / 2)
+    return medians
 
 
 def posterior_of(prior: Mixture, estimate: float, se: float) -> Posteriors:
