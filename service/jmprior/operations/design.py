@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from jmprior.analyses.design.claim import Claim
 from jmprior.analyses.design.plan import Design
 from jmprior.analyses.design.question import question, treatment_findings
 from jmprior.core.checks.common import common_findings
@@ -16,7 +17,7 @@ def design(request: DesignRequest) -> DesignResponse:
     model = specification.model
     claim, _ = request.own_claim(specification)
     found = request.analyze(specification, claim)
-    rule, grid, design_prior = found.rule, found.by_effect, request.built_design_prior(model)
+    rule, design_prior = found.rule, claim.stated_design_prior
     findings = [*common_findings(specification), *found.findings, *treatment_findings(model, claim)]
     return {
         "question": question(model, claim),
@@ -40,16 +41,7 @@ def design(request: DesignRequest) -> DesignResponse:
             p_claim_given_success=rule.p_claim_given_success,
             calibrated_success_probability=rule.calibrated,
         ),
-        "by_effect": Table(
-            {
-                "events": np.repeat(found.events, grid.effects.size),
-                "true_coefficient": np.tile(grid.effects, len(found.events)),
-                "true_hazard_ratio": np.tile(claim.hazard_ratios(grid.effects), len(found.events)),
-                "power": grid.power.ravel(),
-                "bayes_power": grid.bayes_power.ravel(),
-                "bias": grid.bias.ravel(),
-            }
-        ),
+        "by_effect": _effect_rows(claim, found),
         "schedules": [_schedule_row(each, found) for each in found.schedules],
         "by_schedule": [row for each in found.schedules if request.schedules for row in _by_schedule_rows(each)],
         "design_prior": design_prior.describe() if design_prior else None,
@@ -63,6 +55,21 @@ def design(request: DesignRequest) -> DesignResponse:
         "coefficients": tables.coefficient_rows(specification),
         "findings": tables.finding_rows(findings),
     }
+
+
+def _effect_rows(claim: Claim, found: Design) -> Table:
+    grid = found.by_effect
+    sizes, effects = np.divmod(np.arange(grid.power.size), grid.effects.size)
+    return Table(
+        {
+            "events": np.array(found.events)[sizes],
+            "true_coefficient": grid.effects[effects],
+            "true_hazard_ratio": claim.hazard_ratios(grid.effects)[effects],
+            "power": grid.power.ravel(),
+            "bayes_power": grid.bayes_power.ravel(),
+            "bias": grid.bias.ravel(),
+        }
+    )
 
 
 def _schedule_row(found: Design, own: Design) -> ScheduleRow:

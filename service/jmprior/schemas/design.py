@@ -27,6 +27,7 @@ from jmprior.schemas.trial import EventCounts, Power, require_above_level
 from jmprior.schemas.wire import Wire, fixed_name
 
 _OF_EXACT_VALUES = ("marker_known_exactly", "term_sd", "r_squared")
+_OF_A_TRIAL = tuple(PlannedTrial.model_fields)
 
 
 class Pilot(Wire):
@@ -118,9 +119,11 @@ class DesignSettings(PlannedTrial):
         return Claim.of(specification, column, self.direction, effect, self.built_design_prior(model), difference)
 
     def built_design_prior(self, model: Model) -> Prior | None:
+        if self.design_prior is None:
+            return None
         owner = model.columns[self.column(model)].owner
         with within("design_prior"):
-            return self.design_prior.build(model, owner) if self.design_prior else None
+            return self.design_prior.build(model, owner)
 
     def _true_effects(self, claim: Claim) -> list[float] | None:
         effects, field = self.true_coefficients, "true_coefficients"
@@ -148,7 +151,7 @@ class DesignSettings(PlannedTrial):
         else:
             self._refuse_any(_OF_EXACT_VALUES, "A pilot's se already accounts for this.")
             information = Information.of_pilot(self.pilot.se, self.pilot.events)
-        if unused := [name for name in PlannedTrial.model_fields if getattr(self, name)]:
+        if unused := [name for name in _OF_A_TRIAL if getattr(self, name)]:
             raise Refusal("invalid_request", f"Give a trial too, or leave {unused[0]} out.", unused[0])
         return design(specification, claim, information, self.events, goals, effects, self.include_bias)
 

@@ -30,8 +30,10 @@ class Claim(NamedTuple):
     effect: float | None
     # What assurance averages over, mirrored as `prior` is.
     design_prior: Mixture
+    # That prior as it was stated, unless it is the coefficient's own.
+    stated_design_prior: Prior | None
     # The log hazard ratio of the request's contrast at a coefficient of 1, or nan without a contrast.
-    difference: float = math.nan
+    difference: float
 
     @staticmethod
     def of(
@@ -39,8 +41,8 @@ class Claim(NamedTuple):
         column: int,
         direction: Direction | None,
         effect: float | None,
-        design_prior: Prior | None = None,
-        difference: float = math.nan,
+        design_prior: Prior | None,
+        difference: float,
     ) -> "Claim":
         """The direction follows the effect, or else the prior's likelier side, or else the design prior's."""
         prior = truth = specification.prior.marginal(column)
@@ -54,7 +56,7 @@ class Claim(NamedTuple):
             raise Refusal("invalid_request", message, "direction")
         if direction == "negative":
             prior, truth = prior.mirrored, truth.mirrored
-        return Claim(column, direction, prior, effect, truth, difference)
+        return Claim(column, direction, prior, effect, truth, design_prior, difference)
 
     @property
     def sign(self) -> int:
@@ -77,6 +79,10 @@ class Claim(NamedTuple):
     @property
     def impossible(self) -> bool:
         return self.prior.support[1] <= 0
+
+    @property
+    def has_ratios(self) -> bool:
+        return not math.isnan(self.difference)
 
     def hazard_ratios(self, coefficients: Array) -> Array:
         return np.exp(self.difference * coefficients)
@@ -113,6 +119,5 @@ def chance_above(prior: Mixture, errors: Array, bounds: Array) -> Array:
     if all(base is NORMAL for base in bases):
         chances = special.ndtr((np.array(means) - bounds[:, None]) / np.hypot(sds, errors[:, None]))
         return np.minimum(chances @ weights, 1.0)  # type: ignore[no-any-return]
-    with_error = IndependentBlocks([SingleBlock((0,), prior), SingleBlock((1,), Mixture.of(NORMAL))])
-    estimates = with_error.project(np.column_stack([np.ones(errors.size), errors]))
+    estimates = IndependentBlocks([SingleBlock((0,), prior)]).predictive(np.ones((errors.size, 1)), errors)
     return estimates.tails(bounds[:, None])[1][:, 0]

@@ -13,7 +13,7 @@ from jmprior.analyses.design.information import Information
 from jmprior.analyses.design.trial import Planned, information_in
 from jmprior.analyses.design.worth import Worth, undefined_worth, worth
 from jmprior.core import work
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, extremes
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
@@ -69,7 +69,7 @@ def design(
     significance, power, threshold = goals
     path = specification.prior_path(claim.column)
     errors = 1 / np.sqrt(np.array(events) * information.per_event)
-    if not ((errors > 0) & (errors < math.inf)).all():
+    if errors.size and not all(0 < end < math.inf for end in extremes(errors)):
         raise Refusal("limit_exceeded", "A standard error would be beyond the range of a double.", "events")
     test = frequentist.test(claim, errors, significance)
     needed = frequentist.events_needed(claim, information.per_event, significance, power) if power else None
@@ -91,8 +91,7 @@ def design(
     if math.inf in (*own, needed):
         message = "A number of events is beyond the range of a double, and is null."
         findings.append(Finding("overflow", "warning", path, message))
-    coefficients = np.append(grid.effects, bayes.critical_estimates)
-    if np.isinf(claim.hazard_ratios(coefficients[np.isfinite(coefficients)])).any():
+    if claim.has_ratios and _ratios_overflow(claim, np.append(grid.effects, bayes.critical_estimates)):
         message = "A hazard ratio is beyond the range of a double, and is null."
         findings.append(Finding("overflow", "warning", "contrasts", message))
     return Design(
@@ -109,6 +108,10 @@ def design(
         approximation,
         findings,
     )
+
+
+def _ratios_overflow(claim: Claim, coefficients: Array) -> bool:
+    return bool(np.isinf(claim.hazard_ratios(coefficients[np.isfinite(coefficients)])).any())
 
 
 def design_of_trial(
