@@ -171,6 +171,7 @@ def test_compare_shows_the_prior_beside_the_fit_until_a_contrast_needs_one_that_
         ({"draws": {"a": DRAWS["a"][:99], "b": DRAWS["b"][:99]}}, "fitted.draws", "at least 100"),
         ({"draws": DRAWS | {".log_weight": DRAWS["a"]}}, "fitted.draws", "weighted"),
         ({"draws": [[1, 2]] * 200}, "fitted.draws", "named columns"),
+        ({"draws": [[]]}, "fitted.draws", "named columns"),
         ({"draws": DRAWS | {"chain": [1] * 999 + [2] * 1001}}, "fitted.draws", "999"),
         ({"draws": DRAWS | {"chain": [None] * 2000}}, "fitted.draws", "its chain"),
         ({"draws": DRAWS, "columns": ["a", "a"]}, "fitted.columns", "each once"),

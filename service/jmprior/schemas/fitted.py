@@ -126,7 +126,7 @@ def fitted_fields(fit: Fit) -> Fitted:
 
 
 def _draws(table: Any, names: list[str]) -> Draws:
-    as_rows = type(table) is list and all(type(row) is dict for row in table)
+    as_rows = type(table) is list and set(map(type, table)) == {dict}
     if not as_rows and type(table) is not dict:
         message = "Give an object of named columns, or rows that are objects. Draws are matched by name."
         raise Refusal("invalid_request", message, r_hint="Send as.data.frame() of a matrix.")
