@@ -74,6 +74,17 @@ def test_many_estimates_under_a_spike_and_a_half_normal():
     assert found.median == pytest.approx(np.where(above > 0.5, slab.isf(0.5 / above * slab.sf(0)), 0), rel=1e-9, abs=0)
 
 
+@pytest.mark.parametrize("sds", [(0.1, 1, 0.3), (0.01, 0.01, 0.01)], ids=["overlapping", "far apart"])
+def test_the_medians_under_a_mixture_of_normals(sds):
+    weights, means, sds = np.array([[0.5, 0.3, 0.2], [0.25, 0, -1], sds])[:, :, None]
+    parts = (prior("normal", mean=mean, sd=sd) for mean, sd in zip(means.ravel(), sds.ravel(), strict=True))
+    estimate, se = np.linspace(-2, 2, 201), np.linspace(0.1, 0.5, 201)
+    medians = Posteriors(Mixture.mixing(zip(weights.ravel(), parts, strict=True)), estimate, se).median
+    shares, precision = weights * stats.norm.pdf(estimate, means, np.hypot(sds, se)), sds**-2 + se**-2
+    below = stats.norm.cdf(medians, (means / sds**2 + estimate / se**2) / precision, precision**-0.5)
+    assert (shares * below).sum(axis=0) / shares.sum(axis=0) == pytest.approx(0.5, abs=1e-9)
+
+
 def test_a_far_tail_keeps_its_digits():
     found = posterior_of(prior("uniform", lower=-9, upper=9), 3, 0.1)
     assert found.tails(0.0)[0][0] == pytest.approx(stats.norm.cdf(-30), rel=1e-7, abs=0)

@@ -10,7 +10,7 @@ from jmprior.analyses.updating.outcomes import Candidate, Outcome, outcome
 from jmprior.analyses.updating.tipping import Tipping
 from jmprior.core import work
 from jmprior.core.checks.common import common_findings, sign_restrictions
-from jmprior.core.errors import Refusal, within
+from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.operations.alternatives import Comparison
 from jmprior.schemas.base import nested
@@ -99,10 +99,9 @@ def _require_same_terms(own: Candidate, other: Candidate) -> None:
         for model in (own.specification.model, other.specification.model)
     )
     if first != second or not np.allclose(own.contrasts.differences, other.contrasts.differences, rtol=1e-9, atol=0):
-        with within(other.path):
-            raise Refusal(
-                "not_equivalent",
-                "The fit belongs to the request's terms, so an alternative's must be the same, in the same order and "
-                "units. Use rescale to move a prior onto them. Another model needs a fit of its own.",
-                "terms",
-            )
+        raise Refusal(
+            "not_equivalent",
+            "The fit belongs to the request's terms, so an alternative's must be the same, in the same order and "
+            "units. Use rescale to move a prior onto them. Another model needs a fit of its own.",
+            f"{other.path}.terms",
+        )

@@ -25,17 +25,17 @@ _TIERS = [(3.0, 0.72, 256), (6.0, 0.38, 1024), (math.inf, 0.2, 2048)]
 _RADIUS = 5.0
 # With steps, the arms differ only in the few subjects whom treatment keeps from a step, so many more are needed.
 _SUBJECTS_FOR_STEPS = 2048
-# A draw whose log hazard ratios go beyond this is scaled back. Its outcomes are as certain, and rounding spares them.
+# A draw whose log hazard ratios go beyond this is scaled back, which keeps their digits and leaves its power as it is.
 _LARGEST_LOG_RATIO = 1e8
 _CELLS_AT_ONCE = 200_000
 
 
 class PlannedTest(NamedTuple):
-    """Trials of these numbers of subjects, which succeed if sign × the statistic is significant at `level`."""
+    """Trials of these numbers of subjects, which succeed if sign × the statistic passes a one-sided test."""
 
     subjects: Array
     sign: int
-    level: float
+    significance: float
 
 
 def assurance(arms: Arms, priors: Priors, medians: Array, test: PlannedTest, power: Array) -> tuple[Array, Array]:
@@ -54,7 +54,7 @@ def assurance(arms: Arms, priors: Priors, medians: Array, test: PlannedTest, pow
         for replicate in work.each(range(_REPLICATES)):
             totals[replicate] += trials.powers(draws[replicate], size + replicate)
         means = totals / size
-        # No point may yet have fallen in a part of the prior that is lighter than the points are.
+        # The last term allows for a part of the prior so light that no point has fallen in it yet.
         noise = 3 * means.std(axis=0, ddof=1) / math.sqrt(_REPLICATES) + 0.25 / (size * _REPLICATES)
         if noise.max() <= TOLERANCE or size == _MOST_DRAWS or trials.work > _ENOUGH_WORK:
             return means.mean(axis=0), noise + bias

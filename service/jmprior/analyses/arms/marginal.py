@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from jmprior.analyses.arms.rules import LEVELS, Level, Marginal, SharedRule, SplitRule
+from jmprior.analyses.arms.rules import RESOLUTIONS, Marginal, Resolution, SharedRule, SplitRule
 from jmprior.analyses.arms.treatment import Arms
 from jmprior.core.arrays import Array
 from jmprior.core.errors import Refusal
@@ -46,15 +46,15 @@ def marginal(arms: Arms, coefficients: Array, at: Array, undefined: float) -> Ma
 
 
 def _refined(
-    arms: Arms, coefficients: Array, rule_of: Callable[[Level], SharedRule | SplitRule], tolerance: float
+    arms: Arms, coefficients: Array, rule_of: Callable[[Resolution], SharedRule | SplitRule], tolerance: float
 ) -> tuple[Marginal, Array]:
     """The finest result with the errors of its survivals and its drift, and those of its log hazard ratios."""
     # At a kink the error wanders, and two rules can agree by chance. So there three are compared.
     results: list[Marginal] = []
     kinked, drift_tolerance = bool(arms.kinks), _STEPS_DRIFT_TOLERANCE if arms.cohort.jumps else _DRIFT_TOLERANCE
     compared, spent = 3 if kinked else 2, 0.0
-    for level in LEVELS:
-        rule = rule_of(level)
+    for resolution in RESOLUTIONS:
+        rule = rule_of(resolution)
         if (spent := spent + rule.cost) > _MOST_WORK and len(results) > 1:
             break
         results.append(rule.apply(coefficients))
@@ -62,7 +62,7 @@ def _refined(
             continue
         found, ratio_errors = _with_errors(results[-compared:])
         # A smooth link's ratio that is still far off by now has no limit, as when the hazard at time 0 has no mean.
-        open_ratios = ratio_errors[(ratio_errors <= _WORST_LOG_RATIO) | (level.number < 3) | kinked]
+        open_ratios = ratio_errors[(ratio_errors <= _WORST_LOG_RATIO) | (resolution.number < 3) | kinked]
         drift_settled = found.drift_error <= drift_tolerance * abs(found.log_rank.drift) + 1e-9
         if drift_settled and found.error <= tolerance and (open_ratios <= tolerance).all():
             break

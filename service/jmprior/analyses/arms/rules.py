@@ -1,4 +1,4 @@
-"""Rules for averaging over a population and integrating over time. Each level is finer than the one before."""
+"""Rules for averaging over a population and integrating over time. Each resolution is finer than the one before."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ _CELLS = 64
 _CELLS_AT_ONCE = 200_000
 
 
-class Level(NamedTuple):
+class Resolution(NamedTuple):
     number: int
     # The step between subjects in SDs, if they were evenly spaced, and the Gauss nodes in each cell of time.
     step: float
@@ -26,8 +26,8 @@ class Level(NamedTuple):
         return 6 + 0.75 * self.number
 
 
-LEVELS = [
-    Level(number, *each)
+RESOLUTIONS = [
+    Resolution(number, *each)
     for number, each in enumerate([(0.6, 2), (0.42, 3), (0.3, 4), (0.2, 3), (0.13, 4), (0.09, 3), (0.06, 4)])
 ]
 
@@ -96,15 +96,16 @@ class _Baseline:
 class SharedRule:
     """One set of subjects serves all times."""
 
-    def __init__(self, arms: Arms, root: Array, at: Array, level: Level) -> None:
+    def __init__(self, arms: Arms, root: Array, at: Array, resolution: Resolution) -> None:
         cohort, trial, dimension = arms.cohort, arms.trial, root.shape[1]
-        count = min(ball_volume(dimension, level.radius) / level.step**dimension, 4096 * 3**level.number)
-        count = max(count, 256 * 2**level.number) if arms.kinks else count
-        count = 1024 * 2**level.number if cohort.jumps else count
-        subjects = cohort.subjects(count, level.radius, level.number, root, crowded=level.number > 2 and dimension <= 3)
-        grid = TimeGrid.of(cohort, _CELLS, level.order, at)
+        (number, step, order), radius = resolution, resolution.radius
+        count = min(ball_volume(dimension, radius) / step**dimension, 4096 * 3**number)
+        count = max(count, 256 * 2**number) if arms.kinks else count
+        count = 1024 * 2**number if cohort.jumps else count
+        subjects = cohort.subjects(count, radius, number, root, crowded=number > 2 and dimension <= 3)
+        grid = TimeGrid.of(cohort, _CELLS, order, at)
         # The test takes its own times, so that a design does not depend on the times that were asked for.
-        self._test_times = TimeGrid.of(cohort, _CELLS, level.order).until(trial.duration).edges
+        self._test_times = TimeGrid.of(cohort, _CELLS, order).until(trial.duration).edges
         self._baseline = _Baseline(arms, subjects, grid)
         self._sample = _Sample(arms, subjects, grid.until(at.max(initial=trial.duration)), at)
         self.cost = self._baseline.cost + self._sample.cost
@@ -123,10 +124,10 @@ class SplitRule:
     A shared rule would need far more subjects for the same digits. The log-rank test is only passed on.
     """
 
-    def __init__(self, arms: Arms, root: Array, at: Array, log_rank: LogRank, level: Level) -> None:
+    def __init__(self, arms: Arms, root: Array, at: Array, log_rank: LogRank, resolution: Resolution) -> None:
         def until(time: float) -> tuple[Subjects, TimeGrid]:
-            nodes = split_normal_nodes(*_cuts(arms, root, time), level.step, level.radius, level.number)
-            grid = TimeGrid.of(arms.cohort, 10 + 3 * level.number, 3, np.array([time]))
+            nodes = split_normal_nodes(*_cuts(arms, root, time), resolution.step, resolution.radius, resolution.number)
+            grid = TimeGrid.of(arms.cohort, 10 + 3 * resolution.number, 3, np.array([time]))
             return arms.cohort.subjects_at(*nodes, root), grid.until(time)
 
         self._at, self._log_rank = at, log_rank

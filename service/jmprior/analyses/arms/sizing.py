@@ -33,7 +33,7 @@ class Sizing(NamedTuple):
     """The log-rank test that is planned."""
 
     events: Array
-    level: float
+    significance: float
     direction: Direction | None
     power: float | None
 
@@ -42,6 +42,7 @@ class Sizes(NamedTuple):
     """The arrays have an entry for each number of events, which is the number expected at the prior medians."""
 
     direction: Direction
+    # The test's one-sided level.
     level: float
     events: Array
     subjects: Array
@@ -56,15 +57,15 @@ class Sizes(NamedTuple):
 
 def sizes_of(specification: Specification, arms: Arms, medians: Array, population: Marginal, sizing: Sizing) -> Sizes:
     """`population` is the two arms with the coefficients at `medians`."""
-    log_rank, (events, level, direction, wanted) = population.log_rank, sizing
+    log_rank, (events, significance, direction, wanted) = population.log_rank, sizing
     drift, per_subject = _clear_drift(population), float(log_rank.events_per_subject)
     if events.size or wanted:
         require_events(per_subject, 1e-12)
     direction = direction or ("higher" if drift > 0 else "lower")
-    test = PlannedTest(events / per_subject, 1 if direction == "higher" else -1, level)
+    test = PlannedTest(events / per_subject, 1 if direction == "higher" else -1, significance)
     events_needed = subjects_needed = None
     if wanted:
-        needed = log_rank.subjects_needed(wanted, level) if drift else math.inf
+        needed = log_rank.subjects_needed(wanted, significance) if drift else math.inf
         if drift * test.sign < 0 or needed > _MOST_SUBJECTS:
             reason = (
                 f"the treated arm's hazard is on the whole {'lower' if drift < 0 else 'higher'}, not {direction}"
@@ -76,13 +77,13 @@ def sizes_of(specification: Specification, arms: Arms, medians: Array, populatio
         events_needed = max(math.ceil(needed * per_subject), 1)
         subjects_needed = 2 * math.ceil(events_needed / per_subject / 2)
     power = log_rank.power(*test)
-    sizes = np.append(test.subjects, subjects_needed or [])
+    sized = test._replace(subjects=np.append(test.subjects, subjects_needed or []))
     off = log_rank._replace(drift=log_rank.drift + population.drift_error)
-    _require_accurate("power", np.abs(off.power(sizes, test.sign, level) - log_rank.power(sizes, test.sign, level)))
+    _require_accurate("power", np.abs(off.power(*sized) - log_rank.power(*sized)))
     averaged, errors = assurance(arms, specification.prior, medians, test, power)
     _require_accurate("assurance", errors)
     return Sizes(
-        direction, level, events, test.subjects, power, averaged, errors, wanted, events_needed, subjects_needed
+        direction, significance, events, test.subjects, power, averaged, errors, wanted, events_needed, subjects_needed
     )
 
 

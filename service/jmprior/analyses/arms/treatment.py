@@ -61,12 +61,9 @@ class Arms:
     def both(self) -> tuple[Shifts, Shifts]:
         return UNTREATED, self.shifts
 
-    def _population(self, marker: str) -> Population:
-        return self.cohort.populations[self.cohort.markers.index(marker)]
-
     def varies(self, marker: str) -> bool:
         """Whether subjects of one arm differ in it."""
-        return bool(self._population(marker).root.any())
+        return bool(self.cohort.population(marker).root.any())
 
     def _terms(self, marker: str) -> list[Term]:
         return [term for term in self.model.terms if term.marker == marker]
@@ -97,7 +94,7 @@ class Arms:
         if unit and unit.lower() != MODELED and terms[0].scale.onto:
             message = f'A shift belongs on the scale of the mixed model, {terms[0].response}. Say "unit": "modeled".'
             raise Refusal("ambiguous_unit", message, "unit")
-        own = self._population(marker).unit
+        own = self.cohort.population(marker).unit
         if (unit or MODELED).lower() == MODELED and modeled_conversion(terms[0], own).factor != 1:
             message = (
                 f"The terms have {marker} in {terms[0].unit} and its population in {own}, so this shift could be in "

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from jmprior.analyses.design import frequentist
 from jmprior.analyses.design.bias import median_bias
@@ -50,7 +49,7 @@ def by_effect(
     toward = claim.sign * effects
 
     def success(critical: Array) -> Array:
-        return special.ndtr((toward - critical[:, None]) / errors[:, None])
+        return frequentist.chance_of_success(toward, critical[:, None], errors[:, None])
 
     power = success(frequentist.critical_estimates(errors, significance))
     bias = claim.sign * median_bias(claim.prior, errors, toward) + 0.0 if with_bias else np.full(power.shape, np.nan)

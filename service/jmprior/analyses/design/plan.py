@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.analyses.design import frequentist, rule, rule_size
-from jmprior.analyses.design.claim import Claim
+from jmprior.analyses.design.claim import Claim, chance_above
 from jmprior.analyses.design.effects import ByEffect, by_effect, usual_effects
 from jmprior.analyses.design.information import Information
 from jmprior.analyses.design.trial import Planned, information_in
@@ -71,7 +71,8 @@ def design(
     errors = 1 / np.sqrt(np.array(events) * information.per_event)
     if errors.size and not all(0 < end < math.inf for end in extremes(errors)):
         raise Refusal("limit_exceeded", "A standard error would be beyond the range of a double.", "events")
-    test = frequentist.test(claim, errors, significance)
+    critical = frequentist.critical_estimates(errors, significance)
+    assurance = chance_above(claim.design_prior, errors, critical)
     needed = frequentist.events_needed(claim, information.per_event, significance, power) if power else None
     own = worth(claim.prior, information.per_event)
     findings = list(undefined_worth(own, claim.prior, path))
@@ -99,8 +100,8 @@ def design(
         own,
         events,
         errors,
-        test.assurance,
-        test.power,
+        assurance,
+        frequentist.chance_of_success(claim.size, critical, errors),
         needed,
         bayes,
         bayes_needed,

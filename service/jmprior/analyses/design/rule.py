@@ -73,8 +73,8 @@ def operate(claim: Claim, errors: Array, threshold: float, significance: float) 
         true = assurance - _false_success(claim.design_prior, errors, critical, assurance)
     return Rule(
         claim.sign * critical,
-        special.ndtr(-critical / errors),
-        special.ndtr((claim.size - critical) / errors),
+        frequentist.chance_of_success(0.0, critical, errors),
+        frequentist.chance_of_success(claim.size, critical, errors),
         assurance,
         np.where(assurance < _LEAST_ASSURANCE, np.nan, np.clip(true / assurance, 0.0, 1.0)),
         calibrated,

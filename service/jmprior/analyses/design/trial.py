@@ -56,7 +56,7 @@ def information_in(
     planned: Planned, specification: Specification, claim: Claim
 ) -> tuple[list[Information], list[Finding]]:
     """For each schedule."""
-    # This is no work for the event loop, which should learn that before any of it is done.
+    # This always costs too much for the event loop. Saying so now sends it to a process before any work is wasted.
     work.expect(work.Cost.SOBOL)
     model = specification.model
     _require_small(model)

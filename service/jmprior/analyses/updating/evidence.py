@@ -43,7 +43,7 @@ class ContrastEstimates(NamedTuple):
 class FromEstimates:
     def __init__(self, fit: NormalFit) -> None:
         self.fit = fit
-        # The others were held at one value in the fit.
+        # The columns that the fit did not hold at one value.
         self.varying: list[int] = np.flatnonzero(fit.joint.scales).tolist()
 
     def posterior(self, specification: Specification, unknown: Collection[int]) -> Posterior:

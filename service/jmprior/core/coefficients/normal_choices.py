@@ -82,6 +82,7 @@ def _rule(base: Distribution, farthest: float, reach: float, offset: float) -> t
     if base is LAPLACE:
         variances, step = _grid(LEFT_OUT * min(reach / 100, 1.0), highest, farthest + 3.5, offset)
         return np.sqrt(variances), np.log(step * variances / 2) - variances / 2
+    assert base is LOGISTIC  # Every family of `is_scale_mixture` needs a rule here.
     from scipy import stats  # Slow to import, and most requests never need it.
 
     # For a logistic, √v / 2 has Kolmogorov's distribution. Beyond 20, the first term of its series is exact.

@@ -68,7 +68,7 @@ class Reweigher:
 
     def _require_within_prior(self, column: int) -> None:
         (lowest, highest), (lower, upper) = self._ranges[column], self.fitted.prior.marginal(column).support
-        left_out = lowest == highest == 0  # As is a coefficient that the fit does not have.
+        left_out = lowest == highest == 0  # A coefficient that the fit lacks has draws of 0.
         rounding = 1e-3 * (highest - lowest or abs(highest))
         if not left_out and (lowest < lower - rounding or highest > upper + rounding):
             raise Refusal(

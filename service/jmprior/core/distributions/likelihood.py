@@ -117,7 +117,7 @@ class TimesLikelihood:
             # Far tails need fewer digits than the bulk, which alone decides the quantiles and the moments.
             rtol = np.where(below_peak > 25, 1e3 * _RTOL, _RTOL)
             open_ = (below_peak < depth) & ((error > rtol + noise) | (span > _LOG_RANGE + noise))
-            # Rounding noise never settles. Its sign is a row with a great many open panels.
+            # Splitting cannot remove rounding noise, which shows as a row with a great many open panels.
             open_ &= (np.bincount(panels.problem, open_, peak.size) < 400)[panels.problem] & (rounds_left > 0)
             kept.append(panels.take(~open_))
             figures.append(measured[:2, ~open_])

@@ -45,7 +45,7 @@ class _Conjugate:
         self.scale = sd * kept if self.base is NORMAL else np.ones(total.shape)
 
     def _standard(self, row: Index, x: Array) -> Array:
-        return (x - self.shift.take(row, axis=1)) / self.scale.take(row, axis=1)
+        return (x - self.shift.take(row, axis=1)) / self.scale.take(row, axis=1)  # type: ignore[no-any-return]
 
     def tails(self, row: Index, x: Array) -> Array:
         z = self._standard(row, x)
@@ -114,7 +114,8 @@ class Posteriors:
         self.weights: Array = shares / (total := shares.sum(axis=0))
         self.log_evidence: Array = top + np.log(total)
         # The error is never above the worst component's, which takes less time to find.
-        if not (all(part.error.max() <= _WORST_ERROR for part in self._parts) or self.error.max() <= _WORST_ERROR):
+        sound = all((part.error <= _WORST_ERROR).all() for part in self._parts)
+        if not (sound or (self.error <= _WORST_ERROR).all()):
             raise Refusal(
                 "accuracy_not_reached",
                 "The posterior cannot be computed to six digits: the estimate is thousands of standard errors from "
@@ -210,7 +211,7 @@ def posterior_of(prior: Mixture, estimate: float, se: float) -> Posteriors:
 class Updated(Distribution):
     """The posterior under one integrated component, in that component's standard form."""
 
-    # A value of the cdf takes two small integrals, which charge for themselves. This is what sums foresee.
+    # A value of the cdf takes two small integrals, which charge for themselves. Sums use this to plan their work.
     cost = Cost.TRUNCATED_CDF * Cost.LOGGED_CDF * Cost.GAMMA_CDF
 
     def __init__(self, product: TimesLikelihood) -> None:

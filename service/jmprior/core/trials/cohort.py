@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from jmprior.core import work
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, Mask
 from jmprior.core.checks.populations import Population, by_marker
 from jmprior.core.contrasts.trajectories import Polynomial, feature_over_time
 from jmprior.core.errors import Refusal
@@ -44,6 +44,7 @@ class Cohort:
     """A subject is an array of `effects`: for each of `markers`, their intercept and slope less the mean ones.
 
     `populations` and `paths` have an entry for each marker, on the terms' modeled scale and in the trial's time unit.
+    `shares` has the share of 1s in each binary covariate.
     Markers are independent. The covariates in `at_zero` need no population: without one they are 0 for everyone.
     """
 
@@ -76,6 +77,7 @@ class Cohort:
             self.paths.append(path)
         self._marker_of = [self.markers.index(term.marker) for term in model.terms]
         self._binary = [place for place, each in enumerate(self.populations) if each.binary]
+        self.shares = np.array([self.populations[place].mean[0] for place in self._binary])
         if len(self._binary) > _MOST_BINARY:
             raise Refusal("limit_exceeded", f"The limit is {_MOST_BINARY} covariates with a share.", "populations")
         # The normal effects, in one row, are root @ (standard normals).
@@ -115,11 +117,18 @@ class Cohort:
 
     def subjects_at(self, normals: Array, weights: Array, root: Array) -> Subjects:
         """Those whose effects are root @ each row of `normals`, for each combination of the binary covariates."""
-        shares = np.array([self.populations[place].mean[0] for place in self._binary])
-        levels = np.array(list(product((0.0, 1.0), repeat=shares.size)))
-        effects = np.tile((normals @ root.T).reshape(len(normals), -1, 2), (len(levels), 1, 1))
-        effects[:, self._binary, 0] = (levels - shares).repeat(len(normals), axis=0)
-        return Subjects(effects, np.outer(np.where(levels, shares, 1 - shares).prod(axis=1), weights).ravel())
+        ones = np.array(list(product((0.0, 1.0), repeat=self.shares.size)))
+        effects = self.effects(np.tile(normals @ root.T, (len(ones), 1)), ones.repeat(len(normals), axis=0))
+        return Subjects(effects, np.outer(np.where(ones, self.shares, 1 - self.shares).prod(axis=1), weights).ravel())
+
+    def effects(self, normal: Array, ones: Array | Mask) -> Array:
+        """From a row per subject of their normal effects, and of whether each binary covariate is 1."""
+        effects = normal.reshape(len(normal), -1, 2)
+        effects[:, self._binary, 0] = ones - self.shares
+        return effects
+
+    def population(self, marker: str) -> Population:
+        return self.populations[self.markers.index(marker)]
 
     @property
     def mean_subject(self) -> Array:
@@ -139,7 +148,7 @@ class Cohort:
         added = (
             feature_over_time(term, Polynomial(shifts[term.marker]), times, unit) if term.marker in shifts else zeros
         )
-        return self.populations[self._marker_of[index]].mean @ loadings, added, loadings
+        return self.population(term.marker).mean @ loadings, added, loadings
 
     def columns(self, effects: Array, times: Array, shifts: Shifts = UNTREATED) -> Array:
         """Each subject's columns less those of the untreated mean subject, by subject, time and column.

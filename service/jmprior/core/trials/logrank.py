@@ -45,11 +45,11 @@ class LogRank(NamedTuple):
         variance = (square - mean**2).mean(axis=0) / v
         return LogRank(u / np.sqrt(v), np.sqrt(np.fmax(variance, 1e-12)), events.sum(axis=(0, -1)) / 2)
 
-    def power(self, subjects: Array, sign: int, level: float) -> Array:
+    def power(self, subjects: Array, sign: int, significance: float) -> Array:
         """The chance that sign × the statistic passes its one-sided critical value. The last axis is `subjects`."""
         mean = sign * np.multiply.outer(self.drift, np.sqrt(subjects))
-        return special.ndtr((mean + special.ndtri(level)) / np.expand_dims(self.sd, -1))  # type: ignore[no-any-return]
+        return special.ndtr((mean + special.ndtri(significance)) / np.expand_dims(self.sd, -1))  # type: ignore[no-any-return]
 
-    def subjects_needed(self, power: float, level: float) -> float:
+    def subjects_needed(self, power: float, significance: float) -> float:
         """For one pair of curves, and a test in the direction of the drift."""
-        return float((np.maximum(special.ndtri(power) * self.sd - special.ndtri(level), 0.0) / self.drift) ** 2)
+        return float((np.maximum(special.ndtri(power) * self.sd - special.ndtri(significance), 0.0) / self.drift) ** 2)

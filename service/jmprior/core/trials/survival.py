@@ -117,15 +117,8 @@ def require_events(events_per_subject: float, fewest: float) -> None:
         raise Refusal("invalid_request", message, "trial")
 
 
-class Baseline(NamedTuple):
-    """The untreated mean subject's hazard, per the trial's time unit, and the chance that a subject's event is seen."""
-
-    rate: float
-    events_per_subject: float
-
-
-def baseline(cohort: Cohort, coefficients: Array, subjects: Subjects) -> Baseline:
-    """For an untreated cohort, to about four digits for up to two markers."""
+def baseline(cohort: Cohort, coefficients: Array, subjects: Subjects) -> tuple[float, float]:
+    """λ, and the chance that an untreated subject's event is seen. With up to two markers, to four digits."""
     trial, grid = cohort.trial, TimeGrid.of(cohort, 48, 2)
     effects, weights = subjects
     log_ratios = (cohort.columns(effects, grid.nodes.ravel()) @ coefficients).T
@@ -133,4 +126,4 @@ def baseline(cohort: Cohort, coefficients: Array, subjects: Subjects) -> Baselin
     require_reachable(log_rate, trial.median_time)
     grid = grid.until(trial.duration)
     survival = np.exp(-grid.cumulative(log_ratios + log_rate)) @ weights
-    return Baseline(math.exp(log_rate), float(-np.diff(survival) @ trial.followed(grid.nodes.mean(axis=1))))
+    return math.exp(log_rate), float(-np.diff(survival) @ trial.followed(grid.nodes.mean(axis=1)))

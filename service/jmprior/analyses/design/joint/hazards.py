@@ -92,15 +92,15 @@ def _competing(cohort: Cohort, subjects: Subjects, coefficients: Array, shares: 
         work.spend(work.Cost.CELL * log_ratios.size)
         each = log_ratios + log_rates[:, None, None]
         total = special.logsumexp(each, axis=0)
-        level = float(log_baselines(total[None], weights, grid, trial.median_time)[0])
-        require_reachable(level + special.logsumexp(log_rates), trial.median_time)
-        ended = -np.diff(np.exp(-seen.cumulative(total + level)), axis=0)
+        log_factor = float(log_baselines(total[None], weights, grid, trial.median_time)[0])
+        require_reachable(log_factor + special.logsumexp(log_rates), trial.median_time)
+        ended = -np.diff(np.exp(-seen.cumulative(total + log_factor)), axis=0)
         events = (np.exp(each - total)[:, : followed.size] * ended) @ weights @ followed
         misses = np.log(shares * events.sum() / events)
         if not np.abs(misses).max() > _SHARE_TOLERANCE:
             break
-        log_rates = log_rates + level + misses
-    return np.exp(log_rates + level), events
+        log_rates = log_rates + log_factor + misses
+    return np.exp(log_rates + log_factor), events
 
 
 class Cells(NamedTuple):

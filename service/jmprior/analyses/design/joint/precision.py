@@ -15,26 +15,26 @@ from jmprior.core.arrays import Array, jackknife_error
 from jmprior.core.errors import Refusal
 
 
-class _Level(NamedTuple):
+class _Resolution(NamedTuple):
     # Events for each scramble, cells of time, and a factor for the nodes in each direction.
     events: int
     cells: int
     fineness: float
 
 
-_LEVELS = (
-    _Level(256, 10, 1.0),
-    _Level(512, 16, 1.3),
-    _Level(1024, 22, 1.6),
-    _Level(2048, 30, 2.0),
-    _Level(8192, 40, 2.6),
+_RESOLUTIONS = (
+    _Resolution(256, 10, 1.0),
+    _Resolution(512, 16, 1.3),
+    _Resolution(1024, 22, 1.6),
+    _Resolution(2048, 30, 2.0),
+    _Resolution(8192, 40, 2.6),
 )
-# The relative error of a standard error at which refining stops, and the most that the last level may leave.
+# The relative error of a standard error at which refining stops, and the most that the last resolution may leave.
 _GOOD_ERROR, _MOST_ERROR = 0.04, 0.05
 # Holding a column constant within each of n cells can leave a relative error of this over n², as closed forms show.
-# Two levels may agree by chance, so their difference is never taken to be less.
+# Two resolutions may agree by chance, so their difference is never taken to be less.
 _CELL_ERROR = 5.0
-# The units of work that one of the later levels may take.
+# The units of work that one of the later resolutions may take.
 _REFINING = 100_000_000
 # With more than this share of the events in one cell, the baseline is hardly free.
 _FULLEST_CELL = 0.5
@@ -45,15 +45,15 @@ _LOST = 1e-9
 def precision(hazards: Hazards, measurements: Measurements, column: int) -> tuple[float, float]:
     """The standard error for one event, which with D events is divided by √D, and its own relative error.
 
-    That error is three times the sampling error, plus the change from the level before.
+    That error is three times the sampling error, plus the change from the resolution before.
     """
     work.spend(work.Cost.SOBOL)
     value, error = math.inf, math.inf
-    # The first two levels are needed for any answer. Each later one has a budget, so that a hard case ends soon.
-    for place, level in enumerate(_LEVELS):
+    # The first two resolutions are needed for any answer. Each later one has a budget, so that a hard case ends soon.
+    for place, resolution in enumerate(_RESOLUTIONS):
         with nullcontext() if place < 2 else work.Budget(_REFINING):
             try:
-                finer, sampling = _at_level(hazards, measurements, column, level)
+                finer, sampling = _at_resolution(hazards, measurements, column, resolution)
             except Unresolved:
                 error = math.inf
                 break
@@ -61,7 +61,7 @@ def precision(hazards: Hazards, measurements: Measurements, column: int) -> tupl
                 if place < 2:
                     raise
                 break
-        value, error = finer, 3 * sampling + max(abs(value / finer - 1), _CELL_ERROR / level.cells**2)
+        value, error = finer, 3 * sampling + max(abs(value / finer - 1), _CELL_ERROR / resolution.cells**2)
         if error <= _GOOD_ERROR:
             break
     if not error <= _MOST_ERROR:
@@ -74,19 +74,21 @@ def precision(hazards: Hazards, measurements: Measurements, column: int) -> tupl
     return value, error
 
 
-def _at_level(hazards: Hazards, measurements: Measurements, column: int, level: _Level) -> tuple[float, float]:
+def _at_resolution(
+    hazards: Hazards, measurements: Measurements, column: int, resolution: _Resolution
+) -> tuple[float, float]:
     """The standard error for one event, and its relative sampling error."""
-    cells = Cells.of(hazards, level.cells, measurements.times)
+    cells = Cells.of(hazards, resolution.cells, measurements.times)
     cases = Cases.of(hazards, cells, column)
     if not cases.spreads[column] > 0:
         raise _lost(hazards, column, "is the same for all subjects at any one time, so the baseline hazard absorbs it")
     if cases.shares.max() > _FULLEST_CELL:
         raise Unresolved
-    events = at_events(hazards, cells, cases, measurements, level.events)
-    scores = Scores(hazards, cells, measurements, cases.spreads, level.fineness)
+    events = at_events(hazards, cells, cases, measurements, resolution.events)
+    scores = Scores(hazards, cells, measurements, cases.spreads, resolution.fineness)
     information = scores.squared_jumps(events)
     if measurements.times.size:
-        information += scores.squared_jumps(at_visits(hazards, cells, measurements, level.events // 2))
+        information += scores.squared_jumps(at_visits(hazards, cells, measurements, resolution.events // 2))
     counts = np.bincount(events.scramble, events.weights * (events.causes @ hazards.has[:, column]), SCRAMBLES)
     # The jackknife over the scrambles gives the sampling error, and takes out the bias of inverting a sampled matrix.
     kept = np.vstack([np.ones(SCRAMBLES), 1 - np.eye(SCRAMBLES)])

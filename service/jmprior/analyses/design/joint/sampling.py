@@ -46,7 +46,7 @@ class Proposal(NamedTuple):
     @staticmethod
     def wider_than(cohort: Cohort, scale: float) -> "Proposal":
         size = cohort.root.shape[1]
-        return Proposal(np.zeros(size), scale * np.eye(size), (_shares(cohort) + 0.5) / 2)
+        return Proposal(np.zeros(size), scale * np.eye(size), (cohort.shares + 0.5) / 2)
 
     @property
     def dimension(self) -> int:
@@ -57,19 +57,9 @@ class Proposal(NamedTuple):
         standard = special.ndtri(uniforms[:, : self.center.size])
         normals = self.center + standard @ self.root.T
         weights = np.exp((standard**2 - normals**2).sum(axis=1) / 2) * self.root.diagonal().prod()
-        effects = (normals @ cohort.root.T).reshape(len(uniforms), -1, 2)
-        ones, shares = uniforms[:, self.center.size : self.dimension] < self.shares, _shares(cohort)
-        effects[:, _binary(cohort), 0] = ones - shares
+        ones, shares = uniforms[:, self.center.size : self.dimension] < self.shares, cohort.shares
         weights *= np.where(ones, shares / self.shares, (1 - shares) / (1 - self.shares)).prod(axis=1)
-        return normals, effects, weights
-
-
-def _binary(cohort: Cohort) -> list[int]:
-    return [place for place, population in enumerate(cohort.populations) if population.binary]
-
-
-def _shares(cohort: Cohort) -> Array:
-    return np.array([cohort.populations[place].mean[0] for place in _binary(cohort)])
+        return normals, cohort.effects(normals @ cohort.root.T, ones), weights
 
 
 def _widening(cohort: Cohort, amount: float) -> float:

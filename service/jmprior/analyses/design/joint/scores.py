@@ -153,7 +153,7 @@ class Scores:
     def _quadrature(self, some: Instants, middles: Array) -> _Quadrature:
         """More nodes in the directions in which the measurements leave a log hazard, or a curved column, unsure."""
         gradients, curved = self._gradients(some.effects, middles)[1], self.curved & (self.spreads > 0)
-        # The present counts as much as all the past.
+        # A subject's current cell has as much weight as all the cells so far together.
         past = (np.arange(middles.size) <= some.cells[:, None]) / (some.cells[:, None] + 1)
         weights = (np.eye(middles.size)[some.cells] + past) * some.weights[:, None] / (2 * some.weights.sum())
         weights += _LEAST_CELL_WEIGHT / weights.size
