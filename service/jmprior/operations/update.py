@@ -40,8 +40,8 @@ def update(request: UpdateRequest) -> UpdateResponse:
         "conflict": rows["conflict"],
         "components": rows["components"],
         "reweighting": rows["reweighting"],
-        "tipping_points": _point_rows(tipping),
-        "tipping_curve": _curve_rows(tipping),
+        "tipping_points": _point_rows(tipping) if tipping else [],
+        "tipping_curve": _curve_rows(tipping) if tipping else [],
         "coefficients": rows["coefficients"],
         "findings": tables.finding_rows(
             [*updating.findings(outcomes), *(tipping.findings if tipping else request.findings)]
@@ -87,18 +87,14 @@ def _tables(outcome: Outcome, updating: Updating) -> dict[str, Sequence[Any]]:
     }
 
 
-def _point_rows(tipping: Tipping | None) -> list[Any]:
-    if tipping is None:
-        return []
+def _point_rows(tipping: Tipping) -> list[Any]:
     return [
         {"vary": tipping.weakening.knob, "value": value, "error_estimate": error, "holds_below": holds_below}
         for value, error, holds_below in tipping.crossings
     ]
 
 
-def _curve_rows(tipping: Tipping | None) -> list[Any]:
-    if tipping is None:
-        return []
+def _curve_rows(tipping: Tipping) -> list[Any]:
     return tables.rows_of(
         vary=[tipping.weakening.knob] * tipping.values.size,
         value=tipping.values,

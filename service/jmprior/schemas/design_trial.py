@@ -12,8 +12,8 @@ from jmprior.core.terms.model import Model
 from jmprior.core.wording import listed, suggestion
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY
-from jmprior.schemas.base import Label, NonNegative, Positive, Text, about
-from jmprior.schemas.trial import Populations, Trial, build_populations
+from jmprior.schemas.base import Label, Positive, Text, about
+from jmprior.schemas.trial import Populations, Trial, Visits, build_populations
 from jmprior.schemas.wire import Wire
 
 OWN_SCHEDULE = "trial"
@@ -25,16 +25,7 @@ class Schedule(Wire):
     """Other visits for the same trial."""
 
     label: Annotated[Label | None, about("Its name in the answer. By default, its place in the list.")] = None
-    visits: Annotated[
-        list[NonNegative],
-        about(
-            "When the markers are measured, counted from entry.",
-            "the trial's time_unit",
-            min_length=1,
-            max_length=limits.POINTS,
-            fail_fast=True,
-        ),
-    ]
+    visits: Annotated[Visits, about("When the markers are measured, counted from entry.", "the trial's time_unit")]
 
 
 class CauseShare(Wire):

@@ -18,6 +18,7 @@ from jmprior.schemas.joint_priors import Matrix, Vector, checked_array
 from jmprior.schemas.wire import Wire
 
 Power = Annotated[Probability | None, about("The power for events_needed.", PROBABILITY)]
+Visits = Annotated[list[NonNegative], Field(min_length=1, max_length=limits.POINTS, fail_fast=True)]
 EventCounts = Annotated[list[Positive], Field(max_length=limits.THRESHOLDS, default_factory=list, fail_fast=True)]
 
 
@@ -31,13 +32,9 @@ class Trial(Wire):
 
     time_unit: Annotated[TimeUnit, about("The unit of every time here.")]
     visits: Annotated[
-        list[NonNegative] | None,
+        Visits | None,
         about(
-            "When the markers are measured, counted from entry. The log-rank test does not depend on them.",
-            "time_unit",
-            min_length=1,
-            max_length=limits.POINTS,
-            fail_fast=True,
+            "When the markers are measured, counted from entry. The log-rank test does not depend on them.", "time_unit"
         ),
     ] = None
     accrual: Annotated[NonNegative, about("How long subjects take to enter; 0 if all start together.", "time_unit")]
