@@ -46,22 +46,26 @@ class Dispatcher:
         self._threads, self._idle = anyio.CapacityLimiter(settings.heavy_processes), list[Popen[bytes]]()
         self._admitted_sizes: list[int] = []
         self._small = deque[tuple[str, bytes, Form, float, asyncio.Future[Reply | None]]]()
-        self._turn_used = False
+        # When this turn of the event loop began to compute, or None if it has not.
+        self._turn_began: float | None = None
 
     def try_on_loop(self, name: str, body: bytes, form: Form = "rows") -> asyncio.Future[Reply | None]:
         """The reply, or None if the request proves too heavy to compute on the event loop."""
         # Under the time limit no import may start, so every request would go to another process.
         OPERATIONS[name].load()
-        self._small.append((name, body, form, perf_counter(), future := asyncio.get_running_loop().create_future()))
-        # The first request of a turn is computed at once, and the others wait for the next turn.
-        if not self._turn_used:
+        future, began = asyncio.get_running_loop().create_future(), self._turn_began
+        # The first request of a turn is computed at once. The others have waited since then, and go in the next turn.
+        self._small.append((name, body, form, perf_counter() if began is None else began, future))
+        if began is None:
             self._compute_small()
         return future
 
     def _compute_small(self) -> None:
-        self._turn_used, began = bool(self._small), perf_counter()
-        if self._turn_used:
-            asyncio.get_running_loop().call_soon(self._compute_small)
+        if not self._small:
+            self._turn_began = None
+            return
+        self._turn_began = began = perf_counter()
+        asyncio.get_running_loop().call_soon(self._compute_small)
         while self._small and (now := perf_counter()) - began < _TURN_SECONDS:
             name, body, form, arrived, future = self._small.popleft()
             work, seconds = _USUAL_LIMITS if (waited := now - arrived) < _BUSY_WAIT else _BUSY_LIMITS

@@ -17,7 +17,6 @@ from jmprior.analyses.updating.tipping import (
     by_robust_weight,
     tipping,
 )
-from jmprior.core.coefficients.specification import blocks_of
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
@@ -110,8 +109,7 @@ class TippingSettings(Wire):
                 raise Refusal("invalid_request", "A discount mixes nothing in. Leave vague out.", "vague")
             return by_discount(stated, term)
         with within("vague"):
-            if vague := self.vague.build(model, term) if self.vague else None:
-                blocks_of((), vague)  # So that a faulty prior is refused at its own path.
+            vague = self.vague.build_whole(model, term) if self.vague else None
         return by_robust_weight(stated, term, vague)
 
 
