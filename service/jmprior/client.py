@@ -8,6 +8,8 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -55,6 +57,7 @@ _MARKS = {
 _REPORT_FORMATS = {".docx": "docx", ".html": "html", ".htm": "html"}
 _OPERATION_MARKS = {"application/json": b'"findings"'}
 _PROBLEM_FIELDS = {"status", "code", "detail", "errors"}
+_ONLY_JSON_TYPES = orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
 _JOINT_ARRAYS = ("mean", "sd", "location", "covariance", "correlation", "scale_matrix")
 _FITTED_ARRAYS = ("estimate", "mean", "se", "sd", "covariance")
 
@@ -79,21 +82,23 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"A request cannot hold a {type(value).__name__}. For a data frame, use to_dict('records').")
 
 
-def _encoded(body: Mapping[str, Any]) -> bytes:
-    """orjson writes NaN as null, which would turn a missing number into an absent field without a word.
+def _field_json(value: Any) -> Any:
+    """orjson is many times as fast, but writes NaN as null, and so would make a missing number an absent field.
 
-    So it gets only a fit's draws, where a null is refused, and where it is twenty times as fast.
+    So the standard library writes whatever has a null in it, and whatever orjson cannot. A dict goes entry by entry, so
+    that a null beside a fit's draws does not slow them.
     """
+    if isinstance(value, dict):
+        return {name: _field_json(entry) for name, entry in value.items()}
+    try:
+        text = orjson.dumps(value, default=methodcaller("tolist"), option=_ONLY_JSON_TYPES)
+    except TypeError:
+        text = b"null"
+    return orjson.Fragment(json.dumps(value, default=_plain) if b"null" in text else text)
 
-    def written(field: str, value: Any) -> Any:
-        if field == "draws" and isinstance(value, dict):
-            return value
-        if field == "fitted" and isinstance(value, dict):
-            return {name: written(name, each) for name, each in value.items()}
-        return orjson.Fragment(json.dumps(value, default=_plain))
 
-    fields = {field: written(field, value) for field, value in body.items()}
-    return orjson.dumps(fields, default=_plain, option=orjson.OPT_NON_STR_KEYS)
+def _encoded(body: dict[str, Any]) -> bytes:
+    return orjson.dumps(_field_json(body), option=orjson.OPT_NON_STR_KEYS)
 
 
 def _labeled(value: Any) -> Any:
@@ -373,20 +378,23 @@ class Client(Operations):
             headers={"Content-Type": "application/json", **({"X-API-Key": key} if key else {})},
             timeout=timeout,
         )
+        # Parsing an address is a tenth of the client's work on a small request.
+        self._url = cache(self._http.base_url.join)
 
     def _send(self, method: str, path: str, body: bytes | None = None) -> bytes:
-        response = self._http.request(method, path, content=body)
+        response = self._http.request(method, self._url(path), content=body)
         for _ in range(self._retries):
             if response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
                 break
             wait = response.headers.get("Retry-After", "")
             time.sleep(min(float(wait), _LONGEST_WAIT) if wait.isdecimal() else 1.0)
-            response = self._http.request(method, path, content=body)
+            response = self._http.request(method, self._url(path), content=body)
         media_type = response.headers.get("Content-Type", "").partition(";")[0]
         if media_type == "application/problem+json" and _PROBLEM_FIELDS.issubset(problem := response.json()):
             raise ProblemError(problem)
         mark = _MARKS.get(path, _OPERATION_MARKS).get(media_type)
-        if response.status_code == httpx.codes.OK and mark and mark in response.content:
+        # From the end, where a large answer has its findings.
+        if response.status_code == httpx.codes.OK and mark and response.content.rfind(mark) >= 0:
             return response.content
         message = (
             f"{response.url.copy_with(userinfo=b'')} answered with HTTP status {response.status_code}, and not as the "
