@@ -26,7 +26,7 @@ jm_batch <- function(requests, service = jm_service()) {
 or_error <- function(value) tryCatch(value, jmprior_error = identity)
 
 batch_row <- function(row, service) {
-  if (!identical(sort(names(row)), c("body", "operation")) || !rlang::is_string(row$operation) || !is.list(row$body)) {
+  if (length(row) != 2 || !rlang::is_string(row[["operation"]]) || !is.list(row[["body"]])) {
     refuse("requests", "Each must be list(operation = , body = ), with one name and a list of fields.")
   }
   operation <- chartr("_ ", "--", tolower(trimws(row$operation)))

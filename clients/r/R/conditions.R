@@ -28,7 +28,7 @@ with_path <- function(rows) {
 
 warn_of <- function(findings) {
   for (row in which(findings$severity != "info")) {
-    finding <- findings[row, ]
+    finding <- lapply(findings, `[`, row)
     warning(warningCondition(
       with_path(finding),
       code = finding$code,

@@ -20,56 +20,55 @@ as_answer <- function(answer, tables) {
   if (!all(names(tables) %in% names(answer))) {
     fail("unexpected_answer", "The answer lacks tables that this package expects. Check the service's version.")
   }
-  Map(function(value, field) {
-    if (field %in% names(tables)) {
-      as_table(value, tables[[field]])
-    } else if (field == "terms") {
-      lapply(value, as_term)
-    } else if (field == "joint_prior") {
-      as_prior(value)
-    } else if (field == "causes") {
-      unlist(value)
-    } else if (field == "columns") {
-      as.character(unlist(nulls_as_na(value)))
-    } else if (field %in% c("fitted", "update")) {
-      value
-    } else {
-      nulls_as_na(value)
-    }
-  }, answer, names(answer))
+  for (field in names(answer)) {
+    value <- answer[[field]]
+    answer[field] <- list(if (is.null(columns <- tables[[field]])) as_field(value, field) else as_table(value, columns))
+  }
+  answer
 }
 
-# `sent` has each column that the service sent.
+as_field <- function(value, field) {
+  switch(field,
+    terms = lapply(value, as_term),
+    joint_prior = as_prior(value),
+    causes = unlist(value),
+    columns = as.character(unlist(nulls_as_na(value))),
+    fitted = ,
+    update = value,
+    nulls_as_na(value)
+  )
+}
+
+# `sent` has each column that the service sent. A batch has thousands of small tables, most of them empty, so each
+# starts as an empty table and only the columns with cells are visited.
 as_table <- function(sent, columns) {
   if (length(sent) && is.null(names(sent))) {
     fail("unexpected_answer", "The answer's tables are not by columns. Check the service's version.")
   }
-  # A batch has thousands of small tables, so as little as possible is done column by column.
-  columns <- unique(c(columns, names(sent)))
-  values <- lapply(sent[lengths(sent) > 0], column_values)[columns]
-  rows <- max(lengths(values), 0L)
-  values[lengths(values) == 0] <- list(rep(NA, rows))
-  types <- rep("double", length(columns))
-  types[columns %in% LOGICAL_COLUMNS] <- "logical"
-  types[columns %in% COUNT_COLUMNS] <- "integer"
-  types[columns %in% TEXT_COLUMNS | vapply(values, is.character, NA)] <- "character"
-  for (i in seq_along(values)) values[[i]] <- as.vector(values[[i]], types[i])
-  names(values) <- columns
-  list2DF(values, rows)
+  columns <- c(columns, names(sent)[!names(sent) %in% columns])
+  table <- EMPTY_COLUMNS[match(columns, names(EMPTY_COLUMNS), nomatch = length(EMPTY_COLUMNS))]
+  names(table) <- columns
+  for (name in names(sent)[lengths(sent) > 0]) {
+    values <- column_values(sent[[name]])
+    table[[name]] <- if (is.character(values)) values else as.vector(values, typeof(table[[name]]))
+  }
+  rows <- max(sizes <- lengths(table), 0L)
+  for (i in seq_along(table)[sizes == 0 & rows > 0]) length(table[[i]]) <- rows
+  list2DF(table, rows)
 }
 
-# A packed column is the bytes of its doubles, or one cell with a count, or else a list of cells.
+# A packed column is the bytes of its doubles, or one cell with a count. Any other is a list of cells.
 column_values <- function(column) {
-  if (!is.null(column[["float64"]])) {
-    bytes <- jsonlite::base64_dec(column$float64)
-    values <- readBin(bytes, "double", length(bytes) / 8, endian = "little")
-    values[is.nan(values)] <- NA
-    values
-  } else if (!is.null(column[["times"]])) {
-    rep(column[["repeat"]] %||% NA, column$times)
-  } else {
+  if (is.null(names(column))) {
     column[lengths(column) == 0] <- NA
     unlist(column)
+  } else if (is.null(column[["float64"]])) {
+    rep(column[["repeat"]] %||% NA, column$times)
+  } else {
+    bytes <- jsonlite::base64_dec(charToRaw(column$float64))
+    values <- readBin(bytes, "double", length(bytes) / 8, endian = "little")
+    if (anyNA(values)) values[is.na(values)] <- NA
+    values
   }
 }
 

@@ -27,8 +27,7 @@ jm_report <- function(terms, contrasts = NULL, ..., file = NULL, format = NULL, 
   fields <- with_trials_of_results(fields, terms)
   if (inherits(fields[["fitted"]], "jmprior_fitted")) fields <- with_terms_of_fit(fields, terms)
   terms <- fields[["terms"]] %||% terms
-  # As in jm_synthesize(), the prior alone says all.
-  if (inherits(fields[["heterogeneity"]], "jmprior_part")) fields$heterogeneity <- list(prior = fields$heterogeneity)
+  fields$heterogeneity <- as_heterogeneity(fields[["heterogeneity"]])
   others <- with_trials_matched(fields[!names(fields) %in% c("terms", "joint_prior")], terms)
   bytes <- fetch_document("report", service, terms, fields[["joint_prior"]], others, file)
   content <- if (identical(format, "docx")) list(bytes = bytes) else list(html = utf8_text(bytes))
@@ -52,18 +51,11 @@ report_format <- function(file, format) {
 
 # `design` and `arms` hold the arguments of jm_design() and jm_arms(), which are read as they are there.
 with_trials_matched <- function(fields, terms) {
-  marker <- if (is_holder(terms) && !is.null(terms[["terms"]])) main_markers(terms[["terms"]])
+  marker <- if (is_holder(terms)) implied_marker(terms[["terms"]])
   for (field in c("design", "arms")) {
     if (!is_plain_list(settings <- fields[[field]])) next
-    if (length(marker) == 1 && any(field_of(terms[["terms"]], "marker") != marker)) {
-      settings <- with_marker(settings, marker, field)
-    }
-    path <- function(name) field_path(field, name)
-    settings$populations <- each_part(settings[["populations"]], path("populations"), "marker", matched_population)
-    settings$treatment <- each_part(settings[["treatment"]], path("treatment"), "marker", function(shift, path) {
-      in_one_order(shift, "coefficients", path, intercept_first)
-    })
-    fields[[field]] <- with_design_tables(settings, field)
+    if (!is.null(marker)) settings <- with_marker(settings, marker, field)
+    fields[[field]] <- with_design_tables(with_parts_matched(settings, field), field)
   }
   fields
 }

@@ -3,20 +3,21 @@
 # In these fields a missing value must never become a default, so they take no data frames, which leave NA cells out.
 MODEL_FIELDS <- c("terms", "to", "prior", "priors", "joint_prior", "design_prior", "vague")
 
+# R evaluates an argument only when it is used, so a `path` costs nothing unless there is a refusal.
 to_json <- function(x, path = "", in_model = FALSE) {
-  if (is.data.frame(x)) {
+  if (is.list(x) && !inherits(x, "POSIXlt")) {
+    if (!inherits(x, "data.frame")) {
+      return(list_json(unclass(x), path, in_model))
+    }
     if (in_model) refuse(path, "Terms and priors are lists, not data frames. Build them with jm_term() and the like.")
     return(table_json(x, path))
   }
-  if (is.list(x) && !inherits(x, "POSIXlt")) {
-    return(list_json(unclass(x), path, in_model))
-  }
   values <- plain_vector(x, path)
-  # Here NA is a coefficient that the fit lacks, as in jm_import()'s columns.
-  if (path == "fitted.columns" && is.character(values)) {
-    return(array_json(replace(cells_json(values), is.na(values), "null")))
-  }
   if (anyNA(values)) {
+    # Here NA is a coefficient that the fit lacks, as in jm_import()'s columns.
+    if (path == "fitted.columns" && is.character(values)) {
+      return(array_json(replace(cells_json(values), is.na(values), "null")))
+    }
     refuse(path, "This is or holds NA. Give a value, or leave the field out.")
   }
   if (in_model && (!length(values) || identical(values, ""))) {
@@ -35,7 +36,7 @@ to_json <- function(x, path = "", in_model = FALSE) {
   }
 }
 
-array_json <- function(items) paste0("[", paste(items, collapse = ","), "]")
+array_json <- function(items) sprintf("[%s]", paste(items, collapse = ","))
 
 # Making a string for each of a fit's draws takes longer than writing the digits, so each string holds `width` of them.
 numbers_json <- function(values, width = 64) {
@@ -46,35 +47,36 @@ numbers_json <- function(values, width = 64) {
 }
 
 list_json <- function(x, path, in_model) {
-  if (is.null(names(x))) {
-    return(array_json(vapply(seq_along(x), function(i) {
-      place <- sprintf("%s[%d]", path, i - 1L)
-      to_json(x[[i]] %||% refuse(place, "This is NULL."), place, in_model)
-    }, "")))
+  items <- character(length(x))
+  if (is.null(fields <- names(x))) {
+    place <- function(i) sprintf("%s[%d]", path, i - 1L)
+    for (i in seq_along(x)) items[i] <- to_json(x[[i]] %||% refuse(place(i), "This is NULL."), place(i), in_model)
+    return(array_json(items))
   }
-  check_names(names(x), path)
-  x <- without_nulls(x)
+  check_names(fields, path)
   # Knots are an array even when there is one, or none.
   if (is.numeric(x[["knots"]])) x$knots <- unname(as.list(x[["knots"]]))
-  paths <- field_path(path, names(x))
-  in_model <- in_model | names(x) %in% MODEL_FIELDS
-  values <- vapply(seq_along(x), function(i) to_json(x[[i]], paths[i], in_model[i]), "")
-  paste0("{", paste(cells_json(as_utf8(as.character(names(x)))), values, sep = ":", collapse = ","), "}")
+  in_model <- in_model | fields %in% MODEL_FIELDS
+  for (i in seq_along(x)) {
+    if (!is.null(x[[i]])) items[i] <- to_json(x[[i]], field_path(path, fields[i]), in_model[i])
+  }
+  sprintf("{%s}", paste(sprintf("%s:%s", cells_json(as_utf8(fields)), items)[nzchar(items)], collapse = ","))
 }
 
 # A row for each row, without its NA cells. Making strings is what takes the time, so all the pieces are pasted once.
 table_json <- function(table, path) {
-  check_names(names(table), path)
+  check_names(fields <- names(table), path)
+  keys <- cells_json(as_utf8(fields))
   begun <- logical(nrow(table))
   pieces <- list(c("{", ",{")[1 + (seq_along(begun) > 1)])
-  for (name in names(table)) {
-    cells <- column_json(table[[name]], sprintf("%s$%s", path, name))
+  for (i in seq_along(fields)) {
+    cells <- column_json(.subset2(table, i), sprintf("%s$%s", path, fields[i]))
     used <- !is.na(cells)
-    keys <- c("", paste0(c("", ","), cells_json(as_utf8(name)), ":"))
-    pieces <- c(pieces, list(keys[1 + used + (used & begun)], replace(cells, !used, "")))
+    cells[!used] <- ""
+    pieces <- c(pieces, list(c("", sprintf(c("%s:", ",%s:"), keys[i]))[1 + used + (used & begun)], cells))
     begun <- begun | used
   }
-  paste(c("[", if (nrow(table)) do.call(rbind, c(pieces, "}")), "]"), collapse = "")
+  paste(c("[", if (length(begun)) do.call(rbind, c(pieces, "}")), "]"), collapse = "")
 }
 
 column_json <- function(column, path) {
@@ -103,13 +105,13 @@ cells_json <- function(values) {
     return(cells)
   }
   special <- grepl('["\\\\\\x01-\\x1f]', values, perl = TRUE)
-  cells <- paste0('"', values, '"', recycle0 = TRUE)
+  cells <- sprintf('"%s"', values)
   if (any(special)) cells[special] <- vapply(values[special], jsonlite::toJSON, "", auto_unbox = TRUE)
   cells
 }
 
 plain_vector <- function(x, path) {
-  if (is.factor(x) || is.character(x)) {
+  if (is.character(x) || inherits(x, "factor")) {
     return(as_utf8(as.character(x)))
   }
   # The bare number of a date, a difftime or a quantity with units would be read in some other unit.

@@ -13,6 +13,11 @@ main_markers <- function(terms) {
   unique(markers[if (any(latent)) latent else !is.na(field_of(terms, "unit"))])
 }
 
+# The marker that a row means when it names none: the only main one, where there are also covariates. Otherwise NULL.
+implied_marker <- function(terms) {
+  if (length(marker <- main_markers(terms)) == 1 && any(field_of(terms, "marker") != marker)) marker
+}
+
 # The request, with what its `terms` hold spelled out.
 unpacked <- function(request, operation) {
   held <- request$terms
@@ -24,9 +29,7 @@ unpacked <- function(request, operation) {
     if (!is.null(held[[field]]) && !is.null(request[[field]])) refuse(field, "The first argument has this already.")
     request[[field]] <- request[[field]] %||% held[[field]]
   }
-  if (length(marker <- main_markers(terms)) == 1 && any(field_of(terms, "marker") != marker)) {
-    request <- with_marker(request, marker, operation)
-  }
+  if (!is.null(marker <- implied_marker(terms))) request <- with_marker(request, marker, operation)
   if (operation == "rescale") request$to <- with_others_unchanged(several(request[["to"]]), terms)
   if (operation %in% PRIORS_ALONE && !is.null(held[["fitted"]]) && is.null(request[["joint_prior"]])) {
     # In a trial no covariate is a bystander: each spreads the subjects' hazards.

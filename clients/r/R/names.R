@@ -19,16 +19,10 @@ matched_by_name <- function(request, service) {
     delayedAssign("own_namings", term_namings(own, field_path(path, "terms"), causes %||% namings$causes, service))
     with_terms_matched(alternative, path, own_namings, without_prior(own))
   })
-  request$smoothness <- each_part(request[["smoothness"]], "smoothness", "term", function(row, path) row)
-  request$populations <- each_part(request[["populations"]], "populations", "marker", matched_population)
-  request$treatment <- each_part(request[["treatment"]], "treatment", "marker", function(shift, path) {
-    in_one_order(shift, "coefficients", path, intercept_first)
-  })
-  request <- with_subjects_matched(request, "")
   if (is_plain_list(request[["trajectory"]])) {
-    request$trajectory <- with_subjects_matched(request[["trajectory"]], "trajectory")
+    request$trajectory <- with_parts_matched(request[["trajectory"]], "trajectory")
   }
-  request
+  with_parts_matched(request, "")
 }
 
 field_path <- function(path, field) paste0(path, if (nzchar(path)) ".", field)
@@ -73,11 +67,12 @@ has_knots <- function(term) !is.null(term[["basis"]][["knots"]]) || !is.null(ter
 
 # `part` is a request or an alternative. `joint` says which of the terms its joint prior covers.
 with_terms_matched <- function(part, path, namings, joint) {
-  for (field in intersect(c("to", "priors"), names(part))) {
+  for (field in names(part)[names(part) %in% c("to", "priors")]) {
     part[[field]] <- in_order(several(part[[field]]), field_path(path, field), order_among(namings$terms, "the terms"))
   }
-  order_of <- order_among(namings$coefficients, "the coefficients")
-  part$term_sds <- in_order(part[["term_sds"]], field_path(path, "term_sds"), order_of)
+  if (!is.null(sds <- part[["term_sds"]])) {
+    part$term_sds <- in_order(sds, field_path(path, "term_sds"), order_among(namings$coefficients, "the coefficients"))
+  }
   if (is_plain_list(prior <- part[["joint_prior"]])) {
     order_of <- order_among(
       lapply(namings$coefficients, `[`, joint[namings$owners]), "the coefficients of the joint prior"
@@ -126,13 +121,28 @@ with_names_kept <- function(answer, service) {
 
 # Lists of parts -------------------------------------------------------------------------------------------------------
 
+# `fields` is a request, or the settings of a trial or a trajectory inside one.
+with_parts_matched <- function(fields, path) {
+  for (field in names(fields)) {
+    each <- function(identity, match) each_part(fields[[field]], field_path(path, field), identity, match)
+    parts <- switch(field,
+      smoothness = each("term", function(row, path) row),
+      populations = each("marker", matched_population),
+      treatment = each("marker", matched_line),
+      trajectories = each("subject", matched_subject)
+    )
+    if (!is.null(parts)) fields[[field]] <- parts
+  }
+  fields
+}
+
 # Applies `match(part, path)` to each part. A part's name in the list becomes its `identity` field, unless it has one.
 each_part <- function(parts, path, identity, match) {
   if (!is_plain_list(parts <- several(parts))) {
     return(parts)
   }
   listed <- rlang::names2(parts)
-  stated <- lapply(parts, function(part) if (is.list(part) && !is.null(identity)) part[[identity]])
+  stated <- lapply(parts, function(part) if (is.list(part)) part[[identity]])
   lapply(seq_along(parts), function(i) {
     part <- parts[[i]]
     place <- sprintf("%s[%d]", path, i - 1L)
@@ -158,17 +168,15 @@ matched_population <- function(population, path) {
   population
 }
 
-with_subjects_matched <- function(part, path) {
-  path <- field_path(path, "trajectories")
-  part$trajectories <- each_part(part[["trajectories"]], path, "subject", function(subject, path) {
-    subject <- in_one_order(subject, "coefficients", path, intercept_first)
-    # Names on only one of these are row names, which say nothing about the other.
-    if (!is.null(times <- names(subject[["times"]]))) {
-      subject <- in_one_order(subject, "values", path, order_among(list(times), "the times"))
-    }
-    subject
-  })
-  part
+matched_line <- function(part, path) in_one_order(part, "coefficients", path, intercept_first)
+
+matched_subject <- function(subject, path) {
+  subject <- matched_line(subject, path)
+  # Names on only one of these are row names, which say nothing about the other.
+  if (is.null(times <- names(subject[["times"]]))) {
+    return(subject)
+  }
+  in_one_order(subject, "values", path, order_among(list(times), "the times"))
 }
 
 # Orders ---------------------------------------------------------------------------------------------------------------

@@ -19,7 +19,9 @@ jm_service <- function(url = Sys.getenv("JMPRIOR_URL", "http://127.0.0.1:8000"),
   }
   # Inside a function, the key stays out of str(), dput() and the like.
   key <- if (nzchar(api_key)) function() api_key
-  structure(list(url = sub("/+$", "", url), key = key, timeout = timeout, retries = retries), class = "jmprior_service")
+  url <- sub("/+$", "", url)
+  service <- list(url = url, key = key, timeout = timeout, retries = retries, request = base_request(url, timeout))
+  structure(service, class = "jmprior_service")
 }
 
 is_number <- function(x) is.numeric(x) && length(x) == 1 && is.finite(x)
@@ -70,19 +72,26 @@ is_our_answer <- function(response, path) {
   type %in% names(marks) && length(grepRaw(marks[[type]], response$body, fixed = TRUE)) > 0
 }
 
-new_request <- function(service, path) {
-  request <- httr2::request(paste0(service$url, path)) |>
+# What all the requests to a service share. The key is not in it, because httr2 does not save a redacted header.
+base_request <- function(url, timeout) {
+  httr2::request(url) |>
     httr2::req_user_agent("jmprior-r") |>
-    httr2::req_timeout(service$timeout) |>
-    # A redirect would carry the key to another host, and turn the POST into a GET.
-    httr2::req_options(followlocation = FALSE) |>
+    httr2::req_timeout(timeout) |>
+    httr2::req_options(
+      # A redirect would carry the key to another host, and turn the POST into a GET.
+      followlocation = FALSE,
+      # A proxy that is set for the whole computer could not reach a service on it.
+      noproxy = if (startsWith(url, "http://127.0.0.1:")) "*"
+    ) |>
     httr2::req_error(is_error = function(response) FALSE) |>
     # exchange() retries instead: httr2 0.2 also repeats a request that timed out, and sleeps after its last try.
     # max_tries is left out because httr2 1.0.4 to 1.0.7 refuse 1. Later versions then print a note.
     httr2::req_retry(is_transient = function(response) FALSE, backoff = function(tries) 0) |>
     suppressMessages()
-  # A proxy that is set for the whole computer could not reach a service on it.
-  if (startsWith(service$url, "http://127.0.0.1:")) request <- httr2::req_options(request, noproxy = "*")
+}
+
+new_request <- function(service, path) {
+  request <- httr2::req_url(service$request, paste0(service$url, path))
   if (is.null(service$key)) {
     request
   } else if (".redact" %in% names(formals(httr2::req_headers))) {

@@ -2,13 +2,20 @@
 # A test compares these with the service's OpenAPI document.
 
 TEXT_COLUMNS <- c(
-  "cause", "code", "column", "cover", "domain", "fitted", "formula", "label", "message", "method", "name",
-  "new_coefficient",
-  "parameter", "path", "prior", "r_hint", "reason", "severity", "source", "specification", "subject", "target", "term",
-  "unit", "vary", "expert", "other", "quantity"
+  "cause", "code", "column", "cover", "domain", "expert", "fitted", "formula", "label", "message", "method", "name",
+  "new_coefficient", "other", "parameter", "path", "prior", "quantity", "r_hint", "reason", "severity", "source",
+  "specification", "subject", "target", "term", "unit", "vary"
 )
 COUNT_COLUMNS <- c("component", "draw", "n_outside", "n_subjects_outside", "n_values")
 LOGICAL_COLUMNS <- c("bounded", "holds", "holds_below", "refit_needed")
+
+# An empty vector of each column's type. The last stands for every other column.
+EMPTY_COLUMNS <- c(
+  sapply(TEXT_COLUMNS, function(name) character(), simplify = FALSE),
+  sapply(COUNT_COLUMNS, function(name) integer(), simplify = FALSE),
+  sapply(LOGICAL_COLUMNS, function(name) logical(), simplify = FALSE),
+  list(double())
+)
 
 TABLES <- local({
   summary <- c(
