@@ -1,17 +1,15 @@
 """Laboratory and time units as clinicians spell them: converted exactly, or refused with the reason."""
 
-from jmprior.core.units.analytes import ANALYTES, Analyte, Substance, substance_of
+from jmprior.core.units.analytes import ANALYTES, Substance, substance_of
 from jmprior.core.units.conversion import Conversion, convert
-from jmprior.core.units.table import UnitEntry, unit_catalog
+from jmprior.core.units.table import unit_catalog
 from jmprior.core.units.times import DAYS_PER, split_time, time_unit_named
 
 __all__ = [
     "ANALYTES",
     "DAYS_PER",
-    "Analyte",
     "Conversion",
     "Substance",
-    "UnitEntry",
     "convert",
     "split_time",
     "substance_of",

@@ -1,6 +1,7 @@
 """The grammar: `[number] words / [number] word / ...`, with one level of parentheses. Any other text is a label."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -93,17 +94,12 @@ def _grams_or_giga(letter: str, assay: Assay | None) -> str:
 
 
 def _label(text: str, ambiguity: str | None) -> Label:
-    try:
+    with suppress(Unreadable, Ambiguous):
         size, rest = split_multiple(text)
-    except (Unreadable, Ambiguous):
-        return Label(Fraction(1), folded_label(text), ambiguity)
-    # A number is a multiple only if a space and a word follow it. In 6MWD, 0-10 and 1/titer it is part of the name.
-    stands_apart = text.removesuffix(rest).endswith(" ") and (rest[:1].isalpha() or rest.startswith("%"))
-    return (
-        Label(size, folded_label(rest), ambiguity)
-        if stands_apart
-        else Label(Fraction(1), folded_label(text), ambiguity)
-    )
+        # A number is a multiple only if a space and a word follow it. In 6MWD, 0-10 and 1/titer it is part of the name.
+        if text.removesuffix(rest).endswith(" ") and (rest[:1].isalpha() or rest.startswith("%")):
+            return Label(size, folded_label(rest), ambiguity)
+    return Label(Fraction(1), folded_label(text), ambiguity)
 
 
 def _measure(text: str, assay: Assay | None) -> Measure:
