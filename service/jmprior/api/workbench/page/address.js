@@ -52,7 +52,10 @@ function follow({ milestone }, before) {
   }
   clearTimeout(timer);
   timer = setTimeout(() => location.hash === own && write(draft()), DELAY);
-  stored((storage) => storage.setItem(UNSAVED, JSON.stringify([location.hash, fragmentOf(draft())])));
+  // After the page is drawn, so that the edit's request is already on its way.
+  queueMicrotask(() =>
+    stored((storage) => storage.setItem(UNSAVED, JSON.stringify([location.hash, fragmentOf(draft())]))),
+  );
 }
 
 /** @param {string} fragment */

@@ -24,20 +24,33 @@ function flat(child, into = []) {
  * @param {string} tag @param {Attributes} [attributes] @param {Child[]} children
  */
 export function h(tag, attributes = {}, ...children) {
-  const [name, ...classes] = tag.split(".");
-  const element = document.createElement(name);
-  if (classes.length) element.className = classes.join(" ");
-  for (const [key, value] of Object.entries(attributes)) {
-    if (typeof value === "function") handlers.set(element, { ...handlers.get(element), [`on${key}`]: value });
+  const dot = tag.indexOf(".");
+  const element = document.createElement(dot < 0 ? tag : tag.slice(0, dot));
+  if (dot >= 0) element.className = tag.slice(dot + 1).replaceAll(".", " ");
+  /** @type {Fields | undefined} */
+  let own;
+  for (const key in attributes) {
+    const value = attributes[key];
+    if (typeof value === "function") (own ??= {})[`on${key}`] = value;
     else if (value || value === 0 || value === "") element.setAttribute(key, value === true ? "" : String(value));
   }
-  if (handlers.has(element)) element.toggleAttribute("data-handles");
+  if (own) {
+    handlers.set(Object.assign(element, own), own);
+    element.toggleAttribute("data-handles");
+  }
   if (children.length) element.append(...flat(children));
-  return Object.assign(element, handlers.get(element));
+  return element;
 }
 
 /** @param {Element | null} element @param {Child[]} children */
-export const fill = (element, ...children) => element?.replaceChildren(...flat(children));
+export const fill = (element, ...children) => element && patch(element, children);
+
+/** Stands for `element`, which is on the page and is to stay as it is. @param {Element} element */
+export function unchanged(element) {
+  const standIn = /** @type {Element} */ (element.cloneNode());
+  standIn.toggleAttribute("data-unchanged");
+  return standIn;
+}
 
 /** Nodes with the same identity are the same part of the page, before and after a change. @param {Node} node */
 function identity(node) {
@@ -72,6 +85,7 @@ function updateState(old, fresh, value = /** @type {HTMLInputElement} */ (fresh)
 
 /** @param {Element} old @param {Element} fresh */
 function update(old, fresh) {
+  if (fresh.hasAttribute("data-unchanged")) return;
   // A select forgets its value when its options are taken.
   const { value } = /** @type {HTMLInputElement} */ (fresh);
   // Most of the page is as it was, and the browser tells so far more quickly than a walk through it would.

@@ -39,10 +39,12 @@ function notOurs({ status }) {
 /** @param {Response} response @param {string} name */
 async function answerOf(response, name) {
   const mark = (MARKS[name] ?? OPERATION_MARKS)[mediaType(response)];
-  const blob = await response.blob();
-  const text = await blob.text();
+  // Reading a Blob back is a round trip to another of the browser's processes.
+  const bytes = await response.arrayBuffer();
+  const text = new TextDecoder().decode(bytes);
   if (!mark || !text.includes(mark)) throw notOurs(response);
-  return mediaType(response) === "application/json" ? JSON.parse(text) : blob;
+  if (mediaType(response) === "application/json") return JSON.parse(text);
+  return new Blob([bytes], { type: response.headers.get("Content-Type") ?? "" });
 }
 
 /** @param {Response} response @param {string} sentKey */

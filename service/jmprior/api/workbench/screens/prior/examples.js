@@ -181,10 +181,13 @@ export function exampleSlice({ draft }) {
 const modelText = ({ terms, joint_prior, contrasts, beliefs }) =>
   JSON.stringify([terms.map((/** @type {Fields} */ { to, ...term }) => term), joint_prior, contrasts, beliefs]);
 
+/** Made on first use, since they need the catalog. @type {string[] | undefined} */
+let exampleTexts;
+
 /** The menu of examples, and the story of the one on screen for as long as it is unchanged. @param {Place} root */
 export function exampleBar(root) {
-  const own = modelText(root.value);
-  const current = EXAMPLES.findIndex((example) => modelText(exampleSlice(example)) === own);
+  exampleTexts ??= EXAMPLES.map((example) => modelText(exampleSlice(example)));
+  const current = exampleTexts.indexOf(modelText(root.value));
   const change = (/** @type {{ target: HTMLSelectElement }} */ { target }) => {
     const untouched = current >= 0 && JSON.stringify(root.value) === JSON.stringify(exampleSlice(EXAMPLES[current]));
     const notice = untouched ? undefined : "The example has replaced what was on this screen.";

@@ -58,7 +58,7 @@ function glance({ shown, problem }, hasFindings) {
 }
 
 /**
- * It also writes into the newly drawn `form`: its errors, and how it was understood.
+ * It also writes into `form`: its errors, and how it was understood.
  * @param {Place} root @param {Element} form @param {LiveAnswer} live
  */
 export function resultsView(root, form, live) {

@@ -1,8 +1,8 @@
 // The opening screen: terms with priors or beliefs, contrasts, and the hazard ratios that they imply.
 
 import { numbered } from "../../model/coefficients.js";
-import { h } from "../../parts/dom.js";
-import { followAnswer } from "./answer.js";
+import { h, unchanged } from "../../parts/dom.js";
+import { followAnswer, liveAnswer } from "./answer.js";
 import { exampleSlice, EXAMPLES } from "./examples.js";
 import { FIGURES, settingsForm } from "./figure-settings.js";
 import { levelField, modelForm } from "./form.js";
@@ -17,6 +17,22 @@ export const everyField = (root) => [
   FIGURES.map(([kind]) => settingsForm(root, kind)),
   reportForm(root),
 ];
+
+/** The slice whose form was last made. That form holds `number`, unless it has errors marked in it. */
+let drawn = { slice: undefined, number: 0 };
+
+/**
+ * Making the form is most of the work of drawing the page. When only an answer has come, the one on the page will do.
+ * @param {Place} root
+ */
+function currentForm(root) {
+  const onPage = document.querySelector(`#model[data-drawing="${drawn.number}"]`);
+  if (onPage && root.value === drawn.slice && liveAnswer.state === "current") return onPage;
+  const form = modelForm(root);
+  drawn = { slice: root.value, number: drawn.number + 1 };
+  if (!followAnswer(root, form).problem) form.dataset.drawing = String(drawn.number);
+  return form;
+}
 
 /** @type {WorkbenchScreen} */
 export const screen = {
@@ -45,8 +61,13 @@ export const screen = {
     "use hazard-ratios for that": "use a contrast for that",
   },
   view(root) {
-    const form = modelForm(root);
-    const answer = followAnswer(root, form);
-    return h("div.columns", { id: "prior-screen" }, form, resultsView(root, form, answer), toolsView(root, answer));
+    const form = currentForm(root);
+    return h(
+      "div.columns",
+      { id: "prior-screen" },
+      form.isConnected ? unchanged(form) : form,
+      resultsView(root, form, liveAnswer),
+      toolsView(root, liveAnswer),
+    );
   },
 };

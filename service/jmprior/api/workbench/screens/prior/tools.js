@@ -25,7 +25,12 @@ import { SNIPPETS } from "./snippets.js";
 const LOOK = { quiet: true, sent: false };
 // Those that a report has code for when it is not told any.
 const USUAL_PACKAGES = ["jmbayes2", "rstanarm"];
-const exported = new Live((request, signal) => post("export", request, signal));
+// In milliseconds. The code's request waits a frame, so that it does not hold up the numbers that have just come.
+const FRAME = 17;
+const exported = new Live(async (request, signal) => {
+  await new Promise((resume) => setTimeout(resume, FRAME));
+  return post("export", request, signal);
+});
 
 /** @param {string} id @param {string} label @param {string | undefined} code */
 const codeBox = (id, label, code) => h("pre", { id, tabindex: "0", role: "region", "aria-label": label }, code);
