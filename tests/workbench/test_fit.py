@@ -205,6 +205,17 @@ def test_faults_in_the_priors_mark_their_controls_and_leave_the_fit(screen):
     screen.sees("#fit-update .posterior", updated(0, 0.25))
 
 
+def test_a_term_that_the_user_did_not_name_is_spoken_of_in_words(screen):
+    read_draws(screen)
+    screen.press("Add a prior")
+    choices = screen.field("priors[0].term").locator("option").all_inner_texts()
+    assert not [choice for choice in choices if "_" in choice]
+    screen.field("priors[0].term").select_option(index=1)
+    screen.enter("priors[0].prior", family="half_normal", scale=1)
+    screen.sees(".answers", choices[1])
+    assert not jargon(screen)
+
+
 def test_draws_are_reweighted_and_reach_the_report_and_the_code(screen, tmp_path):
     read_draws(screen)
     screen.press("Remove contrast 2")

@@ -7,6 +7,7 @@ import pytest
 from jmprior.core.wording import percent
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.figures.wording import ratio_text, rounded
+from tests.support import answer
 from tests.workbench.driver import OPENING, SD, link_to, one_term
 
 pytestmark = pytest.mark.system
@@ -63,6 +64,49 @@ def test_an_error_uses_the_labels_on_screen(bench, term, move, path, words):
     bench.visit(link_to(one_term(term, **move)))
     assert words in bench.error_at(path)
     assert set(bench.jargon()) <= {term.get("times")}
+
+
+TIMED = {"marker": "m", "unit": "g", "time_unit": "year", "prior": {"family": "normal", "mean": 0, "sd": 0.3}}
+
+
+def test_an_error_calls_an_unnamed_term_by_its_number(bench):
+    terms = [TIMED, TIMED | {"over_time": {"kind": "log"}}]
+    bench.visit(link_to({"terms": terms, "contrasts": [{"moves": [{"by": 1}]}]}))
+    assert "The coefficient of term 2 varies over time" in bench.error_at("contrasts[0].moves[0].time")
+    bench.enter("contrasts[0].moves[0]", time=0)
+    bench.sees(".trouble", "Term 2 has log(t)")
+    assert not bench.jargon()
+    bench.unfold(1)
+    bench.enter("terms[1]", name="drift")
+    bench.sees(".trouble", "drift has log(t)")
+
+
+def test_names_that_can_be_typed_are_shown_as_they_are(bench):
+    terms = [TIMED, TIMED | {"feature": "slope"}, TIMED | {"times": "q"}]
+    bench.visit(link_to({"terms": terms, "contrasts": [{"moves": [{"by": 1}]}]}))
+    assert "Use one of: m, m_slope" in bench.error_at("terms[2].times")
+    assert bench.field("terms[1].name").get_attribute("placeholder") == "m_slope"
+
+
+def test_the_automatic_names_are_the_services(bench):
+    hinge = [{"kind": "standardize", "center": 1, "scale": 2}, {"kind": "hinge", "knot": 1}]
+    variants = [
+        {},
+        {"marker": "Age at entry", "feature": "covariate"},
+        {"feature": "slope", "lag": 1 / 3},
+        {"feature": "area", "window": 2, "cause": "death"},
+        {"transform": hinge},
+        {"transform": [{"kind": "hinge", "knot": 2}], "name": "m_hinge_2"},
+        {"transform": [{"kind": "hinge", "knot": 5}]},
+        {"times": "Age at entry"},
+        *({"over_time": {"kind": kind}} for kind in ("linear", "log")),
+    ]
+    terms = [TIMED | each for each in variants]
+    names = [row["name"] for row in answer("diagnostics", terms=terms)["coefficients"]]
+    assert (
+        bench.page.evaluate("async (all) => (await import('./workbench/model/names.js')).termNames(all)", terms)
+        == names
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import { limit } from "../service/catalog.js";
 import { listed } from "../text/numbers.js";
+import { termNames } from "./names.js";
 
 /**
  * Terms with an `id` each, by which the joint prior's numbers stay with their term.
@@ -22,27 +23,8 @@ function width(basis) {
   return Math.max(widths[basis?.kind] ?? 1, 1);
 }
 
-const letters = (/** @type {string} */ name) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-
-/**
- * The term that `term` is multiplied by. If this misreads an automatic name, the service refuses the prior's size.
- * @param {Fields} term @param {Fields[]} terms
- */
-function partnerOf(term, terms) {
-  const name = term.times?.trim();
-  const automatic = (/** @type {Fields} */ { marker, feature, lag, window, transform = [], cause }) => {
-    const steps = /** @type {Fields[]} */ (transform).map(({ kind }) => kind !== "standardize" && kind);
-    const timing = [Number(lag) && `lag${Number(lag)}`, Number(window) && `window${Number(window)}`];
-    return [marker, !["value", "covariate"].includes(feature) && feature, ...timing, ...steps, cause]
-      .filter(Boolean)
-      .join("");
-  };
-  if (!name) return undefined;
-  return (
-    terms.find((other) => other.name?.trim() === name) ??
-    terms.find((other) => !other.name && !other.times && letters(automatic(other)) === letters(name))
-  );
-}
+/** The term that `term` is multiplied by. @param {Fields} term @param {Fields[]} terms */
+const partnerOf = (term, terms) => term.times?.trim() && terms[termNames(terms).indexOf(term.times.trim())];
 
 /**
  * For each coefficient of a term, its key in the draft's joint prior and its name on screen.

@@ -1,12 +1,24 @@
 // The terms' fields.
 
 import { fill, h } from "../parts/dom.js";
-import { addButton, bound, group, more, number, removeButton, row, select, text } from "../parts/fields.js";
+import {
+  addButton,
+  bound,
+  group,
+  more,
+  number,
+  removeButton,
+  row,
+  select,
+  suggestionList,
+  text,
+} from "../parts/fields.js";
 import { catalog } from "../service/catalog.js";
 import { shortened } from "../text/numbers.js";
 import { capitalized, words } from "../text/wording.js";
 import { byTerm } from "./coefficients.js";
 import { jointForm } from "./joint.js";
+import { termNames } from "./names.js";
 import { hasExtras, priorExtras, priorFields } from "./priors.js";
 import { featureOf, followTerms, timeUnits } from "./quantities.js";
 import { causesForm, structureFields } from "./structures.js";
@@ -115,7 +127,7 @@ function termCard(root, index, { priors = true, solving, intercept }) {
         ),
         row(shiftField(term.at("modeled_shift")), lagField(term.at("lag"), value), !isTimed(value) && timeUnit),
         row(
-          text(term.at("name"), "Name", { blank: "automatic" }),
+          text(term.at("name"), "Name", { blank: termNames(list.value)[index] || "automatic" }),
           text(term.at("times"), "Multiplied by", { blank: "no term", list: "term-names" }),
           analyteFields(term.at("analyte"), term.at("molar_mass")),
         ),
@@ -155,7 +167,7 @@ export function termsForm(root, options = {}) {
     !options.single && addButton(list, "Add a term", () => another(root.value)),
     options.priors !== false && jointForm(root, options.solving),
     causesForm(root),
-    h("datalist", { id: "term-names" }),
+    suggestionList("term-names", termNames(list.value).filter(Boolean)),
   ];
 }
 
@@ -163,17 +175,14 @@ export function termsForm(root, options = {}) {
 export const priorText = ({ prior, unit }) => `α ${unit} ~ ${shortened(prior).replace(/\w+\(/g, words)}`;
 
 /**
- * Writes into a newly drawn form how the service understood each term.
+ * Writes into a form how the service understood each term.
  * @param {Element} form @param {Fields[]} coefficients
  */
 export function showUnderstood(form, coefficients, prefix = "") {
-  const terms = byTerm(coefficients);
-  for (const [index, own] of terms.entries()) {
+  for (const [index, own] of byTerm(coefficients).entries()) {
     const count = own.length > 1 ? ` and ${own.length - 1} more` : "";
     fill(form.querySelector(`[data-formula="${index}"]`), `α × ${shortened(own[0].formula)}${count}`);
     const lines = own.filter(({ prior }) => prior).map((each) => h("span", {}, prefix + priorText(each)));
     fill(form.querySelector(`[data-prior="${index}"]`), lines);
   }
-  const names = terms.map(([{ name }]) => h("option", { value: name.replace(/\[1\]$/, "") }));
-  fill(form.querySelector("#term-names"), names);
 }

@@ -66,18 +66,36 @@ let names = /$^/g;
 /** The page is drawn at each key, and the pattern is slow to make. @type {object | null | undefined} */
 let inUse = null;
 
+/** @param {string[]} keys Matches any of them as a whole word, and the longest where several fit. */
+function anyOf(keys) {
+  const escaped = keys.toSorted((a, b) => b.length - a.length).map((key) => key.replace(/[^\w ]/g, "\\$&"));
+  return new RegExp(`(?<!\\w)(?:${escaped.join("|")})(?!\\w)`, "g");
+}
+
+/** What the open screen calls the terms and coefficients that the service has named. @type {Map<string, string>} */
+const called = new Map();
+
+/** Adds to those, for this drawing of the page. The first word for a name holds. @param {[string, string][]} pairs */
+export function callTerms(pairs) {
+  for (const [name, shown] of pairs) if (!called.has(name)) called.set(name, shown);
+}
+
+/** Text in which a term has the screen's word in place of an automatic name. @param {string} text */
+export const withTermsCalled = (text) =>
+  called.size ? text.replace(anyOf([...called.keys()]), (name) => called.get(name) ?? name) : text;
+
 /** @param {Record<string, string>} [own] The open screen's. A key is a name or a whole phrase of a message. */
 export function useLabels(own) {
+  called.clear();
   if (own === inUse) return;
   inUse = own;
   labels = { ...Object.fromEntries(SPACED.map((name) => [name, words(name)])), ...LABELS, ...own };
-  const keys = Object.keys(labels).sort((a, b) => b.length - a.length);
-  names = new RegExp(`(?<!\\w)(?:${keys.map((key) => key.replace(/[^\w ]/g, "\\$&")).join("|")})(?!\\w)`, "g");
+  names = anyOf(Object.keys(labels));
 }
 
 /** @param {string} text */
 function reworded(text) {
-  return shortened(text)
+  return shortened(withTermsCalled(text))
     .replace(/\b(terms|to|components|transform|studies|knots)\[(\d+)\]\.?(?=(\w?))/g, (whole, list, index, follows) => {
       const end = whole.endsWith(".") ? (follows ? "’s " : ".") : "";
       return `${ITEMS[list]} ${Number(index) + 1}${end}`;
@@ -88,12 +106,14 @@ function reworded(text) {
 }
 
 /**
- * What stands in quotes is the user's own text, and stays as it is. So does a limit just short of 1.
+ * What stands in quotes is the user's own text, and stays as it is. So do a limit just short of 1, and the names that
+ * may be typed in “Multiplied by”.
  * @param {string} message
  */
 export function plain(message) {
   const parts = message
     .replace('Say "unit": ', "Make the unit ")
-    .split(/((?<!\w)'[^']*'(?!\w)|"[^"]*"|at most 0\.9+(?!\d))/);
-  return parts.map((part, index) => (index % 2 ? part : reworded(part))).join("");
+    .split(/((?<!\w)'[^']*'(?!\w)|"[^"]*"|at most 0\.9+(?!\d)|(?<=^No term is named .*)Use one of: .*)/);
+  const text = parts.map((part, index) => (index % 2 ? part : reworded(part))).join("");
+  return text.replace(/(?<=^|\. )(?:new )?term(?= \d)/g, capitalized);
 }

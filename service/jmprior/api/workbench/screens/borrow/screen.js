@@ -1,11 +1,13 @@
 // The Borrow screen: a prior from earlier studies, or from a panel of experts.
 
+import { inWords } from "../../model/names.js";
 import { h } from "../../parts/dom.js";
 import { more, number, once, row, segments } from "../../parts/fields.js";
 import { readValues } from "../../parts/values.js";
 import { post } from "../../service/client.js";
 import { Live } from "../../service/live.js";
 import { Problem } from "../../service/problem.js";
+import { callTerms } from "../../text/wording.js";
 import { implied, subjectForm } from "./contrast.js";
 import { blankSlice, exampleSlice, isExampleExpert, isExampleStudy } from "./example.js";
 import { experts } from "./experts.js";
@@ -73,6 +75,7 @@ export const screen = {
   opening: exampleSlice,
   labels: LABELS,
   view(root) {
+    callTerms(inWords(root.value.terms));
     const { key, source, live, isExample } = SOURCES.find(({ key }) => key === root.value.source) ?? SOURCES[0];
     const choices = SOURCES.map((each) => [each.key, each.name]);
     const form = h(

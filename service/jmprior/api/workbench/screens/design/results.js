@@ -7,7 +7,6 @@ import { segments } from "../../parts/fields.js";
 import { findingList } from "../../parts/findings.js";
 import { Problem } from "../../service/problem.js";
 import { plain } from "../../text/wording.js";
-import { withFormulas } from "./wording.js";
 
 /** @typedef {import("./screen.js").Question} Question */
 
@@ -21,12 +20,11 @@ export const toPriorButton = (label, focus) =>
     label,
   );
 
-/** @param {Problem | undefined} problem @param {Element} form @param {(message: string) => string} reword */
-function troubleView(problem, form, reword) {
+/** @param {Problem | undefined} problem @param {Element} form */
+function troubleView(problem, form) {
   if (!problem) return null;
-  const errors = problem.errors.map((error) => ({ ...error, message: reword(error.message) }));
-  const box = trouble(new Problem(errors, problem.passing), form);
-  const elsewhere = errors.find(({ path }) => OF_THE_MODEL.test(path));
+  const box = trouble(problem, form);
+  const elsewhere = problem.errors.find(({ path }) => OF_THE_MODEL.test(path));
   if (elsewhere) box?.append(toPriorButton("Show it on the Prior screen", elsewhere.path));
   return box;
 }
@@ -49,16 +47,13 @@ function figureView(root, { id, live, figure, figures }) {
 /**
  * It also marks the errors in the newly drawn `form`.
  * @param {Place} root @param {Question} question @param {Element} form
- * @param {import("../prior/answer.js").Outcome} outcome
  */
-export function resultsView(root, question, form, outcome) {
+export function resultsView(root, question, form) {
   const { state, shown, problem } = question.live;
   const { answer, request = {}, pathOf } = shown ?? {};
-  const reword = withFormulas(outcome);
   const findings = /** @type {Finding[]} */ (answer?.findings ?? [])
     // The question above the tables already says so.
-    .filter(({ code, severity }) => code !== "not_the_treatment_effect" || severity !== "info")
-    .map((each) => ({ ...each, message: reword(each.message) }));
+    .filter(({ code, severity }) => code !== "not_the_treatment_effect" || severity !== "info");
   const glance =
     state === "waiting"
       ? "Calculating…"
@@ -74,12 +69,12 @@ export function resultsView(root, question, form, outcome) {
       "aria-busy": String(state === "waiting"),
     },
     h("div.heading", {}, h("h2", {}, question.heading), state === "waiting" && h("span.working", {}, "Calculating…")),
-    troubleView(problem, form, reword),
+    troubleView(problem, form),
     answer &&
       h(
         "div.summary",
         {},
-        h("p.question", {}, plain(reword(answer.question))),
+        h("p.question", {}, plain(answer.question)),
         question.headlines(answer, request),
         findingList(findings, form, pathOf),
       ),

@@ -16,7 +16,7 @@ import { askAssociation, associationForm } from "./association.js";
 import { exampleBar, openingSlice } from "./examples.js";
 import { resultsView, toPriorButton } from "./results.js";
 import { toolsView } from "./tools.js";
-import { LABELS } from "./wording.js";
+import { callByFormulas, LABELS } from "./wording.js";
 
 /**
  * @typedef {import("../prior/answer.js").Outcome} Outcome
@@ -119,6 +119,7 @@ export const screen = {
     const [question, other] = root.value.question === "arms" ? QUESTIONS.toReversed() : QUESTIONS;
     const prior = currentPrior();
     const outcome = prior.shown;
+    if (outcome) callByFormulas(outcome);
     const titles = QUESTIONS.map(({ id, title }) => [id, title]);
     const form = h(
       "div.inputs",
@@ -142,12 +143,6 @@ export const screen = {
       question.live.withdraw();
       return h("div.columns", {}, form, awaitingPrior(prior));
     }
-    return h(
-      "div.columns",
-      {},
-      form,
-      resultsView(root, question, form, outcome),
-      toolsView(root, question, other, value),
-    );
+    return h("div.columns", {}, form, resultsView(root, question, form), toolsView(root, question, other, value));
   },
 };

@@ -1,6 +1,8 @@
 // The messages of design and arms in the words of this screen.
 
+import { inWords } from "../../model/names.js";
 import { shortened } from "../../text/numbers.js";
+import { callTerms } from "../../text/wording.js";
 
 const CHOOSE_PILOT = "choose “A pilot fit”";
 
@@ -53,19 +55,12 @@ export const LABELS = {
 
 /**
  * The service names a coefficient as a request would, such as bilirubin_slope. The screen shows its formula.
- * @param {import("../prior/answer.js").Outcome} outcome @returns {(message: string) => string}
+ * @param {import("../prior/answer.js").Outcome} outcome
  */
-export function withFormulas({ answer, values }) {
+export function callByFormulas({ answer, values }) {
   const typed = values.terms.flatMap((/** @type {Fields} */ { marker, name }) => [marker, name]);
-  const formulas = new Map(
-    /** @type {Fields[]} */ (answer.coefficients)
-      .filter(({ name }) => !typed.includes(name))
-      .map(({ name, formula }) => [name, shortened(formula)]),
-  );
-  if (!formulas.size) return (message) => message;
-  const names = [...formulas.keys()]
-    .sort((a, b) => b.length - a.length)
-    .map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
-  const pattern = new RegExp(`(?<!\\w)(?:${names.join("|")})(?!\\w)`, "g");
-  return (message) => message.replace(pattern, (name) => formulas.get(name) ?? name);
+  const untyped = /** @type {Fields[]} */ (answer.coefficients).filter(({ name }) => !typed.includes(name));
+  callTerms(untyped.map(({ name, formula }) => [name, shortened(formula)]));
+  // A term of several coefficients has no one formula.
+  callTerms(inWords(values.terms));
 }

@@ -7,6 +7,7 @@ import { addButton, checkbox, group, heading, number, removeButton, row, select,
 import { readValues } from "../../parts/values.js";
 import { catalog } from "../../service/catalog.js";
 import { refuse } from "../../service/problem.js";
+import { withTermsCalled } from "../../text/wording.js";
 import { packageName } from "../prior/figure-settings.js";
 
 /** @typedef {import("./screen.js").Model} Model */
@@ -23,6 +24,8 @@ const VAGUE_PARTS = [
 
 /** @param {string[]} names */
 const verbatim = (names) => names.map((name) => [name, name]);
+/** @param {string[]} names */
+const termChoices = (names) => names.map((name) => [name, withTermsCalled(name)]);
 /** @param {Fields} alternative @param {number} index @returns {string} */
 const nameOf = (alternative, index) => alternative.name?.trim() || `other prior ${index + 1}`;
 /** @param {string} name */
@@ -37,7 +40,7 @@ function priorList(list, { names, specification }, add, fewest = 0) {
       `Prior ${index + 1}`,
       "div",
       row(
-        select(each.at("term"), "Term", verbatim(names), { unknown, size: "wide" }),
+        select(each.at("term"), "Term", termChoices(names), { unknown, size: "wide" }),
         list.items.length > fewest && removeButton(list, index, `prior ${index + 1}`),
       ),
       priorEditor(each.at("prior"), { term: specification.terms[names.indexOf(each.value.term)] }),
@@ -113,7 +116,7 @@ function tippingFields(root, model, rows) {
       choice("specification", "Start from", starts),
       select(own.at("vary"), "Weaken the prior by", WEAKENINGS, { size: "wide" }),
       model.names.length > 1 &&
-        select(own.at("term"), "Of the term", [["", "that is moved"], ...verbatim(model.names)], { unknown }),
+        select(own.at("term"), "Of the term", [["", "that is moved"], ...termChoices(model.names)], { unknown }),
       robust && select(own.at("vague_part"), "Give the weight to", VAGUE_PARTS, { sent: false, size: "wide" }),
     ),
     robust && own.value.vague_part !== "widest" && priorEditor(own.at("vague"), { label: "Vague prior" }),

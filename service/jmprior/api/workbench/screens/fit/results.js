@@ -12,7 +12,7 @@ import { downloadAnswer } from "../../parts/transfer.js";
 import { post } from "../../service/client.js";
 import { csvText } from "../../text/csv.js";
 import { intervalText, medianText, numberText, probabilityText, ratioText } from "../../text/numbers.js";
-import { plain } from "../../text/wording.js";
+import { plain, withTermsCalled } from "../../text/wording.js";
 import { figurePath, FIGURES, figureSettings, settingsForm } from "../prior/figure-settings.js";
 import { levelField } from "../prior/form.js";
 import { withoutGone } from "./contrasts.js";
@@ -67,7 +67,10 @@ const TABLES = [
     "Weights of a mixture",
     "mixture-weights",
     [
-      { label: "Component", text: (row) => `${row.name}, component ${row.component}: ${row.specification}` },
+      {
+        label: "Component",
+        text: (row) => `${withTermsCalled(row.name)}, component ${row.component}: ${row.specification}`,
+      },
       { label: "Before", text: (row) => probabilityText(row.prior_weight) },
       { label: "After", text: (row) => probabilityText(row.posterior_weight) },
     ],

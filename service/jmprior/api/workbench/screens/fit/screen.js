@@ -1,12 +1,14 @@
 // Read a fit: draws or a summary, the terms that they belong to, and what they say alone and beside priors.
 
 import { contrastsForm } from "../../model/contrasts.js";
+import { inWords } from "../../model/names.js";
 import { contrastRows, modelPath } from "../../model/requests.js";
 import { h } from "../../parts/dom.js";
 import { heading, segments } from "../../parts/fields.js";
 import { readValues } from "../../parts/values.js";
 import { post } from "../../service/client.js";
 import { Live } from "../../service/live.js";
+import { callTerms } from "../../text/wording.js";
 import { modelPlace, withoutGone } from "./contrasts.js";
 import { dataForm, readingOf, withNumbers } from "./data.js";
 import { LABELS } from "./labels.js";
@@ -85,6 +87,9 @@ function fitPath(path, kind) {
  * @param {Model} model @param {boolean} current Whether the model is. @returns {Work}
  */
 function followWork(root, form, fit, reading, model, current) {
+  // Where the terms come from a fitter's names, the user has named none of them.
+  const typed = model.quantities ?? model.specification.terms.map((/** @type {Fields} */ { marker }) => ({ marker }));
+  callTerms(inWords(typed, model.names));
   const placed = modelPlace(root, model.quantities ?? model.specification.terms);
   const own = placed.with({ contrasts: placed.suggested });
   const hint = h("p.hint", {}, "How subject B differs from subject A");

@@ -2,6 +2,7 @@
 // here, so the rest follows the term.
 
 import { change } from "../../draft/store.js";
+import { byPosition } from "../../model/names.js";
 import { subjectOf } from "../../model/priors.js";
 import { featureOf, inMarkerUnit, quantityName, referrers, termOf, timedTerm } from "../../model/quantities.js";
 import { draftTerms } from "../../model/requests.js";
@@ -16,6 +17,7 @@ import { catalog } from "../../service/catalog.js";
 import { post } from "../../service/client.js";
 import { Live } from "../../service/live.js";
 import { intervalText, readNumber, shortened } from "../../text/numbers.js";
+import { callTerms } from "../../text/wording.js";
 import { inTermUnits, isFilled, usualTimeUnit } from "./figure-settings.js";
 
 /** @type {import("../../parts/results-table.js").Column[]} */
@@ -174,6 +176,7 @@ export function rescaleView(root, outcome) {
     );
     return { ...specification, to, contrasts, levels: [values.level] };
   });
+  callTerms(byPosition(live.request?.to ?? [], "new term"));
   const answer = outcome && live.shown;
   const typed = root.value.terms.some((/** @type {Fields} */ term) => term.to);
   const use = () => outcome && useTerms(answer, outcome.values, live.request.to);

@@ -1,7 +1,9 @@
 // The opening screen: terms with priors or beliefs, contrasts, and the hazard ratios that they imply.
 
 import { numbered } from "../../model/coefficients.js";
+import { byPosition } from "../../model/names.js";
 import { h, unchanged } from "../../parts/dom.js";
+import { callTerms } from "../../text/wording.js";
 import { followAnswer, liveAnswer } from "./answer.js";
 import { exampleSlice, EXAMPLES } from "./examples.js";
 import { FIGURES, settingsForm } from "./figure-settings.js";
@@ -61,6 +63,7 @@ export const screen = {
     "use hazard-ratios for that": "use a contrast for that",
   },
   view(root) {
+    callTerms(byPosition(root.value.terms));
     const form = currentForm(root);
     return h(
       "div.columns",
