@@ -19,9 +19,7 @@ jm_service <- function(url = Sys.getenv("JMPRIOR_URL", "http://127.0.0.1:8000"),
   }
   # Inside a function, the key stays out of str(), dput() and the like.
   key <- if (nzchar(api_key)) function() api_key
-  url <- sub("/+$", "", url)
-  service <- list(url = url, key = key, timeout = timeout, retries = retries, request = base_request(url, timeout))
-  structure(service, class = "jmprior_service")
+  structure(list(url = sub("/+$", "", url), key = key, timeout = timeout, retries = retries), class = "jmprior_service")
 }
 
 is_number <- function(x) is.numeric(x) && length(x) == 1 && is.finite(x)
@@ -72,7 +70,7 @@ is_our_answer <- function(response, path) {
   type %in% names(marks) && length(grepRaw(marks[[type]], response$body, fixed = TRUE)) > 0
 }
 
-# What all the requests to a service share. The key is not in it, because httr2 does not save a redacted header.
+# What all the requests to a service share. The key is added to each request, so that it is kept nowhere else.
 base_request <- function(url, timeout) {
   httr2::request(url) |>
     httr2::req_user_agent("jmprior-r") |>
@@ -90,8 +88,15 @@ base_request <- function(url, timeout) {
     suppressMessages()
 }
 
+# The last base `request` and its `settings`. Most calls make a new jm_service() that is just like the one before.
+last_base <- new.env(parent = emptyenv())
+
 new_request <- function(service, path) {
-  request <- httr2::req_url(service$request, paste0(service$url, path))
+  if (!identical(last_base$settings, settings <- list(service$url, service$timeout))) {
+    last_base$request <- base_request(service$url, service$timeout)
+    last_base$settings <- settings
+  }
+  request <- httr2::req_url(last_base$request, paste0(service$url, path))
   if (is.null(service$key)) {
     request
   } else if (".redact" %in% names(formals(httr2::req_headers))) {

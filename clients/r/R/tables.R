@@ -66,7 +66,8 @@ TABLES <- local({
     synthesize = c(list(
       pooled = c("quantity", "level", "lower", "median", "upper"),
       studies = c(
-        "name", "estimate", "se", "lower", "upper", "discount", "weight", "shrunk_lower", "shrunk_median", "shrunk_upper"
+        "name", "estimate", "se", "lower", "upper", "discount", "weight",
+        "shrunk_lower", "shrunk_median", "shrunk_upper"
       ),
       heterogeneity = c("label", "source", "p_below", "sd", "lower", "upper", "fold_range")
     ), usual),

@@ -19,6 +19,16 @@ test_that("a call prints nothing of httr2's", {
   expect_silent(jmprior:::new_request(jm_service(), "/healthz"))
 })
 
+test_that("each request has its own service's address and time limit", {
+  for (timeout in c(5, 7)) {
+    for (url in c("http://127.0.0.1:1", "http://127.0.0.1:1/prefix")) {
+      request <- jmprior:::new_request(jm_service(url, timeout = timeout), "/healthz")
+      expect_identical(request$url, paste0(url, "/healthz"))
+      expect_identical(request$options$timeout_ms, 1000 * timeout)
+    }
+  }
+})
+
 test_that("another program's answer is not taken for the service's", {
   for (trouble in c("broken", "login", "moved")) expect_s3_class(meet(trouble), "jmprior_error_unexpected_answer")
 })
