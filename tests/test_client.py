@@ -1,6 +1,7 @@
 import json
 import keyword
 import math
+from datetime import date
 from http.server import BaseHTTPRequestHandler
 
 import httpx
@@ -58,6 +59,19 @@ def test_a_problem_is_raised_and_nan_is_never_dropped(jm):
     with pytest.raises(ProblemError, match="not NaN") as raised:
         jm.hazard_ratios(terms=[term(normal(lower=math.nan))], contrasts=[{"by": 1}])
     assert (raised.value.status, raised.value.errors[0]["path"]) == (422, "terms[0].prior.lower")
+
+
+@pytest.mark.parametrize("missing", [math.nan, np.float64("nan"), np.float32("nan")])
+def test_nan_in_a_row_is_never_taken_for_an_empty_cell(missing):
+    with pytest.raises(ProblemError) as raised:
+        InProcess().hazard_ratios(terms=[term(normal())], contrasts=[{"by": 1}, {"by": 1, "from": missing}])
+    assert raised.value.errors[0]["path"] == "contrasts[1].from"
+
+
+@pytest.mark.parametrize("value", [date(2020, 1, 1), {1, 2}])
+def test_what_json_has_no_type_for_is_refused(value):
+    with pytest.raises(TypeError, match=f"cannot hold a {type(value).__name__}"):
+        InProcess().hazard_ratios(terms=[term(normal())], contrasts=[{"by": 1, "label": value}])
 
 
 @pytest.mark.parametrize("kind", [list, np.array])
