@@ -19,7 +19,6 @@ export const LABELS = {
 /** Advice for callers of the API, and what the marked control says already. @type {[RegExp, string][]} */
 const REPLACED = [
   [/^(?:Study|Expert) (['"]).*?\1: /, ""],
-  [/ toJSON\(\).*$/, ""],
   [/, and at most 0\.9+\d*/, ", and under 1"],
   [/ Put the bound on the term's prior.*$/, " Give a probability between them, such as 0.95."],
 ];
