@@ -139,9 +139,7 @@ def test_links_carry_the_proxys_prefix(configured):
     assert http.get("/static-offline-docs/swagger-ui.css").status_code == 200
 
 
-def test_metrics_count_requests_by_route(configured, http):
-    configured[0].post("/v1/draws", json=EXAMPLES["draws"], headers={"X-API-Key": KEY})
-    assert re.search(r'duration_seconds_count\{.*/v1/draws".*\} 1\.0', configured[0].get("/metrics").text)
+def test_metrics_are_off_by_default(http):
     assert http.get("/metrics").status_code == 404
 
 

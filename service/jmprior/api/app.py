@@ -62,7 +62,7 @@ def fastapi_app() -> FastAPI:
         swagger_ui_parameters={"url": FOR_THE_PAGE, "validatorUrl": None, "defaultModelsExpandDepth": 0},
         # Traces and telemetry logs can quote a request, and automatic configuration would open a connection.
         telemetry=TelemetryConfig(tracing=False, logs=False, metrics=False, auto_configure=False),
-        exception_handlers={HTTPException: _http_error},
+        exception_handlers={HTTPException: _http_error, Exception: _leave_to_gateway},
     )
     # Routes are tried in order, so this takes the place of FastAPI's own.
     app.routes.insert(0, Route("/openapi.json", ServedSpec().get))
@@ -94,3 +94,8 @@ async def _http_error(request: Request, error: HTTPException) -> Response:
     unreadable = Reply.of(problem(error.status_code, "invalid_request", "The request cannot be read."))
     request.scope[REPLY] = reply = {404: _NOT_FOUND, 405: METHOD_NOT_ALLOWED}.get(error.status_code, unreadable)
     return _response(reply, error.headers)
+
+
+async def _leave_to_gateway(request: Request, error: Exception) -> Response:
+    """FastAPI would answer in plain text. The `Gateway` answers with a problem document."""
+    raise error

@@ -12,8 +12,11 @@ from jmprior.api import logs
 from jmprior.operations.registry import internal_error
 from jmprior.operations.replies import Reply
 
-# Where in the scope a handler leaves its `Reply` for the log, and where the gateway leaves the status for the metrics.
-REPLY, STATUS = "jmprior.reply", "jmprior.status"
+# Keys of the scope, for the log and the metrics: a handler's `Reply`, the status that was sent (0 for none), and the
+# path as the service declared it, never as the caller sent it.
+REPLY, STATUS, ROUTE = "jmprior.reply", "jmprior.status", "jmprior.route"
+# For the log only. 499 is the usual status for a caller who left, or did not read.
+ABANDONED = Reply(499, b"", code="abandoned")
 VERSION_HEADER = "X-Jmprior-Version"
 
 _VERSION = (VERSION_HEADER.lower().encode(), __version__.encode())
@@ -53,11 +56,6 @@ async def send_reply(reply: Reply, scope: Scope, send: Send) -> None:
         await send({"type": "http.response.body", "body": reply.body[start : start + _PIECE], "more_body": more})
 
 
-def route_of(scope: Scope) -> str | None:
-    """The path as the service declared it, never as the caller sent it."""
-    return getattr(scope.get("route"), "path", None)
-
-
 class Gateway:
     def __init__(self, app: ASGIApp, log_level: str) -> None:
         self.app = app
@@ -85,9 +83,9 @@ class Gateway:
             scope[REPLY] = failure = internal_error(error)
             if not status:
                 await send_reply(failure, scope, send_with_headers)
+        scope[STATUS] = status
         if reply := scope.get(REPLY):
             status = reply.status
-        scope[STATUS] = status
         # A batch has status 200 even if one of its requests failed.
         worst = 500 if reply and reply.code == "internal_error" else status
         if worst >= self.least_logged_status:
@@ -95,7 +93,7 @@ class Gateway:
             line = logs.line(level, "request") | {
                 "request_id": request_id.decode(),
                 "method": scope["method"],
-                "route": route_of(scope),
+                "route": scope.get(ROUTE),
                 "status": status,
                 "ms": round(1e5 * (perf_counter() - began)) / 100,
             }

@@ -5,10 +5,12 @@ from typing import cast, get_args
 from urllib.parse import parse_qs
 
 import anyio
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.applications import Starlette
+from starlette.routing import Match, Mount, Route
+from starlette.types import Receive, Scope, Send
 
 from jmprior.api.dispatch import SMALL_BODY, Declined, Dispatcher
-from jmprior.api.gateway import REPLY, send_reply
+from jmprior.api.gateway import ABANDONED, REPLY, ROUTE, send_reply
 from jmprior.api.keys import UNAUTHORIZED, Keys
 from jmprior.api.protocol import TRANSFER_SECONDS
 from jmprior.api.settings import Settings
@@ -22,8 +24,6 @@ METHOD_NOT_ALLOWED = Reply.of(
     problem(405, "method_not_allowed", "This path does not take this method. Operations take POST, with a JSON body.")
 )
 _GRACE_SECONDS = 2
-# For the log only. 499 is the usual status for a caller who left, or did not read.
-_ABANDONED = Reply(499, b"", code="abandoned")
 
 
 def too_large(limit: int) -> Reply:
@@ -48,7 +48,7 @@ class Operations:
     FastAPI would parse and validate any body on the event loop, however large, so it only documents these paths.
     """
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: Starlette, settings: Settings) -> None:
         self.app = app
         dispatcher, keys = Dispatcher(settings), Keys(settings.keys)
         routes = [_Route(name, dispatcher, keys) for name in (*OPERATIONS, BATCH)]
@@ -57,13 +57,23 @@ class Operations:
         OPERATIONS["hazard-ratios"].load()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if (route := self.routes.get(scope.get("path", ""))) is None or scope["type"] != "http":
+        if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        scope["route"] = route
+        if (route := self.routes.get(scope["path"])) is None:
+            scope[ROUTE] = self._declared_path(scope)
+            return await self.app(scope, receive, send)
+        scope[ROUTE] = route.path
         try:
             return await route.answer(scope, receive, send)
         except Declined as declined:
             return await send_reply(declined.args[0], scope, send)
+
+    def _declared_path(self, scope: Scope) -> str | None:
+        """Of the route in `app` that takes this path, by any method. A folder's files share one: /workbench/{path}."""
+        for route in self.app.routes:
+            if isinstance(route, Route | Mount) and route.matches(scope)[0] is not Match.NONE:
+                return route.path_format
+        return None
 
 
 class _Route:
@@ -99,7 +109,7 @@ class _Route:
     async def _run_apart(self, body: bytes, form: Form, scope: Scope, receive: Receive, send: Send) -> None:
         # After the body, `receive` returns only when the caller disconnects or the answer has been sent.
         gone = asyncio.ensure_future(receive())
-        scope[REPLY] = _ABANDONED
+        scope[REPLY] = ABANDONED
         with anyio.CancelScope() as wanted:
             # Cancelling kills the process, and a new one is slow to start, so the work gets time to finish first.
             gone.add_done_callback(lambda _: asyncio.get_running_loop().call_later(_GRACE_SECONDS, wanted.cancel))
@@ -110,7 +120,7 @@ class _Route:
                     with anyio.move_on_after(TRANSFER_SECONDS) as reading:
                         await send_reply(reply, scope, send)
                     if reading.cancelled_caught:
-                        scope[REPLY] = _ABANDONED
+                        scope[REPLY] = ABANDONED
 
     async def _read(self, receive: Receive, body: bytearray, enough: int) -> bool:
         """Add to `body` until it ends or is longer than `enough`, and return whether it has ended."""
