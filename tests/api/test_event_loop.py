@@ -1,11 +1,14 @@
 """No small request holds the event loop, whatever its estimate of work."""
 
 import asyncio
+import json
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from types import SimpleNamespace
 
 import httpx
 import numpy as np
@@ -13,10 +16,11 @@ import pytest
 
 from jmprior.api import dispatch
 from jmprior.api.settings import Settings
-from jmprior.api.time_limit import compute_within
+from jmprior.api.time_limit import NotLoaded, compute_within
 from jmprior.operations.examples import EXAMPLES
 from jmprior.operations.registry import execute
 from jmprior.operations.replies import Reply
+from tests.api.examples import documented_requests
 from tests.support import reply_to, running_service
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows computes nothing on the event loop.")
@@ -92,7 +96,9 @@ def test_a_first_import_is_never_started(tmp_path, monkeypatch):
             __import__("loaded_late")
         return DONE
 
-    assert (compute_within(60, importing), "loaded_late" in sys.modules) == (None, False)
+    with pytest.raises(NotLoaded, match="loaded_late"):
+        compute_within(60, importing)
+    assert "loaded_late" not in sys.modules
     importing()
     assert compute_within(60, importing) == DONE
 
@@ -102,21 +108,46 @@ def test_nothing_is_computed_in_a_thread_that_no_signal_reaches():
         assert pool.submit(compute_within, 60, lambda: DONE).result() is None
 
 
-def test_no_example_is_sent_to_another_process_for_want_of_an_import():
+def test_no_documented_request_is_sent_to_another_process_for_want_of_an_import():
+    """Among them are a spline and a tipping point, which import parts of scipy midway."""
     script = """
-import json
-from jmprior.api.app import create_app
-from jmprior.api.time_limit import compute_within
-from jmprior.operations.examples import EXAMPLES
-from jmprior.operations.registry import OPERATIONS, execute
-create_app()
-bodies = {name: json.dumps(body).encode() for name, body in EXAMPLES.items() if not OPERATIONS[name].media_types}
-def on_loop(name):
-    OPERATIONS[name].load()
-    return compute_within(60, lambda: execute(name, bodies[name], 150_000))
-print([name for name in bodies if on_loop(name) is None])
+import asyncio, json, sys
+from jmprior.api import dispatch
+from jmprior.api.settings import Settings
+from jmprior.operations.registry import execute
+from jmprior.operations.replies import OVER_BUDGET
+dispatch._USUAL_LIMITS = dispatch._BUSY_LIMITS = (150_000, 60)
+async def turned_away(requests):
+    dispatcher = dispatch.Dispatcher(Settings())
+    return [(name, body) for name, body in requests if not await dispatcher.try_on_loop(name, body)]
+heavy = asyncio.run(turned_away([(name, json.dumps(body).encode()) for name, body in json.load(sys.stdin)]))
+print([name for name, body in heavy if execute(name, body, 150_000).fault != OVER_BUDGET])
 """
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
+    requests = [*EXAMPLES.items(), *((name, body) for _, name, body in documented_requests())]
+    small = json.dumps([request for request in requests if request[0] not in ("figures", "report", "batch")])
+    result = subprocess.run([sys.executable, "-c", script], input=small, capture_output=True, text=True, check=True)
+    assert result.stdout == "[]\n"
+
+
+def test_a_slow_import_leaves_the_loop_free_and_sheds_nobody(tmp_path, monkeypatch):
+    clock, gate = [0.0], SimpleNamespace(reached=threading.Event(), opened=threading.Event())
+    (tmp_path / "loaded_slowly.py").write_text("import gate\ngate.reached.set()\nassert gate.opened.wait(30)")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "gate", gate)
+    monkeypatch.setattr(dispatch, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(dispatch, "_USUAL_LIMITS", (150_000, 60))
+    monkeypatch.setattr(dispatch, "execute", lambda module, *_, **__: __import__(module) and DONE)
+
+    async def requests():
+        dispatcher = dispatch.Dispatcher(Settings())
+        first = dispatcher.try_on_loop("loaded_slowly", b"")
+        assert await asyncio.to_thread(gate.reached.wait, 30)
+        others = [dispatcher.try_on_loop(module, b"") for module in ("sys", "never_installed", "loaded_slowly")]
+        clock[0] += 5
+        gate.opened.set()
+        return await asyncio.gather(first, *others)
+
+    assert asyncio.run(requests()) == [DONE, DONE, None, DONE]
 
 
 def test_requests_that_arrive_together_are_spread_over_turns_and_shed_after_a_second(monkeypatch):

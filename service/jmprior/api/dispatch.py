@@ -6,8 +6,9 @@ Threads cannot replace the processes: parsing or writing a large table holds the
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pickle import UnpicklingError
 from subprocess import Popen
 from time import perf_counter
@@ -16,9 +17,9 @@ import anyio
 
 from jmprior.api import heavy
 from jmprior.api.settings import Settings
-from jmprior.api.time_limit import compute_within
+from jmprior.api.time_limit import NotLoaded, compute_within
 from jmprior.operations.columns import Form
-from jmprior.operations.registry import OPERATIONS, execute
+from jmprior.operations.registry import execute
 from jmprior.operations.replies import OVER_BUDGET, Reply
 from jmprior.schemas.problems import problem
 
@@ -48,11 +49,12 @@ class Dispatcher:
         self._small = deque[tuple[str, bytes, Form, float, asyncio.Future[Reply | None]]]()
         # When this turn of the event loop began to compute, or None if it has not.
         self._turn_began: float | None = None
+        # The import that small requests are waiting for, and every module whose import has been tried.
+        self._loading: asyncio.Task[None] | None = None
+        self._tried: set[str] = set()
 
     def try_on_loop(self, name: str, body: bytes, form: Form = "rows") -> asyncio.Future[Reply | None]:
         """The reply, or None if the request proves too heavy to compute on the event loop."""
-        # Under the time limit no import may start, so every request would go to another process.
-        OPERATIONS[name].load()
         future, began = asyncio.get_running_loop().create_future(), self._turn_began
         # The first request of a turn is computed at once. The others have waited since then, and go in the next turn.
         self._small.append((name, body, form, perf_counter() if began is None else began, future))
@@ -61,6 +63,8 @@ class Dispatcher:
         return future
 
     def _compute_small(self) -> None:
+        if self._loading:
+            return
         if not self._small:
             self._turn_began = None
             return
@@ -71,9 +75,31 @@ class Dispatcher:
             work, seconds = _USUAL_LIMITS if (waited := now - arrived) < _BUSY_WAIT else _BUSY_LIMITS
             work = min(work, self.settings.max_work)
             compute = partial(execute, name, body, work, form=form)
-            reply = BUSY if waited > _LONGEST_WAIT else compute_within(seconds, compute)
+            try:
+                reply = BUSY if waited > _LONGEST_WAIT else compute_within(seconds, compute)
+            except NotLoaded as wanted:
+                if (module := wanted.args[0]) not in self._tried:
+                    self._small.appendleft((name, body, form, arrived, future))
+                    self._loading = asyncio.create_task(self._load(module))
+                    return
+                reply = None
             if not future.cancelled():
                 future.set_result(None if reply is None or reply.fault == OVER_BUDGET else reply)
+
+    async def _load(self, module: str) -> None:
+        """Import in a thread, so that the sockets and /healthz are served meanwhile.
+
+        Small requests wait, since one of them could be interrupted while it holds a lock of the import.
+        """
+        self._tried.add(module)
+        # If the import fails, the request goes to another process, which reports the failure.
+        with suppress(Exception):
+            await asyncio.to_thread(import_module, module)
+        # This wait was no sign of overload, so it does not count towards a 503.
+        now = perf_counter()
+        self._small = deque((name, body, form, now, future) for name, body, form, _, future in self._small)
+        self._loading = None
+        self._compute_small()
 
     @contextmanager
     def place_in_queue(self, size: int) -> Iterator[None]:

@@ -12,14 +12,25 @@ from jmprior.operations.replies import Reply
 
 # Set only in the computation's own context, so that a late signal or another thread's import interrupts nothing else.
 _interrupted: ContextVar[bool] = ContextVar("interrupted")
+_wanted: ContextVar[str] = ContextVar("wanted")
 # The signal repeats, since a finalizer or compiled code can swallow an exception.
 _REPEAT_SECONDS = 0.002
+
+
+class NotLoaded(Exception):
+    """The computation needs a module that is not imported yet. The one argument is its name."""
 
 
 def _interrupt(*_: object) -> None:
     if _interrupted.get(None) is not None:
         _interrupted.set(True)
         raise KeyboardInterrupt  # Libraries expect it at any point, and `except Exception` lets it through.
+
+
+def _interrupt_import(module: str, *_: object) -> None:
+    if _interrupted.get(None) is False:
+        _wanted.set(module)
+    _interrupt()
 
 
 @cache
@@ -29,7 +40,7 @@ def _can_interrupt(thread: int) -> bool:
         return False
     signal.signal(signal.SIGALRM, _interrupt)
     # An import that is stopped midway can leave its library broken, so a first import interrupts before it starts.
-    sys.meta_path.insert(0, SimpleNamespace(find_spec=_interrupt))
+    sys.meta_path.insert(0, SimpleNamespace(find_spec=_interrupt_import))
     # Python reports a swallowed interruption on standard error, and would quote a value from the request there.
     report = sys.unraisablehook
     sys.unraisablehook = lambda swallowed: None if _interrupted.get(False) else report(swallowed)
@@ -37,7 +48,7 @@ def _can_interrupt(thread: int) -> bool:
 
 
 def compute_within(seconds: float, compute: Callable[[], Reply]) -> Reply | None:
-    """The reply, or None if it takes longer or needs a module that is not loaded, or where no timer can signal."""
+    """The reply, or None if it takes longer, or where no timer can signal. Raises `NotLoaded` rather than import."""
     if not _can_interrupt(get_ident()):
         return None
     context = copy_context()
@@ -46,8 +57,12 @@ def compute_within(seconds: float, compute: Callable[[], Reply]) -> Reply | None
     try:
         reply = context.run(compute)
         # A library may have turned the interruption into an error of its own, and so changed the reply.
-        return None if context[_interrupted] else reply
+        if not context[_interrupted]:
+            return reply
     except BaseException:
-        return None
+        pass
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
+    if _wanted in context:
+        raise NotLoaded(context[_wanted])
+    return None

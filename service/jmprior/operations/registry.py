@@ -91,9 +91,11 @@ def _in_batch(name: str, body: object, budget: Budget, form: Form) -> Reply:
 
 def _answer(name: str, body: object, budget: Budget, form: Form) -> Reply:
     operation = OPERATIONS[name]
+    # The first use imports the operation, which must not draw on the budget or be stopped by its deadline.
+    model = operation.request
     try:
         with budget:
-            request = operation.request.model_validate(body)
+            request = model.model_validate(body)
             # A large body takes more memory than its request, and need not be held during the work.
             del body
             answer = operation.run(request)
