@@ -1,6 +1,8 @@
 """The server starting, working beside heavy requests, overloaded, and running for a long time."""
 
 import json
+import os
+import tempfile
 import threading
 import time
 from collections import Counter
@@ -8,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import cycle
 from statistics import median, quantiles
+from unittest.mock import patch
 
 from benchmarks.measuring import children, connection_to, median_time, megabytes, ms, print_table, round_trip
 from benchmarks.requests import SIZED, heavy_tailed, normal_contrasts
@@ -18,19 +21,33 @@ from tests.support import running_service
 _SOAK_MINUTES = 10
 
 
+def _one_start():
+    """Seconds to the first healthy answer and to the first hazard ratio, memory, and the same of a heavy process."""
+    small, heavy = json.dumps(normal_contrasts(1)), json.dumps(heavy_tailed(5, 10))
+    began = time.perf_counter()
+    with running_service() as service, connection_to(service.url) as connection:
+        healthy = time.perf_counter() - began
+        status = round_trip(connection, "hazard-ratios", small)[1]
+        answered = time.perf_counter() - began
+        idle = megabytes(service.process.pid)
+        first_heavy, heavy_status, _ = round_trip(connection, "hazard-ratios", heavy)
+        assert status == heavy_status == 200
+        return healthy, answered, idle, first_heavy, megabytes(*children(service.process.pid))
+
+
 def report_start():
-    times, idle = [], []
-    for _ in range(5):
-        began = time.perf_counter()
-        with running_service() as service, connection_to(service.url) as connection:
-            times.append(time.perf_counter() - began)
-            idle.append(megabytes(service.process.pid))
-            first = round_trip(connection, "hazard-ratios", json.dumps(heavy_tailed(5, 10)))[0]
-            apart = megabytes(*children(service.process.pid))
+    # An installed service has its bytecode compiled. A first start writes it here, outside the source tree.
+    with (
+        tempfile.TemporaryDirectory() as bytecode,
+        patch.dict(os.environ, PYTHONPYCACHEPREFIX=bytecode, PYTHONDONTWRITEBYTECODE=""),
+    ):
+        _one_start()
+        healthy, answered, idle, first_heavy, apart = map(median, zip(*(_one_start() for _ in range(5)), strict=True))
     rows = [
-        ("From the command to the first healthy answer", ms(median(times))),
-        ("Memory when idle", f"{median(idle):.0f} MB"),
-        ("The first heavy request, which starts a process", ms(first)),
+        ("From the command to the first healthy answer", ms(healthy)),
+        ("From the command to the first hazard ratio", ms(answered)),
+        ("Memory when idle", f"{idle:.0f} MB"),
+        ("The first heavy request, which starts a process", ms(first_heavy)),
         ("That process's memory afterwards", f"{apart:.0f} MB"),
     ]
     print_table(["A worker", "Measured"], rows)
