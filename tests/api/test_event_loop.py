@@ -136,18 +136,22 @@ def test_a_slow_import_leaves_the_loop_free_and_sheds_nobody(tmp_path, monkeypat
     monkeypatch.setitem(sys.modules, "gate", gate)
     monkeypatch.setattr(dispatch, "perf_counter", lambda: clock[0])
     monkeypatch.setattr(dispatch, "_USUAL_LIMITS", (150_000, 60))
+    monkeypatch.setattr(dispatch, "_WORTH_LOADING", ("loaded_", "never_"))
+    (tmp_path / "too_large.py").write_text("")
     monkeypatch.setattr(dispatch, "execute", lambda module, *_, **__: __import__(module) and DONE)
 
     async def requests():
         dispatcher = dispatch.Dispatcher(Settings())
         first = dispatcher.try_on_loop("loaded_slowly", b"")
         assert await asyncio.to_thread(gate.reached.wait, 30)
-        others = [dispatcher.try_on_loop(module, b"") for module in ("sys", "never_installed", "loaded_slowly")]
+        others = [
+            dispatcher.try_on_loop(module, b"") for module in ("sys", "never_installed", "too_large", "loaded_slowly")
+        ]
         clock[0] += 5
         gate.opened.set()
         return await asyncio.gather(first, *others)
 
-    assert asyncio.run(requests()) == [DONE, DONE, None, DONE]
+    assert asyncio.run(requests()) == [DONE, DONE, None, None, DONE]
 
 
 def test_requests_that_arrive_together_are_spread_over_turns_and_shed_after_a_second(monkeypatch):

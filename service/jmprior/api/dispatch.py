@@ -30,6 +30,8 @@ _USUAL_LIMITS, _BUSY_LIMITS = (150_000, 0.025), (4_000, 0.003)
 _BUSY_WAIT, _LONGEST_WAIT = 0.02, 1.0
 # No computation starts later than this in a turn of the loop, so that the sockets are served between turns.
 _TURN_SECONDS = 0.01
+# A request that needs another library goes to a process: ArviZ would hold up the others, and double the memory.
+_WORTH_LOADING = ("jmprior.", "numpy.", "scipy.")
 # The bodies that wait for a process may total this many times the limit on one body.
 _QUEUED_BODIES = 4
 _BUSY_MESSAGE = "The service is busy. Send the same request again after Retry-After seconds."
@@ -78,7 +80,7 @@ class Dispatcher:
             try:
                 reply = BUSY if waited > _LONGEST_WAIT else compute_within(seconds, compute)
             except NotLoaded as wanted:
-                if (module := wanted.args[0]) not in self._tried:
+                if (module := wanted.args[0]).startswith(_WORTH_LOADING) and module not in self._tried:
                     self._small.appendleft((name, body, form, arrived, future))
                     self._loading = asyncio.create_task(self._load(module))
                     return
