@@ -309,6 +309,21 @@ def test_a_likelihood_that_is_far_from_normal_gives_no_conflict(posterior):
     assert update(normal(0, 10), {"draws": {"m": draws_of(posterior)}})["conflict"][0]["p_value"] is None
 
 
+@pytest.mark.parametrize("estimate", [-0.0016, -0.0008, 0, 0.0008])
+def test_a_p_value_near_1_has_the_error_that_the_estimate_gives_it(estimate):
+    """The estimate's own error is that of the draws' mean, and a move by that much can cross the prior's center."""
+    prior, fitted = fitted_under(0, 2, estimate, 0.1)
+    of_mean = stats.sem(np.reshape(fitted["draws"]["m"], (20, -1)).mean(axis=1))
+    error = 2 * stats.norm.pdf(0, scale=math.hypot(2, 0.1)) * of_mean
+    assert update(prior, fitted)["conflict"][0]["error_estimate"] == pytest.approx(error, rel=0.01)
+
+
+def test_a_contrast_and_its_reverse_have_the_same_conflict():
+    prior, fitted = fitted_under(0, 0.15, 0.5, 0.1)
+    up, down = answer("update", terms=[term(prior)], contrasts=[{"by": 1}, {"by": -1}], fitted=fitted)["conflict"]
+    assert (up["p_value"], up["error_estimate"]) == pytest.approx((down["p_value"], down["error_estimate"]))
+
+
 def test_errors_and_effective_draws_allow_for_autocorrelation():
     """In an AR(1) chain with a coefficient of 0.8, the Hermite polynomial of degree j has one of 0.8 ** j."""
     rng, posterior, errors, efficiencies = np.random.default_rng(5), conjugate(0, 2, 0.5, 0.1), [], []

@@ -72,11 +72,18 @@ def conflict(
 
 
 def _p_values(specification: Specification, differences: Array, found: ContrastEstimates) -> tuple[Array, Array]:
-    """From draws, p is found again with each figure moved by its error. Those are correlated, so their effects add."""
-    cases = [(found.estimate, found.se)]
-    if found.se_error.any():
-        cases += [(found.estimate + found.estimate_error, found.se), (found.estimate, found.se + found.se_error)]
+    """From draws, the tail is found again with each figure moved by its error. They are correlated, so effects add.
+
+    It is the same tail each time, since p itself turns back at 1 and can be unchanged by a move across that. The
+    estimate moves both ways and the larger change counts, so a contrast and its reverse have the same error.
+    """
+    estimate, se, estimate_error, se_error = found
+    cases = [(estimate, se)]
+    if se_error.any():
+        cases += [(estimate, se + se_error), (estimate - estimate_error, se), (estimate + estimate_error, se)]
     estimates, ses = np.hstack(cases)
     sums = specification.prior.predictive(np.tile(differences, (len(cases), 1)), ses)
-    p_values = np.minimum(2 * np.minimum(*sums.tails(estimates[:, None])), 1.0).reshape(len(cases), -1)
-    return p_values[0], np.abs(p_values - p_values[0]).sum(axis=0)
+    below, above = (each.reshape(len(cases), -1) for each in sums.tails(estimates[:, None]))
+    doubled = 2 * np.where(below[0] < above[0], below, above)
+    changes = np.abs(doubled - doubled[0])
+    return np.minimum(doubled[0], 1.0), changes[1:2].sum(axis=0) + changes[2:].max(axis=0, initial=0.0)
