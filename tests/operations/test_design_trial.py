@@ -1,6 +1,10 @@
 """design with a trial. The validation compares many more links with simulated trials."""
 
+import json
 import math
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -299,3 +303,11 @@ def test_what_cannot_be_answered_is_refused_by_name(terms, fields, code, path, w
     error = refusal("design", **asked(*terms, **fields))
     assert (error["code"], error["path"]) == (code, path)
     assert words in error["message"]
+
+
+def test_the_bytes_do_not_depend_on_the_number_of_threads():
+    program = "import sys, jmprior.operations.registry as r; print(r.execute('design', sys.argv[1].encode()).body)"
+    command = [sys.executable, "-c", program, json.dumps(asked(linked(1.2, **VALUE)))]
+    one, two = (subprocess.check_output(command, env=os.environ | {"OPENBLAS_NUM_THREADS": each}) for each in "12")
+    assert b"standard_error" in one
+    assert one == two

@@ -93,7 +93,8 @@ class Cases(NamedTuple):
             columns = cohort.columns(effects, cells.middles)
             chances = weights[:, None] * _chances(hazards, cells, hazards.at(columns).sum(axis=0))
             chances /= chances.sum()
-            spreads = np.sqrt(np.tensordot(chances, columns**2))
+            # BLAS would split so long a sum among its threads, and the last digits would depend on their number.
+            spreads = np.sqrt(np.einsum("sc,scj->j", chances, columns**2))
             weights = (chances * (4 + (columns[:, :, column] / (spreads[column] or 1.0)) ** 2)).sum(axis=1)
             center = (weights := weights / weights.sum()) @ normals
             variances, axes = np.linalg.eigh(((normals - center).T * weights) @ (normals - center))
