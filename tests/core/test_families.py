@@ -164,7 +164,8 @@ def test_moments_exist_exactly_where_they_should_and_are_right(ours, reference, 
 def limit(exponent, near, far):
     """The limit of exponent(x) as x goes from `near` through `far` and on: inf if it is still growing there."""
     first, second = exponent(near), exponent(far)
-    return INF if second > max(1.5 * first, 1e-6) else pytest.approx(second, rel=1e-5, abs=1e-6)
+    # It is nan where the log density has itself overflowed, as in a tail that falls like exp(−exp(x)).
+    return INF if math.isnan(second) or second > max(1.5 * first, 1e-6) else pytest.approx(second, rel=1e-5, abs=1e-6)
 
 
 def fall(base, start, end):

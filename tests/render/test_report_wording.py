@@ -184,7 +184,7 @@ def test_rounding_keeps_numbers_close_and_apart():
 
 
 def test_a_new_family_is_worded_and_varied_by_its_roles_and_its_tails():
-    family = Family("t_two", (LOCATION, Parameter("width", Role.SCALE)), lambda: student_t(2))
+    family = Family("t_two", "t-two", (LOCATION, Parameter("width", Role.SCALE)), lambda: student_t(2))
     stated = Prior(family, {"location": 0.5, "width": 2})
     assert in_table(stated) == "t-two with location 0.5 and width 2"
     # A t with 3 degrees of freedom would have lighter tails, under the name of heavier ones.

@@ -1,5 +1,6 @@
 """The standard ways to vary a prior, to show how much its implications rest on it."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.families import FAMILIES, MIXTURE, Role
 from jmprior.core.distributions.symmetric import POINT
+from jmprior.core.distributions.truncated import Truncated
 from jmprior.core.errors import Refusal
 
 _HEAVY_DF = 3.0
@@ -23,7 +25,7 @@ class Variation(NamedTuple):
     of_joint: Callable[[Elliptical], Elliptical]
 
     def applied(self, stated: Specification) -> Specification | None:
-        """None where it changes nothing. Every prior must take it, or the name would not describe the result."""
+        """None if it changes nothing. Refuses if any prior cannot be varied, since `name` speaks of them all."""
         names = stated.model.names
         priors = [prior and self.varied(prior, False, name) for prior, name in zip(stated.priors, names, strict=True)]
         # Beside a fit, a term that no contrast moves may have no prior.
@@ -54,24 +56,27 @@ def widened_prior(prior: Prior, factor: float, name: str) -> Prior:
 
 def _heavier(prior: Prior, of_ratio: bool) -> Prior | None:
     """A t of the same center and scale. A fixed value has no tails, and those of a Cauchy, say, are heavier already."""
-    base = prior.family.distribution(prior.values).components[0].base
+    base = prior.family.standard_form(prior.values)
     if base is POINT or ("df" not in prior.values and min(base.tail_powers) <= _HEAVY_DF):
         return prior
     by_role = {role: prior.values[name] for name, role, _, _ in prior.family.parameters if name != "df"}
     family = FAMILIES["half_student_t" if prior.family.one_sided else "student_t"]
-    if of_ratio or by_role.keys() != {each.role for each in family.parameters[1:]}:
+    # In place of a skewed family, a t would change the center and the shape as well as the tails.
+    symmetric = (base.base if isinstance(base, Truncated) else base).symmetric
+    if of_ratio or not symmetric or by_role.keys() != {each.role for each in family.parameters[1:]}:
         return None
     values = {each.name: by_role[each.role] for each in family.parameters[1:]}
     return prior._replace(family=family, values={"df": min(prior.values.get("df", _HEAVY_DF), _HEAVY_DF), **values})
 
 
 def _centered(prior: Prior, of_ratio: bool) -> Prior | None:
-    """A truncated prior's parameter is not its center, and a prior on a ratio is centered by the mean of its log."""
+    """Moves the median to a hazard ratio of 1. A truncated prior is left out, since its bounds would stay behind."""
     role = Role.LOG_SCALE if of_ratio else Role.LOCATION
     centers = {name: prior.values[name] for name, own, _, _ in prior.family.parameters if own is role}
     if prior.truncated or not centers:
         return None
-    middle = sum(centers.values()) / len(centers)
+    base, _, scale, _ = prior.family.distribution(prior.values).components[0]
+    middle = sum(centers.values()) / len(centers) + (math.log(base.median) if of_ratio else scale * base.median)
     return prior._replace(values={**prior.values, **{name: value - middle for name, value in centers.items()}})
 
 

@@ -15,12 +15,12 @@ from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.terms.domains import Interval, contains, domain, poles
 from jmprior.core.terms.model import Model
-from jmprior.core.terms.steps import critical_points, evaluate
+from jmprior.core.terms.steps import Step, critical_points, evaluate
 from jmprior.core.terms.term import Term
-from jmprior.core.terms.transforms import Abs, Log, Power, Standardize
+from jmprior.core.terms.transforms import Abs, Log, Standardize
 from jmprior.core.wording import counted, listed, number, percent
 
-# A range is near a log's edge if its near end is this share of its far end's distance, or less.
+# A range is near a pole, such as a log's zero, if (distance to its nearer end) / (to its farther end) is at most this.
 NEAR_EDGE_OF_RANGE = 0.002
 # A link is as good as straight if a line explains this share of its variance over the range.
 STRAIGHT = 0.995
@@ -135,12 +135,18 @@ def _has_company(model: Model, index: int) -> bool:
     return any(None in (cause, term.cause) or cause == term.cause for cause in others)
 
 
+def _folds(step: Step) -> bool:
+    """Whether it has the same value on both sides of a critical input, as a square has."""
+    at = np.array(step.critical_inputs)
+    return bool(np.isclose(step(at - 1 - np.abs(at)), step(at + 1 + np.abs(at)), atol=0).any())
+
+
 def _symmetry(model: Model, index: int, extent: ModeledRange) -> Iterator[Finding]:
     term = model.terms[index]
     if _has_company(model, index):
         return  # Another term, such as a quadratic's linear one, frees the center.
     for step, center in critical_points(term.transform):
-        if (isinstance(step, Abs) or (isinstance(step, Power) and step.even)) and extent.lower < center < extent.upper:
+        if _folds(step) and extent.lower < center < extent.upper:
             either_side = evaluate(
                 term.transform,
                 center + np.array([-1, 1]) * min(center - extent.lower, extent.upper - center, 1 + abs(center)),

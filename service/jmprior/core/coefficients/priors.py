@@ -23,7 +23,7 @@ UNBOUNDED = (-math.inf, math.inf)
 class RatioFor(NamedTuple):
     """Says that a prior describes the hazard ratio exp(difference × coefficient) of one row."""
 
-    # As it was sent, and with its quantity and its units spelled out.
+    # `row` is as it was sent. `full_row` adds the quantity and the units that were left to their defaults.
     row: Row
     full_row: Row
     difference: float
@@ -93,7 +93,7 @@ class Prior(NamedTuple):
         return [weight / total for weight in weights]
 
     def distribution(self) -> Mixture:
-        """That of the coefficient."""
+        """The coefficient's distribution."""
         if self.family is MIXTURE:
             weights = self.weights
             built = each_within("components[{}]", Prior.distribution, self.components)
@@ -160,7 +160,7 @@ class Prior(NamedTuple):
         )
 
     def with_rows(self, read: Callable[[RatioFor], RatioFor]) -> "Prior":
-        """With each `ratio_for` in it read anew."""
+        """This prior with `read` applied to its `ratio_for`, and to that of each component."""
         components = tuple(component.with_rows(read) for component in self.components)
         return self._replace(ratio_for=self.ratio_for and read(self.ratio_for), components=components)
 

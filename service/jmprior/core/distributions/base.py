@@ -41,19 +41,19 @@ class Cutoffs(NamedTuple):
 class Distribution(ABC):
     """A family's standard form, before it is shifted and scaled.
 
-    A new one supplies the abstract methods (for a `Symmetric`: logpdf, cdf and ppf), `landmarks`, `score`, and every
-    attribute below whose default is untrue of it. A wrong attribute raises nothing and gives wrong numbers, so the
-    tests derive them from the density. `moments`, `information` and `finite_log_mgf` are integrated unless a closed
-    form overrides them.
+    A new one supplies the abstract methods (for a `Symmetric`: logpdf, cdf and ppf), `landmarks`, `score`, `logcdf` and
+    `logsf` for a tail that has no end, and every attribute below whose default is untrue of it. A wrong attribute
+    raises nothing and gives wrong numbers, so the tests derive them from the density. `moments`, `information` and
+    `finite_log_mgf` are integrated unless a closed form overrides them.
 
     Methods take and give arrays. Each tail is computed directly, never as 1 minus the other. A moment that does not
     exist is nan; one that exists but is beyond a double is inf.
     """
 
     support: tuple[float, float] = (-math.inf, math.inf)
-    # Where quadrature must put its nodes: `Landmark(mode, about its width)` for a peak, `edge(x)` where the density
-    # jumps at an end of the support, and one for a kink (see `Laplace`) or for a power of x at an end (see `Gamma`).
-    # Those last two must lie at zero.
+    # Where quadrature must put its nodes. Give `Landmark(mode, width)` for a peak, with a width near the SD, and
+    # `edge(x)` where the density jumps at an end of the support. A kink (see `Laplace`) and an end at which the density
+    # is a power of x (see `Gamma`) each need one too, and the standard form must have them at zero.
     landmarks: Landmarks
     # Unimodal, and symmetric about zero.
     symmetric = False
@@ -100,7 +100,8 @@ class Distribution(ABC):
         """A distribution whose quantiles take a search overrides this, to search once for both tails."""
         return np.where(target.upper, self.isf(target.tail), self.ppf(target.tail))
 
-    # These four fail once a tail's mass is below the least double. A family overrides them if it has formulas in logs.
+    # These four lose a tail whose mass is below the least double. Without a formula in logs, `_log_of_tail` gives the
+    # first two (see `Gamma`). The last two matter only for `least_log_mass`.
 
     def logcdf(self, x: Array) -> Array:
         return np.log(self.cdf(x))
@@ -143,10 +144,13 @@ class Distribution(ABC):
         """The mean of the squared score, for a smooth family."""
 
         def weighted(x: Array) -> Array:
-            density = self.pdf(x)
-            return np.where(density > 0, density * self.score(x) ** 2, 0.0)
+            # In logs, since beside an end at zero the squared score overflows. Below the cut, the score itself may.
+            log_density = self.logpdf(x)
+            return np.where(log_density > -2000, np.exp(log_density + 2 * np.log(np.abs(self.score(x)))), 0.0)
 
-        return integral(weighted, self.landmarks, self.support)
+        # Quadrature stops TINY from an end at zero. Before that, the integrand is a multiple of x ** (edge_power − 3).
+        beside_zero = weighted(np.array([TINY]))[0] * TINY / (self.edge_power - 2) if self.support[0] == 0 else 0.0
+        return integral(weighted, self.landmarks, self.support) + float(beside_zero)
 
     @cached_property
     def mass_on_pole(self) -> tuple[float, float]:

@@ -38,7 +38,7 @@ class Parameter(NamedTuple):
     role: Role
     # Outside these, doubles no longer carry the family's quantiles or its density to the promised accuracy.
     limits: tuple[float, float] = (1 / MAGNITUDE, MAGNITUDE)
-    # For a shape: the values from which a search starts, in turn.
+    # For a shape: the values from which elicitation starts its first, second and third search.
     usual: tuple[float, float, float] = (1.0, 0.1, 10.0)
 
 
@@ -54,7 +54,11 @@ MEANLOG, SDLOG = Parameter("meanlog", Role.LOG_SCALE, (-230, 230)), Parameter("s
 
 @dataclass(frozen=True)
 class Family:
+    """One parameter must be a scale, a rate or a log scale, so that a change of unit stays within the family."""
+
     name: str
+    # As a sentence of the report names it.
+    title: str
     parameters: tuple[Parameter, ...]
     # Gives the standard form, from the shapes in order.
     base: Callable[..., Distribution]
@@ -62,19 +66,23 @@ class Family:
     one_sided: bool = False
 
     def distribution(self, values: Values) -> Mixture:
-        location, scale, shapes = 0.0, 1.0, []
+        location, scale = 0.0, 1.0
         for name, role, _, _ in self.parameters:
             value = values[name]
             if role is Role.LOCATION:
                 location = value
-            elif role is Role.SHAPE:
-                shapes.append(value)
-            else:
+            elif role is not Role.SHAPE:
                 scale = value if role is Role.SCALE else 1 / value if role is Role.RATE else math.exp(value)
-        return Mixture.of(self.base(*shapes), location, scale)
+        return Mixture.of(self.standard_form(values), location, scale)
+
+    def standard_form(self, values: Values) -> Distribution:
+        return self.base(*(values[each.name] for each in self.parameters if each.role is Role.SHAPE))
 
     def scaled(self, values: Values, factor: float) -> Values:
         """The parameters of factor × X, or for a one-sided family of |factor| × X."""
+        if factor < 0 and not self.one_sided and not self.standard_form(values).symmetric:
+            message = f"This change reverses the coefficient's sign, and a {self.title} prior has no mirror image."
+            raise Refusal("not_expressible", message)
         size = abs(factor)
         factors = {Role.LOCATION: factor, Role.SCALE: size, Role.RATE: 1 / size}
         return {
@@ -83,21 +91,26 @@ class Family:
         }
 
     def widened(self, values: Values, factor: float, of_ratio: bool) -> tuple["Family", Values] | None:
-        """`factor` times the spread, about the center or the end at zero. With `of_ratio`, X is a hazard ratio."""
-        if of_ratio and self.one_sided:
-            return None  # Scaling such a ratio would move its log, not spread it.
+        """`factor` times the spread, about the location or the end at zero. With `of_ratio`, X is a hazard ratio.
+
+        None where a larger scale would move the prior and not just spread it: for a one-sided family that describes a
+        ratio, or that peaks away from zero. Such a family overrides this to change its shape, as the gamma does.
+        """
+        if self.one_sided and (of_ratio or self.standard_form(values).edge_power > 1):
+            return None
         centers = {name: values[name] for name, role, _, _ in self.parameters if role is Role.LOCATION}
         return self, {**self.scaled(values, factor), **centers}
 
     def guess(self, given: Values, x: Array, target: Probabilities, attempt: int) -> Values:
         """Parameters that put the quantiles near x: exactly in least squares, unless a shape has to be guessed.
 
-        nan where the quantiles do not determine one. A scale is negative where they are in the wrong order.
+        A parameter is nan if the quantiles do not determine it, and a scale is negative if they are in the wrong
+        order. `attempt` picks among a shape's `usual` values. A family with a log scale overrides this.
         """
         shapes = {
             name: given.get(name) or usual[attempt] for name, role, _, usual in self.parameters if role is Role.SHAPE
         }
-        z = standard_quantiles(self.base(*shapes.values()), target)
+        z = standard_quantiles(self.standard_form(shapes), target)
         # With the shapes chosen, x = location + scale × z is linear in the rest.
         linear = [parameter for parameter in self.parameters if parameter.role is not Role.SHAPE]
         design = np.array([np.ones(x.size) if each.role is Role.LOCATION else z for each in linear]).T
@@ -199,24 +212,28 @@ class _Uniform(Family):
         return dict(zip(("lower", "upper"), ends, strict=True))
 
 
+def _half_t(df: float) -> Distribution:
+    return positive_half(student_t(df))
+
+
 FAMILIES = {
     family.name: family
     for family in [
-        Family("normal", (_location("mean"), Parameter("sd", Role.SCALE)), lambda: NORMAL),
-        Family("student_t", (DF, LOCATION, SCALE), student_t),
-        Family("cauchy", (LOCATION, SCALE), lambda: CAUCHY),
-        Family("laplace", (LOCATION, SCALE), lambda: LAPLACE),
-        Family("logistic", (LOCATION, SCALE), lambda: LOGISTIC),
-        Family("half_normal", (SCALE,), lambda: HALF_NORMAL, one_sided=True),
-        Family("half_cauchy", (SCALE,), lambda: HALF_CAUCHY, one_sided=True),
-        Family("half_student_t", (DF, SCALE), lambda df: positive_half(student_t(df)), one_sided=True),
-        _Exponential("exponential", (RATE,), lambda: EXPONENTIAL, one_sided=True),
-        _Gamma("gamma", (SHAPE, RATE), lambda shape: EXPONENTIAL if shape == 1 else Gamma(shape), one_sided=True),
-        _LogNormal("lognormal", (MEANLOG, SDLOG), LogNormal, one_sided=True),
-        _Uniform("uniform", (_location("lower"), _location("upper")), lambda: UNIFORM),
-        Family("fixed", (_location("value"),), lambda: POINT),
+        Family("normal", "normal", (_location("mean"), Parameter("sd", Role.SCALE)), lambda: NORMAL),
+        Family("student_t", "Student t", (DF, LOCATION, SCALE), student_t),
+        Family("cauchy", "Cauchy", (LOCATION, SCALE), lambda: CAUCHY),
+        Family("laplace", "Laplace", (LOCATION, SCALE), lambda: LAPLACE),
+        Family("logistic", "logistic", (LOCATION, SCALE), lambda: LOGISTIC),
+        Family("half_normal", "half-normal", (SCALE,), lambda: HALF_NORMAL, one_sided=True),
+        Family("half_cauchy", "half-Cauchy", (SCALE,), lambda: HALF_CAUCHY, one_sided=True),
+        Family("half_student_t", "half-Student t", (DF, SCALE), _half_t, one_sided=True),
+        _Exponential("exponential", "exponential", (RATE,), lambda: EXPONENTIAL, one_sided=True),
+        _Gamma("gamma", "gamma", (SHAPE, RATE), lambda a: EXPONENTIAL if a == 1 else Gamma(a), one_sided=True),
+        _LogNormal("lognormal", "log-normal", (MEANLOG, SDLOG), LogNormal, one_sided=True),
+        _Uniform("uniform", "uniform", (_location("lower"), _location("upper")), lambda: UNIFORM),
+        Family("fixed", "fixed", (_location("value"),), lambda: POINT),
         # A prior of this family has components in place of parameters.
-        Family("mixture", (), lambda: POINT),
+        Family("mixture", "mixture", (), lambda: POINT),
     ]
 }
 MIXTURE = FAMILIES["mixture"]

@@ -24,9 +24,9 @@ class Landmark(NamedTuple):
     at: float
     # The distance over which the density changes here; zero where it is not analytic.
     width: float
-    # Seen from afar, the cdf behaves like |x − at| ** order: 0 at a peak or an atom, 1 where the density jumps.
+    # Beyond `width`, the cdf changes like |x − at| ** order: 0 at a peak or an atom, 1 at a jump, 2 at a kink.
     order: float = 0.0
-    # The density is singular on approach, as a fractional power is, and not just on crossing, as at a kink.
+    # A derivative of the density is unbounded beside it, as for a fractional power. At a kink they only jump.
     rough: bool = False
 
     @property

@@ -38,10 +38,16 @@ class OutsideDomain(Exception):
 
 
 class Step(ABC):
+    """A new one is a frozen dataclass whose fields are its parameters, since steps are compared and hashed by value.
+
+    It supplies `kind` and the abstract methods. One that is not defined everywhere adds `needs` and `defined`, and one
+    that is not smooth and monotone everywhere adds `critical_inputs`. The tests derive those from the function.
+    """
+
     kind: ClassVar[str]
     # What the input must be, in words; empty where any number will do.
     needs: str = ""
-    # Inputs at which the domain ends or the direction changes.
+    # Inputs at which the domain ends, the direction changes or the slope jumps.
     critical_inputs: tuple[float, ...] = ()
 
     @abstractmethod
@@ -49,14 +55,14 @@ class Step(ABC):
 
     @abstractmethod
     def preimage(self, y: float) -> list[float]:
-        """Every isolated input that gives y."""
+        """Every input that gives y. Where a whole interval does, only its finite ends."""
 
     @abstractmethod
     def _difference(self, start: Array, end: Array, delta: Array) -> Array:
         """f(end) − f(start), to full relative precision even where `delta`, which is end − start, is below rounding."""
 
     def _without_start(self, move: Move) -> Move:
-        """What still follows from a difference or a ratio alone. By default, nothing."""
+        """What is known after the step, of a move given only as a difference or a ratio. By default, nothing."""
         return Move()
 
     def undoes(self, step: "Step") -> bool:
@@ -66,7 +72,8 @@ class Step(ABC):
         return np.ones(x.shape, dtype=bool)
 
     def formula(self, argument: str) -> str:
-        return f"{self.kind}({argument})"
+        parameters = "".join(f", {name} = {number(value)}" for name, value in vars(self).items())
+        return f"{self.kind}({argument}{parameters})"
 
     def unit(self, argument: str) -> str:
         return f"unit of {self.formula(argument)}"

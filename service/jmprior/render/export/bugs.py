@@ -21,15 +21,15 @@ def script(
     layout: Layout, specification: Specification, software: str, spell: Speller, start: list[str], end: str
 ) -> Script:
     """BUGS has no functions, so the association is a comment: only the user's model has its inputs and its loops."""
-    graph = Graph(layout, specification, Dialect("bugs"), _all_normal)
-    graph.warn_of_far_bounds(software)
+    graph = Graph(software, layout, specification, Dialect("bugs"), _all_normal)
+    graph.warn_of_far_bounds()
     lines = [line for node in graph.nodes for line in _lines(graph.names, node, spell)]
     definitions, summands = graph.association("[i]")
     sums = [f"{name} <- " + " +\n  ".join(own) for name, own in [*definitions, ("association[i]", summands)]]
     cases = "subject, time and cause" if layout.causes else "subject and time"
     use = f"Add association[i] to the log hazard, for each {cases} i at which you evaluate it."
     lines += ["", *comments([use, *graph.input_notes()]), *(f"# {line}" for text in sums for line in text.splitlines())]
-    return graph.script(software, [*start, *indented(lines), end])
+    return graph.script([*start, *indented(lines), end])
 
 
 def _lines(names: Names, node: Node, spell: Speller) -> list[str]:

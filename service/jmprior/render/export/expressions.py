@@ -10,7 +10,7 @@ from jmprior.render.export.text import literal, plus
 
 
 class Function(NamedTuple):
-    """A function in each language, with a `{}` for each argument. Empty where the language has none."""
+    """A function in each language, as a template for `str.format`. `bugs` serves JAGS and NIMBLE."""
 
     r: str
     stan: str
@@ -18,7 +18,8 @@ class Function(NamedTuple):
     pymc: str
 
 
-# By the kind of step, whose fields are the arguments after the first. Steps that `Dialect` takes apart need no row.
+# By the kind of step. {0} is its input, and {1}, {2}… are its fields in order. Where a language lacks the function,
+# write out its formula. Only log2 and log10 may be empty, since `Dialect` then divides a log.
 FUNCTIONS = {
     "log": Function("log({})", "log({})", "log({})", "pt.log({})"),
     "log2": Function("log2({})", "log2({})", "", "pt.log2({})"),
@@ -30,7 +31,7 @@ FUNCTIONS = {
     "expit": Function("plogis({})", "inv_logit({})", "ilogit({})", "pt.expit({})"),
     "logit": Function("qlogis({})", "logit({})", "logit({})", "pm.math.logit({})"),
     "hinge": Function("pmax({}, 0)", "fmax({}, 0)", "max({}, 0)", "pt.maximum({}, 0)"),
-    # These are no steps: a node that is a number, and 1 where two arguments are equal, else 0.
+    # These two are not steps. The first writes a fixed coefficient, and the second is 1 if its arguments are equal.
     "constant": Function("", "{}", "{}", 'pt.constant({}, dtype="float64")'),
     "equals": Function("", "({} == {})", "equals({}, {})", "pt.eq({}, {})"),
 }
@@ -61,9 +62,13 @@ class Dialect(NamedTuple):
                 return self.divided(self.apply("log", inside), math.log(base))
             case Hinge(knot):
                 return self.apply("hinge", text + plus(-knot, self.number))
-            case Power(exponent) if not isinstance(step, Sqrt):
+            case Sqrt():
+                return self.apply("sqrt", text)
+            case Power(exponent):
                 return self.apply("power", grouped(text), self.number(exponent))
-        return self.apply(step.kind, text, *map(self.number, vars(step).values()))
+        arguments = [text, *map(self.number, vars(step).values())]
+        # A template with parameters may do arithmetic on its arguments, as asinh({0} / {1}) does.
+        return self.apply(step.kind, *map(grouped, arguments) if vars(step) else arguments)
 
     def divided(self, text: str, by: float) -> str:
         return text if by == 1 else grouped(text) + self.slash + self.number(by)
@@ -74,6 +79,6 @@ def grouped(text: str) -> str:
     depth = 0
     for character in text:
         depth += (character in "([") - (character in ")]")
-        if not depth and character in " ^-/":
+        if not depth and character in " ^-/*+":
             return f"({text})"
     return text

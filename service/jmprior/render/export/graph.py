@@ -10,6 +10,7 @@ from jmprior.core.coefficients.specification import Specification
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.positive import Gamma
 from jmprior.core.distributions.symmetric import NORMAL
+from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.numerics.cholesky import triangular_root
 from jmprior.core.terms.bases import Basis
@@ -57,11 +58,17 @@ Node = Note | Random | Derived | MixtureDensity | MixtureChoice
 
 
 class Graph:
-    """`has_density` says whether the language can state a mixture of these components as one density."""
+    """`has_density` says whether the software can state a mixture of these components as one density."""
 
     def __init__(
-        self, layout: Layout, specification: Specification, dialect: Dialect, has_density: Callable[[list[Named]], bool]
+        self,
+        software: str,
+        layout: Layout,
+        specification: Specification,
+        dialect: Dialect,
+        has_density: Callable[[list[Named]], bool],
     ) -> None:
+        self._software = software
         self.layout, self.specification, self.dialect, self._has_density = layout, specification, dialect, has_density
         # Each name has a prefix or a suffix, so none is a reserved word in any language.
         self.names = Names()
@@ -97,6 +104,10 @@ class Graph:
 
     def _independent(self, index: int, components: list[Named]) -> Iterator[Node]:
         name, path = self.coefficients[index], self.specification.prior_path(index)
+        for each in components:
+            if each.family != "fixed" and not getattr(each.spelling, self._software.lower()):
+                message = f"{self._software} has no {each.family} distribution. Use another family or target."
+                raise Refusal("not_expressible", message, path)
         if len(components) == 1:
             yield from self._single(name, components[0])
         elif self._has_density(components):
@@ -145,21 +156,21 @@ class Graph:
                 spread = f"({spread}) / {self.dialect.apply('sqrt', precision)}"
             yield Derived(name, (f"{number(center)} + {spread}" if center else spread).replace("+ -", "- "))
 
-    def warn_of_far_bounds(self, software: str) -> None:
+    def warn_of_far_bounds(self) -> None:
         for index, components in self._own_priors.items():
             if min(each.log_mass for each in components) < _FAR_TAIL:
                 message = (
-                    f"The bounds keep less than 1e-8 of the untruncated prior, and {software} may lose accuracy there. "
-                    "Sample the prior alone and compare it with hazard-ratios."
+                    f"The bounds keep less than 1e-8 of the untruncated prior, and {self._software} may lose accuracy "
+                    "there. Sample the prior alone and compare it with hazard-ratios."
                 )
                 self.findings.append(caveat(message, self.specification.prior_path(index)))
 
-    def warn_of_jumps(self, software: str) -> None:
+    def warn_of_jumps(self) -> None:
         for index, term in enumerate(self.layout.model.terms):
             if term.basis and term.basis.name == "steps" and not term.covariate:
                 message = (
-                    f"Steps of a latent value make the posterior jump, which the gradients that {software} samples by "
-                    "do not show. Check that the chains mix, or use the target jags or nimble."
+                    f"Steps of a latent value make the posterior jump, which the gradients that {self._software} "
+                    "samples by do not show. Check that the chains mix, or use the target jags or nimble."
                 )
                 self.findings.append(caveat(message, f"terms[{index}].basis"))
 
@@ -206,9 +217,9 @@ class Graph:
             numbers = "; ".join(f"{number} for {cause}" for number, cause in enumerate(self.layout.causes, 1))
             yield f"- {self._cause}: the cause whose hazard it is: {numbers}. Each needs its own baseline hazard."
 
-    def script(self, software: str, body: Sequence[str], mark: str = "#") -> Script:
+    def script(self, body: Sequence[str], mark: str = "#") -> Script:
         layout, model = self.layout, self.layout.model
-        notes = [*layout.preamble(software), "As it stands, this samples the prior. Add your submodels to it."]
+        notes = [*layout.preamble(self._software), "As it stands, this samples the prior. Add your submodels to it."]
         for marker in layout.markers:
             term = layout.variables[marker]
             notes.append(f"{term.marker} is in {term.unit}. {layout.model_note(marker, term.marker, term.response)}")

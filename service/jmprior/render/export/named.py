@@ -26,7 +26,10 @@ from jmprior.render.export.text import denoised, literal
 
 
 class Spelling(NamedTuple):
-    """A distribution in each language, or empty where there is none. `Named.spelled` fills in the braces."""
+    """A distribution in each language. Where one is empty, that target refuses the prior.
+
+    `Named.spelled` fills in the braces, each with an attribute of `Named` or one of the values that it derives.
+    """
 
     family: str
     stan: str
@@ -181,7 +184,9 @@ def _named(base: Distribution, shift: float, scale: float) -> Named:
         )
     if base.symmetric:
         return Named(base, shift, abs(scale), *ends)  # type: ignore[arg-type]
-    return Named(base, 0.0, abs(scale), 0.0, math.inf, negated=scale < 0)
+    whole = Named(base, 0.0, abs(scale), 0.0, 0.0, negated=scale < 0)
+    lower, upper = _ends_of_variable(whole, ends)
+    return whole._replace(location=(-shift if whole.negated else shift) + 0.0, lower=lower + 0.0, upper=upper)
 
 
 def _ends_of_variable(component: Named, coefficients: list[float]) -> list[float]:

@@ -20,9 +20,9 @@ def _float(value: float) -> str:
 
 
 def write(layout: Layout, specification: Specification) -> Script:
-    graph = Graph(layout, specification, Dialect("pymc", _float), _smooth)
-    graph.warn_of_far_bounds("PyMC")
-    graph.warn_of_jumps("PyMC")
+    graph = Graph("PyMC", layout, specification, Dialect("pymc", _float), _smooth)
+    graph.warn_of_far_bounds()
+    graph.warn_of_jumps()
     definitions, summands = graph.association()
     body = [
         "import pymc as pm",
@@ -37,7 +37,7 @@ def write(layout: Layout, specification: Specification) -> Script:
         *indented((line for name, own in definitions for line in _sum(f"{name} =", own)), 4),
         *indented(_sum("return", summands), 4),
     ]
-    return graph.script("PyMC", body)
+    return graph.script(body)
 
 
 def _sum(start: str, summands: list[str]) -> list[str]:

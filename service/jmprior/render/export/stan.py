@@ -13,7 +13,7 @@ from jmprior.render.export.text import call, comment, comments, indented, litera
 
 
 def write(layout: Layout, specification: Specification) -> Script:
-    graph = Graph(layout, specification, Dialect("stan"), lambda components: True)
+    graph = Graph("Stan", layout, specification, Dialect("stan"), lambda components: True)
     parameters: list[str] = []
     derived: list[str] = []
     model: list[str] = []
@@ -32,7 +32,7 @@ def write(layout: Layout, specification: Specification) -> Script:
                 parameters.append(f"real{_constraint(*support, max(components, key=lambda each: each.weight))} {name};")
                 densities = [_log_density(each, name, support) for each in components]
                 model += call("target += log_sum_exp({", densities, "});")
-    graph.warn_of_jumps("Stan")
+    graph.warn_of_jumps()
     definitions, summands = graph.association()
     sums = [*((f"real {name} =", own) for name, own in definitions), ("return", summands)]
     function = [
@@ -43,7 +43,7 @@ def write(layout: Layout, specification: Specification) -> Script:
     ]
     blocks = {"functions": function, "parameters": parameters, "transformed parameters": derived, "model": model}
     body = [line for title, lines in blocks.items() if lines for line in (f"{title} {{", *indented(lines), "}")]
-    return graph.script("Stan", body, "//")
+    return graph.script(body, "//")
 
 
 def _constraint(lower: float, upper: float, typical: Named) -> str:

@@ -12,19 +12,11 @@ from jmprior.render.report.model_text import joined
 ROUNDED = " (rounded)"
 # More than these do not read as a sentence.
 _MOST_SPOKEN_COMPONENTS = 3
-_FAMILY_NAMES = {
-    "student_t": "Student t",
-    "half_student_t": "half-Student t",
-    "half_cauchy": "half-Cauchy",
-    "cauchy": "Cauchy",
-    "laplace": "Laplace",
-    "lognormal": "log-normal",
-}
 _PARAMETERS = {"sd": "SD {}", "df": "{} degrees of freedom", "meanlog": "mean {}", "sdlog": "SD {} on the log scale"}
 
 
 def marginal(df: float, location: float, scale: float) -> Prior:
-    """That of one member of a joint prior."""
+    """The marginal prior of one coefficient of a joint prior."""
     if df == math.inf:
         return Prior(FAMILIES["normal"], {"mean": location, "sd": scale})
     return Prior(FAMILIES["student_t"], {"df": df, "location": location, "scale": scale})
@@ -69,9 +61,8 @@ def _weight(weight: float) -> str:
 
 def _phrase(prior: Prior, noun: str, robust: bool = False, whole: bool = True) -> str:
     """Without a `noun` it has no article either."""
-    name = _FAMILY_NAMES.get(prior.family.name, prior.family.name.replace("_", "-"))
-    name = "robust " * robust + name
-    text = f"{'an' if name[0] in 'aeio' else 'a'} {name} {noun}" if noun else name
+    name = "robust " * robust + prior.family.title
+    text = f"{'an' if name[0].lower() in 'aeio' else 'a'} {name} {noun}" if noun else name
     if prior.family.name == "fixed":
         value = stated(prior.values["value"], 1.0)
         text = {"prior": f"the fixed value {value}", "": f"point mass at {value}"}.get(noun, f"a point mass at {value}")
