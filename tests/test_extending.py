@@ -1,8 +1,8 @@
 """What every family and every transform must do, so that a new one cannot be left half added."""
 
 import itertools
-import json
 import math
+import re
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -36,10 +36,13 @@ from jmprior.schemas.contrasts import build_contrasts
 from jmprior.schemas.priors import PRIOR_SCHEMAS, OneSidedPrior
 from jmprior.schemas.terms import Term, TermsRequest, build_model
 from jmprior.schemas.transforms import KINDS
-from tests.support import ROOT, answer, codes, fixed, normal, refusal, reply_to, standardize, term
+from tests.support import ROOT, answer, codes, fixed, normal, refusal, standardize, term
 
 MANUAL = (ROOT / "docs" / "prior" / "hazard-ratios.md").read_text(encoding="utf-8")
 CONTINUOUS = [name for name in FAMILIES if name not in ("fixed", "mixture")]
+# By family, the languages that have no such distribution. With the first entry, correct `_GENERAL` in
+# render/export/columns.py, which tells users that these languages take any prior.
+LACKING = {}
 
 
 def example(name):
@@ -76,8 +79,17 @@ def test_every_family_is_rescaled_varied_elicited_and_exported(name):
     assert found[0]["prior"][hidden] == pytest.approx(prior[hidden])
 
     for target in ("stan", "jags", "nimble", "pymc"):
-        reply = reply_to("export", {"terms": terms, "target": target})
-        assert reply.status == 200 or json.loads(reply.body)["code"] == "not_expressible"
+        if target in LACKING.get(name, ()):
+            assert refusal("export", terms=terms, target=target)["code"] == "not_expressible"
+        else:
+            assert re.search(r"alpha_m (~|=) [\w.]+\(", answer("export", terms=terms, target=target)["code"])
+
+
+@pytest.mark.parametrize("name", CONTINUOUS)
+def test_every_family_says_whether_it_is_one_sided_and_whether_it_is_symmetric(name):
+    base, p = FAMILIES[name].standard_form(example(name)), np.array([0.01, 0.3])
+    assert FAMILIES[name].one_sided == (base.support == (0, math.inf))
+    assert base.symmetric == np.allclose(base.ppf(p), -base.isf(p))
 
 
 def marginal(prior):
@@ -135,7 +147,7 @@ def test_a_skewed_family_is_exported_with_its_location(factor):
 
 def test_a_skewed_family_is_not_taken_for_its_mirror_image():
     assert SKEWED.scaled(2).values == {"location": -1, "scale": 0.4}
-    with pytest.raises(Refusal, match="no mirror image"):
+    with pytest.raises(Refusal, match="mirror image"):
         SKEWED.scaled(-2)
 
 

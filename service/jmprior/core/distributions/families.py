@@ -81,7 +81,10 @@ class Family:
     def scaled(self, values: Values, factor: float) -> Values:
         """The parameters of factor × X, or for a one-sided family of |factor| × X."""
         if factor < 0 and not self.one_sided and not self.standard_form(values).symmetric:
-            message = f"This change reverses the coefficient's sign, and a {self.title} prior has no mirror image."
+            message = (
+                f"This change reverses the coefficient's sign, and the {self.title} family does not include its own "
+                "mirror image. Choose a term that rises where the old one does."
+            )
             raise Refusal("not_expressible", message)
         size = abs(factor)
         factors = {Role.LOCATION: factor, Role.SCALE: size, Role.RATE: 1 / size}

@@ -14,7 +14,7 @@ _FAR = 300.0
 
 
 class Log(Distribution):
-    """log(offset + X). `starts_at_zero` says that the sum's support reaches down to zero, whatever rounding says."""
+    """log(offset + X). `starts_at_zero` says that offset + X reaches down to 0, which a rounded sum could miss."""
 
     def __init__(self, base: Distribution, offset: float, starts_at_zero: bool) -> None:
         self.base, self.offset, self.cost = base, offset, Cost.LOGGED_CDF * base.cost

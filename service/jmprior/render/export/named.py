@@ -137,7 +137,7 @@ class Named(NamedTuple):
 
     @property
     def support(self) -> tuple[float, float]:
-        """The coefficient's."""
+        """The least and the greatest coefficient. `lower` and `upper` are those of X."""
         ends = np.array([self.lower, self.upper])
         ends = np.log(ends) / self.difference if self.difference else -ends if self.negated else ends
         return denoised(ends.min()), denoised(ends.max())
@@ -190,6 +190,7 @@ def _named(base: Distribution, shift: float, scale: float) -> Named:
 
 
 def _ends_of_variable(component: Named, coefficients: list[float]) -> list[float]:
+    """The values of X that give these coefficients, in ascending order."""
     ends = np.array(coefficients)
     if component.difference:
         ends = np.exp(ends * component.difference)

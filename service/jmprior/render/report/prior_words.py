@@ -94,7 +94,7 @@ def _weighted(mixture: Prior, robust: bool) -> str:
 
 
 def _spread(prior: Prior, name: str, role: Role) -> float:
-    """What a change in this parameter must be small beside."""
+    """How far this parameter must change to move the prior by about its own width. Rounding stays well below that."""
     values, by_role = prior.values, {each.role: prior.values[each.name] for each in prior.family.parameters}
     if role in (Role.LOCATION, Role.LOG_SCALE):
         # A log-normal's SD on the log scale is its shape.
