@@ -8,8 +8,7 @@ from scipy import special
 
 from jmprior.core import work
 from jmprior.core.arrays import Array, Mask
-from jmprior.core.coefficients.protocol import Coefficients, Sums
-from jmprior.core.coefficients.sampled import SampledSums
+from jmprior.core.coefficients.protocol import Coefficients, Source, Sums
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
@@ -58,7 +57,8 @@ def densities(
     sums = coefficients.project(differences)
     _require_density(contrasts, sums)
     if isinstance(at, int):
-        profiles = [chosen_profile(coefficients.project(row[None]), at) for row in work.each(list(differences))]
+        rows = work.each(list(differences))
+        profiles = [chosen_profile(coefficients.project(row[None]), at, coefficients.source) for row in rows]
         x, density, cdf = np.array(profiles).swapaxes(0, 1)
         ratio = exponentiated(x)
     else:
@@ -102,9 +102,9 @@ def profile_at(sums: Sums, x: Array) -> Profile:
     return Profile(x, sums.density(x[None])[0], sums.tails(x[None])[0][0])
 
 
-def chosen_profile(sums: Sums, points: int) -> Profile:
+def chosen_profile(sums: Sums, points: int, source: Source) -> Profile:
     """For a single sum. Starts from quantiles, then splits the gaps that straight lines would draw worst."""
-    if isinstance(sums, SampledSums):  # A kernel estimate has no narrow peaks to find.
+    if source.sampled:  # A kernel estimate has no narrow peaks to find.
         ends = sums.quantiles(Probabilities.of(np.array([_TAIL, 1 - _TAIL])))[0][0]
         return profile_at(sums, np.linspace(ends[0], ends[1], points))
     profile = profile_at(sums, _seeds(sums, min(points, _SEEDS)))

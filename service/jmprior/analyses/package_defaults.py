@@ -75,7 +75,7 @@ def default_priors(
             with within("term_sds"):
                 sds.append(package.sd / (column_sds[index] or _column_sd(package, model, index)))
         else:
-            random_effect = package.random_effect_sd if column.term.feature.name.startswith("random_") else None
+            random_effect = package.random_effect_sd if column.term.feature.random else None
             sds.append((random_effect or package.sd) / abs(factors[index]))
     # A basis's columns each have their own SD, which only a joint prior can hold.
     priors = [

@@ -9,7 +9,6 @@ import numpy as np
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index, Mask
 from jmprior.core.coefficients.protocol import Source, Sums
-from jmprior.core.coefficients.sampled import SampledSums
 from jmprior.core.numerics.roots import Probabilities
 
 # The places of the figures in `Summaries.columns`.
@@ -49,7 +48,7 @@ def exponentiated(logs: Array) -> Array:
 def summarize(sums: Sums, coverages: list[float], source: Source) -> Summaries:
     work.spend(work.Cost.ROW * sums.size * len(coverages))
     (target, places), numerical = _central(*coverages), sums.numerical
-    quantiles, errors = sums.with_errors(target) if isinstance(sums, SampledSums) else sums.quantiles(target)
+    quantiles, errors = sums.with_errors(target)
     columns = np.zeros((ERROR + 1, sums.size, len(coverages)))
     by_coverage = columns.transpose(0, 2, 1)
     by_coverage[LOWER:MEAN] = by_coverage[LOG_LOWER:LOG_MEAN] = quantiles.T.take(places, axis=0)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from jmprior.core.errors import Refusal
-from jmprior.core.terms.bases import SHORT_NAMES, Basis
+from jmprior.core.terms.bases import KINDS, SHORT_NAMES, Basis
 from jmprior.core.wording import number
 from jmprior.schemas import limits
 from jmprior.schemas.base import NOT_BOOLEAN, Number, OneOf, about
@@ -17,7 +17,7 @@ _TAKES = {"natural_spline": ("knots", "boundary"), "b_spline": ("knots", "bounda
 _FEWEST_KNOTS = {"restricted_cubic": 3, "steps": 1}
 # Closer than this share of the width, or of their own size, two breaks leave too few digits between them.
 _CLOSEST, _CLOSEST_BY_SIZE = 1e-6, 1e-9
-TIME_KINDS = (*SHORT_NAMES, "linear", "log")
+TIME_KINDS = tuple(KINDS)
 
 
 class BasisSchema(Wire):

@@ -11,7 +11,6 @@ from typing_extensions import TypedDict
 from jmprior.analyses.design.claim import Claim, Direction, difference_of
 from jmprior.analyses.design.information import Information
 from jmprior.analyses.design.plan import Design, Goals, design, design_of_trial
-from jmprior.core.coefficients.priors import Prior
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
@@ -116,14 +115,9 @@ class DesignSettings(PlannedTrial):
                 field,
             )
         require_above_level(self.power, self.one_sided_level)
-        return Claim.of(specification, column, self.direction, effect, self.built_design_prior(model), difference)
-
-    def built_design_prior(self, model: Model) -> Prior | None:
-        if self.design_prior is None:
-            return None
-        owner = model.columns[self.column(model)].owner
         with within("design_prior"):
-            return self.design_prior.build(model, owner)
+            truth = self.design_prior.build(model, model.columns[column].owner) if self.design_prior else None
+        return Claim.of(specification, column, self.direction, effect, truth, difference)
 
     def _true_effects(self, claim: Claim) -> list[float] | None:
         effects, field = self.true_coefficients, "true_coefficients"

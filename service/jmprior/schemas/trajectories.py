@@ -97,7 +97,7 @@ class TrajectorySettings(Wire):
                 "invalid_request", "Give either the times in at, or a follow_up for points to cover.", "follow_up"
             )
         times = np.linspace(0.0, end or 0.0, at) if isinstance(at, int) else np.array(at)
-        if isinstance(at, int) and any(term.over_time and term.over_time.name == "log" for term in model.terms):
+        if isinstance(at, int) and any(term.in_log_time for term in model.terms):
             times[0] = times[1] / 10  # The log of time 0 is undefined.
         rows = len(coverages) * len(model.hazards) + len(model.columns)
         require_rows_out(times.size * rows, "at" if self.at else "points", model.names)

@@ -109,8 +109,7 @@ def _times(arms: Arms, at: Array | int) -> Array:
     undefined = [
         name
         for index, (name, term) in enumerate(zip(arms.model.names, arms.model.terms, strict=True))
-        if (term.over_time and term.over_time.name == "log")
-        or not is_defined(term.link, arms.cohort.feature(index, np.zeros(1))[0][0])
+        if term.in_log_time or not is_defined(term.link, arms.cohort.feature(index, np.zeros(1))[0][0])
     ]
     if isinstance(at, int):
         times = np.linspace(0.0, arms.trial.duration, at)
@@ -149,7 +148,7 @@ def _unread_shifts(arms: Arms, end: float) -> Iterator[Finding]:
     times = np.linspace(0.0, end, 17)
     for marker, path in arms.paths.items():
         own = [index for index, term in enumerate(arms.model.terms) if term.marker == marker]
-        if random := [index for index in own if arms.model.terms[index].feature.name.startswith("random_")]:
+        if random := [index for index in own if arms.model.terms[index].feature.random]:
             message = (
                 f"Treatment is a fixed effect of the mixed model, so it leaves {arms.model.names[random[0]]}, a random "
                 "effect, as it is. If the hazard is to follow the shift, let the term read the value or the slope."

@@ -103,7 +103,7 @@ def require_splines_covered(model: Model, block: JointBlock, rows: Array) -> Non
     spreads = np.linalg.norm(rows[:, block.columns] @ block.joint.root, axis=1)
     for term, name, own in zip(model.terms, model.names, model.columns_of, strict=True):
         basis = term.basis or term.over_time
-        if basis and basis.name != "steps" and 1 < len(own) == len(basis.columns) and own[0] in block.columns:
+        if basis and not basis.stepped and 1 < len(own) == len(basis.columns) and own[0] in block.columns:
             curves = basis.matrix(basis.departures()[0])
             measure = np.linalg.qr(curves - curves.mean(axis=0), mode="r")
             widest = np.linalg.norm(measure @ block.joint.root[[block.columns.index(each) for each in own]], 2)

@@ -35,7 +35,7 @@ def joined(products: Mapping[str, Product]) -> dict[str, Product]:
 def _ends(each: Part | OfTime | InCause) -> tuple[float, ...]:
     basis = each.term.basis if isinstance(each, Part) else each.basis if isinstance(each, OfTime) else None
     whole = isinstance(each, OfTime) and each.unfitted
-    return basis.knots if basis and basis.name == "steps" and not whole else ()
+    return basis.knots if basis and basis.stepped and not whole else ()
 
 
 def _without_basis(each: Part | OfTime | InCause) -> object:

@@ -16,7 +16,7 @@ from jmprior.analyses.importing.r_syntax import (
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.term import FEATURES, SCALES, Term
 from jmprior.core.terms.transforms import Abs, Exp, Expit, Hinge, Log, Logit, Power, Sqrt, Square, Standardize
-from jmprior.core.units import DAYS_PER, substance_of
+from jmprior.core.units import substance_of
 from jmprior.core.wording import listed
 
 _FUNCTIONS: dict[str, tuple[Step, ...]] = {
@@ -157,13 +157,4 @@ def in_time(term: Term, facts: Facts, time_unit: str | None = None) -> Term:
         return term
     if facts.time_unit is None:
         raise ask("time_unit", "It depends on the unit in which the data count time. Give time_unit.")
-    if time_unit in (None, facts.time_unit):
-        return term._replace(time_unit=facts.time_unit)
-    ratio, time_power = DAYS_PER[facts.time_unit] / DAYS_PER[time_unit], term.feature.time_power
-    back = (Standardize(0.0, ratio**time_power),) if time_power else ()
-    return term._replace(
-        time_unit=time_unit,
-        lag=term.lag * ratio,
-        window=term.window and term.window * ratio,
-        transform=back + term.transform,
-    )
+    return term._replace(time_unit=facts.time_unit).in_time_unit(time_unit)

@@ -132,7 +132,7 @@ def share_outside(term: Term, population: Population) -> float | None:
         times[0] = times[1]  # Zero for everyone at time 0 itself, and of one sign from then on.
     # Features are linear in the intercept and the slope, so each one's weight is its own line's feature.
     weights = np.array([feature_over_time(term, Polynomial(line), times, time_unit) for line in np.eye(2)]).T
-    mean = np.zeros(2) if term.feature.name.startswith("random_") else weights @ population.mean
+    mean = np.zeros(2) if term.feature.random else weights @ population.mean
     root = weights @ population.root
     sd = np.hypot.reduce(root, axis=1)
     correlation = float(np.clip((root[0] / sd[0]) @ (root[1] / sd[1]), -1, 1)) if sd.all() else 0.0

@@ -31,7 +31,10 @@ class Sums(Protocol):
     size: int
 
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
-        """A column per probability, and the quantiles' absolute errors."""
+        """A column per probability, and the quantiles' absolute errors, which are nan where they would cost more."""
+
+    def with_errors(self, target: Probabilities) -> tuple[Array, Array]:
+        """As `quantiles`, with the errors at any cost."""
 
     def tails(self, x: Array) -> tuple[Array, Array]:
         """P(sum ≤ x) and P(sum > x)."""

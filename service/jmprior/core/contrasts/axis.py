@@ -103,7 +103,7 @@ class Axis(ABC):
     @cached_property
     def _jumps(self) -> list[float]:
         steps = (each for link in self.links for each in critical_points(link))
-        return [x for step, x in steps if isinstance(step, BasisColumn) and step.basis.name == "steps"]
+        return [x for step, x in steps if isinstance(step, BasisColumn) and step.basis.stepped]
 
     def turning_points(self, median_of: Callable[[int], float], extent: Interval, cause: int = 0) -> list[float]:
         """Where the log hazard changes direction, with each column's coefficient at `median_of(column)`."""

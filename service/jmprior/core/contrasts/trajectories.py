@@ -171,7 +171,7 @@ def feature_over_time(term: Term, trajectory: Trajectory, t: Array, time_unit: s
             if not isinstance(trajectory, SteinFojo):
                 raise Refusal("invalid_request", f"A term reads the {name}, which only a stein_fojo curve has.")
             feature = np.full(t.shape, trajectory.parameter(name))
-        case "random_intercept" | "random_slope":
+        case _ if term.feature.random:
             if isinstance(trajectory, SteinFojo):
                 message = f"A Stein-Fojo curve has no {term.feature.name}. Read its growth_rate or shrinkage_rate."
                 raise Refusal("invalid_request", message, "stein_fojo")
@@ -201,7 +201,7 @@ def contrasts_over_time(model: Model, pairs: Mapping[int, Pair], t: Array, time_
                 features.append(feature_over_time(term, trajectory, t, time_unit))
         a, b = features
         delta = without_residue(b - a, np.abs(a))
-        if term.feature.name.startswith("random_"):
+        if term.feature.random:
             # Trajectories show the difference of two random effects, but not their levels.
             moves.append(TermMove(index, rows, Move(delta=delta), (), Pair(pair[0], (f"terms[{index}]",) * 2).path_of))
         else:

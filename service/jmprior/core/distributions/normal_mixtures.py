@@ -39,6 +39,9 @@ class NormalMixtures:
         quantiles, errors = self._gather(lambda _, form: form.quantiles(target))
         return quantiles, errors
 
+    def with_errors(self, target: Probabilities) -> tuple[Array, Array]:
+        return self.quantiles(target)
+
     def tails(self, x: Array) -> tuple[Array, Array]:
         below, above = self._gather(lambda rows, form: form.tails(x[rows]))
         return below, above

@@ -125,6 +125,9 @@ class WeightedSums:
     def quantiles(self, target: Probabilities) -> tuple[Array, Array]:
         return self._whole.quantiles(target)
 
+    def with_errors(self, target: Probabilities) -> tuple[Array, Array]:
+        return self.quantiles(target)
+
     def moments(self) -> tuple[Array, Array, Array]:
         """Each sum's mean, SD and log E[exp(sum)]: nan where one does not exist."""
         if len(self._groups) == 1:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import polynomial
@@ -13,8 +14,29 @@ from jmprior.core.terms.steps import Move, Step
 from jmprior.core.terms.transforms import Log
 from jmprior.core.wording import number
 
-# What R calls each kind. `linear` and `log` have one column, and are for functions of time.
-SHORT_NAMES = {"natural_spline": "ns", "b_spline": "bs", "restricted_cubic": "rcs", "steps": "steps"}
+
+class Kind(NamedTuple):
+    """What other code may ask of a basis, in place of its name."""
+
+    title: str
+    # What R calls it. A kind without one has a single column, and is for functions of time.
+    short_name: str = ""
+    # It spans the cubic splines that are straight beyond their outer breaks.
+    natural: bool = False
+    # It is constant between its knots, and jumps at them.
+    stepped: bool = False
+    logarithmic: bool = False
+
+
+KINDS = {
+    "natural_spline": Kind("natural spline", "ns", natural=True),
+    "b_spline": Kind("B-spline", "bs"),
+    "restricted_cubic": Kind("restricted cubic spline", "rcs", natural=True),
+    "steps": Kind("steps", "steps", stepped=True),
+    "linear": Kind("linear"),
+    "log": Kind("log", logarithmic=True),
+}
+SHORT_NAMES = {name: kind.short_name for name, kind in KINDS.items() if kind.short_name}
 # A level this close to a knot, relative to its size, is at the knot: a conversion of units must not move it off.
 # That includes the rounding of converted knots to 15 digits.
 _AT_KNOT = 64 * EPS
@@ -48,8 +70,15 @@ class Basis(Step):
 
     @property
     def natural(self) -> bool:
-        """Whether it spans the cubic splines that are straight beyond their outer breaks."""
-        return self.name in ("natural_spline", "restricted_cubic")
+        return KINDS[self.name].natural
+
+    @property
+    def stepped(self) -> bool:
+        return KINDS[self.name].stepped
+
+    @property
+    def logarithmic(self) -> bool:
+        return KINDS[self.name].logarithmic
 
     def defined(self, x: Array) -> Mask:
         if not self.needs:
@@ -74,14 +103,14 @@ class Basis(Step):
         degree = f" of degree {self.degree}" * (self.name == "b_spline")
         knots = f"knots {', '.join(map(number, self.knots))}" if self.knots else "no inner knots"
         boundary = " and boundary {} to {}".format(*map(number, self.boundary)) if self.boundary else ""
-        title = {"b_spline": "B-spline", "restricted_cubic": "restricted cubic spline"}.get(self.name, self.name)
-        return f"{title.replace('_', ' ')}{degree} with {knots}{boundary}" if self.name in SHORT_NAMES else self.name
+        kind = KINDS[self.name]
+        return f"{kind.title}{degree} with {knots}{boundary}" if kind.short_name else kind.title
 
     @cached_property
     def columns(self) -> list[tuple[Step, ...]]:
         """The steps that give each column."""
         if self.name not in SHORT_NAMES:
-            return [(Log(),) if self.name == "log" else ()]
+            return [(Log(),) if self.logarithmic else ()]
         work.spend(work.Cost.BASIS * (1 + len(self.knots)))
         return [(BasisColumn(self, place + 1, own),) for place, own in enumerate(_polynomials(self))]
 
@@ -92,7 +121,7 @@ class Basis(Step):
     def _places(self) -> Array:
         """Where the curve is pinned down. Steps stand at their knots, and the first level one gap before them."""
         breaks = np.array(self.breaks)
-        return np.append(2 * breaks[0] - breaks[1], breaks) if self.name == "steps" else breaks
+        return np.append(2 * breaks[0] - breaks[1], breaks) if self.stepped else breaks
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -102,7 +131,7 @@ class Basis(Step):
     def departures(self, per_interval: int = 64) -> tuple[Array, Array]:
         """Points from end to end, and at each the contrast of the curve with the straight line through its ends."""
         x = self._places()
-        if self.name != "steps":
+        if not self.stepped:
             x = np.interp(np.linspace(0, x.size - 1, (x.size - 1) * per_interval + 1), np.arange(x.size), x)
         values, share = self.matrix(x), ((x - x[0]) / (x[-1] - x[0]))[:, None]
         return x, without_residue(
@@ -113,7 +142,7 @@ class Basis(Step):
         """R such that |R α|² is ∫ f″² for the curve f with coefficients α, or for lines and steps its discrete form."""
         x = self._places()
         gaps = np.diff(x)[:, None]
-        if self.name == "steps" or self.degree == 1:
+        if self.stepped or self.degree == 1:
             return np.diff(np.diff(self.matrix(x), axis=0) / gaps, axis=0) / np.sqrt((gaps[1:] + gaps[:-1]) / 2)
         nodes, weights = np.polynomial.legendre.leggauss(self.degree)  # Exact for the square of f″.
         second = polynomial.polyder(_polynomials(self)[:, 1:-1].T, 2)[:, :, None, :]
@@ -122,7 +151,7 @@ class Basis(Step):
 
     def moved(self, factor: float, offset: float, name: str | None = None) -> "Basis":
         """The basis of factor × x + offset, with the same breaks, and perhaps as another kind."""
-        if self.name == "steps":
+        if self.stepped:
             # Centering can cancel most digits, and a level at a knot must stay above it whichever way they round.
             offset -= 8 * EPS * abs(offset)
         breaks, name = tuple(significant(factor * each + offset, 15) for each in self.breaks), name or self.name
@@ -182,7 +211,7 @@ class BasisColumn(Step):
         result = np.where(interval == other, quotient * delta, without_residue(self(end) - value, np.abs(value)))
         # Subtracting would cost a short move across a break its digits, so it is taken in two parts.
         short = np.abs(delta) < _SHORT * (self.basis.breaks[-1] - self.basis.breaks[0])
-        if self.basis.name != "steps" and (rows := np.flatnonzero(short & (np.abs(interval - other) == 1))).size:
+        if not self.basis.stepped and (rows := np.flatnonzero(short & (np.abs(interval - other) == 1))).size:
             interval, other = interval[rows], other[rows]
             at = self.origins[np.maximum(interval, other)]
             before = self._value_and_quotient(interval, u[rows], at - self.origins[interval])[1]
@@ -209,7 +238,7 @@ class BasisColumn(Step):
 def _polynomials(basis: Basis) -> Array:
     """By column, then interval, then power. They are worked out for breaks from 0 to 1, where no unit matters."""
     breaks = np.array(basis.breaks)
-    if basis.name == "steps":
+    if basis.stepped:
         return np.eye(breaks.size + 1)[1:, :, None]
     width = breaks[-1] - breaks[0]
     unit = (breaks - breaks[0]) / width

@@ -28,6 +28,8 @@ class Feature(NamedTuple):
     windowed: bool = False
     # It is a parameter of a Stein-Fojo curve, whose unit is the time unit alone, to `time_power`.
     kinetic: bool = False
+    # It is a subject's deviation from the mean trajectory, so its mean is 0 and no fixed effect moves it.
+    random: bool = False
 
 
 FEATURES = {
@@ -40,8 +42,8 @@ FEATURES = {
         Feature("average", "The running mean.", natural=True, keeps_offset=True, windowed=True),
         Feature("change", "The value now minus the value earlier.", windowed=True),
         Feature("rate", "The change, over the time that it spans.", time_power=-1, windowed=True),
-        Feature("random_intercept", "The subject's deviation from the mean intercept.", lagged=False),
-        Feature("random_slope", "The subject's deviation from the mean slope.", time_power=-1, lagged=False),
+        Feature("random_intercept", "The subject's deviation from the mean intercept.", lagged=False, random=True),
+        Feature("random_slope", "The subject's deviation from the mean slope.", -1, lagged=False, random=True),
         Feature("growth_rate", "g in b (exp(−s t) + exp(g t) − 1).", time_power=-1, lagged=False, kinetic=True),
         Feature("shrinkage_rate", "s in b (exp(−s t) + exp(g t) − 1).", time_power=-1, lagged=False, kinetic=True),
         Feature("time_to_growth", "The time of the nadir, log(s / g) / (s + g).", 1, lagged=False, kinetic=True),
@@ -159,6 +161,23 @@ class Term(NamedTuple):
             )
             raise Refusal("ambiguous_unit", message, "unit")
 
+    def in_time_unit(self, time_unit: str | None) -> "Term":
+        """With the same value, where the data count time in another unit. A term without a time unit stays as it is.
+
+        A column's `time_steps` are restated. The knots of `over_time` are not.
+        """
+        if time_unit is None or self.time_unit is None or self.time_unit == time_unit:
+            return self
+        ratio = DAYS_PER[self.time_unit] / DAYS_PER[time_unit]
+        back = (Standardize(0.0, ratio**self.feature.time_power),) if self.feature.time_power else ()
+        return self._replace(
+            time_unit=time_unit,
+            lag=self.lag * ratio,
+            window=self.window and self.window * ratio,
+            transform=back + self.transform,
+            time_steps=None if self.time_steps is None else (Standardize(0.0, ratio), *self.time_steps),
+        )
+
     def expanded(self) -> list["Term"]:
         """One term of a single coefficient for each coefficient that this term owns."""
         if self.basis is None and self.over_time is None:
@@ -174,6 +193,11 @@ class Term(NamedTuple):
     def timed(self) -> bool:
         """Whether it means anything only in a unit of time."""
         return bool(self.feature.time_power or self.lag or self.window or self.over_time)
+
+    @property
+    def in_log_time(self) -> bool:
+        """Whether the log of follow-up time multiplies it, which is undefined at time 0."""
+        return self.over_time is not None and self.over_time.logarithmic
 
     @property
     def link(self) -> tuple[Step, ...]:
@@ -291,5 +315,5 @@ class Term(NamedTuple):
         if self.times:
             name += f"_x_{self.times}"
         if self.over_time:
-            name += "_log_time" if self.over_time.name == "log" else "_time"
+            name += "_log_time" if self.in_log_time else "_time"
         return f"{name}_{self.cause}" if self.cause else name

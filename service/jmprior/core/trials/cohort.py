@@ -86,7 +86,7 @@ class Cohort:
         self.jumps = {
             index: [level for knot in term.basis.knots for level in inputs_giving(term.transform, knot)]
             for index, term in enumerate(model.terms)
-            if term.basis and term.basis.name == "steps"
+            if term.basis and term.basis.stepped
         }
 
     def _root(self) -> Array:
@@ -143,7 +143,7 @@ class Cohort:
         term, unit = self.model.terms[index], self.trial.time_unit
         loadings = np.array([feature_over_time(term, line, times, unit) for line in _LINES])
         zeros = np.zeros(times.size)
-        if term.feature.name.startswith("random_"):
+        if term.feature.random:
             return zeros, zeros, loadings
         added = (
             feature_over_time(term, Polynomial(shifts[term.marker]), times, unit) if term.marker in shifts else zeros

@@ -40,7 +40,7 @@ class TimeGrid(NamedTuple):
         beyond = min(math.ceil(cells * (whole / within - 1)), 2 * cells)
         places = np.append(np.linspace(0.0, within, cells + 1)[1:-1], np.linspace(within, whole, beyond + 1)[1:-1])
         edges, breaks = scale * np.sinh(places) ** 2, cohort.breaks(marks.max())
-        if any(term.over_time and term.over_time.name == "log" for term in cohort.model.terms):
+        if any(term.in_log_time for term in cohort.model.terms):
             # The hazard is then a power of time, which may be infinite at 0.
             edges = np.append(edges, edges[0] * 3.0 ** -np.arange(1.0, 4 * order + cells // 2))
         edges = np.unique(np.concatenate([marks, edges, breaks]))

@@ -89,7 +89,6 @@ def section(subject: Subject) -> Section | None:
     shown = DesignToDraw(subject.prior, trial.settings, trial.claim, design, trial.contrast or "") if design else None
     own = {
         "trial": trial,
-        "design_prior": trial.settings.built_design_prior(model),
         "sizes": _drawn(power_plot, shown) if shown and (shown.found.events or trial.settings.power) else None,
         "effects": _drawn(success_plot, shown) if shown and shown.found.by_effect.power.size else None,
     }

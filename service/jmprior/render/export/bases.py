@@ -30,7 +30,7 @@ def thresholds(basis: Basis, computed: bool) -> list[float]:
     knot, could put it just below, the interval starts a little early.
     """
     rounded = computed or any(significant(knot, 15) != knot for knot in basis.breaks)
-    slack = 1e-13 if basis.name == "steps" and rounded else 0.0
+    slack = 1e-13 if basis.stepped and rounded else 0.0
     return [knot - slack * abs(knot) for knot in basis.breaks]
 
 

@@ -167,7 +167,7 @@ class Graph:
 
     def warn_of_jumps(self) -> None:
         for index, term in enumerate(self.layout.model.terms):
-            if term.basis and term.basis.name == "steps" and not term.covariate:
+            if term.basis and term.basis.stepped and not term.covariate:
                 message = (
                     f"Steps of a latent value make the posterior jump, which the gradients that {self._software} "
                     "samples by do not show. Check that the chains mix, or use the target jags or nimble."

@@ -12,8 +12,7 @@ from jmprior.core.findings import Finding
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.steps import Step
 from jmprior.core.terms.term import FEATURES, Quantity, Term
-from jmprior.core.terms.transforms import Standardize
-from jmprior.core.units import DAYS_PER, Conversion, convert
+from jmprior.core.units import Conversion, convert
 from jmprior.core.wording import listed
 from jmprior.schemas.export import GLMM_LINKS, ExportedRow, Glmm
 
@@ -53,12 +52,11 @@ class Layout:
             variable = Variable(term.marker, term.covariate)
             with within(f"terms[{owner}]"):
                 _require_same_column(self.variables.setdefault(variable, term), term, variable.covariate)
-            ratio = DAYS_PER[term.time_unit] / DAYS_PER[self.time_unit] if term.time_unit and self.time_unit else 1.0
-            read = Input(variable, term.feature.name, term.lag * ratio, term.window and term.window * ratio)
-            retimed = _divided(ratio**term.feature.time_power)
-            steps = (*(term.onto_scale if variable.covariate else retimed), *term.transform)
+            in_data = term.in_time_unit(self.time_unit)
+            read = Input(variable, term.feature.name, in_data.lag, in_data.window)
+            steps = (*(term.onto_scale if variable.covariate else ()), *in_data.transform)
             self.factors.append(Factor(known.setdefault(term.quantity, read), steps))
-            self.times.append(None if term.time_steps is None else (*_divided(ratio), *term.time_steps))
+            self.times.append(in_data.time_steps)
         self.inputs = [factor.read for factor in self.factors]
         self.families: dict[Variable, str] = {}
         for index, glmm in enumerate(glmms):
@@ -141,10 +139,6 @@ class Layout:
 
 def caveat(message: str, path: str = "target") -> Finding:
     return Finding("package_caveat", "warning", path, message)
-
-
-def _divided(by: float) -> tuple[Step, ...]:
-    return (Standardize(0.0, by),) if by != 1 else ()
 
 
 def _shared_time_unit(model: Model) -> str | None:

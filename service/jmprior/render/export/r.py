@@ -75,7 +75,7 @@ def transformed(steps: tuple[Step, ...], name: str) -> str:
     if column is None:
         return level
     basis = column.basis
-    if basis.name == "steps":
+    if basis.stepped:
         ends = thresholds(basis, computed=bool(before))[column.position - 1 : column.position + 1]
         sides = [f"{level} {sign} {printed(end)}" for sign, end in zip((">=", "<"), ends, strict=False)]
         return f"as.numeric({' & '.join(sides)})"

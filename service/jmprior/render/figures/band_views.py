@@ -163,8 +163,7 @@ def _beside_jumps(model: Model, found: Curve | OverTime, contrasts_at: Contrasts
     A step's column turns on or off at a jump. Halving finds that wherever it is, even where a trajectory meets a knot.
     """
     stepped = [
-        any(step.basis.name == "steps" for step in _basis_columns(model, column))
-        for column in range(len(model.columns))
+        any(step.basis.stepped for step in _basis_columns(model, column)) for column in range(len(model.columns))
     ]
 
     def states(contrasts: Contrasts, points: int) -> Array:

@@ -102,7 +102,7 @@ def _density(case: Shown, view: tuple[float, float]) -> Density:
         # In units of the view, since the chosen points stop where a hazard ratio would overflow.
         unit = view[1] - view[0] or 1.0
         scaled = case.sums(unit)
-        chosen = chosen_profile(scaled, _CHOSEN_POINTS)
+        chosen = chosen_profile(scaled, _CHOSEN_POINTS, case.coefficients.source)
         lower, upper = view[0] / unit - 0.03, view[1] / unit + 0.03
         bounds = scaled.supports()[:, 0]
         # The chosen points find narrow peaks. Even ones fill the view, and those beside a bound make its edge upright.

@@ -121,7 +121,7 @@ def shapes(term: Term) -> list[str]:
         clauses.append(f"{plain.formula} enters through {_basis_text(term.basis)}{_knots_unit(term)}")
     if basis := term.over_time:
         subject = "that term" if term.basis else plain.formula
-        clause = f"{subject} is multiplied by {'the log of ' * (basis.name == 'log')}follow-up time t"
+        clause = f"{subject} is multiplied by {'the log of ' * term.in_log_time}follow-up time t"
         if basis.breaks:
             clause = f"{subject} is multiplied by a function of follow-up time t, {_basis_text(basis)}"
         clauses.append(f"{clause} (in {term.time_unit}s)")

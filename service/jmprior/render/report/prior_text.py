@@ -182,7 +182,7 @@ def smoothness(model: Model, smooth: Smooth) -> str:
     )
     if basis := term.over_time:
         span = f"from {term.time_unit} {stated(basis.ends[0])} to {term.time_unit} {stated(basis.ends[1])}"
-        span = "from the first interval to the last" if basis.name == "steps" else span
+        span = "from the first interval to the last" if basis.stepped else span
         what = f"the hazard ratio for {shortened(smooth.move)} changes by a factor of {lower} to {upper} {span}"
     return (
         f"with probability {stated_percent(smooth.coverage)} each, {what}, and the curve lies within "

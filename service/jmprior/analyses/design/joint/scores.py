@@ -89,7 +89,7 @@ class Scores:
             step = _MEAN_STEP * measurements.sizes[marker] / (change[part] * cohort.trial.duration**part)
             shifts = {cohort.markers[measurements.places[marker]]: step * change}
             changes.append(_MeanChange(place, step, shifts, cohort.mean_subject))
-        deviating = {term.marker for term in cohort.model.terms if term.feature.name.startswith("random_")}
+        deviating = {term.marker for term in cohort.model.terms if term.feature.random}
         for place, loading in enumerate(_MEAN_STEP * measurements.loadings.transpose(2, 0, 1)):
             own = int(loading.any(axis=1).argmax())
             if cohort.markers[own] in deviating:
