@@ -16,7 +16,7 @@ from jmprior.operations.report import posterior
 from tests.render import report_bodies as bodies
 from tests.render.documents import Report, document, html_report
 from tests.render.report_bodies import ARMS, DRAWN, ESTIMATED, EXPERTS, MARKER, PILOTED, POOLED, RISE, STATED, VISITED
-from tests.support import answer, normal, refusal
+from tests.support import answer, normal, refusal, reply_to
 from validation import report_tables
 
 BARE = {"alternatives": [], "targets": []}
@@ -320,9 +320,34 @@ def test_a_prior_is_elicited_beside_a_fits_covariates(experts):
         assert found.rows["components"][1][1] == "normal with mean 0.15 and SD 0.04"
 
 
-def test_each_specification_is_built_once(monkeypatch):
+@pytest.fixture
+def built(monkeypatch):
+    """Gains an entry for each specification that is built."""
     built, build = [], Specification.of
     monkeypatch.setattr(Specification, "of", lambda *given, **more: built.append(1) or build(*given, **more))
+    return built
+
+
+@pytest.mark.parametrize(
+    ("operation", "body"),
+    [
+        ("update", TWO_TERMS),
+        ("figures", TWO_TERMS | {"figure": "posterior_forest"}),
+        *(
+            (operation, body | more)
+            for operation, more in (("compare", {}), ("figures", {"figure": "forest"}))
+            # With a prior and a fit, with a prior, and with neither.
+            for body in (TWO_TERMS, TWO_TERMS | {"fitted": None}, {"terms": [AGE], "contrasts": [{"by": 10}]})
+        ),
+    ],
+)
+def test_the_requests_own_specification_is_not_built_again_for_each_alternative(built, operation, body):
+    alternatives = [{"changes": [{"term": "age", "prior": normal(0, sd)}]} for sd in (0.01, 0.02, 0.03)]
+    assert reply_to(operation, body | {"alternatives": alternatives}).status == 200
+    assert len(built) == 1 + len(alternatives)
+
+
+def test_each_specification_is_built_once(built):
     body = ESTIMATED | {"tipping": None, "targets": []}
     document("report", **body, alternatives=[])
     assert len(built) == 1

@@ -22,10 +22,7 @@ from jmprior.core.wording import listed
 
 
 class Curve(NamedTuple):
-    quantity: str
-    unit: str
-    # Subject A's level, or None for a curve over time.
-    reference: float | None
+    axis: Axis
     at: Array
     contrasts: Contrasts
     summaries: Summaries
@@ -85,9 +82,7 @@ def curve(
         specification, contrasts.differences, summaries, lambda row: f"{axis.title} {levels[row // per_point]:g}", "at"
     )
     local = local[:-per_point]
-    return Curve(
-        axis.title, axis.unit, reference, levels, contrasts, summaries, local, first_order, turns, gaps, findings
-    )
+    return Curve(axis, levels, contrasts, summaries, local, first_order, turns, gaps, findings)
 
 
 def _findings(axis: Axis, gaps: list[Interval], vertical: Array) -> Iterator[Finding]:

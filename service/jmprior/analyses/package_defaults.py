@@ -26,6 +26,10 @@ class PackageDefault(NamedTuple):
     # A covariate's SD, per raw unit. None where the default is centered on the covariate's estimate in a Cox fit.
     covariate_sd: float | None = None
 
+    @property
+    def name(self) -> str:
+        return f"{self.title} default"
+
 
 PACKAGE_DEFAULTS = {
     "jmbayes2": PackageDefault("JMbayes2", 2.0, per_term_sd=True),

@@ -28,6 +28,8 @@ class StatedTrajectory(NamedTuple):
 class OverTime(NamedTuple):
     at: Array
     time_unit: str
+    # Subject A's and subject B's trajectories, by term.
+    pairs: dict[int, Pair]
     contrasts: Contrasts
     summaries: Summaries
     conversions: list[Converted]
@@ -46,7 +48,7 @@ def over_time(
     findings += null_figures(
         specification, contrasts.differences, summaries, lambda row: f"time {at[contrasts.first_rows[row]]:g}", "at"
     )
-    return OverTime(at, time_unit, contrasts, summaries, conversions, findings)
+    return OverTime(at, time_unit, pairs, contrasts, summaries, conversions, findings)
 
 
 def _pairs(model: Model, trajectories: Sequence[StatedTrajectory]) -> tuple[dict[int, Pair], list[Converted]]:

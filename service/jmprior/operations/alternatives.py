@@ -22,19 +22,36 @@ from jmprior.schemas.joint_priors import AnyJointPrior
 from jmprior.schemas.terms import build_model, build_specification, with_joint_prior, with_substances_of
 
 
+def shows_prior(request: FittedRequest, alternatives: Sequence[Alternative]) -> bool:
+    """Beside a fit or a package's default, the markers' terms may come without priors."""
+    markers = [term for term in request.terms if term.feature != "covariate"] or request.terms
+    alone = not alternatives and request.fitted is None
+    return bool(request.joint_prior or alone or any(term.prior for term in markers))
+
+
+def own_specification(request: FittedRequest, model: Model, alternatives: Sequence[Alternative]) -> Specification:
+    """Where only the alternatives are shown, it has what priors there are, for `changes` to keep."""
+    if request.fitted or shows_prior(request, alternatives):
+        return request.build(model)
+    return build_specification(model, [term.prior for term in request.terms], None, partial=True)
+
+
 class Comparison(NamedTuple):
-    """The model, the contrasts and the settings that the request's own prior and all its alternatives share."""
+    """The request's own specification, and the contrasts and settings that it shares with all its alternatives."""
 
     request: FittedRequest
-    model: Model
+    # With the fit, if there is one. A report may have found its priors from studies or from beliefs.
+    own: Specification
     contrasts: Contrasts
     coverages: list[float]
     # That of the data which a package would fit, where it was stated.
     time_unit: str | None
     widths: PlausibleWidths | None = None
     thresholds: Sequence[float] = ()
-    # The request's own priors, once they are built. A report may have found them from studies or from beliefs.
-    own: Specification | None = None
+
+    @property
+    def model(self) -> Model:
+        return self.own.model
 
     def analyzed(self, candidate: Candidate) -> Case:
         name, path, specification, contrasts, notes, unknown = candidate
@@ -46,24 +63,16 @@ class Comparison(NamedTuple):
         """Of the request's own prior or fit."""
         return self.analyzed(Candidate(name, "", specification, self.contrasts))
 
-    def shows_prior(self, alternatives: Sequence[Alternative]) -> bool:
-        """Beside a fit or a package's default, the markers' terms may come without priors."""
-        terms = self.request.terms
-        markers = [term for term in terms if term.feature != "covariate"] or terms
-        alone = not alternatives and self.request.fitted is None
-        return bool(self.request.joint_prior or alone or any(term.prior for term in markers))
-
     def cases(self, own_name: str, alternatives: Sequence[Alternative]) -> Iterator[Case]:
         """The request's prior and its fit, as far as it has them, and then the alternatives."""
-        shows_prior = self.shows_prior(alternatives)
-        own = self.request.build(self.model) if shows_prior or self.request.fitted else None
-        cases = [self.case(own_name, own._replace(fit=None))] if own and shows_prior else []
-        cases += [self.case(own.source.name, own)] if own and own.fit else []
+        own = self.own
+        cases = [self.case(own_name, own._replace(fit=None))] if shows_prior(self.request, alternatives) else []
+        cases += [self.case(own.source.name, own)] if own.fit else []
         if len(set(names := [case.name for case in cases])) < len(names):
             raise Refusal("invalid_request", f"The fit is named {own_name!r}. Give the prior another name.", "name")
         yield from cases
         for place, alternative in enumerate(work.each(alternatives)):
-            yield self.analyzed(self._replace(own=own).candidate(alternative, place, names))
+            yield self.analyzed(self.candidate(alternative, place, names))
 
     def candidate(self, stated: Alternative, place: int, names: list[str], updating: bool = False) -> Candidate:
         """An alternative as it is built. `names` are those that are taken, to which this adds its own.
@@ -83,9 +92,8 @@ class Comparison(NamedTuple):
                     raise Refusal("invalid_request", message, field)
             unknown: list[int] = []
             if stated.default_of:
-                needed = contrasts._replace(differences=contrasts.differences[:0]) if updating else contrasts
                 sds: Sequence[float | None] = stated.term_sds or [None] * len(model.columns)
-                specification, unknown, more = self._default(stated.default_of, model, needed, sds)
+                specification, unknown, more = self._default(stated.default_of, model, contrasts, sds, updating)
                 notes += more
             elif stated.changes:
                 specification = self._changed(stated.changes, stated.joint_prior)
@@ -96,13 +104,27 @@ class Comparison(NamedTuple):
                 specification = build_specification(model, priors, stated.joint_prior, partial=updating)
         return Candidate(name, path, specification, contrasts, notes, unknown)
 
-    def _default(self, package: str, model: Model, contrasts: Contrasts, sds: Sequence[float | None]) -> Default:
+    def default(self, package: str, sds: Sequence[float | None], updating: bool = False) -> Candidate:
+        """A package's default for the request's own terms, where no alternative asks for it."""
+        specification, unknown, notes = self._default(package, self.model, self.contrasts, sds, updating)
+        return Candidate(PACKAGE_DEFAULTS[package].name, "alternatives", specification, self.contrasts, notes, unknown)
+
+    def _default(
+        self, package: str, model: Model, contrasts: Contrasts, sds: Sequence[float | None], updating: bool
+    ) -> Default:
         try:
             factors = package_factors(package, model, self.time_unit)
         except Refusal as refusal:
             # The package has no default for terms that it cannot fit, and advice about other targets does not apply.
             raise Refusal(refusal.code, refusal.reason, "default_of") from None
-        return default_priors(PACKAGE_DEFAULTS[package], model, contrasts, factors, sds)
+        needed = contrasts._replace(differences=contrasts.differences[:0]) if updating else contrasts
+        found = default_priors(PACKAGE_DEFAULTS[package], model, needed, factors, sds)
+        if not (updating and self.own.source.sampled):
+            return found
+        # A covariate whose prior is not stated stays as it was fitted, which is most often that default.
+        unstated = set(range(len(self.model.columns))) - set(self.own.stated_columns)
+        covariates = {column for column in unstated if not self.model.is_latent(column)}
+        return found._replace(unknown=sorted({*found.unknown, *covariates}))
 
     def _changed(self, changes: Sequence[Change], joint: AnyJointPrior | None) -> Specification:
         """The request's priors with these changes. `joint` takes the place of the request's joint prior."""
@@ -114,10 +136,7 @@ class Comparison(NamedTuple):
                         raise Refusal("invalid_request", f"{self.model.names[index]} is changed twice.")
                 with within("prior"):
                     changed[index] = change.prior.build_whole(self.model, index)
-        request, model = self.request, self.model
-        own = self.own or build_specification(
-            model, [term.prior for term in request.terms], request.joint_prior, partial=True
-        )
+        request, model, own = self.request, self.model, self.own
         priors = [changed.get(index, prior) for index, prior in enumerate(own.priors)]
         if joint:
             return with_joint_prior(model, priors, joint)

@@ -3,7 +3,7 @@
 from jmprior.core.checks.common import common_findings
 from jmprior.core.findings import Finding
 from jmprior.operations import tables
-from jmprior.operations.alternatives import Comparison
+from jmprior.operations.alternatives import Comparison, own_specification
 from jmprior.schemas.answers import interpretations, of_joint_model
 from jmprior.schemas.base import require_rows_out
 from jmprior.schemas.compare import CompareRequest, CompareResponse
@@ -20,8 +20,9 @@ def compare(request: CompareRequest) -> CompareResponse:
     ]
     per_case = len(contrasts.labels) * (len(request.levels) + len(request.thresholds))
     require_rows_out(per_case * len(names), "contrasts", contrasts.labels, names)
+    own = own_specification(request, model, request.alternatives)
     comparison = Comparison(
-        request, model, contrasts, request.levels, request.time_unit, request.plausible, request.thresholds
+        request, own, contrasts, request.levels, request.time_unit, request.plausible, request.thresholds
     )
     ratios, probabilities, coefficients = [], [], []
     findings: list[Finding] = []

@@ -19,8 +19,8 @@ def curves(request: CurvesRequest) -> CurvesResponse:
     }
     return {
         "curve": Table({**rows.columns, **further}),
-        "quantity": curve.quantity,
-        "unit": curve.unit,
+        "quantity": curve.axis.title,
+        "unit": curve.axis.unit,
         "turning_points": [{"at": point, "cause": cause} for cause, point in curve.turning_points],
         "undefined": [{"lower": lower, "upper": upper} for lower, upper in curve.gaps],
         **tables.explained(specification, curve.contrasts.conversions, curve.findings),

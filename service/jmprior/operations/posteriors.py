@@ -35,7 +35,7 @@ class Updating(NamedTuple):
 
     @staticmethod
     def of(comparison: Comparison, name: str, alternatives: Sequence[Alternative]) -> "Updating":
-        own = comparison.request.build(comparison.model)
+        own = comparison.own
         evidence = evidence_of(own)
         if not own.has_priors and (own.source.sampled or not alternatives):
             what = "that the model was fitted under" if own.source.sampled else "to update"
@@ -47,14 +47,9 @@ class Updating(NamedTuple):
 
     def candidate(self, alternative: Alternative, place: int, names: list[str]) -> Candidate:
         """`names` are those that are taken, to which this adds its own."""
-        own, other = self.candidates[0].specification, self.comparison.candidate(alternative, place, names, True)
+        other = self.comparison.candidate(alternative, place, names, True)
         if alternative.terms:
             _require_same_terms(self.candidates[0], other)
-        if alternative.default_of and own.source.sampled:
-            # A covariate whose prior is not stated stays as it was fitted, which is most often that default.
-            unstated = set(range(len(own.model.columns))) - set(own.stated_columns)
-            covariates = {column for column in unstated if not own.model.is_latent(column)}
-            other = other._replace(unknown=sorted({*other.unknown, *covariates}))
         return other
 
     def outcomes(self) -> list[Outcome]:

@@ -14,7 +14,7 @@ from jmprior.schemas.terms import as_request
 def synthesize(request: SynthesizeRequest) -> SynthesizeResponse:
     model = request.model()
     contrasts = build_contrasts(model, request.contrasts)
-    result = request.analyze(request, model, contrasts)
+    result = request.analyze(model, contrasts)
     complete = as_request(request.terms, result.specification)
     conversions = [*contrasts.conversions, *(each for study in result.studies for each in study.conversions)]
     findings = [*result.findings, *common_findings(result.specification, contrasts)]

@@ -28,7 +28,8 @@ def update(request: UpdateRequest) -> UpdateResponse:
     names = [request.name, *(alternative.name or "" for alternative in request.alternatives)]
     per_case = len(contrasts.labels) * (len(request.levels) + len(request.thresholds) + 1)
     require_rows_out(per_case * len(names), "contrasts", contrasts.labels, names)
-    comparison = Comparison(request, model, contrasts, request.levels, request.time_unit, None, request.thresholds)
+    own = request.build(model)
+    comparison = Comparison(request, own, contrasts, request.levels, request.time_unit, None, request.thresholds)
     updating = Updating.of(comparison, request.name, request.alternatives)
     outcomes = updating.outcomes()
     tipping = updating.tipping(request.tipping) if request.tipping else None

@@ -10,8 +10,10 @@ from typing_extensions import TypedDict
 from jmprior.analyses.arms.comparison import ComparedArms, compare_arms
 from jmprior.analyses.arms.sizing import Direction, Sizing
 from jmprior.analyses.arms.treatment import Arms, StatedShift
+from jmprior.core.arrays import Array
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.trajectories import MAX_DEGREE
+from jmprior.core.terms.model import Model
 from jmprior.schemas import limits
 from jmprior.schemas.answers import PROBABILITY, RATIO, Explained
 from jmprior.schemas.base import (
@@ -91,14 +93,23 @@ class ArmsSettings(Wire):
 
     def analyze(self, specification: Specification, coverages: list[float]) -> ComparedArms:
         require_above_level(self.power, self.one_sided_level)
+        at = self.times(coverages)
+        return compare_arms(specification, self.arms(specification.model), at, coverages, self.sizing)
+
+    @property
+    def sizing(self) -> Sizing:
+        return Sizing(np.array(self.events), self.one_sided_level, self.direction, self.power)
+
+    def times(self, coverages: list[float]) -> Array | int:
         at = at_or_count(self.at, self.points, _USUAL_POINTS)
         require_rows_out((at if isinstance(at, int) else len(at)) * (len(coverages) + 1), "at")
+        return at if isinstance(at, int) else np.array(at)
+
+    def arms(self, model: Model) -> Arms:
         treatment = [
             StatedShift(row.marker, np.array(row.coefficients), row.unit, row.time_unit) for row in self.treatment
         ]
-        arms = Arms(specification.model, self.trial.build(), build_populations(self.populations), treatment)
-        sizing = Sizing(np.array(self.events), self.one_sided_level, self.direction, self.power)
-        return compare_arms(specification, arms, at if isinstance(at, int) else np.array(at), coverages, sizing)
+        return Arms(model, self.trial.build(), build_populations(self.populations), treatment)
 
 
 class ArmsRequest(ArmsSettings, TermsRequest):

@@ -52,8 +52,7 @@ class Alternative(Wire):
     ] = None
 
     def shown_name(self, place: int) -> str:
-        package = PACKAGE_DEFAULTS[self.default_of] if self.default_of else None
-        return self.name or (f"{package.title} default" if package else f"alternative {place + 1}")
+        return self.name or (PACKAGE_DEFAULTS[self.default_of].name if self.default_of else f"alternative {place + 1}")
 
 
 Alternatives = Annotated[

@@ -10,7 +10,8 @@ from typing_extensions import TypedDict
 
 from jmprior.analyses.design.claim import Claim, Direction, difference_of
 from jmprior.analyses.design.information import Information
-from jmprior.analyses.design.plan import Design, Goals, design, design_of_trial
+from jmprior.analyses.design.plan import Design, Plan, design
+from jmprior.analyses.design.trial import Planned
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
@@ -132,12 +133,19 @@ class DesignSettings(PlannedTrial):
         return effects
 
     def analyze(self, specification: Specification, claim: Claim) -> Design:
-        model = specification.model
-        goals, effects = Goals(self.one_sided_level, self.power, self.success_probability), self._true_effects(claim)
+        return design(self.plan(specification, claim))
+
+    def plan(self, specification: Specification, claim: Claim) -> Plan:
+        effects = self._true_effects(claim)
+        information = self._information(specification.model, claim)
+        goals = self.one_sided_level, self.power, self.success_probability
+        return Plan(specification, claim, information, self.events, *goals, effects, self.include_bias)
+
+    def _information(self, model: Model, claim: Claim) -> Information | Planned:
         if planned := self.planned(model):
             self._refuse_any(("pilot", *_OF_EXACT_VALUES), "The trial already says how much an event tells.")
             require_rows_out(len(planned.schedules) * len(self.events), "schedules")
-            return design_of_trial(specification, claim, planned, self.events, goals, effects, self.include_bias)
+            return planned
         if self.pilot is None:
             information = Information.of_exact_values(
                 model, claim.column, self.term_sd, self.r_squared, self.marker_known_exactly
@@ -147,7 +155,7 @@ class DesignSettings(PlannedTrial):
             information = Information.of_pilot(self.pilot.se, self.pilot.events)
         if unused := [name for name in _OF_A_TRIAL if getattr(self, name)]:
             raise Refusal("invalid_request", f"Give a trial too, or leave {unused[0]} out.", unused[0])
-        return design(specification, claim, information, self.events, goals, effects, self.include_bias)
+        return information
 
     def _refuse_any(self, fields: tuple[str, ...], reason: str) -> None:
         if given := [name for name in fields if getattr(self, name)]:

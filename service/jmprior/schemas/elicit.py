@@ -1,6 +1,7 @@
 """POST /v1/elicit."""
 
 import math
+from collections.abc import Collection
 from typing import Annotated, Self
 
 from pydantic import model_validator
@@ -56,12 +57,15 @@ class Statements(TermsRequest):
             )
         return self
 
-    def elicit(self, model: Model, contrasts: Contrasts | None) -> Elicited:
+    def elicit(self, model: Model, contrasts: Contrasts | None, at_zero: Collection[int] = ()) -> Elicited:
+        """The terms `at_zero` have no prior, and are fixed at 0 instead of being solved for."""
         beliefs = self._beliefs(contrasts)
         shared = beliefs.pop(None, [])
         experts = self._experts(beliefs) if beliefs or self.experts else []
         studies, smooth = self._studies(model, contrasts), self._smooth_terms(model)
         priors = build_priors(model, [term.prior for term in self.terms])
+        for index in at_zero:
+            priors[index] = Prior(FAMILIES["fixed"], {"value": 0.0})
         if not self.joint_prior:
             priors = [prior or Prior(FAMILIES["normal"], {}) for prior in priors]
         joint = joint_draft(model, priors, self.joint_prior)

@@ -20,7 +20,7 @@ from jmprior.schemas.files import REPORT_TYPES
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts
 from jmprior.schemas.priors import PriorSchema
-from jmprior.schemas.synthesize import Heterogeneity, SynthesisSettings
+from jmprior.schemas.synthesize import Heterogeneity
 from jmprior.schemas.trajectories import TrajectorySettings
 from jmprior.schemas.update import TippingSettings
 from jmprior.schemas.wire import refuse
@@ -156,8 +156,3 @@ class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
                 if getattr(study, field):
                     refuse("Pooled studies share one vague part. Give this beside studies.", "studies", place, field)
         return self
-
-    def synthesis(self) -> SynthesisSettings:
-        """For a request that has `heterogeneity`."""
-        fields = {field: getattr(self, field) for field in SynthesisSettings.model_fields}
-        return SynthesisSettings.model_construct(**fields)

@@ -1,6 +1,7 @@
 """POST /v1/synthesize."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from typing_extensions import TypedDict
@@ -16,12 +17,15 @@ from jmprior.schemas.answers import PROBABILITY, ContrastLabel
 from jmprior.schemas.base import Level, Probability, about
 from jmprior.schemas.beliefs import About, Digits, StudyResult, WhichCause, contrast_named
 from jmprior.schemas.contrasts import ContrastTable
-from jmprior.schemas.priors import PriorSchema
+from jmprior.schemas.priors import AnyPrior, PriorSchema
 from jmprior.schemas.rescale import CompleteTerms
 from jmprior.schemas.terms import TermsRequest, build_priors
 from jmprior.schemas.wire import Wire
 
 _COEFFICIENT = "the coefficient's"
+_OF_THE_MEAN = (
+    "The term's prior is that of the studies' mean: give a normal one without bounds, or none for a flat one."
+)
 
 
 class Heterogeneity(Wire):
@@ -46,8 +50,8 @@ class Heterogeneity(Wire):
         return predictive.Heterogeneity(prior, contrasts.title(contrast), contrasts.differences.item(contrast, 0))
 
 
-class SynthesisSettings(Wire):
-    """Earlier studies of one coefficient, and how to turn them into a prior."""
+class SynthesizeRequest(TermsRequest):
+    """One term, and earlier studies of its coefficient. A normal prior on the term is that of the studies' mean."""
 
     studies: Annotated[
         list[StudyResult],
@@ -64,9 +68,11 @@ class SynthesisSettings(Wire):
         PriorSchema | None, about("That component. By default a normal at 0, ten times as wide as the rest.")
     ] = None
     digits: Digits = None
+    contrasts: Annotated[
+        ContrastTable, about("The contrasts that the studies and the heterogeneity are about.", min_length=1)
+    ]
 
-    def analyze(self, request: TermsRequest, model: Model, contrasts: Contrasts) -> predictive.Synthesis:
-        """`model` is that of the request's terms, whose prior, if there is one, is that of the studies' mean."""
+    def analyze(self, model: Model, contrasts: Contrasts) -> predictive.Synthesis:
         if len(model.columns) > 1:
             message = (
                 f"Studies are pooled for one term with one coefficient, and this has "
@@ -76,56 +82,53 @@ class SynthesisSettings(Wire):
             raise Refusal("invalid_request", message, "terms")
         with within("heterogeneity"):
             heterogeneity = self.heterogeneity.build(model, contrasts)
-        studies, mean = self._studies(model, contrasts), mean_prior(request, model)
-        return predictive.synthesize(model, studies, heterogeneity, mean, self.level, self._output(model))
-
-    def _studies(self, model: Model, contrasts: Contrasts) -> list[predictive.ConvertedStudy]:
-        studies, names = [], set()
-        for place, study in enumerate(self.studies):
-            with within(f"studies[{place}]"), study.named():
-                if study.name and study.name in names:
-                    message = "Another study has this name. Each is counted as independent, so list each once."
-                    raise Refusal("invalid_request", message, "name")
-                names.add(study.name)
-                read = study.read(model, contrasts)
-            difference = 1.0 if read.contrast is None else contrasts.differences.item(read.contrast, 0)
-            estimate, se = read.center / difference, read.se / abs(difference)
-            name = study.name or f"Study {place + 1}"
-            studies.append(predictive.ConvertedStudy(name, estimate, se, study.discount or 1.0, read.conversions))
-        return studies
-
-    def _output(self, model: Model) -> predictive.Output:
-        if self.vague and not self.robust_weight:
-            raise Refusal("invalid_request", "A vague component needs a robust_weight.", "robust_weight")
-        with within("vague"):
-            vague = self.vague.build_whole(model, 0) if self.vague else None
-        taken = len(list(vague.parts())) if vague else bool(self.robust_weight)
-        if taken > limits.MIXTURE_COMPONENTS // 2:
-            message = f"The limit is {limits.MIXTURE_COMPONENTS // 2 - 1} components, to leave room for the studies'."
-            raise Refusal("limit_exceeded", message, "vague.components")
-        return predictive.Output(limits.MIXTURE_COMPONENTS - taken, self.robust_weight, vague, self.digits)
+        studies = build_studies(model, contrasts, self.studies)
+        if self.joint_prior:
+            raise Refusal("invalid_request", _OF_THE_MEAN, "joint_prior")
+        mean = mean_prior(model, self.terms[0].prior)
+        output = build_output(model, self.robust_weight, self.vague, self.digits)
+        return predictive.synthesize(model, studies, heterogeneity, mean, self.level, output)
 
 
-def mean_prior(request: TermsRequest, model: Model) -> tuple[float, float] | None:
-    """The mean and SD of the term's normal prior."""
-    advice = "The term's prior is that of the studies' mean: give a normal one without bounds, or none for a flat one."
-    if request.joint_prior:
-        raise Refusal("invalid_request", advice, "joint_prior")
-    (prior,) = build_priors(model, [request.terms[0].prior])
+def build_studies(model: Model, contrasts: Contrasts, stated: Sequence[StudyResult]) -> list[predictive.ConvertedStudy]:
+    studies, names = [], set()
+    for place, study in enumerate(stated):
+        with within(f"studies[{place}]"), study.named():
+            if study.name and study.name in names:
+                message = "Another study has this name. Each is counted as independent, so list each once."
+                raise Refusal("invalid_request", message, "name")
+            names.add(study.name)
+            read = study.read(model, contrasts)
+        difference = 1.0 if read.contrast is None else contrasts.differences.item(read.contrast, 0)
+        estimate, se = read.center / difference, read.se / abs(difference)
+        name = study.name or f"Study {place + 1}"
+        studies.append(predictive.ConvertedStudy(name, estimate, se, study.discount or 1.0, read.conversions))
+    return studies
+
+
+def build_output(
+    model: Model, robust_weight: float | None, stated_vague: AnyPrior | None, digits: int | None
+) -> predictive.Output:
+    if stated_vague and not robust_weight:
+        raise Refusal("invalid_request", "A vague component needs a robust_weight.", "robust_weight")
+    with within("vague"):
+        vague = stated_vague.build_whole(model, 0) if stated_vague else None
+    taken = len(list(vague.parts())) if vague else bool(robust_weight)
+    if taken > limits.MIXTURE_COMPONENTS // 2:
+        message = f"The limit is {limits.MIXTURE_COMPONENTS // 2 - 1} components, to leave room for the studies'."
+        raise Refusal("limit_exceeded", message, "vague.components")
+    return predictive.Output(limits.MIXTURE_COMPONENTS - taken, robust_weight, vague, digits)
+
+
+def mean_prior(model: Model, stated: AnyPrior | None) -> tuple[float, float] | None:
+    """The mean and SD of the one term's normal prior."""
+    (prior,) = build_priors(model, [stated])
     if prior is None or (prior.family.name == "normal" and not (prior.values or prior.truncated or prior.ratio_for)):
         return None
     normal = Specification.of(model, [prior]).prior.elliptical([0])
     if normal is None or normal.df < math.inf or not normal.root.any():
-        raise Refusal("invalid_request", advice, "terms[0].prior")
+        raise Refusal("invalid_request", _OF_THE_MEAN, "terms[0].prior")
     return normal.location.item(), normal.root.item()
-
-
-class SynthesizeRequest(SynthesisSettings, TermsRequest):
-    """One term, and earlier studies of its coefficient. A normal prior on the term is that of the studies' mean."""
-
-    contrasts: Annotated[
-        ContrastTable, about("The contrasts that the studies and the heterogeneity are about.", min_length=1)
-    ]
 
 
 class PooledRow(TypedDict):

@@ -40,7 +40,7 @@ APPROXIMATION = (
 class ComparedArms(NamedTuple):
     """`contrasts` and `summaries` are the conditional hazard ratio at each time, as `OverTime` has them."""
 
-    trial: Trial
+    arms: Arms
     at: Array
     contrasts: Contrasts
     summaries: Summaries
@@ -50,6 +50,10 @@ class ComparedArms(NamedTuple):
     design: Sizes
     conversions: list[Converted]
     findings: list[Finding]
+
+    @property
+    def trial(self) -> Trial:
+        return self.arms.trial
 
     @property
     def question(self) -> str:
@@ -100,7 +104,7 @@ def compare_arms(
     ]
     conversions = [*dict.fromkeys(arms.conversions)]
     return ComparedArms(
-        trial, times, contrasts, summaries, _same_for_all(arms), population, design, conversions, findings
+        arms, times, contrasts, summaries, _same_for_all(arms), population, design, conversions, findings
     )
 
 

@@ -37,6 +37,10 @@ class Sizing(NamedTuple):
     direction: Direction | None
     power: float | None
 
+    def at(self, events: Array) -> "Sizing":
+        """The same test at other numbers of events, with no search for a size."""
+        return self._replace(events=events, power=None)
+
 
 class Sizes(NamedTuple):
     """The arrays have an entry for each number of events, which is the number expected at the prior medians."""

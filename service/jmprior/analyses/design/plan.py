@@ -21,15 +21,32 @@ from jmprior.core.findings import Finding
 _FEW_EVENTS = 30
 
 
-class Goals(NamedTuple):
+class Plan(NamedTuple):
+    """What is asked about a claim."""
+
+    specification: Specification
+    claim: Claim
+    # What an event tells of the coefficient, or the trial from which that follows.
+    information: Information | Planned
+    events: Sequence[float]
     # The test's one-sided level, to which the Bayesian rule is also calibrated.
     significance: float
-    power: float | None = None
+    power: float | None
     # The posterior probability at which the claim succeeds, or None without a Bayesian rule.
-    success_probability: float | None = None
+    success_probability: float | None
+    # With None, a Bayesian rule is judged at the usual ones.
+    true_effects: Sequence[float] | None
+    with_bias: bool
+
+    def with_own_visits(self) -> "Plan":
+        """Without the schedules that a trial's own is compared with."""
+        if isinstance(trial := self.information, Planned):
+            return self._replace(information=trial._replace(schedules=trial.schedules[:1]))
+        return self
 
 
 class Design(NamedTuple):
+    plan: Plan
     information: Information
     worth: Worth
     # One entry for each number of events. The power is nan without an effect.
@@ -55,18 +72,19 @@ class Design(NamedTuple):
         """nan without a trial, or without the events."""
         return float(np.ceil((events or math.nan) * self.information.subjects_per_event))
 
+    def at(self, events: Sequence[float]) -> "Design":
+        """The same test and rule at other numbers of events, with no search for a size and no `by_effect`."""
+        return _design(self.plan._replace(events=events, power=None, true_effects=[]), self.information)
 
-def design(
-    specification: Specification,
-    claim: Claim,
-    information: Information,
-    events: Sequence[float],
-    goals: Goals,
-    true_effects: Sequence[float] | None,
-    with_bias: bool,
-) -> Design:
-    """Without `true_effects`, a Bayesian rule is judged at the usual ones."""
-    significance, power, threshold = goals
+
+def design(plan: Plan) -> Design:
+    if isinstance(plan.information, Planned):
+        return _design_of_trial(plan, plan.information)
+    return _design(plan, plan.information)
+
+
+def _design(plan: Plan, information: Information) -> Design:
+    specification, claim, _, events, significance, power, threshold, true_effects, with_bias = plan
     path = specification.prior_path(claim.column)
     errors = 1 / np.sqrt(np.array(events) * information.per_event)
     if errors.size and not all(0 < end < math.inf for end in extremes(errors)):
@@ -96,6 +114,7 @@ def design(
         message = "A hazard ratio is beyond the range of a double, and is null."
         findings.append(Finding("overflow", "warning", "contrasts", message))
     return Design(
+        plan,
         information,
         own,
         events,
@@ -115,19 +134,11 @@ def _ratios_overflow(claim: Claim, coefficients: Array) -> bool:
     return bool(np.isinf(claim.hazard_ratios(coefficients[np.isfinite(coefficients)])).any())
 
 
-def design_of_trial(
-    specification: Specification,
-    claim: Claim,
-    planned: Planned,
-    events: Sequence[float],
-    goals: Goals,
-    true_effects: Sequence[float] | None,
-    with_bias: bool,
-) -> Design:
+def _design_of_trial(plan: Plan, planned: Planned) -> Design:
     """The design under the trial's own visits, with the others in its `schedules`."""
-    (own, *others), findings = information_in(planned, specification, claim)
-    first = design(specification, claim, own, events, goals, true_effects, with_bias)
-    designs = [first, *(design(specification, claim, other, events, goals, [], False) for other in work.each(others))]
+    (own, *others), findings = information_in(planned, plan.specification, plan.claim)
+    first = _design(plan, own)
+    designs = [first, *(_design(plan._replace(true_effects=[]), other) for other in work.each(others))]
     for schedule, other in zip(planned.schedules[1:], designs[1:], strict=True):
         new = [finding for finding in other.findings if finding not in first.findings]
         findings += [each._replace(message=f"For the visits {schedule.label!r}: {each.message}") for each in new]

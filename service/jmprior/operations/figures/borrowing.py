@@ -21,7 +21,7 @@ def synthesize_figure(request: SynthesizeFigure) -> Plot:
         raise Refusal("limit_exceeded", message, "studies")
     model = request.model()
     contrasts = build_contrasts(model, request.contrasts)
-    found = request.analyze(request, model, contrasts)
+    found = request.analyze(model, contrasts)
     if request.figure == "forest":
         return synthesis_plot(found, with_prior=bool(request.robust_weight or request.digits))
     question = "What prior do the earlier studies give a new one?"

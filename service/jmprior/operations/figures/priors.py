@@ -2,8 +2,8 @@
 
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
-from jmprior.operations.alternatives import Comparison
-from jmprior.render.figures.band_views import curve_plot, trajectory_plot
+from jmprior.operations.alternatives import Comparison, own_specification, shows_prior
+from jmprior.operations.plotted import plotted_curve, plotted_trajectory
 from jmprior.render.figures.density_views import density_plot
 from jmprior.render.figures.forest_views import fit_first, forest_plot
 from jmprior.render.figures.plots import Plot
@@ -14,19 +14,21 @@ from jmprior.schemas.figures import FiguresRequest, refuse_beside_lone_fit, requ
 
 def prior_figure(request: FiguresRequest) -> Plot:
     if request.figure == "curve" and request.curve:
-        return curve_plot(request.curve, request.build(), request.level)[0]
+        return plotted_curve(request.curve, request.build(), request.level)[0]
     if request.figure == "trajectory" and request.trajectory:
-        return trajectory_plot(request.trajectory, request.build(), request.level)[0]
+        return plotted_trajectory(request.trajectory, request.build(), request.level)[0]
     field = request.figure if request.figure in ("curve", "trajectory") else "contrasts"
     if field != "contrasts" or request.contrasts is None:
         raise Refusal("invalid_request", f"A {request.figure} figure needs {field}.", field)
     model = request.model()
     contrasts = build_contrasts(model, request.contrasts)
-    comparison = Comparison(request, model, contrasts, [request.level], request.time_unit)
-    priors = len(request.alternatives) + comparison.shows_prior(request.alternatives) + bool(request.fitted)
+    has_prior = shows_prior(request, request.alternatives)
+    priors = len(request.alternatives) + has_prior + bool(request.fitted)
     require_readable(request.figure, contrasts, priors, bool(request.fitted))
-    if request.fitted and not comparison.shows_prior(request.alternatives):
+    if request.fitted and not has_prior:
         refuse_beside_lone_fit(request, ["name"])
+    own = own_specification(request, model, request.alternatives)
+    comparison = Comparison(request, own, contrasts, [request.level], request.time_unit)
     cases = fit_first(list(comparison.cases(request.name, request.alternatives)))
     return forest_plot(cases) if request.figure == "forest" else density_plot(cases)
 

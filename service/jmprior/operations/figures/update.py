@@ -13,10 +13,10 @@ from jmprior.schemas.update import TippingSettings
 def update_figure(request: UpdateFigure) -> Plot:
     model = request.model()
     contrasts = build_contrasts(model, request.contrasts)
-    comparison = Comparison(request, model, contrasts, [request.drawn_level], request.time_unit)
     kind = request.figure.removeprefix("posterior_")
     if kind != "tipping":
         require_readable(kind, contrasts, 1 + len(request.alternatives))
+    comparison = Comparison(request, request.build(model), contrasts, [request.drawn_level], request.time_unit)
     updating = Updating.of(comparison, request.name, request.alternatives)
     if kind == "tipping":
         return tipping_plot(updating.tipping(request.tipping or TippingSettings()))

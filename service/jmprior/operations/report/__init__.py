@@ -16,6 +16,7 @@ from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding, in_order
 from jmprior.core.work import Budget, OverBudget
 from jmprior.operations.alternatives import Comparison
+from jmprior.operations.plotted import plotted_curve, plotted_trajectory
 from jmprior.operations.report import sections
 from jmprior.operations.report.design import planned_trial
 from jmprior.operations.report.eliciting import elicited_prior
@@ -23,7 +24,6 @@ from jmprior.operations.report.pooling import pooled
 from jmprior.operations.report.ratios import THRESHOLDS, contrasts_of
 from jmprior.operations.report.smoothness import achieved_smoothness
 from jmprior.operations.report.subject import OPTIONAL_WORK, PRINTED_ROWS, Subject
-from jmprior.render.figures.band_views import curve_plot, trajectory_plot
 from jmprior.render.figures.density_views import density_plot
 from jmprior.render.figures.forest_views import fit_first, forest_plot
 from jmprior.render.figures.plots import Densities, Intervals
@@ -57,9 +57,7 @@ def report(request: ReportRequest) -> Document:
     if not prior.has_priors:
         refuse_beside_lone_fit(request, _ABOUT_A_PRIOR)
     shown = _with_short_labels(request, contrasts)
-    comparison = Comparison(
-        request, model, shown, [request.level], request.time_unit, request.plausible, THRESHOLDS, own=prior
-    )
+    comparison = Comparison(request, whole, shown, [request.level], request.time_unit, request.plausible, THRESHOLDS)
     stated = [comparison.case(request.name, prior)] if prior.has_priors else []
     fitted = [comparison.case(whole.source.name, whole)] if whole.fit else []
     cases = fit_first([*stated, *fitted])
@@ -67,8 +65,8 @@ def report(request: ReportRequest) -> Document:
     domains, findings = _diagnosis(request, cases[0])
     findings += _of_prior_beside_fit(request, stated[0]) if stated and fitted else []
     findings += pooling.found.findings if pooling else elicited.findings if elicited else []
-    curve = curve_plot(request.curve, whole, request.level) if request.curve else None
-    over_time = trajectory_plot(request.trajectory, whole, request.level) if request.trajectory else None
+    curve = plotted_curve(request.curve, whole, request.level) if request.curve else None
+    over_time = plotted_trajectory(request.trajectory, whole, request.level) if request.trajectory else None
     findings += [finding for drawn in (curve, over_time) if drawn for finding in drawn[1].findings]
     overview = _overview(cases)
 
@@ -76,7 +74,7 @@ def report(request: ReportRequest) -> Document:
     if stated:
         # A design names its contrast by the label as it was before rounding.
         trial = planned_trial(request.design, stated[0].implied._replace(contrasts=contrasts))
-        subject = Subject(request, comparison, contrasts, stated[0], whole.fit, elicited, pooling, trial)
+        subject = Subject(request, comparison, contrasts, stated[0], elicited, pooling, trial)
         parts = sections.of_prior(subject)
     achieved = elicited.fit if elicited else []
     content = Content(

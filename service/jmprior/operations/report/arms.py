@@ -3,6 +3,7 @@
 import numpy as np
 
 from jmprior.analyses.arms.comparison import APPROXIMATION
+from jmprior.analyses.tracing.trials import log_rank_over_events
 from jmprior.operations.report.design import require_few_sizes
 from jmprior.operations.report.subject import Subject
 from jmprior.render.figures.arms_views import log_rank_plot, survival_plot
@@ -24,7 +25,8 @@ def section(subject: Subject) -> Section | None:
         found = settings.analyze(subject.prior, [subject.request.level])
         sizes = None
         if settings.events or settings.power:
-            sizes = log_rank_plot(settings, subject.prior, found, subject.request.level)._replace(notes=())
+            traced = log_rank_over_events(subject.prior, found, settings.sizing)
+            sizes = log_rank_plot(found, traced)._replace(notes=())
     count = min(found.at.size, limits.REPORT_DESIGN_ROWS if settings.at else _USUAL_TIMES)
     places = np.linspace(0, found.at.size - 1, count).round().astype(int).tolist()
     own = {

@@ -5,13 +5,14 @@ from contextlib import nullcontext, suppress
 
 import numpy as np
 
+from jmprior.analyses.design.plan import Design
 from jmprior.analyses.design.question import treatment_findings
 from jmprior.analyses.implications import Implications
 from jmprior.core.errors import Refusal
 from jmprior.core.wording import listed
 from jmprior.core.work import Budget, OverBudget
+from jmprior.operations.plotted import plotted_power, plotted_success
 from jmprior.operations.report.subject import OPTIONAL_WORK, Subject
-from jmprior.render.figures.design_views import DesignToDraw, power_plot, success_plot
 from jmprior.render.figures.plots import Chart
 from jmprior.render.figures.rounding import shortened
 from jmprior.render.report import trial_text
@@ -42,15 +43,15 @@ def planned_trial(settings: ReportDesign | None, stated: Implications) -> Trial 
             stated.specification, None if contrast is None else stated.contrasts, contrast or 0, "contrast"
         )
         try:
-            design = settings.analyze(stated.specification, claim)
+            found = settings.analyze(stated.specification, claim)
         except Refusal as refusal:
             # If the request describes part of a trial, refuse and say what is missing. If none, leave the sizes out.
             if refusal.code != "measurement_required" or any(getattr(settings, f) for f in PlannedTrial.model_fields):
                 raise
-            design = None
+            found = None
     lowest, highest = claim.prior.support
-    label = None if np.isnan(claim.difference) else shortened(stated.contrasts.title(contrast or 0))
-    return Trial(settings, claim, Chance(claim.probability, not lowest < 0 < highest), label, design)
+    label = shortened(stated.contrasts.title(contrast or 0)) if claim.has_ratios else None
+    return Trial(settings, claim, Chance(claim.probability, not lowest < 0 < highest), label, found)
 
 
 def _contrast(settings: ReportDesign, stated: Implications) -> int | None:
@@ -69,11 +70,11 @@ def _contrast(settings: ReportDesign, stated: Implications) -> int | None:
     return fitting[0] if fitting else 0  # If none fits, the claim says why.
 
 
-def _drawn(plot: Callable[[DesignToDraw], Chart], shown: DesignToDraw) -> Chart | str:
+def _drawn(plot: Callable[[Design, str], Chart], found: Design, contrast: str | None) -> Chart | str:
     """A figure, or why there is none. Its tables stand without it. Its notes repeat the section's own."""
     try:
         with Budget(5 * OPTIONAL_WORK):
-            return plot(shown)._replace(notes=())
+            return plot(found, contrast or "")._replace(notes=())
     except Refusal as refusal:
         return refusal.message
     except OverBudget:
@@ -83,14 +84,13 @@ def _drawn(plot: Callable[[DesignToDraw], Chart], shown: DesignToDraw) -> Chart 
 def section(subject: Subject) -> Section | None:
     if (trial := subject.trial) is None:
         return None
-    model, design = subject.prior.model, trial.design
+    model, found = subject.prior.model, trial.design
     findings = [each for each in treatment_findings(model, trial.claim) if each.severity != "info"]
-    findings += [each for each in (design.findings if design else ()) if each.code not in _OF_NULLS]
-    shown = DesignToDraw(subject.prior, trial.settings, trial.claim, design, trial.contrast or "") if design else None
+    findings += [each for each in (found.findings if found else ()) if each.code not in _OF_NULLS]
     own = {
         "trial": trial,
-        "sizes": _drawn(power_plot, shown) if shown and (shown.found.events or trial.settings.power) else None,
-        "effects": _drawn(success_plot, shown) if shown and shown.found.by_effect.power.size else None,
+        "sizes": _drawn(plotted_power, found, trial.contrast) if found and (found.events or found.plan.power) else None,
+        "effects": _drawn(plotted_success, found, trial.contrast) if found and found.by_effect.power.size else None,
     }
     sentences = [trial_text.design_sentence(model, trial)]
     return Section("design", "A trial that tests the association", own, sentences, findings)

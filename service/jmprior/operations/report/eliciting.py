@@ -5,7 +5,6 @@ from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
-from jmprior.schemas.priors import FixedPrior
 from jmprior.schemas.report import ReportRequest
 
 
@@ -13,9 +12,7 @@ def elicited_prior(request: ReportRequest, model: Model, contrasts: Contrasts) -
     """Elicitation would solve for every term that has no prior, so those that need none are fixed at 0 meanwhile."""
     if not (bystanders := _bystanders(request, model, contrasts)):
         return request.elicit(model, contrasts)
-    held = {"prior": FixedPrior(value=0)}
-    terms = [term.model_copy(update=held) if at in bystanders else term for at, term in enumerate(request.terms)]
-    found = request.model_copy(update={"terms": terms}).elicit(model, contrasts)
+    found = request.elicit(model, contrasts, at_zero=bystanders)
     if found.specification.joint:
         message = "The statements give a joint prior, which would cover this term too. Give it a prior of its own."
         raise Refusal("invalid_request", message, f"terms[{bystanders[0]}].prior")

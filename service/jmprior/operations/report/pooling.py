@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from jmprior.analyses.synthesis.predictive import Synthesis
+from jmprior.analyses.synthesis.predictive import Synthesis, synthesize
 from jmprior.core.coefficients.priors import RatioFor
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
@@ -11,7 +11,7 @@ from jmprior.core.terms.model import Model
 from jmprior.core.wording import listed
 from jmprior.schemas.beliefs import contrast_named
 from jmprior.schemas.report import ReportRequest
-from jmprior.schemas.synthesize import mean_prior
+from jmprior.schemas.synthesize import build_output, build_studies, mean_prior
 from jmprior.schemas.terms import build_priors, with_joint_prior
 
 
@@ -37,11 +37,14 @@ def pooled(request: ReportRequest, model: Model, contrasts: Contrasts) -> Poolin
         raise Refusal("invalid_request", message, f"terms[{index}]")
     _require_studies_of(column, request, model, contrasts)
 
-    term = request.terms[index].model_copy(update={"name": name})
-    alone = request.model_copy(update={"terms": [term], "joint_prior": None, "causes": term.cause and [term.cause]})
+    alone = Model([model.terms[index]._replace(name=name)])
     own = contrasts._replace(differences=contrasts.differences[:, [column]])
     try:
-        found = request.synthesis().analyze(alone, alone.model(), own)
+        with within("heterogeneity"):
+            heterogeneity = between.build(alone, own)
+        studies, mean = build_studies(alone, own, request.studies), mean_prior(alone, request.terms[index].prior)
+        output = build_output(alone, request.robust_weight, request.vague, request.digits)
+        found = synthesize(alone, studies, heterogeneity, mean, request.level, output)
     except Refusal as refusal:
         refusal.path = refusal.path.replace("terms[0]", f"terms[{index}]")
         raise
@@ -50,7 +53,7 @@ def pooled(request: ReportRequest, model: Model, contrasts: Contrasts) -> Poolin
     with within("vague"):  # Its row was read for the term alone, and may move others in the whole model.
         priors[index] = prior.with_rows(lambda stated: RatioFor.read(model, index, stated.row))
     whole = with_joint_prior(model, priors, request.joint_prior, partial=request.fitted is not None)
-    return Pooling(found, column, mean_prior(alone, found.specification.model), whole)
+    return Pooling(found, column, mean, whole)
 
 
 def _moved(model: Model, contrasts: Contrasts, label: str | None, cause: str | None) -> int:

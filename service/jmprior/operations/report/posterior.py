@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from jmprior.analyses.updating.evidence import evidence_of
 from jmprior.analyses.updating.outcomes import Candidate, Outcome, outcome
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
@@ -35,14 +34,13 @@ _TABULATED = (
 
 
 def section(subject: Subject) -> Section | None:
-    if subject.fit is None:
+    request, comparison = subject.request, subject.comparison
+    if comparison.own.fit is None:
         return None
-    request, whole = subject.request, subject.prior._replace(fit=subject.fit)
-    own = Candidate(request.name, "", whole, subject.comparison.contrasts)
     try:
         with Budget(_WORK):
-            updating = Updating(subject.comparison, evidence_of(whole), [own])
-            first = _outcome(subject, updating, own)
+            updating = Updating.of(comparison, request.name, [])
+            first = _outcome(subject, updating, updating.candidates[0])
             others, omitted = _alternatives(subject, updating)
     except (Refusal, OverBudget) as fault:
         if request.tipping or request.thresholds:
@@ -96,9 +94,9 @@ def _alternatives(subject: Subject, updating: Updating) -> tuple[list[Outcome], 
     outcomes, omitted = [], []
     alternatives = [
         (each.shown_name(place), partial(updating.candidate, each, place, []))
-        for place, each in enumerate(subject.request.alternatives or subject.defaults)
+        for place, each in enumerate(subject.request.alternatives or [])
     ]
-    for name, build in subject.variations + alternatives:
+    for name, build in subject.variations + subject.defaults(updating=True) + alternatives:
         try:
             with Budget(OPTIONAL_WORK * (5 if subject.request.alternatives else 1)):
                 if candidate := build():

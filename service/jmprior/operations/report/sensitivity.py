@@ -1,7 +1,5 @@
 """The report's contrasts under other priors: the request's alternatives, or else a standard set."""
 
-from functools import partial
-
 from jmprior.analyses.package_defaults import DefaultUnknown
 from jmprior.core.errors import Refusal
 from jmprior.core.wording import counted
@@ -21,7 +19,7 @@ def section(subject: Subject) -> Section:
             cases.append(comparison.analyzed(comparison.candidate(alternative, place, names)))
         except DefaultUnknown as unknown:
             omitted.append(f"Not shown: {names[-1]}. {unknown.message}")
-    defaults = [(f"the {one.shown_name(0)}", partial(comparison.candidate, one, 0, [])) for one in subject.defaults]
+    defaults = [(f"the {name}", build) for name, build in subject.defaults()]
     for name, build in subject.variations + defaults:
         try:
             with Budget(OPTIONAL_WORK):

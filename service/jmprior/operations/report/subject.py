@@ -4,21 +4,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from typing import Any
 
 from jmprior.analyses.elicitation.solver import Elicited
 from jmprior.analyses.implications import Case
 from jmprior.analyses.package_defaults import PACKAGE_DEFAULTS
 from jmprior.analyses.updating.outcomes import Candidate
 from jmprior.analyses.variations import VARIATIONS, Variation
-from jmprior.core.coefficients.fits import Fit
 from jmprior.core.coefficients.specification import Specification
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
 from jmprior.operations.alternatives import Comparison
 from jmprior.operations.report.pooling import Pooling
 from jmprior.render.report.content import Trial
-from jmprior.schemas.compare import Alternative
 from jmprior.schemas.report import ReportRequest
 
 # As many rows of a forest plot as fit on a page.
@@ -31,13 +28,12 @@ _USUAL_PACKAGE = "jmbayes2"
 @dataclass
 class Subject:
     request: ReportRequest
-    # The model and the contrasts, for any other prior.
+    # The prior with any fit, and the contrasts.
     comparison: Comparison
     # With the labels by which the request names them. Those of `comparison` are rounded.
     contrasts: Contrasts
     # The prior's hazard ratios.
     stated: Case
-    fit: Fit | None
     elicited: Elicited | None
     pooling: Pooling | None
     trial: Trial | None
@@ -73,11 +69,12 @@ class Subject:
         standard = VARIATIONS if self.request.alternatives is None else ()
         return [(each.name, cache(partial(varied, each))) for each in standard]
 
-    @property
-    def defaults(self) -> list[Alternative]:
-        """Those of the packages that code is asked for, or else the usual one's. An SD that is not known is None."""
+    def defaults(self, updating: bool = False) -> list[tuple[str, Callable[[], Candidate | None]]]:
+        """Those of the packages that code is asked for, or else the usual one's."""
         if self.request.alternatives is not None:
             return []
         named = [target for target in dict.fromkeys(self.request.targets or ()) if target in PACKAGE_DEFAULTS]
-        sds: Any = self.column_sds
-        return [Alternative.model_construct(default_of=each, term_sds=sds) for each in named or [_USUAL_PACKAGE]]
+        return [
+            (PACKAGE_DEFAULTS[package].name, partial(self.comparison.default, package, self.column_sds, updating))
+            for package in named or [_USUAL_PACKAGE]
+        ]

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from jmprior.analyses.arms.comparison import ComparedArms
+from jmprior.analyses.tracing import FEWEST_JOINED
 from jmprior.core.arrays import Array
-from jmprior.core.coefficients.specification import Specification
 from jmprior.core.summaries import LOG_LOWER, LOG_MEAN
-from jmprior.render.figures.plots import BEFORE, FEWEST_JOINED, Chart, Frame, Line, Ribbon, Scale, Spot
-from jmprior.render.figures.sizes import CHANCE, events_axis, events_to_draw, marked, wanted_power
+from jmprior.render.figures.plots import BEFORE, Chart, Frame, Line, Ribbon, Scale, Spot
+from jmprior.render.figures.sizes import CHANCE, events_axis, marked, wanted_power
 from jmprior.render.figures.spans import padded, spanning
 from jmprior.render.figures.wording import RATIO_AXIS, stated_percent
-from jmprior.schemas.arms import ArmsSettings
 
 
 def survival_plot(found: ComparedArms, asked: Sequence[float] | Array = ()) -> Chart:
@@ -45,14 +44,9 @@ def survival_plot(found: ComparedArms, asked: Sequence[float] | Array = ()) -> C
     return Chart("What do the priors imply for the two arms?", time, frames, notes)
 
 
-def log_rank_plot(settings: ArmsSettings, specification: Specification, found: ComparedArms, coverage: float) -> Chart:
-    """The design's own numbers of events get markers. The analysis is run again for the line between them."""
-    design = found.design
-    more = np.setdiff1d(events_to_draw(settings.events, [design.events_needed]), settings.events)
-    dense = settings.model_copy(update={"at": None, "points": 2, "events": more.tolist(), "power": None})
-    between = dense.analyze(specification, [coverage]).design
-    every = np.hstack([[each.events, each.power, each.assurance] for each in (design, between)])
-    events, power, assurance = every[:, np.unique(every[0], return_index=True)[1]]
+def log_rank_plot(found: ComparedArms, traced: Array) -> Chart:
+    """`traced` has the events, the power and the assurance along the lines. The design's own events get markers."""
+    design, (events, power, assurance) = found.design, traced
     joined, (scale, x) = events.size >= FEWEST_JOINED, events_axis(events, "Events in both arms")
     points = marked(events, design.events)
     lines = [

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from jmprior.analyses.tracing import FEWEST_JOINED
 from jmprior.core.arrays import Array, Index
 from jmprior.core.coefficients.protocol import PRIOR
 from jmprior.render.figures.canvas import (
@@ -27,7 +28,7 @@ from jmprior.render.figures.canvas import (
 )
 from jmprior.render.figures.key import Key, KeyEntry
 from jmprior.render.figures.lettering import SIZE, SMALL, emphasis, width_of, wrapped
-from jmprior.render.figures.plots import FEWEST_JOINED, Band, Bands, Series
+from jmprior.render.figures.plots import Band, Bands, Series
 from jmprior.render.figures.spans import padded
 from jmprior.render.figures.ticks import linear_ticks, log_ticks
 from jmprior.render.figures.wording import center_name, interval_name, stated_percent

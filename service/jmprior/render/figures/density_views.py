@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.analyses.densities import chosen_profile
 from jmprior.analyses.implications import Case
+from jmprior.analyses.tracing.densities import density_in_view
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.protocol import ESTIMATE, Coefficients, Sums
 from jmprior.core.errors import Refusal
@@ -15,7 +15,6 @@ from jmprior.render.figures.forest_views import cautions
 from jmprior.render.figures.plots import Absent, Densities, Density, Estimate, Panel
 from jmprior.schemas import limits
 
-_EVEN_POINTS, _CHOSEN_POINTS = 160, 80
 # The view runs past the interval by this share of its width, which shows a normal's tails and a Cauchy's peak.
 _BEYOND = 0.35
 # Alternatives may widen the first case's view by this share of it on each side.
@@ -45,8 +44,8 @@ class Shown(NamedTuple):
         differences, estimate = implied.contrasts.differences[contrast], Estimate.of(implied.summaries, contrast)
         return Shown(case.name, implied.specification.coefficients, differences, estimate, pen, case.path)
 
-    def sums(self, unit: float = 1.0) -> Sums:
-        return self.coefficients.project(self.differences[None] / unit)
+    def sums(self) -> Sums:
+        return self.coefficients.project(self.differences[None])
 
 
 def density_plot(cases: Sequence[Case]) -> Densities:
@@ -96,25 +95,10 @@ def _view(views: Sequence[tuple[float, float]]) -> tuple[float, float]:
 
 
 def _density(case: Shown, view: tuple[float, float]) -> Density:
-    sums, estimate = case.sums(), case.estimate
-    x = density = np.zeros(0)
+    sums, x, density = case.sums(), np.zeros(0), np.zeros(0)
     if not sums.discrete[0]:
-        # In units of the view, since the chosen points stop where a hazard ratio would overflow.
-        unit = view[1] - view[0] or 1.0
-        scaled = case.sums(unit)
-        chosen = chosen_profile(scaled, _CHOSEN_POINTS, case.coefficients.source)
-        lower, upper = view[0] / unit - 0.03, view[1] / unit + 0.03
-        bounds = scaled.supports()[:, 0]
-        # The chosen points find narrow peaks. Even ones fill the view, and those beside a bound make its edge upright.
-        more = np.concatenate(
-            [np.linspace(lower, upper, _EVEN_POINTS), np.divide(estimate, unit), bounds - 1e-6, bounds + 1e-6]
-        )
-        more = more[(lower <= more) & (more <= upper)]
-        kept = (lower <= chosen.x) & (chosen.x <= upper)
-        x, first = np.unique(np.append(chosen.x[kept], more), return_index=True)
-        density = np.append(chosen.density[kept], scaled.density(more[None])[0])[first] / unit
-        x = x * unit
+        x, density = density_in_view(case.coefficients, case.differences, view, case.estimate)
     if (atoms := sums.atoms(0, limits.DRAWN_ATOMS)) is None:
         message = f"A density figure holds up to {limits.DRAWN_ATOMS} point masses. Use a forest figure."
         raise Refusal("limit_exceeded", message, case.path or "terms")
-    return Density(case.name, estimate, x, density, atoms, case.pen)
+    return Density(case.name, case.estimate, x, density, atoms, case.pen)

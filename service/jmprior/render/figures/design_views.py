@@ -1,58 +1,44 @@
 """A design for one coefficient: its chance of success against the events, and against the true effect."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from jmprior.analyses.design.claim import Claim
-from jmprior.analyses.design.effects import by_effect, usual_effects
-from jmprior.analyses.design.information import Information
-from jmprior.analyses.design.plan import Design, Goals, design
+from jmprior.analyses.design.effects import ByEffect
+from jmprior.analyses.design.plan import Design
 from jmprior.analyses.design.question import USE_ARMS, question
-from jmprior.core import work
 from jmprior.core.arrays import Array
-from jmprior.core.coefficients.specification import Specification
-from jmprior.core.errors import Refusal
 from jmprior.core.wording import percent
 from jmprior.render.figures.plots import Chart, Frame, Guide, Line, Scale, Spot
 from jmprior.render.figures.rounding import shortened
-from jmprior.render.figures.sizes import CHANCE, events_axis, events_to_draw, marked, wanted_power
+from jmprior.render.figures.sizes import CHANCE, events_axis, marked, wanted_power
 from jmprior.render.figures.spans import spanning
 from jmprior.render.figures.wording import ratio_text, rounded, stated, stated_percent, unit_words
 from jmprior.schemas import limits
-from jmprior.schemas.design import DesignSettings
-
-_EFFECT_POINTS = 81
 
 
 class DesignToDraw(NamedTuple):
-    """A design as it was asked for and as it was found. `contrast` names the one that the claim's ratios are for."""
-
-    specification: Specification
-    settings: DesignSettings
-    claim: Claim
     found: Design
-    contrast: str = ""
+    # The Bayesian rule's, at the events that were asked for or else at those that it needs.
+    type_one_errors: Array
+    # The name of the contrast that the claim's ratios are for.
+    contrast: str
 
-    def at(self, events: list[float], information: Information) -> Design:
-        """The same test and rule at other numbers of events."""
-        goals = Goals(self.settings.one_sided_level, None, self.settings.success_probability)
-        return design(self.specification, self.claim, information, events, goals, [], False)
+    @property
+    def claim(self) -> Claim:
+        return self.found.plan.claim
 
     @property
     def methods(self) -> list[str]:
-        return ["Test", "Bayesian rule"] if self.settings.success_probability else ["Test"]
-
-    @property
-    def has_ratios(self) -> bool:
-        return not math.isnan(self.claim.difference)
+        return ["Test", "Bayesian rule"] if self.found.plan.success_probability else ["Test"]
 
     @property
     def effect(self) -> str:
         effect = self.claim.effect or 0.0
-        if self.has_ratios:
+        if self.claim.has_ratios:
             return f"a hazard ratio of {ratio_text(effect * self.claim.difference)}{self.for_contrast}"
         return f"a coefficient of {stated(effect)}"
 
@@ -61,25 +47,20 @@ class DesignToDraw(NamedTuple):
         return f" for {shortened(self.contrast)}" if self.contrast else ""
 
 
-def power_plot(shown: DesignToDraw) -> Chart:
-    """Each method has a line; or, with several schedules of visits, its own frames with a line for each."""
-    settings, claim, found = shown.settings, shown.claim, shown.found
-    schedules, methods = found.schedules or [found], shown.methods
-    if len(schedules) > limits.DRAWN_LINES:
-        message = f"A figure holds up to {limits.DRAWN_LINES} schedules, the trial's own included. Split it."
-        raise Refusal("limit_exceeded", message, "schedules")
+def power_plot(shown: DesignToDraw, traced: Sequence[Design]) -> Chart:
+    """Each method has a line; or, with several schedules of visits, its own frames with a line for each.
+
+    `traced` has each schedule's design along the lines.
+    """
+    found, claim, methods = shown.found, shown.claim, shown.methods
+    plan, schedules, events = found.plan, found.schedules or [found], np.array(traced[0].events)
     needed = [(each.events_needed, each.bayes_events_needed) for each in schedules]
-    events = events_to_draw(found.events, (count for pair in needed for count in pair))
     (scale, x), points = events_axis(events, "Events"), marked(events, found.events)
     several = len(schedules) > 1
     # By schedule, method and measure.
-    chances = [
-        ((dense.power, dense.assurance), (dense.rule.power, dense.rule.assurance))
-        for each in work.each(schedules)
-        for dense in [shown.at(events.tolist(), each.information)]
-    ]
+    chances = [((each.power, each.assurance), (each.rule.power, each.rule.assurance)) for each in traced]
     titles = {0: f"Power at {shown.effect}"} if claim.effect else {}
-    titles[1] = f"Assurance, over the {'design ' * bool(settings.design_prior)}prior"
+    titles[1] = f"Assurance, over the {'design ' * bool(claim.stated_design_prior)}prior"
     frames: dict[str, tuple[list[Line], list[Guide], list[Spot]]] = {}
     notes = []
     for method, method_name in enumerate(methods):
@@ -88,12 +69,12 @@ def power_plot(shown: DesignToDraw) -> Chart:
             visits, count = schedule.information.visits, needed[place][method]
             name, pen = (f"Visits: {visits.label}", place) if several and visits else (method_name, method)
             for measure, title in titles.items():
-                y, goal = chances[place][method][measure], wanted_power(None if measure else settings.power)
+                y, goal = chances[place][method][measure], wanted_power(None if measure else plan.power)
                 lines, _, spots = frames.setdefault(f"{method_name}. {title}" if several else title, ([], goal, []))
                 lines.append(Line(name, x, y, pen, points))
                 spots += [Spot("Events needed", x[at], y[at]) for at in marked(events, [count or 0]) if goal]
             counts.append(rounded(count or math.inf, 15) + (f" ({visits.label})" if several and visits else ""))
-        if settings.power:
+        if plan.power:
             said = ", ".join(counts).replace("∞", "no number")
             notes.append(f"Events needed by the {method_name.replace('Test', 'test')}: {said}.")
     asked, about = _question(shown)
@@ -101,24 +82,11 @@ def power_plot(shown: DesignToDraw) -> Chart:
     return Chart(asked, scale, drawn, [" ".join(notes), " ".join([*_methods(shown), about])])
 
 
-def success_plot(shown: DesignToDraw, with_bias: bool = False) -> Chart:
+def success_plot(shown: DesignToDraw, grid: ByEffect, with_bias: bool, has_schedules: bool) -> Chart:
     """A line for each number of events, under the trial's own visits."""
-    specification, settings, claim, found, _ = shown
-    if not found.events:
-        raise Refusal("invalid_request", "A success figure needs events.", "events")
-    events, first = np.unique(found.events, return_index=True)
-    if events.size > limits.DRAWN_SIZES:
-        message = f"A success figure holds up to {limits.DRAWN_SIZES} numbers of events; this has {events.size:,}."
-        raise Refusal("limit_exceeded", message, "events")
-    own = found.by_effect.effects if settings.true_coefficients or settings.true_hazard_ratios else np.zeros(0)
-    reach = own if np.unique(own).size > 1 else np.append(own, usual_effects(claim, found.standard_errors))
-    reach = np.append(reach, [0.0, claim.effect or 0.0])
-    effects = np.union1d(reach, np.linspace(reach.min(), reach.max(), _EFFECT_POINTS))
-    errors, critical = found.standard_errors[first], found.rule.critical_estimates[first]
-    grid = by_effect(claim, errors, effects, settings.one_sided_level, critical, with_bias)
-
-    unit = claim.difference if shown.has_ratios else 1.0
-    x, points = unit * effects, marked(effects, own)
+    plan, claim, events = shown.found.plan, shown.claim, np.unique(shown.found.events)
+    unit = claim.difference if claim.has_ratios else 1.0
+    x, points = unit * grid.effects, marked(grid.effects, plan.true_effects or [])
     guides = [Guide("No effect, and the stated one" if claim.effect else "No effect", "vertical", 0.0)]
     guides += [guides[0]._replace(at=unit * claim.effect)] if claim.effect else []
 
@@ -130,41 +98,39 @@ def success_plot(shown: DesignToDraw, with_bias: bool = False) -> Chart:
         return [Line(line.name * (at in (0, last)), x, line.y, depth=at / last) for at, line in enumerate(named)]
 
     frames = [
-        Frame(f"{method}: chance of success", CHANCE, lines(chances), [*guides, *wanted_power(settings.power)])
+        Frame(f"{method}: chance of success", CHANCE, lines(chances), [*guides, *wanted_power(plan.power)])
         for method, chances in zip(shown.methods, (grid.power, grid.bayes_power), strict=False)
     ]
     if with_bias:
-        bias, of = unit * grid.bias, "log hazard ratio" if shown.has_ratios else "coefficient"
+        bias, of = unit * grid.bias, "log hazard ratio" if claim.has_ratios else "coefficient"
         view = Scale("linear", spanning([0.0, *bias[np.isfinite(bias)]]))
         frames.append(
             Frame(f"Bias of the posterior median {of}", view, lines(bias), [*guides, Guide("", "horizontal", 0)])
         )
-    if shown.has_ratios:
+    if claim.has_ratios:
         scale = Scale("log", spanning(x, 0.02), f"True hazard ratio (log scale){shown.for_contrast}")
     else:
-        per = specification.model.coefficient_unit(claim.column)
+        per = plan.specification.model.coefficient_unit(claim.column)
         scale = Scale("linear", spanning(x, 0.02), "True coefficient" + f" ({unit_words(per)})" * bool(per))
     asked, about = _question(shown)
     notes = [*_methods(shown), about]
     notes += [f"The {events.size} lines darken as the events rise."] * (events.size > limits.DRAWN_LINES)
-    notes += ["The visits are the trial’s own; a power figure compares the schedules."] * bool(settings.schedules)
+    notes += ["The visits are the trial’s own; a power figure compares the schedules."] * has_schedules
     return Chart(asked, scale, frames, [" ".join(notes)])
 
 
 def _question(shown: DesignToDraw) -> tuple[str, str]:
     """The question, and the sentences that tell it from a comparison of arms, less the advice to call `arms`."""
-    asked, mark, rest = question(shown.specification.model, shown.claim).rpartition("?")
+    asked, mark, rest = question(shown.found.plan.specification.model, shown.claim).rpartition("?")
     return asked + mark, rest.removesuffix(USE_ARMS).strip()
 
 
 def _methods(shown: DesignToDraw) -> Iterator[str]:
     """A rule gains power by a higher type I error, so the figure must not show one without the other."""
-    settings, errors = shown.settings, shown.found.rule.type_one_error
-    yield f"The test is one-sided at {stated_percent(settings.one_sided_level)}, and does not use the prior."
-    if threshold := settings.success_probability:
+    plan, errors = shown.found.plan, shown.type_one_errors
+    yield f"The test is one-sided at {stated_percent(plan.significance)}, and does not use the prior."
+    if threshold := plan.success_probability:
         yield f"The Bayesian rule succeeds at a posterior probability of {stated_percent(threshold)}."
-        if not errors.size and (count := shown.found.bayes_events_needed):
-            errors = shown.at([count], shown.found.information).rule.type_one_error
         if errors.size:
             span = " to ".join(dict.fromkeys(percent(each, False) for each in (errors.min(), errors.max())))
             where = "asked for" if shown.found.events else "that it needs"

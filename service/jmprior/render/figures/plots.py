@@ -9,8 +9,6 @@ from jmprior.core.arrays import Array, Index
 from jmprior.core.coefficients.protocol import PRIOR, Source
 from jmprior.core.summaries import LOG_LOWER, LOG_MEAN, Summaries
 
-# Fewer points are not joined: a straight line between them could be far from the curve.
-FEWEST_JOINED = 15
 # Pens are numbered from 0. These gray ones are for the data alone, a prior beside its posterior, and one of many.
 DATA, BEFORE, CROWD = -1, -2, -3
 

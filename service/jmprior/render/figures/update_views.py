@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jmprior.analyses.tracing.densities import data_alone
 from jmprior.analyses.updating.outcomes import Outcome
 from jmprior.analyses.updating.tipping import Tipping
-from jmprior.core.coefficients.elliptical import Elliptical
-from jmprior.core.coefficients.fits import NormalFit
-from jmprior.core.coefficients.protocol import ESTIMATE, POSTERIOR
+from jmprior.core.coefficients.protocol import POSTERIOR
 from jmprior.core.wording import listed
 from jmprior.render.figures.density_views import Shown, panel_of
 from jmprior.render.figures.forest_views import FIT_REACH, forest_view
@@ -111,17 +110,8 @@ def _prior(outcome: Outcome, row: int, coverage: float) -> Shown | Absent:
 
 
 def _data(outcomes: Sequence[Outcome], row: int) -> Shown | Absent:
-    """The estimate that conflict is judged by, with what the fit held at one value put back."""
-    first = outcomes[0]
-    assert first.case
-    estimate, se = first.conflict.estimate[row], first.conflict.se[row]
-    if math.isnan(estimate + se):
+    if (likelihood := data_alone(outcomes[0], row)) is None:
         return Absent(_DATA, "Not told by these draws")
-    fit, differences = first.case.implied.specification.fit, first.candidate.contrasts.differences[row]
-    if fit and differences.any():
-        lowest, highest = fit.project(np.diag(differences)[differences != 0]).supports()
-        estimate += lowest[lowest == highest].sum()
-    likelihood = NormalFit(ESTIMATE, Elliptical(math.inf, np.array([estimate]), np.array([[se]])), False, [_DATA])
     return Shown.of(_DATA, likelihood, np.ones(1), _coverage(outcomes), DATA)
 
 
