@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import httpx
 
-from validation.evidence import Case, add_checks_by_r, gather, passed
+from validation.cases import Case, add_checks_by_r, gather, passed
 from validation.operations import SUITES, trials
 from validation.report import report
 from validation.service import Service, in_process, over_http

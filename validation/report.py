@@ -1,4 +1,4 @@
-"""The evidence as Markdown, to be read in a terminal or filed."""
+"""The checked cases as Markdown, to be read in a terminal or filed."""
 
 import json
 import platform
@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
+from validation.cases import Case, passed
 from validation.checks import Check
-from validation.evidence import Case, passed
 
 EXAMPLES = 3
 REMARKS = 8

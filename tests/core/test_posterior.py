@@ -52,7 +52,7 @@ def test_the_posterior_is_the_prior_times_the_likelihood(name):
     sd = np.sqrt(integrate.simpson((x - mean) ** 2 * density, x=x))
 
     found = posterior_of(stated, estimate, se)
-    assert found.log_evidence[0] == pytest.approx(logs.max() + np.log(cdf[-1]), abs=1e-7)
+    assert found.log_predictive[0] == pytest.approx(logs.max() + np.log(cdf[-1]), abs=1e-7)
     for p in (0.025, 0.5, 0.975):
         assert below(found.quantile(p)[0]) == pytest.approx(p, abs=2e-8)
     mixture = found.mixture()
@@ -67,8 +67,8 @@ def test_many_estimates_under_a_spike_and_a_half_normal():
     estimate, se = np.linspace(-1, 2, 61), np.linspace(0.1, 0.3, 61)
     total = np.hypot(0.5, se)
     slab = stats.norm(estimate * (0.5 / total) ** 2, 0.5 * se / total)
-    evidence = 0.7 * 2 * stats.norm.pdf(estimate, 0, total) * slab.sf(0)
-    above = evidence / (evidence + 0.3 * stats.norm.pdf(estimate, 0, se))
+    predictive = 0.7 * 2 * stats.norm.pdf(estimate, 0, total) * slab.sf(0)
+    above = predictive / (predictive + 0.3 * stats.norm.pdf(estimate, 0, se))
     found = Posteriors(stated, estimate, se)
     assert found.tails(0.0)[1] == pytest.approx(above, rel=1e-9, abs=0)
     assert found.median == pytest.approx(np.where(above > 0.5, slab.isf(0.5 / above * slab.sf(0)), 0), rel=1e-9, abs=0)

@@ -10,8 +10,8 @@ from scipy import optimize, stats
 from tests.render.documents import Drawing, document
 from tests.render.test_figures import reader
 from tests.support import fixed, normal, refusal, reply_to
+from validation.cases import gather
 from validation.drawn import panels
-from validation.evidence import gather
 from validation.operations import answer_figures
 from validation.service import in_process
 

@@ -16,8 +16,8 @@ from jmprior.core.terms import bases
 from jmprior.operations.catalog import catalog
 from jmprior.operations.registry import OPERATIONS
 from tests import strategies
+from validation.cases import add_checks_by_r, gather, passed
 from validation.checks import compare
-from validation.evidence import add_checks_by_r, gather, passed
 from validation.fitter_code import READERS
 from validation.operations import SUITES, VALIDATORS, information, rescale, trials
 from validation.report import report

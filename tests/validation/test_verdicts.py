@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from validation.__main__ import main
-from validation.evidence import add_checks_by_r, gather, passed
+from validation.cases import add_checks_by_r, gather, passed
 from validation.operations import SUITES, trials
 from validation.operations.hazard_ratios import trial_of
 from validation.report import report

@@ -156,8 +156,8 @@ def _two_coefficients(rng: Random) -> Trial:
         parts = []
         for each in second.get("components", [second]):
             precision = spread**-2 + each["sd"] ** -2
-            evidence = stats.norm.logpdf(center, each["mean"], math.hypot(spread, each["sd"]))
-            log_weight = logs - ((x - estimate) / se) ** 2 / 2 + evidence + math.log(each.get("weight", 1))
+            predictive = stats.norm.logpdf(center, each["mean"], math.hypot(spread, each["sd"]))
+            log_weight = logs - ((x - estimate) / se) ** 2 / 2 + predictive + math.log(each.get("weight", 1))
             mean = by * x + (center / spread**2 + each["mean"] / each["sd"] ** 2) / precision
             parts.append([log_weight, mean, np.full(x.size, precision**-0.5)])
         log_weights, means, sds = np.hstack(parts)

@@ -35,7 +35,7 @@ _OBSERVED = Finding(
 )
 
 
-class Evidence(NamedTuple):
+class Longitudinal(NamedTuple):
     """What a longitudinal fit says. `rows_of` has the rows of `values` for each stated marker and feature."""
 
     values: data.Values
@@ -64,17 +64,19 @@ class Diagnosis(NamedTuple):
     findings: list[Finding]
 
 
-def diagnose(specification: Specification, implied: Implications | None, evidence: Evidence, swing: float) -> Diagnosis:
+def diagnose(
+    specification: Specification, implied: Implications | None, longitudinal: Longitudinal, swing: float
+) -> Diagnosis:
     model, contrasts = specification.model, implied and implied.contrasts
-    rows, findings = _rows_by_term(model, evidence)
-    values = [evidence.values.take(rows.get(index, np.arange(0))) for index in range(len(model.terms))]
+    rows, findings = _rows_by_term(model, longitudinal)
+    values = [longitudinal.values.take(rows.get(index, np.arange(0))) for index in range(len(model.terms))]
     fitted = {index: values[index].range for index in rows}
     ranges = fitted | stated_ranges(model)
     findings += common_findings(specification, contrasts, ranges) + (implied.findings if implied else [])
     findings += _against_values(specification, ranges, fitted, {(found.code, found.path) for found in findings})
 
     shares: dict[int, float | None] = {}
-    for marker, (path, population) in by_marker(model, evidence.populations).items():
+    for marker, (path, population) in by_marker(model, longitudinal.populations).items():
         with within(path):
             for index in terms_of_marker(model, marker):
                 shares[index] = share_outside(model.terms[index], population)
@@ -88,10 +90,10 @@ def diagnose(specification: Specification, implied: Implications | None, evidenc
             findings += data.value_findings(term, own, domains[-1].outside)
             findings += data.few_subjects(term, index, own, ranges[index], contrasts)
         if term.basis or term.over_time:
-            findings += _basis_findings(specification, index, contrasts, evidence, ranges.get(index), own, swing)
+            findings += _basis_findings(specification, index, contrasts, longitudinal, ranges.get(index), own, swing)
         moved = contrasts is not None and contrasts.differences[:, model.columns_of[index]].any()
         findings += _unstated(model, index, index in ranges, bool(moved or specification.fit))
-    return Diagnosis(domains, findings + [_OBSERVED] * (evidence.observed and bool(evidence.rows_of)))
+    return Diagnosis(domains, findings + [_OBSERVED] * (longitudinal.observed and bool(longitudinal.rows_of)))
 
 
 def _against_values(
@@ -117,7 +119,7 @@ def _basis_findings(
     specification: Specification,
     index: int,
     contrasts: Contrasts | None,
-    evidence: Evidence,
+    longitudinal: Longitudinal,
     extent: ModeledRange | None,
     values: data.Values,
     swing: float,
@@ -130,7 +132,7 @@ def _basis_findings(
     if term.basis and values.value.size:
         yield from bases.thin_intervals(term, values, f"{path}.basis")
     if term.over_time:
-        spans = [in_days(each.follow_up, each.time_unit) for _, each in evidence.populations if each.follow_up]
+        spans = [in_days(each.follow_up, each.time_unit) for _, each in longitudinal.populations if each.follow_up]
         days = max(spans, default=math.inf)
         yield from bases.knots_outside(
             term.over_time, (0.0, days / in_days(1.0, term.time_unit)), "follow-up", f"{path}.over_time"
@@ -169,10 +171,10 @@ def _largest_change(term: Term, index: int, contrasts: Contrasts | None) -> floa
     return max((float(np.abs(change).max()) for change in changes if change is not None), default=0.0)
 
 
-def _rows_by_term(model: Model, evidence: Evidence) -> tuple[dict[int, Index], list[Finding]]:
+def _rows_by_term(model: Model, longitudinal: Longitudinal) -> tuple[dict[int, Index], list[Finding]]:
     rows: dict[int, list[int]] = {}
     unread = []
-    for (marker, feature), members in evidence.rows_of.items():
+    for (marker, feature), members in longitudinal.rows_of.items():
         work.spend(work.Cost.ROW_GROUP)
         with within(f"values[{members[0]}]"):
             wanted = (feature,) if feature else ("value", "covariate")

@@ -17,7 +17,7 @@ def diagnostics(request: DiagnosticsRequest) -> DiagnosticsResponse:
         contrasts = build_contrasts(specification.model, request.contrasts)
         require_rows_out(len(contrasts.labels), "contrasts", contrasts.labels)
         implied = implications(specification, contrasts, [0.95], request.plausible)
-    domains, findings = diagnose(specification, implied, request.evidence(), request.plausible.swing)
+    domains, findings = diagnose(specification, implied, request.longitudinal(), request.plausible.swing)
     subjects: list[SubjectRow] = []
     for check in domains:
         if (names := check.values.names) and (count := check.outside.subject.size):

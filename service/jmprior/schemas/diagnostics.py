@@ -31,7 +31,7 @@ class ValueRow(TypedDict):
     value: Annotated[Number, about("The fitted value.", "the marker's, on the modeled scale")]
 
 
-class Evidence(Judged):
+class Longitudinal(Judged):
     """What a longitudinal fit says about where the markers lie."""
 
     values: Annotated[
@@ -43,7 +43,7 @@ class Evidence(Judged):
     ] = "latent"
     populations: Annotated[Populations, about("A mixed model for each marker.", default_factory=list)]
 
-    def evidence(self, private: bool = False) -> analysis.Evidence:
+    def longitudinal(self, private: bool = False) -> analysis.Longitudinal:
         rows = self.values or []
         subjects = [row.get("subject") for row in rows]
         number_of = {name: number for number, name in enumerate(dict.fromkeys(subjects))}
@@ -61,10 +61,10 @@ class Evidence(Judged):
         for place, row in enumerate(rows):
             rows_of.setdefault((row.get("marker"), row.get("feature")), []).append(place)
         populations = build_populations(self.populations)
-        return analysis.Evidence(values, rows_of, self.values_are == "observed", populations)
+        return analysis.Longitudinal(values, rows_of, self.values_are == "observed", populations)
 
 
-class DiagnosticsRequest(Evidence, FittedRequest):
+class DiagnosticsRequest(Longitudinal, FittedRequest):
     """Terms, and whatever is known before the joint model is fitted."""
 
     contrasts: Annotated[ContrastTable | None, about("Meaningful contrasts, by which the priors are judged.")] = None

@@ -12,7 +12,7 @@ from jmprior.schemas.beliefs import Study
 from jmprior.schemas.compare import Alternative
 from jmprior.schemas.curves import CurveSettings
 from jmprior.schemas.design import DesignSettings
-from jmprior.schemas.diagnostics import Evidence
+from jmprior.schemas.diagnostics import Longitudinal
 from jmprior.schemas.elicit import Statements
 from jmprior.schemas.export import TARGET_NAMES, DataSettings
 from jmprior.schemas.figures import IntervalLevel, OwnName
@@ -36,7 +36,7 @@ class ReportDesign(DesignSettings):
     ] = None
 
 
-class ReportRequest(DataSettings, Evidence, Statements, FittedRequest):
+class ReportRequest(DataSettings, Longitudinal, Statements, FittedRequest):
     """Terms, meaningful contrasts, and priors, a fit or both. With a fit alone, fields about a prior are refused."""
 
     contrasts: Annotated[

@@ -77,7 +77,7 @@ def combined(likelihood: Elliptical, joint: Sequence[int], shared: Elliptical, s
         rules = _sampled(likelihood, [blocks_at(place / _SAMPLES) for place in range(_SAMPLES)])
 
     normals = JointNormals(*map(np.concatenate, zip(*(rule.normals for rule in rules), strict=True)))
-    weights = special.softmax(normals.log_evidence)
+    weights = special.softmax(normals.log_weights)
     component_weights = {}
     for place, (column, own) in enumerate(singles.items()):
         origins = np.concatenate([rule.blocks[place].origins[rule.chosen[place]] for rule in rules])
@@ -107,22 +107,22 @@ def _sampled(likelihood: Elliptical, grids: Sequence[list[Choices]]) -> list[_Ru
         chosen = np.array([own.cumsum()[:-1].searchsorted(u) for own, u in zip(chances, uniforms, strict=True)])
         normals = observed(likelihood, blocks, chosen)
         log_chances = np.log([own[picked] for own, picked in zip(chances, chosen, strict=True)]).sum(axis=0)
-        return _Rule(blocks, chosen, normals._replace(log_evidence=normals.log_evidence - log_chances))
+        return _Rule(blocks, chosen, normals._replace(log_weights=normals.log_weights - log_chances))
 
     def widened(shares: list[Array], exploring: float) -> list[Array]:
         return [(1 - exploring) * own + exploring / own.size for own in shares]
 
     blocks = grids[len(grids) // 2]
-    shares = [special.softmax(observed(likelihood, [own], every_combination([own])).log_evidence) for own in blocks]
+    shares = [special.softmax(observed(likelihood, [own], every_combination([own])).log_weights) for own in blocks]
     for seed, exploring in enumerate(_EXPLORING, len(grids)):
         _, chosen, normals = sample(blocks, widened(shares, exploring * min(1, 4 / len(blocks))), _PILOT_SIZE, seed)
-        weights = special.softmax(normals.log_evidence)
+        weights = special.softmax(normals.log_weights)
         shares = [
             0.3 * old + 0.7 * np.bincount(own, weights, old.size) for old, own in zip(shares, chosen, strict=True)
         ]
     chances = widened(shares, _EXPLORING[-1])
     rules = [sample(own, chances, _SAMPLE_SIZE, seed) for seed, own in enumerate(grids)]
-    weights = special.softmax(np.concatenate([rule.normals.log_evidence for rule in rules]))
+    weights = special.softmax(np.concatenate([rule.normals.log_weights for rule in rules]))
     if not weights @ weights < 1 / _FEWEST_EFFECTIVE:
         raise Refusal(
             "accuracy_not_reached",

@@ -39,11 +39,11 @@ class Choices(NamedTuple):
 
 
 class JointNormals(NamedTuple):
-    """Joint normals, each with a first index of its own, and the log of its prior weight times its evidence."""
+    """Joint normals, by first index. Each one's weight is its prior weight times the estimates' predictive density."""
 
     means: Array
     roots: Array
-    log_evidence: Array
+    log_weights: Array
 
 
 def is_normal(prior: Mixture) -> bool:
@@ -158,5 +158,5 @@ def observed(likelihood: Elliptical, blocks: Sequence[Choices], chosen: Index) -
     means[:, columns] = np.where(certain, centers, means[:, columns])
     prior_roots[:, columns] *= ~certain[:, :, None]
     log_determinant = np.linalg.slogdet(total / outer)[1] + 2 * np.log(sizes).sum(axis=1)
-    log_evidence = log_weights - ((gap.mT @ inverse @ gap)[:, 0, 0] + log_determinant) / 2
-    return JointNormals(means, np.concatenate([own_roots, prior_roots], axis=2), log_evidence)
+    log_weights = log_weights - ((gap.mT @ inverse @ gap)[:, 0, 0] + log_determinant) / 2
+    return JointNormals(means, np.concatenate([own_roots, prior_roots], axis=2), log_weights)

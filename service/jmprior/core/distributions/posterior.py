@@ -1,6 +1,6 @@
 """The posterior of one coefficient, given an estimate with a normal error: prior(α) × normal(estimate | α, se).
 
-Each component of the prior is updated on its own, and its weight is multiplied by its evidence: the density of the
+Each component of the prior is updated on its own, and its weight is multiplied by the predictive density of the
 estimate under it. A normal and a point mass have closed forms, and any other family is integrated.
 """
 
@@ -39,8 +39,8 @@ class _Conjugate:
         center, sd = np.array([(each.shift, each.scale * (self.base is NORMAL)) for each in priors]).T[:, :, None]
         # This is hypot(sd, se), in a quarter of its time.
         total = (larger := np.maximum(sd, se)) * np.sqrt(1 + (np.minimum(sd, se) / larger) ** 2)
-        self.log_evidence = NORMAL.logpdf((estimate - center) / total) - np.log(total)
-        self.error = 4 * EPS * np.abs(self.log_evidence)
+        self.log_predictive = NORMAL.logpdf((estimate - center) / total) - np.log(total)
+        self.error = 4 * EPS * np.abs(self.log_predictive)
         self.shift = center * (kept := se / total) ** 2 + estimate * (sd / total) ** 2
         self.scale = sd * kept if self.base is NORMAL else np.ones(total.shape)
 
@@ -69,7 +69,7 @@ class _Integrated:
         work.spend(Cost.COMPONENT * estimate.size)
         self.prior = prior
         self.product = TimesLikelihood(prior.base, prior.standard(estimate), se / prior.scale, depth)
-        self.log_evidence = self.product.log_total[None] - np.log(se) - _LOG_ROOT_TWO_PI
+        self.log_predictive = self.product.log_total[None] - np.log(se) - _LOG_ROOT_TWO_PI
         # In the prior's standard form, the estimate is rounded to the last digit of the prior's location.
         self.error = self.product.error[None] + EPS * abs(prior.shift) / np.maximum(se, np.abs(estimate))
         # Nor can a posterior be traced that is only a few roundings wide.
@@ -100,7 +100,7 @@ def _parts(prior: Mixture, estimate: Array, se: Array, depth: float) -> Iterator
 class Posteriors:
     """One prior's posteriors, with a row for each estimate and its positive standard error.
 
-    `weights[component, row]` are the posterior weights, `log_evidence` is the log density of each estimate under the
+    `weights[component, row]` are the posterior weights, `log_predictive` is the log density of each estimate under the
     prior, and `error` bounds the error of a probability. Tails below exp(−depth) may lose their relative accuracy.
     Memory grows by some kilobytes a row where a component is integrated, so send a great many rows in batches.
     """
@@ -108,11 +108,11 @@ class Posteriors:
     def __init__(self, prior: Mixture, estimate: Array, se: Array, depth: float = SHALLOW) -> None:
         self.prior, self.size, self._se = prior, estimate.size, se
         self._parts = list(_parts(prior, estimate, se, depth))
-        logs = np.concatenate([part.log_evidence for part in self._parts])
+        logs = np.concatenate([part.log_predictive for part in self._parts])
         logs += np.log([[each.weight] for each in prior.components])
         shares = np.exp(logs - (top := logs.max(axis=0)))
         self.weights: Array = shares / (total := shares.sum(axis=0))
-        self.log_evidence: Array = top + np.log(total)
+        self.log_predictive: Array = top + np.log(total)
         # The error is never above the worst component's, which takes less time to find.
         sound = all((part.error <= _WORST_ERROR).all() for part in self._parts)
         if not (sound or (self.error <= _WORST_ERROR).all()):
@@ -125,7 +125,7 @@ class Posteriors:
 
     @cached_property
     def error(self) -> Array:
-        """The error in a closed form's evidence matters only as far as another component competes with it."""
+        """The error in a closed form's weight matters only as far as another component competes with it."""
         closed = np.array([[each.base in (NORMAL, POINT)] for each in self.prior.components])
         errors = np.concatenate([part.error for part in self._parts]) * self.weights * (1 - closed * self.weights)
         return np.where(self.weights == 0, 0.0, errors).sum(axis=0)  # type: ignore[no-any-return]

@@ -115,8 +115,8 @@ def _with_short_labels(request: ReportRequest, contrasts: Contrasts) -> Contrast
 
 
 def _diagnosis(request: ReportRequest, case: Case) -> Diagnosis:
-    evidence = request.evidence(private=not request.include_values)
-    return diagnose(case.implied.specification, case.implied, evidence, request.plausible.swing)
+    longitudinal = request.longitudinal(private=not request.include_values)
+    return diagnose(case.implied.specification, case.implied, longitudinal, request.plausible.swing)
 
 
 def _of_prior_beside_fit(request: ReportRequest, stated: Case) -> list[Finding]:
