@@ -443,7 +443,7 @@ def test_a_discount_of_a_prior_on_the_hazard_ratio_stops_at_the_familys_limit():
 def test_an_empty_tipping_says_that_none_was_sought(empty):
     found = update(robust(), estimated(0.15, 0.12), tipping=empty)
     assert not found["tipping_curve"]
-    assert ("tipping_point" in codes(found)) == (empty is not None)
+    assert ("empty_settings" in codes(found)) == (empty is not None)
     assert update(robust(), estimated(0.15, 0.12), tipping={"vary": "robust_weight"})["tipping_points"]
 
 

@@ -35,6 +35,7 @@ FINDINGS: dict[str, str] = {
     "approximate_likelihood": "The likelihood was recovered from draws, as a normal one.",
     "uneven_weights": "Pareto k is large, but the weights are so nearly equal that reweighting is trusted.",
     "tipping_point": "Where a conclusion changes as the prior is weakened, or that it never does.",
+    "empty_settings": "Settings that would add a part to the answer were sent empty, which counts as left out.",
     "smoothed_density": "A density is a kernel estimate from draws.",
     "heavy_dropout": "A trial loses nearly all of its subjects to dropout, so the rate may be in the wrong unit.",
     "limited_accuracy": "A figure is less accurate than usual, by about the amount that is stated.",

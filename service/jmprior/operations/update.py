@@ -45,7 +45,7 @@ def update(request: UpdateRequest) -> UpdateResponse:
         "tipping_curve": _curve_rows(tipping) if tipping else [],
         "coefficients": rows["coefficients"],
         "findings": tables.finding_rows(
-            [*updating.findings(outcomes), *(tipping.findings if tipping else request.findings)]
+            [*updating.findings(outcomes), *(tipping.findings if tipping else request.sent_empty())]
         ),
         "interpretation": interpretations(of_joint_model(outcomes[0].candidate.specification))["posterior"],
     }

@@ -16,12 +16,14 @@ from jmprior.schemas.files import IMAGE_TYPES
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts
 from jmprior.schemas.trajectories import TrajectorySettings
-from jmprior.schemas.wire import Wire
+from jmprior.schemas.wire import AddsPart, Wire
 
 FIGURES = ("density", "forest", "curve", "trajectory")
 
 IntervalLevel = Annotated[Level, about("The level of the central intervals.", PROBABILITY)]
 OwnName = Annotated[Label, about("The prior's name beside its alternatives or a fit.")]
+OptionalCurve = Annotated[CurveSettings | None, AddsPart("reference, or for a curve over time contrast")]
+OptionalTrajectory = Annotated[TrajectorySettings | None, AddsPart("trajectories")]
 
 
 class Sheet(Wire):
@@ -55,10 +57,10 @@ class FiguresRequest(Sheet, FittedRequest):
         ),
     ]
     name: OwnName = "stated"
-    curve: Annotated[CurveSettings | None, about(f"For curve, with up to {limits.DRAWN_POINTS:,} points.")] = None
-    trajectory: Annotated[
-        TrajectorySettings | None, about(f"For trajectory, with up to {limits.DRAWN_POINTS:,} points.")
-    ] = None
+    curve: Annotated[OptionalCurve, about(f"For curve, with up to {limits.DRAWN_POINTS:,} points.")] = None
+    trajectory: Annotated[OptionalTrajectory, about(f"For trajectory, with up to {limits.DRAWN_POINTS:,} points.")] = (
+        None
+    )
     level: IntervalLevel = 0.95
 
 

@@ -10,20 +10,18 @@ from jmprior.schemas.arms import ArmsSettings
 from jmprior.schemas.base import Label, OneOf, Positive, Probability, Text, about
 from jmprior.schemas.beliefs import Study
 from jmprior.schemas.compare import Alternative
-from jmprior.schemas.curves import CurveSettings
 from jmprior.schemas.design import DesignSettings
 from jmprior.schemas.diagnostics import Longitudinal
 from jmprior.schemas.elicit import Statements
 from jmprior.schemas.export import TARGET_NAMES, DataSettings
-from jmprior.schemas.figures import IntervalLevel, OwnName
+from jmprior.schemas.figures import IntervalLevel, OptionalCurve, OptionalTrajectory, OwnName
 from jmprior.schemas.files import REPORT_TYPES
 from jmprior.schemas.fitted import FittedRequest
 from jmprior.schemas.hazard_ratios import SomeContrasts
 from jmprior.schemas.priors import PriorSchema
 from jmprior.schemas.synthesize import Heterogeneity
-from jmprior.schemas.trajectories import TrajectorySettings
-from jmprior.schemas.update import TippingSettings
-from jmprior.schemas.wire import refuse
+from jmprior.schemas.update import OptionalTipping
+from jmprior.schemas.wire import AddsPart, refuse
 
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=limits.PROSE)]
 
@@ -76,22 +74,22 @@ class ReportRequest(DataSettings, Longitudinal, Statements, FittedRequest):
         about("True puts values, with their subjects' identifiers, in the file. By default it holds counts alone."),
     ] = False
     curve: Annotated[
-        CurveSettings | None, about("Adds the hazard ratio across a marker's range, or one contrast's over time.")
+        OptionalCurve, about("Adds the hazard ratio across a marker's range, or one contrast's over time.")
     ] = None
-    trajectory: Annotated[TrajectorySettings | None, about("Adds the hazard ratio between two subjects over time.")] = (
-        None
-    )
+    trajectory: Annotated[OptionalTrajectory, about("Adds the hazard ratio between two subjects over time.")] = None
     design: Annotated[
         ReportDesign | None,
+        AddsPart("events"),
         about(f"Adds a trial that tests one coefficient, at up to {limits.REPORT_DESIGN_ROWS} numbers of events."),
     ] = None
     arms: Annotated[
         ArmsSettings | None,
+        AddsPart("trial"),
         about(f"Adds the comparison of two arms, at up to {limits.REPORT_DESIGN_ROWS} numbers of events."),
     ] = None
-    tipping: Annotated[
-        TippingSettings | None, about("With a fit: adds where a conclusion changes as the prior weakens.")
-    ] = None
+    tipping: Annotated[OptionalTipping, about("With a fit: adds where a conclusion changes as the prior weakens.")] = (
+        None
+    )
     thresholds: Annotated[
         list[Positive],
         about(

@@ -1,9 +1,9 @@
 """POST /v1/update."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, get_args
 
-from pydantic import Field, ModelWrapValidatorHandler, model_validator
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from jmprior.analyses.updating.evidence import Evidence
@@ -19,7 +19,6 @@ from jmprior.analyses.updating.tipping import (
 )
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
-from jmprior.core.findings import Finding
 from jmprior.core.wording import listed, suggestion
 from jmprior.schemas import limits
 from jmprior.schemas.answers import LOG_RATIO, PROBABILITY, RATIO, Cause, ContrastLabel, Findings, Interpretation
@@ -28,15 +27,7 @@ from jmprior.schemas.compare import Alternatives, ComparedCoefficientRow, Compar
 from jmprior.schemas.fitted import Fitted, FittedRequest
 from jmprior.schemas.hazard_ratios import Levels, SomeContrasts, Thresholds
 from jmprior.schemas.priors import PriorSchema
-from jmprior.schemas.wire import Wire, unboxed
-
-_EMPTY_TIPPING = Finding(
-    "tipping_point",
-    "info",
-    "tipping",
-    "tipping is empty, which counts as left out, so no tipping point was sought. To seek one, give at least one of its "
-    "fields, such as vary: robust_weight or discount.",
-)
+from jmprior.schemas.wire import AddsPart, Wire
 
 
 class TippingSettings(Wire):
@@ -113,6 +104,9 @@ class TippingSettings(Wire):
         return by_robust_weight(stated, term, vague)
 
 
+OptionalTipping = Annotated[TippingSettings | None, AddsPart("vary: robust_weight or discount")]
+
+
 class UpdateRequest(FittedRequest):
     """Priors, a fit, and contrasts. With an estimate the priors are updated; with draws they are those of the fit."""
 
@@ -124,22 +118,8 @@ class UpdateRequest(FittedRequest):
     levels: Levels
     thresholds: Thresholds
     tipping: Annotated[
-        TippingSettings | None, about("Asks where a conclusion changes as the prior weakens. Give at least one field.")
+        OptionalTipping, about("Asks where a conclusion changes as the prior weakens. Give at least one field.")
     ] = None
-    _empty_tipping: bool = False
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _note_empty_tipping(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        """`{}` is how R writes NULL, and so counts as left out. But other callers may mean all the defaults by it."""
-        request = validate(data)
-        if type(data) is dict and unboxed(data.get("tipping")) in ({}, []):
-            request._empty_tipping = True
-        return request
-
-    @property
-    def findings(self) -> list[Finding]:
-        return [_EMPTY_TIPPING] if self._empty_tipping else []
 
 
 class UpdatedRow(ComparedRow):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from functools import cache, partial
 from types import UnionType
-from typing import Annotated, Any, NoReturn, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple, NoReturn, Union, get_args, get_origin, get_type_hints
 
 from pydantic import (
     BaseModel,
@@ -19,6 +19,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from jmprior.core.errors import RefusalCode
+from jmprior.core.findings import Finding
 from jmprior.schemas import limits
 
 # Parameters that are often sent for another: the one that the family has, those that are sent, and how they differ.
@@ -88,6 +89,22 @@ def _depths(schema: type) -> dict[str, int]:
     return {name: _list_depth(hint) for name, hint in get_type_hints(schema).items()}
 
 
+class AddsPart(NamedTuple):
+    """Marks optional settings that add a part to the answer. `example` is a field of theirs.
+
+    Empty settings count as left out, since that is how R writes NULL. Other callers may mean all the defaults by them,
+    so `Wire.sent_empty` has a finding for each.
+    """
+
+    example: str
+
+
+@cache
+def _parts(schema: type) -> dict[str, AddsPart]:
+    fields = schema.model_fields if issubclass(schema, BaseModel) else {}
+    return {name: mark for name, field in fields.items() for mark in field.metadata if isinstance(mark, AddsPart)}
+
+
 def unboxed(value: Any) -> Any:
     return value[0] if type(value) is list and len(value) == 1 else value
 
@@ -103,12 +120,15 @@ def tidy(schema: type, data: Any, *location: int) -> Any:
     """Undo R's habits: boxed scalars, unboxed one-element lists, `{}` for NULL, and row names."""
     if type(data) is not dict:
         return data
-    depths, tidied = _depths(schema), {}
+    depths = _depths(schema)
+    tidied: dict[str, Any] = {}
     for key, value in data.items():
         depth = depths.get(key)
         if type(value) is list and not depth:
             value = unboxed(value) if value else None
         if not value and value in (None, {}, ""):
+            if unboxed(data[key]) in ({}, []) and key in _parts(schema):
+                tidied[key] = None  # The same as its default, but it stays among the fields that were set.
             continue
         if depth is not None:
             tidied[key] = _shaped(value, depth) if depth else value
@@ -127,6 +147,20 @@ class Wire(BaseModel):
     @classmethod
     def _as_r_sends_it(cls, data: Any) -> Any:
         return tidy(cls, data)
+
+    def sent_empty(self) -> list[Finding]:
+        """For the fields that are marked with `AddsPart`."""
+        return [
+            Finding(
+                "empty_settings",
+                "info",
+                name,
+                f"{name} is empty, which counts as left out. To ask for it, give at least one of its fields, such as "
+                f"{part.example}.",
+            )
+            for name, part in _parts(type(self)).items()
+            if name in self.model_fields_set and getattr(self, name) is None
+        ]
 
 
 ROW = ConfigDict(extra="forbid")

@@ -19,7 +19,8 @@ def prior_figure(request: FiguresRequest) -> Plot:
         return plotted_trajectory(request.trajectory, request.build(), request.level)[0]
     field = request.figure if request.figure in ("curve", "trajectory") else "contrasts"
     if field != "contrasts" or request.contrasts is None:
-        raise Refusal("invalid_request", f"A {request.figure} figure needs {field}.", field)
+        empty = [each.message for each in request.sent_empty() if each.path == field]
+        raise Refusal("invalid_request", " ".join([f"A {request.figure} figure needs {field}.", *empty]), field)
     model = request.model()
     contrasts = build_contrasts(model, request.contrasts)
     has_prior = shows_prior(request, request.alternatives)

@@ -68,6 +68,7 @@ def report(request: ReportRequest) -> Document:
     curve = plotted_curve(request.curve, whole, request.level) if request.curve else None
     over_time = plotted_trajectory(request.trajectory, whole, request.level) if request.trajectory else None
     findings += [finding for drawn in (curve, over_time) if drawn for finding in drawn[1].findings]
+    findings += request.sent_empty()
     overview = _overview(cases)
 
     parts = sections.OF_RESULTS

@@ -20,6 +20,7 @@ def request_fields(request: ReportRequest, draws: Draws | None) -> dict[str, Any
     private = set() if request.include_values else {"values"}
     private |= {"fitted"} if draws else set()
     fields = _with_tags(request.model_dump(exclude=private, exclude_defaults=True), request.model_dump(exclude=private))
+    fields |= {each.path: {} for each in request.sent_empty()}  # The report has a note on each.
     if draws:
         fields["fitted"] = _saved(draws)
     return {
