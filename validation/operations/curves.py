@@ -24,7 +24,36 @@ PLACEMENT = 1e-6
 
 
 def trial(rng: Random) -> Trial:
-    return trial_of(rng, request_of(rng))
+    return _at_knots(rng) if rng.random() < 0.15 else trial_of(rng, request_of(rng))
+
+
+def _at_knots(rng: Random) -> Trial:
+    """Steps after a centering or a log, read at their knots in another unit. The first rises and the second falls."""
+    first = rounded(log_uniform(rng, 1e-2, 1e7), 3)
+    levels, center = [first, 2 * first], rounded(first * rng.uniform(0.99, 1), 4)
+    # Each link with its knots, as a user would type them.
+    link, knots = rng.choice(
+        [
+            (_term(_centered(center, 1)), [rounded(level - center, 8) for level in levels]),
+            (_term({"kind": "log", "reference": first, "base": 2}), [0, 1]),
+            (_term(modeled_as="log"), [float(mp.log(level)) for level in levels]),
+        ]
+    )
+    unit = rng.choice(list(oracle.UNITS))
+    factor = oracle.marker_factor(link, {"unit": unit})
+    reference, *at = (float(mp.mpf(repr(level)) * factor) for level in (first / 2, *levels, 3 * first))
+    request = {
+        "terms": [link | {"basis": {"kind": "steps", "knots": knots}}],
+        "joint_prior": {"family": "multivariate_normal", "mean": [1, 0.5], "covariance": [[1, 0], [0, 1]]},
+        "unit": unit,
+        "reference": reference,
+        "at": at,
+    }
+    want = {
+        "curve": [{"log_median": median} for median in (1, 0.5, 0.5)],
+        "turning_points": [{"at": Near(at[0], at[0], PLACEMENT)}],
+    }
+    return Trial(request, lambda answer: compare("at knots", answer, want))
 
 
 def request_of(rng: Random) -> Json:
@@ -256,7 +285,7 @@ def _landmarks(request: Json, claimed: list[float], cause: int) -> Json:
         """At a step's knot it is that of the jump."""
         if not _is_defined(request, x):
             return None
-        jump = _rises(request, x * (1 - mp.mpf("1e-13")), x, cause) if stepped and x in knots else []
+        jump = _rises(request, x * (1 - mp.mpf("1e-11")), x, cause) if stepped and x in knots else []
         parts = [median * slope for median, slope in zip(medians, jump or _slopes(request, x, cause), strict=True)]
         # B-splines sum to 1, so equal coefficients make the curve level.
         return int(mp.sign(mp.chop(mp.fsum(parts), 1e-20 * mp.fsum(parts, absolute=True))))

@@ -14,7 +14,7 @@ from jmprior.core.errors import Refusal
 from jmprior.core.terms.bases import BasisColumn
 from jmprior.core.terms.domains import Interval, possible_edges
 from jmprior.core.terms.model import Model
-from jmprior.core.terms.steps import Step, critical_points, evaluate
+from jmprior.core.terms.steps import Step, critical_points, evaluate, inputs_giving
 
 # The search for turning points starts from so many even steps, and from these shares of each smooth part's length.
 _SCAN_POINTS = 129
@@ -95,15 +95,26 @@ class Axis(ABC):
         """One cause's slopes, but at a step's knot the jump there."""
         own = slice(cause, None, len(self.model.hazards))
         slopes = self.slopes(at)[own]
-        if (jumps := np.isin(at, self._jumps)).any():
-            before = np.maximum(np.abs(at[jumps]), 1e-290) * 1e-13
-            slopes[jumps] = self.rises(at[jumps] - before, before)[own]
+        if (jumps := np.isin(at, list(self._jumps))).any():
+            x = at[jumps]
+            reach = np.array([self._jumps[each] for each in x.tolist()])
+            # Both sides are taken, since after a falling transform the jump lies just above the point.
+            lower, upper = (np.where(self._defined(side), side, x) for side in (x - reach, x + reach))
+            slopes[jumps] = self.rises(lower, upper - lower)[own]
         return slopes
 
     @cached_property
-    def _jumps(self) -> list[float]:
-        steps = (each for link in self.links for each in critical_points(link))
-        return [x for step, x in steps if isinstance(step, BasisColumn) and step.basis.stepped]
+    def _jumps(self) -> dict[float, float]:
+        """Each point at which steps jump, with a distance from it at which a level no longer counts as at the knot."""
+        reaches: dict[float, float] = {}
+        for *steps, column in filter(None, self.links):
+            if isinstance(column, BasisColumn) and column.basis.stepped and column.position == 1:
+                for knot, margin in zip(column.basis.knots, column.basis.margins.tolist(), strict=True):
+                    below = inputs_giving(steps, knot - 4 * margin)
+                    for x in inputs_giving(steps, knot):
+                        reach = min((abs(x - other) for other in below), default=0.0)
+                        reaches[x] = max(reach, 1e-13 * abs(x), 1e-300, reaches.get(x, 0.0))
+        return reaches
 
     def turning_points(self, median_of: Callable[[int], float], extent: Interval, cause: int = 0) -> list[float]:
         """Where the log hazard changes direction, with each column's coefficient at `median_of(column)`."""

@@ -1,7 +1,7 @@
 """Bases: functions of one number that a term expands into, with the very columns that R gives."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from numpy.polynomial import polynomial
 
 from jmprior.core import work
 from jmprior.core.arrays import EPS, Array, Index, Mask, significant, without_residue
-from jmprior.core.terms.steps import Move, Step
+from jmprior.core.terms.steps import Move, Step, evaluate, inputs_giving
 from jmprior.core.terms.transforms import Log
 from jmprior.core.wording import number
 
@@ -52,6 +52,8 @@ class Basis(Step):
     knots: tuple[float, ...] = ()
     boundary: tuple[float, ...] = ()
     degree: int = 3
+    # How far the rounding in earlier steps can move a level that is at each break. See `after`.
+    drifts: tuple[float, ...] = field(default=(), compare=False, repr=False)
 
     kind = "basis"
 
@@ -113,6 +115,28 @@ class Basis(Step):
             return [(Log(),) if self.logarithmic else ()]
         work.spend(work.Cost.BASIS * (1 + len(self.knots)))
         return [(BasisColumn(self, place + 1, own),) for place, own in enumerate(_polynomials(self))]
+
+    @cached_property
+    def margins(self) -> Array:
+        """How far below each break a value still counts as being at it."""
+        return np.maximum(_AT_KNOT * np.abs(self.breaks), self.drifts or 0.0)
+
+    def after(self, steps: tuple[Step, ...]) -> "Basis":
+        """The basis of what these steps give. Only one that jumps needs to know of them.
+
+        A log or a centering can leave a knot far smaller than its rounding: 140 − 139.8 is 0.2 − 1e-14. So each step's
+        input at the knot is moved by its own rounding, to see how far that moves the result.
+        """
+        if self.name != "steps" or not steps:
+            return self
+        work.spend(work.Cost.BASIS * len(steps))
+
+        def drift(rest: tuple[Step, ...], knot: float) -> float:
+            beside = np.outer(inputs_giving(rest, knot), [1 - _AT_KNOT, 1 + _AT_KNOT])
+            return float(np.nan_to_num(np.abs(evaluate(rest, beside) - knot), posinf=0.0).max(initial=0.0))
+
+        rests = [steps[place:] for place in range(len(steps))]
+        return replace(self, drifts=tuple(max(drift(rest, knot) for rest in rests) for knot in self.knots))
 
     def matrix(self, x: Array) -> Array:
         """A row per value and a column per column of the basis."""
@@ -190,8 +214,7 @@ class BasisColumn(Step):
         return self.basis.defined(x)
 
     def _locate(self, x: Array) -> tuple[Index, Array]:
-        breaks = np.array(self.basis.breaks)
-        interval = (breaks - _AT_KNOT * np.abs(breaks)).searchsorted(x, side="right")
+        interval = (self.basis.breaks - self.basis.margins).searchsorted(x, side="right")
         return interval, x - self.origins[interval]
 
     def __call__(self, x: Array) -> Array:

@@ -182,11 +182,12 @@ class Term(NamedTuple):
         """One term of a single coefficient for each coefficient that this term owns."""
         if self.basis is None and self.over_time is None:
             return [self]
+        columns = self.basis.after(self.level_steps + self.transform).columns if self.basis else [()]
         # As in R, the first factor of a product varies fastest.
         return [
             self._replace(transform=self.transform + own, basis=None, time_steps=time_steps)
             for time_steps in (self.over_time.columns if self.over_time else [None])
-            for own in (self.basis.columns if self.basis else [()])
+            for own in columns
         ]
 
     @property
