@@ -7,13 +7,14 @@ import numpy as np
 from scipy import special
 
 from jmprior.core import work
-from jmprior.core.arrays import Array, Mask
+from jmprior.core.arrays import Array, Index, Mask
 from jmprior.core.coefficients.protocol import Coefficients, Source, Sums
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
 from jmprior.core.findings import Finding
 from jmprior.core.numerics.roots import Probabilities
 from jmprior.core.summaries import exponentiated
+from jmprior.core.wording import listed
 
 # The grid leaves out this much at an unbounded end, and stops where the hazard ratio would leave a double's range.
 _TAIL = 5e-4
@@ -50,12 +51,17 @@ class Densities(NamedTuple):
 
 def densities(
     coefficients: Coefficients, contrasts: Contrasts, at: list[float] | int
-) -> tuple[Densities, list[Finding]]:
-    """`at` is the hazard ratios, or how many to choose. With h = exp(d α), p(h) = p(α) / (h |d|) = p(log h) / h."""
+) -> tuple[Densities, Index, list[Finding]]:
+    """`at` is the hazard ratios, or how many to choose. With h = exp(d α), p(h) = p(α) / (h |d|) = p(log h) / h.
+
+    Also returns the rows of `contrasts` that are shown.
+    """
     differences = contrasts.differences
     work.spend(work.Cost.ROW * len(differences) * (at if isinstance(at, int) else len(at)))
     sums = coefficients.project(differences)
-    _require_density(contrasts, sums)
+    shown, findings = _with_density(contrasts, sums.discrete)
+    if shown.size < len(differences):
+        sums = coefficients.project(differences := differences[shown])
     if isinstance(at, int):
         rows = work.each(list(differences))
         profiles = [chosen_profile(coefficients.project(row[None]), at, coefficients.source) for row in rows]
@@ -67,24 +73,33 @@ def densities(
     d = np.where(np.count_nonzero(differences, axis=1) == 1, differences.sum(axis=1), np.nan)[:, None]
     per_ratio = np.where(np.isinf(ratio), np.inf, density / ratio)
     jacobian = np.where(np.isinf(ratio), np.inf, 1 / (ratio * np.abs(d)))
-    findings = list(_findings(contrasts, sums, np.isinf(density), np.isinf(per_ratio) | np.isinf(jacobian)))
+    findings += _findings(contrasts, shown, sums, np.isinf(density), np.isinf(per_ratio) | np.isinf(jacobian))
     if coefficients.source.sampled:
         findings.append(_SMOOTHED)
-    return Densities(ratio, x, x / d + 0.0, per_ratio, density, density * np.abs(d), jacobian, cdf), findings
+    return Densities(ratio, x, x / d + 0.0, per_ratio, density, density * np.abs(d), jacobian, cdf), shown, findings
 
 
-def _require_density(contrasts: Contrasts, sums: Sums) -> None:
-    if (discrete := sums.discrete).any():
-        first = int(discrete.argmax())
+def _with_density(contrasts: Contrasts, discrete: Mask) -> tuple[Index, list[Finding]]:
+    """A contrast must have a density for some cause. A marker need not be in every cause's hazard."""
+    per_contrast = len(contrasts.causes) or 1
+    if (without := discrete.reshape(-1, per_contrast).all(axis=1)).any():
+        own = int(without.argmax()) * per_contrast + np.arange(per_contrast)
+        first = int(own[contrasts.differences[own].any(axis=1).argmax()])
         label, path = repr(contrasts.title(first)), contrasts.path(first)
         if not contrasts.differences[first].any():
             message = f"{label} changes no term, so its hazard ratio is exactly 1. A point mass has no density."
             raise Refusal("zero_contrast", message, path)
         message = f"The hazard ratio of {label} takes only single values, which have no density. Use hazard-ratios."
         raise Refusal("not_expressible", message, path)
+    findings = []
+    if left_out := np.flatnonzero(discrete).tolist():
+        titles = listed(repr(contrasts.title(row)) for row in left_out)
+        message = f"The table leaves out {titles}, where the hazard ratio takes only single values and has no density."
+        findings.append(Finding("point_mass", "warning", contrasts.path(left_out[0]), message))
+    return np.flatnonzero(~discrete), findings
 
 
-def _findings(contrasts: Contrasts, sums: Sums, pole: Mask, overflowed: Mask) -> Iterator[Finding]:
+def _findings(contrasts: Contrasts, shown: Index, sums: Sums, pole: Mask, overflowed: Mask) -> Iterator[Finding]:
     atom = "a point mass, which has no density. The densities show the rest; the cdf has both"
     for flagged, code, text in (
         (sums.has_atoms, "point_mass", atom),
@@ -92,7 +107,7 @@ def _findings(contrasts: Contrasts, sums: Sums, pole: Mask, overflowed: Mask) ->
         ((overflowed & ~pole).any(axis=1), "overflow", "figures beyond a double, which are null. Read the log scale"),
     ):
         if np.any(flagged):
-            first = int(flagged.argmax())
+            first = int(shown[flagged.argmax()])
             yield Finding(
                 code, "warning", contrasts.path(first), f"The distribution for {contrasts.title(first)!r} has {text}."
             )

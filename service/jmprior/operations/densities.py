@@ -15,13 +15,14 @@ def densities(request: DensitiesRequest) -> DensitiesResponse:
     at = at_or_count(request.at, request.points, 200)
     points = at if isinstance(at, int) else len(at)
     require_rows_out(len(contrasts.labels) * points, "contrasts", contrasts.labels)
-    found, own = analysis.densities(specification.coefficients, contrasts, at)
+    found, shown, own = analysis.densities(specification.coefficients, contrasts, at)
     findings = common_findings(specification, contrasts) + own
+    labels, causes = ([each[row] for row in shown.tolist()] for each in (contrasts.labels, contrasts.cause_column))
     return {
         "densities": Table(
             {
-                "label": tables.each_repeated(contrasts.labels, points),
-                "cause": tables.each_repeated(contrasts.cause_column, points),
+                "label": tables.each_repeated(labels, points),
+                "cause": tables.each_repeated(causes, points),
                 **{name: column.ravel() for name, column in found._asdict().items()},
             }
         ),
