@@ -22,6 +22,7 @@ from validation.oracle.contrasts import (
     differences,
     features,
     marker_factor,
+    spans,
     summands_of,
     time_factor,
     transformed,
@@ -226,7 +227,13 @@ def _structure(rng: Random) -> Json:
         to.append(link | {"name": term["name"]} | {field: basis for field, basis in anew.items() if basis})
     scales = structure.scales()
     rows = [structure.row() | {"label": f"c{index}"} for index in range(len(scales) + 1)]
-    return with_priors(rng, structure.terms, scales, normal=True) | structure.fields | {"to": to, "contrasts": rows}
+    request = with_priors(rng, structure.terms, scales, normal=True)
+    if "joint_prior" not in request and rng.random() < 0.5:
+        # One value for all of a term's columns becomes several in another basis.
+        for term, span in zip(request["terms"], spans(structure.terms), strict=True):
+            if rng.random() < 0.8:
+                term["prior"] = {"family": "fixed", "value": rounded(rng.gauss(0, min(scales[each] for each in span)))}
+    return request | structure.fields | {"to": to, "contrasts": rows}
 
 
 def _other_space(rng: Random) -> Json:

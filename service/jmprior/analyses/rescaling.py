@@ -15,11 +15,12 @@ from jmprior.core.coefficients.priors import Prior, RatioFor
 from jmprior.core.coefficients.specification import Specification, columns_without_prior
 from jmprior.core.contrasts.moves import Converted, Row, StatedMove
 from jmprior.core.contrasts.restating import restated
-from jmprior.core.contrasts.table import Contrasts
+from jmprior.core.contrasts.table import Contrasts, time_unit_of
 from jmprior.core.distributions.families import FAMILIES
 from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
-from jmprior.core.terms.algebra import Expression
+from jmprior.core.terms.algebra import RTOL, Expression
+from jmprior.core.terms.bases import Basis
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.relations import LinearSpan, Symbols, feature_change, unit_change
 from jmprior.core.terms.term import Term
@@ -54,16 +55,10 @@ def rescale(old: Specification, new: Model) -> Rescaled:
     expressions = _expressions(symbols, old.model), _expressions(symbols, new)
     matrix, offsets = _in_terms_of(expressions[0], LinearSpan(symbols, expressions[1]), old.model, new)
     inverse, _ = _in_terms_of(expressions[1], LinearSpan(symbols, expressions[0]), old.model, new)
-    bases = [own for own in new.columns_of if len(own) > 1]
-    for own in bases:
+    for own in _bases(new):
         # A basis's columns are of like size, and are related through sums that leave some rounding where they cancel.
         block = matrix[own.start : own.stop, own.start : own.stop]
         block[np.abs(block) < 1e-10 * np.abs(block).max(axis=1, keepdims=True)] = 0.0
-    old_columns, new_columns = (each.tolist() for each in matrix.nonzero())
-    mixed = {column for pair in zip(old_columns, new_columns, strict=True) if pair[0] != pair[1] for column in pair}
-    for own in bases:  # One prior serves all of a term's columns only if they are all scaled alike.
-        if mixed.intersection(own) or not np.allclose(np.diag(matrix)[own], matrix[own[0], own[0]], 1e-9, 0.0):
-            mixed.update(own)
     pairs = list(zip(old.model.terms, new.terms, strict=True))
     new = new.with_ranges_and_sds([_with_range_and_sd(*pair) for pair in pairs])
     conversions = [
@@ -83,11 +78,25 @@ def rescale(old: Specification, new: Model) -> Rescaled:
         for column, offset in enumerate(offsets.tolist())
         if math.isnan(offset)
     ]
-    carried = _carried(old, new, matrix, inverse, mixed)
+    carried = _carried(old, new, matrix, inverse)
     if isinstance(old.fit, NormalFit) and old.fit.correlated:
         _mapped_exactly(old.fit.joint, matrix.T, inverse.T)
     fit = old.fit and old.fit.mapped(matrix.T, [column.name for column in new.columns])
-    return Rescaled(carried._replace(fit=fit), matrix, inverse, offsets, mixed, conversions, findings)
+    return Rescaled(carried._replace(fit=fit), matrix, inverse, offsets, _mixed(new, matrix), conversions, findings)
+
+
+def _bases(model: Model) -> list[range]:
+    return [own for own in model.columns_of if len(own) > 1]
+
+
+def _mixed(model: Model, matrix: Array) -> set[int]:
+    """The columns whose coefficients are not simply scaled, each term's by one factor."""
+    old_columns, new_columns = (each.tolist() for each in matrix.nonzero())
+    mixed = {column for pair in zip(old_columns, new_columns, strict=True) if pair[0] != pair[1] for column in pair}
+    for own in _bases(model):  # One prior serves all of a term's columns only if they are all scaled alike.
+        if mixed.intersection(own) or not np.allclose(np.diag(matrix)[own], matrix[own[0], own[0]], 1e-9, 0.0):
+            mixed.update(own)
+    return mixed
 
 
 def with_bases_of(old: Term, new: Term, kinds: Mapping[str, str | None]) -> Term:
@@ -124,12 +133,22 @@ def _in_terms_of(columns: list[Expression], others: LinearSpan, old: Model, new:
         if (found := others.express(column)) is None or found.weights.keys().isdisjoint(old.columns_of[owner]):
             before = "the old term" if new.formula(place) == old.formula(place) else old.formula(place)
             message = f"{new.formula(place)} is another model than {before}, so no prior on it means the same."
-            reason = _reason(old.terms[owner], new.terms[owner])
+            reason = _drifting_area(old.factors(place), new.factors(place))
+            reason = reason or _reason(old.terms[owner], new.terms[owner])
             raise Refusal("not_equivalent", f"{message} {reason}", f"{new.path}[{owner}]")
         offsets[place] = found.offset
         for other, weight in found.weights.items():
             weights[place, other] = weight
     return weights, offsets
+
+
+def _drifting_area(old: list[Term], new: list[Term]) -> str | None:
+    """The reason, if it is that a unit with another zero on the modeled scale adds a multiple of time to an area."""
+    for before, after in zip(old, new, strict=False):
+        change = feature_change(before, after) if before.quantity == after.quantity else None
+        if change and math.isnan(change.offset) and (len(old) > 1 or not before.linear):
+            return "The area gains an amount that grows with time. The baseline absorbs that only in a linear term."
+    return None
 
 
 def _reason(old: Term, new: Term) -> str:
@@ -139,14 +158,19 @@ def _reason(old: Term, new: Term) -> str:
         return "An integral is a running mean times the time elapsed, which changes during follow-up."
     if old.quantity[1:] != new.quantity[1:]:
         return "Its feature, lag or window differs. A lag and a window are in the term's own time_unit."
+    if not _has_bases_of(old, new):
+        return "Its basis spans other curves. Leave the knots out, and they are converted exactly."
     if old.cause != new.cause:
         return "It is in another cause's hazard."
-    if (old.basis, old.over_time) != (new.basis, new.over_time):
-        return "Its basis spans other curves. Leave the knots out, and they are converted exactly."
     if old.over_time and old.over_time.name == "log" and old.time_unit != new.time_unit:
         return "Another unit under log time adds a multiple of the constant part, which must be a term too."
-    if old.times or new.times:
-        return "Recentering a factor of an interaction adds a multiple of the other factor, which must be a term too."
+    if old.times or new.times or (old.basis and old.over_time):
+        return (
+            "Recentering a factor of an interaction, or giving it another basis, adds a multiple of the other factor, "
+            "which must be a term too."
+        )
+    if old.over_time and new.over_time and old.over_time.name != new.over_time.name:
+        return "Another basis of time adds a multiple of the constant part, which must be a term too."
     old_steps, new_steps = (
         [type(step) for step in term.onto_scale + term.transform if type(step) is not Standardize]
         for term in (old, new)
@@ -156,6 +180,22 @@ def _reason(old: Term, new: Term) -> str:
     if old_steps == new_steps and Square in old_steps:
         return "Moving the center of a square adds a linear term. Put a linear term in both descriptions."
     return "The two links differ by more than a factor and a constant, as far as algebra can show."
+
+
+def _has_bases_of(old: Term, new: Term) -> bool:
+    """Whether the new term's bases are the old one's, converted, or others that span the same curves."""
+    try:
+        converted = with_bases_of(old, new, {"basis": None, "over_time": None})
+    except Refusal:
+        return False
+    pairs = ((old.basis and converted.basis, new.basis), (old.over_time and converted.over_time, new.over_time))
+    return all(_span_alike(a, b) if a and b else a == b for a, b in pairs)
+
+
+def _span_alike(a: Basis, b: Basis) -> bool:
+    if not ((a.natural and b.natural) or (a.name, a.degree) == (b.name, b.degree)) or len(a.breaks) != len(b.breaks):
+        return False
+    return np.allclose(a.breaks, b.breaks, 0.0, RTOL * max(map(abs, a.breaks), default=0.0))
 
 
 def _with_range_and_sd(old: Term, new: Term) -> Term:
@@ -176,24 +216,37 @@ def _with_range_and_sd(old: Term, new: Term) -> Term:
     return new
 
 
-def _carried(old: Specification, new: Model, matrix: Array, inverse: Array, mixed: set[int]) -> Specification:
+def _carried(old: Specification, new: Model, matrix: Array, inverse: Array) -> Specification:
     """A coefficient that is only scaled keeps its family. Those that mix, or were joint, share one joint prior."""
-    # Beside a fit some columns may have no prior. If only those mix, no prior needs to.
-    lacking = set() if old.joint else set(columns_without_prior(old.model, old.priors))
+    # Beside a fit some columns may have no prior. They get none, so what is added to their coefficients is no matter.
+    lacking = [] if old.joint else columns_without_prior(old.model, old.priors)
+    into_stated = matrix.copy()
+    into_stated[:, lacking] = 0.0
+    mixed = _mixed(new, into_stated)
     priors: list[Prior | None] = [None] * len(old.priors)
     members, joint = [], None
-    if old.joint or mixed - lacking:
-        # A joint prior covers every term without one, so any that are lacking are asked for, which is refused.
-        members = sorted({*mixed, *old.joint_columns, *lacking})
+    if old.joint or mixed:
+        members = sorted({*mixed, *old.joint_columns})
+        if needed := sorted(mixed.intersection(lacking)):
+            reason = "This change mixes its coefficient into one that has a prior"
+            raise _for_want_of_prior(old.model, needed[0], reason)
         joint = _mapped_joint(old, members, matrix, inverse)
         if old.joint is None and (fixed := _as_fixed(new, members, joint)):
             priors, joint = [fixed.get(index) for index in range(len(priors))], None
+        elif lacking:
+            reason = "This change turns the others' priors into a joint_prior, which covers every term that has none"
+            raise _for_want_of_prior(old.model, lacking[0], reason)
     for index, prior in enumerate(old.priors):
         if prior is not None and (column := new.columns_of[index][0]) not in members:
             with within(f"terms[{index}].prior"):
                 scaled = prior.scaled(matrix.item(column, column))
                 priors[index] = scaled.with_rows(partial(_restated, old.model, new, index))
     return Specification.of(new, priors, joint, partial=bool(lacking))
+
+
+def _for_want_of_prior(model: Model, column: int, reason: str) -> Refusal:
+    message = f"Give this term a prior, or leave all priors out to rescale the fit alone. {reason}."
+    return Refusal("invalid_request", message, f"terms[{model.columns[column].owner}].prior")
 
 
 def _as_fixed(model: Model, members: list[int], joint: Elliptical) -> dict[int, Prior] | None:
@@ -234,15 +287,24 @@ def _mapped_exactly(joint: Elliptical, matrix: Array, inverse: Array) -> Ellipti
 
 def _restated(old: Model, new: Model, term: int, ratio_for: RatioFor) -> RatioFor:
     row = ratio_for.full_row
-    if row.quantity.scale_word or old.terms[term].covariate:
-        with within("hazard_ratio_for"):
-            row = Row(
-                *restated(StatedMove.of(old, *row[:2]), new.terms[term], from_any_start=True), row.label, row.time
-            )
-        if row.time is not None:  # The row may now count time in the new term's unit.
-            units = (ratio_for.full_row.quantity.time_unit, row.quantity.time_unit)
-            row = row._replace(time=row.time * DAYS_PER[units[0] or "day"] / DAYS_PER[units[1] or "day"])
+    with within("hazard_ratio_for"):
+        if row.quantity.scale_word or old.terms[term].covariate:
+            quantity, numbers = restated(StatedMove.of(old, *row[:2]), new.terms[term], from_any_start=True)
+            row = row._replace(quantity=quantity, numbers=numbers)
+        if row.time is not None:
+            row = _with_time_unit(new, row, row.time, time_unit_of(old, ratio_for.full_row.quantity.time_unit))
     return RatioFor.read(new, term, row)
+
+
+def _with_time_unit(new: Model, row: Row, time: Array, time_unit: str) -> Row:
+    """The row at `time`, in `time_unit`, stated so that it does not rest on the terms' unit of time."""
+    own_unit = row.quantity.time_unit or time_unit
+    quantity = row.quantity._replace(time_unit=own_unit)
+    stated = StatedMove.of(new, quantity, row.numbers)
+    if stated.home.feature.time_power and own_unit != stated.home.time_unit:
+        # Beside a time, a slope in another time unit than its term's must have its unit written whole.
+        quantity = quantity._replace(unit=stated.unit_text)
+    return row._replace(quantity=quantity, time=time * (DAYS_PER[time_unit] / DAYS_PER[own_unit]))
 
 
 def if_unchanged(old: Specification, rescaled: Rescaled, contrasts: Contrasts, coverages: list[float]) -> Implications:

@@ -131,7 +131,9 @@ class TimeAxis(Axis):
             if term.over_time and self._untimed[:, place].any():
                 per_own = DAYS_PER[term.time_unit or self.unit] / DAYS_PER[self.unit]
                 self._links[place] = (Standardize(0.0, per_own), *(term.time_steps or ()))
-                breaks += [per_own * each for each in term.over_time.boundary]
+                # A restricted cubic spline's outer knots are its boundary.
+                ends = term.over_time.breaks if term.over_time.natural else term.over_time.boundary
+                breaks += [per_own * each for each in ends]
         self.links = [*self._links.values(), ()]
         self.stated_range = (max(min(breaks), 0.0), max(breaks)) if breaks else None
 

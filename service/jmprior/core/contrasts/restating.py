@@ -6,7 +6,7 @@ from jmprior.core.contrasts.moves import Numbers, StatedMove, takes_growth_ratio
 from jmprior.core.contrasts.quantities import MODELED, StatedQuantity
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.relations import feature_change
-from jmprior.core.terms.steps import Move, carry
+from jmprior.core.terms.steps import Move, carry, evaluate
 from jmprior.core.terms.term import Term
 from jmprior.core.units import DAYS_PER
 
@@ -24,9 +24,21 @@ def restated(stated: StatedMove, reader: Term, from_any_start: bool = False) -> 
         lag, window = (days and days / DAYS_PER[time_unit or "day"] for days in reader.quantity[2:])
         return StatedQuantity(reader.marker, reader.feature.name, lag, window, unit, time_unit)
 
+    def in_levels(unit: str | None, time_unit: str | None, numbers: Numbers) -> tuple[StatedQuantity, Numbers]:
+        """A logged covariate without a unit can be given levels only on its modeled scale."""
+        if reader.covariate and reader.scale.onto and unit is reader.unit is None and numbers.ratio is None:
+            start, end, *_ = numbers.move()
+            if start is not None and end is not None:
+                start, end = (evaluate(reader.onto_scale, each) for each in (start, end))
+                if np.isnan(end - start).any():
+                    message = f"A level lies where {reader.response} is undefined."
+                    raise Refusal("outside_domain", message)
+                return naming(MODELED, time_unit), Numbers(start, end)
+        return naming(unit, time_unit), numbers
+
     if not stated.quantity.scale_word:
         growth = stated.numbers.ratio is not None and not stated.natural
-        return naming(stated.quantity.unit if growth else stated.unit, stated.time_unit), stated.numbers
+        return in_levels(stated.quantity.unit if growth else stated.unit, stated.time_unit, stated.numbers)
     place = next((place for place, term in enumerate(stated.terms) if term.reference_sd is not None), 0)
     (move, steps), term = stated.onto_scales()[place], stated.terms[place]
     modeled = carry(steps, move)
@@ -39,7 +51,7 @@ def restated(stated: StatedMove, reader: Term, from_any_start: bool = False) -> 
             start = np.maximum(-modeled.delta, 0.0)
             natural = carry(back, Move(start, start + modeled.delta, modeled.delta))
         if natural.delta is not None or natural.log_ratio is not None:
-            return naming(None if term.feature.kinetic else term.unit, term.time_unit), Numbers.of(natural)
+            return in_levels(None if term.feature.kinetic else term.unit, term.time_unit, Numbers.of(natural))
     change = feature_change(term, reader)
     if change is None or (modeled.start is not None and np.isnan(change.offset)):
         if takes_growth_ratio(term) and modeled.start is None:
