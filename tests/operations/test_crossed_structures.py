@@ -1,6 +1,7 @@
 """Kinds of coefficient crossed with structures: every description of one model must give the same answers."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -47,6 +48,14 @@ def test_steps_that_rise_and_fall_turn_after_any_link(link, knots, at, turn):
     fitted = {"estimate": [1, 0], "covariance": np.eye(2).tolist()}
     result = answer("curves", terms=[term(basis=steps(*knots)) | link], fitted=fitted, reference=at[0], at=at)
     assert [row["at"] for row in result["turning_points"]] == pytest.approx([turn])
+
+
+def test_exported_code_and_diagnostics_put_a_level_at_a_knot_above_it_too():
+    sodium = term(normal(), standardize(139.9, 1), basis=steps(0.1))
+    (start,) = re.findall(r">= (\S+)\)", answer("export", terms=[sodium], target="jags")["code"])
+    assert 139.999999 - 139.9 < float(start) <= 140 - 139.9
+    values = [{"subject": each, "time": 0, "value": 140 - each % 2} for each in range(100)]
+    assert "few_subjects" not in codes(answer("diagnostics", terms=[sodium], values=values))
 
 
 def test_a_curve_over_time_covers_a_restricted_cubic_splines_knots():

@@ -35,7 +35,8 @@ def thin_intervals(term: Term, values: Values, path: str) -> Iterator[Finding]:
     x = evaluate(term.transform, values.value)
     who = (values.subject if values.names else np.arange(x.size))[~np.isnan(x)]
     knots = np.array(term.basis.knots)
-    pairs = np.unique(who * (knots.size + 1) + knots.searchsorted(x[~np.isnan(x)], side="right"))
+    starts = knots - (term.basis.after(term.level_steps + term.transform).drifts or 0.0)
+    pairs = np.unique(who * (knots.size + 1) + starts.searchsorted(x[~np.isnan(x)], side="right"))
     counts, total = np.bincount(pairs % (knots.size + 1), minlength=knots.size + 1), np.unique(who).size
     edges = [f"{edge:.6g}" for edge in knots]
     names = [f"below {edges[0]}", *map("{} to {}".format, edges, edges[1:]), f"from {edges[-1]} on"] if edges else []

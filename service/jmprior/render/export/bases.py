@@ -31,7 +31,8 @@ def thresholds(basis: Basis, computed: bool) -> list[float]:
     """
     rounded = computed or any(significant(knot, 15) != knot for knot in basis.breaks)
     slack = 1e-13 if basis.stepped and rounded else 0.0
-    return [knot - slack * abs(knot) for knot in basis.breaks]
+    drifts = basis.drifts if computed and basis.drifts else [0.0] * len(basis.breaks)
+    return [knot - max(slack * abs(knot), drift) for knot, drift in zip(basis.breaks, drifts, strict=True)]
 
 
 class Expansion:
