@@ -1,5 +1,6 @@
 """Kinds of coefficient crossed with structures: every description of one model must give the same answers."""
 
+import json
 import math
 import re
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.support import answer, codes, fixed, normal, refusal, standardize, term
+from tests.support import answer, codes, fixed, normal, refusal, reply_to, standardize, term
 
 TREATED = {"marker": "treated", "feature": "covariate"}
 
@@ -172,3 +173,21 @@ def test_a_level_outside_an_alternatives_log_scale_is_refused():
     logged = TREATED | {"modeled_as": "log", "prior": normal()}
     request = {"terms": [TREATED | {"prior": normal()}], "alternatives": [{"terms": [logged]}]}
     assert refusal("compare", contrasts=[{"from": 0, "to": 1}], **request)["code"] == "outside_domain"
+
+
+@pytest.mark.parametrize("kind", ["b_spline", "natural_spline"])
+@pytest.mark.parametrize("gap", [2e-6, 1e-5, 1e-4, 1e-3, 1e-2])
+def test_crowded_knots_keep_their_coefficients_in_another_unit_or_are_refused(kind, gap):
+    """These bases' columns have no unit, so the coefficients must not change."""
+    knots = [1 + gap * each for each in (1, 4, 20)]
+    estimate = [1, -2, 3, -1, 2, 1][: 6 if kind == "b_spline" else 4]
+    body = {
+        "terms": [term(basis={"kind": kind, "knots": knots, "boundary": [1, 2]})],
+        "to": [term(None, standardize(13, 7), unit="mg/L")],
+        "fitted": {"estimate": estimate, "covariance": np.eye(len(estimate)).tolist()},
+    }
+    reply = reply_to("rescale", body)
+    if reply.status == 200 or gap >= 1e-4:
+        assert json.loads(reply.body)["fitted"]["estimate"] == pytest.approx(estimate, abs=1e-6)
+    else:
+        assert refusal("rescale", **body)["code"] == "accuracy_not_reached"

@@ -40,11 +40,15 @@ NATURAL = ("natural_spline", "restricted_cubic")
 NEARLY_DEPENDENT = 1e3
 # What rounding may cost the returned terms where knots are close. The service refuses a loss of more.
 LOST = 1e-6
+# Knots that are closer than this share of their basis's width may be refused.
+CROWDED = 1e-3
 
 
 def trial(rng: Random) -> Trial:
     if rng.random() < 0.1:
         return _lag_to_change(rng)
+    if rng.random() < 0.1:
+        return trial_of(rng, _crowded(rng))
     if rng.random() < 0.12:
         return Trial(rng.choice([_lone_square, _lone_square, _other_space])(rng), refusal="not_equivalent")
     return trial_of(rng, request_of(rng))
@@ -60,7 +64,10 @@ def trial_of(rng: Random, request: Json) -> Trial:
         request,
         judge=lambda answer: _judge(request, answer),
         variants=lambda answer: contrast_variants(rng, request, answer),
-        excuses=lambda problem: problem["code"] == "accuracy_not_reached" and _condition(request) > NEARLY_DEPENDENT,
+        excuses=lambda problem: (
+            problem["code"] == "accuracy_not_reached"
+            and (_has_close_knots(request["terms"], CROWDED) or _condition(request) > NEARLY_DEPENDENT)
+        ),
     )
 
 
@@ -85,9 +92,9 @@ def _condition(request: Json) -> float:
     return float(np.linalg.cond(matrix / (np.linalg.norm(matrix, axis=0) + 1e-300)))
 
 
-def _has_close_knots(terms: list[Json]) -> bool:
+def _has_close_knots(terms: list[Json], share: float = 0.02) -> bool:
     breaks = [bases.breaks(term.get(field, {})) for term in terms for field in ("basis", "over_time")]
-    return any(b - a < (own[-1] - own[0]) / 50 for own in breaks for a, b in itertools.pairwise(own))
+    return any(b - a < (own[-1] - own[0]) * share for own in breaks for a, b in itertools.pairwise(own))
 
 
 def _with_breaks(basis: Json, kind: str, breaks: list[float]) -> Json:
@@ -231,9 +238,22 @@ def _structure(rng: Random) -> Json:
     if "joint_prior" not in request and rng.random() < 0.5:
         # One value for all of a term's columns becomes several in another basis.
         for term, span in zip(request["terms"], spans(structure.terms), strict=True):
-            if rng.random() < 0.8:
+            # B-splines sum to 1, so with one value their contrasts would cancel down to the oracle's rounding.
+            kinds = [term.get(field, {}).get("kind") for field in ("basis", "over_time")]
+            if "b_spline" not in kinds and rng.random() < 0.8:
                 term["prior"] = {"family": "fixed", "value": rounded(rng.gauss(0, min(scales[each] for each in span)))}
     return request | structure.fields | {"to": to, "contrasts": rows}
+
+
+def _crowded(rng: Random) -> Json:
+    """A spline of a very skewed marker, whose knots crowd at the low end, in another unit."""
+    gap = log_uniform(rng, 2e-6, 1e-3)
+    knots = [rounded(gap * each) for each in (1, 4, 20)]
+    basis = {"kind": "natural_spline", "knots": knots, "boundary": [0, 1]}
+    term = {"marker": "m", "unit": "mg/dL", "basis": basis, "prior": {"family": "fixed", "value": 1}}
+    to = {"marker": "m", "unit": rng.choice(list(UNITS)), "basis": {"kind": rng.choice(NATURAL)}}
+    rows = [{"label": f"to {x}", "marker": "m", "from": gap / 2, "to": x} for x in (*knots, 0.1, 0.9)]
+    return {"terms": [term], "to": [to], "contrasts": rows, "levels": [0.95]}
 
 
 def _other_space(rng: Random) -> Json:
@@ -271,18 +291,20 @@ def _lag_to_change(rng: Random) -> Trial:
 def _judge(request: Json, answer: Json) -> Iterator[Check]:
     terms = request["terms"]
     rows = [with_units(terms, row) for row in request["contrasts"]]
+
+    def converted(table: str, described: Json) -> list[Check]:
+        checks = list(judge_table(answer, table, contrasts_of(described | {"contrasts": rows}), request))
+        if _has_close_knots(terms) and any(check.verdict == "miss" for check in checks):
+            return [replace(check, allowed=max(check.allowed, LOST), route="close knots") for check in checks]
+        return checks
+
     yield from judge_table(answer, "hazard_ratios", contrasts_of(request), request)
     # The rows are right for the old priors, so the new priors are right if the same rows are right for them.
-    checks = list(judge_table(answer, "hazard_ratios", contrasts_of(returned(answer) | {"contrasts": rows}), request))
-    if _has_close_knots(terms) and any(check.verdict == "miss" for check in checks):
-        checks = [replace(check, allowed=max(check.allowed, LOST), route="close knots") for check in checks]
-    yield from checks
+    yield from converted("hazard_ratios", returned(answer))
     if not any("hazard_ratio_for" in term.get("prior", {}) for term in terms):
         described = zip(terms, returned(answer)["terms"], strict=True)
         unchanged = [new | {"prior": old.get("prior")} for old, new in described]
-        yield from judge_table(
-            answer, "if_unchanged", contrasts_of(request | {"terms": unchanged, "contrasts": rows}), request
-        )
+        yield from converted("if_unchanged", request | {"terms": unchanged})
     # The new terms are those that were asked for.
     yield from compare("terms", answer, {"terms": request["to"]})
     # Only terms of different markers have a range, and their coefficients do not mix.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.analyses.implications import Implications, implications
+from jmprior.analyses.rescaling_check import require_accurate
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.elliptical import Elliptical, matrix_root
 from jmprior.core.coefficients.fits import NormalFit
@@ -55,10 +56,8 @@ def rescale(old: Specification, new: Model) -> Rescaled:
     expressions = _expressions(symbols, old.model), _expressions(symbols, new)
     matrix, offsets = _in_terms_of(expressions[0], LinearSpan(symbols, expressions[1]), old.model, new)
     inverse, _ = _in_terms_of(expressions[1], LinearSpan(symbols, expressions[0]), old.model, new)
-    for own in _bases(new):
-        # A basis's columns are of like size, and are related through sums that leave some rounding where they cancel.
-        block = matrix[own.start : own.stop, own.start : own.stop]
-        block[np.abs(block) < 1e-10 * np.abs(block).max(axis=1, keepdims=True)] = 0.0
+    _remove_rounding(old.model, new, matrix, inverse)
+    require_accurate(old.model, new, matrix, inverse)
     pairs = list(zip(old.model.terms, new.terms, strict=True))
     new = new.with_ranges_and_sds([_with_range_and_sd(*pair) for pair in pairs])
     conversions = [
@@ -85,15 +84,27 @@ def rescale(old: Specification, new: Model) -> Rescaled:
     return Rescaled(carried._replace(fit=fit), matrix, inverse, offsets, _mixed(new, matrix), conversions, findings)
 
 
-def _bases(model: Model) -> list[range]:
-    return [own for own in model.columns_of if len(own) > 1]
+def _remove_rounding(old: Model, new: Model, matrix: Array, inverse: Array) -> None:
+    """A basis's columns are related through sums that leave some rounding where they cancel."""
+    for index, own in enumerate(new.columns_of):
+        if len(own) == 1:
+            continue
+        blocks = [each[own.start : own.stop, own.start : own.stop] for each in (matrix, inverse)]
+        factors = [index, old.named(times)] if (times := old.terms[index].times) else [index]
+        if all(_has_bases_of(old.terms[each], new.terms[each], same_kind=True) for each in factors):
+            # Each new column is the old one, times one factor.
+            for block in blocks:
+                block[:] = np.median(block.diagonal()) * np.eye(len(own))
+        else:  # The columns are of like size, so a weight this small is rounding.
+            blocks[0][np.abs(blocks[0]) < 1e-10 * np.abs(blocks[0]).max(axis=1, keepdims=True)] = 0.0
 
 
 def _mixed(model: Model, matrix: Array) -> set[int]:
     """The columns whose coefficients are not simply scaled, each term's by one factor."""
     old_columns, new_columns = (each.tolist() for each in matrix.nonzero())
     mixed = {column for pair in zip(old_columns, new_columns, strict=True) if pair[0] != pair[1] for column in pair}
-    for own in _bases(model):  # One prior serves all of a term's columns only if they are all scaled alike.
+    # One prior serves all of a term's columns only if they are all scaled alike.
+    for own in (own for own in model.columns_of if len(own) > 1):
         if mixed.intersection(own) or not np.allclose(np.diag(matrix)[own], matrix[own[0], own[0]], 1e-9, 0.0):
             mixed.update(own)
     return mixed
@@ -182,18 +193,19 @@ def _reason(old: Term, new: Term) -> str:
     return "The two links differ by more than a factor and a constant, as far as algebra can show."
 
 
-def _has_bases_of(old: Term, new: Term) -> bool:
-    """Whether the new term's bases are the old one's, converted, or others that span the same curves."""
+def _has_bases_of(old: Term, new: Term, same_kind: bool = False) -> bool:
+    """Whether the new term's bases are the old one's, converted, or unless `same_kind` span the same curves."""
     try:
         converted = with_bases_of(old, new, {"basis": None, "over_time": None})
     except Refusal:
         return False
     pairs = ((old.basis and converted.basis, new.basis), (old.over_time and converted.over_time, new.over_time))
-    return all(_span_alike(a, b) if a and b else a == b for a, b in pairs)
+    return all(_span_alike(a, b, same_kind) if a and b else a == b for a, b in pairs)
 
 
-def _span_alike(a: Basis, b: Basis) -> bool:
-    if not ((a.natural and b.natural) or (a.name, a.degree) == (b.name, b.degree)) or len(a.breaks) != len(b.breaks):
+def _span_alike(a: Basis, b: Basis, same_kind: bool) -> bool:
+    kinds_agree = (a.name, a.degree) == (b.name, b.degree) or (a.natural and b.natural and not same_kind)
+    if not kinds_agree or len(a.breaks) != len(b.breaks):
         return False
     return np.allclose(a.breaks, b.breaks, 0.0, RTOL * max(map(abs, a.breaks), default=0.0))
 
