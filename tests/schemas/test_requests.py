@@ -112,6 +112,7 @@ def mixture(*components):
         (term(normal(), marker="\ud800"), "marker", "string"),
         (term(normal(), range=[60, 250]), "range", "use list()"),
         (term(normal(), times="age"), "times", "No term is named"),
+        (term(normal(), times="age"), "times", "Add the term that multiplies"),
     ],
 )
 def test_a_bad_term_is_refused_at_its_field(stated, path, words):

@@ -116,9 +116,9 @@ def _multiplied_out(
     """
     symbols, inputs = Symbols(), [factor.read for factor in factors]
 
-    def factor_of(atom: int, exponent: float) -> Factor | None:
+    def factor_of(symbol: int, exponent: float) -> Factor | None:
         """An input or one step of it, to some power. None for anything more."""
-        kind, argument = symbols.atoms[atom]
+        kind, argument = symbols.known[symbol]
         power = () if exponent == 1 else (Power(exponent),)
         if isinstance(kind, Factor):
             return Factor(kind.read, kind.steps + power)
@@ -132,7 +132,7 @@ def _multiplied_out(
                 x = symbols.through(factor.steps, bare[Factor(factor.read)])
                 if all(factor_of(*power) for monomial in x for power in monomial):
                     return x
-        return symbols.atom(factor)
+        return symbols.symbol(factor)
 
     def product_of(monomial: Monomial) -> Product:
         own = [factor for power in monomial if (factor := factor_of(*power))]
@@ -140,7 +140,7 @@ def _multiplied_out(
             sorted(own, key=lambda each: (each.read.variable.covariate, inputs.index(each.read), repr(each.steps)))
         )
 
-    bare = {Factor(read): symbols.atom(Factor(read)) for read in inputs}
+    bare = {Factor(read): symbols.symbol(Factor(read)) for read in inputs}
     alone = list(map(expression_of, factors))
     columns = [
         x if column.partner is None else product(x, alone[column.partner])

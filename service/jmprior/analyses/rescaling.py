@@ -173,7 +173,7 @@ def _reason(old: Term, new: Term) -> str:
         return "Its basis spans other curves. Leave the knots out, and they are converted exactly."
     if old.cause != new.cause:
         return "It is in another cause's hazard."
-    if old.over_time and old.over_time.name == "log" and old.time_unit != new.time_unit:
+    if old.in_log_time and old.time_unit != new.time_unit:
         return "Another unit under log time adds a multiple of the constant part, which must be a term too."
     if old.times or new.times or (old.basis and old.over_time):
         return (

@@ -73,7 +73,9 @@ def _differences(model: Model, levels: Levels, days: Array) -> Array:
         a, b = values[place] if partner is None else values[place] * values[partner]
         factor = 1.0 if term.time_steps is None else evaluate(term.time_steps, days / DAYS_PER[term.time_unit or "day"])
         differences[:, place] = (b - a) * factor
-    return (differences[:, None] * model.in_hazards()).reshape(-1, len(values)) if model.causes else differences
+    if model.causes:
+        differences = (differences[:, None] * model.in_hazards()).reshape(-1, len(values))
+    return differences
 
 
 def _feature(term: Term, levels: Levels) -> Array:

@@ -62,7 +62,7 @@ class PriorBase(Wire):
                 if ratio_for and any(part.ratio_for for part in components[-1].parts()):
                     message = "Give hazard_ratio_for on the mixture or on its components, not on both."
                     raise Refusal("invalid_request", message, "hazard_ratio_for")
-        if any(each.name == "lower" for each in family.parameters):  # As in a uniform, these then truncate nothing.
+        if "lower" in values or "upper" in values:  # As in a uniform, they are parameters, and truncate nothing.
             bounds = UNBOUNDED
         negative = fields.get("direction") == "negative"
         return Prior(family, values, bounds, negative, ratio_for, tuple(components), self.weight)

@@ -127,7 +127,7 @@ class Basis(Step):
         A log or a centering can leave a knot far smaller than its rounding: 140 − 139.8 is 0.2 − 1e-14. So each step's
         input at the knot is moved by its own rounding, to see how far that moves the result.
         """
-        if self.name != "steps" or not steps:
+        if not self.stepped or not steps:
             return self
         work.spend(work.Cost.BASIS * len(steps))
 

@@ -145,7 +145,11 @@ class Model:
 
     def _partner(self, index: int) -> int:
         with within(f"{self.path}[{index}].times"):
-            partner = self.named(name := self.terms[index].times)
+            if (name := str(self.terms[index].times)) not in self.names:
+                others = self.names[:index] + self.names[index + 1 :]
+                advice = suggestion(name, others) if others else "Add the term that multiplies this one."
+                raise Refusal("invalid_request", f"No term is named {name!r}. {advice}")
+            partner = self.names.index(name)
             if self.terms[partner].times or self.terms[partner].over_time:
                 message = f"{name!r} is itself an interaction. Name a term that has neither times nor over_time."
                 raise Refusal("invalid_request", message)
@@ -166,7 +170,7 @@ class Model:
             try:
                 factors.append(symbols.through(term.transform, symbols.feature(term)))
             except Refusal:  # What cannot be written out is still the same as its exact copy.
-                factors.append(symbols.atom((term.formula, term.unit, term.transform)))
+                factors.append(symbols.symbol((term.formula, term.unit, term.transform)))
         span = LinearSpan(symbols)
         for place, expression in enumerate(self.multiplied(symbols, factors)):
             if earlier := span.add(expression):

@@ -31,33 +31,33 @@ class Symbols(Algebra):
     def __init__(self, unsigned_logs: bool = False) -> None:
         super().__init__(unsigned_logs)
         self._first: dict[str, Term] = {}
-        # The atoms that mark a cause's hazard.
+        # The symbols that mark a cause's hazard.
         self._causes: set[int] = set()
         self._baseline: list[bool] = []
 
     def of_time(self, term: Term) -> Expression:
         """The function of time that multiplies a column."""
-        x = affine(self.atom(_TIME), 1 / DAYS_PER[term.time_unit or "day"])
+        x = affine(self.symbol(_TIME), 1 / DAYS_PER[term.time_unit or "day"])
         for step in term.time_steps or ():
             x = self.apply(step, x)
         return x
 
     def in_causes(self, causes: Iterable[str]) -> Expression:
         """1 in the hazards of these causes, and 0 in the others."""
-        marks = [next(iter(self.atom((_CAUSE, cause)))) for cause in causes]
+        marks = [next(iter(self.symbol((_CAUSE, cause)))) for cause in causes]
         self._causes.update(mark[0][0] for mark in marks)
         return dict.fromkeys(marks, 1.0)
 
-    def _in_baseline(self, atom: int) -> bool:
-        """Whether the atom is the same for all subjects at one time: time, a cause, or a function of those."""
-        kind, argument = self.atoms[atom]
+    def _in_baseline(self, symbol: int) -> bool:
+        """Whether the symbol is the same for all subjects at one time: time, a cause, or a function of those."""
+        kind, argument = self.known[symbol]
         if not argument:
-            return kind == _TIME or atom in self._causes
+            return kind == _TIME or symbol in self._causes
         return all(self._baseline[inner] for monomial in argument for inner, _ in monomial)
 
     def constant(self, x: Expression) -> float:
         """The value of what the baseline absorbs, or nan if that changes with time."""
-        steady = all(atom in self._causes for monomial in x for atom, _ in monomial)
+        steady = all(symbol in self._causes for monomial in x for symbol, _ in monomial)
         return next(iter(x.values()), 0.0) if steady else math.nan
 
     def feature(self, term: Term) -> Expression:
@@ -68,7 +68,7 @@ class Symbols(Algebra):
             return self._modeled(term, (name, lag))
         if term.feature.kinetic:
             return affine(
-                self.atom((term.quantity.marker, name)), DAYS_PER[term.time_unit or "day"] ** -term.feature.time_power
+                self.symbol((term.quantity.marker, name)), DAYS_PER[term.time_unit or "day"] ** -term.feature.time_power
             )
         if name == "change":
             return combined(self._modeled(term, ("value", lag)), self._modeled(term, ("value", earlier)), -1.0)
@@ -81,15 +81,15 @@ class Symbols(Algebra):
     def _modeled(self, term: Term, when: object) -> Expression:
         marker = term.marker.casefold()
         change = unit_change(self._first.setdefault(marker, term), term)
-        return self.through(term.onto_scale, affine(self.atom((marker, when)), change.factor, change.offset))
+        return self.through(term.onto_scale, affine(self.symbol((marker, when)), change.factor, change.offset))
 
     def _operated(self, term: Term, lag: float, window: float | None) -> Expression:
         """A feature that is a linear operator on the whole trajectory, applied to each summand of the trajectory."""
         result: Expression = {}
         for monomial, coefficient in self._modeled(term, "trajectory").items():
             if monomial or term.feature.time_power > 0:
-                atom = self.atom((term.feature.name, lag, window), {monomial: 1.0})
-                result = combined(result, atom, coefficient)
+                symbol = self.symbol((term.feature.name, lag, window), {monomial: 1.0})
+                result = combined(result, symbol, coefficient)
             elif term.feature.keeps_offset:
                 result = affine(result, 1.0, coefficient)
         return result
@@ -106,9 +106,9 @@ class Symbols(Algebra):
 
     def varying(self, x: Expression) -> Expression:
         """Without what is the same for all subjects at one time, which the baseline hazard absorbs."""
-        for number in range(len(self._baseline), len(self.atoms)):
+        for number in range(len(self._baseline), len(self.known)):
             self._baseline.append(self._in_baseline(number))
-        return {key: value for key, value in x.items() if not all(self._baseline[atom] for atom, _ in key)}
+        return {key: value for key, value in x.items() if not all(self._baseline[symbol] for symbol, _ in key)}
 
 
 class Combination(NamedTuple):
