@@ -31,7 +31,7 @@ answer_arguments <- function(result, figure) {
   usual <- switch(operation,
     synthesize = "forest",
     elicit = if (length(unique(result[["experts"]]$expert)) > 1) "density",
-    update = if (length(request[["tipping"]])) "tipping" else "posterior_forest",
+    update = if (NROW(result[["tipping_curve"]])) "tipping" else "posterior_forest",
     design = "power",
     arms = "survival"
   )

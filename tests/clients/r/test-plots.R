@@ -40,9 +40,11 @@ test_that("an update shows its posteriors, or the tipping point that it was aske
   says(updated, "Posterior (skeptical)", figure = "density")
   shown(updated, figure = "forest")
   says(jm_update(wide, by_ten, fitted = fitted, tipping = list(vary = "discount")), "be weakened")
-  empty <- jm_update(wide, by_ten, fitted = fitted, tipping = list())
-  expect_true("empty_settings" %in% empty$findings$code)
-  says(empty, "owe to the prior")
+  for (tipping in list(list(), list(vary = NULL))) {
+    empty <- jm_update(wide, by_ten, fitted = fitted, tipping = tipping)
+    expect_true("empty_settings" %in% empty$findings$code)
+    says(empty, "owe to the prior")
+  }
 })
 
 test_that("a design and two arms are drawn from their own requests", {
