@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.analyses.implications import Case
-from jmprior.analyses.tracing.densities import density_in_view
+from jmprior.analyses.tracing.densities import density_in_view, extent, interval
 from jmprior.core.arrays import Array
-from jmprior.core.coefficients.protocol import ESTIMATE, Coefficients, Sums
+from jmprior.core.coefficients.protocol import ESTIMATE, Coefficients
 from jmprior.core.errors import Refusal
-from jmprior.core.summaries import central
 from jmprior.render.figures.forest_views import cautions
 from jmprior.render.figures.plots import Absent, Densities, Density, Estimate, Panel
 from jmprior.schemas import limits
@@ -35,17 +34,13 @@ class Shown(NamedTuple):
 
     @staticmethod
     def of(name: str, coefficients: Coefficients, differences: Array, coverage: float, pen: int = 0) -> "Shown":
-        quantiles = coefficients.project(differences[None]).quantiles(central([coverage]))[0][0] + 0.0
-        return Shown(name, coefficients, differences, Estimate(*quantiles.tolist()), pen)
+        return Shown(name, coefficients, differences, Estimate(*interval(coefficients, differences, coverage)), pen)
 
     @staticmethod
     def of_case(case: Case, contrast: int, pen: int = 0) -> "Shown":
         implied = case.implied
         differences, estimate = implied.contrasts.differences[contrast], Estimate.of(implied.summaries, contrast)
         return Shown(case.name, implied.specification.coefficients, differences, estimate, pen, case.path)
-
-    def sums(self) -> Sums:
-        return self.coefficients.project(self.differences[None])
 
 
 def density_plot(cases: Sequence[Case]) -> Densities:
@@ -78,11 +73,8 @@ def panel_of(title: str, cases: Sequence[Shown | Absent], coverage: float, with_
 
 
 def _own_view(case: Shown, coverage: float) -> tuple[float, float]:
-    sums, (lower, _, upper) = case.sums(), case.estimate
-    if coverage < 0.95 or lower == upper:
-        lower, _, upper = sums.quantiles(central([0.95 if lower < upper else 0.999]))[0][0]
-    lower, upper = np.clip([lower, upper], -_FARTHEST, _FARTHEST).tolist()
-    least, most = sums.supports()[:, 0].tolist()
+    ends, (least, most) = extent(case.coefficients, case.differences, case.estimate, coverage)
+    lower, upper = np.clip(ends, -_FARTHEST, _FARTHEST).tolist()
     beyond = _BEYOND * (upper - lower)
     return min(max(lower - beyond, least), 0.0), max(min(upper + beyond, most), 0.0)
 
@@ -95,10 +87,8 @@ def _view(views: Sequence[tuple[float, float]]) -> tuple[float, float]:
 
 
 def _density(case: Shown, view: tuple[float, float]) -> Density:
-    sums, x, density = case.sums(), np.zeros(0), np.zeros(0)
-    if not sums.discrete[0]:
-        x, density = density_in_view(case.coefficients, case.differences, view, case.estimate)
-    if (atoms := sums.atoms(0, limits.DRAWN_ATOMS)) is None:
+    x, density, atoms = density_in_view(case.coefficients, case.differences, view, case.estimate, limits.DRAWN_ATOMS)
+    if atoms is None:
         message = f"A density figure holds up to {limits.DRAWN_ATOMS} point masses. Use a forest figure."
         raise Refusal("limit_exceeded", message, case.path or "terms")
     return Density(case.name, case.estimate, x, density, atoms, case.pen)
