@@ -73,9 +73,7 @@ def _differences(model: Model, levels: Levels, days: Array) -> Array:
         a, b = values[place] if partner is None else values[place] * values[partner]
         factor = 1.0 if term.time_steps is None else evaluate(term.time_steps, days / DAYS_PER[term.time_unit or "day"])
         differences[:, place] = (b - a) * factor
-    if model.causes:
-        differences = (differences[:, None] * model.in_hazards()).reshape(-1, len(values))
-    return differences
+    return (differences[:, None] * model.in_hazards()).reshape(-1, len(values)) if model.causes else differences
 
 
 def _feature(term: Term, levels: Levels) -> Array:
@@ -87,5 +85,5 @@ def _feature(term: Term, levels: Levels) -> Array:
             return evaluate(term.level_steps, change.factor * own + change.offset)
         if back := feature_change(home, term):
             # An offset that grows with time is nan. Only a linear term has one, and there it cancels.
-            return (own - np.nan_to_num(back.offset)) / back.factor
+            return (own - float(np.nan_to_num(back.offset))) / back.factor
     return np.full((2, _PAIRS), np.nan)
