@@ -47,6 +47,7 @@ def test_rows_are_written_as_they_would_be_one_by_one(size, seed):
         ("same", [AWKWARD[seed]] * size),
         *((f"text{i}", dice.choices([*AWKWARD, 1, 2.5, True], k=size)) for i in range(seed % 3)),
         *((f"figure{i}", dice.choices(numbers, k=size)) for i in range(1 + seed % 4)),
+        *((f"figure_of_nulls{i}", [math.nan] * size) for i in range(seed % 3)),
     ]
     dice.shuffle(columns)
     expected = [

@@ -1,5 +1,6 @@
 """Tables that are held by columns, and how any answer's tables are written by rows or by columns."""
 
+import math
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -63,11 +64,14 @@ def _rows_json(table: Table) -> bytes:
     orjson writes all the figures as one array. Each of its commas is replaced by what a row has between those two
     figures: a key, and any columns of text. A text that varies is left as %b there, and is filled in last.
     """
-    figures, texts, fields = [], [], []
+    figures: list[Array] = []
+    texts, fields = [], []
     for name, column in table.columns.items():
         if isinstance(column, np.ndarray):
-            figures.append(column)
-            cell = _FIGURE
+            # A column that is null throughout is written as a constant.
+            null = bool(figures) and math.isnan(column[0]) and np.isnan(column).all()
+            figures += [] if null else [column]
+            cell = b"null" if null else _FIGURE
         elif _is_constant(column):
             cell = orjson.dumps(column[0]).replace(b"%", b"%%")
         else:

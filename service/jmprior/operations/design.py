@@ -1,5 +1,8 @@
 """A prior's worth in events, and what a test or a Bayesian rule can show about one coefficient."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from jmprior.analyses.design.claim import Claim
@@ -17,7 +20,7 @@ def design(request: DesignRequest) -> DesignResponse:
     model = specification.model
     claim, _ = request.own_claim(specification)
     found = request.analyze(specification, claim)
-    rule, design_prior = found.rule, claim.stated_design_prior
+    design_prior = claim.stated_design_prior
     findings = [*common_findings(specification), *found.findings, *treatment_findings(model, claim)]
     return {
         "question": question(model, claim),
@@ -26,21 +29,7 @@ def design(request: DesignRequest) -> DesignResponse:
         "direction": claim.direction,
         "p_claim": claim.probability,
         "prior_events": {"elir": found.worth.elir, "moment": found.worth.moment},
-        "design": tables.rows_of(
-            events=found.events,
-            subjects=found.subjects,
-            standard_error=found.standard_errors,
-            error_estimate=found.standard_errors * found.information.error,
-            assurance=found.assurance,
-            power=found.power,
-            critical_estimate=rule.critical_estimates,
-            critical_hazard_ratio=claim.hazard_ratios(rule.critical_estimates),
-            type_one_error=rule.type_one_error,
-            bayes_power=rule.power,
-            bayes_assurance=rule.assurance,
-            p_claim_given_success=rule.p_claim_given_success,
-            calibrated_success_probability=rule.calibrated,
-        ),
+        "design": _size_rows(claim, found),
         "by_effect": _effect_rows(claim, found),
         "schedules": [_schedule_row(each, found) for each in found.schedules],
         "by_schedule": [row for each in found.schedules if request.schedules for row in _by_schedule_rows(each)],
@@ -57,8 +46,30 @@ def design(request: DesignRequest) -> DesignResponse:
     }
 
 
-def _effect_rows(claim: Claim, found: Design) -> Table:
-    grid = found.by_effect
+def _size_rows(claim: Claim, found: Design) -> Table:
+    rule = found.rule
+    return Table(
+        {
+            "events": np.array(found.events),
+            "subjects": found.subjects,
+            "standard_error": found.standard_errors,
+            "error_estimate": found.standard_errors * found.information.error,
+            "assurance": found.assurance,
+            "power": found.power,
+            "critical_estimate": rule.critical_estimates,
+            "critical_hazard_ratio": claim.hazard_ratios(rule.critical_estimates),
+            "type_one_error": rule.type_one_error,
+            "bayes_power": rule.power,
+            "bayes_assurance": rule.assurance,
+            "p_claim_given_success": rule.p_claim_given_success,
+            "calibrated_success_probability": rule.calibrated,
+        }
+    )
+
+
+def _effect_rows(claim: Claim, found: Design) -> Sequence[Any]:
+    if not (grid := found.by_effect).power.size:
+        return []
     sizes, effects = np.divmod(np.arange(grid.power.size), grid.effects.size)
     return Table(
         {

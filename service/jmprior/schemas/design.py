@@ -235,7 +235,7 @@ class DesignResponse(TypedDict):
     direction: Annotated[Direction, about("The sign that is claimed.")]
     p_claim: Annotated[float, about("The prior probability that the coefficient has that sign.", PROBABILITY)]
     prior_events: Annotated[PriorEvents, about("The prior's worth in events.")]
-    design: Annotated[list[DesignRow], about("A row per number of events.")]
+    design: Annotated[Sequence[DesignRow], about("A row per number of events.")]
     by_effect: Annotated[Sequence[EffectRow], about("A row per number of events and true effect. Events vary slowest.")]
     schedules: Annotated[list[ScheduleRow], about("With a trial, a row per schedule of visits.")]
     by_schedule: Annotated[list[ByScheduleRow], about("With other schedules, a row per schedule and number of events.")]
