@@ -104,7 +104,10 @@ class _Route:
                 complete = complete or await self._read(receive, body, self.largest)
             if not complete:
                 raise Declined(LATE)
-            return await self._run_apart(bytes(body), form, scope, receive, send)
+            # A request may wait long, and its body should not be held twice meanwhile.
+            whole = bytes(body)
+            del body
+            return await self._run_apart(whole, form, scope, receive, send)
 
     async def _run_apart(self, body: bytes, form: Form, scope: Scope, receive: Receive, send: Send) -> None:
         # After the body, `receive` returns only when the caller disconnects or the answer has been sent.
