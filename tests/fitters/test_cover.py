@@ -141,7 +141,7 @@ def like_jmbayes2(tmp_path_factory):
 
 # The data alone give 1.24, with a standard error of 0.09.
 @pytest.mark.fitters("JMbayes2")
-@pytest.mark.parametrize("sharp", [(1.2, 0.06), (0.88, 0.14)], ids=["agrees", "conflicts"])
+@pytest.mark.parametrize("sharp", [(1.2, 0.06), (0.88, 0.14), (0.9, 0.08)], ids=["agrees", "conflicts", "sharply"])
 def test_jmbayes2(sharp, like_jmbayes2, service_url, tmp_path):
     ours = through_a_cover("jmbayes2", PBC + JMBAYES2, sharp, service_url, tmp_path)
     assert_agree(ours, in_stan(PBC, like_jmbayes2, sharp, tmp_path))
@@ -149,7 +149,7 @@ def test_jmbayes2(sharp, like_jmbayes2, service_url, tmp_path):
 
 @pytest.mark.fitters("JMbayes2")
 def test_jmbayes2_gives_no_figures_where_too_few_draws_reach_a_sharp_component(service_url, tmp_path):
-    ours = through_a_cover("jmbayes2", PBC + JMBAYES2, (0.9, 0.08), service_url, tmp_path)
+    ours = through_a_cover("jmbayes2", PBC + JMBAYES2, (0.9, 0.05), service_url, tmp_path)
     assert ours["log_median"] == ["NA"]
 
 
