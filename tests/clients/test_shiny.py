@@ -75,6 +75,12 @@ def enter(page, **values):
         page.locator(f"#{name}").blur()
 
 
+def keep(page, expect):
+    """Waits for the answer, since an edit in the same instant would reach Shiny with the click, and be kept too."""
+    page.click("#keep")
+    expect(page.locator("#notice")).to_contain_text("The numbers were kept")
+
+
 def downloaded(page):
     with page.expect_download() as download:
         # Neither a pause nor a change of focus sends the last edit.
@@ -141,7 +147,7 @@ def test_no_number_changes_its_meaning_unasked_by_keyboard_on_a_phone(opened, ex
         expect(page.locator("#scale")).to_have_value("0.1")
         expect(page.locator("#unit")).to_have_value("mg/dL")
         expect(notice).to_contain_text("500 was in µmol/L")
-        page.click("#keep")
+        keep(page, expect)
 
         enter(page, unit="<b>kg")
         page.click("#convert")
@@ -158,7 +164,7 @@ def test_no_number_changes_its_meaning_unasked_by_keyboard_on_a_phone(opened, ex
             enter(page, **{name: value})
             expect(notice).to_contain_text(meaning)
             expect(page.locator("#convert")).to_have_count(0)
-            page.click("#keep")
+            keep(page, expect)
             page.click("#undo")
             expect(page.locator(f"#{name}")).to_have_value(before)
             expect(notice).to_be_empty()
@@ -181,8 +187,7 @@ def test_conversion_reaches_hidden_numbers_and_units_with_another_zero(opened, e
         # The NGSP equation is percent = 0.09148 mmol/mol + 2.152, so levels convert and ratios do not.
         enter(page, marker="HbA1c", unit="%", least=5, most=12)
         expect(page.locator("#notice")).not_to_contain_text("Up to")
-        page.click("#keep")
-        expect(page.locator("#undo")).to_be_visible()
+        keep(page, expect)
         enter(page, unit="mmol/mol")
         page.click("#convert")
         expect(page.locator("#notice")).to_contain_text("different zeros")
