@@ -15,7 +15,8 @@ DRUG = {"factors": [{"variable": "drug", "levels": ["placebo", "D-penicil"]}]}
 PLAIN = {"responses": [{"response": "y", "link": "identity"}]}
 LOGGED = {"responses": [{"response": "log(y)", "link": "identity"}, {"response": "z", "link": "logit"}]}
 CR = {"cause_variable": "CR"}
-JM = {"method": "weibull-PH-aGH", **LOGGED}
+ONE_LOGGED = {"responses": LOGGED["responses"][:1]}
+JM = {"method": "weibull-PH-aGH", **ONE_LOGGED}
 
 
 def request(source, columns, **more):
@@ -221,7 +222,6 @@ def test_spreads_become_reference_sds_and_natural_ranges():
         {"column": Y, "sd": 1.1, "lower": -LOG2, "upper": 3 * LOG2},
         {"column": "slope(log(y))", "sd": 0.14, "lower": -0.2, "upper": 0.6},
         {"column": "age", "sd": 10},
-        {"column": "log(age)", "sd": 0.2},
     ]
     columns = [f"poly2({Y})", "slope(log(y))", "log(age)"]
     value, slope, age = answer("import", **request("jmbayes2", columns, spreads=spreads))["terms"]
@@ -244,12 +244,40 @@ def test_a_later_spread_cannot_replace_an_earlier_one(later):
     [
         ({"spreads": [{"column": Y, "upper": 1}]}, "spreads[0].lower"),
         ({"spreads": [{"column": Y, "lower": 1}]}, "spreads[0].upper"),
+        ({"spreads": [{"column": "log(age)", "sd": 0.2}]}, "spreads[0].column"),
+        ({"spreads": [{"column": f"vexp({Y})", "sd": 2}]}, "spreads[0].column"),
+        ({"spreads": [{"column": f"{Y}:age", "sd": 2}]}, "spreads[0].column"),
         ({"responses": [{"response": "y", "link": "log", "lag": 1}]}, "responses[0].lag"),
         ({"responses": [{"response": "y", "link": "log", "scale_assoc": 2}]}, "responses[0].scale_assoc"),
     ],
 )
 def test_a_faulty_row_is_refused_at_its_field(more, path):
     assert refusal("import", **request("jmbayes2", [Y], **more))["path"] == path
+
+
+@pytest.mark.parametrize(
+    ("source", "column", "more", "path"),
+    [
+        ("coxph", "age", {"method": "weibull-AFT-aGH"}, "method"),
+        ("coxph", "ly", {"responses": [{"response": "ly", "link": "identity", "stands_for": "log(y)"}]}, "responses"),
+        ("jmbayes2", "slope(log(y))", {"deriv_form": "area"}, "deriv_form"),
+        ("rstanarm", "Event|age", {"covariates": ["weight"]}, "covariates"),
+        ("jm", "Assoct", JM | LOGGED, "responses[1]"),
+        ("jmpost", "link_identity", LOGGED, "responses[1]"),
+    ],
+)
+def test_a_fact_that_the_source_would_not_read_is_refused(source, column, more, path):
+    assert refusal("import", **request(source, [column], **more))["path"] == path
+
+
+@pytest.mark.parametrize(
+    ("source", "columns", "method"),
+    [("jm", ["Assoct", "log(shape)"], "weibull-PH-aGH"), ("jmpost", ["link_ttg"], "LongitudinalSteinFojo")],
+)
+def test_a_method_is_read_in_any_letter_case(source, columns, method):
+    spellings = (method, method.lower(), method.upper())
+    first, *others = (answer("import", **request(source, columns, method=each, **PLAIN)) for each in spellings)
+    assert others == [first, first]
 
 
 @pytest.mark.parametrize(
@@ -268,7 +296,7 @@ def test_a_faulty_row_is_refused_at_its_field(more, path):
         ("jmbayes2", [f"{Y}:CRa", f"{Y}:CRb", "age:CRP"], CR, "causes", "every level"),
         ("jmbayes2", [f"{Y}:strata(CR)c"], CR | {"causes": ["a", "b"]}, "causes", "the cause c"),
         ("rstanarm", ["Assoc|Long2|etavalue"], PLAIN, "responses", "submodel 2"),
-        ("jm", ["Assoct"], LOGGED, "method", "accelerated"),
+        ("jm", ["Assoct"], ONE_LOGGED, "method", "accelerated"),
         ("jm", ["Assoct"], JM | {"method": "weibull-AFT-aGH"}, "method", "accelerated"),
         ("jm", ["Assoct.s"], JM, "deriv_form", "derivForm"),
         ("inlajoint", ["CV_L1_S2"], PLAIN, "causes", "submodel 2"),
@@ -369,7 +397,8 @@ PIECES = [
     st.lists(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join), min_size=1, max_size=2),
 )
 def test_any_name_is_read_or_refused(source, columns):
-    reply = reply_to("import", request(source, columns, **JM, **CR, causes=["a", "b"]))
+    facts = {"jm": JM, "jmpost": ONE_LOGGED, "coxph": {}}.get(source, LOGGED)
+    reply = reply_to("import", request(source, columns, **facts, **CR, causes=["a", "b"]))
     assert reply.status in (200, 422), reply.fault
 
 

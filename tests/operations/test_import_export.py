@@ -90,7 +90,7 @@ def import_request(target, exported, body):
         "time_variable": "time",
         "cause_variable": "cause_" if body["causes"] else None,
         "causes": body["causes"],
-        "method": "LongitudinalSteinFojo",
+        "method": "LongitudinalSteinFojo" if target == "jmpost" else None,
         "covariates": re.findall(r"status\) ~ (.*?)\. These", code)[0].split(" + ") if "beta_os_cov" in code else None,
         **YEARS,
     }

@@ -91,7 +91,7 @@ class Scaling(Wire):
 
 
 class Spread(Wire):
-    """How one column of the fit's design matrix varies. Only an untransformed feature or variable is used."""
+    """How a feature or a variable varies in the fit's data, before any transform, spline or product."""
 
     column: Annotated[
         RText, about("A name in the fitter's style, such as value(log(y)) or age. It need not be fitted.")

@@ -7,7 +7,7 @@ from jmprior.analyses.importing.facts import Facts, Part, PassedOver, Product, a
 from jmprior.analyses.importing.r_syntax import number_of, parse, unreadable
 from jmprior.analyses.importing.variables import latent, numbered
 
-_METHOD = re.compile(r"(weibull|piecewise|spline|Cox)-PH-a?GH")
+_METHOD = re.compile(r"(weibull|piecewise|spline|Cox)-PH-a?GH", re.IGNORECASE)
 _BASELINE = {"weibull": r"\(Intercept\)|log\(shape\)", "piecewise": r"log\(xi\.\d+\)", "spline": r"bs\d+(\(.*\))?"}
 _ASSOCIATION = re.compile(r"Assoct(?P<derived>\.s)?(:(?P<times>.+?))?(\(lag=(?P<lag>[^()]+)\))?")
 
@@ -19,7 +19,7 @@ def read(column: str, facts: Facts) -> Product | PassedOver:
             "JM gives the same names to an accelerated failure time model, whose coefficients are not log hazard "
             "ratios. Give the fit's method, which must be one of proportional hazards, such as weibull-PH-aGH.",
         )
-    if re.fullmatch(_BASELINE.get(method[1], ""), column):
+    if re.fullmatch(_BASELINE.get(method[1].lower(), ""), column):
         return PassedOver("a parameter of the baseline hazard")
     if not (association := _ASSOCIATION.fullmatch(column)):
         if "Assoct" in column or column.startswith(("T.alpha", "T.Dalpha")):

@@ -33,7 +33,8 @@ def read(column: str, facts: Facts) -> Product | PassedOver:
             message = "The name does not show its covariate. List the event model's columns, in order, in covariates."
             raise ask("covariates", message, "covariates() of the DataSurvival() gives them.")
         return labels.fixed_product(names[int(found[1]) - 1], facts)
-    links = _OF_EVERY_MODEL | _BY_MODEL.get(facts.method or "", {})
+    method = (facts.method or "").lower()
+    links = _OF_EVERY_MODEL | next((own for model, own in _BY_MODEL.items() if model.lower() == method), {})
     if column in links:
         feature, steps = links[column]
         return [Part(latent(numbered(1, facts), feature, facts)._replace(transform=steps))]

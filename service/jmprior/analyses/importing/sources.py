@@ -17,16 +17,19 @@ from jmprior.core.terms.term import Quantity, Term
 
 class Reader(NamedTuple):
     read: Callable[[str, Facts], Product | PassedOver]
+    # The facts that it reads, of those that not every reader does.
+    takes: Sequence[str] = ()
     # The columns that others make unreadable, each with the reason.
     conflicts: Callable[[Sequence[str], Facts], Iterable[tuple[str, str]]] = lambda columns, facts: ()
+    one_marker: bool = False
 
 
 SOURCES = {
-    "jmbayes2": Reader(jmbayes2.read, jmbayes2.conflicts),
-    "rstanarm": Reader(rstanarm.read),
-    "jm": Reader(jm.read),
-    "inlajoint": Reader(inlajoint.read),
-    "jmpost": Reader(jmpost.read),
+    "jmbayes2": Reader(jmbayes2.read, ("responses",), jmbayes2.conflicts),
+    "rstanarm": Reader(rstanarm.read, ("responses",)),
+    "jm": Reader(jm.read, ("responses", "method", "deriv_form"), one_marker=True),
+    "inlajoint": Reader(inlajoint.read, ("responses",)),
+    "jmpost": Reader(jmpost.read, ("responses", "method", "covariates"), one_marker=True),
     "coxph": Reader(labels.fixed_product),
 }
 _BOOKKEEPING = (
@@ -48,6 +51,7 @@ class Imported(NamedTuple):
 
 
 def import_columns(source: Reader, columns: Sequence[str], facts: Facts) -> Imported:
+    _require_all_read(source, facts)
     products: dict[str, Product] = {}
     passed_over: dict[str, str] = {}
     for column in columns:
@@ -71,6 +75,16 @@ def import_columns(source: Reader, columns: Sequence[str], facts: Facts) -> Impo
     terms = [own._replace(term=_with_spread(own.term, spreads)) for own in terms]
     caveats = (part.caveat for product in products.values() for part in product if isinstance(part, Part))
     return Imported(terms, causes, passed_over, list(dict.fromkeys(filter(None, caveats))))
+
+
+def _require_all_read(source: Reader, facts: Facts) -> None:
+    """A fact that the reader would pass over suggests that the columns are another fitter's."""
+    for field in (field for reader in SOURCES.values() for field in reader.takes):
+        if getattr(facts, field) and field not in source.takes:
+            takers = " or ".join(name for name, reader in SOURCES.items() if field in reader.takes)
+            raise ask(field, f"This is read only where source is {takers}. Check source, or leave this out.")
+    if source.one_marker and len(facts.responses) > 1:
+        raise ask("responses[1]", "This fitter has one longitudinal submodel. Give that one alone.")
 
 
 def _read(source: Reader, column: str, facts: Facts) -> Product | PassedOver:
@@ -110,6 +124,9 @@ def _spreads(source: Reader, facts: Facts) -> _Spreads:
                 if stated.setdefault(_measure(term), (sd, span)) != (sd, span):
                     message = f"An earlier row gives {term.formula} another SD or range. Give both in one row."
                     raise ask(f"spreads[{index}]", message)
+            case [*factors] if any(isinstance(each, Part) for each in factors):
+                message = "Give the spread of the feature or variable itself, before any transform, spline or product."
+                raise ask(f"spreads[{index}].column", message)
     return stated
 
 
