@@ -8,6 +8,7 @@ from scipy import special
 
 from jmprior.core import work
 from jmprior.core.arrays import Array, Index, Mask
+from jmprior.core.checks.hazard_ratios import first_of
 from jmprior.core.coefficients.protocol import Coefficients, Source, Sums
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal
@@ -107,10 +108,9 @@ def _findings(contrasts: Contrasts, shown: Index, sums: Sums, pole: Mask, overfl
         ((overflowed & ~pole).any(axis=1), "overflow", "figures beyond a double, which are null. Read the log scale"),
     ):
         if np.any(flagged):
-            first = int(shown[flagged.argmax()])
-            yield Finding(
-                code, "warning", contrasts.path(first), f"The distribution for {contrasts.title(first)!r} has {text}."
-            )
+            names = first_of(np.asarray(flagged), lambda place: repr(contrasts.title(int(shown[place]))))
+            path = contrasts.path(int(shown[flagged.argmax()]))
+            yield Finding(code, "warning", path, f"For {names}, the distribution has {text}.")
 
 
 def profile_at(sums: Sums, x: Array) -> Profile:
