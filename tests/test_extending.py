@@ -302,7 +302,7 @@ class Logistic:
     def marginal(self, column):
         return Mixture.of(LOGISTIC)
 
-    def median(self, column):
+    def typical(self, column):
         return 0.0
 
 

@@ -274,9 +274,12 @@ def _landmarks(request: Json, claimed: list[float], cause: int) -> Json:
     grid = sorted(x for x in [*mp.linspace(low, high, 101), *beside, *knots] if low <= x <= high)
     count = sum(oracle.widths(request["terms"]))
     coefficients = [oracle.coefficient_of(request, index) for index in range(count)]
-    medians = [(oracle.sample_of(own) or oracle.distribution_of(own)).quantile(0.5) for own in coefficients]
+    typical = [
+        sample.mean if (sample := oracle.sample_of(own)) else oracle.distribution_of(own).quantile(0.5)
+        for own in coefficients
+    ]
     # A lone link turns where it does whatever its coefficient, even one whose median is zero.
-    medians = medians if count > 1 else [1]
+    typical = typical if count > 1 else [1]
 
     swept = "over_time" if "contrast" in request else "basis"
     stepped = any(term.get(swept, {}).get("kind") == "steps" for term in request["terms"])
@@ -286,7 +289,7 @@ def _landmarks(request: Json, claimed: list[float], cause: int) -> Json:
         if not _is_defined(request, x):
             return None
         jump = _rises(request, x * (1 - mp.mpf("1e-11")), x, cause) if stepped and x in knots else []
-        parts = [median * slope for median, slope in zip(medians, jump or _slopes(request, x, cause), strict=True)]
+        parts = [value * slope for value, slope in zip(typical, jump or _slopes(request, x, cause), strict=True)]
         # B-splines sum to 1, so equal coefficients make the curve level.
         return int(mp.sign(mp.chop(mp.fsum(parts), 1e-20 * mp.fsum(parts, absolute=True))))
 

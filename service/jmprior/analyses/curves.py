@@ -70,10 +70,10 @@ def curve(
     turns: list[tuple[str | None, float]] = []
     findings: list[Finding] = []
     for place, cause in enumerate(causes):
-        points = axis.turning_points(coefficients.median, covered, place)
+        points = axis.turning_points(coefficients.typical, covered, place)
         turns += [(cause, point) for point in points]
         if reference is not None:
-            findings += direction_changes(axis.title, cause, points, axis.unit, "at", coefficients.source.centers)
+            findings += direction_changes(axis.title, cause, points, axis.unit, "at", coefficients.source.typical)
     findings += _findings(axis, list(filter(axis.is_link_gap, gaps)), with_origin.repeat(per_point)[infinite])
     # What has been said of this curve's levels is not said again of the term's range.
     said = {finding.code for finding in findings}

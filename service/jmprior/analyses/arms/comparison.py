@@ -91,7 +91,7 @@ def compare_arms(
     )
     contrasts = _conditional(arms, times)
     summaries = summarize(specification.prior.project(contrasts.differences), coverages, specification.source)
-    medians = np.array([specification.prior.median(column) for column in range(len(model.columns))])
+    medians = np.array([specification.prior.typical(column) for column in range(len(model.columns))])
     population = marginal(arms, medians, times, undefined)
     design = sizes_of(specification, arms, medians, population, sizing)
     findings = [

@@ -60,7 +60,7 @@ def information_in(
     work.expect(work.Cost.SOBOL)
     model = specification.model
     _require_small(model)
-    coefficients = np.array([specification.prior.median(column) for column in range(len(model.columns))])
+    coefficients = np.array([specification.prior.typical(column) for column in range(len(model.columns))])
     if claim.effect is not None:
         coefficients[claim.column] = claim.effect
     assumed, findings = _normal_covariates(model, planned.populations)

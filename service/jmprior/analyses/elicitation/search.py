@@ -63,7 +63,7 @@ class Constraints(NamedTuple):
         Known coefficients are put at their medians, and the columns that a contrast moves take equal shares of it.
         """
         known = IndependentBlocks(self.known)
-        medians = {column: known.median(column) for block in self.known for column in block.columns}
+        medians = {column: known.typical(column) for block in self.known for column in block.columns}
         shares: dict[int, list[Belief]] = {column: [] for column in columns}
         for belief in self.beliefs:
             row = self.differences[belief.contrast].tolist()

@@ -196,7 +196,7 @@ def _turns_within_range(
     causes = model.hazards
     try:
         axis = LevelAxis(model.main_effects(), quantity_of(term), lower)
-        turns = [axis.turning_points(coefficients.median, (lower, upper), place) for place in range(len(causes))]
+        turns = [axis.turning_points(coefficients.typical, (lower, upper), place) for place in range(len(causes))]
     except Refusal as refusal:
         message = f"Whether the association with {term.marker} changes direction was not checked. {refusal.message}"
         yield Finding("undocumented_scale", "info", extent.path, message)
@@ -204,21 +204,21 @@ def _turns_within_range(
     aside = ", interactions aside" if model.has_interactions or model.varies_over_time else ""
     for cause, points in zip(causes, turns, strict=True):
         yield from direction_changes(
-            axis.title, cause, points, term.level_unit, f"{model.path}[{owner}]", coefficients.source.centers + aside
+            axis.title, cause, points, term.level_unit, f"{model.path}[{owner}]", coefficients.source.typical + aside
         )
 
 
 def direction_changes(
-    quantity: str, cause: str | None, points: list[float], unit: str, path: str, centers: str
+    quantity: str, cause: str | None, points: list[float], unit: str, path: str, typical: str
 ) -> Iterator[Finding]:
     if points:
         of_cause = f" of {cause}" if cause else ""
-        where = f"{listed(f'{point:.6g}' for point in points)} {unit}".rstrip()
+        where = f"{listed(dict.fromkeys(f'{point:.6g}' for point in points))} {unit}".rstrip()
         yield Finding(
             "direction_changes",
             "warning",
             path,
-            f"With the coefficients at their {centers}, the association{of_cause} with {quantity} "
+            f"With the coefficients at their {typical}, the association{of_cause} with {quantity} "
             f"changes direction at {where}: a rise raises the hazard on one side and lowers it on the other. No "
             "coefficient's sign describes it; report contrasts on each side.",
         )

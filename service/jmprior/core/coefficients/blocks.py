@@ -144,7 +144,7 @@ class IndependentBlocks:
         block = self._block_of[column]
         return block.marginal(block.columns.index(column))
 
-    def median(self, column: int) -> float:
+    def typical(self, column: int) -> float:
         return self.marginal(column).median
 
     def elliptical(self, columns: Sequence[int]) -> Elliptical | None:

@@ -60,9 +60,9 @@ class Draws(_Fit):
         self.require_present(differences)
         return SampledSums(differences, self.pooled, self.chains)
 
-    def median(self, column: int) -> float:
-        work.spend(work.Cost.SORTED_DRAW * self.count)
-        return float(np.median(self.pooled[column]))
+    def typical(self, column: int) -> float:
+        work.spend(work.Cost.DRAW_PRODUCT * self.count)
+        return float(self.pooled[column].mean())
 
     def mapped(self, matrix: Array, names: Sequence[str]) -> "Draws":
         """The draws of matrix @ α."""
@@ -113,7 +113,7 @@ class NormalFit(_Fit):
         self.require_single(differences)
         return IndependentBlocks([JointBlock(range(len(self.names)), self.joint)]).project(differences)
 
-    def median(self, column: int) -> float:
+    def typical(self, column: int) -> float:
         return self.joint.location.item(column)
 
     def mapped(self, matrix: Array, names: Sequence[str]) -> "NormalFit":
@@ -123,7 +123,7 @@ class NormalFit(_Fit):
 
     def describe(self, column: int) -> str:
         spread = self.joint.scales.item(column)
-        return f"{self.fields[0]} {number(self.median(column))}, {self.fields[1].upper()} {spread:.10g}"
+        return f"{self.fields[0]} {number(self.typical(column))}, {self.fields[1].upper()} {spread:.10g}"
 
 
 Fit = Draws | NormalFit

@@ -13,10 +13,15 @@ class Source(NamedTuple):
     """Where the coefficients' distribution comes from, with the words that go with that."""
 
     name: Literal["prior", "posterior", "estimate"]
-    # As in "a 95% credible interval" and "with the coefficients at their posterior medians".
+    # As in "a 95% credible interval" and "the points are posterior medians".
     interval: str
     centers: str
     sampled: bool = False
+
+    @property
+    def typical(self) -> str:
+        """What `Coefficients.typical` gives."""
+        return "posterior means" if self.name == "posterior" else self.centers
 
 
 PRIOR = Source("prior", "prior", "prior medians")
@@ -71,7 +76,12 @@ class Coefficients(Protocol):
     def project(self, differences: Array) -> Sums:
         """The distribution of the log hazard ratio Σ dₖ αₖ, for each row d of `differences`."""
 
-    def median(self, column: int) -> float: ...
+    def typical(self, column: int) -> float:
+        """A value that makes a typical curve together with the other columns': a prior's median, a posterior's mean.
+
+        A prior may have no mean. But the separate medians of strongly correlated coefficients can lie far from all
+        their draws, as those of an uncentered polynomial do.
+        """
 
 
 class Priors(Coefficients, Protocol):

@@ -39,7 +39,6 @@ from jmprior.core.work import Cost
 
 _CELLS_AT_ONCE = 250_000
 _STANDARD_NORMAL = Mixture.of(NORMAL)
-_MEDIAN = Probabilities.of(np.array([0.5]))
 
 
 class UpdatedEstimates:
@@ -139,8 +138,8 @@ class UpdatedEstimates:
         errors = [error for *_, error in self._integrated]
         return _WithErrors(shifts[0], [*summands, Summand(_STANDARD_NORMAL, scales[0])], errors)
 
-    def median(self, column: int) -> float:
-        return self._sums(np.eye(1, len(self._fit.names), column)).quantiles(_MEDIAN)[0].item()
+    def typical(self, column: int) -> float:
+        return self._sums(np.eye(1, len(self._fit.names), column)).moments()[0].item()
 
 
 class _WithErrors(WeightedSums):

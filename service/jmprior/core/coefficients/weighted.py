@@ -37,9 +37,9 @@ class WeightedDraws:
         self.draws.require_present(differences)
         return WeightedSampledSums(differences, self)
 
-    def median(self, column: int) -> float:
-        work.spend(_SORT_COST * self.draws.count)
-        return float(np.interp(0.5, *_quantile_function(self.draws.pooled[column], self.weights)))
+    def typical(self, column: int) -> float:
+        work.spend(work.Cost.DRAW_PRODUCT * self.draws.count)
+        return float(np.average(self.draws.pooled[column], weights=self.weights))
 
 
 class WeightedSampledSums(SampledSums):

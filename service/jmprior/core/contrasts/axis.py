@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -21,6 +21,8 @@ _SCAN_POINTS = 129
 _NEAR_ENDS = np.geomspace(1e-12, 0.5, 65)
 # It then narrows an interval to 1/32 of its width, this many times.
 _ZOOMS, _ZOOM = 11, np.linspace(0, 1, 33)
+# Points that differ by this share of their size may be one point, computed in two ways.
+_ROUNDING = 1e-13
 
 
 class Axis(ABC):
@@ -91,15 +93,21 @@ class Axis(ABC):
         steady = np.abs(fine - coarse) <= 1e-9 * np.abs(coarse)
         return np.where(steady, coarse, np.where(np.abs(fine) < np.abs(coarse), 0.0, np.nan))
 
-    def _directions(self, at: Array, cause: int) -> Array:
-        """One cause's slopes, but at a step's knot the jump there."""
+    def _directions(self, at: Array, cause: int, extent: Interval) -> Array:
+        """One cause's slopes, but at a step's knot the jump there. What lies beyond the extent does not count."""
         own = slice(cause, None, len(self.model.hazards))
         slopes = self.slopes(at)[own]
-        if (jumps := np.isin(at, list(self._jumps))).any():
+        # At a kink on an end, or within rounding of it, the slope may be that of the far side.
+        for end in extent:
+            slopes[np.abs(at - end) <= _ROUNDING * (abs(end) or min(extent[1] - extent[0], 1.0))] = 0.0
+        inside = ((min(max(x, extent[0]), extent[1]), x, reach) for x, reach in self._jumps.items())
+        reaches = {place: reach for place, x, reach in inside if abs(place - x) <= reach}
+        if (jumps := np.isin(at, list(reaches))).any():
             x = at[jumps]
-            reach = np.array([self._jumps[each] for each in x.tolist()])
+            reach = np.array([reaches[each] for each in x.tolist()])
             # Both sides are taken, since after a falling transform the jump lies just above the point.
-            lower, upper = (np.where(self._defined(side), side, x) for side in (x - reach, x + reach))
+            sides = np.clip([x - reach, x + reach], *extent)
+            lower, upper = (np.where(self._defined(side), side, x) for side in sides)
             slopes[jumps] = self.rises(lower, upper - lower)[own]
         return slopes
 
@@ -113,11 +121,11 @@ class Axis(ABC):
                     below = inputs_giving(steps, knot - 4 * margin)
                     for x in inputs_giving(steps, knot):
                         reach = min((abs(x - other) for other in below), default=0.0)
-                        reaches[x] = max(reach, 1e-13 * abs(x), 1e-300, reaches.get(x, 0.0))
+                        reaches[x] = max(reach, _ROUNDING * abs(x), 1e-300, reaches.get(x, 0.0))
         return reaches
 
-    def turning_points(self, median_of: Callable[[int], float], extent: Interval, cause: int = 0) -> list[float]:
-        """Where the log hazard changes direction, with each column's coefficient at `median_of(column)`."""
+    def turning_points(self, value_of: Callable[[int], float], extent: Interval, cause: int = 0) -> list[float]:
+        """Where the log hazard changes direction, with each column's coefficient at `value_of(column)`."""
         stretches: list[Interval] = []
         for lower, upper, valid in self._stretches(extent):
             if valid and lower < upper:
@@ -125,7 +133,7 @@ class Axis(ABC):
                 joined = stretches and stretches[-1][1] == lower and self._defined(np.array([lower]))[0]
                 stretches.append((stretches.pop()[0] if joined else lower, upper))
         scans = [self._scan(*stretch) for stretch in stretches if self._may_turn(*stretch)]
-        return [point for scan in scans for point in self._turns(median_of, scan, cause)]
+        return [point for scan in scans for point in self._turns(value_of, scan, cause)]
 
     def _may_turn(self, lower: float, upper: float) -> bool:
         """A lone transform turns only at a critical point. A sum of links, or a spline's column, can turn anywhere."""
@@ -145,12 +153,13 @@ class Axis(ABC):
         scan = np.unique(np.concatenate(parts, axis=None))
         return scan[self._defined(scan)]
 
-    def _turns(self, median_of: Callable[[int], float], grid: Array, cause: int) -> list[float]:
-        slopes = self._directions(grid, cause)
+    def _turns(self, value_of: Callable[[int], float], grid: Array, cause: int) -> list[float]:
+        directions = partial(self._directions, cause=cause, extent=(grid.item(0), grid.item(-1)))
+        slopes = directions(grid)
         moving = np.flatnonzero(np.nan_to_num(slopes).any(axis=0)).tolist()
         moving = [column for column in moving if self.model.counts(column)]
         # A lone column turns where its link does, whatever its coefficient.
-        weights = np.array([median_of(column) if len(moving) > 1 else 1.0 for column in moving])
+        weights = np.array([value_of(column) if len(moving) > 1 else 1.0 for column in moving])
         # A spline's slopes carry some rounding of their own, which must not turn a level stretch.
         rounding = 100 if self._has_basis else 1
 
@@ -159,7 +168,7 @@ class Axis(ABC):
             own = slopes[:, moving]
             return np.nan_to_num(without_residue(own @ weights, rounding * np.abs(own) @ np.abs(weights)))
 
-        grid, slope = _with_dips_refined(grid, total(slopes), lambda at: total(self._directions(at, cause)))
+        grid, slope = _with_dips_refined(grid, total(slopes), lambda at: total(directions(at)))
         grid, signs = grid[slope != 0], np.sign(slope[slope != 0])
         if not (changes := np.flatnonzero(np.diff(signs))).size:
             return []
@@ -167,7 +176,7 @@ class Axis(ABC):
         scale = np.maximum(np.abs(lower), np.abs(upper))
         for _ in range(_ZOOMS):
             finer = np.minimum(lower[:, None] + (upper - lower)[:, None] * _ZOOM, upper[:, None])
-            turned = np.sign(total(self._directions(finer.ravel(), cause))).reshape(finer.shape) != signs[changes, None]
+            turned = np.sign(total(directions(finer.ravel()))).reshape(finer.shape) != signs[changes, None]
             turned[:, 0], turned[:, -1] = False, True
             lower, upper = (finer[each, turned.argmax(axis=1) - back] for back in (1, 0))
         return [significant(x, 13) for x in np.where(np.abs(upper) > 1e-13 * scale, upper, 0.0).tolist()]
