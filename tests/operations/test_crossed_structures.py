@@ -59,6 +59,123 @@ def test_exported_code_and_diagnostics_put_a_level_at_a_knot_above_it_too():
     assert "few_subjects" not in codes(answer("diagnostics", terms=[sodium], values=values))
 
 
+@pytest.mark.parametrize("cutoff", [100, 110, 126, 140, 200])
+@pytest.mark.parametrize("target", ["jmbayes2", "stan"])
+def test_exported_code_puts_a_level_at_a_converted_knot_above_it(cutoff, target):
+    glucose = {"marker": "glucose", "feature": "covariate", "unit": "mg/dL", "molar_mass": 180.156}
+    old = [term(normal()), glucose | {"basis": steps(cutoff), "prior": normal()}]
+    terms = answer("rescale", terms=old, to=[term(), glucose | {"unit": "mmol/L"}])["terms"]
+    (start,) = set(re.findall(r">= ([\d.]+)", answer("export", terms=terms, target=target)["code"]))
+    assert (cutoff - 1e-9) / 18.0156 < float(start) <= cutoff / 18.0156
+
+
+@pytest.mark.parametrize("digits", range(9, 18))
+@pytest.mark.parametrize("cutoff", [100, 126, 200])
+def test_a_typed_knot_keeps_the_level_at_the_old_one_or_is_refused(cutoff, digits):
+    old = term(fixed(1), basis=steps(cutoff), molar_mass=180.156)
+    new = term(unit="mmol/L", basis=steps(float(f"{cutoff / 18.0156:.{digits}g}")))
+    reply = reply_to("rescale", {"terms": [old], "to": [new]})
+    if reply.status == 200:
+        row = {"from": 50, "to": cutoff, "unit": "mg/dL"}
+        assert log_medians(terms=json.loads(reply.body)["terms"], contrasts=[row]) == [1]
+    else:
+        assert digits < 15
+        assert json.loads(reply.body)["code"] == "not_equivalent"
+
+
+def test_a_typed_knot_of_time_is_held_to_the_same():
+    old = term(fixed(1), over_time=steps(8), time_unit="month")
+    new = term(over_time=steps(0.66666666666700), time_unit="year")
+    assert refusal("rescale", terms=[old], to=[new])["path"] == "to[0].over_time.knots[0]"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code", "words"),
+    [
+        (steps(1, 2), {"modeled_as": "log2", "basis": steps(0, 1)}, "not_expressible", "keep their priors"),
+        (steps(1, 2), {"modeled_as": "log2"}, "not_expressible", "keep their priors"),
+        (steps(2), {"basis": {"kind": "natural_spline"}}, "not_equivalent", "without jumps"),
+        (
+            {"kind": "natural_spline", "knots": [2], "boundary": [0, 9]},
+            {"basis": {"kind": "b_spline", "degree": 1}},
+            "not_equivalent",
+            "kind and degree",
+        ),
+        (
+            {"kind": "b_spline", "knots": [2.401], "boundary": [2.4, 4], "degree": 5},
+            {"unit": "mg/L"},
+            "accuracy_not_reached",
+            "close together",
+        ),
+    ],
+)
+def test_a_basis_that_is_not_carried_is_refused_for_its_true_reason(old, new, code, words):
+    error = refusal("rescale", terms=[term(normal(), basis=old)], to=[term() | new])
+    assert error["code"] == code
+    assert words in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("ends", "center", "scale"), [([7.36, 7.44], 7.4, 0.03), ([1.005, 1.03], 1.015, 0.007), ([1998, 2021], 2010, 7)]
+)
+def test_a_b_splines_boundary_stays_inside_it_after_a_centering(ends, center, scale):
+    span = {"lower": ends[0], "upper": ends[1]}
+    old = term(fixed(1), basis={"kind": "b_spline", "knots": [center], "boundary": ends}, range=span)
+    rescaled = answer("rescale", terms=[old], to=[term(None, standardize(center, scale))])
+    # The columns sum to 0 at the lower end, and to 1 at the upper.
+    assert log_medians(terms=rescaled["terms"], contrasts=[{"from": ends[0], "to": ends[1]}]) == [pytest.approx(1)]
+    values = [{"subject": each, "time": 0, "value": ends[each % 2]} for each in range(20)]
+    assert "outside_domain" not in codes(rescaled) | codes(
+        answer("diagnostics", terms=rescaled["terms"], values=values)
+    )
+    beyond = [{"from": ends[0], "to": ends[1] * (1 + 1e-11)}]
+    assert refusal("hazard-ratios", terms=rescaled["terms"], contrasts=beyond)["code"] == "outside_domain"
+
+
+def test_diagnostics_reach_and_count_a_level_at_a_rounded_knot():
+    sodium = term(normal(), standardize(139.8, 1), basis=steps(0.2), range={"lower": 130, "upper": 140})
+    assert "knot_outside_range" not in codes(answer("diagnostics", terms=[sodium]))
+    short = sodium | {"range": {"lower": 130, "upper": 139.999}}
+    assert "knot_outside_range" in codes(answer("diagnostics", terms=[short]))
+    # (3.8 − 158.2) / 3.7, to 15 digits.
+    stated = term(normal(), standardize(158.2, 3.7), basis=steps(-41.7297297297297))
+    values = [{"subject": each, "time": 0, "value": 3.8 if each % 2 else 1} for each in range(100)]
+    assert "few_subjects" not in codes(answer("diagnostics", terms=[stated], values=values))
+
+
+HINGED = [term(), term(None, {"kind": "hinge", "knot": 6})]
+
+
+@pytest.mark.parametrize(
+    ("terms", "estimates", "at", "turns"),
+    [
+        ([term(basis=steps(3.5, 5))], [-0.5, 0.2], [3.5, 6], []),
+        ([term(basis=steps(3.5, 5))], [-0.5, 0.2], [3.4, 5], [3.5]),
+        ([term(None, standardize(139.8, 1), basis=steps(-2, 0.2))], [-0.5, 0.2], [130, 140], [137.8]),
+        (HINGED, [-0.1, 1], [3, 6], []),
+        (HINGED, [-0.1, 1], [6, 9], []),
+        (HINGED, [-0.1, 1], [3, 6.001], [6]),
+    ],
+)
+def test_only_what_lies_within_the_range_makes_a_turn(terms, estimates, at, turns):
+    fitted = {"estimate": estimates, "covariance": np.eye(2).tolist()}
+    result = answer("curves", terms=terms, fitted=fitted, reference=at[0], at=at)
+    assert [row["at"] for row in result["turning_points"]] == pytest.approx(turns)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_draws_of_an_uncentered_cubic_turn_where_the_centered_one_does(seed):
+    # f = a u + b u² + c u³ with u = (m − 140) / 8. The mean of a is exactly 0, so the mean curve turns at 140.
+    a, b, c = np.random.default_rng(seed).normal([0, 1.4, 0], 0.2, (4000, 3)).T / [[8], [64], [512]]
+    a -= a.mean()
+    draws = {"m1": a - 280 * b + 3 * 140**2 * c, "m2": b - 420 * c, "m3": c}
+    fitted = {"draws": {name: each.tolist() for name, each in draws.items()}, "columns": list(draws)}
+    terms = [term(), term(None, "square"), term(None, {"kind": "power", "exponent": 3})]
+    result = answer("curves", terms=terms, fitted=fitted, reference=140, at=[132, 148])
+    assert [row["at"] for row in result["turning_points"]] == pytest.approx([140])
+    assert any("posterior means" in finding["message"] for finding in result["findings"])
+
+
 def test_a_curve_over_time_covers_a_restricted_cubic_splines_knots():
     varying = term(normal(), time_unit="year", over_time={"kind": "restricted_cubic", "knots": [1, 2, 7]})
     result = answer("curves", terms=[varying], contrast=[{"by": 1}], points=3)

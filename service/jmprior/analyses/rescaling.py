@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.analyses.implications import Implications, implications
-from jmprior.analyses.rescaling_check import require_accurate
+from jmprior.analyses.rescaling_check import crowded_knots, require_accurate
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.elliptical import Elliptical, matrix_root
 from jmprior.core.coefficients.fits import NormalFit
@@ -18,10 +18,10 @@ from jmprior.core.contrasts.moves import Converted, Row, StatedMove
 from jmprior.core.contrasts.restating import restated
 from jmprior.core.contrasts.table import Contrasts, time_unit_of
 from jmprior.core.distributions.families import FAMILIES
-from jmprior.core.errors import Refusal, within
+from jmprior.core.errors import Refusal, each_within, within
 from jmprior.core.findings import Finding
 from jmprior.core.terms.algebra import RTOL, Expression
-from jmprior.core.terms.bases import Basis
+from jmprior.core.terms.bases import KINDS, Basis
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.relations import LinearSpan, Symbols, feature_change, unit_change
 from jmprior.core.terms.term import Term
@@ -59,6 +59,7 @@ def rescale(old: Specification, new: Model) -> Rescaled:
     _remove_rounding(old.model, new, matrix, inverse)
     require_accurate(old.model, new, matrix, inverse)
     pairs = list(zip(old.model.terms, new.terms, strict=True))
+    each_within(new.path + "[{}]", _require_same_steps, pairs)
     new = new.with_ranges_and_sds([_with_range_and_sd(*pair) for pair in pairs])
     conversions = [
         Converted(index, str(source.unit), str(target.unit), change.factor, change.offset)
@@ -82,6 +83,22 @@ def rescale(old: Specification, new: Model) -> Rescaled:
         _mapped_exactly(old.fit.joint, matrix.T, inverse.T)
     fit = old.fit and old.fit.mapped(matrix.T, [column.name for column in new.columns])
     return Rescaled(carried._replace(fit=fit), matrix, inverse, offsets, _mixed(new, matrix), conversions, findings)
+
+
+def _require_same_steps(pair: tuple[Term, Term]) -> None:
+    """To the algebra, knots that agree in 11 digits are one. But a level at the old knot must reach the new one."""
+    old, new = pair
+    for field, stated in (("basis", new.basis_as_reached), ("over_time", new.over_time)):
+        if stated and stated.stepped:
+            exact = getattr(with_bases_of(old, new, {field: None}), field)
+            for place, (knot, typed, margin) in enumerate(zip(exact.knots, stated.knots, stated.margins, strict=True)):
+                # The other half of the margin is for the rounding of the level.
+                if knot < typed - margin / 2:
+                    message = (
+                        f"The old knot converts to {knot!r}, and a level right there would fall below this one. Leave "
+                        "the knots out, and they are converted exactly."
+                    )
+                    raise Refusal("not_equivalent", message, f"{field}.knots[{place}]")
 
 
 def _remove_rounding(old: Model, new: Model, matrix: Array, inverse: Array) -> None:
@@ -115,17 +132,30 @@ def with_bases_of(old: Term, new: Term, kinds: Mapping[str, str | None]) -> Term
 
     The kind stays as it was, unless `kinds` names another.
     """
+    for field, kind in kinds.items():
+        if kind and (own := getattr(old, field)) and own.stepped != KINDS[kind].stepped:
+            raise Refusal("not_equivalent", "Steps and a curve without jumps are different models.", f"{field}.kind")
     if "basis" in kinds and old.basis:
         change = feature_change(old, new, transformed=True) if old.quantity == new.quantity else None
         if change is None or not change.factor > 0 or math.isnan(change.offset):
-            message = "This is no rising linear function of what the old basis takes, so its knots have no counterpart."
-            raise Refusal("not_equivalent", message)
+            raise _not_linear(old, new)
         new = new._replace(basis=old.basis.moved(1 / change.factor, -change.offset / change.factor, kinds["basis"]))
     if "over_time" in kinds and old.over_time:
         new = new._replace(time_unit=new.time_unit or old.time_unit)
         factor = DAYS_PER[old.time_unit or "day"] / DAYS_PER[new.time_unit or "day"]
         new = new._replace(over_time=old.over_time.moved(factor, 0.0, kinds["over_time"]))
     return new
+
+
+def _not_linear(old: Term, new: Term) -> Refusal:
+    message = "This is no rising linear function of what the old basis takes"
+    if old.basis and old.basis.stepped and old.quantity == new.quantity:
+        return Refusal(
+            "not_expressible",
+            f"{message}, and only then are steps converted. Steps that start at the same levels of the marker, in the "
+            "same order, keep their priors as they are.",
+        )
+    return Refusal("not_equivalent", f"{message}, so its knots have no counterpart.")
 
 
 def _expressions(symbols: Symbols, model: Model) -> list[Expression]:
@@ -142,6 +172,8 @@ def _in_terms_of(columns: list[Expression], others: LinearSpan, old: Model, new:
     for place, column in enumerate(columns):
         owner = old.columns[place].owner
         if (found := others.express(column)) is None or found.weights.keys().isdisjoint(old.columns_of[owner]):
+            with within(f"{new.path}[{owner}]"):
+                _require_within_reach(old.terms[owner], new.terms[owner])
             before = "the old term" if new.formula(place) == old.formula(place) else old.formula(place)
             message = f"{new.formula(place)} is another model than {before}, so no prior on it means the same."
             reason = _drifting_area(old.factors(place), new.factors(place))
@@ -151,6 +183,16 @@ def _in_terms_of(columns: list[Expression], others: LinearSpan, old: Model, new:
         for other, weight in found.weights.items():
             weights[place, other] = weight
     return weights, offsets
+
+
+def _require_within_reach(old: Term, new: Term) -> None:
+    """Refuses the bases for which the algebra's failure does not show that the model is another."""
+    if not (old.basis and new.basis) or old.quantity != new.quantity or old.cause != new.cause:
+        return
+    if old.basis.stepped and new.basis.stepped:
+        with_bases_of(old, new, {"basis": None})
+    if not (old.times or new.times or old.over_time) and _has_bases_of(old, new):
+        raise crowded_knots()
 
 
 def _drifting_area(old: list[Term], new: list[Term]) -> str | None:
@@ -170,7 +212,10 @@ def _reason(old: Term, new: Term) -> str:
     if old.quantity[1:] != new.quantity[1:]:
         return "Its feature, lag or window differs. A lag and a window are in the term's own time_unit."
     if not _has_bases_of(old, new):
-        return "Its basis spans other curves. Leave the knots out, and they are converted exactly."
+        pairs = ((old.basis, new.basis), (old.over_time, new.over_time))
+        if all(_kinds_agree(a, b) if a and b else a == b for a, b in pairs):
+            return "Its basis spans other curves. Leave the knots out, and they are converted exactly."
+        return "Its basis spans other curves. Keep the old one's kind and degree."
     if old.cause != new.cause:
         return "It is in another cause's hazard."
     if old.in_log_time and old.time_unit != new.time_unit:
@@ -203,9 +248,12 @@ def _has_bases_of(old: Term, new: Term, same_kind: bool = False) -> bool:
     return all(_span_alike(a, b, same_kind) if a and b else a == b for a, b in pairs)
 
 
+def _kinds_agree(a: Basis, b: Basis, same_kind: bool = False) -> bool:
+    return (a.name, a.degree) == (b.name, b.degree) or (a.natural and b.natural and not same_kind)
+
+
 def _span_alike(a: Basis, b: Basis, same_kind: bool) -> bool:
-    kinds_agree = (a.name, a.degree) == (b.name, b.degree) or (a.natural and b.natural and not same_kind)
-    if not kinds_agree or len(a.breaks) != len(b.breaks):
+    if not _kinds_agree(a, b, same_kind) or len(a.breaks) != len(b.breaks):
         return False
     return np.allclose(a.breaks, b.breaks, 0.0, RTOL * max(map(abs, a.breaks), default=0.0))
 

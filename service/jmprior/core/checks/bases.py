@@ -18,7 +18,9 @@ from jmprior.core.wording import counted, listed, ratio_text
 
 def knots_outside(basis: Basis, reach: Interval, where: str, path: str) -> Iterator[Finding]:
     """`reach` is in the knots' own units, and `where` names it."""
-    if outside := [f"{knot:.6g}" for knot in basis.knots if not reach[0] <= knot <= reach[1]]:
+    # A knot on an end is reached, whichever way the end was rounded.
+    slack = 1e-9 * max((abs(end) for end in reach if math.isfinite(end)), default=0.0)
+    if outside := [f"{knot:.6g}" for knot in basis.knots if not reach[0] - slack <= knot <= reach[1] + slack]:
         yield Finding(
             "knot_outside_range",
             "warning",
@@ -31,17 +33,19 @@ def knots_outside(basis: Basis, reach: Interval, where: str, path: str) -> Itera
 
 def thin_intervals(term: Term, values: Values, path: str) -> Iterator[Finding]:
     """Without subjects' names, values are counted, of which there are no fewer."""
-    assert term.basis is not None
+    basis = term.basis_as_reached
+    assert basis is not None
     x = evaluate(term.transform, values.value)
     who = (values.subject if values.names else np.arange(x.size))[~np.isnan(x)]
-    knots = np.array(term.basis.knots)
-    starts = knots - (term.basis.after(term.level_steps + term.transform).drifts or 0.0)
-    pairs = np.unique(who * (knots.size + 1) + starts.searchsorted(x[~np.isnan(x)], side="right"))
+    knots = np.array(basis.knots)
+    # What lies beyond a boundary counts with the interval inside it.
+    intervals = np.clip(basis.interval(x[~np.isnan(x)]) - bool(basis.boundary), 0, knots.size)
+    pairs = np.unique(who * (knots.size + 1) + intervals)
     counts, total = np.bincount(pairs % (knots.size + 1), minlength=knots.size + 1), np.unique(who).size
     edges = [f"{edge:.6g}" for edge in knots]
     names = [f"below {edges[0]}", *map("{} to {}".format, edges, edges[1:]), f"from {edges[-1]} on"] if edges else []
     # A restricted cubic spline's outer knots are its boundary, beyond which few subjects are meant to lie.
-    judged = slice(1, -1) if term.basis.name == "restricted_cubic" else slice(None)
+    judged = slice(1, -1) if basis.name == "restricted_cubic" else slice(None)
     few = min(FEW_SUBJECTS, FEW_SHARE * total)
     if thin := [f"{name}: {count}" for name, count in list(zip(names, counts, strict=False))[judged] if count <= few]:
         yield Finding(

@@ -85,7 +85,7 @@ class Basis(Step):
     def defined(self, x: Array) -> Mask:
         if not self.needs:
             return super().defined(x)
-        slack = _AT_KNOT * max(map(abs, self.boundary))
+        slack = float(self.margins.max())
         return (x >= self.boundary[0] - slack) & (x <= self.boundary[1] + slack)
 
     def __call__(self, x: Array) -> Array:
@@ -118,25 +118,19 @@ class Basis(Step):
 
     @cached_property
     def margins(self) -> Array:
-        """How far below each break a value still counts as being at it."""
+        """How far from each break a value still counts as being at it."""
         return np.maximum(_AT_KNOT * np.abs(self.breaks), self.drifts or 0.0)
 
+    def interval(self, x: Array) -> Index:
+        """How many breaks each value has reached. A break belongs to the interval above it."""
+        return (self.breaks - self.margins).searchsorted(x, side="right")
+
     def after(self, steps: tuple[Step, ...]) -> "Basis":
-        """The basis of what these steps give. Only one that jumps needs to know of them.
-
-        A log or a centering can leave a knot far smaller than its rounding: 140 − 139.8 is 0.2 − 1e-14. So each step's
-        input at the knot is moved by its own rounding, to see how far that moves the result.
-        """
-        if not self.stepped or not steps:
+        """The basis of what these steps give. Only one that jumps, or has an end, needs to know of them."""
+        if not steps or not (self.stepped or self.needs):
             return self
-        work.spend(work.Cost.BASIS * len(steps))
-
-        def drift(rest: tuple[Step, ...], knot: float) -> float:
-            beside = np.outer(inputs_giving(rest, knot), [1 - _AT_KNOT, 1 + _AT_KNOT])
-            return float(np.nan_to_num(np.abs(evaluate(rest, beside) - knot), posinf=0.0).max(initial=0.0))
-
-        rests = [steps[place:] for place in range(len(steps))]
-        return replace(self, drifts=tuple(max(drift(rest, knot) for rest in rests) for knot in self.knots))
+        abrupt = self.boundary or self.knots
+        return replace(self, drifts=tuple(_drift(steps, each) if each in abrupt else 0.0 for each in self.breaks))
 
     def matrix(self, x: Array) -> Array:
         """A row per value and a column per column of the basis."""
@@ -186,7 +180,7 @@ class Basis(Step):
 
 @dataclass(frozen=True)
 class BasisColumn(Step):
-    """A polynomial on each interval between breaks, and beyond each end. A break belongs to the interval above it.
+    """A polynomial on each interval between breaks, and beyond each end.
 
     `polynomials[i, k]` multiplies (x − origins[i])^k, and an interval's origin is its lower break, or else the first.
     """
@@ -214,7 +208,7 @@ class BasisColumn(Step):
         return self.basis.defined(x)
 
     def _locate(self, x: Array) -> tuple[Index, Array]:
-        interval = (self.basis.breaks - self.basis.margins).searchsorted(x, side="right")
+        interval = self.basis.interval(x)
         return interval, x - self.origins[interval]
 
     def __call__(self, x: Array) -> Array:
@@ -255,6 +249,18 @@ class BasisColumn(Step):
 
     def unit(self, argument: str) -> str:
         return argument if self.basis.name == "restricted_cubic" else f"unit of {self.formula('·')}"
+
+
+@lru_cache(maxsize=4096)
+def _drift(steps: tuple[Step, ...], knot: float) -> float:
+    """How far the rounding in these steps can move a level that they take to the knot.
+
+    A log or a centering can leave a knot far smaller than its rounding: 140 − 139.8 is 0.2 − 1e-14. So each step's
+    input at the knot is moved by its own rounding, to see how far that moves the result.
+    """
+    beside = np.outer(inputs_giving(steps, knot), [1 - _AT_KNOT, 1 + _AT_KNOT])
+    own = float(np.nan_to_num(np.abs(evaluate(steps, beside) - knot), posinf=0.0).max(initial=0.0))
+    return max(own, _drift(steps[1:], knot)) if steps[1:] else own
 
 
 @lru_cache(maxsize=256)

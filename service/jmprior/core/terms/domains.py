@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -45,8 +45,10 @@ def domain(steps: Sequence[Step]) -> list[Interval]:
 
 def contains(steps: Sequence[Step], span: Interval) -> bool:
     """Whether the steps are defined throughout the closed span."""
-    within_one = any(lower <= span[0] and span[1] <= upper for lower, upper in domain(steps))
-    return within_one and all(is_defined(steps, end) for end in span if math.isfinite(end))
+    cuts = [span[0], *sorted(x for x in possible_edges(steps) if span[0] < x < span[1]), span[1]]
+    work.spend(work.Cost.DOMAIN_STEP * len(steps) * len(cuts))
+    points = [*filter(math.isfinite, cuts), *starmap(_inside, pairwise(cuts))]
+    return not np.isnan(evaluate(steps, np.array(points))).any()
 
 
 def poles(steps: Sequence[Step]) -> list[float]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from jmprior.core import work
 from jmprior.core.arrays import Array, significant
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.bases import Basis
@@ -182,7 +183,10 @@ class Term(NamedTuple):
         """One term of a single coefficient for each coefficient that this term owns."""
         if self.basis is None and self.over_time is None:
             return [self]
-        columns = self.basis.after(self.level_steps + self.transform).columns if self.basis else [()]
+        columns: list[tuple[Step, ...]] = [()]
+        if basis := self.basis_as_reached:
+            work.spend(work.Cost.BASIS * len(self.level_steps + self.transform) if basis.drifts else 0)
+            columns = basis.columns
         # As in R, the first factor of a product varies fastest.
         return [
             self._replace(transform=self.transform + own, basis=None, time_steps=time_steps)
@@ -201,9 +205,14 @@ class Term(NamedTuple):
         return self.over_time is not None and self.over_time.logarithmic
 
     @property
+    def basis_as_reached(self) -> Basis | None:
+        """The basis, with the rounding that a level meets on its way there."""
+        return self.basis and self.basis.after(self.level_steps + self.transform)
+
+    @property
     def link(self) -> tuple[Step, ...]:
         """The transform, and then the basis as a whole."""
-        return (*self.transform, self.basis) if self.basis else self.transform
+        return (*self.transform, basis) if self.basis and (basis := self.basis_as_reached) else self.transform
 
     @property
     def row_unit(self) -> str | None:
@@ -216,7 +225,7 @@ class Term(NamedTuple):
 
     @property
     def linear(self) -> bool:
-        return all(isinstance(step, Standardize) for step in self.link)
+        return not self.basis and all(isinstance(step, Standardize) for step in self.transform)
 
     @property
     def quantity(self) -> Quantity:

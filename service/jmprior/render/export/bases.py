@@ -26,11 +26,13 @@ def split_basis(steps: tuple[Step, ...]) -> tuple[tuple[Step, ...], BasisColumn 
 def thresholds(basis: Basis, computed: bool) -> list[float]:
     """Where the code starts each interval. `computed` says that the level comes from a transform or another unit.
 
-    A level at a knot belongs to the interval above it. Steps jump there, so where rounding of the level, or of a long
+    A level at a knot belongs to the interval above it. Steps jump there, so where rounding of the level, or of the
     knot, could put it just below, the interval starts a little early.
     """
-    rounded = computed or any(significant(knot, 15) != knot for knot in basis.breaks)
-    slack = 1e-13 if basis.stepped and rounded else 0.0
+    if not basis.stepped:
+        return list(basis.breaks)
+    # A knot of many digits was itself computed, as by rescale, and so was rounded.
+    slack = 1e-13 if computed or any(significant(knot, 10) != knot for knot in basis.breaks) else 0.0
     drifts = basis.drifts if computed and basis.drifts else [0.0] * len(basis.breaks)
     return [knot - max(slack * abs(knot), drift) for knot, drift in zip(basis.breaks, drifts, strict=True)]
 
