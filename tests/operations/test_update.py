@@ -462,3 +462,35 @@ def test_a_discount_can_change_a_conclusion_twice_or_never(level, count, words):
     z = [(2 + 75 * row["value"]) / math.sqrt(1 + 2500 * row["value"]) for row in found["tipping_points"]]
     assert stats.norm.cdf(z) == pytest.approx([level] * count)
     assert any(words in each["message"] for each in found["findings"])
+
+
+@pytest.mark.parametrize(
+    ("prior", "density"),
+    [
+        ({"family": "half_normal", "scale": 0.5}, stats.halfnorm(scale=0.5).pdf),
+        ({"family": "half_cauchy", "scale": 0.5}, stats.halfcauchy(scale=0.5).pdf),
+        ({"family": "exponential", "rate": 2}, stats.expon(scale=0.5).pdf),
+    ],
+)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_three_posteriors_with_a_bound_at_zero_add_up(prior, density, sign):
+    stated = prior | {"direction": "positive" if sign > 0 else "negative"}
+    found = answer(
+        "update",
+        terms=[term(stated, marker=marker) for marker in "abc"],
+        contrasts=[{"label": "all", "marker": marker, "by": sign} for marker in "abc"],
+        fitted={"estimate": [0.3 * sign] * 3, "covariance": (0.04 * np.eye(3)).tolist()},
+    )["hazard_ratios"][0]
+    # The masses of cells by their midpoints. Three midpoints add up to 1.5 cells more than their places.
+    width = 1e-4
+    x = (np.arange(20_000) + 0.5) * width
+    masses = density(x) * stats.norm.pdf(0.3, x, 0.2)
+    total = signal.fftconvolve(signal.fftconvolve(masses, masses), masses).cumsum()
+    quantiles = np.interp([0.025, 0.5, 0.975], total / total[-1], (np.arange(total.size) + 2) * width)
+    assert [found[name] for name in ("log_lower", "log_median", "log_upper")] == pytest.approx(quantiles, abs=1e-6)
+
+
+def test_a_matrix_that_needs_correlations_is_refused_at_the_fits_own_field():
+    fitted = {"estimate": [0.1, 0.1], "se": [0.1, 0.1], "matrix": [[1, 1], [0, 1]]}
+    terms = [term(normal(), marker=marker) for marker in "ab"]
+    assert refusal("update", terms=terms, contrasts=[{"marker": "a", "by": 1}], fitted=fitted)["path"] == "fitted.se"

@@ -75,7 +75,11 @@ class Fitted(Wire):
         if self.matrix is not None:
             if len(names) < len(own):
                 raise Refusal("invalid_request", "With a matrix, no column can be null.", "columns")
-            return fit.mapped(checked_array(self.matrix, "matrix", (len(own),) * 2, "the coefficients"), own)
+            try:
+                return fit.mapped(checked_array(self.matrix, "matrix", (len(own),) * 2, "the coefficients"), own)
+            except Refusal as refusal:  # A fit names its fields from the request's top, and the caller adds that too.
+                refusal.path = refusal.path.removeprefix("fitted.")
+                raise
         if len(names) == len(own):
             return fit
         places = [place for place, name in enumerate(stated) if name is not None]

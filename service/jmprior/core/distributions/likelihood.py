@@ -150,8 +150,20 @@ class TimesLikelihood:
         t = (ends + cut)[:, :, None] / 2 + (ends - cut)[:, :, None] / 2 * NODES
         parts = np.exp(self._log_integrand(panels, t) - self.log_total[row, None]) @ KRONROD * np.abs(ends - cut) / 2
         parts += self._below[row, column], self._above[row, column + 2]
+        for side, bound in self._jumps:
+            # Beside a bound, t has too few digits for the little mass between. That is integrated over z itself.
+            if (near := np.abs(z - bound) < 1e-3 * (self._ends[place] - self._starts[place])).any():
+                half = (z[near] - bound)[:, None] / 2
+                logs = self.logpdf(row[near, None], bound + half * (1 + NODES))
+                parts[side, near] = (np.exp(logs) * np.abs(half)) @ KRONROD
         lower, upper = self.base.support
         return np.where(z <= lower, [[0.0], [1.0]], np.where(z >= upper, [[1.0], [0.0]], np.minimum(parts, 1.0)))
+
+    @cached_property
+    def _jumps(self) -> list[tuple[int, float]]:
+        """The side and the place of each bound up to which the density is smooth."""
+        rough = {mark.at for mark in self.base.landmarks if mark.rough}
+        return [(side, end) for side, end in enumerate(self.base.support) if math.isfinite(end) and end not in rough]
 
     def bracket(self, row: Index, tail: Array, upper: Mask) -> tuple[Array, Array, Array]:
         """The ends of the panel that holds each quantile, and a guess between them."""
