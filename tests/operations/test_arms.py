@@ -299,3 +299,17 @@ def test_diagnostics_reads_the_same_populations():
     hinged = [term(normal(), {"kind": "standardize", "center": 0.5, "scale": 1}, "log")]
     result = answer("diagnostics", terms=hinged, populations=[population | {"follow_up": 5, "residual_sd": 2}])
     assert result["domain"][0]["p_outside"] == pytest.approx(special.ndtr(-0.5))
+
+
+def test_a_shifted_covariate_cannot_have_more_spread_than_the_arms_give_it():
+    shifted = {"populations": [], "treatment": [{"marker": "SBP", "coefficients": [-5]}]}
+    error = refusal("arms", **BODY | shifted | {"terms": [covariate("SBP", fixed(0.06), reference_sd=15)]})
+    assert error["path"] == "terms[0].reference_sd"
+    # As a sample of 40 gives it for an indicator of the arm.
+    indicator = covariate("treated", fixed(-0.3), reference_sd=0.5 * math.sqrt(40 / 39))
+    assert figures(direct(None, terms=[indicator])) == figures(direct(fixed(-0.3)))
+
+
+def test_a_time_past_the_trials_end_is_pointed_out():
+    assert "extrapolation" not in codes(arms(at=[6]))
+    assert [each["path"] for each in arms(at=[6, 50])["findings"] if each["code"] == "extrapolation"] == ["at[1]"]

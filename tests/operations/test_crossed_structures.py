@@ -79,14 +79,78 @@ def test_a_typed_knot_keeps_the_level_at_the_old_one_or_is_refused(cutoff, digit
         row = {"from": 50, "to": cutoff, "unit": "mg/dL"}
         assert log_medians(terms=json.loads(reply.body)["terms"], contrasts=[row]) == [1]
     else:
-        assert digits < 15
+        assert digits < 12
         assert json.loads(reply.body)["code"] == "not_equivalent"
 
 
 def test_a_typed_knot_of_time_is_held_to_the_same():
     old = term(fixed(1), over_time=steps(8), time_unit="month")
     new = term(over_time=steps(0.66666666666700), time_unit="year")
-    assert refusal("rescale", terms=[old], to=[new])["path"] == "to[0].over_time.knots[0]"
+    terms = answer("rescale", terms=[old], to=[new])["terms"]
+    assert log_medians(terms=terms, contrasts=[{"by": 1, "time": 8, "time_unit": "month"}]) == [1]
+
+
+@pytest.mark.parametrize("kind", ["steps", "natural_spline"])
+@pytest.mark.parametrize(("center", "scale"), [(0.6, 1.2), (0.35, 0.7), (-1.3, 0.4)])
+def test_a_knot_that_converts_to_zero_is_zero(kind, center, scale):
+    basis = {"kind": kind, "knots": [round(-center / scale, 8)]} | ({"boundary": [-4, 4]} if kind != "steps" else {})
+    old = term(fixed(1), standardize(center, scale), basis=basis, modeled_as="log")
+    terms = answer("rescale", terms=[old], to=[term(modeled_as="log")])["terms"]
+    assert terms[0]["basis"]["knots"] == [0]
+
+
+def test_rescale_takes_its_own_knots_back_and_forth():
+    spline = {"kind": "natural_spline", "knots": [math.log(10)], "boundary": [math.log(3), math.log(50)]}
+    terms = [term(normal(), basis=spline, modeled_as="log", unit="mg/L")]
+    for unit in ("mg/dL", "mg/L", "g/L", "mg/dL", "mg/L"):
+        terms = answer("rescale", terms=terms, to=[term(modeled_as="log", unit=unit)])["terms"]
+    assert terms[0]["basis"]["knots"] == pytest.approx([math.log(10)], rel=1e-13)
+
+
+def test_a_level_that_a_sum_brings_to_a_knot_is_above_it():
+    starts = [tenths / 10 for tenths in range(3, 1000)]
+    rows = [{"from": start, "by": round(0.2 - start, 1)} for start in starts]
+    short = {"from": 32.3, "by": -32.1 - 1e-11}
+    assert log_medians(terms=[term(fixed(1), basis=steps(0.2))], contrasts=[*rows, short]) == [0] * len(rows) + [-1]
+
+
+def between_courses(stated, a, b, at):
+    courses = [{"subject": "A"} | a, {"subject": "B"} | b]
+    result = answer("trajectories", terms=[stated], trajectories=courses, time_unit="year", at=at)
+    return [row["log_median"] for row in result["hazard_ratios"]]
+
+
+@pytest.mark.parametrize("basis", [steps(0.3), {"kind": "b_spline", "knots": [], "boundary": [0, 0.3], "degree": 1}])
+@pytest.mark.parametrize("feature", ["change", "rate", "slope"])
+def test_a_trajectorys_feature_at_a_knot_or_a_boundary_is_on_it(basis, feature):
+    stated = term(fixed(1), feature=feature, basis=basis, time_unit="year")
+    for level in (130.0, 130.3, 137.1, 141.9):
+        a, b = ({"times": [0, 1], "values": [level, round(level + rise, 1)]} for rise in (0, 0.3))
+        assert between_courses(stated, a, b, [1]) == [pytest.approx(1)]
+
+
+def test_a_line_that_reaches_a_knot_at_zero_is_above_it():
+    stated = term(fixed(1), basis=steps(0))
+    assert between_courses(stated, {"coefficients": [-1]}, {"coefficients": [-0.9, 0.3]}, [3 - 1e-11, 3]) == [0, 1]
+    population = {"mean": [-0.9, 0], "covariance": [[1, 0], [0, 0.01]], "time_unit": "year"}
+    trial = {"time_unit": "year", "accrual": 1, "follow_up": 4, "median_time": 5}
+    body = {"populations": [population], "trial": trial, "treatment": [{"coefficients": [0, 0.3]}], "at": [2.9, 3]}
+    assert [row["log_median"] for row in answer("arms", terms=[stated], **body)["hazard_ratios"]] == [0, 1]
+
+
+@pytest.mark.parametrize("falling", [{"coefficients": [60, -6]}, {"times": [0, 0.1, 5], "values": [60, 59.4, 30]}])
+@pytest.mark.parametrize("lag", [0, 0.3, 0.6, 0.7])
+def test_a_lines_rate_is_its_slope_however_soon_after_the_lag(falling, lag):
+    stated = term(fixed(1), feature="rate", lag=lag, time_unit="year")
+    at = [0.1 * round(10 * lag), lag + 1e-15, lag + 1e-9, lag + 0.1, 2]
+    assert between_courses(stated, {"coefficients": [60]}, falling, at) == pytest.approx([-6] * 5, rel=1e-12)
+
+
+def test_an_area_at_its_lag_is_zero_in_any_unit_of_time():
+    stated = term(fixed(1), {"kind": "log"}, feature="area", lag=0.3, time_unit="year")
+    courses = [{"subject": "A", "coefficients": [1]}, {"subject": "B", "coefficients": [2]}]
+    error = refusal("trajectories", terms=[stated], trajectories=courses, time_unit="month", at=[3.6])
+    assert error["code"] == "outside_domain"
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jmprior.analyses.implications import Implications, implications
-from jmprior.analyses.rescaling_check import crowded_knots, require_accurate
+from jmprior.analyses.rescaling_check import require_accurate
 from jmprior.core.arrays import Array
 from jmprior.core.coefficients.elliptical import Elliptical, matrix_root
 from jmprior.core.coefficients.fits import NormalFit
@@ -18,7 +18,7 @@ from jmprior.core.contrasts.moves import Converted, Row, StatedMove
 from jmprior.core.contrasts.restating import restated
 from jmprior.core.contrasts.table import Contrasts, time_unit_of
 from jmprior.core.distributions.families import FAMILIES
-from jmprior.core.errors import Refusal, each_within, within
+from jmprior.core.errors import Refusal, within
 from jmprior.core.findings import Finding
 from jmprior.core.terms.algebra import RTOL, Expression
 from jmprior.core.terms.bases import KINDS, Basis
@@ -53,13 +53,14 @@ def rescale(old: Specification, new: Model) -> Rescaled:
             message = f"This is another model: it has {counted(len(after), 'coefficient')}, for the old {len(before)}."
             raise Refusal("not_equivalent", message, f"{new.path}[{index}]")
     symbols = Symbols()
-    expressions = _expressions(symbols, old.model), _expressions(symbols, new)
-    matrix, offsets = _in_terms_of(expressions[0], LinearSpan(symbols, expressions[1]), old.model, new)
-    inverse, _ = _in_terms_of(expressions[1], LinearSpan(symbols, expressions[0]), old.model, new)
+    old_columns, new_columns = expressions(symbols, old.model), expressions(symbols, new)
+    matrix, offsets = _in_terms_of(old_columns, LinearSpan(symbols, new_columns), old.model, new)
+    inverse, _ = _in_terms_of(new_columns, LinearSpan(symbols, old_columns), old.model, new)
     _remove_rounding(old.model, new, matrix, inverse)
     require_accurate(old.model, new, matrix, inverse)
+    if (terms := list(map(_with_steps_reached, old.model.terms, new.terms))) != list(new.terms):
+        new = Model(terms, new.path, new.causes)
     pairs = list(zip(old.model.terms, new.terms, strict=True))
-    each_within(new.path + "[{}]", _require_same_steps, pairs)
     new = new.with_ranges_and_sds([_with_range_and_sd(*pair) for pair in pairs])
     conversions = [
         Converted(index, str(source.unit), str(target.unit), change.factor, change.offset)
@@ -85,20 +86,19 @@ def rescale(old: Specification, new: Model) -> Rescaled:
     return Rescaled(carried._replace(fit=fit), matrix, inverse, offsets, _mixed(new, matrix), conversions, findings)
 
 
-def _require_same_steps(pair: tuple[Term, Term]) -> None:
-    """To the algebra, knots that agree in 11 digits are one. But a level at the old knot must reach the new one."""
-    old, new = pair
+def _with_steps_reached(old: Term, new: Term) -> Term:
+    """To the algebra, knots that agree in 11 digits are one. But a level at the old knot must reach the new one.
+
+    So a knot that was typed with too few digits, and rounded up, is replaced by the old one's conversion.
+    """
     for field, stated in (("basis", new.basis_as_reached), ("over_time", new.over_time)):
         if stated and stated.stepped:
-            exact = getattr(with_bases_of(old, new, {field: None}), field)
-            for place, (knot, typed, margin) in enumerate(zip(exact.knots, stated.knots, stated.margins, strict=True)):
-                # The other half of the margin is for the rounding of the level.
-                if knot < typed - margin / 2:
-                    message = (
-                        f"The old knot converts to {knot!r}, and a level right there would fall below this one. Leave "
-                        "the knots out, and they are converted exactly."
-                    )
-                    raise Refusal("not_equivalent", message, f"{field}.knots[{place}]")
+            exact = np.array(getattr(with_bases_of(old, new, {field: None}), field).knots)
+            # The other half of the margin is for the rounding of the level.
+            if (short := exact < stated.knots - stated.margins / 2).any():
+                knots = tuple(np.where(short, exact, stated.knots).tolist())
+                new = new._replace(**{field: Basis(stated.name, knots)})  # type: ignore[arg-type]
+    return new
 
 
 def _remove_rounding(old: Model, new: Model, matrix: Array, inverse: Array) -> None:
@@ -158,7 +158,8 @@ def _not_linear(old: Term, new: Term) -> Refusal:
     return Refusal("not_equivalent", f"{message}, so its knots have no counterpart.")
 
 
-def _expressions(symbols: Symbols, model: Model) -> list[Expression]:
+def expressions(symbols: Symbols, model: Model) -> list[Expression]:
+    """Each whole column, written out."""
     factors = []
     for column in model.columns:
         with within(f"{model.path}[{column.owner}]"):
@@ -192,7 +193,11 @@ def _require_within_reach(old: Term, new: Term) -> None:
     if old.basis.stepped and new.basis.stepped:
         with_bases_of(old, new, {"basis": None})
     if not (old.times or new.times or old.over_time) and _has_bases_of(old, new):
-        raise crowded_knots()
+        raise Refusal(
+            "accuracy_not_reached",
+            "This basis cannot be converted accurately: some of its knots are very close together, or one lies a "
+            "trace away from 0. Keep the old terms, and state the contrasts in the new unit.",
+        )
 
 
 def _drifting_area(old: list[Term], new: list[Term]) -> str | None:

@@ -49,16 +49,13 @@ def require_accurate(old: Model, new: Model, matrix: Array, inverse: Array) -> N
             # A pair outside some link's domain gives nan, and is passed over.
             error = np.nan_to_num(np.abs(own[:, column] - other[:, used] @ weights[column, used])).max()
             if error > _ALLOWED * (np.nan_to_num(np.abs(own[:, column])).max() or np.inf):
-                raise crowded_knots(f"terms[{old.columns[column].owner}]")
-
-
-def crowded_knots(path: str = "") -> Refusal:
-    return Refusal(
-        "accuracy_not_reached",
-        "Some knots are so close together, for the width of their basis, that its coefficients cannot be converted "
-        "accurately. Take the log of a skewed marker, or keep the old terms and state the contrasts in the new unit.",
-        path,
-    )
+                raise Refusal(
+                    "accuracy_not_reached",
+                    "Some knots are so close together, for the width of their basis, that its coefficients cannot be "
+                    "converted accurately. Take the log of a skewed marker, or keep the old terms and state the "
+                    "contrasts in the new unit.",
+                    f"terms[{old.columns[column].owner}]",
+                )
 
 
 def _between(rng: np.random.Generator, points: Iterable[float], shape: tuple[int, ...]) -> Array:

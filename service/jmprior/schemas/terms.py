@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from operator import methodcaller
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import ValidationError
 
@@ -209,13 +209,17 @@ class TermsRequest(Wire):
 def as_request(
     terms: Sequence[Term], specification: Specification, joint: AnyJointPrior | None = None, path: str = "terms"
 ) -> TermsRequest:
-    """These terms with the specification's priors, SDs and ranges, held to the limits that they will meet when posted.
+    """These terms with the specification's priors, SDs, ranges and steps, held to the limits of a request.
 
     `joint` is the joint prior as it was stated, if the specification's completes it.
     """
     rows = []
     for stated, term, prior in zip(terms, specification.model.terms, specification.priors, strict=True):
-        row = stated.model_dump() | {"prior": prior and prior_fields(prior), "reference_sd": term.reference_sd}
+        row: dict[str, Any] = stated.model_dump()
+        row |= {"prior": prior and prior_fields(prior), "reference_sd": term.reference_sd}
+        for field, basis in (("basis", term.basis), ("over_time", term.over_time)):
+            if basis and basis.stepped:
+                row[field] |= {"knots": list(basis.knots)}
         rows.append(
             row | {"range": row["range"] or (term.range and dict(zip(("lower", "upper"), term.range, strict=True)))}
         )

@@ -98,6 +98,7 @@ def compare_arms(
         *common_findings(specification, contrasts),
         *null_figures(specification, contrasts.differences, summaries, lambda row: f"time {times[row]:g}", "at"),
         *trial.findings(),
+        *_beyond_trial(trial, times),
         *_unread_shifts(arms, end),
         *_marginal_findings(population, times),
         *sizing_findings(design, population, chosen=sizing.direction is not None),
@@ -129,8 +130,8 @@ def _conditional(arms: Arms, times: Array) -> Contrasts:
     """At each time, the move that treatment makes from the control arm's mean trajectory."""
     rows, moves = np.arange(times.size), []
     for index in range(len(arms.model.terms)):
-        mean, added, _ = arms.cohort.feature(index, times, arms.shifts)
-        moves.append(TermMove(index, rows, Move(mean, mean + added, added), (), lambda _row, _end: "treatment"))
+        move = Move(*arms.cohort.mean_features(index, times, arms.shifts)[:3])
+        moves.append(TermMove(index, rows, move, (), lambda _row, _end: "treatment"))
     days = Times(times * DAYS_PER[arms.trial.time_unit], lambda _: "at")
     differences, modeled = difference_matrix(arms.model, moves, rows.size, lambda _: "treatment", days, drop_tiny=True)
     shifted = [move for move in modeled if arms.model.terms[move.term].marker in arms.shifts]
@@ -146,6 +147,15 @@ def _same_for_all(arms: Arms) -> bool:
             if marker in arms.shifts and (not straight or any(map(arms.varies, others))):
                 return False
     return True
+
+
+def _beyond_trial(trial: Trial, times: Array) -> Iterator[Finding]:
+    if (late := times > trial.duration * (1 + 1e-9)).any():
+        message = (
+            f"Nobody is followed beyond {number(trial.duration)} {trial.time_unit}s, so the trial will not show the "
+            f"figures at {counted(int(late.sum()), 'time')}. Times are in the trial's time_unit."
+        )
+        yield Finding("extrapolation", "warning", f"at[{late.argmax()}]", message)
 
 
 def _unread_shifts(arms: Arms, end: float) -> Iterator[Finding]:

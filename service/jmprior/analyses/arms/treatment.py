@@ -19,6 +19,9 @@ from jmprior.core.terms.transforms import Square
 from jmprior.core.trials.cohort import UNTREATED, Cohort, Shifts
 from jmprior.core.trials.trial import Trial
 from jmprior.core.units import DAYS_PER, Conversion
+from jmprior.core.wording import number
+
+_AS_MARKER = "If it does vary, make it a marker's value, and give it a population whose slope has mean and variance 0."
 
 
 class StatedShift(NamedTuple):
@@ -55,6 +58,7 @@ class Arms:
             self._require_set_by_arm(marker)
             with within(path):
                 self.shifts[marker] = self._in_model_units(marker, shift)
+            self._require_spread_between_arms(marker)
         self.straight = np.array([self._is_straight(column) for column in range(len(model.columns))])
 
     @property
@@ -79,9 +83,20 @@ class Arms:
         if any(term.covariate for term in self._terms(marker)) and self.varies(marker):
             message = (
                 f"{marker} is a covariate that treatment sets, so it does not vary within an arm. Leave its population "
-                "out: it is then 0 in the control arm."
+                f"out: it is then 0 in the control arm. {_AS_MARKER}"
             )
             raise Refusal("invalid_request", message, self.cohort.paths[self.cohort.markers.index(marker)])
+
+    def _require_spread_between_arms(self, marker: str) -> None:
+        """The arms alone give a covariate an SD of at most half its shift. A sample's SD may be a little more."""
+        shift = abs(self.shifts[marker].item(0))
+        for index, term in enumerate(self.model.terms):
+            if term.marker == marker and term.covariate and (term.reference_sd or 0.0) > 0.55 * shift:
+                message = (
+                    f"{marker} is a covariate that treatment sets, so it does not vary within an arm. But this SD is "
+                    f"more than a shift of {number(shift)} between the arms can give. {_AS_MARKER}"
+                )
+                raise Refusal("invalid_request", message, f"terms[{index}].reference_sd")
 
     def _in_model_units(self, marker: str, shift: StatedShift) -> Array:
         terms, unit = self._terms(marker), shift.unit

@@ -124,6 +124,7 @@ def _require_no_move(term: Term, move: Move, path_of: Callable[[int, bool], str]
     size = move.delta if move.delta is not None else move.log_ratio
     if size is None or size.any():
         in_ratios = carry(term.onto_scale + term.transform, Move(log_ratio=np.ones(1))).delta is not None
+        in_ratios &= move.log_ratio is None
         hint = ", or state the move as a ratio" * (
             in_ratios and (term.feature.natural or term.covariate or term.feature.kinetic)
         )

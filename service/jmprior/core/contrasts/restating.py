@@ -56,7 +56,8 @@ def restated(stated: StatedMove, reader: Term, from_any_start: bool = False) -> 
     if change is None or (modeled.start is not None and np.isnan(change.offset)):
         if takes_growth_ratio(term) and modeled.start is None:
             return naming(None, term.time_unit), Numbers.of(carry(term.off_scale, modeled))
-        message = f"A move is in {term.modeled_unit}, which the other terms do not share. Use levels or a ratio."
+        advice = "Use levels or a ratio." if has_levels else "Give both sets of terms one unit and one modeled_as."
+        message = f"A move is in {term.modeled_unit}, which the other terms do not share. {advice}"
         raise Refusal("ambiguous_unit", message)
     start_there = None if modeled.start is None else (modeled.start - change.offset) / change.factor
     return naming(MODELED, reader.time_unit), Numbers(start_there, by=modeled.delta / change.factor)

@@ -200,10 +200,13 @@ def _term_moves(stated: StatedMove, rows: Index, contrasts: Index, path_of: Path
         return path_of(int(rows[row]), next(given) if end else "from")
 
     work.spend(work.Cost.ROW_GROUP)
-    return [
-        TermMove(term, contrasts, move, steps, path_of_end)
-        for term, (move, steps) in zip(stated.readers, stated.onto_scales(), strict=True)
-    ]
+    moves = []
+    for index, term, (move, steps) in zip(stated.readers, stated.terms, stated.onto_scales(), strict=True):
+        own = move
+        if term.basis and stated.numbers.by is not None and move.start is not None and move.end is not None:
+            own = move._replace(end=term.onto_breaks(move.end, np.abs(move.start), steps))
+        moves.append(TermMove(index, contrasts, own, steps, path_of_end))
+    return moves
 
 
 def under_other_terms(contrasts: Contrasts, model: Model) -> tuple[Contrasts, list[Term]]:
@@ -215,7 +218,8 @@ def under_other_terms(contrasts: Contrasts, model: Model) -> tuple[Contrasts, li
         else:
             unread.append(stated.home)
     if not groups:
-        raise Refusal("invalid_request", "These terms read nothing that the contrasts move. Check their markers.")
+        advice = "Check their markers and features, and any lag or window, which is in its own term's time_unit."
+        raise Refusal("invalid_request", "These terms read nothing that the contrasts move. " + advice)
     each = slice(None, None, len(contrasts.causes) or 1)
     first_rows = contrasts.first_rows[each]
     days = np.full(first_rows.size, np.nan) if contrasts.days is None else contrasts.days

@@ -38,6 +38,14 @@ class Trajectory(ABC):
     def mean(self, start: Array, end: Array) -> Array:
         """The average over each interval, or the value where it has no length."""
 
+    @abstractmethod
+    def mean_slope(self, start: Array, end: Array) -> Array:
+        """The change over each interval divided by its length, however short, or the slope where it has none."""
+
+    @abstractmethod
+    def magnitude(self, t: Array, order: int) -> Array:
+        """The size of the numbers that are added up to give this derivative, which sets its rounding."""
+
 
 @dataclass(frozen=True)
 class Polynomial(Trajectory):
@@ -66,6 +74,12 @@ class Polynomial(Trajectory):
         level = self.derivative(end, 0)
         at_nodes = self.derivative(start[:, None] + (end - start)[:, None] * (1 + _NODES) / 2, 0)
         return level + (at_nodes - level[:, None]) @ _WEIGHTS / 2
+
+    def mean_slope(self, start: Array, end: Array) -> Array:
+        return Polynomial(self.coefficients[1:] * np.arange(1, self.coefficients.size)).mean(start, end)
+
+    def magnitude(self, t: Array, order: int) -> Array:
+        return Polynomial(np.abs(self.coefficients)).derivative(t, order)
 
 
 @dataclass(frozen=True)
@@ -105,6 +119,18 @@ class JoinedPoints(Trajectory):
             first == last, (at_start + at_end) / 2, (head + whole[last] - whole[first + 1] + tail) / (end - start)
         )
 
+    def mean_slope(self, start: Array, end: Array) -> Array:
+        first, last = self._segment(start), self._segment(end)
+        times, values = self.times, self.values
+        slopes = np.diff(values) / np.diff(times)
+        head, tail = slopes[first] * (times[first + 1] - start), slopes[last] * (end - times[last])
+        return np.where(  # type: ignore[no-any-return]
+            first == last, slopes[first], (head + (values[last] - values[first + 1]) + tail) / (end - start)
+        )
+
+    def magnitude(self, t: Array, order: int) -> Array:
+        return np.abs(self.values).max() / np.diff(self.times)[self._segment(t)] ** order  # type: ignore[no-any-return]
+
 
 @dataclass(frozen=True)
 class SteinFojo(Trajectory):
@@ -133,9 +159,22 @@ class SteinFojo(Trajectory):
         return self.baseline * ((-s) ** order * np.exp(-s * t) + g**order * np.exp(g * t))
 
     def mean(self, start: Array, end: Array) -> Array:
-        # The mean of exp(r t) is exp(r start) (exp(r length) − 1) / (r length).
-        means = [np.exp(rate * start) * special.exprel(rate * (end - start)) for rate in (-self.shrinkage, self.growth)]
-        return self.baseline * (means[0] + (means[1] - 1)) + self.offset
+        shrinking, growing = self._exponentials(start, end)
+        return self.baseline * (shrinking + (growing - 1)) + self.offset
+
+    def mean_slope(self, start: Array, end: Array) -> Array:
+        shrinking, growing = self._exponentials(start, end)
+        return self.baseline * (self.growth * growing - self.shrinkage * shrinking)
+
+    def _exponentials(self, start: Array, end: Array) -> list[Array]:
+        """The mean of each: that of exp(r t) is exp(r start) (exp(r length) − 1) / (r length)."""
+        return [np.exp(rate * start) * special.exprel(rate * (end - start)) for rate in (-self.shrinkage, self.growth)]
+
+    def magnitude(self, t: Array, order: int) -> Array:
+        s, g = self.shrinkage, self.growth
+        return abs(self.baseline) * (s**order * np.exp(-s * t) + g**order * np.exp(g * t)) + abs(self.offset) * (
+            not order
+        )
 
     def parameter(self, name: str) -> float:
         s, g = self.shrinkage, self.growth
@@ -149,24 +188,29 @@ def _levels_through(steps: Sequence[Step], levels: Array, field: str) -> Array:
     return modeled
 
 
+def _stretch_read(term: Term, t: Array, time_unit: str) -> tuple[Array, Array, float]:
+    """The start and the end of what the term reads at each time, and the length of its own unit of time."""
+    per_own = DAYS_PER[term.time_unit or time_unit] / DAYS_PER[time_unit]
+
+    def earlier(by: float) -> Array:
+        return np.maximum(without_residue(t - by * per_own, 4 * t) if by else t, 0.0)
+
+    start = np.zeros(t.shape) if term.window is None else earlier(term.lag + term.window)
+    return start, earlier(term.lag), per_own
+
+
 def feature_over_time(term: Term, trajectory: Trajectory, t: Array, time_unit: str) -> Array:
     """The term's feature, in the term's own time unit. `t` and the trajectory are in `time_unit`."""
-    per_own = DAYS_PER[term.time_unit or time_unit] / DAYS_PER[time_unit]
-    end = np.maximum(t - term.lag * per_own, 0.0)
-    start = np.zeros(t.shape) if term.window is None else np.maximum(end - term.window * per_own, 0.0)
+    start, end, per_own = _stretch_read(term, t, time_unit)
     match term.feature.name:
         case "area":
             feature = trajectory.mean(start, end) * (end - start)
         case "average":
             feature = trajectory.mean(start, end)
         case "change":
-            feature = trajectory.derivative(end, 0) - trajectory.derivative(start, 0)
+            feature = trajectory.mean_slope(start, end) * (end - start)
         case "rate":
-            change = trajectory.derivative(end, 0) - trajectory.derivative(start, 0)
-            # Over no time it is the slope, and over a very short one the slope in the middle has more digits.
-            feature = np.where(
-                end - start > 1e-7 * end, change / (end - start), trajectory.derivative((start + end) / 2, 1)
-            )
+            feature = trajectory.mean_slope(start, end)
         case name if term.feature.kinetic:
             if not isinstance(trajectory, SteinFojo):
                 raise Refusal("invalid_request", f"A term reads the {name}, which only a stein_fojo curve has.")
@@ -179,6 +223,19 @@ def feature_over_time(term: Term, trajectory: Trajectory, t: Array, time_unit: s
         case _:
             feature = trajectory.derivative(end, -term.feature.time_power)
     return feature * per_own**-term.feature.time_power
+
+
+def settled(term: Term, feature: Array, summands: Sequence[Trajectory], t: Array, time_unit: str) -> Array:
+    """The feature of a sum of trajectories, without the rounding that a link would turn into a wrong figure.
+
+    −0.9 + 0.3 × 3 is not quite 0, so its log would be defined, and it would fall short of a step there.
+    """
+    if term.linear or term.feature.kinetic or term.feature.random:
+        return feature
+    (start, end, per_own), power = _stretch_read(term, t, time_unit), term.feature.time_power
+    magnitude = sum(each.magnitude(end, max(-power, 0)) for each in summands) * per_own**-power
+    magnitude = np.nan_to_num(magnitude * (end - start) ** max(power, 0), posinf=0.0)
+    return term.onto_breaks(without_residue(feature, magnitude), magnitude)
 
 
 class Pair(NamedTuple):
@@ -198,7 +255,8 @@ def contrasts_over_time(model: Model, pairs: Mapping[int, Pair], t: Array, time_
         term, features = model.terms[index], []
         for trajectory, path in zip(*pair, strict=True):
             with within(path):
-                features.append(feature_over_time(term, trajectory, t, time_unit))
+                feature = feature_over_time(term, trajectory, t, time_unit)
+                features.append(settled(term, feature, [trajectory], t, time_unit))
         a, b = features
         delta = without_residue(b - a, np.abs(a))
         if term.feature.random:

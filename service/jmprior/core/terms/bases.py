@@ -125,11 +125,15 @@ class Basis(Step):
         """How many breaks each value has reached. A break belongs to the interval above it."""
         return (self.breaks - self.margins).searchsorted(x, side="right")
 
+    @property
+    def abrupt(self) -> tuple[float, ...]:
+        """The breaks at which it jumps or ends, where rounding decides more than the last digits."""
+        return self.knots if self.stepped else self.boundary if self.needs else ()
+
     def after(self, steps: tuple[Step, ...]) -> "Basis":
-        """The basis of what these steps give. Only one that jumps, or has an end, needs to know of them."""
-        if not steps or not (self.stepped or self.needs):
+        """The basis of what these steps give."""
+        if not steps or not (abrupt := self.abrupt):
             return self
-        abrupt = self.boundary or self.knots
         return replace(self, drifts=tuple(_drift(steps, each) if each in abrupt else 0.0 for each in self.breaks))
 
     def matrix(self, x: Array) -> Array:
@@ -169,10 +173,11 @@ class Basis(Step):
 
     def moved(self, factor: float, offset: float, name: str | None = None) -> "Basis":
         """The basis of factor × x + offset, with the same breaks, and perhaps as another kind."""
-        if self.stepped:
-            # Centering can cancel most digits, and a level at a knot must stay above it whichever way they round.
-            offset -= 8 * EPS * abs(offset)
-        breaks, name = tuple(significant(factor * each + offset, 15) for each in self.breaks), name or self.name
+        # Centering can cancel most digits, and a level at a knot must stay above it whichever way they round.
+        moved = factor * np.array(self.breaks) + (offset - 8 * EPS * abs(offset) * self.stepped)
+        # Where it cancels them all, what is left may be an earlier conversion's rounding to 15 digits.
+        moved[np.abs(moved) < 2 * _AT_KNOT * abs(offset)] = 0.0
+        breaks, name = tuple(significant(each, 15) for each in moved.tolist()), name or self.name
         if name in ("natural_spline", "b_spline") and len(breaks) > 1:
             return Basis(name, breaks[1:-1], (breaks[0], breaks[-1]), self.degree)
         return Basis(name, breaks, (), self.degree)

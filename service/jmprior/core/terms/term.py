@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jmprior.core import work
-from jmprior.core.arrays import Array, significant
+from jmprior.core.arrays import EPS, Array, significant
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.bases import Basis
-from jmprior.core.terms.steps import Positive, Step, evaluate
+from jmprior.core.terms.steps import Positive, Step, evaluate, inputs_giving
 from jmprior.core.terms.transforms import Exp, Expit, Log, Logit, Sqrt, Square, Standardize
 from jmprior.core.units import DAYS_PER, Substance, split_time
 from jmprior.core.wording import number
@@ -208,6 +208,18 @@ class Term(NamedTuple):
     def basis_as_reached(self) -> Basis | None:
         """The basis, with the rounding that a level meets on its way there."""
         return self.basis and self.basis.after(self.level_steps + self.transform)
+
+    def onto_breaks(self, sums: Array, magnitude: Array, before: tuple[Step, ...] = ()) -> Array:
+        """Levels that are sums of numbers as large as `magnitude`, each put on any jump or end that it all but meets.
+
+        32.3 − 32.1 falls short of a knot at 0.2 by far more than the knot's own rounding. `before` are the steps from
+        these levels to the modeled scale.
+        """
+        for each in self.basis.abrupt if self.basis else ():
+            work.spend(work.Cost.CALL + work.Cost.PLAIN_CDF * sums.size / 8)
+            for level in inputs_giving(before + self.transform, each):
+                sums = np.where(np.abs(sums - level) <= 16 * EPS * magnitude, level, sums)
+        return sums
 
     @property
     def link(self) -> tuple[Step, ...]:

@@ -11,7 +11,7 @@ from scipy import special
 from jmprior.core import work
 from jmprior.core.arrays import Array, Mask
 from jmprior.core.checks.populations import Population, by_marker
-from jmprior.core.contrasts.trajectories import Polynomial, feature_over_time
+from jmprior.core.contrasts.trajectories import Polynomial, feature_over_time, settled
 from jmprior.core.errors import Refusal
 from jmprior.core.limits import MAGNITUDE
 from jmprior.core.numerics.nodes import normal_nodes, sobol_normal_nodes
@@ -150,6 +150,14 @@ class Cohort:
         )
         return self.population(term.marker).mean @ loadings, added, loadings
 
+    def mean_features(self, index: int, times: Array, shifts: Shifts) -> tuple[Array, Array, Array, Array]:
+        """As `feature`, for a link to read: the mean subject's untreated, then treated, and then the other two."""
+        term, unit = self.model.terms[index], self.trial.time_unit
+        mean, added, loadings = self.feature(index, times, shifts)
+        lines = [Polynomial(self.population(term.marker).mean), Polynomial(shifts.get(term.marker, np.zeros(1)))]
+        untreated = settled(term, mean, lines[:1], times, unit)
+        return untreated, settled(term, mean + added, lines, times, unit), added, loadings
+
     def columns(self, effects: Array, times: Array, shifts: Shifts = UNTREATED) -> Array:
         """Each subject's columns less those of the untreated mean subject, by subject, time and column.
 
@@ -170,8 +178,8 @@ class Cohort:
 
     def _levels(self, index: int, effects: Array, times: Array, shifts: Shifts) -> Iterator[Array]:
         """Each of one term's columns by subject and time, after a first row for the untreated mean subject."""
-        mean, added, loadings = self.feature(index, times, shifts)
-        features = np.vstack([mean, mean + added + effects[:, self._marker_of[index]] @ loadings])
+        untreated, treated, _, loadings = self.mean_features(index, times, shifts)
+        features = np.vstack([untreated, treated + effects[:, self._marker_of[index]] @ loadings])
         for place in self.model.columns_of[index]:
             steps = self.model.columns[place].term.transform
             level = evaluate(steps, features)

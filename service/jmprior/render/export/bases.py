@@ -29,12 +29,11 @@ def thresholds(basis: Basis, computed: bool) -> list[float]:
     A level at a knot belongs to the interval above it. Steps jump there, so where rounding of the level, or of the
     knot, could put it just below, the interval starts a little early.
     """
-    if not basis.stepped:
-        return list(basis.breaks)
     # A knot of many digits was itself computed, as by rescale, and so was rounded.
-    slack = 1e-13 if computed or any(significant(knot, 10) != knot for knot in basis.breaks) else 0.0
-    drifts = basis.drifts if computed and basis.drifts else [0.0] * len(basis.breaks)
-    return [knot - max(slack * abs(knot), drift) for knot, drift in zip(basis.breaks, drifts, strict=True)]
+    if not basis.stepped or not (computed or any(significant(knot, 10) != knot for knot in basis.breaks)):
+        return list(basis.breaks)
+    margins = zip(basis.breaks, basis.margins.tolist(), strict=True)
+    return [knot - max(1e-13 * abs(knot), margin) for knot, margin in margins]
 
 
 class Expansion:
