@@ -216,3 +216,45 @@ def test_the_error_is_that_of_the_rounded_prior(digits):
 
 def test_five_studies_fit_the_event_loops_budget():
     assert execute("synthesize", json.dumps(body()).encode(), 150_000).status == 200
+
+
+LOGGED = term(modeled_as="log", name="v", molar_mass=584.67)
+LOGGED_SLOPE = LOGGED | {"feature": "slope", "time_unit": "year", "name": "s"}
+SQUARED = LOGGED | {"name": "q", "transform": [{"kind": "square"}]}
+RCS = {"kind": "restricted_cubic", "knots": [0, 1, 2]}
+IN_MOLES = {"unit": "umol/L"}
+
+
+def studied(terms, name, units):
+    studies = [{"term": name, "estimate": 0.4, "se": 0.1} | units]
+    return {
+        "terms": [each if each["name"] == name else each | {"prior": normal()} for each in terms],
+        "studies": studies,
+    }
+
+
+@pytest.mark.parametrize(
+    ("terms", "name", "units"),
+    [
+        ([LOGGED, SQUARED], "v", IN_MOLES),
+        ([LOGGED, LOGGED_SLOPE, LOGGED_SLOPE | {"name": "i", "times": "v"}], "s", IN_MOLES),
+        ([LOGGED | {"basis": RCS}, LOGGED_SLOPE, LOGGED_SLOPE | {"name": "i", "times": "v"}], "s", IN_MOLES),
+        ([LOGGED_SLOPE, LOGGED_SLOPE | {"name": "t", "over_time": {"kind": "log"}}], "s", {"time_unit": "month"}),
+    ],
+)
+def test_a_unit_that_mixes_another_coefficient_into_a_studys_is_refused(terms, name, units):
+    error = refusal("elicit", **studied(terms, name, units))
+    assert (error["code"], error["path"]) == ("not_equivalent", f"studies[0].{next(iter(units))}")
+
+
+@pytest.mark.parametrize(
+    ("terms", "units", "mean"),
+    [
+        ([LOGGED, LOGGED_SLOPE], IN_MOLES, 0.4),
+        ([LOGGED, SQUARED | {"transform": [standardize(1, 1), {"kind": "square"}]}], IN_MOLES, 0.4),
+        ([LOGGED, LOGGED_SLOPE, LOGGED_SLOPE | {"name": "i", "times": "v"}], IN_MOLES, 0.4),
+        ([term(name="v"), term(None, "square", name="q")], {"unit": "mg/L"}, 4),
+    ],
+)
+def test_a_unit_that_mixes_nothing_is_converted_beside_other_terms(terms, units, mean):
+    assert answer("elicit", **studied(terms, "v", units))["terms"][0]["prior"]["mean"] == pytest.approx(mean)

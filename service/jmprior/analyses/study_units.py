@@ -6,15 +6,19 @@ from itertools import dropwhile
 
 import numpy as np
 
+from jmprior.analyses.rescaling import expressions, with_bases_of
 from jmprior.core.contrasts.moves import Converted, Numbers, StatedMove
 from jmprior.core.contrasts.quantities import SD, StatedQuantity
 from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
-from jmprior.core.terms.relations import feature_change, unit_change
+from jmprior.core.terms.relations import LinearSpan, Symbols, feature_change, unit_change
+from jmprior.core.terms.term import Term
 from jmprior.core.terms.transforms import Standardize
 from jmprior.core.units import DAYS_PER, Conversion
 
 _ADVICE = "Give the study's hazard_ratio for a contrast instead."
+# The parameters of steps that are levels of the marker, each with the value that stands for none.
+_LEVELS = (("center", 0.0), ("knot", 0.0), ("reference", 1.0))
 
 
 def coefficient_factor(
@@ -55,19 +59,49 @@ def _factor(model: Model, column: int, unit: str | None, time_unit: str | None) 
         with within("unit"):
             return 1 / model.column_sd(column), []
     link = tuple(dropwhile(lambda step: isinstance(step, Standardize), reversed(term.transform)))[::-1]
-    stretch = DAYS_PER[term.time_unit or "day"] / DAYS_PER[stated.time_unit or "day"]
-    theirs = term._replace(
-        unit=term.unit if quantity.scale_word else stated.unit or term.unit,
-        time_unit=stated.time_unit,
-        lag=term.lag * stretch,
-        window=term.window and term.window * stretch,
-        transform=link,
-    )
+    their_unit = term.unit if quantity.scale_word else stated.unit or term.unit
+    theirs = _in_units(term, their_unit, stated.time_unit)._replace(transform=link)
     marker = unit_change(theirs, term)
+    other_units = marker != Conversion(1.0) or theirs.time_unit != term.time_unit
     # An inner center or scale is a number in the term's unit, and the study's own is not known.
-    unknown = any(isinstance(step, Standardize) for step in link) and (marker != Conversion(1.0) or stretch != 1)
+    unknown = any(isinstance(step, Standardize) for step in link) and other_units
     if unknown or (change := feature_change(theirs, term, transformed=True)) is None:
         message = f"In another unit, {term.formula} is another model, so no factor converts its coefficient. {_ADVICE}"
         raise Refusal("not_equivalent", message, field)
+    if len(model.terms) > 1 and other_units:
+        _require_unmixed(model, column, theirs, field)
     converted = Converted(owner, str(theirs.unit), str(term.unit), marker.factor, marker.offset)
     return change.factor, [converted] if marker != Conversion(1.0) else []
+
+
+def _in_units(term: Term, unit: str | None, time_unit: str | None) -> Term:
+    stretch = DAYS_PER[term.time_unit or "day"] / DAYS_PER[time_unit or "day"]
+    window = term.window and term.window * stretch
+    return term._replace(unit=unit, time_unit=time_unit, lag=term.lag * stretch, window=window)
+
+
+def _require_unmixed(model: Model, column: int, theirs: Term, field: str) -> None:
+    """Another unit can move part of another column into this one: (log m + c)² holds 2c log m."""
+    studied, symbols = model.columns[column].term, Symbols()
+    ours = expressions(symbols, model)
+    their_model = Model([_as_in_study(term, studied, theirs) for term in model.terms], model.path, model.causes)
+    own = symbols.varying(ours[column]).keys()
+    for place, (before, after) in enumerate(zip(ours, expressions(symbols, their_model), strict=True)):
+        if own & {*before, *after} and place != column and LinearSpan(symbols, [before]).express(after) is None:
+            message = (
+                f"In the study's units, part of the coefficient of {model.formula(place)} moves into this one, so no "
+                "factor converts it. Write the terms in the study's units, and convert the result with rescale."
+            )
+            raise Refusal("not_equivalent", message, field)
+
+
+def _as_in_study(term: Term, studied: Term, theirs: Term) -> Term:
+    """A term that is centered, hinged or has knots is taken to have had them at the same levels in the study."""
+    if any(getattr(step, name, neutral) != neutral for step in term.transform for name, neutral in _LEVELS):
+        return term
+    unit = theirs.unit if term.marker == studied.marker and theirs.unit != studied.unit else term.unit
+    time_unit = theirs.time_unit if term.time_unit and theirs.time_unit != studied.time_unit else term.time_unit
+    try:
+        return with_bases_of(term, _in_units(term, unit, time_unit), {"basis": None, "over_time": None})
+    except Refusal:
+        return term
