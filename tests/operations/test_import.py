@@ -262,6 +262,7 @@ def test_a_faulty_row_is_refused_at_its_field(more, path):
         ("coxph", "ly", {"responses": [{"response": "ly", "link": "identity", "stands_for": "log(y)"}]}, "responses"),
         ("jmbayes2", "slope(log(y))", {"deriv_form": "area"}, "deriv_form"),
         ("rstanarm", "Event|age", {"covariates": ["weight"]}, "covariates"),
+        ("jmpost", "link_identity", JM, "method"),
         ("jm", "Assoct", JM | LOGGED, "responses[1]"),
         ("jmpost", "link_identity", LOGGED, "responses[1]"),
     ],
@@ -428,3 +429,19 @@ def test_a_covariates_spread_holds_under_competing_risks():
     spreads = [{"column": "age_S1", "sd": 1.2}]
     imported = answer("import", source="inlajoint", columns=["age_S1", "age_S2"], causes=["a", "b"], spreads=spreads)
     assert [each["reference_sd"] for each in imported["terms"]] == [1.2, 1.2]
+
+
+@pytest.mark.parametrize(
+    ("columns", "more", "paths"),
+    [
+        ([Y, f"{Y}:year"], {"time_variable": "years"}, ["time_variable"]),
+        ([Y, f"{Y}:CRdead"], {"cause_variable": "cr", "causes": ["dead", "tx"]}, ["cause_variable"]),
+        (["age"], {"units": [{"marker": "Age", "unit": "year"}]}, ["units[0].marker"]),
+        (["age"], {"spreads": [{"column": "agee", "sd": 2}]}, ["spreads[0].column"]),
+        (["age"], {"spreads": [{"column": "age", "sd": 2}, {"column": "age2", "sd": 2}]}, []),
+        ([Y, "age"], {}, []),
+    ],
+)
+def test_a_fact_that_nearly_names_a_covariate_is_pointed_out(columns, more, paths):
+    findings = answer("import", **request("jmbayes2", columns, **more))["findings"]
+    assert [each["path"] for each in findings if each["severity"] == "warning"] == paths

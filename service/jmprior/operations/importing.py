@@ -5,6 +5,7 @@ Names are parsed and never evaluated. One that cannot be read for certain is ref
 
 import re
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 
 from pydantic import ValidationError
 
@@ -39,7 +40,9 @@ def import_fit(request: ImportRequest) -> ImportResponse:
             for place, (column, own) in enumerate(zip(columns, model.columns, strict=True))
         ],
         "passed_over": [{"column": column, "reason": reason} for column, reason in imported.passed_over.items()],
-        "findings": tables.finding_rows(_findings(imported, model, columns, request.columns)),
+        "findings": tables.finding_rows(
+            [*_findings(imported, model, columns, request.columns), *_near_misses(request, model)]
+        ),
     }
 
 
@@ -79,3 +82,24 @@ def _findings(
     if absent := [own.name for own, column in zip(model.columns, columns, strict=True) if column is None]:
         message = f"The terms need {listed(absent)}, which the fit lacks. A coefficient whose column is null is 0."
         yield Finding("package_caveat", "info", "columns", message)
+
+
+def _near_misses(request: ImportRequest, model: Model) -> Iterator[Finding]:
+    """A fact may be about a variable that no column has. But one that nearly names a covariate was meant for it."""
+    names = {f"units[{place}].marker": row.marker for place, row in enumerate(request.units or ())}
+    names |= {f"spreads[{place}].column": row.column for place, row in enumerate(request.spreads or ())}
+    names |= {field: name for field in ("time_variable", "cause_variable") if (name := getattr(request, field))}
+    known = {*names.values()}
+    covariates = {term.marker.casefold(): term.marker for term in model.terms if term.covariate}
+    covariates = {folded: marker for folded, marker in covariates.items() if marker not in known}
+    for path, name in names.items():
+        if any(name in column for column in request.columns):
+            continue
+        near = get_close_matches(name.casefold(), covariates, 1, 0.8)
+        # A cause's column is its variable's name and then its level.
+        near += [each for each in covariates if path == "cause_variable" and each.startswith(name.casefold())]
+        if near:
+            message = (
+                f"No column has {name!r}, so {covariates[near[0]]} is read as a plain covariate without this fact."
+            )
+            yield Finding("package_caveat", "warning", path, f"{message} Check the spelling and the letter case.")

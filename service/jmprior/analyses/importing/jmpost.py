@@ -26,6 +26,8 @@ _OTHER_PARAMETER = re.compile(
 
 
 def read(column: str, facts: Facts) -> Product | PassedOver:
+    if (method := (facts.method or "").lower()) and not method.startswith("longitudinal"):
+        raise ask("method", "For jmpost this is the longitudinal model, such as LongitudinalSteinFojo.")
     if _OTHER_PARAMETER.fullmatch(column):
         return PassedOver("a parameter of the longitudinal model or of the baseline hazard, or a derived quantity")
     if found := re.fullmatch(r"beta_os_cov\[([1-9]\d{0,5})\]", column):
@@ -33,7 +35,6 @@ def read(column: str, facts: Facts) -> Product | PassedOver:
             message = "The name does not show its covariate. List the event model's columns, in order, in covariates."
             raise ask("covariates", message, "covariates() of the DataSurvival() gives them.")
         return labels.fixed_product(names[int(found[1]) - 1], facts)
-    method = (facts.method or "").lower()
     links = _OF_EVERY_MODEL | next((own for model, own in _BY_MODEL.items() if model.lower() == method), {})
     if column in links:
         feature, steps = links[column]
