@@ -354,3 +354,22 @@ def test_each_specification_is_built_once(built):
     # The sections on sensitivity and on the posterior share the variations. Each reads the default in its own way.
     document("report", **body)
     assert len(built) == 1 + (1 + len(VARIATIONS) + 2)
+
+
+@pytest.mark.parametrize("cause", ["death", None])
+def test_a_design_says_when_only_one_causes_events_count(cause):
+    terms = [AGE | {"prior": normal(0, 0.1), "cause": cause}]
+    settings = {"pilot": {"se": 0.01, "events": 100}, "events": [100], "effect_coefficient": 0.02}
+    body = {"terms": terms, "causes": ["death", "transplant"]}
+    page = written(body, contrasts=[{"by": 10}], design=settings).decode()
+    said = "Only events of the cause death are counted."
+    # In the protocol's paragraph, and in the section.
+    assert (page.count(said) >= 2) == (said in answer("design", **body, **settings)["question"]) == bool(cause)
+
+
+def test_a_rule_that_the_prior_has_settled_is_certain_and_has_no_critical_ratio():
+    terms = [AGE | {"prior": {"family": "half_normal", "scale": 1}}]
+    body = {"terms": terms, "contrasts": [{"by": 1}]}
+    settings = {"pilot": {"se": 0.1, "events": 100}, "events": [100], "success_probability": 0.975}
+    assert "a type I error of 100%" in written(body, design=settings).decode()
+    assert answer("design", **body, **settings)["design"][0]["critical_hazard_ratio"] is None

@@ -14,6 +14,7 @@ from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.distributions.mixture import Mixture
 from jmprior.core.distributions.symmetric import NORMAL
 from jmprior.core.errors import Refusal, within
+from jmprior.core.summaries import exponentiated
 from jmprior.core.terms.model import Model
 
 Direction = Literal["positive", "negative"]
@@ -85,7 +86,7 @@ class Claim(NamedTuple):
         return not math.isnan(self.difference)
 
     def hazard_ratios(self, coefficients: Array) -> Array:
-        return np.exp(self.difference * coefficients)
+        return exponentiated(self.difference * coefficients) if coefficients.size else coefficients
 
 
 def _p_positive(prior: Mixture) -> float:

@@ -13,13 +13,20 @@ USE_ARMS = "For the power and the size of a comparison of treatment arms, use ar
 
 def question(model: Model, claim: Claim) -> str:
     name = model.columns[claim.column].name
-    asked = f"Can the trial show that the coefficient of {name} is {claim.direction}?"
+    asked = f"Can the trial show that the coefficient of {name} is {claim.direction}? {counted_events(model, claim)}"
+    asked = asked.rstrip()
     if model.is_latent(claim.column):
         return f"{asked} This tests the marker's association with the hazard, not the treatment. {USE_ARMS}"
     return (
         f"{asked} This tests the covariate's association with the hazard, with the other terms held fixed. It leaves "
         f"out any effect of treatment through a marker. {USE_ARMS}"
     )
+
+
+def counted_events(model: Model, claim: Claim) -> str:
+    """A sentence on which events count, or nothing where all do. Counting them all would stop a trial too early."""
+    cause = model.columns[claim.column].term.cause
+    return f"Only events of the cause {cause} are counted." if cause and model.causes[1:] else ""
 
 
 def treatment_findings(model: Model, claim: Claim) -> Iterator[Finding]:

@@ -69,6 +69,8 @@ class Tipping(NamedTuple):
     crossings: list[Crossing]
     statement: str
     findings: list[Finding]
+    # Whether the errors are those of draws, and not of integration.
+    sampled: bool
 
 
 def by_robust_weight(stated: Specification, term: int, vague: Prior | None) -> Weakening:
@@ -164,7 +166,8 @@ def tipping(
     if (unknown := np.isnan(probabilities)).any():
         message = f"Reweighting cannot be trusted at {unknown.sum()} points of the tipping curve, which are null."
         findings.append(Finding("refit_needed", "warning", "tipping", f"{message} Fit under a vaguer prior."))
-    return Tipping(conclusion, weakening, np.array(values), probabilities, errors, crossings, statement, findings)
+    curve = np.array(values), probabilities, errors
+    return Tipping(conclusion, weakening, *curve, crossings, statement, findings, evidence.fit.source.sampled)
 
 
 def _exists(weakening: Weakening, value: float) -> bool:

@@ -129,7 +129,7 @@ def _notes(outcomes: Sequence[Outcome], thresholds: Sequence[float]) -> list[str
 
 
 def tipping_plot(found: Tipping) -> Chart:
-    conclusion, weakening, values, probabilities, errors, crossings, statement, _ = found
+    conclusion, weakening, values, probabilities, errors, crossings, statement, _, sampled = found
     logged = weakening.knob == "discount" and any(each.value < _SMALL_DISCOUNT for each in crossings)
 
     def place(value: float) -> float:
@@ -141,7 +141,7 @@ def tipping_plot(found: Tipping) -> Chart:
     at = np.searchsorted(x, exact)
     line_x, line_y = np.insert(x, at, exact), np.insert(probabilities, at, conclusion.probability)
     ribbon = None
-    if (errors > 0).any():
+    if sampled and (errors > 0).any():
         spread = 2 * np.insert(errors, at, 0.0)
         ribbon = Ribbon("± 2 Monte Carlo errors", np.maximum(line_y - spread, 0), np.minimum(line_y + spread, 1))
     # A value between two that need a refit has no line to lie on.

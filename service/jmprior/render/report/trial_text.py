@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from jmprior.analyses.arms.comparison import ComparedArms
+from jmprior.analyses.design.question import counted_events
 from jmprior.core.terms.model import Model
 from jmprior.core.wording import percent
 from jmprior.render.figures.wording import stated, stated_percent
@@ -80,6 +81,11 @@ def effect(trial: Trial) -> str:
 
 def design_sentence(model: Model, trial: Trial) -> str:
     """At the most events that were listed, and the events that are needed. It is empty without either."""
+    sizes = _design_sizes(model, trial)
+    return sizes and f"{sizes} {counted_events(model, trial.claim)}".rstrip()
+
+
+def _design_sizes(model: Model, trial: Trial) -> str:
     settings, design = trial.settings, trial.design
     if design is None:
         return ""
@@ -98,10 +104,12 @@ def design_sentence(model: Model, trial: Trial) -> str:
     if not design.events:
         return ""
     at = list(design.events).index(max(design.events))
-    figures = [f"a type I error of {percent(design.rule.type_one_error[at], False)}"] if threshold else []
-    figures += [f"a power of {percent(powers[at], False)} at {effect(trial)}"] if trial.claim.effect else []
+    # A rule whose prior has settled the claim succeeds always, or never.
+    decided = bool(threshold) and (trial.claim.certain or trial.claim.impossible)
+    figures = [f"a type I error of {percent(design.rule.type_one_error[at], decided)}"] if threshold else []
+    figures += [f"a power of {percent(powers[at], decided)} at {effect(trial)}"] if trial.claim.effect else []
     under = " under a separate design prior" * bool(settings.design_prior)
-    figures.append(f"an assurance of {percent(assurances[at], False)}{under}")
+    figures.append(f"an assurance of {percent(assurances[at], decided)}{under}")
     return f"With {_events(design.events[at])}, {subject} has {joined(figures)}. {size}".rstrip()
 
 
