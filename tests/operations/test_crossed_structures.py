@@ -99,6 +99,13 @@ def test_a_knot_that_converts_to_zero_is_zero(kind, center, scale):
     assert terms[0]["basis"]["knots"] == [0]
 
 
+@pytest.mark.parametrize("roundings", [10, 40, 70, 100, 200])
+def test_a_center_that_all_but_meets_a_knot_keeps_its_level_above_it(roundings):
+    new = term(None, standardize(126 * (1 + roundings * 2.0**-52), 1))
+    reply = reply_to("rescale", {"terms": [term(fixed(1), basis=steps(126))], "to": [new]})
+    assert log_medians(terms=json.loads(reply.body)["terms"], contrasts=[{"from": 100, "to": 126}]) == [1]
+
+
 def test_rescale_takes_its_own_knots_back_and_forth():
     spline = {"kind": "natural_spline", "knots": [math.log(10)], "boundary": [math.log(3), math.log(50)]}
     terms = [term(normal(), basis=spline, modeled_as="log", unit="mg/L")]

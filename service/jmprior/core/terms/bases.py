@@ -175,8 +175,9 @@ class Basis(Step):
         """The basis of factor × x + offset, with the same breaks, and perhaps as another kind."""
         # Centering can cancel most digits, and a level at a knot must stay above it whichever way they round.
         moved = factor * np.array(self.breaks) + (offset - 8 * EPS * abs(offset) * self.stepped)
-        # Where it cancels them all, what is left may be an earlier conversion's rounding to 15 digits.
-        moved[np.abs(moved) < 2 * _AT_KNOT * abs(offset)] = 0.0
+        # Where it cancels them all, what is left may be an earlier conversion's rounding to 15 digits. A step
+        # must move by less than its margin.
+        moved[np.abs(moved) < (0.75 if self.stepped else 4) * _AT_KNOT * abs(offset)] = 0.0
         breaks, name = tuple(significant(each, 15) for each in moved.tolist()), name or self.name
         if name in ("natural_spline", "b_spline") and len(breaks) > 1:
             return Basis(name, breaks[1:-1], (breaks[0], breaks[-1]), self.degree)
