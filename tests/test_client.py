@@ -259,6 +259,37 @@ def test_a_fit_is_taken_from_pandas():
     assert moments(summary) == pytest.approx([np.mean(A + 2 * B), np.std(A + 2 * B, ddof=1)])
 
 
+def test_a_fits_matrix_follows_its_labels_or_is_refused(jm):
+    def answer(matrix):
+        fitted = {"estimate": {"b": 1, "a": 10}, "covariance": np.eye(2), "matrix": matrix}
+        return jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted=fitted)
+
+    # The terms' coefficients are 3 × 10 + 1 and 5 × 1, and the contrast moves them by 1 and 2.
+    assert moments(answer({"b": {"b": 5, "a": 0}, "a": {"b": 1, "a": 3}}))[0] == pytest.approx(41)
+    with pytest.raises(ValueError, match=r"fitted\.matrix: This has no names"):
+        answer(np.diag([5, 3]))
+
+
+def test_weighted_draws_and_durations_are_refused(jm):
+    with pytest.raises(ProblemError, match="weighted"):
+        jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted={"draws": {"a": A, "b": B, ".log_weight": -A}})
+    with pytest.raises(TypeError, match="duration"):
+        jm.hazard_ratios(terms=[term(normal())], contrasts=[{"by": 1, "time": np.timedelta64(60, "M")}])
+
+
+@pytest.mark.system
+def test_no_label_of_pandas_is_lost():
+    import pandas as pd
+
+    jm, matrix = InProcess(), pd.DataFrame([[5, 0], [1, 3]], index=["b", "a"], columns=["b", "a"])
+    frame = pd.DataFrame({"b": B, "a": A}, index=[f"draw {each}" for each in range(A.size)])
+    found = jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted={"draws": frame, "matrix": matrix})
+    assert moments(found)[0] == pytest.approx(np.mean(3 * A + 11 * B))
+    population = {"mean": pd.Series({"year": 0.3, "Intercept": 2.8}), "covariance": np.eye(2), "time_unit": "year"}
+    with pytest.raises(ValueError, match="cannot be matched"):
+        jm.diagnostics(terms=[term(normal())], populations=[population])
+
+
 def test_a_column_that_import_leaves_empty_can_be_held_but_not_moved(jm):
     units = [{"marker": marker, "unit": "g"} for marker in "ab"]
     imported = jm.import_(source="coxph", columns=["a", "a:b"], units=units)

@@ -90,7 +90,9 @@ matched_fit <- function(fitted, namings) {
   }
   columns <- fitted[["columns"]]
   order_of <- order_among(if (is.null(columns)) namings$coefficients else list(columns[!is.na(columns)]), "the columns")
-  in_one_order(fitted, FITTED_ARRAYS, "fitted", order_of)
+  # Stated columns say which order a matrix without names follows.
+  by_name <- is.null(columns) || length(names_by_side(fitted[["matrix"]]))
+  in_one_order(fitted, c(FITTED_ARRAYS, if (by_name) "matrix"), "fitted", order_of)
 }
 
 # One number for the correlation of two coefficients belongs to neither.

@@ -9,7 +9,6 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
 
@@ -17,7 +16,7 @@ import httpx
 import orjson
 from pydantic import BaseModel
 
-from jmprior.client.names import fields_of, keywords_of, matched
+from jmprior.client.names import fields_of, has_labels, keywords_of, matched
 
 if TYPE_CHECKING:
     from jmprior.schemas.arms import ArmsRequest, ArmsResponse
@@ -80,9 +79,20 @@ class ProblemError(Exception):
 def _plain(value: Any) -> Any:
     if isinstance(value, BaseModel):
         return value.model_dump()
-    if hasattr(value, "tolist"):  # numpy's arrays and scalars, and pandas's series
-        return value.tolist()
-    raise TypeError(f"A request cannot hold a {type(value).__name__}. For a data frame, use to_dict('records').")
+    return _listed(value)
+
+
+def _listed(value: Any) -> Any:
+    """numpy's arrays and scalars, and pandas's series, unless that would lose a unit of time or labels."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"A request cannot hold a {type(value).__name__}. For a data frame, use to_dict('records').")
+    if getattr(getattr(value, "dtype", None), "kind", None) in ("m", "M"):
+        raise TypeError("A request cannot hold a duration or a date. Give a number in the time_unit.")
+    if has_labels(value):
+        raise ValueError(
+            f"The labels {list(value.index[:3])} cannot be matched here. Put the series in order, and use to_numpy()."
+        )
+    return value.tolist()
 
 
 def _field_json(value: Any) -> Any:
@@ -94,7 +104,7 @@ def _field_json(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _field_json(entry) for name, entry in value.items()}
     try:
-        text = orjson.dumps(value, default=methodcaller("tolist"), option=_ONLY_JSON_TYPES)
+        text = orjson.dumps(value, default=_listed, option=_ONLY_JSON_TYPES)
     except TypeError:
         text = b"null"
     return orjson.Fragment(json.dumps(value, default=_plain) if b"null" in text else text)

@@ -58,6 +58,13 @@ def _in_joint_prior(part: Mapping[str, Any], terms: Sequence[Any], owners: Mappi
 def _matched_fit(fitted: Mapping[str, Any], request: Mapping[str, Any], owners_of: Owners) -> Mapping[str, Any]:
     """A fit with its labeled numbers in the service's order. A None in `columns` stays: the fit lacks that one."""
     arrays = {field: _labeled(fitted[field]) for field in _FITTED_ARRAYS if fitted.get(field) is not None}
+    if (matrix := fitted.get("matrix")) is not None:
+        # A frame turns into a dict by column, and a matrix is read by row.
+        matrix = _labeled(matrix.T if has_labels(matrix) else matrix)
+        fitted = {**fitted, "matrix": matrix}
+        # Stated columns say which order an unlabeled matrix follows.
+        if isinstance(matrix, Mapping) or fitted.get("columns") is None:
+            arrays["matrix"] = matrix
     has_columns = isinstance(draws := fitted.get("draws"), Mapping) or hasattr(draws, "columns")
     if not has_columns and not any(isinstance(value, Mapping) for value in arrays.values()):
         return {**fitted, **arrays}
@@ -69,7 +76,7 @@ def _matched_fit(fitted: Mapping[str, Any], request: Mapping[str, Any], owners_o
         raise ValueError(f"fitted.columns: Name one column for each of {names}, each once.")
     sent = [None if column is None else name for name, column in zip(names, columns, strict=True)]
     if has_columns:
-        return {**fitted, "draws": _draws_of(draws, labels, list(filter(None, sent))), "columns": sent}
+        fitted = {**fitted, "draws": _draws_of(draws, labels, list(filter(None, sent)))}
     picked = {field: _picked(value, labels, f"fitted.{field}") for field, value in arrays.items()}
     return {**fitted, **_arrays_in_order(picked, labels, "fitted."), "columns": sent}
 
@@ -97,10 +104,16 @@ def keywords_of(answer: Mapping[str, Any], owners_of: Owners) -> dict[str, Any]:
     return keywords | ({"fitted": fitted} if fitted else {})
 
 
+def has_labels(value: Any) -> bool:
+    """Whether it is a pandas series or frame whose labels are more than positions."""
+    axes = (axis for axis in getattr(value, "axes", ()) if axis.dtype.kind not in "iuf")
+    return any(isinstance(label, str) for axis in axes for label in axis)
+
+
 def _labeled(value: Any) -> Any:
     """A pandas series or frame as a dict by its labels, unless these are only positions."""
     if hasattr(value, "axes"):
-        if not any(isinstance(label, str) for axis in value.axes for label in axis):
+        if not has_labels(value):
             return value.to_numpy()
         if any(axis.has_duplicates for axis in value.axes):
             raise ValueError("A label is repeated, so the numbers cannot be matched to coefficients.")
@@ -153,7 +166,9 @@ def _draws_of(table: Any, columns: Sequence[str], names: Sequence[str]) -> dict[
     if missing := [column for column in columns if column not in table]:
         raise ValueError(f"fitted.draws: No column is named {missing[0]!r}. Name each coefficient's in fitted.columns.")
     chain = [label for label in table if str(label).strip("._").lower() == "chain" and label not in columns]
-    draws = {name: table[own] for name, own in zip(names, columns, strict=True)}
+    wanted = dict(zip(names, columns, strict=True)) | ({".chain": chain[0]} if chain else {})
+    if ".log_weight" in table:  # For the service to refuse, since it counts each draw alike.
+        wanted[".log_weight"] = ".log_weight"
     for column in (*columns, *chain[:1]):
         # Samplers differ in whether chains or draws come first, so neither is assumed.
         if len(shape := np.shape(table[column])) > 1:
@@ -161,7 +176,7 @@ def _draws_of(table: Any, columns: Sequence[str], names: Sequence[str]) -> dict[
                 f"fitted.draws: {column!r} has shape {shape}, and a column must have one dimension. Flatten each with "
                 "ravel(), and give each draw's chain in a column named chain."
             )
-    return draws | ({".chain": table[chain[0]]} if chain else {})
+    return {name: np.asarray(table[own]) if hasattr(table[own], "axes") else table[own] for name, own in wanted.items()}
 
 
 def _picked(value: Any, columns: Sequence[str], path: str) -> Any:

@@ -36,6 +36,15 @@ test_that("terms also go by their names in the list, and by their own", {
   expect_error(jointly(jm_multivariate_normal(mean, covariance), setNames(terms, backwards)), "two orders")
 })
 
+test_that("a fit's matrix follows its names, or is refused beside reordered estimates", {
+  through <- function(matrix) {
+    jm_hazard_ratios(terms, each, fitted = list(estimate = mean, covariance = covariance, matrix = matrix))
+  }
+  mixing <- matrix(c(5, 1, 0, 3), 2, dimnames = list(backwards, backwards))
+  expect_close(through(mixing)$hazard_ratios$log_median, c(3 * 0.1 + 0.3, 5 * 0.3))
+  expect_identical(refused_at(through(unname(mixing))), "fitted.matrix")
+})
+
 test_that("names that do not fit are refused, with those that would", {
   for (names in list(c("value", "slope"), c("bilirubin", ""), c("bilirubin", "bilirubin"))) {
     error <- error_of(jointly(jm_multivariate_normal(setNames(mean, names), covariance)))
