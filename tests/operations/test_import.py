@@ -445,3 +445,49 @@ def test_a_covariates_spread_holds_under_competing_risks():
 def test_a_fact_that_nearly_names_a_covariate_is_pointed_out(columns, more, paths):
     findings = answer("import", **request("jmbayes2", columns, **more))["findings"]
     assert [each["path"] for each in findings if each["severity"] == "warning"] == paths
+
+
+def cox(columns, rows, **more):
+    """The reply for coefficients of 1, 2, 3 and so on."""
+    imported = answer("import", source="coxph", columns=columns, **more)
+    estimates = [1 + columns.index(column) for column in imported["columns"] if column]
+    variances = [[float(row == column) for column in estimates] for row in estimates]
+    fitted = {"estimate": estimates, "covariance": variances, "columns": imported["columns"]}
+    return {"terms": imported["terms"], "fitted": fitted, "contrasts": [{"label": "one", **row} for row in rows]}
+
+
+@pytest.mark.parametrize(
+    "products",
+    [
+        ["x:I(stage >= 3 & stage < 4)TRUE", "x:I(stage >= 4)TRUE"],
+        [f"x:ns(stage, knots = 3, Boundary.knots = c(1, 4)){place}" for place in (1, 2)],
+    ],
+)
+def test_a_covariate_without_a_main_effect_is_never_moved_however_many_columns_it_has(products):
+    body = cox(["x", *products], [move("x", 5, 5), move("stage", 2, 4)], factors=[])
+    assert refusal("hazard-ratios", **body)["code"] == "not_expressible"
+
+
+@pytest.mark.parametrize("main", [[], ["sexf"]])
+@pytest.mark.parametrize(("female", "coefficient"), [(0, 1), (1, 2)])
+def test_a_slope_for_each_level_gives_that_levels_hazard_ratio(main, female, coefficient):
+    columns, factors = ["sexm:log(x)", "sexf:log(x)", *main], [{"variable": "sex", "levels": ["m", "f"]}]
+    held = cox(columns, [move("x", 1, 2), move("sexf", female, female)], factors=factors)
+    assert answer("hazard-ratios", **held)["hazard_ratios"][0]["log_median"] == pytest.approx(coefficient * LOG2)
+    across = reply_to("hazard-ratios", cox(columns, [move("x", 2, 2), move("sexf", 0, 1)], factors=factors))
+    assert across.status == (200 if main else 422)
+
+
+@pytest.mark.parametrize(
+    ("columns", "path"),
+    [
+        (["x", "factor(stage)4", "x:I(stage == 4)TRUE"], "columns[1]"),
+        (["x", "sexf", 'x:I(sex == "f")TRUE'], "factors"),
+        (["factor(stage)3", "factor(stage)4"], None),
+        (["I(age > 50)TRUE", "I(age > 70)TRUE"], None),
+        (["cut(age, c(0, 50, Inf))(50,Inf]", "cut(x, c(0, 1, Inf))(1,Inf]"], None),
+    ],
+)
+def test_one_variable_is_read_through_one_factor_only(columns, path):
+    body = {"source": "coxph", "columns": columns}
+    assert refusal("import", **body)["path"] == path if path else answer("import", **body)["terms"]

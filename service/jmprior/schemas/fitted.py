@@ -84,12 +84,13 @@ class Fitted(Wire):
             return fit
         places = [place for place, name in enumerate(stated) if name is not None]
         fit = fit.mapped(np.eye(len(own))[:, places], [a or b for a, b in zip(stated, own, strict=True)])
-        plain = [
-            columns[0]
+        fit.absent = [
+            column
             for term, columns in zip(model.terms, model.columns_of, strict=True)
-            if term.covariate and not (term.times or columns[1:])
+            if term.covariate and not term.times and all(stated[each] is None for each in columns)
+            for column in columns
+            if not model.is_split(column, places)
         ]
-        fit.absent = [place for place in plain if stated[place] is None]
         return fit
 
     def _fit(self, names: list[str]) -> Fit:

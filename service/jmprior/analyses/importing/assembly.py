@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from jmprior.core.errors import Refusal
 from jmprior.core.terms.term import Term
 from jmprior.core.terms.transforms import Standardize
 from jmprior.core.wording import listed
+
+_CUTOFF = re.compile(r"(I\()?[\w.]+ *[<>]=? *[-+\w.]+\)?")
 
 
 class ImportedTerm(NamedTuple):
@@ -70,6 +73,7 @@ def assemble(
             for part in products[origin]:
                 if isinstance(part, Part):
                     _require_certain(part, group, groups, plain, numeric, facts)
+                    _require_one_factor(part, parts)
             term, order = group.factors[0], [0]
             if len(group.factors) == 2:
                 order = sorted((0, 1), key=lambda place: _merit_as_partner(group.factors[place], plain))
@@ -100,6 +104,21 @@ def _place(product: Product) -> tuple[_Group, _Positions]:
         tuple(part.term for part in parts), time._replace(position=0) if time else None, next(iter(causes), None)
     )
     return group, (*(part.position for part in parts), time.position if time else 0)
+
+
+def _require_one_factor(part: Part, parts: Sequence[Part]) -> None:
+    """Indicators of one variable from two factors would be two covariates, and one could move without the other."""
+    for other in parts if part.hidden else ():
+        # Without the list of factors, sexf may be a level of sex.
+        bare = other.unexplained and not other.hidden and other.term.marker.startswith(tuple(part.hidden))
+        # Two cut-offs can be moved one at a time, as two levels of a factor can.
+        cutoffs = all(_CUTOFF.fullmatch(each.factor) for each in (part, other))
+        if (bare or part.hidden & other.hidden) and other.factor != part.factor and not cutoffs:
+            message = f"It reads the same variable as {other.term.marker}, and would not move with it."
+            advice = "Refit with one factor for that variable."
+            if bare:
+                raise ask("factors", f"{message} {advice} If these are two variables, list the factors.")
+            unreadable(f"{message} {advice}")
 
 
 def _require_certain(

@@ -55,6 +55,8 @@ class Part(NamedTuple):
     # The variables behind an indicator, such as age for I(age > 65)TRUE. The term does not move with them.
     hidden: frozenset[str] = frozenset()
     caveat: str = ""
+    # An indicator's factor as the formula writes it, such as factor(stage) or I(stage == 4).
+    factor: str = ""
 
 
 class OfTime(NamedTuple):

@@ -23,11 +23,12 @@ from jmprior.analyses.importing.r_syntax import (
 from jmprior.analyses.importing.variables import covariate, power, steps_of
 from jmprior.core.terms.bases import Basis
 from jmprior.core.terms.steps import Step
-from jmprior.core.terms.transforms import Abs, Log, Standardize
+from jmprior.core.terms.transforms import COMPLEMENT, Log, Standardize
 from jmprior.core.units import DAYS_PER
 
 MANGLED = "It looks like a name whose punctuation R replaced with dots. Read the table with check.names = FALSE."
 _FACTOR_CALLS = ("factor", "as.factor", "relevel", "cut")
+_CONSTANTS = {"Inf", "NA", "NULL"}
 _LOGICAL = ("<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "%in%")
 _POLYNOMIAL_CONTRAST = re.compile(r"(\.[LQC]|\^\d+)$")
 # Two quantities, time and a cause.
@@ -95,7 +96,7 @@ def parts(label: Label, facts: Facts) -> Product:
     if node is not None and label.suffix == "TRUE" and interval(node):
         return [_expression(node, "", facts)]
     if label.factor is not None:
-        return [_level(label, label.factor, frozenset(variables_in(node)), facts)]
+        return [_level(label, label.factor, node, facts)]
     if node is None:
         return [_bare(label.text, facts)]
     if isinstance(node, Call) and node.function == "strata":
@@ -107,7 +108,7 @@ def parts(label: Label, facts: Facts) -> Product:
     if label.suffix and (not isinstance(node, Call) or node.function in _FACTOR_CALLS or _is_logical(node)):
         if _POLYNOMIAL_CONTRAST.search(label.suffix):
             unreadable("It looks like a polynomial contrast of an ordered factor. Fit with treatment contrasts.")
-        return [_indicator(label.text, frozenset(variables_in(node)), facts)._replace(unexplained=True)]
+        return [_indicator(label.text.removesuffix(label.suffix), label.suffix, node, facts)._replace(unexplained=True)]
     return [_expression(each, label.suffix, facts) for each in _multiplied(node)]
 
 
@@ -171,24 +172,24 @@ def _cause(label: Label, facts: Facts) -> str | None:
     return None
 
 
-def _indicator(name: str, hidden: frozenset[str], facts: Facts) -> Part:
-    if facts.time_variable in hidden:
+def _indicator(factor: str, level: str, node: Node | None, facts: Facts) -> Part:
+    if facts.time_variable in (hidden := frozenset(variables_in(node) - _CONSTANTS)):
         unreadable("Periods of follow-up are read only as I(t >= a), or as JMbayes2's tv() with ord = 1.")
-    return Part(covariate(name, (), facts)._replace(range=(0.0, 1.0)), hidden=hidden)
+    return Part(covariate(factor + level, (), facts)._replace(range=(0.0, 1.0)), hidden=hidden, factor=factor)
 
 
-def _level(label: Label, variable: str, hidden: frozenset[str], facts: Facts) -> Part:
+def _level(label: Label, variable: str, node: Node | None, facts: Facts) -> Part:
     """A level's indicator is a covariate. The first level's is 1 minus the others, so it must move with them."""
     first, *others = (facts.factors or {})[variable]
     if label.suffix != first:
-        return _indicator(label.text, hidden, facts)
+        return _indicator(variable, label.suffix, node, facts)
     if len(others) != 1:
         unreadable(
             f"{first} is the first of three or more levels of {variable}, and no term can be 1 minus the others' "
             "indicators. Fit the product with its main effect, with * in place of the colon."
         )
-    other = _indicator(f"{variable}{others[0]}", hidden, facts)
-    return other._replace(term=other.term._replace(transform=(Standardize(1.0, 1.0), Abs())))
+    other = _indicator(variable, others[0], node, facts)
+    return other._replace(term=other.term._replace(transform=COMPLEMENT))
 
 
 def _bare(text: str, facts: Facts) -> Part | OfTime:

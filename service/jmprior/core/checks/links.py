@@ -67,8 +67,11 @@ DOMAIN_ADVICE = (
 
 
 def domain_advice(term: Term) -> str:
-    bounded = term.basis and term.basis.needs
-    return "Widen the boundary, or use a natural spline, which goes on beyond it." if bounded else DOMAIN_ADVICE
+    if term.basis and term.basis.needs:
+        return "Widen the boundary, or use a natural spline, which goes on beyond it."
+    if term.scale.onto:
+        return f"The transform is applied after modeled_as, to {term.response}. Use a link that is defined there."
+    return DOMAIN_ADVICE
 
 
 def _outside(model: Model, index: int, extent: ModeledRange) -> Finding:

@@ -1,9 +1,10 @@
 """A model's terms together: their names, the quantities that they share, and the columns that they expand into."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import reduce
+from itertools import permutations
 from operator import truediv
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from jmprior.core.limits import CAUSES, COEFFICIENTS
 from jmprior.core.terms.algebra import Expression, product
 from jmprior.core.terms.relations import LinearSpan, Symbols
 from jmprior.core.terms.term import Quantity, Term
-from jmprior.core.terms.transforms import Standardize
+from jmprior.core.terms.transforms import COMPLEMENT, Standardize
 from jmprior.core.units import Conversion, Substance, convert, substance_of
 from jmprior.core.wording import listed, suggestion
 
@@ -240,6 +241,15 @@ class Model:
     def factors(self, column: int) -> list[Term]:
         own = self.columns[column]
         return [own.term] if own.partner is None else [own.term, self.columns[own.partner].term]
+
+    def is_split(self, column: int, among: Iterable[int]) -> bool:
+        """Whether two of those columns add up to this one: its products with an indicator, and with 1 minus that."""
+        own, multipliers = self.columns[column].term, set()
+        for factors in map(self.factors, among):
+            for first, second in permutations(factors) if len(factors) == 2 and not factors[0].over_time else ():
+                if (first.quantity, first.transform) == (own.quantity, own.transform) and second.range == (0, 1):
+                    multipliers.add((factors[0].cause, second.quantity, second.transform))
+        return any((cause, quantity, COMPLEMENT) in multipliers for cause, quantity, steps in multipliers if not steps)
 
     def is_latent(self, column: int) -> bool:
         return not all(factor.covariate for factor in self.factors(column))

@@ -264,3 +264,7 @@ class Hinge(Step):
 
     def unit(self, argument: str) -> str:
         return argument
+
+
+# 1 minus an indicator. A scale is positive, so a step cannot negate.
+COMPLEMENT = (Standardize(1.0, 1.0), Abs())
