@@ -136,6 +136,33 @@ def test_a_trajectorys_feature_at_a_knot_or_a_boundary_is_on_it(basis, feature):
         assert between_courses(stated, a, b, [1]) == [pytest.approx(1)]
 
 
+def test_a_feature_is_settled_at_a_joint_in_a_late_window_and_on_a_domains_edge():
+    level = {"coefficients": [130.3]}
+    rate = term(fixed(1), feature="rate", basis=steps(0.3), time_unit="year")
+    assert between_courses(rate, level, {"times": [0, 1, 90], "values": [130.3, 130.6, 131]}, [0.5, 1]) == [1, 1]
+    area = term(fixed(1), feature="area", window=1, basis=steps(249.65), time_unit="year")
+    assert between_courses(area, level, {"times": [0, 364, 365, 366], "values": [253, 250.5, 248.8, 251]}, [365]) == [1]
+    logged = term(fixed(1), standardize(-1, 1), {"kind": "log"}, feature="change")
+    courses = [{"subject": "A"} | level, {"subject": "B", "times": [0, 2], "values": [128.2, 127.2]}]
+    error = refusal("trajectories", terms=[logged], trajectories=courses, time_unit="year", at=[2])
+    assert error["code"] == "outside_domain"
+
+
+def test_two_close_points_leave_a_small_slope_as_it_is():
+    root = term(fixed(1), "sqrt", feature="slope", time_unit="year")
+    jumping = {"times": [0, 1, 1 + 1e-9, 3], "values": [100, 100, 150, 150.0002]}
+    assert between_courses(root, {"coefficients": [100]}, jumping, [2]) == [pytest.approx(0.01)]
+
+
+@pytest.mark.parametrize("digits", range(8, 18))
+def test_a_center_of_any_number_of_digits_keeps_each_level_at_its_knot(digits):
+    old = term(fixed(1), standardize(100, 1), basis=steps(0), molar_mass=180.156)
+    new = term(None, standardize(float(f"{100 / 18.0156:.{digits}g}"), 1), unit="mmol/L")
+    terms = answer("rescale", terms=[old], to=[new])["terms"]
+    rows = [{"from": 90, "to": level, "unit": "mg/dL"} for level in (100, 99.999999)]
+    assert log_medians(terms=terms, contrasts=rows) == [1, 0]
+
+
 def test_a_line_that_reaches_a_knot_at_zero_is_above_it():
     stated = term(fixed(1), basis=steps(0))
     assert between_courses(stated, {"coefficients": [-1]}, {"coefficients": [-0.9, 0.3]}, [3 - 1e-11, 3]) == [0, 1]

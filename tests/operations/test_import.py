@@ -440,6 +440,8 @@ def test_a_covariates_spread_holds_under_competing_risks():
         (["age"], {"spreads": [{"column": "agee", "sd": 2}]}, ["spreads[0].column"]),
         (["age"], {"spreads": [{"column": "age", "sd": 2}, {"column": "age2", "sd": 2}]}, []),
         ([Y, "age"], {}, []),
+        ([Y, f"{Y}:years"], {}, ["time_variable"]),
+        (["ph.karno"], {"spreads": [{"column": "pat.karno", "sd": 2}]}, []),
     ],
 )
 def test_a_fact_that_nearly_names_a_covariate_is_pointed_out(columns, more, paths):

@@ -222,6 +222,7 @@ LOGGED = term(modeled_as="log", name="v", molar_mass=584.67)
 LOGGED_SLOPE = LOGGED | {"feature": "slope", "time_unit": "year", "name": "s"}
 SQUARED = LOGGED | {"name": "q", "transform": [{"kind": "square"}]}
 RCS = {"kind": "restricted_cubic", "knots": [0, 1, 2]}
+CENTERED_AGE = {"marker": "age", "feature": "covariate", "name": "age", "transform": [standardize(60, 1)]}
 IN_MOLES = {"unit": "umol/L"}
 
 
@@ -237,6 +238,16 @@ def studied(terms, name, units):
     ("terms", "name", "units"),
     [
         ([LOGGED, SQUARED], "v", IN_MOLES),
+        ([LOGGED, SQUARED | {"transform": [{"kind": "square"}, standardize(9, 6)]}], "v", IN_MOLES),
+        ([each | {"feature": "area", "time_unit": "year", "window": 1} for each in (LOGGED, SQUARED)], "v", IN_MOLES),
+        (
+            [
+                LOGGED_SLOPE,
+                LOGGED_SLOPE | {"name": "t", "over_time": {"kind": "log"}, "transform": [standardize(1, 1)]},
+            ],
+            "s",
+            {"time_unit": "month"},
+        ),
         ([LOGGED, LOGGED_SLOPE, LOGGED_SLOPE | {"name": "i", "times": "v"}], "s", IN_MOLES),
         ([LOGGED | {"basis": RCS}, LOGGED_SLOPE, LOGGED_SLOPE | {"name": "i", "times": "v"}], "s", IN_MOLES),
         ([LOGGED_SLOPE, LOGGED_SLOPE | {"name": "t", "over_time": {"kind": "log"}}], "s", {"time_unit": "month"}),
@@ -251,6 +262,8 @@ def test_a_unit_that_mixes_another_coefficient_into_a_studys_is_refused(terms, n
     ("terms", "units", "mean"),
     [
         ([LOGGED, LOGGED_SLOPE], IN_MOLES, 0.4),
+        ([LOGGED, LOGGED | {"name": "h", "transform": [{"kind": "hinge", "knot": 0}]}], IN_MOLES, 0.4),
+        ([LOGGED, CENTERED_AGE, CENTERED_AGE | {"name": "i", "times": "v"}], IN_MOLES, 0.4),
         ([LOGGED, SQUARED | {"transform": [standardize(1, 1), {"kind": "square"}]}], IN_MOLES, 0.4),
         ([LOGGED, LOGGED_SLOPE, LOGGED_SLOPE | {"name": "i", "times": "v"}], IN_MOLES, 0.4),
         ([term(name="v"), term(None, "square", name="q")], {"unit": "mg/L"}, 4),

@@ -494,3 +494,10 @@ def test_a_matrix_that_needs_correlations_is_refused_at_the_fits_own_field():
     fitted = {"estimate": [0.1, 0.1], "se": [0.1, 0.1], "matrix": [[1, 1], [0, 1]]}
     terms = [term(normal(), marker=marker) for marker in "ab"]
     assert refusal("update", terms=terms, contrasts=[{"marker": "a", "by": 1}], fitted=fitted)["path"] == "fitted.se"
+
+
+@pytest.mark.parametrize("prior", [{"family": "half_normal", "scale": 100}, {"family": "exponential", "rate": 0.01}])
+def test_a_threshold_far_above_a_narrow_posterior_beside_a_bound_has_all_the_mass_below(prior):
+    fitted = {"estimate": [3e-7], "se": [1e-7]}
+    found = answer("update", terms=[term(prior)], contrasts=[{"by": 1}], fitted=fitted, thresholds=[1.05])
+    assert [found["probabilities"][0][side] for side in ("p_below", "p_above")] == pytest.approx([1, 0])

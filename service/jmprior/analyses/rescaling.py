@@ -1,15 +1,15 @@
 """The same priors, for another description of the same model."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from jmprior.analyses.implications import Implications, implications
-from jmprior.analyses.rescaling_check import require_accurate
-from jmprior.core.arrays import Array
+from jmprior.analyses.rescaling_check import converted_feature, require_accurate
+from jmprior.core.arrays import Array, significant
 from jmprior.core.coefficients.elliptical import Elliptical, matrix_root
 from jmprior.core.coefficients.fits import NormalFit
 from jmprior.core.coefficients.priors import Prior, RatioFor
@@ -24,6 +24,7 @@ from jmprior.core.terms.algebra import RTOL, Expression
 from jmprior.core.terms.bases import KINDS, Basis
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.relations import LinearSpan, Symbols, feature_change, unit_change
+from jmprior.core.terms.steps import evaluate, inputs_giving
 from jmprior.core.terms.term import Term
 from jmprior.core.terms.transforms import Log, Square, Standardize
 from jmprior.core.units import DAYS_PER, Conversion
@@ -87,18 +88,31 @@ def rescale(old: Specification, new: Model) -> Rescaled:
 
 
 def _with_steps_reached(old: Term, new: Term) -> Term:
-    """To the algebra, knots that agree in 11 digits are one. But a level at the old knot must reach the new one.
+    """To the algebra, numbers that agree in 11 digits are one. But a level at the old knot must reach the new one.
 
-    So a knot that was typed with too few digits, and rounded up, is replaced by the old one's conversion.
+    So where a knot or a center was typed with too few digits, the knot gives way to the old one's own conversion.
     """
-    for field, stated in (("basis", new.basis_as_reached), ("over_time", new.over_time)):
-        if stated and stated.stepped:
-            exact = np.array(getattr(with_bases_of(old, new, {field: None}), field).knots)
-            # The other half of the margin is for the rounding of the level.
-            if (short := exact < stated.knots - stated.margins / 2).any():
-                knots = tuple(np.where(short, exact, stated.knots).tolist())
-                new = new._replace(**{field: Basis(stated.name, knots)})  # type: ignore[arg-type]
+    if old.basis and (basis := new.basis_as_reached) and basis.stepped:
+        new = new._replace(basis=_lowered(basis, [_converted_knot(old, new, knot) for knot in old.basis.knots]))
+    if new.over_time and new.over_time.stepped and (exact := with_bases_of(old, new, {"over_time": None}).over_time):
+        new = new._replace(over_time=_lowered(new.over_time, exact.knots))
     return new
+
+
+def _converted_knot(old: Term, new: Term, knot: float) -> float:
+    levels = np.array(inputs_giving(old.level_steps + old.transform, knot))
+    # The knot was rounded, and the level that it stands for most likely has few digits.
+    short = np.array([significant(level, 10) for level in levels.tolist()])
+    levels = np.where(np.abs(short - levels) <= 1e-13 * np.abs(levels), short, levels)
+    return float(evaluate(new.transform, converted_feature(old, new, levels)).min(initial=np.inf))
+
+
+def _lowered(steps: Basis, exact: Sequence[float]) -> Basis:
+    """Half of a knot's margin is left for the rounding of the level."""
+    rows = zip(steps.knots, steps.margins.tolist(), exact, strict=True)
+    return Basis(
+        steps.name, tuple(significant(own, 15) if own < knot - margin / 2 else knot for knot, margin, own in rows)
+    )
 
 
 def _remove_rounding(old: Model, new: Model, matrix: Array, inverse: Array) -> None:

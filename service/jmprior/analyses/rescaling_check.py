@@ -77,13 +77,19 @@ def _differences(model: Model, levels: Levels, days: Array) -> Array:
 
 
 def _feature(term: Term, levels: Levels) -> Array:
-    """On the term's modeled scale, or nan if the levels do not determine it."""
-    with suppress(Refusal, KeyError):
-        home, own = levels[term.quantity]
+    if term.quantity not in levels:
+        return np.full((2, _PAIRS), np.nan)
+    home, own = levels[term.quantity]
+    return converted_feature(home, term, own)
+
+
+def converted_feature(home: Term, term: Term, levels: Array) -> Array:
+    """Levels in `home`'s units, on the term's modeled scale; or nan if they do not determine that."""
+    with suppress(Refusal):
         if term.feature.keeps_offset:
             change = unit_change(home, term)
-            return evaluate(term.level_steps, change.factor * own + change.offset)
+            return evaluate(term.level_steps, change.factor * levels + change.offset)
         if back := feature_change(home, term):
             # An offset that grows with time is nan. Only a linear term has one, and there it cancels.
-            return (own - float(np.nan_to_num(back.offset))) / back.factor
-    return np.full((2, _PAIRS), np.nan)
+            return (levels - float(np.nan_to_num(back.offset))) / back.factor
+    return np.full(levels.shape, np.nan)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from itertools import dropwhile
 
 import numpy as np
@@ -13,12 +14,10 @@ from jmprior.core.errors import Refusal, within
 from jmprior.core.terms.model import Model
 from jmprior.core.terms.relations import LinearSpan, Symbols, feature_change, unit_change
 from jmprior.core.terms.term import Term
-from jmprior.core.terms.transforms import Standardize
+from jmprior.core.terms.transforms import Hinge, Log, Standardize
 from jmprior.core.units import DAYS_PER, Conversion
 
 _ADVICE = "Give the study's hazard_ratio for a contrast instead."
-# The parameters of steps that are levels of the marker, each with the value that stands for none.
-_LEVELS = (("center", 0.0), ("knot", 0.0), ("reference", 1.0))
 
 
 def coefficient_factor(
@@ -83,25 +82,34 @@ def _in_units(term: Term, unit: str | None, time_unit: str | None) -> Term:
 def _require_unmixed(model: Model, column: int, theirs: Term, field: str) -> None:
     """Another unit can move part of another column into this one: (log m + c)² holds 2c log m."""
     studied, symbols = model.columns[column].term, Symbols()
-    ours = expressions(symbols, model)
+    ours = LinearSpan(symbols, expressions(symbols, model))
     their_model = Model([_as_in_study(term, studied, theirs) for term in model.terms], model.path, model.causes)
-    own = symbols.varying(ours[column]).keys()
-    for place, (before, after) in enumerate(zip(ours, expressions(symbols, their_model), strict=True)):
-        if own & {*before, *after} and place != column and LinearSpan(symbols, [before]).express(after) is None:
-            message = (
-                f"In the study's units, part of the coefficient of {model.formula(place)} moves into this one, so no "
-                "factor converts it. Write the terms in the study's units, and convert the result with rescale."
-            )
-            raise Refusal("not_equivalent", message, field)
+    for place, expression in enumerate(expressions(symbols, their_model)):
+        if place == column or all(factor.quantity != studied.quantity for factor in model.factors(place)):
+            continue
+        if (found := ours.express(expression)) is None:
+            reason = f"{model.formula(place)} is another model, and so this coefficient has another meaning"
+        elif column in found.weights:
+            reason = f"part of the coefficient of {model.formula(place)} moves into this one"
+        else:
+            continue
+        advice = "Write the terms in the study's units, or give the study's hazard_ratio for a contrast."
+        raise Refusal("not_equivalent", f"In the study's units, {reason}. {advice}", field)
 
 
 def _as_in_study(term: Term, studied: Term, theirs: Term) -> Term:
-    """A term that is centered, hinged or has knots is taken to have had them at the same levels in the study."""
-    if any(getattr(step, name, neutral) != neutral for step in term.transform for name, neutral in _LEVELS):
-        return term
+    """The term in the study's units. Its knots, and a level at which its link starts, stay at the same levels."""
     unit = theirs.unit if term.marker == studied.marker and theirs.unit != studied.unit else term.unit
     time_unit = theirs.time_unit if term.time_unit and theirs.time_unit != studied.time_unit else term.time_unit
-    try:
-        return with_bases_of(term, _in_units(term, unit, time_unit), {"basis": None, "over_time": None})
-    except Refusal:
-        return term
+    own = _in_units(term, unit, time_unit)
+    if _starts_at_level(term) and (back := feature_change(term, own)) and math.isfinite(back.offset):
+        own = own._replace(transform=(Standardize(-back.offset / back.factor, 1 / back.factor), *term.transform))
+    with suppress(Refusal):  # The knots have no counterpart, so the study's model is another in any case.
+        own = with_bases_of(term, own, {"basis": None, "over_time": None})
+    return own
+
+
+def _starts_at_level(term: Term) -> bool:
+    """Whether the first step that does more than scale names a level of the marker, as a center or a knot does."""
+    first = next((step for step in term.transform if not isinstance(step, Standardize) or step.center), None)
+    return isinstance(first, Standardize | Hinge) or (isinstance(first, Log) and first.reference != 1)

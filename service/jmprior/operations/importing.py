@@ -92,10 +92,13 @@ def _near_misses(request: ImportRequest, model: Model) -> Iterator[Finding]:
     known = {*names.values()}
     covariates = {term.marker.casefold(): term.marker for term in model.terms if term.covariate}
     covariates = {folded: marker for folded, marker in covariates.items() if marker not in known}
+    used: set[str | None] = {*request.columns, *(term.marker for term in model.terms)}
+    used |= {word for column in request.columns for word in re.findall(r"[\w.]+", column)}
+    used |= {request.cause_variable} if any(term.cause for term in model.terms) else set()
     for path, name in names.items():
-        if any(name in column for column in request.columns):
+        if name in used:
             continue
-        near = get_close_matches(name.casefold(), covariates, 1, 0.8)
+        near = get_close_matches(name.casefold(), covariates, 1, 0.85)
         # A cause's column is its variable's name and then its level.
         near += [each for each in covariates if path == "cause_variable" and each.startswith(name.casefold())]
         if near:

@@ -90,8 +90,10 @@ class Arms:
     def _require_spread_between_arms(self, marker: str) -> None:
         """The arms alone give a covariate an SD of at most half its shift. A sample's SD may be a little more."""
         shift = abs(self.shifts[marker].item(0))
+        # Without a shift, an indicator's SD is as good as none.
+        most = 0.55 * (shift or 1.0)
         for index, term in enumerate(self.model.terms):
-            if term.marker == marker and term.covariate and (term.reference_sd or 0.0) > 0.55 * shift:
+            if term.marker == marker and term.covariate and (term.reference_sd or 0.0) > most:
                 message = (
                     f"{marker} is a covariate that treatment sets, so it does not vary within an arm. But this SD is "
                     f"more than a shift of {number(shift)} between the arms can give. {_AS_MARKER}"

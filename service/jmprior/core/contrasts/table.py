@@ -203,7 +203,8 @@ def _term_moves(stated: StatedMove, rows: Index, contrasts: Index, path_of: Path
     moves = []
     for index, term, (move, steps) in zip(stated.readers, stated.terms, stated.onto_scales(), strict=True):
         own = move
-        if term.basis and stated.numbers.by is not None and move.start is not None and move.end is not None:
+        summed = stated.numbers.by is not None and (term.basis or term.transform or term.shift)
+        if summed and move.start is not None and move.end is not None:
             own = move._replace(end=term.onto_breaks(move.end, np.abs(move.start), steps))
         moves.append(TermMove(index, contrasts, own, steps, path_of_end))
     return moves

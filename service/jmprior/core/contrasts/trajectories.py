@@ -129,7 +129,11 @@ class JoinedPoints(Trajectory):
         )
 
     def magnitude(self, t: Array, order: int) -> Array:
-        return np.abs(self.values).max() / np.diff(self.times)[self._segment(t)] ** order  # type: ignore[no-any-return]
+        # A jump that is drawn as two close points must not make every figure count as rounding.
+        shortest = max(float(np.diff(self.times).min()), 1e-3 * self.times.item(-1))
+        # A time's own rounding counts too, by the steepest slope.
+        steepest = float(np.abs(np.diff(self.values)).max()) / shortest
+        return (float(np.abs(self.values).max()) + steepest * t) / shortest**order
 
 
 @dataclass(frozen=True)
@@ -232,9 +236,9 @@ def settled(term: Term, feature: Array, summands: Sequence[Trajectory], t: Array
     """
     if term.linear or term.feature.kinetic or term.feature.random:
         return feature
-    (start, end, per_own), power = _stretch_read(term, t, time_unit), term.feature.time_power
+    (_, end, per_own), power = _stretch_read(term, t, time_unit), term.feature.time_power
     magnitude = sum(each.magnitude(end, max(-power, 0)) for each in summands) * per_own**-power
-    magnitude = np.nan_to_num(magnitude * (end - start) ** max(power, 0), posinf=0.0)
+    magnitude = np.nan_to_num(magnitude * end ** max(power, 0), posinf=0.0)
     return term.onto_breaks(without_residue(feature, magnitude), magnitude)
 
 

@@ -152,7 +152,8 @@ class TimesLikelihood:
         parts += self._below[row, column], self._above[row, column + 2]
         for side, bound in self._jumps:
             # Beside a bound, t has too few digits for the little mass between. That is integrated over z itself.
-            if (near := np.abs(z - bound) < 1e-3 * (self._ends[place] - self._starts[place])).any():
+            outermost = place == (self._first, self._last)[side][row]
+            if (near := outermost & (np.abs(z - bound) < 1e-3 * (self._ends[place] - self._starts[place]))).any():
                 half = (z[near] - bound)[:, None] / 2
                 logs = self.logpdf(row[near, None], bound + half * (1 + NODES))
                 parts[side, near] = (np.exp(logs) * np.abs(half)) @ KRONROD

@@ -10,6 +10,7 @@ from jmprior.core import work
 from jmprior.core.arrays import EPS, Array, significant
 from jmprior.core.errors import Refusal
 from jmprior.core.terms.bases import Basis
+from jmprior.core.terms.domains import possible_edges
 from jmprior.core.terms.steps import Positive, Step, evaluate, inputs_giving
 from jmprior.core.terms.transforms import Exp, Expit, Log, Logit, Sqrt, Square, Standardize
 from jmprior.core.units import DAYS_PER, Substance, split_time
@@ -215,10 +216,10 @@ class Term(NamedTuple):
         32.3 − 32.1 falls short of a knot at 0.2 by far more than the knot's own rounding. `before` are the steps from
         these levels to the modeled scale.
         """
-        for each in self.basis.abrupt if self.basis else ():
+        steps, breaks = before + self.transform, self.basis.abrupt if self.basis else ()
+        for level in {*possible_edges(steps), *(x for each in breaks for x in inputs_giving(steps, each))}:
             work.spend(work.Cost.CALL + work.Cost.PLAIN_CDF * sums.size / 8)
-            for level in inputs_giving(before + self.transform, each):
-                sums = np.where(np.abs(sums - level) <= 16 * EPS * magnitude, level, sums)
+            sums = np.where(np.abs(sums - level) <= 16 * EPS * magnitude, level, sums)
         return sums
 
     @property
