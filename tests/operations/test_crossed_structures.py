@@ -148,6 +148,13 @@ def test_a_feature_is_settled_at_a_joint_in_a_late_window_and_on_a_domains_edge(
     assert error["code"] == "outside_domain"
 
 
+@pytest.mark.parametrize("level", [248.8, 249.1, 250.3, 251.7, 253.9])
+def test_a_short_average_late_in_follow_up_keeps_its_digits(level):
+    course = {"times": [0, 1800, 3640, 3641, 3642], "values": [253.3, 251.5, level, level, level]}
+    average = term(fixed(1), feature="average", window=1, time_unit="year")
+    assert between_courses(average, {"coefficients": [0]}, course, [3641.5]) == [pytest.approx(level, rel=1e-15, abs=0)]
+
+
 def test_two_close_points_leave_a_small_slope_as_it_is():
     root = term(fixed(1), "sqrt", feature="slope", time_unit="year")
     jumping = {"times": [0, 1, 1 + 1e-9, 3], "values": [100, 100, 150, 150.0002]}

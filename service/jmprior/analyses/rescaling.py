@@ -209,8 +209,8 @@ def _require_within_reach(old: Term, new: Term) -> None:
     if not (old.times or new.times or old.over_time) and _has_bases_of(old, new):
         raise Refusal(
             "accuracy_not_reached",
-            "This basis cannot be converted accurately: some of its knots are very close together, or one lies a "
-            "trace away from 0. Keep the old terms, and state the contrasts in the new unit.",
+            "Rounding hides whether this basis is the old one. If you typed its knots, leave them out. Otherwise some "
+            "are very close together, or all but 0: keep the old terms, and state the contrasts in the new unit.",
         )
 
 

@@ -116,7 +116,7 @@ class JoinedPoints(Trajectory):
         head = (times[first + 1] - start) * (at_start + values[first + 1]) / 2
         tail = (end - times[last]) * (values[last] + at_end) / 2
         return np.where(
-            first == last, (at_start + at_end) / 2, (head + whole[last] - whole[first + 1] + tail) / (end - start)
+            first == last, (at_start + at_end) / 2, (head + (whole[last] - whole[first + 1]) + tail) / (end - start)
         )
 
     def mean_slope(self, start: Array, end: Array) -> Array:
