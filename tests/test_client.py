@@ -259,15 +259,20 @@ def test_a_fit_is_taken_from_pandas():
     assert moments(summary) == pytest.approx([np.mean(A + 2 * B), np.std(A + 2 * B, ddof=1)])
 
 
-def test_a_fits_matrix_follows_its_labels_or_is_refused(jm):
-    def answer(matrix):
-        fitted = {"estimate": {"b": 1, "a": 10}, "covariance": np.eye(2), "matrix": matrix}
-        return jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted=fitted)
+@pytest.mark.parametrize(
+    "fitted", [{"estimate": {"b": 1, "a": 10}, "covariance": np.eye(2)}, {"draws": {"b": B, "other": A, "a": A}}]
+)
+def test_a_matrix_whose_order_is_in_doubt_is_refused(jm, fitted):
+    def answer(matrix, **more):
+        return jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted=fitted | {"matrix": matrix} | more)
 
-    # The terms' coefficients are 3 × 10 + 1 and 5 × 1, and the contrast moves them by 1 and 2.
-    assert moments(answer({"b": {"b": 5, "a": 0}, "a": {"b": 1, "a": 3}}))[0] == pytest.approx(41)
-    with pytest.raises(ValueError, match=r"fitted\.matrix: This has no names"):
-        answer(np.diag([5, 3]))
+    for matrix in (np.diag([5, 3]), {"b": {"b": 5, "a": 0}, "a": {"b": 1, "a": 3}}):
+        with pytest.raises(ValueError, match=r"fitted\.matrix"):
+            answer(matrix)
+    # The contrast moves the terms' coefficients by 1 and 2.
+    a, b = (10, 1) if "estimate" in fitted else (A.mean(), B.mean())
+    assert moments(answer(np.diag([3, 5]), columns=["a", "b"]))[0] == pytest.approx(3 * a + 10 * b)
+    assert moments(answer(3 * np.eye(2)))[0] == pytest.approx(3 * a + 6 * b)
 
 
 def test_weighted_draws_and_durations_are_refused(jm):
@@ -283,8 +288,12 @@ def test_no_label_of_pandas_is_lost():
 
     jm, matrix = InProcess(), pd.DataFrame([[5, 0], [1, 3]], index=["b", "a"], columns=["b", "a"])
     frame = pd.DataFrame({"b": B, "a": A}, index=[f"draw {each}" for each in range(A.size)])
-    found = jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted={"draws": frame, "matrix": matrix})
-    assert moments(found)[0] == pytest.approx(np.mean(3 * A + 11 * B))
+    for columns in (None, ["a", "b"], ["b", "a"]):
+        fitted = {"draws": frame, "matrix": matrix, "columns": columns}
+        found = jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted=fitted)
+        assert moments(found)[0] == pytest.approx(np.mean(3 * A + 11 * B))
+    with pytest.raises(ValueError, match="Label its rows"):
+        jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted={"draws": frame, "matrix": matrix.assign(c=1)})
     population = {"mean": pd.Series({"year": 0.3, "Intercept": 2.8}), "covariance": np.eye(2), "time_unit": "year"}
     with pytest.raises(ValueError, match="cannot be matched"):
         jm.diagnostics(terms=[term(normal())], populations=[population])

@@ -90,9 +90,26 @@ matched_fit <- function(fitted, namings) {
   }
   columns <- fitted[["columns"]]
   order_of <- order_among(if (is.null(columns)) namings$coefficients else list(columns[!is.na(columns)]), "the columns")
-  # Stated columns say which order a matrix without names follows.
-  by_name <- is.null(columns) || length(names_by_side(fitted[["matrix"]]))
-  in_one_order(fitted, c(FITTED_ARRAYS, if (by_name) "matrix"), "fitted", order_of)
+  if (!is.null(fitted[["matrix"]])) fitted$matrix <- matched_matrix(fitted, namings, order_of)
+  in_one_order(fitted, FITTED_ARRAYS, "fitted", order_of)
+}
+
+# Its rows are the terms' coefficients, and its columns are the fit's.
+matched_matrix <- function(fitted, namings, column_order) {
+  x <- fitted[["matrix"]]
+  path <- "fitted.matrix"
+  if (is_square(x) && length(without_nulls(dimnames(x)))) {
+    if (is.null(rownames(x)) || is.null(colnames(x))) refuse(path, "Name both its rows and its columns, or neither.")
+    row_order <- order_among(namings$coefficients, "the coefficients")
+    return(reordered(x, list(row_order(rownames(x), path), column_order(colnames(x), path))))
+  }
+  # Stated columns say which order a matrix without names follows. Otherwise its neighbors must leave no doubt.
+  if (is.null(fitted[["columns"]])) {
+    drawn <- names(fitted[["draws"]]) %||% colnames(fitted[["draws"]])
+    if (length(drawn)) fitted$draws <- rlang::set_names(intersect(drawn, namings$coefficients[[1]]))
+    in_one_order(fitted, c(FITTED_ARRAYS, if (length(drawn)) "draws", "matrix"), "fitted", column_order)
+  }
+  x
 }
 
 # One number for the correlation of two coefficients belongs to neither.

@@ -58,15 +58,9 @@ def _in_joint_prior(part: Mapping[str, Any], terms: Sequence[Any], owners: Mappi
 def _matched_fit(fitted: Mapping[str, Any], request: Mapping[str, Any], owners_of: Owners) -> Mapping[str, Any]:
     """A fit with its labeled numbers in the service's order. A None in `columns` stays: the fit lacks that one."""
     arrays = {field: _labeled(fitted[field]) for field in _FITTED_ARRAYS if fitted.get(field) is not None}
-    if (matrix := fitted.get("matrix")) is not None:
-        # A frame turns into a dict by column, and a matrix is read by row.
-        matrix = _labeled(matrix.T if has_labels(matrix) else matrix)
-        fitted = {**fitted, "matrix": matrix}
-        # Stated columns say which order an unlabeled matrix follows.
-        if isinstance(matrix, Mapping) or fitted.get("columns") is None:
-            arrays["matrix"] = matrix
     has_columns = isinstance(draws := fitted.get("draws"), Mapping) or hasattr(draws, "columns")
-    if not has_columns and not any(isinstance(value, Mapping) for value in arrays.values()):
+    tables = [draws] if has_columns else [value for value in arrays.values() if isinstance(value, Mapping)]
+    if not tables and not has_labels(fitted.get("matrix")):
         return {**fitted, **arrays}
     names = list(owners_of(request["terms"], request.get("causes")))
     stated = fitted.get("columns")
@@ -75,10 +69,28 @@ def _matched_fit(fitted: Mapping[str, Any], request: Mapping[str, Any], owners_o
     if len(columns) != len(names) or not 0 < len(set(labels)) == len(labels):
         raise ValueError(f"fitted.columns: Name one column for each of {names}, each once.")
     sent = [None if column is None else name for name, column in zip(names, columns, strict=True)]
+    if (matrix := fitted.get("matrix")) is not None:
+        # Stated columns say which order an unlabeled matrix follows.
+        fitted = {**fitted, "matrix": _matrix_in_order(matrix, names, labels, tables if stated is None else [])}
     if has_columns:
         fitted = {**fitted, "draws": _draws_of(draws, labels, list(filter(None, sent)))}
     picked = {field: _picked(value, labels, f"fitted.{field}") for field, value in arrays.items()}
     return {**fitted, **_arrays_in_order(picked, labels, "fitted."), "columns": sent}
+
+
+def _matrix_in_order(matrix: Any, names: Sequence[str], labels: Sequence[str], neighbors: Sequence[Any]) -> Any:
+    """Its rows are the terms' coefficients, and its columns are the fit's."""
+    if has_labels(matrix):
+        if sorted(map(str, matrix.index)) != sorted(names) or sorted(map(str, matrix.columns)) != sorted(labels):
+            raise ValueError(f"fitted.matrix: Label its rows {list(names)} and its columns {list(labels)}, or neither.")
+        return matrix.loc[list(names), list(labels)].to_numpy()
+    if isinstance(matrix := _labeled(matrix), Mapping):
+        raise ValueError("fitted.matrix: A dict does not say which are its rows. Give a data frame or an array.")
+    for table in neighbors:
+        order = [labels.index(label) for label in table if label in labels]
+        if order != sorted(order) and not _is_unchanged(matrix, order):
+            raise ValueError("fitted.matrix: This has no names, and its neighbors are named in another order.")
+    return matrix
 
 
 def keywords_of(answer: Mapping[str, Any], owners_of: Owners) -> dict[str, Any]:

@@ -37,12 +37,16 @@ test_that("terms also go by their names in the list, and by their own", {
 })
 
 test_that("a fit's matrix follows its names, or is refused beside reordered estimates", {
-  through <- function(matrix) {
-    jm_hazard_ratios(terms, each, fitted = list(estimate = mean, covariance = covariance, matrix = matrix))
+  through <- function(matrix, ...) {
+    jm_hazard_ratios(terms, each, fitted = list(estimate = mean, covariance = covariance, matrix = matrix, ...))
   }
   mixing <- matrix(c(5, 1, 0, 3), 2, dimnames = list(backwards, backwards))
   expect_close(through(mixing)$hazard_ratios$log_median, c(3 * 0.1 + 0.3, 5 * 0.3))
+  expect_close(through(mixing, columns = backwards)$hazard_ratios$log_median, c(3 * 0.1 + 0.3, 5 * 0.3))
   expect_identical(refused_at(through(unname(mixing))), "fitted.matrix")
+  expect_identical(refused_at(through(`colnames<-`(mixing, NULL))), "fitted.matrix")
+  drawn <- list(draws = data.frame(bilirubin_slope = sin(1:200), bilirubin = cos(1:200)), matrix = unname(mixing))
+  expect_identical(refused_at(jm_hazard_ratios(terms, each, fitted = drawn)), "fitted.matrix")
 })
 
 test_that("names that do not fit are refused, with those that would", {
