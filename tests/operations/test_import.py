@@ -483,7 +483,10 @@ def test_a_slope_for_each_level_gives_that_levels_hazard_ratio(main, female, coe
 @pytest.mark.parametrize(
     ("columns", "path"),
     [
-        (["x", "factor(stage)4", "x:I(stage == 4)TRUE"], "columns[1]"),
+        (["x", "factor(stage)4", "x:I(stage == 4)TRUE"], "columns[2]"),
+        (["x", "I(age > 50)TRUE", "x:I(age <= 50)TRUE"], "columns[2]"),
+        (["I(stage == 3)TRUE", "I(stage == 4)TRUE"], None),
+        (["x", "factor(a, labels = yn)yes", "x:factor(b, labels = yn)yes"], None),
         (["x", "sexf", 'x:I(sex == "f")TRUE'], "factors"),
         (["factor(stage)3", "factor(stage)4"], None),
         (["I(age > 50)TRUE", "I(age > 70)TRUE"], None),

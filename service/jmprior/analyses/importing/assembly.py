@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -15,8 +14,6 @@ from jmprior.core.errors import Refusal
 from jmprior.core.terms.term import Term
 from jmprior.core.terms.transforms import Standardize
 from jmprior.core.wording import listed
-
-_CUTOFF = re.compile(r"(I\()?[\w.]+ *[<>]=? *[-+\w.]+\)?")
 
 
 class ImportedTerm(NamedTuple):
@@ -64,8 +61,9 @@ def assemble(
                 unreadable(f"It means the same as {other!r}.")
     # The plain terms by their factor, which is what an interaction can name in `times`.
     plain = {each.factors[0]: each for each in reversed(groups) if len(each.factors) == 1 and each.time is None}
-    parts = [part for product in products.values() for part in product if isinstance(part, Part)]
-    numeric = {part.term.marker for part in parts if part.term.covariate and not part.hidden}
+    factors = [[part for part in product if isinstance(part, Part)] for product in products.values()]
+    main_effects = [own[0] for own in factors if len(own) == 1]
+    numeric = {part.term.marker for own in factors for part in own if part.term.covariate and not part.hidden}
     names: dict[_Group, str] = {}
     added, imported = [], {}
     for group, cells in groups.items():
@@ -73,7 +71,7 @@ def assemble(
             for part in products[origin]:
                 if isinstance(part, Part):
                     _require_certain(part, group, groups, plain, numeric, facts)
-                    _require_one_factor(part, parts)
+                    _require_one_factor(part, main_effects)
             term, order = group.factors[0], [0]
             if len(group.factors) == 2:
                 order = sorted((0, 1), key=lambda place: _merit_as_partner(group.factors[place], plain))
@@ -106,19 +104,21 @@ def _place(product: Product) -> tuple[_Group, _Positions]:
     return group, (*(part.position for part in parts), time.position if time else 0)
 
 
-def _require_one_factor(part: Part, parts: Sequence[Part]) -> None:
-    """Indicators of one variable from two factors would be two covariates, and one could move without the other."""
-    for other in parts if part.hidden else ():
+def _require_one_factor(part: Part, main_effects: Sequence[Part]) -> None:
+    """An indicator without a main effect is no covariate that a user would move, so it must not follow another's."""
+    if not part.hidden or any(other.factor == part.factor for other in main_effects):
+        return
+    for other in main_effects:
         # Without the list of factors, sexf may be a level of sex.
         bare = other.unexplained and not other.hidden and other.term.marker.startswith(tuple(part.hidden))
-        # Two cut-offs can be moved one at a time, as two levels of a factor can.
-        cutoffs = all(_CUTOFF.fullmatch(each.factor) for each in (part, other))
-        if (bare or part.hidden & other.hidden) and other.factor != part.factor and not cutoffs:
-            message = f"It reads the same variable as {other.term.marker}, and would not move with it."
-            advice = "Refit with one factor for that variable."
+        if bare or part.hidden & other.hidden:
+            message = (
+                f"{part.factor} reads the same variable as {other.term.marker}, and would not move with it. Refit with "
+                "one factor for that variable."
+            )
             if bare:
-                raise ask("factors", f"{message} {advice} If these are two variables, list the factors.")
-            unreadable(f"{message} {advice}")
+                raise ask("factors", f"{message} If these are two variables, list the factors.")
+            unreadable(message)
 
 
 def _require_certain(

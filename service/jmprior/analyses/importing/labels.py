@@ -28,7 +28,6 @@ from jmprior.core.units import DAYS_PER
 
 MANGLED = "It looks like a name whose punctuation R replaced with dots. Read the table with check.names = FALSE."
 _FACTOR_CALLS = ("factor", "as.factor", "relevel", "cut")
-_CONSTANTS = {"Inf", "NA", "NULL"}
 _LOGICAL = ("<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "%in%")
 _POLYNOMIAL_CONTRAST = re.compile(r"(\.[LQC]|\^\d+)$")
 # Two quantities, time and a cause.
@@ -173,7 +172,10 @@ def _cause(label: Label, facts: Facts) -> str | None:
 
 
 def _indicator(factor: str, level: str, node: Node | None, facts: Facts) -> Part:
-    if facts.time_variable in (hidden := frozenset(variables_in(node) - _CONSTANTS)):
+    match node:
+        case Call(function, (first, *_), ("", *_)) if function in _FACTOR_CALLS:
+            node = first  # The other arguments are breaks, labels and options.
+    if facts.time_variable in (hidden := frozenset(variables_in(node))):
         unreadable("Periods of follow-up are read only as I(t >= a), or as JMbayes2's tv() with ord = 1.")
     return Part(covariate(factor + level, (), facts)._replace(range=(0.0, 1.0)), hidden=hidden, factor=factor)
 
