@@ -262,6 +262,11 @@ def test_a_unit_that_mixes_another_coefficient_into_a_studys_is_refused(terms, n
     ("terms", "units", "mean"),
     [
         ([LOGGED, LOGGED_SLOPE], IN_MOLES, 0.4),
+        (
+            [term(None, "log", name="v"), term(None, "log", standardize(3, 1), "square", name="q")],
+            {"unit": "mg/L"},
+            0.4,
+        ),
         ([LOGGED, LOGGED | {"name": "h", "transform": [{"kind": "hinge", "knot": 0}]}], IN_MOLES, 0.4),
         ([LOGGED, CENTERED_AGE, CENTERED_AGE | {"name": "i", "times": "v"}], IN_MOLES, 0.4),
         ([LOGGED, SQUARED | {"transform": [standardize(1, 1), {"kind": "square"}]}], IN_MOLES, 0.4),

@@ -110,6 +110,10 @@ def _as_in_study(term: Term, studied: Term, theirs: Term) -> Term:
 
 
 def _starts_at_level(term: Term) -> bool:
-    """Whether the first step that does more than scale names a level of the marker, as a center or a knot does."""
-    first = next((step for step in term.transform if not isinstance(step, Standardize) or step.center), None)
-    return isinstance(first, Standardize | Hinge) or (isinstance(first, Log) and first.reference != 1)
+    """Whether the link names a level of the marker, by a center, a knot or a reference, after at most a log."""
+    for step in term.transform:
+        match step:
+            case Standardize(center=0) | Log(reference=1):
+                continue
+        return isinstance(step, Standardize | Hinge | Log)
+    return False
