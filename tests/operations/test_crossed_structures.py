@@ -155,6 +155,16 @@ def test_a_short_average_late_in_follow_up_keeps_its_digits(level):
     assert between_courses(average, {"coefficients": [0]}, course, [3641.5]) == [pytest.approx(level, rel=1e-15, abs=0)]
 
 
+def test_a_steep_start_leaves_late_figures_as_they_are():
+    flat, times = {"coefficients": [1]}, [0, 1, 30, 1000]
+    root = term(fixed(1), "sqrt", feature="slope", time_unit="year")
+    rising = {"times": times, "values": [1e7, 50, 50, 50.02]}
+    assert between_courses(root, flat, rising, [100, 1000]) == pytest.approx([math.sqrt(0.02 / 970)] * 2)
+    logged = term(fixed(1), "log", feature="area", window=1, time_unit="year")
+    low = {"times": times, "values": [1e9, 3, 3, 3]}
+    assert between_courses(logged, flat, low, [1000]) == [pytest.approx(math.log(3))]
+
+
 def test_two_close_points_leave_a_small_slope_as_it_is():
     root = term(fixed(1), "sqrt", feature="slope", time_unit="year")
     jumping = {"times": [0, 1, 1 + 1e-9, 3], "values": [100, 100, 150, 150.0002]}

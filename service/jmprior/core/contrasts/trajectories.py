@@ -129,11 +129,15 @@ class JoinedPoints(Trajectory):
         )
 
     def magnitude(self, t: Array, order: int) -> Array:
-        # A jump that is drawn as two close points must not make every figure count as rounding.
-        shortest = max(float(np.diff(self.times).min()), 1e-3 * self.times.item(-1))
-        # A time's own rounding counts too, by the steepest slope.
-        steepest = float(np.abs(np.diff(self.values)).max()) / shortest
-        return (float(np.abs(self.values).max()) + steepest * t) / shortest**order
+        times, values = self.times, self.values
+        # A jump that is drawn as two close points must not make every figure beside it count as rounding.
+        lengths = np.maximum(np.diff(times), 1e-3 * times[1:])
+        # A time's own rounding counts too, by the slope.
+        sizes = np.maximum(np.abs(values[:-1]), np.abs(values[1:])) + np.abs(np.diff(values)) / lengths * times[1:]
+        # At a joint, either segment may have given the figure.
+        before = np.clip(times.searchsorted(t * (1 - 1e-12)) - 1, 0, lengths.size - 1)
+        after = np.clip(times.searchsorted(t * (1 + 1e-12), side="right") - 1, 0, lengths.size - 1)
+        return (sizes / lengths**order)[[before, after]].max(axis=0)  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -236,8 +240,9 @@ def settled(term: Term, feature: Array, summands: Sequence[Trajectory], t: Array
     """
     if term.linear or term.feature.kinetic or term.feature.random:
         return feature
-    (_, end, per_own), power = _stretch_read(term, t, time_unit), term.feature.time_power
-    magnitude = sum(each.magnitude(end, max(-power, 0)) for each in summands) * per_own**-power
+    (start, end, per_own), power = _stretch_read(term, t, time_unit), term.feature.time_power
+    read = (start, end) if term.feature.name in ("area", "average", "change", "rate") else (end,)
+    magnitude = sum(each.magnitude(at, max(-power, 0)) for each in summands for at in read) * per_own**-power
     magnitude = np.nan_to_num(magnitude * end ** max(power, 0), posinf=0.0)
     return term.onto_breaks(without_residue(feature, magnitude), magnitude)
 
