@@ -155,7 +155,7 @@ def _beyond_trial(trial: Trial, times: Array) -> Iterator[Finding]:
             f"Nobody is followed beyond {number(trial.duration)} {trial.time_unit}s, so the trial will not show the "
             f"figures at {counted(int(late.sum()), 'time')}. Times are in the trial's time_unit."
         )
-        yield Finding("extrapolation", "warning", f"at[{late.argmax()}]", message)
+        yield Finding("extrapolation", "info", f"at[{late.argmax()}]", message)
 
 
 def _unread_shifts(arms: Arms, end: float) -> Iterator[Finding]:
