@@ -205,7 +205,7 @@ def _require_within_reach(old: Term, new: Term) -> None:
     if not (old.basis and new.basis) or old.quantity != new.quantity or old.cause != new.cause:
         return
     if old.basis.stepped and new.basis.stepped:
-        with_bases_of(old, new, {"basis": None})
+        with_bases_of(old, new, {"basis": None})  # Refuses steps that no linear change converts.
     if not (old.times or new.times or old.over_time) and _has_bases_of(old, new):
         raise Refusal(
             "accuracy_not_reached",

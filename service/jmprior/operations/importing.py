@@ -92,6 +92,8 @@ def _near_misses(request: ImportRequest, model: Model) -> Iterator[Finding]:
     known = {*names.values()}
     covariates = {term.marker.casefold(): term.marker for term in model.terms if term.covariate}
     covariates = {folded: marker for folded, marker in covariates.items() if marker not in known}
+    if not (names and covariates):  # A Stan fit can have 100,000 columns, which need not be searched then.
+        return
     used: set[str | None] = {*request.columns, *(term.marker for term in model.terms)}
     used |= {word for column in request.columns for word in re.findall(r"[\w.]+", column)}
     used |= {request.cause_variable} if any(term.cause for term in model.terms) else set()

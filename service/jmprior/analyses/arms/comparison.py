@@ -150,7 +150,7 @@ def _same_for_all(arms: Arms) -> bool:
 
 
 def _beyond_trial(trial: Trial, times: Array) -> Iterator[Finding]:
-    if (late := times > trial.duration * (1 + 1e-9)).any():
+    if (late := trial.past_end(times)).any():
         message = (
             f"Nobody is followed beyond {number(trial.duration)} {trial.time_unit}s, so the trial will not show the "
             f"figures at {counted(int(late.sum()), 'time')}. Times are in the trial's time_unit."

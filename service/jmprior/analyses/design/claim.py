@@ -82,6 +82,11 @@ class Claim(NamedTuple):
         return self.prior.support[1] <= 0
 
     @property
+    def decided(self) -> bool:
+        """Whether the prior has settled the claim, so that a Bayesian rule succeeds always, or never."""
+        return self.certain or self.impossible
+
+    @property
     def has_ratios(self) -> bool:
         return not math.isnan(self.difference)
 

@@ -60,7 +60,7 @@ class Rule(NamedTuple):
 def operate(claim: Claim, errors: Array, threshold: float, significance: float) -> Rule:
     if not errors.size:
         return Rule.absent(0)
-    if claim.certain or claim.impossible:
+    if claim.decided:
         critical = np.full(errors.size, -math.inf if claim.certain else math.inf)
         assurance, calibrated = np.full(errors.size, float(claim.certain)), np.full(errors.size, np.nan)
         true = assurance * claim.design_prior.sf(np.zeros(1))

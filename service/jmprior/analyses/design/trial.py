@@ -117,7 +117,7 @@ def _schedule_findings(cohort: Cohort, schedule: Schedule, measurements: Measure
     trial = cohort.trial
     if schedule.visits.size and not measurements.markers:
         yield Finding("quantity_unread", "info", schedule.path, "Every term is a covariate, so visits add nothing.")
-    elif late := int((schedule.visits > trial.duration * (1 + 1e-9)).sum()):
+    elif late := int(trial.past_end(schedule.visits).sum()):
         message = (
             f"Nobody is followed beyond {number(trial.duration)} {trial.time_unit}s, which leaves "
             f"{counted(late, 'visit')} unattended. Visits are counted from a subject's entry, in the trial's time_unit."

@@ -180,9 +180,8 @@ class SteinFojo(Trajectory):
 
     def magnitude(self, t: Array, order: int) -> Array:
         s, g = self.shrinkage, self.growth
-        return abs(self.baseline) * (s**order * np.exp(-s * t) + g**order * np.exp(g * t)) + abs(self.offset) * (
-            not order
-        )
+        offset = 0.0 if order else abs(self.offset)
+        return abs(self.baseline) * (s**order * np.exp(-s * t) + g**order * np.exp(g * t)) + offset
 
     def parameter(self, name: str) -> float:
         s, g = self.shrinkage, self.growth
@@ -241,7 +240,7 @@ def settled(term: Term, feature: Array, summands: Sequence[Trajectory], t: Array
     if term.linear or term.feature.kinetic or term.feature.random:
         return feature
     (start, end, per_own), power = _stretch_read(term, t, time_unit), term.feature.time_power
-    read = (start, end) if term.feature.name in ("area", "average", "change", "rate") else (end,)
+    read = (start, end) if term.feature.windowed else (end,)
     magnitude = sum(each.magnitude(at, max(-power, 0)) for each in summands for at in read) * per_own**-power
     magnitude = np.nan_to_num(magnitude * end ** max(power, 0), posinf=0.0)
     return term.onto_breaks(without_residue(feature, magnitude), magnitude)

@@ -154,9 +154,11 @@ class Cohort:
         """As `feature`, for a link to read: the mean subject's untreated, then treated, and then the other two."""
         term, unit = self.model.terms[index], self.trial.time_unit
         mean, added, loadings = self.feature(index, times, shifts)
-        lines = [Polynomial(self.population(term.marker).mean), Polynomial(shifts.get(term.marker, np.zeros(1)))]
-        untreated = settled(term, mean, lines[:1], times, unit)
-        return untreated, settled(term, mean + added, lines, times, unit), added, loadings
+        line = Polynomial(self.population(term.marker).mean)
+        untreated = treated = settled(term, mean, [line], times, unit)
+        if term.marker in shifts:
+            treated = settled(term, mean + added, [line, Polynomial(shifts[term.marker])], times, unit)
+        return untreated, treated, added, loadings
 
     def columns(self, effects: Array, times: Array, shifts: Shifts = UNTREATED) -> Array:
         """Each subject's columns less those of the untreated mean subject, by subject, time and column.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jmprior.core.arrays import Array
+from jmprior.core.arrays import Array, Mask
 from jmprior.core.findings import Finding
 from jmprior.core.wording import number, percent
 
@@ -29,6 +29,10 @@ class Trial(NamedTuple):
     def duration(self) -> float:
         """The longest that anyone is followed."""
         return self.accrual + self.follow_up
+
+    def past_end(self, t: Array) -> Mask:
+        """Whether nobody is followed that long, by more than rounding."""
+        return t > self.duration * (1 + 1e-9)
 
     def followed(self, t: Array) -> Array:
         """The chance that neither the trial's end nor dropout has censored a subject by time t."""

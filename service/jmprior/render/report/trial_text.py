@@ -104,8 +104,7 @@ def _design_sizes(model: Model, trial: Trial) -> str:
     if not design.events:
         return ""
     at = list(design.events).index(max(design.events))
-    # A rule whose prior has settled the claim succeeds always, or never.
-    decided = bool(threshold) and (trial.claim.certain or trial.claim.impossible)
+    decided = bool(threshold) and trial.claim.decided
     figures = [f"a type I error of {percent(design.rule.type_one_error[at], decided)}"] if threshold else []
     figures += [f"a power of {percent(powers[at], decided)} at {effect(trial)}"] if trial.claim.effect else []
     under = " under a separate design prior" * bool(settings.design_prior)
