@@ -7,16 +7,20 @@ BIN := $(VENV)/bin
 
 # The matrices are small, so BLAS's extra threads only spin, and more than double the heavier tests' processor time.
 test test-all test-fitters validate: export OPENBLAS_NUM_THREADS = 1
+# The tests' R scripts are short, so compiling them and growing R's heap in small steps cost more than they save.
+test-all: export R_ENABLE_JIT = 0
+test-all: export R_NSIZE = 4M
+test-all: export R_VSIZE = 256M
 
 run: $(VENV)/run.installed
 	$(BIN)/jmprior serve $(ARGS)
 
 test: $(VENV)/test.installed
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 # Adds the tests that need R, JAGS, Chromium and nginx. system-packages.txt lists them.
 test-all: $(VENV)/all.installed node_modules/.package-lock.json
-	$(BIN)/pytest -q -n 2 -m "$(MARKS)"
+	$(BIN)/pytest -q -n 2 --dist worksteal -m "$(MARKS)"
 
 # Fits the exported code in whichever of JMbayes2, jmpost, Stan and NIMBLE the Rscript on the PATH has.
 test-fitters: $(VENV)/test.installed
@@ -65,7 +69,9 @@ $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info[:2] <= (3, 13) else "jmprior needs Python 3.11 to 3.13: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --requirement $<
+$(BIN)/jmprior: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --no-deps --editable .
+
+$(VENV)/%.installed: requirements/%.txt $(BIN)/jmprior
+	$(BIN)/pip install --quiet --requirement $<
 	touch $@
