@@ -9,7 +9,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 
 import httpx
@@ -48,7 +48,15 @@ def test_killing_a_replica_under_load_loses_no_request(tmp_path):
             assert time.monotonic() < deadline
             time.sleep(0.01)
 
-    with running_service() as doomed, running_service() as survivor, ThreadPoolExecutor(8) as pool:
+    with (
+        running_service() as doomed,
+        running_service() as survivor,
+        ThreadPoolExecutor(8) as pool,
+        httpx.Client(timeout=60) as warming,
+    ):
+        # Under load, the first use of each operation would take most of the test's time.
+        for service, (operation, body) in product((doomed, survivor), EVERY_EXAMPLE):
+            warming.post(f"{service.url}/v1/{operation}", json=body).raise_for_status()
         addresses = [service.url.removeprefix("http://") for service in (doomed, survivor)]
         config = (ROOT / "deploy" / "nginx.conf").read_text().replace("listen 8080", f"listen 127.0.0.1:{port}")
         config = re.sub(
