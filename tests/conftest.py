@@ -1,3 +1,5 @@
+import sysconfig
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, Phase, settings
@@ -35,6 +37,13 @@ def _as_operations_run():
     """The core relies on infinities and nan, and operations run it with numpy's warnings about them off."""
     with np.errstate(all="ignore"):
         yield
+
+
+@pytest.fixture(autouse=True)
+def _only_python_unless_marked(request, monkeypatch):
+    """`make test` must pass where only Python is installed, so its tests cannot find the machine's other programs."""
+    if not any(map(request.node.get_closest_marker, ("system", "fitters"))):
+        monkeypatch.setenv("PATH", sysconfig.get_path("scripts"))
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 from jmprior.api.settings import Settings
@@ -40,9 +41,7 @@ def post(service, body):
 def children_of(service):
     """The ids of the server's processes for heavy requests, once there is one."""
     for _ in range(3000):
-        listing = subprocess.run(["ps", "-A", "-o", "pid=", "-o", "ppid="], capture_output=True, text=True, check=True)
-        pairs = [line.split() for line in listing.stdout.splitlines()]
-        if children := [int(pid) for pid, parent in pairs if int(parent) == service.process.pid]:
+        if children := [child.pid for child in psutil.Process(service.process.pid).children()]:
             return children
         time.sleep(0.01)
     raise AssertionError("No process was started.")

@@ -322,6 +322,7 @@ cat(jsonlite::toJSON(lapply(cases, function(case) sprintf("%.17g", as.numeric(t(
 """
 
 
+@pytest.mark.system
 def test_the_columns_of_every_basis_are_those_of_r():
     rng, cases = Random(1), []
     for size in [1e-6, 1, 1e6] * 30:
