@@ -75,16 +75,18 @@ def test_an_interruption_leaves_no_setting_behind():
 
 
 def test_a_swallowed_interruption_writes_nothing_to_the_log():
+    """The signal repeats quickly here, so that it also arrives while the swallowed one is being reported."""
     script = """
 import time
-from jmprior.api.time_limit import compute_within
+from jmprior.api import time_limit
+time_limit._REPEAT_SECONDS = 2e-5
 class Slow:
     def __del__(self):
         time.sleep(5)
-print(compute_within(0.1, lambda: bool(Slow())))
+print({time_limit.compute_within(0.002, lambda: bool(Slow())) for _ in range(300)})
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert (result.stdout, result.stderr) == ("None\n", "")
+    assert (result.stdout, result.stderr) == ("{None}\n", "")
 
 
 def test_a_first_import_is_never_started(tmp_path, monkeypatch):

@@ -24,6 +24,9 @@ class NotLoaded(Exception):
 def _interrupt(*_: object) -> None:
     if _interrupted.get(None) is not None:
         _interrupted.set(True)
+        # Python reports a swallowed interruption on standard error, and would quote a value from the request there.
+        # A builtin discards the report, since a hook written in Python could itself be interrupted.
+        sys.unraisablehook = id
         raise KeyboardInterrupt  # Libraries expect it at any point, and `except Exception` lets it through.
 
 
@@ -41,9 +44,6 @@ def _can_interrupt(thread: int) -> bool:
     signal.signal(signal.SIGALRM, _interrupt)
     # An import that is stopped midway can leave its library broken, so a first import interrupts before it starts.
     sys.meta_path.insert(0, SimpleNamespace(find_spec=_interrupt_import))
-    # Python reports a swallowed interruption on standard error, and would quote a value from the request there.
-    report = sys.unraisablehook
-    sys.unraisablehook = lambda swallowed: None if _interrupted.get(False) else report(swallowed)
     return True
 
 
@@ -51,7 +51,7 @@ def compute_within(seconds: float, compute: Callable[[], Reply]) -> Reply | None
     """The reply, or None if it takes longer, or where no timer can signal. Raises `NotLoaded` rather than import."""
     if not _can_interrupt(get_ident()):
         return None
-    context = copy_context()
+    context, report = copy_context(), sys.unraisablehook
     context.run(_interrupted.set, False)
     signal.setitimer(signal.ITIMER_REAL, seconds, _REPEAT_SECONDS)
     try:
@@ -63,6 +63,7 @@ def compute_within(seconds: float, compute: Callable[[], Reply]) -> Reply | None
         pass
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
+        sys.unraisablehook = report
     if _wanted in context:
         raise NotLoaded(context[_wanted])
     return None
