@@ -16,7 +16,8 @@ LABELS = ("http_request_method", "http_route", "http_response_status_code", "err
 WITH_FAULTS = """
 from jmprior.api import app, routes
 app.ServedSpec.get = lambda *_: 1 / 0
-routes._form = lambda query: 1 / 0 if query else "rows"
+read_query = routes.read_query
+routes.read_query = lambda query: 1 / 0 if query else read_query(query)
 routes._GRACE_SECONDS = 0
 from jmprior.cli import main
 main()

@@ -104,3 +104,28 @@ def test_an_unknown_form_is_refused(service_url, query):
     response = httpx.post(f"{service_url}/v1/hazard-ratios?{query}", json=EXAMPLES["hazard-ratios"])
     assert response.status_code == 422
     assert "rows, columns, packed" in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("operation", "query", "field"),
+    [
+        ("hazard-ratios", "level=0.9", "levels"),
+        ("draws", "tables=columns&Seed=2", "seed"),
+        ("figures", "format", "format"),
+    ],
+)
+def test_a_field_in_the_address_is_refused(service_url, operation, query, field):
+    problem = httpx.post(f"{service_url}/v1/{operation}?{query}", json=EXAMPLES[operation], timeout=60).json()
+    assert (problem["status"], problem["code"], problem["errors"][0]["path"]) == (422, "invalid_request", field)
+
+
+def test_a_field_in_a_batchs_address_fails_the_requests_that_have_it(service_url):
+    rows = [{"operation": name, "body": EXAMPLES[name]} for name in ("hazard-ratios", "draws")]
+    answers = httpx.post(f"{service_url}/v1/batch?seed=2", json={"requests": rows}, timeout=60).json()["answers"]
+    assert [row["status"] for row in answers] == [200, 422]
+
+
+def test_a_proxys_parameters_change_nothing(service_url):
+    body = json.dumps(EXAMPLES["hazard-ratios"]).encode()
+    response = httpx.post(f"{service_url}/v1/hazard-ratios?subscription-key=1&_w_=2", content=body)
+    assert response.content == execute("hazard-ratios", body).body

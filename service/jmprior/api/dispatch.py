@@ -16,9 +16,9 @@ from time import perf_counter
 import anyio
 
 from jmprior.api import heavy
+from jmprior.api.query import NO_QUERY, Query
 from jmprior.api.settings import Settings
 from jmprior.api.time_limit import NotLoaded, compute_within
-from jmprior.operations.columns import Form
 from jmprior.operations.registry import execute
 from jmprior.operations.replies import OVER_BUDGET, Reply
 from jmprior.schemas.problems import problem
@@ -48,18 +48,18 @@ class Dispatcher:
         self._slots = anyio.Semaphore(settings.heavy_processes)
         self._threads, self._idle = anyio.CapacityLimiter(settings.heavy_processes), list[Popen[bytes]]()
         self._admitted_sizes: list[int] = []
-        self._small = deque[tuple[str, bytes, Form, float, asyncio.Future[Reply | None]]]()
+        self._small = deque[tuple[str, bytes, Query, float, asyncio.Future[Reply | None]]]()
         # When this turn of the event loop began to compute, or None if it has not.
         self._turn_began: float | None = None
         # The import that small requests are waiting for, and every module whose import has been tried.
         self._loading: asyncio.Task[None] | None = None
         self._tried: set[str] = set()
 
-    def try_on_loop(self, name: str, body: bytes, form: Form = "rows") -> asyncio.Future[Reply | None]:
+    def try_on_loop(self, name: str, body: bytes, query: Query = NO_QUERY) -> asyncio.Future[Reply | None]:
         """The reply, or None if the request proves too heavy to compute on the event loop."""
         future, began = asyncio.get_running_loop().create_future(), self._turn_began
         # The first request of a turn is computed at once. The others have waited since then, and go in the next turn.
-        self._small.append((name, body, form, perf_counter() if began is None else began, future))
+        self._small.append((name, body, query, perf_counter() if began is None else began, future))
         if began is None:
             self._compute_small()
         return future
@@ -73,15 +73,15 @@ class Dispatcher:
         self._turn_began = began = perf_counter()
         asyncio.get_running_loop().call_soon(self._compute_small)
         while self._small and (now := perf_counter()) - began < _TURN_SECONDS:
-            name, body, form, arrived, future = self._small.popleft()
+            name, body, query, arrived, future = self._small.popleft()
             work, seconds = _USUAL_LIMITS if (waited := now - arrived) < _BUSY_WAIT else _BUSY_LIMITS
             work = min(work, self.settings.max_work)
-            compute = partial(execute, name, body, work, form=form)
+            compute = partial(execute, name, body, work, form=query.form, in_address=query.others)
             try:
                 reply = BUSY if waited > _LONGEST_WAIT else compute_within(seconds, compute)
             except NotLoaded as wanted:
                 if (module := wanted.args[0]).startswith(_WORTH_LOADING) and module not in self._tried:
-                    self._small.appendleft((name, body, form, arrived, future))
+                    self._small.appendleft((name, body, query, arrived, future))
                     self._loading = asyncio.create_task(self._load(module))
                     return
                 reply = None
@@ -99,7 +99,7 @@ class Dispatcher:
             await asyncio.to_thread(import_module, module)
         # This wait was no sign of overload, so it does not count towards a 503.
         now = perf_counter()
-        self._small = deque((name, body, form, now, future) for name, body, form, _, future in self._small)
+        self._small = deque((name, body, query, now, future) for name, body, query, _, future in self._small)
         self._loading = None
         self._compute_small()
 
@@ -127,10 +127,10 @@ class Dispatcher:
         finally:
             self._slots.release()
 
-    async def run_apart(self, name: str, body: bytes, form: Form) -> Reply:
+    async def run_apart(self, name: str, body: bytes, query: Query) -> Reply:
         self._idle = [process for process in self._idle if process.poll() is None]
         process = self._idle.pop() if self._idle else heavy.start()
-        ask = partial(heavy.ask, process, name, body, self.settings.max_work, self.settings.timeout_seconds, form)
+        ask = partial(heavy.ask, process, name, body, self.settings.max_work, self.settings.timeout_seconds, query)
         try:
             with anyio.move_on_after(self.settings.timeout_seconds):
                 reply = await anyio.to_thread.run_sync(ask, abandon_on_cancel=True, limiter=self._threads)

@@ -7,7 +7,7 @@ import sys
 from subprocess import DEVNULL, PIPE, Popen
 
 from jmprior.api.memory import Cleaner, tune_memory
-from jmprior.operations.columns import Form
+from jmprior.api.query import Query
 from jmprior.operations.registry import execute
 from jmprior.operations.replies import Reply
 
@@ -25,11 +25,11 @@ def start() -> Popen[bytes]:
     return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment, pipesize=_PIPE_BYTES)
 
 
-def ask(process: Popen[bytes], name: str, body: bytes, work: int, seconds: float, form: Form) -> Reply:
+def ask(process: Popen[bytes], name: str, body: bytes, work: int, seconds: float, query: Query) -> Reply:
     """Blocks, so call it in a thread. The answer is read straight into place, without the interpreter's lock."""
     assert process.stdin
     assert process.stdout
-    pickle.dump((name, body, work, seconds, form), process.stdin)
+    pickle.dump((name, body, work, seconds, query.form, query.others), process.stdin)
     process.stdin.flush()
     return Reply(*pickle.load(process.stdout))
 

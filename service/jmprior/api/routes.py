@@ -1,8 +1,6 @@
 """A route for each operation. The body goes to it as bytes, and `spec.py` documents it."""
 
 import asyncio
-from typing import cast, get_args
-from urllib.parse import parse_qs
 
 import anyio
 from starlette.applications import Starlette
@@ -13,11 +11,12 @@ from jmprior.api.dispatch import SMALL_BODY, Declined, Dispatcher
 from jmprior.api.gateway import ABANDONED, REPLY, ROUTE, send_reply
 from jmprior.api.keys import UNAUTHORIZED, Keys
 from jmprior.api.protocol import TRANSFER_SECONDS
+from jmprior.api.query import Query, read_query
 from jmprior.api.settings import Settings
-from jmprior.operations.columns import Form
+from jmprior.core.errors import Refusal
 from jmprior.operations.registry import BATCH, OPERATIONS
 from jmprior.operations.replies import Reply
-from jmprior.schemas.problems import problem
+from jmprior.schemas.problems import from_refusal, problem
 
 LATE = Reply.of(problem(408, "request_timeout", f"The body did not arrive within {TRANSFER_SECONDS} seconds."))
 METHOD_NOT_ALLOWED = Reply.of(
@@ -29,17 +28,6 @@ _GRACE_SECONDS = 2
 def too_large(limit: int) -> Reply:
     message = f"The body is larger than the limit of {limit:,} bytes. Split the request."
     return Reply.of(problem(413, "limit_exceeded", message))
-
-
-def _form(query: bytes) -> Form:
-    """Other parameters than tables are left alone, since proxies add their own."""
-    if not query:
-        return "rows"
-    stated, *again = parse_qs(query.decode("latin-1").lower(), keep_blank_values=True).get("tables", ["rows"])
-    if again or stated not in get_args(Form):
-        message = f"In the address, give tables once, as one of: {', '.join(get_args(Form))}."
-        raise Declined(Reply.of(problem(422, "invalid_request", message)))
-    return cast(Form, stated)
 
 
 class Operations:
@@ -92,12 +80,15 @@ class _Route:
             raise Declined(UNAUTHORIZED)
         if (declared := int(headers.get(b"content-length", -1))) > self.largest:
             raise Declined(self.too_large)
-        form = _form(scope["query_string"])
+        try:
+            query = read_query(scope["query_string"])
+        except Refusal as refusal:
+            raise Declined(Reply.of(from_refusal(refusal))) from None
         body = bytearray()
         # A body of unknown length is read as a small one until it proves otherwise.
         complete = declared <= SMALL_BODY and await self._read(receive, body, SMALL_BODY)
         small = complete and len(body) <= SMALL_BODY and self.may_be_quick
-        if small and (reply := await self.dispatcher.try_on_loop(self.name, bytes(body), form)):
+        if small and (reply := await self.dispatcher.try_on_loop(self.name, bytes(body), query)):
             return await send_reply(reply, scope, send)
         with self.dispatcher.place_in_queue(len(body) if complete else declared if declared >= 0 else self.largest):
             with anyio.move_on_after(TRANSFER_SECONDS):
@@ -107,9 +98,9 @@ class _Route:
             # A request may wait long, and its body should not be held twice meanwhile.
             whole = bytes(body)
             del body
-            return await self._run_apart(whole, form, scope, receive, send)
+            return await self._run_apart(whole, query, scope, receive, send)
 
-    async def _run_apart(self, body: bytes, form: Form, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _run_apart(self, body: bytes, query: Query, scope: Scope, receive: Receive, send: Send) -> None:
         # After the body, `receive` returns only when the caller disconnects or the answer has been sent.
         gone = asyncio.ensure_future(receive())
         scope[REPLY] = ABANDONED
@@ -119,7 +110,7 @@ class _Route:
             # The process is held until the answer has left, so that slow readers cannot make answers pile up.
             async with self.dispatcher.process():
                 if not gone.done():
-                    reply = await self.dispatcher.run_apart(self.name, body, form)
+                    reply = await self.dispatcher.run_apart(self.name, body, query)
                     with anyio.move_on_after(TRANSFER_SECONDS) as reading:
                         await send_reply(reply, scope, send)
                     if reading.cancelled_caught:

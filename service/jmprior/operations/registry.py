@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 
 from jmprior.core.errors import Refusal
 from jmprior.core.work import Budget, OverBudget
@@ -74,22 +74,29 @@ BATCH = "batch"
 
 
 @np.errstate(all="ignore")
-def execute(name: str, body: bytes, work: float = limits.WORK, seconds: float = math.inf, form: Form = "rows") -> Reply:
-    """`form` is that of the answer's tables.
+def execute(
+    name: str,
+    body: bytes,
+    work: float = limits.WORK,
+    seconds: float = math.inf,
+    form: Form = "rows",
+    in_address: Collection[str] = (),
+) -> Reply:
+    """`form` is that of the answer's tables, and `in_address` names the other parameters that came outside the body.
 
     `seconds` tells a batch when the caller will stop it, so that it can give the answers it has before then.
     """
     if name == BATCH:
-        each = partial(_in_batch, form=form)
+        each = partial(_in_batch, form=form, in_address=in_address)
         return _or_problem(lambda: batch(BatchRequest.model_validate(_parsed(body)), OPERATIONS, each, work, seconds))
-    return _or_problem(lambda: _answer(name, _parsed(body), Budget(work), form))
+    return _or_problem(lambda: _answer(name, _parsed(body), Budget(work), form, in_address))
 
 
-def _in_batch(name: str, body: object, budget: Budget, form: Form) -> Reply:
-    return _or_problem(partial(_answer, name, body, budget, form))
+def _in_batch(name: str, body: object, budget: Budget, form: Form, in_address: Collection[str]) -> Reply:
+    return _or_problem(partial(_answer, name, body, budget, form, in_address))
 
 
-def _answer(name: str, body: object, budget: Budget, form: Form) -> Reply:
+def _answer(name: str, body: object, budget: Budget, form: Form, in_address: Collection[str]) -> Reply:
     operation = OPERATIONS[name]
     # The first use imports the operation, which must not draw on the budget or be stopped by its deadline.
     model = operation.request
@@ -98,6 +105,8 @@ def _answer(name: str, body: object, budget: Budget, form: Form) -> Reply:
             request = model.model_validate(body)
             # A large body takes more memory than its request, and need not be held during the work.
             del body
+            if in_address:
+                _refuse_fields_of(request, in_address)
             answer = operation.run(request)
     except OverBudget:
         message = (
@@ -108,6 +117,14 @@ def _answer(name: str, body: object, budget: Budget, form: Form) -> Reply:
     if isinstance(answer, Document):
         return Reply(200, answer.content, answer.media_type, file_name=file_name(name, answer.media_type))
     return Reply.answering(in_form(answer, operation.response, form))
+
+
+def _refuse_fields_of(request: BaseModel, in_address: Collection[str]) -> None:
+    """A field in the address would have no effect. Some operations take a level and others levels, so either counts."""
+    singulars = {name.removesuffix("s") for name in in_address}
+    for field in type(request.root if isinstance(request, RootModel) else request).model_fields:
+        if field.removesuffix("s") in singulars:
+            raise Refusal("invalid_request", f"Give {field} in the body, not in the address.", field)
 
 
 def _or_problem(compute: Callable[[], Reply]) -> Reply:
