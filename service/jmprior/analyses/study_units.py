@@ -7,7 +7,8 @@ from itertools import dropwhile
 
 import numpy as np
 
-from jmprior.analyses.rescaling import expressions, with_bases_of
+from jmprior.analyses.rescaling.change import expressions
+from jmprior.analyses.rescaling.knots import with_bases_of
 from jmprior.core.contrasts.moves import Converted, Numbers, StatedMove
 from jmprior.core.contrasts.quantities import SD, StatedQuantity
 from jmprior.core.errors import Refusal, within

@@ -3,8 +3,10 @@
 A change that makes another model is refused with the reason.
 """
 
-from jmprior.analyses import rescaling
 from jmprior.analyses.implications import implications
+from jmprior.analyses.rescaling import change
+from jmprior.analyses.rescaling.knots import with_bases_of
+from jmprior.analyses.rescaling.unchanged import if_unchanged
 from jmprior.core.checks.common import common_findings
 from jmprior.core.checks.links import extrapolation
 from jmprior.core.contrasts.ranges import stated_ranges
@@ -23,7 +25,7 @@ from jmprior.schemas.terms import Term, as_request, build_model, with_substances
 def rescale(request: RescaleRequest) -> RescaleResponse:
     old = request.build()
     targets = _targets(request, old.model)
-    rescaled = rescaling.rescale(old, build_model(targets, old.model.causes, "to"))
+    rescaled = change.rescale(old, build_model(targets, old.model.causes, "to"))
     new = rescaled.specification
     complete, findings = as_request(targets, new, path="to"), common_findings(new)
     kept = unchanged = None
@@ -31,7 +33,7 @@ def rescale(request: RescaleRequest) -> RescaleResponse:
         contrasts = build_contrasts(old.model, request.contrasts)
         require_rows_out(2 * len(contrasts.labels) * len(request.levels), "contrasts", contrasts.labels)
         kept = implications(old, contrasts, request.levels)
-        unchanged = rescaling.if_unchanged(old, rescaled, contrasts, request.levels)
+        unchanged = if_unchanged(old, rescaled, contrasts, request.levels)
         findings += [*extrapolation(old.model, contrasts, stated_ranges(old.model)), *kept.findings]
         findings += [finding for finding in unchanged.findings if finding.code in ("overflow", "moment_undefined")]
     return {
@@ -59,7 +61,7 @@ def _targets(request: RescaleRequest, old: Model) -> list[Term]:
         # A basis that is left out, or that has only its kind, takes the old one's knots.
         if kinds := {field: own and own.kind for field, own in stated.items() if not (own and own.has_breaks)}:
             with within(f"to[{index}]"):
-                term = rescaling.with_bases_of(before, target.model_copy(update=dict.fromkeys(kinds)).build(), kinds)
+                term = with_bases_of(before, target.model_copy(update=dict.fromkeys(kinds)).build(), kinds)
             given = target.model_dump(exclude_none=True)
             bases = {field: basis_fields(getattr(term, field)) | given.get(field, {}) for field in kinds}
             targets[index] = Term.model_validate(target.model_dump() | bases | {"time_unit": term.time_unit})
@@ -68,7 +70,7 @@ def _targets(request: RescaleRequest, old: Model) -> list[Term]:
     return targets
 
 
-def _change_row(old: Model, rescaled: rescaling.Rescaled, column: int) -> ChangeRow:
+def _change_row(old: Model, rescaled: change.Rescaled, column: int) -> ChangeRow:
     shares, mixed = zip(rescaled.matrix[:, column].tolist(), old.columns, strict=True), column in rescaled.mixed
     return {
         "name": rescaled.specification.model.columns[column].name,
