@@ -110,6 +110,24 @@ def test_nothing_is_computed_in_a_thread_that_no_signal_reaches():
         assert pool.submit(compute_within, 60, lambda: DONE).result() is None
 
 
+def test_a_first_use_of_sobols_points_on_the_loop_leaves_them_whole():
+    script = """
+import asyncio
+from jmprior.api import dispatch
+from jmprior.api.settings import Settings
+from jmprior.core.numerics.nodes import sobol
+from jmprior.operations.replies import Reply
+dispatch.execute = lambda *_, **__: Reply(200, sobol(2, 8, 1).tobytes())
+async def first_use():
+    await dispatch.Dispatcher(Settings()).try_on_loop("arms", b"")
+asyncio.run(first_use())
+print([sorted((8 * side).astype(int).tolist()) for side in sobol(2, 8, 2).T])
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    # Eight of Sobol's points have one in each eighth of a side.
+    assert (json.loads(result.stdout), result.stderr) == ([list(range(8))] * 2, "")
+
+
 def test_no_documented_request_is_sent_to_another_process_for_want_of_an_import():
     """Among them are a spline and a tipping point, which import parts of scipy midway."""
     script = """

@@ -30,10 +30,9 @@ def sobol(dimension: int, count: int, seed: int) -> Array:
 
 
 def _sobol(dimension: int, count: int, seed: int) -> Array:
-    # Imported here because it takes half a second, and most requests never need it.
-    from scipy.stats import qmc
+    from jmprior.core.numerics.sobol_engine import Sobol  # Slow to import, and most requests never need it.
 
-    points: Array = qmc.Sobol(dimension, rng=seed).random(count) + 2.0**-31
+    points: Array = Sobol(dimension, rng=seed).random(count) + 2.0**-31
     points.flags.writeable = False
     return points
 
