@@ -165,6 +165,23 @@ def test_a_steep_start_leaves_late_figures_as_they_are():
     assert between_courses(logged, flat, low, [1000]) == [pytest.approx(math.log(3))]
 
 
+@pytest.mark.parametrize("peak", [1e3, 987654.3, 1e9])
+def test_a_steep_start_leaves_a_late_average_on_its_knot(peak):
+    average = term(fixed(1), feature="average", window=2, basis=steps(0.2), time_unit="year")
+    course = {"times": [0, 1, 2, 3, 4], "values": [peak, 0.2, 0.2, 0.2, 0.2]}
+    assert between_courses(average, {"coefficients": [0]}, course, [3, 3.5, 4]) == [1, 1, 1]
+    short = {"times": course["times"], "values": [peak, *[0.2 - 1e-11] * 4]}
+    assert between_courses(average, {"coefficients": [0]}, short, [3.5, 4]) == [0, 0]
+
+
+def test_an_area_that_cancels_between_its_ends_has_no_log():
+    logged = term(normal(), "log", feature="area", time_unit="year")
+    course = {"subject": "B", "times": [0, 1, 2, 3, 4, 5, 6], "values": [0, 0, 0.1, 0.2, -0.3, 0, 0]}
+    courses = [{"subject": "A", "coefficients": [1]}, course]
+    error = refusal("trajectories", terms=[logged], trajectories=courses, time_unit="year", at=[6])
+    assert error["code"] == "outside_domain"
+
+
 def test_two_close_points_leave_a_small_slope_as_it_is():
     root = term(fixed(1), "sqrt", feature="slope", time_unit="year")
     jumping = {"times": [0, 1, 1 + 1e-9, 3], "values": [100, 100, 150, 150.0002]}

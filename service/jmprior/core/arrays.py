@@ -15,6 +15,15 @@ def without_residue(total: Array, magnitude: Array | float) -> Array:
     return np.where(np.abs(total) <= 4 * EPS * magnitude, 0.0, total)
 
 
+def sums_between(values: Array, starts: Index, stops: Index) -> Array:
+    """The sum of each values[start:stop]. Large values before a stretch cost it no digits."""
+    running = np.append(0.0, np.cumsum(values))
+    # Knuth's two-sum gives exactly what each addition rounded off.
+    added = np.diff(running)
+    lost = np.append(0.0, np.cumsum((running[:-1] - (running[1:] - added)) + (values - added)))
+    return (running[stops] - running[starts]) + (lost[stops] - lost[starts])  # type: ignore[no-any-return]
+
+
 def extremes(values: Array) -> tuple[float, float]:
     """The least and the greatest, or nan. On small arrays this takes a fifth of the time of min() and max()."""
     return values.item(values.argmin()), values.item(values.argmax())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from jmprior.core.arrays import Array, without_residue
+from jmprior.core.arrays import Array, sums_between, without_residue
 from jmprior.core.contrasts.differences import TermMove, Times, difference_matrix
 from jmprior.core.contrasts.table import Contrasts
 from jmprior.core.errors import Refusal, within
@@ -45,6 +45,10 @@ class Trajectory(ABC):
     @abstractmethod
     def magnitude(self, t: Array, order: int) -> Array:
         """The size of the numbers that are added up to give this derivative, which sets its rounding."""
+
+    def mean_magnitude(self, start: Array, end: Array) -> Array:
+        """As `magnitude`, for the average over each interval."""
+        return self.magnitude(start, 0) + self.magnitude(end, 0)
 
 
 @dataclass(frozen=True)
@@ -112,12 +116,10 @@ class JoinedPoints(Trajectory):
         first, last = self._segment(start), self._segment(end)
         at_start, at_end = self.derivative(start, 0), self.derivative(end, 0)
         times, values = self.times, self.values
-        whole = np.append(0.0, np.cumsum(np.diff(times) * (values[1:] + values[:-1]) / 2))
+        whole = sums_between(np.diff(times) * (values[1:] + values[:-1]) / 2, first + 1, last)
         head = (times[first + 1] - start) * (at_start + values[first + 1]) / 2
         tail = (end - times[last]) * (values[last] + at_end) / 2
-        return np.where(
-            first == last, (at_start + at_end) / 2, (head + (whole[last] - whole[first + 1]) + tail) / (end - start)
-        )
+        return np.where(first == last, (at_start + at_end) / 2, (head + whole + tail) / (end - start))
 
     def mean_slope(self, start: Array, end: Array) -> Array:
         first, last = self._segment(start), self._segment(end)
@@ -128,16 +130,26 @@ class JoinedPoints(Trajectory):
             first == last, slopes[first], (head + (values[last] - values[first + 1]) + tail) / (end - start)
         )
 
-    def magnitude(self, t: Array, order: int) -> Array:
+    def _lengths_and_sizes(self) -> tuple[Array, Array]:
+        """Each segment's length, and the size of the numbers that give a value on it."""
         times, values = self.times, self.values
         # A jump that is drawn as two close points must not make every figure beside it count as rounding.
         lengths = np.maximum(np.diff(times), 1e-3 * times[1:])
         # A time's own rounding counts too, by the slope.
         sizes = np.maximum(np.abs(values[:-1]), np.abs(values[1:])) + np.abs(np.diff(values)) / lengths * times[1:]
+        return lengths, sizes
+
+    def magnitude(self, t: Array, order: int) -> Array:
+        times, (lengths, sizes) = self.times, self._lengths_and_sizes()
         # At a joint, either segment may have given the figure.
         before = np.clip(times.searchsorted(t * (1 - 1e-12)) - 1, 0, lengths.size - 1)
         after = np.clip(times.searchsorted(t * (1 + 1e-12), side="right") - 1, 0, lengths.size - 1)
         return (sizes / lengths**order)[[before, after]].max(axis=0)  # type: ignore[no-any-return]
+
+    def mean_magnitude(self, start: Array, end: Array) -> Array:
+        first, last, (lengths, sizes) = self._segment(start), self._segment(end), self._lengths_and_sizes()
+        inner = sums_between(lengths * sizes, first + 1, last) / (end - start)
+        return super().mean_magnitude(start, end) + np.where(first == last, 0.0, inner)
 
 
 @dataclass(frozen=True)
@@ -240,9 +252,12 @@ def settled(term: Term, feature: Array, summands: Sequence[Trajectory], t: Array
     if term.linear or term.feature.kinetic or term.feature.random:
         return feature
     (start, end, per_own), power = _stretch_read(term, t, time_unit), term.feature.time_power
-    read = (start, end) if term.feature.windowed else (end,)
-    magnitude = sum(each.magnitude(at, max(-power, 0)) for each in summands for at in read) * per_own**-power
-    magnitude = np.nan_to_num(magnitude * end ** max(power, 0), posinf=0.0)
+    if term.feature.name in ("area", "average"):
+        parts = [each.mean_magnitude(start, end) for each in summands]
+    else:
+        read = (start, end) if term.feature.windowed else (end,)
+        parts = [each.magnitude(at, max(-power, 0)) for each in summands for at in read]
+    magnitude = np.nan_to_num(sum(parts) * per_own**-power * end ** max(power, 0), posinf=0.0)
     return term.onto_breaks(without_residue(feature, magnitude), magnitude)
 
 
