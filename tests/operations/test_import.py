@@ -488,6 +488,15 @@ def test_a_slope_for_each_level_gives_that_levels_hazard_ratio(main, female, coe
         (["I(stage == 3)TRUE", "I(stage == 4)TRUE"], None),
         (["x", "factor(a, labels = yn)yes", "x:factor(b, labels = yn)yes"], None),
         (["x", "sexf", 'x:I(sex == "f")TRUE'], "factors"),
+        (["x", "x:sexf", 'I(sex == "f")TRUE'], "factors"),
+        (["sexf", "factor(sex)f:year"], "factors"),
+        (["factor(stage)4", "I(stage == 4)TRUE:year"], "columns[0]"),
+        (["factor(trt)2", "factor(edema)1", "I(trt == 2 & edema == 1)TRUE"], "columns[0]"),
+        (["sexf", "I(age > 50)TRUE", 'I(sex == "f" & age > 50)TRUE'], "columns[1]"),
+        (["I(stage == 3)TRUE", "I(stage == 4)TRUE", "x", "x:I(stage == 4)TRUE", "I(stage == 3)TRUE:year"], None),
+        (["x", "x:I(stage == 3)TRUE", "x:I(stage == 4)TRUE"], None),
+        (["x", "cut(x = a, breaks = c(-Inf, 5, Inf))(5, Inf]", "x:cut(x = b, breaks = c(-Inf, 3, Inf))(3, Inf]"], None),
+        (["x", "factor(ifelse(a > 0, 1, NA))1", "x:factor(ifelse(b > 0, 1, NA))1"], None),
         (["factor(stage)3", "factor(stage)4"], None),
         (["I(age > 50)TRUE", "I(age > 70)TRUE"], None),
         (["cut(age, c(0, 50, Inf))(50,Inf]", "cut(x, c(0, 1, Inf))(1,Inf]"], None),
@@ -495,4 +504,12 @@ def test_a_slope_for_each_level_gives_that_levels_hazard_ratio(main, female, coe
 )
 def test_one_variable_is_read_through_one_factor_only(columns, path):
     body = {"source": "coxph", "columns": columns}
+    if any(":year" in column for column in columns):
+        body |= {"source": "jmbayes2", "time_variable": "year", "time_unit": "year"}
     assert refusal("import", **body)["path"] == path if path else answer("import", **body)["terms"]
+
+
+def test_a_second_factor_in_one_causes_hazard_is_refused():
+    columns = ["factor(stage)4", "I(stage == 4)TRUE:strata(CR)dead"]
+    error = refusal("import", source="coxph", columns=columns, cause_variable="CR", causes=["dead", "transplanted"])
+    assert "would not move with it" in error["message"]

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -30,6 +30,19 @@ class _Group(NamedTuple):
     factors: tuple[Term, ...]
     time: OfTime | None
     cause: str | None
+
+
+class _Use(NamedTuple):
+    """How the columns use one factor or term."""
+
+    part: Part
+    # The rest of each product that it is in. A main effect's is empty.
+    multipliers: set[frozenset[Part | OfTime | InCause]]
+
+    @property
+    def movable(self) -> bool:
+        """Whether it has a term of its own, perhaps over time or in one cause, which a contrast can move."""
+        return any(not any(isinstance(each, Part) for each in rest) for rest in self.multipliers)
 
 
 # A column's position in each factor's basis, and last in that of time.
@@ -61,9 +74,8 @@ def assemble(
                 unreadable(f"It means the same as {other!r}.")
     # The plain terms by their factor, which is what an interaction can name in `times`.
     plain = {each.factors[0]: each for each in reversed(groups) if len(each.factors) == 1 and each.time is None}
-    factors = [[part for part in product if isinstance(part, Part)] for product in products.values()]
-    main_effects = [own[0] for own in factors if len(own) == 1]
-    numeric = {part.term.marker for own in factors for part in own if part.term.covariate and not part.hidden}
+    uses = _uses(products.values())
+    numeric = {use.part.term.marker for use in uses.values() if use.part.term.covariate and not use.part.hidden}
     names: dict[_Group, str] = {}
     added, imported = [], {}
     for group, cells in groups.items():
@@ -71,7 +83,7 @@ def assemble(
             for part in products[origin]:
                 if isinstance(part, Part):
                     _require_certain(part, group, groups, plain, numeric, facts)
-                    _require_one_factor(part, main_effects)
+                    _require_one_factor(part, uses)
             term, order = group.factors[0], [0]
             if len(group.factors) == 2:
                 order = sorted((0, 1), key=lambda place: _merit_as_partner(group.factors[place], plain))
@@ -104,21 +116,37 @@ def _place(product: Product) -> tuple[_Group, _Positions]:
     return group, (*(part.position for part in parts), time.position if time else 0)
 
 
-def _require_one_factor(part: Part, main_effects: Sequence[Part]) -> None:
-    """An indicator without a main effect is no covariate that a user would move, so it must not follow another's."""
-    if not part.hidden or any(other.factor == part.factor for other in main_effects):
+def _uses(products: Iterable[Product]) -> dict[str | Term, _Use]:
+    """By the factor, or for what is no indicator by its term."""
+    uses: dict[str | Term, _Use] = {}
+    for product in products:
+        for part in (each for each in product if isinstance(each, Part)):
+            use = uses.setdefault(part.factor or part.term, _Use(part, set()))
+            use.multipliers.add(frozenset(product) - {part})
+    return uses
+
+
+def _require_one_factor(part: Part, uses: Mapping[str | Term, _Use]) -> None:
+    """Indicators from two factors of one variable become two covariates, and one could move without the other."""
+    if not part.hidden:
         return
-    for other in main_effects:
+    own = uses[part.factor]
+    for use in uses.values():
+        other = use.part
         # Without the list of factors, sexf may be a level of sex.
         bare = other.unexplained and not other.hidden and other.term.marker.startswith(tuple(part.hidden))
-        if bare or part.hidden & other.hidden:
-            message = (
-                f"{part.factor} reads the same variable as {other.term.marker}, and would not move with it. Refit with "
-                "one factor for that variable."
-            )
-            if bare:
-                raise ask("factors", f"{message} If these are two variables, list the factors.")
-            unreadable(message)
+        if use is own or not ((bare and own.movable) or ((bare or part.hidden & other.hidden) and use.movable)):
+            continue
+        # Two that multiply the same thing, such as I(stage == 3) + I(stage == 4), are levels written out by hand.
+        if own.multipliers & use.multipliers and (len(part.hidden) == 1 if bare else part.hidden == other.hidden):
+            continue
+        message = (
+            f"{part.factor} reads the same variable as {other.term.marker}, and would not move with it. Refit with "
+            "one factor for that variable."
+        )
+        if bare:
+            raise ask("factors", f"{message} If these are two variables, list the factors.")
+        unreadable(message)
 
 
 def _require_certain(

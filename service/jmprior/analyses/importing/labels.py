@@ -28,6 +28,7 @@ from jmprior.core.units import DAYS_PER
 
 MANGLED = "It looks like a name whose punctuation R replaced with dots. Read the table with check.names = FALSE."
 _FACTOR_CALLS = ("factor", "as.factor", "relevel", "cut")
+_CONSTANTS = {"Inf", "NA", "NULL"}
 _LOGICAL = ("<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "%in%")
 _POLYNOMIAL_CONTRAST = re.compile(r"(\.[LQC]|\^\d+)$")
 # Two quantities, time and a cause.
@@ -171,11 +172,15 @@ def _cause(label: Label, facts: Facts) -> str | None:
     return None
 
 
+def _variables_behind(factor: Node | None) -> set[str]:
+    match factor:
+        case Call(function, (first, *_), ("" | "x", *_)) if function in _FACTOR_CALLS:
+            return _variables_behind(first)  # The other arguments are breaks, labels and options.
+    return variables_in(factor) - _CONSTANTS
+
+
 def _indicator(factor: str, level: str, node: Node | None, facts: Facts) -> Part:
-    match node:
-        case Call(function, (first, *_), ("", *_)) if function in _FACTOR_CALLS:
-            node = first  # The other arguments are breaks, labels and options.
-    if facts.time_variable in (hidden := frozenset(variables_in(node))):
+    if facts.time_variable in (hidden := frozenset(_variables_behind(node))):
         unreadable("Periods of follow-up are read only as I(t >= a), or as JMbayes2's tv() with ord = 1.")
     return Part(covariate(factor + level, (), facts)._replace(range=(0.0, 1.0)), hidden=hidden, factor=factor)
 
