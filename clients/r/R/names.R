@@ -100,12 +100,17 @@ matched_matrix <- function(fitted, namings, column_order) {
   path <- "fitted.matrix"
   if (is_square(x) && length(without_nulls(dimnames(x)))) {
     if (is.null(rownames(x)) || is.null(colnames(x))) refuse(path, "Name both its rows and its columns, or neither.")
+    # A neighbor without names could be meant to follow its columns.
+    fitted$matrix <- rlang::set_names(colnames(x))
+    in_one_order(fitted, c(FITTED_ARRAYS, "matrix"), "fitted", column_order)
     row_order <- order_among(namings$coefficients, "the coefficients")
     return(reordered(x, list(row_order(rownames(x), path), column_order(colnames(x), path))))
   }
+  refuse_named_rows(x, path)
   # Stated columns say which order a matrix without names follows. Otherwise its neighbors must leave no doubt.
   if (is.null(fitted[["columns"]])) {
-    drawn <- names(fitted[["draws"]]) %||% colnames(fitted[["draws"]])
+    draws <- fitted[["draws"]]
+    drawn <- names(draws) %||% colnames(draws) %||% if (is.list(draws) && length(draws)) names(draws[[1]])
     if (length(drawn)) fitted$draws <- rlang::set_names(intersect(drawn, namings$coefficients[[1]]))
     in_one_order(fitted, c(FITTED_ARRAYS, if (length(drawn)) "draws", "matrix"), "fitted", column_order)
   }
@@ -256,13 +261,17 @@ in_order <- function(x, path, order_of) {
   if (length(orders)) reordered(x, orders) else x
 }
 
+refuse_named_rows <- function(x, path) {
+  if (is.list(x) && any(lengths(x) > 1) && !is.null(names(unlist(x)))) {
+    refuse(path, "Give this as a matrix, so that its names can be matched.")
+  }
+}
+
 # For `fields` of `part` that run over the same items.
 in_one_order <- function(part, fields, path, order_of) {
   arrays <- without_nulls(unclass(part)[intersect(fields, names(part))])
   orders <- Map(function(x, field) {
-    if (is.list(x) && any(lengths(x) > 1) && !is.null(names(unlist(x)))) {
-      refuse(field_path(path, field), "Give this as a matrix, so that its names can be matched.")
-    }
+    refuse_named_rows(x, field_path(path, field))
     lapply(names_by_side(x), order_of, field_path(path, field))
   }, arrays, names(arrays))
   moves <- Filter(is.unsorted, unlist(orders, recursive = FALSE))

@@ -58,9 +58,12 @@ def _in_joint_prior(part: Mapping[str, Any], terms: Sequence[Any], owners: Mappi
 def _matched_fit(fitted: Mapping[str, Any], request: Mapping[str, Any], owners_of: Owners) -> Mapping[str, Any]:
     """A fit with its labeled numbers in the service's order. A None in `columns` stays: the fit lacks that one."""
     arrays = {field: _labeled(fitted[field]) for field in _FITTED_ARRAYS if fitted.get(field) is not None}
-    has_columns = isinstance(draws := fitted.get("draws"), Mapping) or hasattr(draws, "columns")
+    draws, matrix = fitted.get("draws"), fitted.get("matrix")
+    if matrix is not None and isinstance(draws, Sequence) and draws and isinstance(draws[0], Mapping):
+        draws = {label: [row.get(label) for row in draws] for label in draws[0]}
+    has_columns = isinstance(draws, Mapping) or hasattr(draws, "columns")
     tables = [draws] if has_columns else [value for value in arrays.values() if isinstance(value, Mapping)]
-    if not tables and not has_labels(fitted.get("matrix")):
+    if not tables and not has_labels(matrix):
         return {**fitted, **arrays}
     names = list(owners_of(request["terms"], request.get("causes")))
     stated = fitted.get("columns")
@@ -69,13 +72,14 @@ def _matched_fit(fitted: Mapping[str, Any], request: Mapping[str, Any], owners_o
     if len(columns) != len(names) or not 0 < len(set(labels)) == len(labels):
         raise ValueError(f"fitted.columns: Name one column for each of {names}, each once.")
     sent = [None if column is None else name for name, column in zip(names, columns, strict=True)]
-    if (matrix := fitted.get("matrix")) is not None:
+    if matrix is not None:
         # Stated columns say which order an unlabeled matrix follows.
         fitted = {**fitted, "matrix": _matrix_in_order(matrix, names, labels, tables if stated is None else [])}
     if has_columns:
         fitted = {**fitted, "draws": _draws_of(draws, labels, list(filter(None, sent)))}
     picked = {field: _picked(value, labels, f"fitted.{field}") for field, value in arrays.items()}
-    return {**fitted, **_arrays_in_order(picked, labels, "fitted."), "columns": sent}
+    beside = [list(matrix.columns)] if matrix is not None and has_labels(matrix) else []
+    return {**fitted, **_arrays_in_order(picked, labels, "fitted.", beside), "columns": sent}
 
 
 def _matrix_in_order(matrix: Any, names: Sequence[str], labels: Sequence[str], neighbors: Sequence[Any]) -> Any:
@@ -156,10 +160,16 @@ def _is_unchanged(value: Any, order: Sequence[int]) -> bool:
     return set(array.shape) == {len(order)} and bool((array[np.ix_(*[order] * array.ndim)] == array).all())
 
 
-def _arrays_in_order(arrays: Mapping[str, Any], names: Sequence[str], path: str) -> dict[str, Any]:
-    """Arrays over the same coefficients. One without names must not depend on which order it was meant to follow."""
+def _arrays_in_order(
+    arrays: Mapping[str, Any], names: Sequence[str], path: str, beside: Sequence[list[str]] = ()
+) -> dict[str, Any]:
+    """Arrays over the same coefficients. One without names must not depend on which order it was meant to follow.
+
+    `beside` has the labels of other neighbors, in their order.
+    """
     ordered = {field: _in_order(value, names, path + field) for field, value in arrays.items()}
-    orders = [[list(value).index(name) for name in names] for value in arrays.values() if isinstance(value, Mapping)]
+    labeled = [*beside, *(list(value) for value in arrays.values() if isinstance(value, Mapping))]
+    orders = [[labels.index(name) for name in names] for labels in labeled]
     moves = [order for order in orders if order != sorted(order)]
     for field, value in arrays.items():
         if not isinstance(value, Mapping) and not all(_is_unchanged(value, order) for order in moves):
