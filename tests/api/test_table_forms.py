@@ -111,6 +111,7 @@ def test_an_unknown_form_is_refused(service_url, query):
     [
         ("hazard-ratios", "level=0.9", "levels"),
         ("draws", "tables=columns&Seed=2", "seed"),
+        ("curves", "levels%5B%5D=0.9", "levels"),
         ("figures", "format", "format"),
     ],
 )

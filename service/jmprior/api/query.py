@@ -24,4 +24,5 @@ def read_query(query: bytes) -> Query:
     stated, *again = parameters.pop("tables", ["rows"])
     if again or stated not in get_args(Form):
         raise Refusal("invalid_request", f"In the address, give tables once, as one of: {', '.join(get_args(Form))}.")
-    return Query(cast(Form, stated), tuple(parameters))
+    # Some libraries write a list as levels[]=0.9.
+    return Query(cast(Form, stated), tuple(name.partition("[")[0] for name in parameters))
