@@ -174,6 +174,13 @@ def test_a_steep_start_leaves_a_late_average_on_its_knot(peak):
     assert between_courses(average, {"coefficients": [0]}, short, [3.5, 4]) == [0, 0]
 
 
+@pytest.mark.parametrize(("knot", "reached"), [(0.1, 1), (0.1 + 1e-9, 0)])
+def test_a_short_late_area_reaches_only_its_own_knot(knot, reached):
+    area = term(fixed(1), feature="area", window=0.1, basis=steps(knot), time_unit="year")
+    course = {"times": [0, 399.9, 400], "values": [0, -4, 6]}
+    assert between_courses(area, {"coefficients": [0]}, course, [400]) == [reached]
+
+
 def test_an_area_that_cancels_between_its_ends_has_no_log():
     logged = term(normal(), "log", feature="area", time_unit="year")
     course = {"subject": "B", "times": [0, 1, 2, 3, 4, 5, 6], "values": [0, 0, 0.1, 0.2, -0.3, 0, 0]}

@@ -251,14 +251,23 @@ def settled(term: Term, feature: Array, summands: Sequence[Trajectory], t: Array
     """
     if term.linear or term.feature.kinetic or term.feature.random:
         return feature
-    (start, end, per_own), power = _stretch_read(term, t, time_unit), term.feature.time_power
-    if term.feature.name in ("area", "average"):
-        parts = [each.mean_magnitude(start, end) for each in summands]
-    else:
-        read = (start, end) if term.feature.windowed else (end,)
-        parts = [each.magnitude(at, max(-power, 0)) for each in summands for at in read]
-    magnitude = np.nan_to_num(sum(parts) * per_own**-power * end ** max(power, 0), posinf=0.0)
+    start, end, per_own = _stretch_read(term, t, time_unit)
+    magnitude = sum(_magnitude(term, each, start, end) for each in summands) * per_own**-term.feature.time_power
+    magnitude = np.nan_to_num(magnitude, posinf=0.0)
     return term.onto_breaks(without_residue(feature, magnitude), magnitude)
+
+
+def _magnitude(term: Term, trajectory: Trajectory, start: Array, end: Array) -> Array:
+    """The size of the numbers that give the term's feature, in the trajectory's unit of time."""
+    if term.feature.name == "average":
+        return trajectory.mean_magnitude(start, end)
+    if term.feature.name == "area":
+        # The window's ends are rounded times, and so add or drop a sliver at the level there.
+        slivers: Array = end * (np.abs(trajectory.derivative(start, 0)) + np.abs(trajectory.derivative(end, 0)))
+        return trajectory.mean_magnitude(start, end) * (end - start) + slivers
+    order = -term.feature.time_power
+    at_end = trajectory.magnitude(end, order)
+    return at_end + trajectory.magnitude(start, order) if term.feature.windowed else at_end
 
 
 class Pair(NamedTuple):
