@@ -296,6 +296,8 @@ def test_no_label_of_pandas_is_lost():
         assert moments(found)[0] == pytest.approx(np.mean(3 * A + 11 * B))
     with pytest.raises(ValueError, match=r"fitted\.estimate: This has no names"):
         jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted={"estimate": [1, 2], "se": [1, 1], "matrix": matrix})
+    with pytest.raises(ValueError, match="which are its rows"):
+        jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted={"draws": frame, "matrix": matrix["a"]})
     with pytest.raises(ValueError, match="Label its rows"):
         jm.hazard_ratios(terms=PAIR, contrasts=BOTH, fitted={"draws": frame, "matrix": matrix.assign(c=1)})
     population = {"mean": pd.Series({"year": 0.3, "Intercept": 2.8}), "covariance": np.eye(2), "time_unit": "year"}

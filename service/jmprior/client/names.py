@@ -59,7 +59,7 @@ def _matched_fit(fitted: Mapping[str, Any], request: Mapping[str, Any], owners_o
     """A fit with its labeled numbers in the service's order. A None in `columns` stays: the fit lacks that one."""
     arrays = {field: _labeled(fitted[field]) for field in _FITTED_ARRAYS if fitted.get(field) is not None}
     draws, matrix = fitted.get("draws"), fitted.get("matrix")
-    if matrix is not None and isinstance(draws, Sequence) and draws and isinstance(draws[0], Mapping):
+    if matrix is not None and isinstance(draws, Sequence) and draws and all(isinstance(r, Mapping) for r in draws):
         draws = {label: [row.get(label) for row in draws] for label in draws[0]}
     has_columns = isinstance(draws, Mapping) or hasattr(draws, "columns")
     tables = [draws] if has_columns else [value for value in arrays.values() if isinstance(value, Mapping)]
@@ -84,12 +84,12 @@ def _matched_fit(fitted: Mapping[str, Any], request: Mapping[str, Any], owners_o
 
 def _matrix_in_order(matrix: Any, names: Sequence[str], labels: Sequence[str], neighbors: Sequence[Any]) -> Any:
     """Its rows are the terms' coefficients, and its columns are the fit's."""
-    if has_labels(matrix):
+    if has_labels(matrix) and matrix.ndim == 2:
         if sorted(map(str, matrix.index)) != sorted(names) or sorted(map(str, matrix.columns)) != sorted(labels):
             raise ValueError(f"fitted.matrix: Label its rows {list(names)} and its columns {list(labels)}, or neither.")
         return matrix.loc[list(names), list(labels)].to_numpy()
     if isinstance(matrix := _labeled(matrix), Mapping):
-        raise ValueError("fitted.matrix: A dict does not say which are its rows. Give a data frame or an array.")
+        raise ValueError("fitted.matrix: This does not say which are its rows. Give a data frame or an array.")
     for table in neighbors:
         order = [labels.index(label) for label in table if label in labels]
         if order != sorted(order) and not _is_unchanged(matrix, order):
