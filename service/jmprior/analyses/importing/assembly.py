@@ -137,8 +137,7 @@ def _require_one_factor(part: Part, uses: Mapping[str | Term, _Use]) -> None:
         bare = other.unexplained and not other.hidden and other.term.marker.startswith(tuple(part.hidden))
         if use is own or not ((bare and own.movable) or ((bare or part.hidden & other.hidden) and use.movable)):
             continue
-        # Two that multiply the same thing, such as I(stage == 3) + I(stage == 4), are levels written out by hand.
-        if own.multipliers & use.multipliers and (len(part.hidden) == 1 if bare else part.hidden == other.hidden):
+        if not bare and own.multipliers & use.multipliers and _move_apart(part, other):
             continue
         message = (
             f"{part.factor} reads the same variable as {other.term.marker}, and would not move with it. Refit with "
@@ -147,6 +146,14 @@ def _require_one_factor(part: Part, uses: Mapping[str | Term, _Use]) -> None:
         if bare:
             raise ask("factors", f"{message} If these are two variables, list the factors.")
         unreadable(message)
+
+
+def _move_apart(a: Part, b: Part) -> bool:
+    """Whether either of two indicators that multiply the same thing can move while the other stays."""
+    if a.hidden == b.hidden:  # Conditions such as I(stage == 3) and I(stage == 4) are levels written out by hand.
+        return all(each.term.marker == f"{each.factor}TRUE" for each in (a, b))
+    # Each reads a variable of its own, as in I(age > k) and I(bili > k).
+    return bool(a.hidden - b.hidden and b.hidden - a.hidden)
 
 
 def _require_certain(

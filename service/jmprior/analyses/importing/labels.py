@@ -29,6 +29,7 @@ from jmprior.core.units import DAYS_PER
 MANGLED = "It looks like a name whose punctuation R replaced with dots. Read the table with check.names = FALSE."
 _FACTOR_CALLS = ("factor", "as.factor", "relevel", "cut")
 _CONSTANTS = {"Inf", "NA", "NULL"}
+_FLAGS = (Name("T"), Name("F"))
 _LOGICAL = ("<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "%in%")
 _POLYNOMIAL_CONTRAST = re.compile(r"(\.[LQC]|\^\d+)$")
 # Two quantities, time and a cause.
@@ -176,6 +177,10 @@ def _variables_behind(factor: Node | None) -> set[str]:
     match factor:
         case Call(function, (first, *_), ("" | "x", *_)) if function in _FACTOR_CALLS:
             return _variables_behind(first)  # The other arguments are breaks, labels and options.
+        case Call(_, values, names):
+            # T is TRUE as an option, as in na.rm = T. Elsewhere it may well be a tumor's stage.
+            read = (value for value, name in zip(values, names, strict=True) if not (name and value in _FLAGS))
+            return {variable for value in read for variable in _variables_behind(value)}
     return variables_in(factor) - _CONSTANTS
 
 
