@@ -1,3 +1,4 @@
+import gc
 import sysconfig
 
 import numpy as np
@@ -16,6 +17,11 @@ settings.register_profile(
 )
 settings.register_profile("random", settings.get_profile("seeded"), derandomize=False)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """What is loaded by now stays, so the garbage collector need not search it again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

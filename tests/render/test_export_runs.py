@@ -180,6 +180,7 @@ def test_numbers_are_printed_as_r_prints_them(tmp_path):
 
 PBC = """
     long_data <- transform(rstanarm::pbcLong, bili = exp(logBili), high = as.integer(logBili > 0.5))
+    long_data$amount <- long_data$platelet
     event_data <- rstanarm::pbcSurv
     time_var <- "year"
     id_var <- "id"
@@ -187,6 +188,7 @@ PBC = """
     formula_albumin <- albumin ~ year + (1 | id)
     formula_high <- high ~ year + (1 | id)
     formula_platelet <- platelet ~ year + (1 | id)
+    formula_amount <- amount ~ year + (1 | id)
     event_formula <- survival::Surv(futimeYears, death) ~ {covariates}
     # Starting at 0 puts each coefficient at the center of its prior.
     stan_jm <- function(...) rstanarm::stan_jm(..., chains = 1, iter = 4, max_treedepth = 2, init = "0", seed = 1)
@@ -247,19 +249,26 @@ def test_rstanarm_leaves_other_covariates_normal_beside_a_cauchy(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("marker", "family", "link", "fitted"),
+    "glmms",
     [
-        ("high", "binomial", "logit", "binomial"),
-        ("platelet", "poisson", "log", "poisson"),
-        ("platelet", "negative_binomial", "log", "neg_binomial_2"),
-        ("platelet", "gamma", "log", "Gamma"),
+        [("high", "binomial", "logit", "binomial"), ("platelet", "poisson", "log", "poisson")],
+        [("platelet", "negative_binomial", "log", "neg_binomial_2"), ("amount", "gamma", "log", "Gamma")],
     ],
+    ids=["binomial and poisson", "negative binomial and gamma"],
 )
-def test_rstanarm_fits_a_glmm_with_its_link(marker, family, link, fitted, tmp_path):
-    terms = [term(normal(0.1, 1e-6), **ALBUMIN), term(normal(0.2, 1e-6), marker=marker, unit="1", modeled_as=link)]
-    fit = rstanarm_fit(tmp_path, "1", terms=terms, glmms=[{"marker": marker, "family": family}])
-    assert fit["families"] == [["gaussian", "identity"], [fitted, link]]
-    assert fit["estimates"] == pytest.approx({"albumin": 0.1, marker: 0.2}, abs=1e-4)
+def test_rstanarm_fits_a_glmm_with_its_link(glmms, tmp_path):
+    """Two in each fit, since loading rstanarm takes longer than fitting, and it fits up to three markers."""
+    markers, families, links, fitted = zip(*glmms, strict=True)
+    means = {"albumin": 0.1, markers[0]: 0.2, markers[1]: 0.3}
+    terms = [term(normal(0.1, 1e-6), **ALBUMIN)]
+    terms += [
+        term(normal(means[marker], 1e-6), marker=marker, unit="1", modeled_as=link)
+        for marker, link in zip(markers, links, strict=True)
+    ]
+    stated = [{"marker": marker, "family": family} for marker, family in zip(markers, families, strict=True)]
+    fit = rstanarm_fit(tmp_path, "1", terms=terms, glmms=stated)
+    assert fit["families"] == [["gaussian", "identity"], *map(list, zip(fitted, links, strict=True))]
+    assert fit["estimates"] == pytest.approx(means, abs=1e-4)
 
 
 def test_rstanarm_takes_a_t_prior_moved_off_a_standardized_lagged_term(tmp_path):
