@@ -61,6 +61,7 @@ def test_a_generated_typescript_client_takes_the_docs_requests_and_the_services_
     run(tools / "tsc", "--strict", "--noEmit", "--lib", "es2020", "calls.ts", folder=tmp_path)
 
 
+@pytest.mark.slow
 def test_javas_http_client_gets_every_answer(service_url, tmp_path):
     examples = dict(EVERY_EXAMPLE)
     for name, body in examples.items():
@@ -71,6 +72,7 @@ def test_javas_http_client_gets_every_answer(service_url, tmp_path):
         assert (tmp_path / f"{name}.answer").read_bytes() == reply_to(name, body).body
 
 
+@pytest.mark.slow
 def test_the_docs_page_shows_groups_and_answers_and_downloads_files(service_url):
     with chromium() as browser:
         page = browser.new_page()

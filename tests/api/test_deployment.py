@@ -29,6 +29,7 @@ def test_the_dockerfile_passes_hadolint():
     assert (result.returncode, result.stdout) == (0, "")
 
 
+@pytest.mark.slow
 def test_killing_a_replica_under_load_loses_no_request(tmp_path):
     port, statuses, stop = free_port(), [], threading.Event()
     sent = Counter()

@@ -126,6 +126,7 @@ def test_the_catalog_lists_exactly_the_findings_that_the_code_raises():
 
 
 @pytest.mark.system
+@pytest.mark.slow
 def test_generated_requests_meet_no_server_error_and_no_undocumented_answer(service_url, tmp_path):
     # The generator gives up on a recursive schema, so here a mixture holds no mixtures.
     spec = json.loads(json.dumps(SPEC))

@@ -34,6 +34,7 @@ def run_testthat(run_r, tmp_path):
     return lambda name, **variables: run_r("Rscript", runner, Path(__file__).parent / f"r/test-{name}.R", **variables)
 
 
+@pytest.mark.slow
 def test_r_cmd_check_is_clean(run_r, tmp_path):
     """Building runs the vignette, so the check need not. Both start their own service."""
     run_r("R", "CMD", "build", ROOT / "clients/r")

@@ -229,6 +229,7 @@ def test_a_wrong_setting_is_named(opened, service_url, expect):
             expect(page.locator("#summary")).to_contain_text(words)
 
 
+@pytest.mark.slow
 def test_it_recovers_when_a_service_with_keys_starts_or_stops_hanging(opened, expect):
     port = free_port()
     with opened(url=f"http://127.0.0.1:{port}", timeout=1) as page:
