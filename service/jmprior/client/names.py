@@ -90,10 +90,8 @@ def _matrix_in_order(matrix: Any, names: Sequence[str], labels: Sequence[str], n
         return matrix.loc[list(names), list(labels)].to_numpy()
     if isinstance(matrix := _labeled(matrix), Mapping):
         raise ValueError("fitted.matrix: This does not say which are its rows. Give a data frame or an array.")
-    for table in neighbors:
-        order = [labels.index(label) for label in table if label in labels]
-        if order != sorted(order) and not _is_unchanged(matrix, order):
-            raise ValueError("fitted.matrix: This has no names, and its neighbors are named in another order.")
+    orders = [[labels.index(label) for label in table if label in labels] for table in neighbors]
+    _require_same_in(orders, matrix, "fitted.matrix")
     return matrix
 
 
@@ -149,6 +147,12 @@ def _in_order(value: Any, names: Sequence[str], path: str) -> Any:
     return [_in_order(entry, names, path) for entry in entries]
 
 
+def _require_same_in(orders: Sequence[list[int]], value: Any, path: str) -> None:
+    """An array without names could be meant to follow any of its neighbors' orders."""
+    if not all(order == sorted(order) or _is_unchanged(value, order) for order in orders):
+        raise ValueError(f"{path}: This has no names, and its neighbors are named in another order.")
+
+
 def _is_unchanged(value: Any, order: Sequence[int]) -> bool:
     """Whether a vector, or a matrix's rows and columns, would be the same in this order."""
     import numpy as np
@@ -170,10 +174,9 @@ def _arrays_in_order(
     ordered = {field: _in_order(value, names, path + field) for field, value in arrays.items()}
     labeled = [*beside, *(list(value) for value in arrays.values() if isinstance(value, Mapping))]
     orders = [[labels.index(name) for name in names] for labels in labeled]
-    moves = [order for order in orders if order != sorted(order)]
     for field, value in arrays.items():
-        if not isinstance(value, Mapping) and not all(_is_unchanged(value, order) for order in moves):
-            raise ValueError(f"{path}{field}: This has no names, and its neighbors are named in another order.")
+        if not isinstance(value, Mapping):
+            _require_same_in(orders, value, path + field)
     return ordered
 
 

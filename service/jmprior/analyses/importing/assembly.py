@@ -133,23 +133,29 @@ def _require_one_factor(part: Part, uses: Mapping[str | Term, _Use]) -> None:
     own = uses[part.factor]
     for use in uses.values():
         other = use.part
-        # Without the list of factors, sexf may be a level of sex.
-        bare = other.unexplained and not other.hidden and other.term.marker.startswith(tuple(part.hidden))
-        if use is own or not ((bare and own.movable) or ((bare or part.hidden & other.hidden) and use.movable)):
-            continue
-        if not bare and own.multipliers & use.multipliers and _move_apart(part, other):
-            continue
-        message = (
-            f"{part.factor} reads the same variable as {other.term.marker}, and would not move with it. Refit with "
-            "one factor for that variable."
-        )
-        if bare:
-            raise ask("factors", f"{message} If these are two variables, list the factors.")
-        unreadable(message)
+        if _may_be_level(other, part.hidden) and (own.movable or use.movable):
+            raise ask("factors", f"{_would_not_move(part, other)} If these are two variables, list the factors.")
+        if use is not own and part.hidden & other.hidden and use.movable and not _move_apart(own, use):
+            unreadable(_would_not_move(part, other))
 
 
-def _move_apart(a: Part, b: Part) -> bool:
-    """Whether either of two indicators that multiply the same thing can move while the other stays."""
+def _would_not_move(part: Part, other: Part) -> str:
+    return (
+        f"{part.factor} reads the same variable as {other.term.marker}, and would not move with it. Refit with one "
+        "factor for that variable."
+    )
+
+
+def _may_be_level(part: Part, variables: frozenset[str]) -> bool:
+    """Without the list of factors, sexf may be a level of sex."""
+    return part.unexplained and not part.hidden and part.term.marker.startswith(tuple(variables))
+
+
+def _move_apart(one: _Use, other: _Use) -> bool:
+    """Whether two indicators multiply the same thing, and either can move while the other stays."""
+    if one.multipliers.isdisjoint(other.multipliers):
+        return False
+    a, b = one.part, other.part
     if a.hidden == b.hidden:  # Conditions such as I(stage == 3) and I(stage == 4) are levels written out by hand.
         return all(each.term.marker == f"{each.factor}TRUE" for each in (a, b))
     # Each reads a variable of its own, as in I(age > k) and I(bili > k).

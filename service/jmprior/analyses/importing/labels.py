@@ -11,6 +11,7 @@ from jmprior.analyses.importing.intervals import interval
 from jmprior.analyses.importing.r_syntax import (
     CALL_START,
     NAME,
+    SHORT_FLAGS,
     Call,
     Name,
     Node,
@@ -29,7 +30,6 @@ from jmprior.core.units import DAYS_PER
 MANGLED = "It looks like a name whose punctuation R replaced with dots. Read the table with check.names = FALSE."
 _FACTOR_CALLS = ("factor", "as.factor", "relevel", "cut")
 _CONSTANTS = {"Inf", "NA", "NULL"}
-_FLAGS = (Name("T"), Name("F"))
 _LOGICAL = ("<", ">", "<=", ">=", "==", "!=", "&", "|", "!", "%in%")
 _POLYNOMIAL_CONTRAST = re.compile(r"(\.[LQC]|\^\d+)$")
 # Two quantities, time and a cause.
@@ -179,7 +179,7 @@ def _variables_behind(factor: Node | None) -> set[str]:
             return _variables_behind(first)  # The other arguments are breaks, labels and options.
         case Call(_, values, names):
             # T is TRUE as an option, as in na.rm = T. Elsewhere it may well be a tumor's stage.
-            read = (value for value, name in zip(values, names, strict=True) if not (name and value in _FLAGS))
+            read = (value for value, name in zip(values, names, strict=True) if not (name and value in SHORT_FLAGS))
             return {variable for value in read for variable in _variables_behind(value)}
     return variables_in(factor) - _CONSTANTS
 

@@ -38,6 +38,8 @@ class Call:
 
 
 Node = float | bool | str | Name | Call
+# Short for TRUE and FALSE, but also names that a variable may have.
+SHORT_FLAGS = (Name("T"), Name("F"))
 
 
 def unreadable(reason: str) -> NoReturn:
@@ -168,8 +170,8 @@ def number_of(node: Node, what: str) -> float:
 
 
 def flag_of(node: Node, what: str) -> bool:
-    if isinstance(node, Name) and node.name in ("T", "F"):
-        return node.name == "T"
+    if node in SHORT_FLAGS:
+        return node == Name("T")
     if not isinstance(node, bool):
         unreadable(f"Its {what} is not written as TRUE or FALSE. Write which into the column's name.")
     return node

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -130,6 +131,7 @@ class JoinedPoints(Trajectory):
             first == last, slopes[first], (head + (values[last] - values[first + 1]) + tail) / (end - start)
         )
 
+    @cached_property
     def _lengths_and_sizes(self) -> tuple[Array, Array]:
         """Each segment's length, and the size of the numbers that give a value on it."""
         times, values = self.times, self.values
@@ -140,14 +142,14 @@ class JoinedPoints(Trajectory):
         return lengths, sizes
 
     def magnitude(self, t: Array, order: int) -> Array:
-        times, (lengths, sizes) = self.times, self._lengths_and_sizes()
+        times, (lengths, sizes) = self.times, self._lengths_and_sizes
         # At a joint, either segment may have given the figure.
         before = np.clip(times.searchsorted(t * (1 - 1e-12)) - 1, 0, lengths.size - 1)
         after = np.clip(times.searchsorted(t * (1 + 1e-12), side="right") - 1, 0, lengths.size - 1)
         return (sizes / lengths**order)[[before, after]].max(axis=0)  # type: ignore[no-any-return]
 
     def mean_magnitude(self, start: Array, end: Array) -> Array:
-        first, last, (lengths, sizes) = self._segment(start), self._segment(end), self._lengths_and_sizes()
+        first, last, (lengths, sizes) = self._segment(start), self._segment(end), self._lengths_and_sizes
         inner = sums_between(lengths * sizes, first + 1, last) / (end - start)
         return super().mean_magnitude(start, end) + np.where(first == last, 0.0, inner)
 
